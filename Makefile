@@ -1,0 +1,33 @@
+# One setting for every target, so that they share one build cache.
+export CGO_ENABLED := 0
+
+TOOLS := $(CURDIR)/.tools
+GOLANGCI_LINT_VERSION := v2.15.0
+GOLANGCI_LINT := $(TOOLS)/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
+
+.PHONY: build
+build: ## Build the programs into bin/.
+	go build -o bin/ ./cmd/...
+
+.PHONY: test
+test: ## Run the tests that need only Go.
+	go test ./...
+
+.PHONY: lint
+lint: $(GOLANGCI_LINT) ## Lint all Go code.
+	$(GOLANGCI_LINT) run
+
+.PHONY: e2e
+e2e: ## Test against real programs; needs Linux and root. RUN=regexp picks tests.
+	e2e/run $(if $(RUN),-run '$(RUN)')
+
+.PHONY: generate
+generate: ## Regenerate what is derived from api/.
+	go generate ./...
+
+.PHONY: help
+help: ## List these targets.
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "%-16s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
+
+$(GOLANGCI_LINT):
+	GOBIN=$(@D) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)

@@ -1,0 +1,72 @@
+package v1
+
+import (
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// ExternalService is a host outside the cluster that pods reach through a gateway.
+//
+// +kubebuilder:object:root=true
+type ExternalService struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	Spec   ExternalServiceSpec   `json:"spec,omitempty"`
+	Status ExternalServiceStatus `json:"status,omitempty"`
+}
+
+// ExternalServiceList is a list of ExternalServices.
+//
+// +kubebuilder:object:root=true
+type ExternalServiceList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+
+	Items []ExternalService `json:"items"`
+}
+
+// ExternalServiceSpec describes the outside host and its gateway.
+type ExternalServiceSpec struct {
+	// DNSName is the outside host.
+	DNSName string `json:"dnsName,omitempty"`
+	// Ports are the host's ports that the gateway proxies.
+	Ports []Port `json:"ports,omitempty"`
+	// HijackDNS makes cluster DNS answer dnsName with the gateway's address.
+	HijackDNS bool `json:"hijackDns,omitempty"`
+	// IPOverride lists addresses that are preferred to those from DNS.
+	IPOverride []string `json:"ipOverride,omitempty"`
+
+	// MinReplicas is the least number of gateway pods, by default 3.
+	MinReplicas *int32 `json:"minReplicas,omitempty"`
+	// MaxReplicas is the greatest number of gateway pods, by default 12.
+	MaxReplicas *int32 `json:"maxReplicas,omitempty"`
+	// TargetCPUUtilizationPercentage is the autoscaler's target, by default 50.
+	TargetCPUUtilizationPercentage *int32 `json:"targetCPUUtilizationPercentage,omitempty"`
+	// Resources replaces all of the gateway's default resources.
+	Resources *corev1.ResourceRequirements `json:"resources,omitempty"`
+	// ServiceTopologyMode is the Service's topology mode, by default Auto. It
+	// applies only if the setting egress.serviceTopology is on.
+	ServiceTopologyMode string `json:"serviceTopologyMode,omitempty"`
+
+	// EnvoyClusterMaxConnections limits each pod's connections to each port of
+	// the host. Envoy's default is 1024.
+	EnvoyClusterMaxConnections *uint32 `json:"envoyClusterMaxConnections,omitempty"`
+	// EnvoyLogLevel is one of trace, debug, info, warning, warn, error, critical and off.
+	EnvoyLogLevel string `json:"envoyLogLevel,omitempty"`
+	// EnvoyDNSRefreshRateS is how often dnsName is resolved, in seconds. Envoy's default is 5.
+	EnvoyDNSRefreshRateS int64 `json:"envoyDnsRefreshRateS,omitempty"`
+	// EnvoyRespectDNSTTL resolves dnsName again when its record expires.
+	EnvoyRespectDNSTTL bool `json:"envoyRespectDnsTTL,omitempty"`
+	// EnvoyJSONAdminAccessLogs writes the admin port's access log as JSON.
+	EnvoyJSONAdminAccessLogs bool `json:"envoyJsonAdminAccessLogs,omitempty"`
+	// EnvoyJSONClusterAccessLogs writes the proxied ports' access logs as JSON.
+	EnvoyJSONClusterAccessLogs bool `json:"envoyJsonClusterAccessLogs,omitempty"`
+}
+
+// Port is one port of the outside host.
+type Port struct {
+	Port int32 `json:"port,omitempty"`
+	// Protocol is TCP, the default, or UDP.
+	Protocol corev1.Protocol `json:"protocol,omitempty"`
+}

@@ -1,0 +1,98 @@
+package v1alpha2
+
+import (
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// OnionService publishes Services at a Tor onion address.
+//
+// +kubebuilder:object:root=true
+type OnionService struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	Spec   OnionServiceSpec   `json:"spec,omitempty"`
+	Status OnionServiceStatus `json:"status,omitempty"`
+}
+
+// OnionServiceList is a list of OnionServices.
+//
+// +kubebuilder:object:root=true
+type OnionServiceList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+
+	Items []OnionService `json:"items"`
+}
+
+// OnionServiceSpec says what to publish, under which key, and to whom.
+type OnionServiceSpec struct {
+	// Rules map ports of the onion address to Services.
+	Rules []Rule `json:"rules,omitempty"`
+	// PrivateKeySecret names the Secret that holds the service's key, by
+	// default "<name>-tor-secret". Its key field names the entry with tor's key
+	// file, by default "privateKeyFile".
+	PrivateKeySecret SecretReference `json:"privateKeySecret,omitzero"`
+	// AuthorizedClients names the Secrets that hold the public keys of the only
+	// clients that may connect. Without it the service is public.
+	AuthorizedClients []SecretReference `json:"authorizedClients,omitempty"`
+	// Version is the onion service protocol version. tor supports only 3.
+	Version int32 `json:"version,omitempty"`
+	// MasterOnionAddress makes this service an Onionbalance backend of that address.
+	MasterOnionAddress string `json:"masterOnionAddress,omitempty"`
+	// ServiceMonitor adds a Prometheus ServiceMonitor for tor's metrics.
+	ServiceMonitor bool `json:"serviceMonitor,omitempty"`
+	// ExtraConfig is appended to the torrc as it is.
+	ExtraConfig string `json:"extraConfig,omitempty"`
+	// Template is the base of the tor pod.
+	Template PodTemplate `json:"template,omitzero"`
+}
+
+// Rule maps one port of the onion address to a backend.
+type Rule struct {
+	// Port is the port on the onion address.
+	Port Port `json:"port,omitzero"`
+	// Backend receives the port's connections.
+	Backend Backend `json:"backend,omitzero"`
+}
+
+// Port is a port's number, its name, or both.
+type Port struct {
+	Name   string `json:"name,omitempty"`
+	Number int32  `json:"number,omitempty"`
+}
+
+// Backend is where tor forwards connections.
+type Backend struct {
+	// Service is the Service to forward to.
+	Service *ServiceBackend `json:"service,omitempty"`
+	// Resource is in tor-controller's schema, but has never been supported.
+	Resource *corev1.TypedLocalObjectReference `json:"resource,omitempty"`
+}
+
+// ServiceBackend is one TCP port of a Service.
+type ServiceBackend struct {
+	Name string `json:"name"`
+	// Namespace is the Service's namespace, by default the OnionService's.
+	Namespace string `json:"namespace,omitempty"`
+	// Port is the Service's port, by number or by name.
+	Port Port `json:"port,omitzero"`
+}
+
+// SecretReference names a Secret in the OnionService's namespace, and
+// optionally one of its entries.
+type SecretReference struct {
+	Name string `json:"name,omitempty"`
+	Key  string `json:"key,omitempty"`
+}
+
+// PodTemplate is the base of the tor pod.
+type PodTemplate struct {
+	// Metadata holds the pod's labels and annotations.
+	Metadata metav1.ObjectMeta `json:"metadata,omitzero"`
+	// Spec is the pod's spec. A container named "tor" is merged into precast's.
+	Spec corev1.PodSpec `json:"spec,omitzero"`
+	// Resources replaces the tor container's default resources.
+	Resources corev1.ResourceRequirements `json:"resources,omitzero"`
+}

@@ -1,0 +1,37 @@
+package v1alpha1
+
+// SSM says where parameters come from.
+type SSM struct {
+	// Region is the AWS region, by default that of the AWS environment.
+	Region string `json:"region,omitempty"`
+	// LabelSelector limits the Secrets whose aws-ssm annotations are read.
+	LabelSelector string `json:"labelSelector,omitempty"`
+	// ParametersFile is read in place of AWS.
+	ParametersFile string `json:"parametersFile,omitempty"`
+	// Offline keeps the SealedSecrets that are already in the input if their
+	// sources are unchanged, and fails otherwise.
+	Offline bool `json:"offline,omitempty"`
+}
+
+// Sealing says how Secrets are sealed.
+type Sealing struct {
+	// CertificateFile holds the Sealed Secrets controller's public certificate.
+	CertificateFile string `json:"certificateFile,omitempty"`
+	// Certificate is that certificate as PEM text, for functions in containers.
+	Certificate string `json:"certificate,omitempty"`
+	// Scope is strict, the default, namespace-wide or cluster-wide. A Secret's
+	// own scope annotations come first.
+	Scope string `json:"scope,omitempty"`
+	// Seed names the parameter whose value makes ciphertext stable. The value
+	// is a secret of at least 32 bytes.
+	Seed string `json:"seed,omitempty"`
+}
+
+// Limits confine the users of a shared renderer.
+type Limits struct {
+	// Parameters are the prefixes under which Secrets may read, by whole
+	// segments. {namespace} stands for the app's namespace.
+	Parameters []string `json:"parameters,omitempty"`
+	// Roles are the IAM roles that a Secret may assume.
+	Roles []string `json:"roles,omitempty"`
+}

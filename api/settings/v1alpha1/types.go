@@ -1,0 +1,50 @@
+package v1alpha1
+
+import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+// Precast holds precast's settings. Every field is optional, and paths are
+// relative to the file that holds them.
+type Precast struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	Spec PrecastSpec `json:"spec,omitempty"`
+}
+
+// PrecastSpec holds the settings themselves.
+type PrecastSpec struct {
+	// Namespace is the namespace of objects that have none.
+	Namespace string `json:"namespace,omitempty"`
+	// Strict makes every warning an error.
+	Strict bool `json:"strict,omitempty"`
+	// StatusWriter describes the cluster's precast-status.
+	StatusWriter StatusWriter `json:"statusWriter,omitzero"`
+	// Onion applies to every OnionService.
+	Onion Onion `json:"onion,omitzero"`
+	// Egress applies to every ExternalService.
+	Egress Egress `json:"egress,omitzero"`
+	// SSM says where parameters come from.
+	SSM SSM `json:"ssm,omitzero"`
+	// Sealing says how Secrets are sealed.
+	Sealing Sealing `json:"sealing,omitzero"`
+	// Patches change children, in order.
+	Patches []Patch `json:"patches,omitempty"`
+	// Limits confine the users of a shared renderer. Only the file that
+	// PRECAST_CONFIG names may hold them.
+	Limits *Limits `json:"limits,omitempty"`
+}
+
+// StatusWriter describes the cluster's precast-status.
+type StatusWriter struct {
+	// Enabled says whether precast-status runs, by default true. If it does not,
+	// OnionServices and ExternalServices are not sent to the cluster.
+	Enabled *bool `json:"enabled,omitempty"`
+	// Namespace is where precast-status runs, by default precast-system.
+	Namespace string `json:"namespace,omitempty"`
+}
+
+// Onion applies to every OnionService.
+type Onion struct {
+	// Image is the tor image. It needs tor, a POSIX shell and coreutils.
+	Image string `json:"image,omitempty"`
+}
