@@ -8,11 +8,22 @@ import (
 // ExternalService is a host outside the cluster that pods reach through a gateway.
 //
 // +kubebuilder:object:root=true
+// +kubebuilder:resource:scope=Cluster
+// +kubebuilder:subresource:status
+// +kubebuilder:printcolumn:name="DNS Name",type=string,JSONPath=`.spec.dnsName`
+// +kubebuilder:printcolumn:name="Cluster IP",type=string,JSONPath=`.status.clusterIP`
+// +kubebuilder:printcolumn:name="Pods",type=integer,JSONPath=`.status.readyReplicas`
+// +kubebuilder:printcolumn:name="Hijack",type=string,JSONPath=`.status.hijackDns`
+// +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
+// +kubebuilder:printcolumn:name="Reason",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].reason`
+// +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
+// +kubebuilder:printcolumn:name="Message",type=string,priority=1,JSONPath=`.status.conditions[?(@.type=="Ready")].message`
 type ExternalService struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
 
-	Spec   ExternalServiceSpec   `json:"spec,omitempty"`
+	Spec ExternalServiceSpec `json:"spec,omitempty"`
+	// +kubebuilder:default={"observedGeneration":-1}
 	Status ExternalServiceStatus `json:"status,omitempty"`
 }
 

@@ -8,11 +8,20 @@ import (
 // OnionService publishes Services at a Tor onion address.
 //
 // +kubebuilder:object:root=true
+// +kubebuilder:storageversion
+// +kubebuilder:resource:shortName=onion;os
+// +kubebuilder:subresource:status
+// +kubebuilder:printcolumn:name="Hostname",type=string,JSONPath=`.status.hostname`
+// +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
+// +kubebuilder:printcolumn:name="Reason",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].reason`
+// +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
+// +kubebuilder:printcolumn:name="Message",type=string,priority=1,JSONPath=`.status.conditions[?(@.type=="Ready")].message`
 type OnionService struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
 
-	Spec   OnionServiceSpec   `json:"spec,omitempty"`
+	Spec OnionServiceSpec `json:"spec,omitempty"`
+	// +kubebuilder:default={"observedGeneration":-1}
 	Status OnionServiceStatus `json:"status,omitempty"`
 }
 
@@ -90,8 +99,15 @@ type SecretReference struct {
 // PodTemplate is the base of the tor pod.
 type PodTemplate struct {
 	// Metadata holds the pod's labels and annotations.
+	// +kubebuilder:pruning:PreserveUnknownFields
 	Metadata metav1.ObjectMeta `json:"metadata,omitzero"`
 	// Spec is the pod's spec. A container named "tor" is merged into precast's.
+	// ---
+	// precast checks it when it renders. A copy of PodSpec's schema in the CRD
+	// would prune or refuse what was stored under tor-controller's older copy.
+	// +kubebuilder:validation:Schemaless
+	// +kubebuilder:validation:Type=object
+	// +kubebuilder:pruning:PreserveUnknownFields
 	Spec corev1.PodSpec `json:"spec,omitzero"`
 	// Resources replaces the tor container's default resources.
 	Resources corev1.ResourceRequirements `json:"resources,omitzero"`
