@@ -1,0 +1,64 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	"k8s.io/apimachinery/pkg/runtime"
+	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	egressv1 "github.com/precast-krm/precast/api/egress/v1"
+	onionv1alpha2 "github.com/precast-krm/precast/api/onion/v1alpha2"
+)
+
+func newClient(tb testing.TB, config *rest.Config) client.Client {
+	tb.Helper()
+	scheme := runtime.NewScheme()
+	kinds := runtime.NewSchemeBuilder(clientgoscheme.AddToScheme, egressv1.AddToScheme, onionv1alpha2.AddToScheme)
+	require.NoError(tb, kinds.AddToScheme(scheme))
+	c, err := client.New(config, client.Options{Scheme: scheme})
+	require.NoError(tb, err)
+	return c
+}
+
+// kubeconfigFor writes a kubeconfig for the bearer of a token, and returns its path.
+func (c *cluster) kubeconfigFor(tb testing.TB, token string) string {
+	tb.Helper()
+	path := filepath.Join(tb.TempDir(), "kubeconfig")
+	require.NoError(tb, clientcmd.WriteToFile(clientcmdapi.Config{
+		Clusters:       map[string]*clientcmdapi.Cluster{"e2e": {Server: c.Config.Host, CertificateAuthority: c.Config.CAFile}},
+		AuthInfos:      map[string]*clientcmdapi.AuthInfo{"e2e": {Token: token}},
+		Contexts:       map[string]*clientcmdapi.Context{"e2e": {Cluster: "e2e", AuthInfo: "e2e"}},
+		CurrentContext: "e2e",
+	}, path))
+	return path
+}
+
+// kubectlCommand is kubectl as the administrator, for a caller that expects it to fail.
+func (c *cluster) kubectlCommand(args ...string) command {
+	return command{
+		Args: append([]string{"kubectl"}, args...),
+		Env:  []string{"KUBECONFIG=" + c.Kubeconfig, "KUBECACHEDIR=" + filepath.Dir(c.Kubeconfig)},
+	}
+}
+
+// kubectl runs kubectl, which must succeed, and returns its standard output.
+func (c *cluster) kubectl(tb testing.TB, args ...string) string {
+	tb.Helper()
+	return c.kubectlCommand(args...).mustRun(tb)
+}
+
+// apply applies manifests server-side, with strict field validation and any further kubectl flags.
+func (c *cluster) apply(tb testing.TB, manifests string, flags ...string) {
+	tb.Helper()
+	apply := c.kubectlCommand(append([]string{"apply", "--server-side", "--validate=strict", "-f", "-"}, flags...)...)
+	apply.Stdin = manifests
+	apply.mustRun(tb)
+}

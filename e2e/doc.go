@@ -1,0 +1,6 @@
+// Package e2e tests precast against real programs: kube-apiserver, kustomize,
+// kpt, tor, CoreDNS and others. Run it with `make e2e`, which installs them
+// and cuts the tests off from the network.
+//
+// The files that do not end in _test.go are the harness.
+package e2e
