@@ -1,0 +1,69 @@
+package config
+
+import (
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	settings "github.com/precast-krm/precast/api/settings/v1alpha1"
+	"github.com/precast-krm/precast/internal/krm"
+	"github.com/precast-krm/precast/internal/repo"
+	"github.com/precast-krm/precast/internal/yamltree"
+)
+
+// FileName is the name under which settings are found without --config.
+const FileName = "precast.yaml"
+
+// Kind is the kind of the settings.
+var Kind = settings.GroupVersion.WithKind(settings.Kind).GroupKind()
+
+// Find returns the settings for the manifests in dir: those in the file
+// explicit if that is set, or else the nearest. It returns nil if there are none.
+func Find(explicit, dir string, findings *krm.Findings) *krm.Object {
+	if explicit != "" {
+		return ReadFile(explicit, findings)
+	}
+	root := repo.Of(dir)
+	path := root.Nearest(dir, FileName)
+	if path == "" {
+		return nil
+	}
+	if err := root.Check(path); err != nil {
+		findings.On(nil).Errorf(nil, "%v", err)
+		return nil
+	}
+	return ReadFile(path, findings)
+}
+
+// ReadFile returns the Precast object in a file, or nil if the file is empty or
+// there was an error.
+func ReadFile(path string, findings *krm.Findings) *krm.Object {
+	var parser yamltree.Parser
+	text, err := parser.ReadFile(path)
+	if err != nil {
+		findings.AddFileError(path, err)
+		return nil
+	}
+	documents, faults := parser.Parse(text)
+	for _, fault := range faults {
+		findings.AddFileError(path, fault)
+	}
+	if len(documents) > 1 {
+		findings.AddFileError(path, &yamltree.Error{Line: documents[1].Line, Message: "a settings file holds one Precast object; remove the rest"})
+	}
+	if len(documents) == 0 {
+		return nil
+	}
+	return checked(krm.NewObject(documents[0], path), findings)
+}
+
+// checked returns o if it is a Precast, and otherwise nil.
+func checked(o *krm.Object, findings *krm.Findings) *krm.Object {
+	report := findings.On(o)
+	if o.ID.Kind != settings.Kind {
+		report.Errorf(field.NewPath("kind"), "settings start with `apiVersion: %s` and `kind: %s`, and lie under `spec`", settings.GroupVersion, settings.Kind)
+		return nil
+	}
+	if !report.RequireVersion(settings.GroupVersion) {
+		return nil
+	}
+	return o
+}

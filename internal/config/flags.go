@@ -1,0 +1,39 @@
+package config
+
+import (
+	settings "github.com/precast-krm/precast/api/settings/v1alpha1"
+	"github.com/precast-krm/precast/internal/krm"
+)
+
+// Flags are the settings that the command line can give. Empty ones are not set.
+type Flags struct {
+	Namespace   string
+	Parameters  string
+	Certificate string
+	Strict      bool
+}
+
+// object returns the flags as a layer of settings.
+func (f Flags) object() *krm.Object {
+	layer := &settings.Precast{Spec: settings.PrecastSpec{
+		Namespace: f.Namespace,
+		Strict:    f.Strict,
+		SSM:       settings.SSM{ParametersFile: f.Parameters},
+		Sealing:   settings.Sealing{CertificateFile: f.Certificate},
+	}}
+	o := krm.FromTree(krm.FromChild(layer).Tree(), "")
+	o.ID.Kind = "command line"
+	return o
+}
+
+func (f Flags) warnOfOverridden(shared *krm.Object, findings *krm.Findings) {
+	warn := func(flag string) {
+		findings.On(nil).Warnf(nil, "%s has no effect, as the file that PRECAST_CONFIG names has that setting; leave the flag out", flag)
+	}
+	if f.Parameters != "" && shared.Has(parametersFilePath) {
+		warn("--parameters")
+	}
+	if f.Certificate != "" && setsCertificate(shared) {
+		warn("--certificate")
+	}
+}

@@ -1,0 +1,126 @@
+package config
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	settings "github.com/precast-krm/precast/api/settings/v1alpha1"
+	"github.com/precast-krm/precast/internal/krm"
+	"github.com/precast-krm/precast/internal/repo"
+)
+
+var (
+	specPath            = field.NewPath("spec")
+	namespacePath       = specPath.Child("namespace")
+	writerNamespacePath = specPath.Child("statusWriter", "namespace")
+	parametersFilePath  = specPath.Child("ssm", "parametersFile")
+	certificatePath     = specPath.Child("sealing", "certificate")
+	certificateFilePath = specPath.Child("sealing", "certificateFile")
+	patchesPath         = specPath.Child("patches")
+	limitsPath          = specPath.Child("limits")
+)
+
+// Load layers the settings. From weakest to strongest they are: the
+// repository's, which may be nil; the flags; those that PRECAST_CONFIG names.
+func Load(repository *krm.Object, flags Flags, findings *krm.Findings) *Config {
+	argoNamespace := os.Getenv("ARGOCD_APP_NAMESPACE")
+	c := &Config{
+		AppNamespace: cmp.Or(argoNamespace, flags.Namespace),
+		RequireSeed:  os.Getenv("ARGOCD_APP_NAME") != "",
+	}
+	if apis := os.Getenv("KUBE_API_VERSIONS"); apis != "" {
+		c.servedAPIs = strings.Split(apis, ",")
+	}
+	if repository != nil {
+		c.applyRepository(repository, findings)
+	}
+	flags.Namespace = cmp.Or(flags.Namespace, argoNamespace)
+	c.apply(flags.object(), findings, nil)
+	if path := os.Getenv("PRECAST_CONFIG"); path != "" {
+		c.applyShared(ReadFile(path, findings), flags, findings)
+	}
+	c.checkNamespace(namespacePath, c.Namespace, findings)
+	c.checkNamespace(writerNamespacePath, c.StatusWriter.Namespace, findings)
+	return c
+}
+
+func (c *Config) applyRepository(layer *krm.Object, findings *krm.Findings) {
+	dir := filepath.Dir(layer.File)
+	c.apply(layer, findings, repo.Of(dir).Check)
+	if c.Limits != nil {
+		findings.On(layer).Errorf(limitsPath, "only the file that PRECAST_CONFIG names may set limits; move them there")
+		c.Limits = nil
+	}
+}
+
+func (c *Config) applyShared(layer *krm.Object, flags Flags, findings *krm.Findings) {
+	if layer == nil {
+		return
+	}
+	c.apply(layer, findings, nil)
+	flags.warnOfOverridden(layer, findings)
+	if layer.Has(namespacePath) {
+		c.AppNamespace = c.Namespace
+	}
+	if c.Limits == nil {
+		return
+	}
+	report := findings.On(layer)
+	if !setsCertificate(layer) || c.Sealing.Certificate+c.Sealing.CertificateFile == "" {
+		report.Errorf(certificateFilePath, "limits need the certificate in this file, or a repository could seal for a key of its own; set it")
+	}
+	if seedPath := specPath.Child("sealing", "seed"); !layer.Has(seedPath) || c.Sealing.Seed == "" {
+		report.Errorf(seedPath, "limits need the seed in this file, or a repository could choose one that it knows; set it")
+	}
+}
+
+// apply lays one object's settings over the others. Decoding does that, as it
+// touches only the fields that are written. confine, unless nil, checks paths.
+func (c *Config) apply(layer *krm.Object, findings *krm.Findings, confine func(string) error) {
+	report := findings.On(layer)
+	if setsCertificate(layer) {
+		c.Sealing.Certificate, c.Sealing.CertificateFile = "", ""
+	}
+	layered := settings.Precast{Spec: c.PrecastSpec}
+	report.Decode(&layered)
+	c.PrecastSpec, c.layers = layered.Spec, append(c.layers, layer)
+	if setsCertificate(layer) && c.Sealing.Certificate != "" && c.Sealing.CertificateFile != "" {
+		report.Errorf(certificatePath, "certificateFile is set too; keep one")
+	}
+
+	resolve := func(path *field.Path, value *string) {
+		if *value == "" || !layer.Has(path) {
+			return
+		}
+		if !filepath.IsAbs(*value) {
+			*value = filepath.Join(filepath.Dir(layer.File), *value)
+		}
+		if confine == nil {
+			return
+		}
+		if err := confine(*value); err != nil {
+			report.Errorf(path, "%v", err)
+			*value = ""
+		}
+	}
+	resolve(parametersFilePath, &c.SSM.ParametersFile)
+	resolve(certificateFilePath, &c.Sealing.CertificateFile)
+	for i := range c.Patches {
+		resolve(patchesPath.Index(i).Child("path"), &c.Patches[i].Path)
+	}
+}
+
+func setsCertificate(layer *krm.Object) bool {
+	return layer.Has(certificatePath) || layer.Has(certificateFilePath)
+}
+
+func (c *Config) checkNamespace(path *field.Path, name string, findings *krm.Findings) {
+	if name != "" && len(validation.IsDNS1123Label(name)) > 0 {
+		findings.On(c.Source(path)).Errorf(path, "%q cannot name a namespace; use at most 63 lower-case letters, digits and dashes", name)
+	}
+}

@@ -1,0 +1,88 @@
+package krm
+
+import (
+	"slices"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+)
+
+// Index is the input, for functions to look things up in.
+type Index struct {
+	objects []*Object
+	byKind  map[schema.GroupKind][]*Object
+	byID    map[ID]*Object
+	// byFormerID holds the objects that kustomize has renamed or moved.
+	byFormerID map[ID][]*Object
+}
+
+// NewIndex indexes objects, and reports those that are repeated. It sets the
+// namespace in their IDs: namespace if they have none, and none if one of the
+// functions says that their kind is cluster-scoped.
+func NewIndex(objects []*Object, namespace string, functions []Function, findings *Findings) *Index {
+	index := &Index{
+		objects:    objects,
+		byKind:     map[schema.GroupKind][]*Object{},
+		byID:       make(map[ID]*Object, len(objects)),
+		byFormerID: map[ID][]*Object{},
+	}
+	for _, o := range objects {
+		if slices.ContainsFunc(functions, func(f Function) bool { return f.ClusterScoped && f.Parent == o.ID.GroupKind }) {
+			o.ID.Namespace = ""
+		} else if o.ID.Namespace == "" {
+			o.ID.Namespace = namespace
+		}
+		index.add(o, findings)
+	}
+	return index
+}
+
+func (x *Index) add(o *Object, findings *Findings) {
+	if first := x.byID[o.ID]; first != nil && o.ID.Name != "" {
+		// Each package of a kpt tree may have a function config of the same name.
+		if !first.IsLocalConfig() || !o.IsLocalConfig() || isParentKeptLocal(o) {
+			findings.On(o).Errorf(field.NewPath("metadata", "name"), "this object is repeated%s; remove or rename one", first.Whence())
+		}
+		return
+	}
+	x.byID[o.ID] = o
+	x.byKind[o.ID.GroupKind] = append(x.byKind[o.ID.GroupKind], o)
+	namespaces := append(o.history("previousNamespaces"), o.ID.Namespace)
+	for _, name := range o.PreviousNames() {
+		for _, namespace := range namespaces {
+			former := ID{o.ID.GroupKind, namespace, name}
+			x.byFormerID[former] = append(x.byFormerID[former], o)
+		}
+	}
+}
+
+// LocalConfigNote is on an object that precast, not its author, made local config.
+const LocalConfigNote = "precast.dev/added-local-config"
+
+func isParentKeptLocal(o *Object) bool { return o.Annotations[LocalConfigNote] != "" }
+
+// Objects returns every object, in the input's order.
+func (x *Index) Objects() []*Object { return x.objects }
+
+// OfKind returns the objects of one kind, at any version, in the input's order.
+func (x *Index) OfKind(kind schema.GroupKind) []*Object { return x.byKind[kind] }
+
+// Get returns the object with that identity, or nil.
+func (x *Index) Get(id ID) *Object { return x.byID[id] }
+
+// Resolve returns the object that a field of referrer means by id, or nil.
+// Under a kustomize transformer that object may already have another name or
+// namespace, while the field still has the old ones.
+func (x *Index) Resolve(referrer *Object, id ID) *Object {
+	candidates := x.byFormerID[id]
+	if current := x.byID[id]; current != nil {
+		candidates = append([]*Object{current}, candidates...)
+	}
+	if i := slices.IndexFunc(candidates, func(o *Object) bool { return renamedAlike(o, referrer) }); i >= 0 {
+		return candidates[i]
+	}
+	if len(candidates) == 0 {
+		return nil
+	}
+	return candidates[0]
+}

@@ -1,0 +1,82 @@
+package krm
+
+import (
+	"fmt"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/precast-krm/precast/internal/yamltree"
+)
+
+// Report adds findings about one object. A message starts in lower case, does
+// not repeat the object or the field, and ends with the cure. A nil path
+// stands for the whole object.
+type Report struct {
+	findings *Findings
+	object   *Object
+	failed   bool
+}
+
+// Errorf adds an error.
+func (r *Report) Errorf(path *field.Path, format string, args ...any) {
+	r.failed = true
+	r.findings.Add(r.finding(Error, path, fmt.Sprintf(format, args...)))
+}
+
+// Warnf adds a warning.
+func (r *Report) Warnf(path *field.Path, format string, args ...any) {
+	r.findings.Add(r.finding(Warning, path, fmt.Sprintf(format, args...)))
+}
+
+// Invalid adds the errors of one of apimachinery's validators. They quote the
+// bad value, so this is not for anything that may be secret.
+func (r *Report) Invalid(errs field.ErrorList) {
+	for _, err := range errs {
+		r.failed = true
+		r.findings.Add(Finding{Severity: Error, Object: r.object, Field: err.Field, Message: err.ErrorBody()})
+	}
+}
+
+// Failed reports whether an error was added through this report.
+func (r *Report) Failed() bool { return r.failed }
+
+// RequireVersion reports whether the object has that apiVersion, and adds an
+// error if not.
+func (r *Report) RequireVersion(version schema.GroupVersion) bool {
+	if r.object.APIVersion == version.String() {
+		return true
+	}
+	r.Errorf(field.NewPath("apiVersion"), "unknown version %q; use %s", r.object.APIVersion, version)
+	return false
+}
+
+// Decode fills into from the object, and adds an error for each field that is
+// unknown, repeated or of the wrong type. It decodes all the other fields, so
+// go on to check those: findings that merely follow from a blank are dropped.
+//
+// If into has metadata, it gets the namespace of the object's ID.
+func (r *Report) Decode(into any) {
+	tree := r.object.Tree()
+	for _, problem := range append(yamltree.RepeatedKeys(tree), yamltree.Decode(tree, into)...) {
+		r.failed = true
+		finding := r.finding(Error, problem.Path, problem.Message)
+		blanks := []string{finding.Field}
+		if problem.Meant != nil {
+			blanks = append(blanks, problem.Meant.String())
+		}
+		r.findings.addUnreadable(finding, blanks...)
+	}
+	if metadata, ok := into.(metav1.Object); ok {
+		metadata.SetNamespace(r.object.ID.Namespace)
+	}
+}
+
+func (r *Report) finding(severity Severity, path *field.Path, message string) Finding {
+	finding := Finding{Severity: severity, Object: r.object, Message: message}
+	if path != nil {
+		finding.Field = path.String()
+	}
+	return finding
+}

@@ -1,0 +1,56 @@
+package krm
+
+import (
+	"bytes"
+	"io"
+	"slices"
+
+	"github.com/precast-krm/precast/internal/parallel"
+	"github.com/precast-krm/precast/internal/yamltree"
+)
+
+// YAML returns the object as a document without anchors. One that was read
+// as such, and has not been edited, comes back byte for byte.
+func (o *Object) YAML() ([]byte, error) {
+	if text := o.document.Text; bytes.HasSuffix(text, []byte("\n")) {
+		return text, nil
+	}
+	if text := o.document.Text; text != nil && !bytes.ContainsAny(text, "|>") {
+		// With a block scalar, the missing line end could be part of its value.
+		return append(slices.Clip(text), '\n'), nil
+	}
+	return yamltree.Marshal(o.Tree())
+}
+
+// ListItem returns the object as an item of a YAML list, with its anchors.
+func (o *Object) ListItem() ([]byte, error) {
+	return yamltree.Marshal(yamltree.NewList(o.written()))
+}
+
+func (o *Object) written() *yamltree.Node {
+	tree := o.Tree()
+	if o.document.Written == nil {
+		return tree
+	}
+	return o.document.Written
+}
+
+// WriteStream writes objects as YAML documents. If one cannot be encoded,
+// it writes nothing.
+func WriteStream(w io.Writer, objects []*Object) error {
+	documents, err := parallel.TryMap(objects, (*Object).YAML)
+	if err != nil {
+		return err
+	}
+	for i, document := range documents {
+		if i > 0 {
+			if _, err := io.WriteString(w, "---\n"); err != nil {
+				return err
+			}
+		}
+		if _, err := w.Write(document); err != nil {
+			return err
+		}
+	}
+	return nil
+}

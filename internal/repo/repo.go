@@ -1,0 +1,102 @@
+// Package repo finds the repository that a path lies in, and keeps paths that
+// come from that repository inside it.
+package repo
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// Root is the absolute path of a repository's top folder, without symlinks.
+type Root string
+
+// Of returns the root for a folder: the nearest folder at or above it that has
+// .git. Argo CD's copies have none, but it says how deep the working directory
+// lies. Failing both, it is the working directory or, outside that, dir itself.
+func Of(dir string) Root {
+	dir, cwd := Real(dir), Real(".")
+	if depth := os.Getenv("ARGOCD_APP_SOURCE_PATH"); depth != "" {
+		top, ok := strings.CutSuffix(cwd, strings.TrimSuffix(filepath.Join("/", depth), "/"))
+		if ok && top != "" && Root(top).Contains(dir) {
+			return Root(top)
+		}
+	}
+	for up := dir; ; up = filepath.Dir(up) {
+		if _, err := os.Lstat(filepath.Join(up, ".git")); err == nil {
+			return Root(up)
+		}
+		if up == filepath.Dir(up) {
+			break
+		}
+	}
+	if Root(cwd).Contains(dir) {
+		return Root(cwd)
+	}
+	return Root(dir)
+}
+
+// Contains reports whether an absolute path is at or under the root, going by
+// its text alone.
+func (r Root) Contains(path string) bool {
+	relative, err := filepath.Rel(string(r), path)
+	return err == nil && filepath.IsLocal(relative)
+}
+
+// Check returns an error if path, or a symlink on it, leads out of the root.
+func (r Root) Check(path string) error {
+	if r.Contains(Real(path)) {
+		return nil
+	}
+	return fmt.Errorf("%s leads out of the repository; copy the file into it", Display(path))
+}
+
+// Nearest returns the path of the first file of that name in dir or above it,
+// up to the root, or "".
+func (r Root) Nearest(dir, name string) string {
+	for dir = Real(dir); r.Contains(dir); dir = filepath.Dir(dir) {
+		path := filepath.Join(dir, name)
+		if _, err := os.Lstat(path); err == nil {
+			return Display(path)
+		}
+		if dir == string(r) {
+			break
+		}
+	}
+	return ""
+}
+
+// Real returns path as an absolute one, without symlinks as far as it exists.
+func Real(path string) string {
+	if resolved, err := filepath.EvalSymlinks(path); err == nil && filepath.IsAbs(resolved) {
+		return resolved
+	} else if err == nil {
+		return filepath.Join(workingDirectory(), resolved)
+	}
+	if parent := filepath.Dir(path); parent != path {
+		return filepath.Join(Real(parent), filepath.Base(path))
+	}
+	return path
+}
+
+// Display returns path as messages show it: relative to the working directory,
+// unless the two have nothing in common.
+func Display(path string) string {
+	if !filepath.IsAbs(path) {
+		return filepath.Clean(path)
+	}
+	relative, err := filepath.Rel(workingDirectory(), path)
+	if err != nil || strings.HasSuffix(relative, path) {
+		return path
+	}
+	return relative
+}
+
+func workingDirectory() string {
+	cwd, _ := os.Getwd()
+	if resolved, err := filepath.EvalSymlinks(cwd); err == nil {
+		return resolved
+	}
+	return cwd
+}

@@ -1,0 +1,53 @@
+package yamltree
+
+import "fmt"
+
+// Limits on input, far above real use. docs/input.md states them.
+const (
+	// MaxInput is the most that one [Parser] reads, in bytes.
+	MaxInput = 256 << 20
+	// MaxDocument is the size of the largest document in a file, in bytes.
+	MaxDocument = 16 << 20
+
+	maxDepth = 200
+	// maxExpansion is the most that aliases may add to all that a Parser
+	// reads, counting nodeCost for each node besides its text.
+	maxExpansion = 32 << 20
+	nodeCost     = 64
+)
+
+// Error is a fault in a file's text.
+type Error struct {
+	// Line is 0 for a fault of the whole file.
+	Line    int
+	Message string
+	// OverLimit marks text that is well formed, but too costly to read.
+	OverLimit bool
+}
+
+func (e *Error) Error() string {
+	if e.Line == 0 {
+		return e.Message
+	}
+	return fmt.Sprintf("line %d: %s", e.Line, e.Message)
+}
+
+func overLimit(line int, format string, limit int) *Error {
+	return &Error{Line: line, Message: fmt.Sprintf(format, limit), OverLimit: true}
+}
+
+func tooMuchInput() *Error {
+	return overLimit(0, "the input is larger than the limit of %d MiB; render it in parts", MaxInput>>20)
+}
+
+func tooLarge(line int) *Error {
+	return overLimit(line, "this document is larger than the limit of %d MiB; split it with ---", MaxDocument>>20)
+}
+
+func tooDeep(line int) *Error {
+	return overLimit(line, "this is nested deeper than the limit of %d levels, or an alias refers to itself", maxDepth)
+}
+
+func tooManyAliases() *Error {
+	return overLimit(0, "aliases expand to more than the limit of %d MiB; write the repeated parts out", maxExpansion>>20)
+}

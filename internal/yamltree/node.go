@@ -1,0 +1,149 @@
+// Package yamltree turns the YAML and JSON that people save into trees, trees
+// into Go values, and both back into YAML.
+//
+// Scalars mean what they mean to kubectl. No error of this package quotes a
+// value, since any value may be a secret.
+package yamltree
+
+import (
+	"iter"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+)
+
+// Node is a node of a tree. It is the type that kyaml wraps.
+type Node = yaml.Node
+
+const (
+	stringTag = "!!str"
+	boolTag   = "!!bool"
+	intTag    = "!!int"
+	floatTag  = "!!float"
+	nullTag   = "!!null"
+	mergeTag  = "!!merge"
+)
+
+// IsMapping reports whether n is a mapping. Like the other functions that read
+// a tree, it accepts nil.
+func IsMapping(n *Node) bool { return n != nil && n.Kind == yaml.MappingNode }
+
+// IsList reports whether n is a sequence.
+func IsList(n *Node) bool { return n != nil && n.Kind == yaml.SequenceNode }
+
+// IsNull reports whether n is absent or null.
+func IsNull(n *Node) bool { return n == nil || n.Kind == yaml.ScalarNode && n.ShortTag() == nullTag }
+
+// Pairs yields a mapping's keys and values.
+func Pairs(n *Node) iter.Seq2[*Node, *Node] {
+	return func(yield func(key, value *Node) bool) {
+		for i := 0; IsMapping(n) && i+1 < len(n.Content); i += 2 {
+			if !yield(n.Content[i], n.Content[i+1]) {
+				return
+			}
+		}
+	}
+}
+
+// Get follows keys down from n. It returns nil if one is missing.
+func Get(n *Node, keys ...string) *Node {
+	for _, key := range keys {
+		_, n = entry(n, key)
+	}
+	return n
+}
+
+// entry returns the last entry of that name, as kubectl would.
+func entry(n *Node, name string) (key, value *Node) {
+	for k, v := range Pairs(n) {
+		if k.Value == name {
+			key, value = k, v
+		}
+	}
+	return key, value
+}
+
+// Text returns the scalar that keys lead to, as it is written, or "".
+func Text(n *Node, keys ...string) string {
+	if n = Get(n, keys...); IsNull(n) || n.Kind != yaml.ScalarNode {
+		return ""
+	}
+	return n.Value
+}
+
+// TextMap returns the mapping that keys lead to, with each value as [Text].
+func TextMap(n *Node, keys ...string) map[string]string {
+	if n = Get(n, keys...); !IsMapping(n) {
+		return nil
+	}
+	texts := make(map[string]string, len(n.Content)/2)
+	for key, value := range Pairs(n) {
+		texts[key.Value] = Text(value)
+	}
+	return texts
+}
+
+// Find follows a field path, such as spec.ports[0].port, down from n. It
+// returns the line of the last part that exists, and whether all of them do.
+func Find(n *Node, path string) (line int, found bool) {
+	line = n.Line
+	for path != "" {
+		var part string
+		part, path = cutPart(path)
+		at, next := entry(n, part)
+		if i, err := strconv.Atoi(part); err == nil && IsList(n) && i >= 0 && i < len(n.Content) {
+			at, next = n.Content[i], n.Content[i]
+		}
+		if next == nil {
+			return line, false
+		}
+		line, n = at.Line, next
+	}
+	return line, true
+}
+
+func cutPart(path string) (part, rest string) {
+	if subscript, ok := strings.CutPrefix(path, "["); ok {
+		part, rest, _ = strings.Cut(subscript, "]")
+		return part, rest
+	}
+	path = strings.TrimPrefix(path, ".")
+	if end := strings.IndexAny(path, ".["); end >= 0 {
+		return path[:end], path[end:]
+	}
+	return path, ""
+}
+
+// childPath names a mapping's entry, in brackets if its key is not one word.
+func childPath(parent *field.Path, key string) *field.Path {
+	if key == "" || strings.ContainsAny(key, "./[ ") {
+		return parent.Key(key)
+	}
+	return parent.Child(key)
+}
+
+// Scalars calls visit with the path and text of every scalar value under n.
+func Scalars(n *Node, path *field.Path, visit func(path *field.Path, text string)) {
+	switch n.Kind {
+	case yaml.MappingNode:
+		for key, value := range Pairs(n) {
+			Scalars(value, childPath(path, key.Value), visit)
+		}
+	case yaml.SequenceNode:
+		for i, item := range n.Content {
+			Scalars(item, path.Index(i), visit)
+		}
+	default:
+		visit(path, n.Value)
+	}
+}
+
+// walk visits n and every node written under it. It does not follow aliases.
+func walk(n *Node, visit func(*Node)) {
+	visit(n)
+	for _, child := range n.Content {
+		walk(child, visit)
+	}
+}

@@ -1,0 +1,155 @@
+package yamltree
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"os"
+	"slices"
+	"sync/atomic"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/precast-krm/precast/internal/parallel"
+)
+
+// Document is one YAML document or JSON value.
+type Document struct {
+	// Tree has its aliases and merge keys expanded.
+	Tree *Node
+	// Written is the tree as it was written. Without anchors, it is Tree.
+	Written *Node
+	// Text is the document's own text if that is block-style YAML without
+	// anchors, and otherwise nil. It starts on Line.
+	Text []byte
+	Line int
+}
+
+// Parser parses files. The limits on size and on aliases hold for all that
+// one Parser reads.
+type Parser struct {
+	// LargeDocuments lifts the limit on one document, for a ResourceList.
+	LargeDocuments bool
+
+	read, expanded atomic.Int64
+}
+
+// Read reads all of r, or just enough of it to know that it is too much.
+func (p *Parser) Read(r io.Reader) ([]byte, error) {
+	var text bytes.Buffer
+	size, err := text.ReadFrom(io.LimitReader(r, MaxInput-p.read.Load()+1))
+	if p.read.Add(size) > MaxInput {
+		return nil, tooMuchInput()
+	}
+	return text.Bytes(), err
+}
+
+// ReadFile is [Parser.Read] for a file.
+func (p *Parser) ReadFile(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	if info, err := file.Stat(); err == nil && info.Size() > MaxInput {
+		return nil, tooMuchInput()
+	}
+	return p.Read(file)
+}
+
+// Parse returns the documents in text that hold something, and the faults of
+// those that it cannot read.
+func (p *Parser) Parse(text []byte) ([]Document, []*Error) {
+	return ParseEach(p, text, func(d Document) Document { return d })
+}
+
+// ParseEach is [Parser.Parse] for large input. It calls convert for each
+// document, from several goroutines, and keeps only what convert returns.
+func ParseEach[T any](p *Parser, text []byte, convert func(Document) T) ([]T, []*Error) {
+	text, fault := Normalize(text)
+	if fault != nil {
+		return nil, []*Error{fault}
+	}
+	type outcome struct {
+		results []T
+		fault   *Error
+	}
+	outcomes := parallel.Map(split(text), func(s span) (o outcome) {
+		o.fault = p.parseSpan(s, func(d Document) { o.results = append(o.results, convert(d)) })
+		return o
+	})
+	var results []T
+	var faults []*Error
+	for _, o := range outcomes {
+		results = append(results, o.results...)
+		if o.fault != nil {
+			faults = append(faults, o.fault)
+		}
+	}
+	return results, slices.CompactFunc(faults, func(a, b *Error) bool { return *a == *b })
+}
+
+func (p *Parser) parseSpan(s span, yield func(Document)) *Error {
+	if len(s.text) > MaxDocument && !p.LargeDocuments {
+		return tooLarge(s.line)
+	}
+	roots, isJSON := parseJSON(s)
+	if !isJSON {
+		root, fault := parseYAML(s)
+		if fault != nil {
+			return fault
+		}
+		roots = []*Node{root}
+	}
+	for _, root := range slices.DeleteFunc(roots, IsNull) {
+		tree, fault := expander{&p.expanded}.expand(root, 0, false)
+		if fault != nil {
+			return fault
+		}
+		document := Document{Tree: tree, Written: root, Line: s.line}
+		if !isJSON && tree == root && root.Style&yaml.FlowStyle == 0 {
+			document.Text = s.text
+		}
+		yield(document)
+	}
+	return nil
+}
+
+// Reparse returns the tree of a [Document] again, from its Text and Line.
+func Reparse(text []byte, line int) *Node {
+	root, fault := parseYAML(span{text, line})
+	if fault != nil {
+		panic("yamltree: Reparse was given text that Parse did not return")
+	}
+	return root
+}
+
+func parseYAML(s span) (*Node, *Error) {
+	var document Node
+	decoder := yaml.NewDecoder(bytes.NewReader(s.text))
+	err := decoder.Decode(&document)
+	if err == nil {
+		// The parser stops after the first value, whatever follows it.
+		if err = decoder.Decode(new(Node)); err == nil {
+			err = errors.New(trailingText)
+		}
+	}
+	if !errors.Is(err, io.EOF) {
+		return nil, syntaxError(err, s)
+	}
+	if len(document.Content) == 0 {
+		return nil, nil
+	}
+	root := document.Content[0]
+	root.HeadComment = joinComments(document.HeadComment, root.HeadComment)
+	root.FootComment = joinComments(root.FootComment, document.FootComment)
+	walk(root, func(n *Node) { n.Line += s.line - 1 })
+	return root, nil
+}
+
+func joinComments(first, second string) string {
+	if first == "" || second == "" {
+		return first + second
+	}
+	return first + "\n" + second
+}
