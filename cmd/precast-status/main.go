@@ -1,0 +1,83 @@
+// Command precast-status runs in a cluster and reports on what precast rendered.
+package main
+
+import (
+	"fmt"
+	"log/slog"
+	"os"
+	"runtime/debug"
+
+	"github.com/go-logr/logr"
+	"github.com/spf13/cobra"
+	"k8s.io/klog/v2"
+	"sigs.k8s.io/controller-runtime/pkg/client/config"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+	"sigs.k8s.io/controller-runtime/pkg/manager/signals"
+
+	"github.com/precast-krm/precast/internal/status"
+)
+
+const exitFailure, exitUsage = 1, 2
+
+const help = `precast-status writes the status of the OnionServices and ExternalServices that
+precast rendered, turns DNS hijacking on once a gateway is ready, and keeps the
+rewrite rules for CoreDNS.
+
+In a cluster it uses its pod's ServiceAccount. Elsewhere, set KUBECONFIG.`
+
+func main() {
+	options := status.DefaultOptions()
+	var level slog.Level
+	exitCode := exitUsage
+	cmd := &cobra.Command{
+		Use:           "precast-status",
+		Long:          help,
+		Version:       version(),
+		Args:          cobra.NoArgs,
+		SilenceErrors: true,
+		SilenceUsage:  true,
+		PreRunE:       func(*cobra.Command, []string) error { return options.Validate() },
+		RunE: func(*cobra.Command, []string) error {
+			exitCode = exitFailure
+			return run(options, level)
+		},
+	}
+	bindFlags(cmd, &options, &level)
+	if err := cmd.Execute(); err != nil {
+		fmt.Fprintln(os.Stderr, "precast-status:", err)
+		os.Exit(exitCode)
+	}
+}
+
+func bindFlags(cmd *cobra.Command, o *status.Options, level *slog.Level) {
+	f := cmd.Flags()
+	f.SortFlags = false
+	f.StringVar(&o.GatewayNamespace, "gateway-namespace", o.GatewayNamespace, "where gateways run, as in the setting egress.namespace")
+	f.StringVar(&o.ClusterDomain, "cluster-domain", o.ClusterDomain, "the cluster's DNS domain")
+	f.StringVar(&o.CoreDNSConfigMap, "coredns-configmap", o.CoreDNSConfigMap, "`NAMESPACE/NAME` of the ConfigMap for the rewrite rules; empty for none")
+	f.StringVar(&o.CoreDNSKey, "coredns-key", o.CoreDNSKey, "the entry of that ConfigMap that holds the rules")
+	f.BoolVar(&o.LeaderElect, "leader-elect", o.LeaderElect, "work only while holding the Lease precast-status")
+	f.StringVar(&o.LeaseNamespace, "lease-namespace", o.LeaseNamespace, "the namespace of that Lease")
+	f.StringVar(&o.MetricsAddress, "metrics-address", o.MetricsAddress, "`HOST:PORT` for /metrics; 0 for none")
+	f.StringVar(&o.HealthAddress, "health-address", o.HealthAddress, "`HOST:PORT` for /healthz and /readyz; 0 for none")
+	f.TextVar(level, "log-level", level, "least `LEVEL` to log: debug, info or error")
+}
+
+func run(options status.Options, level slog.Level) error {
+	logger := logr.FromSlogHandler(slog.NewJSONHandler(os.Stderr, &slog.HandlerOptions{Level: level}))
+	log.SetLogger(logger)
+	klog.SetLogger(logger)
+
+	cluster, err := config.GetConfig()
+	if err != nil {
+		return fmt.Errorf("find the cluster: %w; set KUBECONFIG", err)
+	}
+	return status.Run(signals.SetupSignalHandler(), cluster, options)
+}
+
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok {
+		return info.Main.Version
+	}
+	return "unknown"
+}

@@ -1,0 +1,73 @@
+package status
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/precast-krm/precast/api"
+)
+
+func TestGatewayVerdict(t *testing.T) {
+	turnOff := func(g *gateway) { g.parent.Spec.HijackDNS, g.service.Labels[api.HijackLabel] = false, api.HijackOff }
+	older := gatewayService("first", "bank.example.com", api.HijackOn, 1)
+	tests := map[string]struct {
+		change func(*gateway)
+		want   verdict
+	}{
+		"all is well":              {func(*gateway) {}, verdict{healthy, "Ready", ""}},
+		"no Service":               {func(g *gateway) { g.service = nil }, verdict{progressing, "ChildMissing", "Service egress-operator-system/bank"}},
+		"no Deployment":            {func(g *gateway) { g.deployment = nil }, verdict{progressing, "ChildMissing", "Deployment egress-operator-system/bank"}},
+		"no ready pod":             {func(g *gateway) { g.deployment.Status.ReadyReplicas = 0 }, verdict{progressing, "PodsNotReady", "Deployment bank"}},
+		"the label is not ours":    {func(g *gateway) { g.service.ManagedFields = nil }, verdict{progressing, "HijackPending", "cannot label"}},
+		"no rule yet":              {func(g *gateway) { g.rules = "" }, verdict{progressing, "HijackPending", "kube-system/coredns-custom"}},
+		"rules are not wanted":     {func(g *gateway) { g.rules, g.options.CoreDNSConfigMap = "", "" }, verdict{healthy, "Ready", ""}},
+		"off, with a rule left":    {turnOff, verdict{progressing, "HijackPending", "out of date"}},
+		"off, with the rule gone":  {func(g *gateway) { turnOff(g); g.rules = "" }, verdict{healthy, "Ready", ""}},
+		"an older claim":           {func(g *gateway) { g.winner = &older }, verdict{stalled, "DNSNameTaken", "gateway first hijacks bank.example.com"}},
+		"off, with an older claim": {func(g *gateway) { turnOff(g); g.rules, g.winner = "", &older }, verdict{healthy, "Ready", ""}},
+		"the rule has the old name": {
+			func(g *gateway) { g.service.Annotations[api.DNSNameAnnotation] = "example.com" },
+			verdict{progressing, "HijackPending", "out of date"},
+		},
+		"a bad name": {
+			func(g *gateway) { g.service.Annotations[api.DNSNameAnnotation] = "a b" },
+			verdict{stalled, "DNSNameInvalid", `"a b" is not a host name`},
+		},
+	}
+	for name, test := range tests {
+		t.Run(name, func(t *testing.T) {
+			g := readyGateway()
+			test.change(&g)
+			assertVerdict(t, test.want, g.status().Conditions)
+
+			if g.service != nil {
+				_, _ = trim(g.service)
+			}
+			assertVerdict(t, test.want, g.status().Conditions)
+		})
+	}
+}
+
+func TestGatewayStatusReportsTheChildren(t *testing.T) {
+	status := readyGateway().status()
+	assert.Equal(t, "10.96.0.8", status.ClusterIP)
+	assert.EqualValues(t, 2, status.ReadyReplicas)
+	assert.Equal(t, "true", status.HijackDNS)
+	assert.EqualValues(t, 3, status.ObservedGeneration)
+}
+
+func TestHijackStateTable(t *testing.T) {
+	for current, withoutPods := range map[string]string{
+		"":                 "waiting-for-pods",
+		"false":            "waiting-for-pods",
+		"waiting-for-pods": "waiting-for-pods",
+		"true":             "true",
+		"nonsense":         "waiting-for-pods",
+	} {
+		assert.Equal(t, "false", nextHijack(false, false, current), current)
+		assert.Equal(t, "false", nextHijack(false, true, current), current)
+		assert.Equal(t, "true", nextHijack(true, true, current), current)
+		assert.Equal(t, withoutPods, nextHijack(true, false, current), current)
+	}
+}

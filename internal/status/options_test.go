@@ -1,0 +1,20 @@
+package status
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func TestOptionsValidate(t *testing.T) {
+	options := DefaultOptions()
+	require.NoError(t, options.Validate())
+	options.CoreDNSConfigMap = ""
+	require.NoError(t, options.Validate())
+
+	err := Options{GatewayNamespace: "a.b", ClusterDomain: "a }", CoreDNSConfigMap: "coredns", CoreDNSKey: "Corefile"}.Validate()
+	for _, flag := range []string{"gateway-namespace", "cluster-domain", "coredns-configmap", "coredns-key", "lease-namespace"} {
+		assert.ErrorContains(t, err, "--"+flag+" ")
+	}
+}

@@ -1,0 +1,71 @@
+package status
+
+import (
+	"slices"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+)
+
+// rolloutComplete is the reason of a Deployment's Progressing condition between rollouts.
+const rolloutComplete = "NewReplicaSetAvailable"
+
+// checkPods wants a ready pod, and no rollout: an old pod may be ready while
+// its replacement, with another key or host, cannot start.
+func checkPods(d *appsv1.Deployment) verdict {
+	switch progress := progressOf(d); {
+	case d.Status.ReadyReplicas == 0:
+		return patienceFor(d).because(reasonPodsNotReady,
+			"no pod of Deployment %s is ready; see their events and logs%s", d.Name, secretsHint(d))
+	case progress != nil && progress.Reason != rolloutComplete && progress.Status != corev1.ConditionUnknown:
+		return patienceFor(d).because(reasonRollingOut,
+			"not all new pods of Deployment %s are ready; see their events and logs%s", d.Name, secretsHint(d))
+	}
+	return verdict{}
+}
+
+// patienceFor gives up when the Deployment itself has, after its progress deadline.
+func patienceFor(d *appsv1.Deployment) health {
+	if progress := progressOf(d); progress != nil && progress.Status == corev1.ConditionFalse {
+		return stalled
+	}
+	return progressing
+}
+
+func progressOf(d *appsv1.Deployment) *appsv1.DeploymentCondition {
+	for _, condition := range d.Status.Conditions {
+		if condition.Type == appsv1.DeploymentProgressing {
+			return &condition
+		}
+	}
+	return nil
+}
+
+// secretsHint names the Secrets that the pods mount. The writer may not look whether they exist.
+func secretsHint(d *appsv1.Deployment) string {
+	var names []string
+	for _, volume := range d.Spec.Template.Spec.Volumes {
+		names = append(names, secretsOf(volume)...)
+	}
+	if len(names) == 0 {
+		return ""
+	}
+	slices.Sort(names)
+	return ", and check that these Secrets exist: " + strings.Join(slices.Compact(names), ", ")
+}
+
+func secretsOf(volume corev1.Volume) []string {
+	if volume.Secret != nil {
+		return []string{volume.Secret.SecretName}
+	}
+	var names []string
+	if volume.Projected != nil {
+		for _, source := range volume.Projected.Sources {
+			if source.Secret != nil {
+				names = append(names, source.Secret.Name)
+			}
+		}
+	}
+	return names
+}

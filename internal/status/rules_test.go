@@ -1,0 +1,45 @@
+package status
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	corev1 "k8s.io/api/core/v1"
+)
+
+func TestRewriteRules(t *testing.T) {
+	notAGateway := gatewayService("other", "other.example.com", "true", 1)
+	delete(notAGateway.Labels, appLabel)
+	services := []corev1.Service{
+		gatewayService("older", "Shared.Example.com.", "true", 1),
+		gatewayService("newer", "shared.example.com", "true", 2),
+		gatewayService("oldest-but-waiting", "shared.example.com", "waiting-for-pods", 0),
+		gatewayService("twin-a", "a_b.example.com", "true", 3),
+		gatewayService("twin-b", "a_b.example.com", "true", 3),
+		gatewayService("off", "off.example.com", "false", 1),
+		gatewayService("bad", "bad.example.com\n}", "true", 1),
+		notAGateway,
+	}
+	want := []string{
+		"rewrite stop name exact a_b.example.com twin-a.egress.svc.k8s.example\n",
+		"rewrite stop name exact shared.example.com older.egress.svc.k8s.example\n",
+	}
+	assert.Equal(t, want, rewriteRules(services, "k8s.example"))
+	slices.Reverse(services)
+	assert.Equal(t, want, rewriteRules(services, "k8s.example"), "order must not matter")
+}
+
+func TestCheckOutsideName(t *testing.T) {
+	longest := strings.Repeat(strings.Repeat("a", 63)+".", 3) + strings.Repeat("a", 61)
+	for _, name := range []string{"example.com", "intranet", "xn--bcher-kva.example", "1.example", "mycluster.local", longest} {
+		assert.NoError(t, checkOutsideName(name, "cluster.local"), name)
+	}
+	for _, name := range []string{
+		"", ".", "a..b", ".a", "a b", "a\n", "a\tb", "a#b", `a"b`, "a{", "{$HOME}", "*.example.com", "example.com:443",
+		"bücher.example", strings.Repeat("a", 64) + ".com", longest + "a", "cluster.local", "db.web.svc.cluster.local",
+	} {
+		assert.Error(t, checkOutsideName(name, "cluster.local"), name)
+	}
+}

@@ -1,0 +1,58 @@
+package status
+
+import (
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/precast-krm/precast/api"
+)
+
+var (
+	keptLabels      = []string{api.ManagedByLabel, api.HijackLabel, appLabel}
+	keptAnnotations = []string{api.OwnerAnnotation, api.OnionAddressAnnotation, api.BackendsAnnotation, api.DNSNameAnnotation}
+)
+
+// trim drops all that no controller reads from an object on its way into the
+// cache. So a cached object must never be written back whole.
+func trim(object any) (any, error) {
+	switch o := object.(type) {
+	case *appsv1.Deployment:
+		volumes := o.Spec.Template.Spec.Volumes
+		o.Spec = appsv1.DeploymentSpec{}
+		o.Spec.Template.Spec.Volumes = filter(volumes, func(v corev1.Volume) bool { return len(secretsOf(v)) > 0 })
+	case *corev1.Service:
+		o.Spec = corev1.ServiceSpec{Type: o.Spec.Type, ClusterIP: o.Spec.ClusterIP, Ports: o.Spec.Ports}
+		o.Status = corev1.ServiceStatus{}
+	}
+	if o, ok := object.(metav1.Object); ok {
+		o.SetLabels(pick(o.GetLabels(), keptLabels))
+		o.SetAnnotations(pick(o.GetAnnotations(), keptAnnotations))
+		o.SetManagedFields(filter(o.GetManagedFields(), appliedByWriter))
+	}
+	return object, nil
+}
+
+// filter returns a new slice, so that the old one can be freed.
+func filter[T any](all []T, keep func(T) bool) []T {
+	var kept []T
+	for _, item := range all {
+		if keep(item) {
+			kept = append(kept, item)
+		}
+	}
+	return kept
+}
+
+func pick(all map[string]string, keys []string) map[string]string {
+	var picked map[string]string
+	for _, key := range keys {
+		if value, found := all[key]; found {
+			if picked == nil {
+				picked = map[string]string{}
+			}
+			picked[key] = value
+		}
+	}
+	return picked
+}
