@@ -40,6 +40,8 @@ var bookkeeping = []string{
 	"argocd.argoproj.io/installation-id",
 	"kustomize.toolkit.fluxcd.io/name", // and /namespace
 	"kubectl.kubernetes.io/last-applied-configuration",
+	"kubecfg.ksonnet.io/last-applied-configuration",
+	"kapp.k14s.io/original", // like the two above, a copy that may hold plaintext
 	"precast.dev/",
 	api.HijackLabel,
 }

@@ -1,0 +1,66 @@
+package params
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/ssm"
+	"github.com/aws/aws-sdk-go-v2/service/ssm/types"
+
+	"github.com/precast-krm/precast/internal/secret"
+)
+
+// DefaultTimeout leaves time to report a failure within Argo CD's 60 seconds.
+const DefaultTimeout = 45 * time.Second
+
+// AWS is Parameter Store. Credentials and endpoints come from the standard AWS
+// environment, which is not looked at before the first request.
+type AWS struct {
+	// Region is for requests without one. By default it is the environment's.
+	Region string
+	// Timeout bounds one call of a method, and is by default DefaultTimeout.
+	Timeout time.Duration
+	// Progress, unless nil, is a terminal for a line that is erased at the end.
+	Progress io.Writer
+}
+
+// ErrExists is the cause when [AWS.Create] finds the name taken.
+var ErrExists = errors.New("exists already")
+
+// Create stores a new SecureString. It never overwrites.
+func (a AWS) Create(ctx context.Context, name Name, value secret.Value, description string) error {
+	if name.owner != "" || name.selector != "" {
+		return fmt.Errorf("parameter %s cannot be created by ARN, version or label; give a plain name", name)
+	}
+	ctx, cancel := a.withDeadline(ctx)
+	defer cancel()
+	c, err := newConnector(a.Region).connect(ctx, Access{})
+	if err != nil {
+		return err
+	}
+	_, err = call(ctx, c, c.ssm.PutParameter, &ssm.PutParameterInput{
+		Name:        aws.String(name.String()),
+		Value:       aws.String(value.Reveal()),
+		Description: aws.String(description),
+		Type:        types.ParameterTypeSecureString,
+		Overwrite:   aws.Bool(false),
+	})
+	switch {
+	case err == nil:
+		return nil
+	case errorCode(err) == "ParameterAlreadyExists":
+		return fmt.Errorf("parameter %s %w", name, ErrExists)
+	}
+	return c.explain(ctx, err, operation{"parameter " + name.String(), "ssm:PutParameter", "kms:Encrypt"})
+}
+
+func (a AWS) withDeadline(ctx context.Context) (context.Context, context.CancelFunc) {
+	timeout := cmp.Or(a.Timeout, DefaultTimeout)
+	late := SourceError{fmt.Sprintf("AWS did not answer every request within %s; check the network and the account's throughput, or raise ssm.timeout", timeout)}
+	return context.WithTimeoutCause(ctx, timeout, late)
+}

@@ -1,0 +1,75 @@
+package params
+
+import (
+	"context"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/aws/ratelimit"
+	"github.com/aws/aws-sdk-go-v2/aws/retry"
+	"github.com/aws/aws-sdk-go-v2/service/ssm"
+	"golang.org/x/time/rate"
+)
+
+const (
+	// Together these stay within 40 requests in any second, which is Parameter
+	// Store's default quota for an account in a region.
+	requestsPerSecond = 34
+	requestBurst      = 6
+
+	firstBackoff = 100 * time.Millisecond
+	maxBackoff   = 3 * time.Second
+)
+
+// client speaks to one region as one identity.
+type client struct {
+	access  Access
+	ssm     *ssm.Client
+	limiter *rate.Limiter
+}
+
+func newLimiter() *rate.Limiter { return rate.NewLimiter(requestsPerSecond, requestBurst) }
+
+// call makes a request under the rate limit. Others may be using the same
+// quota, so it retries a throttled one for as long as ctx allows.
+func call[In, Out any](ctx context.Context, c *client, method func(context.Context, *In, ...func(*ssm.Options)) (*Out, error), input *In) (*Out, error) {
+	for backoff := firstBackoff; ; backoff = min(2*backoff, maxBackoff) {
+		sleep(ctx, c.limiter.Reserve().Delay())
+		output, err := method(ctx, input)
+		if !isThrottle(err) || ctx.Err() != nil {
+			return output, err
+		}
+		sleep(ctx, backoff/2+rand.N(backoff/2))
+	}
+}
+
+func sleep(ctx context.Context, duration time.Duration) {
+	select {
+	case <-time.After(duration):
+	case <-ctx.Done():
+	}
+}
+
+func isThrottle(err error) bool {
+	return retry.IsErrorThrottles(retry.DefaultThrottles).IsErrorThrottle(err).Bool()
+}
+
+// leaveThrottlingToCall keeps the SDK's few retries for failures of the network
+// and the server, so that those are reported within seconds.
+func leaveThrottlingToCall(options *ssm.Options) {
+	notIfThrottled := retry.IsErrorRetryableFunc(func(err error) aws.Ternary {
+		if isThrottle(err) {
+			return aws.FalseTernary
+		}
+		return aws.UnknownTernary
+	})
+	options.Retryer = retry.NewStandard(func(o *retry.StandardOptions) {
+		o.Retryables = slices.Insert(o.Retryables, 0, retry.IsErrorRetryable(notIfThrottled))
+		o.RateLimiter = ratelimit.None
+		o.Backoff = retry.BackoffDelayerFunc(func(attempt int, _ error) (time.Duration, error) {
+			return min(time.Duration(attempt)*2*firstBackoff, maxBackoff), nil
+		})
+	})
+}

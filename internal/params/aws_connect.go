@@ -1,0 +1,105 @@
+package params
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
+	awsconfig "github.com/aws/aws-sdk-go-v2/config"
+	"github.com/aws/aws-sdk-go-v2/credentials/stscreds"
+	"github.com/aws/aws-sdk-go-v2/service/ssm"
+	"github.com/aws/aws-sdk-go-v2/service/sts"
+	"github.com/aws/smithy-go/logging"
+	"golang.org/x/time/rate"
+)
+
+// attemptTimeout lets a request that hangs be tried again before the deadline.
+const attemptTimeout = 10 * time.Second
+
+// connector makes clients. It loads each profile and assumes each role once,
+// and is for one goroutine.
+type connector struct {
+	region      string
+	profiles    memo[string, aws.Config]
+	credentials memo[Access, aws.CredentialsProvider]
+	limiters    memo[string, *rate.Limiter]
+	clients     memo[Access, *client]
+}
+
+func newConnector(region string) *connector { return &connector{region: region} }
+
+// connect returns the same client for all spellings of one access.
+func (c *connector) connect(ctx context.Context, access Access) (*client, error) {
+	cfg, err := c.profiles.get(access.Profile, func() (aws.Config, error) { return loadProfile(ctx, access.Profile, c.region) })
+	if err != nil {
+		return nil, err
+	}
+	if access.Region = cmp.Or(access.Region, cfg.Region); access.Region == "" {
+		return nil, SourceError{"no AWS region is set; set ssm.region or AWS_REGION, or read from a file with --parameters"}
+	}
+	cfg.Region = access.Region
+	identity := Access{Profile: access.Profile, Role: access.Role}
+	cfg.Credentials, err = c.credentials.get(identity, func() (aws.CredentialsProvider, error) { return c.signIn(ctx, cfg, identity) })
+	if err != nil {
+		return nil, err
+	}
+	return c.clients.get(access, func() (*client, error) {
+		limiter, _ := c.limiters.get(access.Region, func() (*rate.Limiter, error) { return newLimiter(), nil })
+		return &client{access: access, limiter: limiter, ssm: ssm.NewFromConfig(cfg, leaveThrottlingToCall)}, nil
+	})
+}
+
+func loadProfile(ctx context.Context, profile, region string) (aws.Config, error) {
+	cfg, err := awsconfig.LoadDefaultConfig(ctx,
+		awsconfig.WithSharedConfigProfile(profile),
+		awsconfig.WithRegion(region),
+		awsconfig.WithHTTPClient(awshttp.NewBuildableClient().WithTimeout(attemptTimeout)),
+		awsconfig.WithLogger(logging.Nop{}))
+	if missing, ok := errors.AsType[awsconfig.SharedConfigProfileNotExistError](err); ok {
+		return cfg, SourceError{fmt.Sprintf("the AWS profile %q does not exist; add it with `aws configure --profile`, or name another", missing.Profile)}
+	}
+	if err != nil {
+		return cfg, SourceError{"the AWS configuration cannot be loaded; check the AWS_ variables and files with `aws configure list`"}
+	}
+	return cfg, nil
+}
+
+// signIn gets credentials before any request, so that their failure is told
+// apart from a parameter's.
+func (c *connector) signIn(ctx context.Context, cfg aws.Config, identity Access) (aws.CredentialsProvider, error) {
+	if identity.Role == "" {
+		// The cause is dropped: it can quote what a credential process printed.
+		if _, err := cfg.Credentials.Retrieve(ctx); err != nil {
+			return nil, cmp.Or[error](interruption(ctx), errNoCredentials)
+		}
+		return cfg.Credentials, nil
+	}
+	base := Access{Profile: identity.Profile}
+	if _, err := c.credentials.get(base, func() (aws.CredentialsProvider, error) { return c.signIn(ctx, cfg, base) }); err != nil {
+		return nil, err
+	}
+	assumed := aws.NewCredentialsCache(stscreds.NewAssumeRoleProvider(sts.NewFromConfig(cfg), identity.Role,
+		func(o *stscreds.AssumeRoleOptions) { o.RoleSessionName = "precast" }))
+	if _, err := assumed.Retrieve(ctx); err != nil {
+		return nil, explainAssumeRole(ctx, err, identity.Role)
+	}
+	return assumed, nil
+}
+
+// memo remembers what was made for each key, and also a failure to make it.
+type memo[K comparable, V any] map[K]func() (V, error)
+
+func (m *memo[K, V]) get(key K, create func() (V, error)) (V, error) {
+	if *m == nil {
+		*m = memo[K, V]{}
+	}
+	if (*m)[key] == nil {
+		value, err := create()
+		(*m)[key] = func() (V, error) { return value, err }
+	}
+	return (*m)[key]()
+}

@@ -1,0 +1,96 @@
+package params
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/aws/smithy-go"
+	smithyhttp "github.com/aws/smithy-go/transport/http"
+)
+
+// The SDK's errors are never passed on. They hold request IDs and addresses,
+// and can quote a reply.
+
+var errNoCredentials = SourceError{"there are no AWS credentials, or they have expired; set AWS_PROFILE (and run `aws sso login`), " +
+	"or AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or read from a file with --parameters"}
+
+var codePattern = pattern(`^[A-Z][A-Za-z]{2,63}$`)
+
+// errorCode returns the code of an error that AWS sent, or "".
+func errorCode(err error) string {
+	if failure, ok := errors.AsType[smithy.APIError](err); ok && codePattern().MatchString(failure.ErrorCode()) {
+		return failure.ErrorCode()
+	}
+	return ""
+}
+
+func isDenial(err error) bool { return strings.HasPrefix(errorCode(err), "AccessDenied") }
+
+// isAboutKey reports whether Parameter Store is passing on a refusal by KMS.
+func isAboutKey(err error) bool {
+	failure, ok := errors.AsType[smithy.APIError](err)
+	return ok && (failure.ErrorCode() == "InvalidKeyId" ||
+		strings.Contains(failure.ErrorMessage(), "kms:") || strings.Contains(failure.ErrorMessage(), "Service: AWSKMS"))
+}
+
+// isAboutName reports whether asking for another name could succeed.
+func isAboutName(err error) bool {
+	code := errorCode(err)
+	return isDenial(err) || isAboutKey(err) || strings.HasPrefix(code, "Parameter") || code == "ValidationException"
+}
+
+// operation is what was tried, and the permissions that it needs.
+type operation struct{ subject, action, keyAction string }
+
+func (c *client) explain(ctx context.Context, err error, op operation) error {
+	who := "the AWS identity"
+	if c.access.Role != "" {
+		who = c.access.Role
+	}
+	switch {
+	case isAboutKey(err):
+		return fmt.Errorf("%s: its KMS key cannot be used; check that the key is enabled, and allow %s on it to %s", op.subject, op.keyAction, who)
+	case isDenial(err):
+		return fmt.Errorf("%s: access is denied in %s; allow %s on it to %s", op.subject, c.access.Region, op.action, who)
+	case isAboutName(err):
+		return fmt.Errorf("%s: Parameter Store refused it with %s; check the name", op.subject, errorCode(err))
+	}
+	return explainOutage(ctx, err, "Parameter Store in "+c.access.Region)
+}
+
+func explainAssumeRole(ctx context.Context, err error, role string) error {
+	if isDenial(err) {
+		return fmt.Errorf("the role %s cannot be assumed; allow sts:AssumeRole on it, and name the AWS identity in its trust policy", role)
+	}
+	return explainOutage(ctx, err, "AWS STS")
+}
+
+func explainOutage(ctx context.Context, err error, service string) error {
+	if cause := interruption(ctx); cause != nil {
+		return cause
+	}
+	switch code := errorCode(err); code {
+	case "":
+	case "ExpiredToken", "ExpiredTokenException", "UnrecognizedClientException", "InvalidClientTokenId", "InvalidSignatureException", "SignatureDoesNotMatch":
+		return SourceError{fmt.Sprintf("%s refused the credentials with %s; renew them, and check the clock", service, code)}
+	default:
+		return SourceError{fmt.Sprintf("%s failed with %s; try again later", service, code)}
+	}
+	if _, unsent := errors.AsType[*smithyhttp.RequestSendError](err); unsent {
+		return SourceError{service + " cannot be reached or does not answer; check the network, the region and AWS_ENDPOINT_URL, or read from a file with --parameters"}
+	}
+	return SourceError{service + " sent a reply that cannot be read; check AWS_ENDPOINT_URL and any proxy"}
+}
+
+// interruption returns why ctx has ended, or nil.
+func interruption(ctx context.Context) error {
+	if cause, ok := errors.AsType[SourceError](context.Cause(ctx)); ok {
+		return cause
+	}
+	if ctx.Err() != nil {
+		return SourceError{"interrupted while waiting for AWS"}
+	}
+	return nil
+}

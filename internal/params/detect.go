@@ -1,0 +1,31 @@
+package params
+
+import "strings"
+
+// Prefix starts a reference.
+const Prefix = "ref+awsssm://"
+
+// The two families of aws-ssm's annotations, and the one that names a parameter.
+const (
+	AnnotationPrefix       = "aws-ssm/"
+	LegacyAnnotationPrefix = "alpha.ssm.cmattoon.com/"
+	NameAnnotation         = "aws-param-name"
+)
+
+// startPattern also matches slips such as ref+awssm: and ref+aws-ssm:, which
+// would otherwise reach a cluster as passwords.
+var startPattern = pattern(`(?:secret)?ref\+(?i:(?:aws[-_]?)?s{2,4}m):`)
+
+// HasReference reports whether text holds a reference, well formed or not. An
+// entry of a Secret's data may hold one as it is written or once it is decoded.
+func HasReference(text string) bool {
+	return strings.Contains(text, "ref+") && startPattern().MatchString(text)
+}
+
+// HasAnnotations reports whether a Secret's annotations name a parameter in
+// aws-ssm's way.
+func HasAnnotations(annotations map[string]string) bool {
+	_, current := annotations[AnnotationPrefix+NameAnnotation]
+	_, legacy := annotations[LegacyAnnotationPrefix+NameAnnotation]
+	return current || legacy
+}

@@ -1,0 +1,120 @@
+package params
+
+import (
+	"errors"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// Name is a checked name of a parameter, or of a path of them.
+type Name struct {
+	// owner is the start of an ARN, up to and with ":parameter", or empty.
+	owner string
+	// path lacks its leading slash only if a top-level name was written so.
+	path string
+	// selector is a version, a label, or empty.
+	selector string
+}
+
+// Parameter Store's own limits.
+const (
+	maxNameLength = 2048
+	maxLevels     = 15
+)
+
+func pattern(expression string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
+}
+
+const regionExpression = `[a-z]{2,8}(?:-[a-z]{1,16}){1,3}-[0-9]{1,2}`
+
+var (
+	ownerPattern   = pattern(`^arn:aws[a-z-]*:ssm:` + regionExpression + `:[0-9]{12}:parameter/`)
+	segmentPattern = pattern(`^[a-zA-Z0-9_.-]+$`)
+	versionPattern = pattern(`^[1-9][0-9]{0,17}$`)
+	labelPattern   = pattern(`^[a-zA-Z_.-][a-zA-Z0-9_.-]{0,99}$`)
+)
+
+// ParseName checks a name or an ARN, which may end in :version or :label. Like
+// every parser in this package, it quotes nothing in its errors.
+func ParseName(text string) (Name, error) {
+	var name Name
+	if text = strings.TrimSpace(text); strings.HasPrefix(text, "arn:") {
+		name.owner = strings.TrimSuffix(ownerPattern().FindString(text), "/")
+		if name.owner == "" {
+			return Name{}, errors.New("the ARN is not a parameter's; write arn:aws:ssm:REGION:ACCOUNT:parameter/NAME")
+		}
+	}
+	path, selector, hasSelector := strings.Cut(text[len(name.owner):], ":")
+	if err := checkPath(path); err != nil {
+		return Name{}, err
+	}
+	if hasSelector && !versionPattern().MatchString(selector) && !labelPattern().MatchString(selector) {
+		return Name{}, errors.New("what follows the colon in the name is no version or label; use a number from 1, or a label")
+	}
+	name.path, name.selector = path, selector
+	return name, nil
+}
+
+func checkPath(path string) error {
+	segments := strings.Split(strings.TrimPrefix(path, "/"), "/")
+	switch {
+	case path == "" || path == "/":
+		return errors.New("the name is empty; write one such as /app/db/password")
+	case len(path) > maxNameLength || len(segments) > maxLevels:
+		return errors.New("the name is too long for Parameter Store; use at most 15 levels and 2048 characters")
+	case slices.ContainsFunc(segments, func(s string) bool { return s == "" || s == "." || s == ".." }):
+		return errors.New("the name has a level that is empty, . or ..; write it out in full")
+	case slices.ContainsFunc(segments, func(s string) bool { return !segmentPattern().MatchString(s) }):
+		return errors.New("the name has a character that Parameter Store refuses; use letters, digits and _ . - /")
+	case len(segments) > 1 && path[0] != '/':
+		return errors.New("a name with several levels starts with a slash; add it")
+	}
+	return nil
+}
+
+// ParsePath checks a path that parameters lie under. A final slash is optional.
+func ParsePath(text string) (Name, error) {
+	switch text = strings.TrimSpace(text); {
+	case text == "/":
+		return Name{path: "/"}, nil
+	case !strings.HasPrefix(text, "/") || strings.Contains(text, ":"):
+		return Name{}, errors.New("a path starts with a slash, is no ARN and has no version or label; write one such as /app/db")
+	}
+	return ParseName(strings.TrimSuffix(text, "/"))
+}
+
+// String returns the name as Parameter Store takes it.
+func (n Name) String() string {
+	if n.selector == "" {
+		return n.owner + n.path
+	}
+	return n.owner + n.path + ":" + n.selector
+}
+
+// Path returns the name with a leading slash, and without ARN or selector. It
+// is the same for all spellings of one parameter.
+func (n Name) Path() string {
+	if strings.HasPrefix(n.path, "/") {
+		return n.path
+	}
+	return "/" + n.path
+}
+
+// Owner returns what an ARN has before the path, or "" for a plain name.
+func (n Name) Owner() string { return n.owner }
+
+// Covers reports whether n's path is that of other or lies above it, by whole levels.
+func (n Name) Covers(other Name) bool {
+	return strings.HasPrefix(other.Path()+"/", strings.TrimSuffix(n.Path(), "/")+"/")
+}
+
+// region returns the region in an ARN, or "".
+func (n Name) region() string {
+	if n.owner == "" {
+		return ""
+	}
+	return strings.Split(n.owner, ":")[3]
+}

@@ -1,0 +1,78 @@
+// Package params reads parameters from AWS Systems Manager Parameter Store or
+// from a file, and parses the references that name them.
+//
+// Its errors hold no value, nothing that a server wrote but an error code, and
+// nothing that varies between runs.
+package params
+
+import (
+	"context"
+	"errors"
+
+	"github.com/precast-krm/precast/internal/secret"
+)
+
+// Source is where parameters come from.
+type Source interface {
+	// Fetch returns a result for every request. Requests may repeat.
+	Fetch(ctx context.Context, requests []Request) map[Request]Result
+}
+
+// Request asks for one parameter, or for all that lie under a path.
+type Request struct {
+	Access
+	Name      Name
+	Directory bool
+}
+
+// Access says where to ask, and as whom. Empty fields take the defaults.
+type Access struct {
+	Region, Profile, Role string
+}
+
+// Result is an error, or at least one parameter. A directory's are sorted by path.
+type Result struct {
+	Parameters []Parameter
+	Err        error
+}
+
+// Parameter is a fetched parameter.
+type Parameter struct {
+	// Path is as [Name.Path] gives it.
+	Path string
+	// Secure is true for a SecureString.
+	Secure bool
+	Value  secret.Value
+}
+
+// NotFoundError says that nothing has the name, or lies under the path.
+type NotFoundError struct{ message string }
+
+func (e NotFoundError) Error() string { return e.message }
+
+// SourceError is a failure that is not about one parameter, such as missing
+// credentials. It is the result of many requests, and worth reporting once.
+type SourceError struct{ message string }
+
+func (e SourceError) Error() string { return e.message }
+
+var (
+	regionPattern = pattern(`^` + regionExpression + `$`)
+	rolePattern   = pattern(`^arn:aws[a-z-]*:iam::[0-9]{12}:role/[\w+=,.@/-]{1,576}$`)
+)
+
+// CheckRegion checks a region, which becomes part of a host name.
+func CheckRegion(region string) error {
+	if !regionPattern().MatchString(region) {
+		return errors.New("the region is not a region's name; write one such as eu-west-1")
+	}
+	return nil
+}
+
+// CheckRole checks the ARN of an IAM role.
+func CheckRole(role string) error {
+	if !rolePattern().MatchString(role) {
+		return errors.New("the role is not a role's ARN; write arn:aws:iam::ACCOUNT:role/NAME")
+	}
+	return nil
+}

@@ -1,0 +1,94 @@
+package seal
+
+import (
+	"crypto/rsa"
+	"crypto/x509"
+	"encoding/pem"
+	"errors"
+	"fmt"
+	"io/fs"
+	"strings"
+	"time"
+
+	"github.com/precast-krm/precast/internal/config"
+	"github.com/precast-krm/precast/internal/krm"
+	"github.com/precast-krm/precast/internal/yamltree"
+)
+
+const (
+	minKeyBits = 2048
+	fetchCure  = "get the controller's with `kubeseal --fetch-cert > cert.pem`"
+)
+
+// Load returns a Sealer, without a seed, for the certificate in the settings.
+// If there is no usable one, it reports why and returns nil.
+func Load(cfg *config.Config, findings *krm.Findings) *Sealer {
+	path, file := settingsPath.Child("certificate"), cfg.Sealing.CertificateFile
+	var sealer *Sealer
+	var err error
+	switch {
+	case cfg.Sealing.Certificate != "":
+		sealer, err = ParseCertificate([]byte(cfg.Sealing.Certificate))
+	case file != "":
+		path = settingsPath.Child("certificateFile")
+		sealer, err = readCertificate(file)
+	default:
+		findings.On(nil).Errorf(nil, "sealing needs a certificate; %s, and name it in sealing.certificateFile or --certificate", fetchCure)
+	}
+	if err != nil {
+		findings.On(cfg.Source(path)).Errorf(path, "%v; %s", err, fetchCure)
+	}
+	return sealer
+}
+
+func readCertificate(file string) (*Sealer, error) {
+	text, err := new(yamltree.Parser).ReadFile(file)
+	if failure, ok := errors.AsType[*fs.PathError](err); ok {
+		err = failure.Err
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s cannot be read: %w", file, err)
+	}
+	// PowerShell saves a command's output as UTF-16.
+	text, _ = yamltree.Normalize(text)
+	return ParseCertificate(text)
+}
+
+// ParseCertificate returns a Sealer, without a seed, for the first certificate
+// in PEM text. Its errors quote nothing, as the text may be a key by mistake.
+func ParseCertificate(text []byte) (*Sealer, error) {
+	certificate, err := firstCertificate(text)
+	if err != nil {
+		return nil, err
+	}
+	key, isRSA := certificate.PublicKey.(*rsa.PublicKey)
+	switch {
+	case !isRSA:
+		return nil, fmt.Errorf("the certificate's key is %s, and Sealed Secrets needs RSA", certificate.PublicKeyAlgorithm)
+	case key.N.BitLen() < minKeyBits:
+		return nil, fmt.Errorf("the certificate's key has %d bits, and precast seals for no fewer than %d", key.N.BitLen(), minKeyBits)
+	case time.Now().After(certificate.NotAfter):
+		return nil, fmt.Errorf("the certificate expired on %s", certificate.NotAfter.UTC().Format(time.DateOnly))
+	}
+	return &Sealer{key: key, keyDER: string(x509.MarshalPKCS1PublicKey(key))}, nil
+}
+
+func firstCertificate(text []byte) (*x509.Certificate, error) {
+	var first *pem.Block
+	for block, rest := pem.Decode(text); block != nil; block, rest = pem.Decode(rest) {
+		if strings.HasSuffix(block.Type, "PRIVATE KEY") {
+			return nil, errors.New("this holds a private key, which must stay in the cluster, and only a certificate is needed")
+		}
+		if first == nil && block.Type == "CERTIFICATE" {
+			first = block
+		}
+	}
+	if first == nil {
+		return nil, errors.New("this holds no PEM certificate")
+	}
+	certificate, err := x509.ParseCertificate(first.Bytes)
+	if err != nil {
+		return nil, errors.New("the certificate is damaged")
+	}
+	return certificate, nil
+}

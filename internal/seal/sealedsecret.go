@@ -1,0 +1,92 @@
+// Package seal makes SealedSecrets, with ciphertext that can be made stable.
+package seal
+
+import (
+	"maps"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/precast-krm/precast/api"
+	"github.com/precast-krm/precast/internal/krm"
+)
+
+// Kind is the kind of a [SealedSecret].
+var Kind = schema.GroupVersionKind{Group: "bitnami.com", Version: "v1alpha1", Kind: "SealedSecret"}
+
+// SealedSecret has the fields that precast writes. The project's own type
+// would bring a template library into the binary.
+type SealedSecret struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata"`
+
+	Spec Spec `json:"spec"`
+}
+
+// Spec holds the ciphertext, and what else the Secret needs.
+type Spec struct {
+	EncryptedData map[string]string `json:"encryptedData"`
+	Template      Template          `json:"template,omitzero"`
+}
+
+// Template is the Secret without its identity and its entries.
+type Template struct {
+	Metadata  Metadata          `json:"metadata,omitzero"`
+	Type      corev1.SecretType `json:"type,omitempty"`
+	Immutable *bool             `json:"immutable,omitempty"`
+}
+
+// Metadata is what the controller copies to the Secret.
+type Metadata struct {
+	Labels      map[string]string `json:"labels,omitempty"`
+	Annotations map[string]string `json:"annotations,omitempty"`
+}
+
+// An Argo CD that tracks by this label would take the Secret for a stray object
+// of its application.
+const trackingLabel = "app.kubernetes.io/instance"
+
+// New returns a SealedSecret without entries, for [Sealer.Seal] to fill. It
+// takes the identity, labels, annotations, type and immutability of plain, and
+// never looks at its data.
+func New(plain *corev1.Secret, scope Scope) *SealedSecret {
+	own := map[string]string{api.SealedForAnnotation: scope.Target(plain.Namespace, plain.Name)}
+	if address := plain.Annotations[api.OnionAddressAnnotation]; address != "" {
+		own[api.OnionAddressAnnotation] = address
+	}
+	if scope != Strict {
+		own[scope.Annotation()] = "true"
+	}
+	return &SealedSecret{
+		TypeMeta:   metav1.TypeMeta{APIVersion: Kind.GroupVersion().String(), Kind: Kind.Kind},
+		ObjectMeta: metav1.ObjectMeta{Name: plain.Name, Namespace: plain.Namespace, Annotations: own},
+		Spec: Spec{
+			EncryptedData: map[string]string{},
+			Template:      Template{Metadata: templateMetadata(plain, scope), Type: plain.Type, Immutable: plain.Immutable},
+		},
+	}
+}
+
+func templateMetadata(plain *corev1.Secret, scope Scope) Metadata {
+	labels, annotations := krm.Inheritable(plain.Labels), map[string]string{}
+	delete(labels, trackingLabel)
+	maps.Copy(annotations, krm.Inheritable(plain.Annotations))
+	for _, wide := range wideScopes {
+		delete(annotations, wide.Annotation())
+	}
+	if scope != Strict {
+		annotations[scope.Annotation()] = "true"
+	}
+	return Metadata{Labels: nilIfEmpty(labels), Annotations: nilIfEmpty(annotations)}
+}
+
+func nilIfEmpty(m map[string]string) map[string]string {
+	if len(m) == 0 {
+		return nil
+	}
+	return m
+}
+
+// Scope returns the scope in which the controller will try to open s.
+func (s *SealedSecret) Scope() Scope { return ScopeOf(s.Annotations, Strict) }

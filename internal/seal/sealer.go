@@ -1,0 +1,92 @@
+package seal
+
+import (
+	"bytes"
+	"crypto/hmac"
+	"crypto/rand"
+	"crypto/rsa"
+	"crypto/sha256"
+	"crypto/sha512"
+	"encoding/base64"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"hash"
+	"io"
+	"maps"
+	"slices"
+
+	"github.com/bitnami/sealed-secrets/pkg/crypto"
+
+	"github.com/precast-krm/precast/internal/parallel"
+	"github.com/precast-krm/precast/internal/secret"
+)
+
+// MinSeedSize is the least length of a seed, in bytes.
+const MinSeedSize = 32
+
+// derivationTag versions the derivation that docs/security.md specifies. Any
+// change to it rewrites every user's ciphertext.
+const derivationTag = "precast.dev/seal/v1"
+
+// Sealer seals for one controller key. It is safe for concurrent use.
+type Sealer struct {
+	key    *rsa.PublicKey
+	keyDER string
+	seed   secret.Value
+}
+
+// WithSeed returns a Sealer that gives equal ciphertext for equal input.
+func (s *Sealer) WithSeed(seed secret.Value) (*Sealer, error) {
+	if seed.Len() < MinSeedSize {
+		return nil, fmt.Errorf("the seed is shorter than %d bytes", MinSeedSize)
+	}
+	return &Sealer{key: s.key, keyDER: s.keyDER, seed: seed}, nil
+}
+
+// Seal encrypts values into sealed, for its namespace, name and scope.
+func (s *Sealer) Seal(sealed *SealedSecret, values map[string]secret.Value) error {
+	scope := sealed.Scope()
+	if sealed.Namespace == "" && scope != ClusterWide {
+		return errors.New("sealing in scope " + string(scope) + " needs a namespace")
+	}
+	label := scope.label(sealed.Namespace, sealed.Name)
+	keys := slices.Collect(maps.Keys(values))
+	ciphertexts, err := parallel.TryMap(keys, func(key string) ([]byte, error) {
+		value := values[key].Reveal()
+		return crypto.HybridEncrypt(s.randomness(label, sealed.Namespace, sealed.Name, key, value), s.key, []byte(value), []byte(label))
+	})
+	if err != nil {
+		return fmt.Errorf("cannot be sealed: %w", err)
+	}
+	for i, key := range keys {
+		sealed.Spec.EncryptedData[key] = base64.StdEncoding.EncodeToString(ciphertexts[i])
+	}
+	return nil
+}
+
+// randomness returns the 64 bytes that one entry needs: its session key and its
+// OAEP seed. They must depend on the value, since AES-GCM gets a fixed nonce.
+// The reader ends after them, so an encryption that wants more fails.
+func (s *Sealer) randomness(label, namespace, name, key, value string) io.Reader {
+	if s.seed.Len() == 0 {
+		return rand.Reader
+	}
+	mac := hmac.New(sha512.New, []byte(s.seed.Reveal()))
+	return bytes.NewReader(digest(mac, derivationTag, s.keyDER, label, namespace, name, key, value))
+}
+
+// Fingerprint returns the SHA-256 of tag, the public key and fields. It has no
+// secret key, so no field may be a secret.
+func (s *Sealer) Fingerprint(tag string, fields ...string) []byte {
+	return digest(sha256.New(), append([]string{tag, s.keyDER}, fields...)...)
+}
+
+// digest puts its length before each field, so that no two lists hash alike.
+func digest(h hash.Hash, fields ...string) []byte {
+	for _, field := range fields {
+		h.Write(binary.BigEndian.AppendUint64(nil, uint64(len(field))))
+		h.Write([]byte(field))
+	}
+	return h.Sum(nil)
+}
