@@ -74,3 +74,15 @@ func (c *Config) Source(path *field.Path) *krm.Object {
 	}
 	return nil
 }
+
+// Files returns the files that hold the settings, and those that they name.
+func (c *Config) Files() []string {
+	files := []string{c.SSM.ParametersFile, c.Sealing.CertificateFile}
+	for _, layer := range c.layers {
+		files = append(files, layer.File)
+	}
+	for _, patch := range c.Patches {
+		files = append(files, patch.Path)
+	}
+	return slices.DeleteFunc(files, func(file string) bool { return file == "" })
+}

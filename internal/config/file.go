@@ -15,22 +15,19 @@ const FileName = "precast.yaml"
 // Kind is the kind of the settings.
 var Kind = settings.GroupVersion.WithKind(settings.Kind).GroupKind()
 
-// Find returns the settings for the manifests in dir: those in the file
-// explicit if that is set, or else the nearest. It returns nil if there are none.
-func Find(explicit, dir string, findings *krm.Findings) *krm.Object {
-	if explicit != "" {
-		return ReadFile(explicit, findings)
-	}
+// Nearest returns the path of the precast.yaml in dir or nearest above it, up to
+// the repository's root, or "".
+func Nearest(dir string, findings *krm.Findings) string {
 	root := repo.Of(dir)
 	path := root.Nearest(dir, FileName)
 	if path == "" {
-		return nil
+		return ""
 	}
 	if err := root.Check(path); err != nil {
-		findings.On(nil).Errorf(nil, "%v", err)
-		return nil
+		findings.AddFileError(path, err)
+		return ""
 	}
-	return ReadFile(path, findings)
+	return path
 }
 
 // ReadFile returns the Precast object in a file, or nil if the file is empty or

@@ -1,6 +1,7 @@
 package krm
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -77,4 +78,9 @@ func (o *Object) history(name string) []string {
 func renamedAlike(a, b *Object) bool {
 	return slices.Equal(a.history("prefixes"), b.history("prefixes")) &&
 		slices.Equal(a.history("suffixes"), b.history("suffixes"))
+}
+
+// Path returns the file that the host keeps the object in, or "".
+func (o *Object) Path() string {
+	return cmp.Or(o.Annotations[PathAnnotation], o.Annotations[LegacyPathAnnotation])
 }

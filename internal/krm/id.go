@@ -1,6 +1,12 @@
 package krm
 
-import "k8s.io/apimachinery/pkg/runtime/schema"
+import (
+	"crypto/sha256"
+	"fmt"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+)
 
 // ID is an object's identity. As in a cluster, the API version is no part of it.
 type ID struct {
@@ -17,4 +23,22 @@ func (id ID) String() string {
 		return id.Kind + " " + id.Name
 	}
 	return id.Kind + " " + id.Namespace + "/" + id.Name
+}
+
+// FileSafe returns a part of an ID in a form that is safe within a file's name,
+// and distinct from any other's even where letter case does not count.
+func FileSafe(part string) string {
+	const maxLength = 100
+	var safe strings.Builder
+	for i, c := range []byte(part) {
+		if 'a' <= c && c <= 'z' || '0' <= c && c <= '9' || i > 0 && (c == '-' || c == '.') {
+			safe.WriteByte(c)
+		} else {
+			fmt.Fprintf(&safe, "%%%02x", c)
+		}
+	}
+	if safe.Len() <= maxLength {
+		return safe.String()
+	}
+	return fmt.Sprintf("%.80s~%.8x", safe.String(), sha256.Sum256([]byte(part)))
 }

@@ -3,8 +3,11 @@ package krm
 import (
 	"fmt"
 
+	apivalidation "k8s.io/apimachinery/pkg/api/validation"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/precast-krm/precast/internal/yamltree"
@@ -56,7 +59,8 @@ func (r *Report) RequireVersion(version schema.GroupVersion) bool {
 // unknown, repeated or of the wrong type. It decodes all the other fields, so
 // go on to check those: findings that merely follow from a blank are dropped.
 //
-// If into has metadata, it gets the namespace of the object's ID.
+// If into has metadata, its labels and annotations are checked, and it gets the
+// namespace of the object's ID.
 func (r *Report) Decode(into any) {
 	tree := r.object.Tree()
 	for _, problem := range append(yamltree.RepeatedKeys(tree), yamltree.Decode(tree, into)...) {
@@ -69,8 +73,19 @@ func (r *Report) Decode(into any) {
 		r.findings.addUnreadable(finding, blanks...)
 	}
 	if metadata, ok := into.(metav1.Object); ok {
+		r.checkMetadata(metadata)
 		metadata.SetNamespace(r.object.ID.Namespace)
 	}
+}
+
+// checkMetadata checks what children take over from a parent.
+func (r *Report) checkMetadata(metadata metav1.Object) {
+	path := field.NewPath("metadata")
+	if namespace := metadata.GetNamespace(); namespace != "" && len(validation.IsDNS1123Label(namespace)) > 0 {
+		r.Errorf(path.Child("namespace"), "%q cannot name a namespace; use at most 63 lower-case letters, digits and dashes", namespace)
+	}
+	r.Invalid(metavalidation.ValidateLabels(metadata.GetLabels(), path.Child("labels")))
+	r.Invalid(apivalidation.ValidateAnnotations(metadata.GetAnnotations(), path.Child("annotations")))
 }
 
 func (r *Report) finding(severity Severity, path *field.Path, message string) Finding {

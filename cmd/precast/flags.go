@@ -1,0 +1,40 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+	"sigs.k8s.io/kustomize/api/types"
+
+	"github.com/precast-krm/precast/internal/pipeline"
+)
+
+// addInputFlags adds the flags that render and diff share.
+func addInputFlags(command *cobra.Command, options *pipeline.Options) {
+	flags := command.Flags()
+	flags.StringVar(&options.ConfigFile, "config", "", "read settings from `FILE` (default: the nearest precast.yaml, up to the repository's root)")
+	flags.StringVarP(&options.Flags.Namespace, "namespace", "n", "", "namespace `NS` for objects without one (default: $ARGOCD_APP_NAMESPACE)")
+	flags.BoolVar(&options.Flags.Strict, "strict", false, "make warnings errors")
+	flags.BoolVar(&options.Kustomize.EnableHelm, "enable-helm", false, "inflate a kustomization's helmCharts with the helm on PATH")
+	flags.Var(loadRestrictor{&options.Kustomize.LoadAnywhere}, "load-restrictor", "LoadRestrictionsNone lets a kustomization read files outside its folder")
+}
+
+// loadRestrictor takes the values of kustomize's flag of that name.
+type loadRestrictor struct{ none *bool }
+
+func (loadRestrictor) Type() string { return "string" }
+
+func (l loadRestrictor) String() string {
+	if *l.none {
+		return types.LoadRestrictionsNone.String()
+	}
+	return types.LoadRestrictionsRootOnly.String()
+}
+
+func (l loadRestrictor) Set(value string) error {
+	*l.none = value == types.LoadRestrictionsNone.String()
+	if value != l.String() {
+		return fmt.Errorf("use %s or %s", types.LoadRestrictionsRootOnly, types.LoadRestrictionsNone)
+	}
+	return nil
+}

@@ -1,0 +1,85 @@
+package main
+
+import (
+	"errors"
+	"io"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/precast-krm/precast/internal/krm"
+	"github.com/precast-krm/precast/internal/outdir"
+	"github.com/precast-krm/precast/internal/pipeline"
+	"github.com/precast-krm/precast/internal/source"
+)
+
+func newRenderCommand() *cobra.Command {
+	var options pipeline.Options
+	var check bool
+	command := &cobra.Command{
+		Use:   "render [PATH... | -]",
+		Short: "Print the input and all its children as plain manifests",
+		Long: `Render prints the input and all its children as plain manifests.
+
+A PATH is a file, a folder of manifests, or a folder with a kustomization, which
+precast builds itself and expands afterwards. - is standard input. With no PATH,
+render reads the current folder, or standard input if that is a pipe or a file.
+
+One run reports every problem. If there is an error, nothing is written.`,
+		Example: `  precast render examples/quickstart
+  precast render overlays/prod --output rendered/prod
+  precast render overlays/prod --output rendered/prod --check
+  helm template shop ./chart | precast render --namespace shop -`,
+		RunE: func(command *cobra.Command, paths []string) error {
+			if check && options.OutputDir == "" {
+				return errors.New("--check compares with a folder; name it with --output")
+			}
+			if len(paths) == 0 {
+				paths = []string{defaultPath()}
+			}
+			options.Paths, options.RequireSeed = paths, check
+			options.Stdin, options.Progress = command.InOrStdin(), progressWriter()
+			return runRender(command, options, check)
+		},
+	}
+	addInputFlags(command, &options)
+	flags := command.Flags()
+	flags.StringVar(&options.Flags.Parameters, "parameters", "", "read parameters from `FILE`, not from AWS")
+	flags.StringVar(&options.Flags.Certificate, "certificate", "", "seal with the Sealed Secrets controller's public certificate in `FILE`")
+	flags.StringVarP(&options.OutputDir, "output", "o", "", "write one file per object into `DIR`")
+	flags.BoolVar(&check, "check", false, "with --output: change nothing, and exit 3 if DIR is stale")
+	return command
+}
+
+func defaultPath() string {
+	if info, err := os.Stdin.Stat(); err == nil && (info.Mode().IsRegular() || info.Mode()&os.ModeNamedPipe != 0) {
+		return source.Stdin
+	}
+	return "."
+}
+
+func runRender(command *cobra.Command, options pipeline.Options, check bool) error {
+	result := pipeline.Render(command.Context(), options)
+	if err := report(command, result.Findings); err != nil {
+		return err
+	}
+	if options.OutputDir == "" {
+		return writeOutput(command, func(w io.Writer) error { return krm.WriteStream(w, result.Objects) })
+	}
+	plan, err := outdir.Compare(options.OutputDir, result.Objects)
+	if err != nil {
+		return fail(command, err)
+	}
+	if !check {
+		return fail(command, plan.Apply())
+	}
+	differences := plan.Differences()
+	if len(differences) == 0 {
+		return nil
+	}
+	for _, difference := range differences {
+		command.PrintErrln(difference)
+	}
+	command.PrintErrln("Render again without --check to bring", options.OutputDir, "up to date.")
+	return exitError(exitDifferent)
+}

@@ -1,0 +1,52 @@
+package main
+
+import (
+	"io"
+	"os"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/precast-krm/precast/internal/version"
+)
+
+func newRootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "precast",
+		Short: "Expand onion services, egress gateways and SSM-backed Secrets into plain manifests",
+		Long: `precast expands OnionServices, ExternalServices and Secrets that name AWS SSM
+parameters into the manifests that a cluster needs, before they reach it.
+
+With no command, and a pipe on standard input, it is the same as "precast fn".
+
+Exit codes: 0 done, 1 bad input or a failed source, 2 wrong usage,
+3 --check found a difference.`,
+		Example: `  precast render examples/quickstart
+  precast render overlays/prod | kubectl apply --server-side -f -`,
+		Version:       version.String(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+		RunE: func(command *cobra.Command, _ []string) error {
+			if isTerminal(os.Stdin) {
+				return command.Help()
+			}
+			return runFn(command, nil)
+		},
+	}
+	root.AddCommand(
+		newRenderCommand(),
+		newDiffCommand(),
+		newFnCommand(),
+	)
+	return root
+}
+
+func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
+
+// progressWriter returns standard error if that is a terminal, and otherwise nil.
+func progressWriter() io.Writer {
+	if isTerminal(os.Stderr) {
+		return os.Stderr
+	}
+	return nil
+}

@@ -1,0 +1,105 @@
+// Package patch applies the settings' patches to children, with kustomize's
+// own libraries.
+package patch
+
+import (
+	"reflect"
+	"sync/atomic"
+
+	"k8s.io/apimachinery/pkg/util/validation/field"
+	"sigs.k8s.io/kustomize/kyaml/kio"
+	"sigs.k8s.io/kustomize/kyaml/yaml"
+
+	"github.com/precast-krm/precast/internal/config"
+	"github.com/precast-krm/precast/internal/krm"
+	"github.com/precast-krm/precast/internal/yamltree"
+)
+
+// Set is the patches of one run.
+type Set struct {
+	patches []*patch
+	// source is the object that lists the patches.
+	source   *krm.Object
+	findings *krm.Findings
+}
+
+type patch struct {
+	// path is the patch's place in the settings.
+	path    *field.Path
+	selects func(*krm.Object) bool
+	// filterFor returns a filter of its own for each child, as filters change
+	// the patch that they hold.
+	filterFor func(*krm.Object) kio.Filter
+	used      atomic.Bool
+}
+
+// Compile reads and checks the settings' patches.
+func Compile(cfg *config.Config, findings *krm.Findings) *Set {
+	path := field.NewPath("spec", "patches")
+	set := &Set{source: cfg.Source(path), findings: findings}
+	for i, spec := range cfg.Patches {
+		set.patches = append(set.patches, compile(spec, path.Index(i), findings.On(set.source))...)
+	}
+	return set
+}
+
+// Apply returns one family's children patched, less those that a patch deletes.
+// Several goroutines may call it at once.
+func (s *Set) Apply(children []krm.Child) []krm.Child {
+	if len(s.patches) == 0 {
+		return children
+	}
+	var patched []krm.Child
+	for _, child := range children {
+		for i := 0; i < len(s.patches) && child != nil; i++ {
+			child = s.applyOne(s.patches[i], child)
+		}
+		if child != nil {
+			patched = append(patched, child)
+		}
+	}
+	rollOnPatchedConfig(children, patched)
+	return patched
+}
+
+// applyOne returns the child as it was if the patch is not for it, or fails.
+func (s *Set) applyOne(p *patch, child krm.Child) krm.Child {
+	target := krm.FromChild(child)
+	if !p.selects(target) {
+		return child
+	}
+	p.used.Store(true)
+	report := s.findings.On(s.source)
+	results, err := p.filterFor(target).Filter([]*yaml.RNode{yaml.NewRNode(target.Tree())})
+	if err != nil {
+		report.Errorf(p.path, "cannot be applied to %s: %v", target.ID, err)
+		return child
+	}
+	if len(results) == 0 || results[0].IsNilOrEmpty() {
+		return nil
+	}
+	// Decoding finds a misspelt field here, and not in the cluster.
+	patched := reflect.New(reflect.TypeOf(child).Elem()).Interface().(krm.Child)
+	for _, problem := range yamltree.Decode(results[0].YNode(), patched) {
+		report.Errorf(p.path, "in %s, it sets %s: %s", target.ID, problem.Path, problem.Message)
+	}
+	if changed := changedProtectedField(target, krm.FromChild(patched)); changed != "" && !report.Failed() {
+		report.Errorf(p.path, "in %s, it changes %s, which a patch must leave alone; change the parent or the settings instead", target.ID, changed)
+	}
+	if report.Failed() {
+		return child
+	}
+	return patched
+}
+
+// WarnOfUnused reports the patches that no call of Apply had a child for.
+func (s *Set) WarnOfUnused() {
+	if s.findings.Failed() {
+		return // a parent with an error has no children to match
+	}
+	for _, p := range s.patches {
+		if !p.used.Load() {
+			s.findings.On(s.source).Warnf(p.path, "this patch matches no child; correct its target, or remove it (patches apply only to what precast makes)")
+		}
+	}
+}

@@ -1,0 +1,101 @@
+package source
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/precast-krm/precast/internal/krm"
+	"github.com/precast-krm/precast/internal/yamltree"
+)
+
+// otherYAML says what becomes of a document that is no Kubernetes object.
+type otherYAML bool
+
+const (
+	// skipOther is for files found in a folder, which may hold anything.
+	skipOther otherYAML = true
+	// refuseOther is for what the user named as input.
+	refuseOther otherYAML = false
+)
+
+func (r *Reader) parse(text []byte, file string, other otherYAML) []*krm.Object {
+	objects, faults := yamltree.ParseEach(&r.parser, text, func(document yamltree.Document) []*krm.Object {
+		return r.objectsIn(document, file, other)
+	})
+	for _, fault := range faults {
+		r.Findings.AddFileError(file, fault)
+	}
+	return slices.Concat(objects...)
+}
+
+// objectsIn returns the object that a document holds, or the items of its list.
+func (r *Reader) objectsIn(document yamltree.Document, file string, other otherYAML) []*krm.Object {
+	tree := document.Tree
+	if items, isList := listItems(tree); isList {
+		var objects []*krm.Object
+		for _, item := range items {
+			objects = append(objects, r.objectsIn(yamltree.Document{Tree: item, Written: item}, file, other)...)
+		}
+		return objects
+	}
+	if problem := whyNoObject(tree); problem != "" {
+		if other == refuseOther || resemblesObject(tree) {
+			r.Findings.AddFileError(file, &yamltree.Error{Line: tree.Line, Message: problem})
+		}
+		return nil
+	}
+	o := krm.NewObject(document, file)
+	for _, repeat := range yamltree.RepeatedKeys(tree) {
+		r.Findings.On(o).Warnf(repeat.Path, "%s", repeat.Message)
+	}
+	return []*krm.Object{o}
+}
+
+// listItems returns the items of a List, a ResourceList, a list of one kind as
+// the API server sends it, or a bare array.
+func listItems(tree *yamltree.Node) ([]*yamltree.Node, bool) {
+	if yamltree.IsList(tree) {
+		return tree.Content, true
+	}
+	kind, items := yamltree.Text(tree, "kind"), yamltree.Get(tree, "items")
+	itemKind, isList := strings.CutSuffix(kind, "List")
+	switch {
+	case !isList || yamltree.Text(tree, "metadata", "name") != "" && itemKind != "":
+		return nil, false
+	case !yamltree.IsList(items):
+		return nil, yamltree.IsNull(items) && (items != nil || itemKind == "")
+	}
+	typed := slices.Clone(items.Content)
+	for i, item := range typed {
+		if itemKind != "" && yamltree.IsMapping(item) && yamltree.Get(item, "kind") == nil {
+			item = yamltree.With(item, yamltree.Get(tree, "apiVersion"), "apiVersion")
+			typed[i] = yamltree.With(item, yamltree.NewString(itemKind), "kind")
+		}
+	}
+	return typed, true
+}
+
+func whyNoObject(tree *yamltree.Node) string {
+	if !yamltree.IsMapping(tree) {
+		return "this document is not a Kubernetes object; remove it, or make it a comment"
+	}
+	for _, required := range []string{"apiVersion", "kind"} {
+		if yamltree.Text(tree, required) == "" {
+			return "this document has no " + required + "; add it, or check its spelling and any --- above"
+		}
+	}
+	if !yamltree.IsMapping(yamltree.Get(tree, "metadata")) && yamltree.Text(tree, "kind") != "Precast" {
+		return "this document has no metadata; add it, or check its spelling and indentation"
+	}
+	return ""
+}
+
+// resemblesObject tells an object with a slip in it, which must not be dropped
+// in silence, from such files as Chart.yaml and the settings of other tools.
+func resemblesObject(tree *yamltree.Node) bool {
+	has := func(key string) bool { return yamltree.Get(tree, key) != nil }
+	if has("apiVersion") && has("kind") {
+		return has("spec") || has("data") || has("stringData")
+	}
+	return has("metadata") && (has("apiVersion") || has("kind") || has("spec"))
+}
