@@ -9,6 +9,14 @@ const (
 	// HijackLabel, on a gateway's Service, says whether cluster DNS answers the
 	// outside host with that Service.
 	HijackLabel = "egress.monzo.com/hijack-dns"
+	// AllowedLabelPrefix, followed by an ExternalService's name, is the label
+	// that lets a pod use that gateway. Its value must be "true".
+	AllowedLabelPrefix = "egress.monzo.com/allowed-"
+	// AdminPortAnnotation, on a gateway pod, holds the port that serves its stats.
+	AdminPortAnnotation = "egress.monzo.com/admin-port"
+	// ConfigHashAnnotation, on a gateway pod, changes with Envoy's config, and
+	// so replaces the pod.
+	ConfigHashAnnotation = "egress.monzo.com/config-hash"
 )
 
 // The values of [HijackLabel].

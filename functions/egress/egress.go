@@ -1,0 +1,73 @@
+// Package egress expands an ExternalService into an Envoy gateway: its config,
+// Deployment, autoscaler, Service and NetworkPolicy. Names, selectors and ports
+// are those of egress-operator, so that a running gateway can be taken over.
+package egress
+
+import (
+	"context"
+	"slices"
+
+	egressv1 "github.com/precast-krm/precast/api/egress/v1"
+	"github.com/precast-krm/precast/internal/config"
+	"github.com/precast-krm/precast/internal/krm"
+	"github.com/precast-krm/precast/internal/parallel"
+)
+
+// New returns the function that expands ExternalServices.
+func New(cfg *config.Config) krm.Function {
+	kind := egressv1.GroupVersion.WithKind(egressv1.Kind).GroupKind()
+	return krm.Function{
+		Name:          "egress",
+		Parent:        kind,
+		ClusterScoped: true,
+		Expand: func(_ context.Context, index *krm.Index, findings *krm.Findings) []krm.Family {
+			fleet := newFleet(cfg, findings)
+			expansions := parallel.Map(index.OfKind(kind), func(o *krm.Object) expansion { return fleet.expand(o, findings.On(o)) })
+			checkHijacks(expansions)
+			checkClients(index, findings)
+			return families(expansions, !cfg.WriterEnabled())
+		},
+	}
+}
+
+// expansion is what became of one ExternalService.
+type expansion struct {
+	parent   *krm.Object
+	report   *krm.Report
+	children []krm.Child
+	// hijacks is the host whose DNS the gateway takes over, if any.
+	hijacks string
+}
+
+func (f *fleet) expand(o *krm.Object, report *krm.Report) expansion {
+	e := expansion{parent: o, report: report}
+	if !report.RequireVersion(egressv1.GroupVersion) {
+		return e
+	}
+	var parent egressv1.ExternalService
+	report.Decode(&parent)
+	g := newGateway(f, &parent)
+	g.check(report)
+	if g.HijackDNS {
+		e.hijacks = canonicalHost(g.DNSName)
+	}
+	if report.Failed() {
+		return e
+	}
+	envoyConfig, err := g.envoyConfig()
+	if err != nil {
+		report.Errorf(portsPath, "%v", err)
+		return e
+	}
+	e.children = g.children(envoyConfig)
+	return e
+}
+
+func families(expansions []expansion, localConfig bool) []krm.Family {
+	expansions = slices.DeleteFunc(expansions, func(e expansion) bool { return e.report.Failed() })
+	result := make([]krm.Family, len(expansions))
+	for i, e := range expansions {
+		result[i] = krm.Family{Parent: e.parent, Children: e.children, LocalConfig: localConfig}
+	}
+	return result
+}

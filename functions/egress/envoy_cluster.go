@@ -1,0 +1,111 @@
+package egress
+
+import (
+	"time"
+
+	clusterv3 "github.com/envoyproxy/go-control-plane/envoy/config/cluster/v3"
+	corev3 "github.com/envoyproxy/go-control-plane/envoy/config/core/v3"
+	endpointv3 "github.com/envoyproxy/go-control-plane/envoy/config/endpoint/v3"
+	aggregatev3 "github.com/envoyproxy/go-control-plane/envoy/extensions/clusters/aggregate/v3"
+	commondnsv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/clusters/common/dns/v3"
+	dnsv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/clusters/dns/v3"
+	filesinkv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/health_check/event_sinks/file/v3"
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/types/known/durationpb"
+	"google.golang.org/protobuf/types/known/wrapperspb"
+	corev1 "k8s.io/api/core/v1"
+
+	egressv1 "github.com/precast-krm/precast/api/egress/v1"
+)
+
+// clusters returns a port's clusters. Its listener sends to the first.
+func (g *gateway) clusters(port egressv1.Port, overrides []string) []*clusterv3.Cluster {
+	if len(overrides) == 0 {
+		return []*clusterv3.Cluster{g.dnsCluster(port)}
+	}
+	override := g.overrideCluster(port, overrides)
+	if port.Protocol == corev1.ProtocolUDP {
+		// No health check can vouch for a UDP port, so nothing could fall back to DNS.
+		return []*clusterv3.Cluster{override}
+	}
+	override.HealthChecks = []*corev3.HealthCheck{tcpHealthCheck()}
+	override.CloseConnectionsOnHostHealthFailure = true
+	dns := g.dnsCluster(port)
+	return []*clusterv3.Cluster{g.aggregateCluster(port, override.GetName(), dns.GetName()), override, dns}
+}
+
+func (g *gateway) cluster(name string) *clusterv3.Cluster {
+	cluster := &clusterv3.Cluster{Name: name, ConnectTimeout: durationpb.New(time.Second)}
+	if limit := g.EnvoyClusterMaxConnections; limit != nil {
+		cluster.CircuitBreakers = &clusterv3.CircuitBreakers{
+			Thresholds: []*clusterv3.CircuitBreakers_Thresholds{{MaxConnections: wrapperspb.UInt32(*limit)}},
+		}
+	}
+	return cluster
+}
+
+func (g *gateway) dnsCluster(port egressv1.Port) *clusterv3.Cluster {
+	dns := &dnsv3.DnsCluster{
+		AllAddressesInSingleEndpoint: true, // What used to be LOGICAL_DNS.
+		DnsLookupFamily:              commondnsv3.DnsLookupFamily_V4_ONLY,
+		RespectDnsTtl:                g.EnvoyRespectDNSTTL,
+	}
+	if g.EnvoyDNSRefreshRateS != 0 {
+		dns.DnsRefreshRate = &durationpb.Duration{Seconds: g.EnvoyDNSRefreshRateS}
+	}
+	cluster := g.cluster(g.envoyName(port))
+	cluster.ClusterDiscoveryType = customType("envoy.cluster.dns", dns)
+	cluster.LoadAssignment = loadAssignment(cluster.GetName(), port, g.DNSName)
+	if port.Protocol == corev1.ProtocolTCP {
+		cluster.UpstreamConnectionOptions = &clusterv3.UpstreamConnectionOptions{TcpKeepalive: &corev3.TcpKeepalive{
+			KeepaliveProbes:   wrapperspb.UInt32(3),
+			KeepaliveTime:     wrapperspb.UInt32(30),
+			KeepaliveInterval: wrapperspb.UInt32(5),
+		}}
+	}
+	return cluster
+}
+
+func (g *gateway) overrideCluster(port egressv1.Port, addresses []string) *clusterv3.Cluster {
+	cluster := g.cluster(g.envoyName(port) + "-override")
+	cluster.ClusterDiscoveryType = &clusterv3.Cluster_Type{Type: clusterv3.Cluster_STATIC}
+	cluster.LoadAssignment = loadAssignment(cluster.GetName(), port, addresses...)
+	return cluster
+}
+
+// aggregateCluster shifts connections to the fallback as the preferred hosts fail.
+func (g *gateway) aggregateCluster(port egressv1.Port, preferred, fallback string) *clusterv3.Cluster {
+	cluster := g.cluster(g.envoyName(port) + "-aggregate")
+	cluster.ClusterDiscoveryType = customType("envoy.clusters.aggregate", &aggregatev3.ClusterConfig{Clusters: []string{preferred, fallback}})
+	cluster.LbPolicy = clusterv3.Cluster_CLUSTER_PROVIDED
+	return cluster
+}
+
+func customType(name string, config proto.Message) *clusterv3.Cluster_ClusterType {
+	return &clusterv3.Cluster_ClusterType{ClusterType: &clusterv3.Cluster_CustomClusterType{Name: name, TypedConfig: pack(config)}}
+}
+
+func loadAssignment(cluster string, port egressv1.Port, hosts ...string) *endpointv3.ClusterLoadAssignment {
+	endpoints := make([]*endpointv3.LbEndpoint, len(hosts))
+	for i, host := range hosts {
+		endpoints[i] = &endpointv3.LbEndpoint{
+			HostIdentifier: &endpointv3.LbEndpoint_Endpoint{Endpoint: &endpointv3.Endpoint{Address: socketAddress(host, port)}},
+		}
+	}
+	return &endpointv3.ClusterLoadAssignment{ClusterName: cluster, Endpoints: []*endpointv3.LocalityLbEndpoints{{LbEndpoints: endpoints}}}
+}
+
+func tcpHealthCheck() *corev3.HealthCheck {
+	return &corev3.HealthCheck{
+		HealthChecker:      &corev3.HealthCheck_TcpHealthCheck_{TcpHealthCheck: &corev3.HealthCheck_TcpHealthCheck{}},
+		Timeout:            durationpb.New(time.Second),
+		Interval:           durationpb.New(10 * time.Second),
+		UnhealthyThreshold: wrapperspb.UInt32(2),
+		HealthyThreshold:   wrapperspb.UInt32(3),
+		ReuseConnection:    wrapperspb.Bool(false),
+		EventLogger: []*corev3.TypedExtensionConfig{{
+			Name:        "envoy.health_check.event_sinks.file",
+			TypedConfig: pack(&filesinkv3.HealthCheckEventFileSink{EventLogPath: "/dev/stdout"}),
+		}},
+	}
+}

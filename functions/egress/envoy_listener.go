@@ -1,0 +1,65 @@
+package egress
+
+import (
+	"strconv"
+
+	xdscorev3 "github.com/cncf/xds/go/xds/core/v3"
+	xdsmatcherv3 "github.com/cncf/xds/go/xds/type/matcher/v3"
+	corev3 "github.com/envoyproxy/go-control-plane/envoy/config/core/v3"
+	listenerv3 "github.com/envoyproxy/go-control-plane/envoy/config/listener/v3"
+	tcpproxyv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/network/tcp_proxy/v3"
+	udpproxyv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/udp/udp_proxy/v3"
+	corev1 "k8s.io/api/core/v1"
+
+	egressv1 "github.com/precast-krm/precast/api/egress/v1"
+)
+
+const anyAddress = "0.0.0.0"
+
+// envoyName names a port's listener and its DNS cluster, and so their stats.
+func (g *gateway) envoyName(port egressv1.Port) string {
+	return g.name + "_" + string(port.Protocol) + "_" + strconv.Itoa(int(port.Port))
+}
+
+func (g *gateway) listener(port egressv1.Port, cluster string) *listenerv3.Listener {
+	listener := &listenerv3.Listener{Name: g.envoyName(port), Address: socketAddress(anyAddress, port)}
+	if port.Protocol == corev1.ProtocolUDP {
+		listener.ListenerFilters = []*listenerv3.ListenerFilter{g.udpProxy(cluster)}
+	} else {
+		listener.FilterChains = []*listenerv3.FilterChain{{Filters: []*listenerv3.Filter{g.tcpProxy(cluster)}}}
+	}
+	return listener
+}
+
+func (g *gateway) tcpProxy(cluster string) *listenerv3.Filter {
+	return &listenerv3.Filter{
+		Name: "envoy.filters.network.tcp_proxy",
+		ConfigType: &listenerv3.Filter_TypedConfig{TypedConfig: pack(&tcpproxyv3.TcpProxy{
+			StatPrefix:       "tcp_proxy",
+			ClusterSpecifier: &tcpproxyv3.TcpProxy_Cluster{Cluster: cluster},
+			AccessLog:        accessLog(proxyLogLine, g.EnvoyJSONClusterAccessLogs),
+		})},
+	}
+}
+
+func (g *gateway) udpProxy(cluster string) *listenerv3.ListenerFilter {
+	route := &xdsmatcherv3.Matcher_OnMatch{OnMatch: &xdsmatcherv3.Matcher_OnMatch_Action{
+		Action: &xdscorev3.TypedExtensionConfig{Name: "route", TypedConfig: pack(&udpproxyv3.Route{Cluster: cluster})},
+	}}
+	return &listenerv3.ListenerFilter{
+		Name: "envoy.filters.udp_listener.udp_proxy",
+		ConfigType: &listenerv3.ListenerFilter_TypedConfig{TypedConfig: pack(&udpproxyv3.UdpProxyConfig{
+			StatPrefix:     "udp_proxy",
+			RouteSpecifier: &udpproxyv3.UdpProxyConfig_Matcher{Matcher: &xdsmatcherv3.Matcher{OnNoMatch: route}},
+			AccessLog:      accessLog(proxyLogLine, g.EnvoyJSONClusterAccessLogs),
+		})},
+	}
+}
+
+func socketAddress(host string, port egressv1.Port) *corev3.Address {
+	socket := &corev3.SocketAddress{Address: host, PortSpecifier: &corev3.SocketAddress_PortValue{PortValue: uint32(port.Port)}}
+	if port.Protocol == corev1.ProtocolUDP {
+		socket.Protocol = corev3.SocketAddress_UDP
+	}
+	return &corev3.Address{Address: &corev3.Address_SocketAddress{SocketAddress: socket}}
+}
