@@ -1,12 +1,15 @@
 package pipeline
 
 import (
+	"github.com/precast-krm/precast/functions/egress"
 	"github.com/precast-krm/precast/internal/config"
 	"github.com/precast-krm/precast/internal/krm"
 )
 
 // constructors lists the functions. A new kind needs one line here.
-var constructors = []func(*config.Config) krm.Function{}
+var constructors = []func(*config.Config) krm.Function{
+	egress.New,
+}
 
 // FunctionNames returns the names that `precast fn` takes.
 func FunctionNames() []string {
