@@ -19,7 +19,7 @@ func (o *Object) YAML() ([]byte, error) {
 		// With a block scalar, the missing line end could be part of its value.
 		return append(slices.Clip(text), '\n'), nil
 	}
-	return yamltree.Marshal(o.Tree())
+	return yamltree.Marshal(yamltree.InBlockStyle(o.Tree()))
 }
 
 // ListItem returns the object as an item of a YAML list, with its anchors.

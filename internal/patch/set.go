@@ -94,7 +94,7 @@ func (s *Set) applyOne(p *patch, child krm.Child) krm.Child {
 
 // WarnOfUnused reports the patches that no call of Apply had a child for.
 func (s *Set) WarnOfUnused() {
-	if s.findings.Failed() {
+	if len(s.patches) == 0 || s.findings.Failed() {
 		return // a parent with an error has no children to match
 	}
 	for _, p := range s.patches {

@@ -1,7 +1,6 @@
 package yamltree
 
 import (
-	"slices"
 	"sync/atomic"
 
 	"go.yaml.in/yaml/v3"
@@ -48,9 +47,9 @@ func (e expander) expand(n *Node, depth int, inAlias bool) (*Node, *Error) {
 }
 
 func plainCopy(n *Node) *Node {
-	duplicate := *n
-	duplicate.Anchor, duplicate.Content = "", slices.Clone(n.Content)
-	return &duplicate
+	duplicate := shallowCopy(n)
+	duplicate.Anchor = ""
+	return duplicate
 }
 
 func hasMergeKey(n *Node) bool {

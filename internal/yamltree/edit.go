@@ -22,8 +22,7 @@ func With(n, value *Node, keys ...string) *Node {
 	}
 	changed := NewMapping()
 	if IsMapping(n) {
-		*changed = *n
-		changed.Content = slices.Clone(n.Content)
+		changed = shallowCopy(n)
 	}
 	key, old := entry(changed, keys[0])
 	value = With(old, value, keys[1:]...)
@@ -39,4 +38,10 @@ func With(n, value *Node, keys ...string) *Node {
 		return nil
 	}
 	return changed
+}
+
+func shallowCopy(n *Node) *Node {
+	duplicate := *n
+	duplicate.Content = slices.Clone(n.Content)
+	return &duplicate
 }

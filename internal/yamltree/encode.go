@@ -2,7 +2,6 @@ package yamltree
 
 import (
 	"bytes"
-	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -15,7 +14,7 @@ func Marshal(n *Node) ([]byte, error) {
 	encoder := yaml.NewEncoder(&text)
 	encoder.SetIndent(2)
 	encoder.CompactSeqIndent()
-	if err := encoder.Encode(writable(n)); err != nil {
+	if err := encoder.Encode(writable(n, false)); err != nil {
 		return nil, err
 	}
 	err := encoder.Close()
@@ -23,19 +22,17 @@ func Marshal(n *Node) ([]byte, error) {
 }
 
 // writable returns n, or a copy without what the encoder is known to get wrong.
-func writable(n *Node) *Node {
-	result := n
-	if style, tag := safeForm(n); style != n.Style || tag != n.Tag {
-		changed := *n
-		changed.Style, changed.Tag = style, tag
-		return &changed
+// mustShow is set where nothing cannot stand for null: in flow style, and as a key.
+func writable(n *Node, mustShow bool) *Node {
+	if n.Kind == yaml.ScalarNode {
+		return writableScalar(n, mustShow)
 	}
+	result := n
 	for i, child := range n.Content {
-		if safe := writable(child); safe != child {
+		isKey := n.Kind == yaml.MappingNode && i%2 == 0
+		if safe := writable(child, mustShow || isKey || n.Style&yaml.FlowStyle != 0); safe != child {
 			if result == n {
-				changed := *n
-				changed.Content = slices.Clone(n.Content)
-				result = &changed
+				result = shallowCopy(n)
 			}
 			result.Content[i] = safe
 		}
@@ -43,18 +40,32 @@ func writable(n *Node) *Node {
 	return result
 }
 
-func safeForm(n *Node) (yaml.Style, string) {
-	const blockStyles = yaml.LiteralStyle | yaml.FoldedStyle
+// oddLineBreaks are those that YAML 1.1 has besides \r and \n.
+const oddLineBreaks = "\u0085\u2028\u2029"
+
+func writableScalar(n *Node, mustShow bool) *Node {
+	safe := *n
 	switch {
-	case n.Kind != yaml.ScalarNode:
 	case n.Tag == mergeTag:
-		return n.Style, "" // or it is written as "!!merge <<"
-	case n.Tag == nullTag && n.Value == "":
-	case n.Style&blockStyles == 0 && !strings.ContainsAny(n.Value, "\n\u0085\u2028\u2029"):
-	case strings.TrimSpace(n.Value) == "" || strings.ContainsAny(n.Value[:1], " \t\n") || strings.ContainsAny(n.Value, "\u0085\u2028\u2029"):
-		return yaml.DoubleQuotedStyle, n.Tag // a block would lose, or misplace, its white space
+		safe.Tag = "" // or it is written as "!!merge <<"
+	case n.Tag == nullTag && n.Value == "" && mustShow:
+		safe.Value = "null" // or it is written as an empty string
+	case n.Style&(yaml.LiteralStyle|yaml.FoldedStyle) == 0 && !strings.ContainsAny(n.Value, "\n"+oddLineBreaks):
+		return n
+	case n.Value == "" || strings.ContainsAny(n.Value[:1], " \t\n") || strings.ContainsAny(n.Value, oddLineBreaks):
+		safe.Style = yaml.DoubleQuotedStyle // a block would lose, or misplace, its white space
 	case n.Style&yaml.FoldedStyle != 0 && strings.Contains(strings.TrimSuffix(n.Value, "\n"), "\n"):
-		return yaml.LiteralStyle, n.Tag // folding again would add empty lines
+		safe.Style = yaml.LiteralStyle // folding again would add empty lines
+	default:
+		return n
 	}
-	return n.Style, n.Tag
+	return new(safe)
+}
+
+// InBlockStyle returns a tree whose top level is not in flow style. kubectl
+// takes a stream that starts with a brace for JSON.
+func InBlockStyle(n *Node) *Node {
+	block := *n
+	block.Style &^= yaml.FlowStyle
+	return &block
 }

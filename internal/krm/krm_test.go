@@ -1,0 +1,103 @@
+package krm
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/precast-krm/precast/internal/yamltree"
+)
+
+func object(t *testing.T, text string) *Object {
+	t.Helper()
+	documents, faults := new(yamltree.Parser).Parse([]byte("apiVersion: v1\nkind: Service\n" + text))
+	require.Empty(t, faults)
+	return NewObject(documents[0], "app.yaml")
+}
+
+func lines(findings *Findings) (all []string) {
+	for _, finding := range findings.Sorted() {
+		all = append(all, finding.String())
+	}
+	return all
+}
+
+func TestFindingsThatFollowFromABlankAreDropped(t *testing.T) {
+	var findings Findings
+	report := findings.On(object(t, "metadata: {name: a}\nspec:\n  ports:\n  - port: '80'\n  selectr: {}\n  type: Nope\n"))
+	report.Decode(new(corev1.Service))
+	spec := field.NewPath("spec")
+	report.Errorf(spec.Child("type"), "a mistake of its own")
+	report.Errorf(spec.Child("ports").Index(0).Child("port"), "echo: is 0")
+	report.Errorf(spec.Child("ports").Index(0), "echo: has no port")
+	report.Errorf(spec.Child("selector").Key("app"), "echo: is missing")
+	report.Warnf(spec.Child("ports"), "about the whole list")
+
+	assert.Equal(t, []string{
+		"app.yaml:5: warning: Service a: spec.ports: about the whole list",
+		"app.yaml:6: error: Service a: spec.ports[0].port: must be a number, but is a string; remove the quotes",
+		`app.yaml:7: error: Service a: spec.selectr: unknown field; did you mean "selector"?`,
+		"app.yaml:8: error: Service a: spec.type: a mistake of its own",
+	}, lines(&findings))
+}
+
+func TestDecodeChecksWhatChildrenInherit(t *testing.T) {
+	var findings Findings
+	findings.On(object(t, "metadata: {name: a, namespace: Web, labels: {a: b c}, annotations: {a b: c}}\n")).Decode(new(corev1.Service))
+	var fields []string
+	for _, finding := range findings.Sorted() {
+		fields = append(fields, finding.Field)
+	}
+	assert.Equal(t, []string{"metadata.annotations", "metadata.labels", "metadata.namespace"}, fields)
+}
+
+func TestIndexFindsRepeatsAfterSettlingNamespaces(t *testing.T) {
+	objects := func() []*Object {
+		return []*Object{object(t, "metadata: {name: a}"), object(t, "metadata: {name: a, namespace: web}")}
+	}
+	clusterScoped := []Function{{Parent: schema.GroupKind{Kind: "Service"}, ClusterScoped: true}}
+	for _, c := range []struct {
+		namespace string
+		functions []Function
+		repeated  bool
+	}{{"other", nil, false}, {"web", nil, true}, {"other", clusterScoped, true}} {
+		var findings Findings
+		NewIndex(objects(), c.namespace, c.functions, &findings)
+		assert.Equal(t, c.repeated, findings.Failed(), c)
+	}
+}
+
+func TestResolvePrefersTheReferrersOwnBase(t *testing.T) {
+	renamed := func(prefix, name string) *Object {
+		return object(t, "metadata:\n  name: "+prefix+name+"\n  annotations:\n    "+
+			internalPrefix+"previousNames: "+name+"\n    "+internalPrefix+"prefixes: "+prefix+"\n")
+	}
+	plain, fromA, fromB := object(t, "metadata: {name: web}"), renamed("a-", "web"), renamed("b-", "web")
+	index := NewIndex([]*Object{plain, fromA, fromB}, "shop", nil, new(Findings))
+	web := ID{schema.GroupKind{Kind: "Service"}, "shop", "web"}
+
+	assert.Same(t, fromB, index.Resolve(renamed("b-", "site"), web))
+	assert.Same(t, plain, index.Resolve(object(t, "metadata: {name: site}"), web))
+	web.Namespace = "other"
+	assert.Nil(t, index.Resolve(plain, web))
+}
+
+func TestFileSafe(t *testing.T) {
+	for part, want := range map[string]string{
+		"web-1.example": "web-1.example",
+		"..":            "%2e.",
+		"../x":          "%2e.%2fx",
+		"-rf":           "%2drf",
+		"system:Node_1": "system%3a%4eode%5f1",
+	} {
+		assert.Equal(t, want, FileSafe(part))
+	}
+	long := strings.Repeat("a", 252)
+	assert.Len(t, FileSafe(long+"a"), 97)
+	assert.NotEqual(t, FileSafe(long+"a"), FileSafe(long+"b"))
+}
