@@ -25,6 +25,18 @@ e2e: ## Test against real programs; needs Linux and root. RUN=regexp picks tests
 generate: ## Regenerate what is derived from api/.
 	go generate ./...
 
+generated_checksums = find api deploy internal schemas -type f -exec cksum {} + | sort -k 3
+
+.PHONY: check-generated
+check-generated: ## Regenerate, and fail if that changed a file.
+	@before=$$(mktemp) && trap 'rm -f "$$before"' EXIT && $(generated_checksums) >"$$before" && \
+	go generate ./... && \
+	{ $(generated_checksums) | diff "$$before" - || { echo 'These files were stale. Commit them as they are now.' >&2; exit 1; }; }
+
+.PHONY: bench-status
+bench-status: ## Measure the status writer against a real API server; needs what e2e needs.
+	e2e/run -run '^$$' -bench BenchmarkStatusWriter -benchtime 1x
+
 .PHONY: help
 help: ## List these targets.
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "%-16s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
