@@ -1,0 +1,65 @@
+package onion
+
+import (
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/precast-krm/precast/api"
+	"github.com/precast-krm/precast/api/onion/v1alpha2"
+	"github.com/precast-krm/precast/internal/onionkey"
+)
+
+var clientsPath = specPath.Child("authorizedClients")
+
+func (s *service) readClients(in *input) {
+	private := s.isPrivate()
+	switch {
+	case len(s.Spec.AuthorizedClients) > 0:
+	case private:
+		s.report.Errorf(clientsPath, "there is no client, so tor would serve everyone, but %s is set; list a client, or delete the service",
+			api.PrivateAnnotation)
+	case s.parent.Has(clientsPath):
+		s.report.Errorf(clientsPath, "the list is empty, which to tor means everyone; list a client, or remove the field to publish the service")
+	}
+	for i, client := range s.Spec.AuthorizedClients {
+		s.clients = append(s.clients, s.readClient(in, client, clientsPath.Index(i)))
+	}
+}
+
+func (s *service) isPrivate() bool {
+	value, present := s.Annotations[api.PrivateAnnotation]
+	if present && value != "true" && value != "false" {
+		s.report.Errorf(annotationsPath.Key(api.PrivateAnnotation), `unknown value %q; use "true" or "false"`, value)
+	}
+	return value == "true"
+}
+
+// readClient returns the reference under its Secret's final name. A Secret that
+// is not in the input is left to the start script.
+func (s *service) readClient(in *input, client v1alpha2.SecretReference, path *field.Path) v1alpha2.SecretReference {
+	if client.Key == onionkey.ClientPrivateEntry {
+		s.report.Errorf(path.Child("key"), "a client's private key must not reach the service; name the entry with its public key")
+		return client
+	}
+	if !s.checkSecretReference(client, path) {
+		return client
+	}
+	found := s.resolveSecret(in, client.Name)
+	if found == nil {
+		return client
+	}
+	// A fetched entry may yet outrank one that is written out.
+	if name, key := s.firstEntry(found, clientEntries(client), path); key.known && !found.open {
+		if err := onionkey.CheckClient(key.value); err != nil {
+			s.report.Errorf(path, "the entry %s of %s%s %v; it must hold the client's public key", name, found.ID, found.Whence(), err)
+		}
+	}
+	return v1alpha2.SecretReference{Name: found.ID.Name, Key: client.Key}
+}
+
+// clientEntries returns the entries that may hold a client's public key, the preferred one first.
+func clientEntries(client v1alpha2.SecretReference) []string {
+	if client.Key != "" {
+		return []string{client.Key}
+	}
+	return []string{onionkey.ClientLineEntry, onionkey.ClientPublicEntry}
+}

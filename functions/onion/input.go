@@ -1,0 +1,53 @@
+package onion
+
+import (
+	"regexp"
+	"strings"
+	"sync"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/precast-krm/precast/api"
+	"github.com/precast-krm/precast/internal/krm"
+)
+
+// input looks up what OnionServices name, from any number of goroutines.
+type input struct {
+	index *krm.Index
+	// serviceSpecs holds a *corev1.ServiceSpec for each *krm.Object read so far.
+	serviceSpecs sync.Map
+	// renamedKeys is for the rare service whose default key is not in the input.
+	renamedKeys func() map[krm.ID]*krm.Object
+}
+
+func newInput(index *krm.Index) *input {
+	return &input{index: index, renamedKeys: sync.OnceValue(func() map[krm.ID]*krm.Object { return findRenamedKeys(index) })}
+}
+
+func (in *input) serviceSpec(o *krm.Object) *corev1.ServiceSpec {
+	if spec, ok := in.serviceSpecs.Load(o); ok {
+		return spec.(*corev1.ServiceSpec)
+	}
+	var service struct {
+		Spec corev1.ServiceSpec `json:"spec"`
+	}
+	o.Peek(&service)
+	in.serviceSpecs.Store(o, &service.Spec)
+	return &service.Spec
+}
+
+// findRenamedKeys returns the Secrets that would be default keys but for a name
+// suffix or a hash from kustomize, by the ID of the OnionService they are for.
+func findRenamedKeys(index *krm.Index) map[krm.ID]*krm.Object {
+	hash := regexp.MustCompile(`-[2456789bcdfghkmt]{10}$`)
+	keys := map[krm.ID]*krm.Object{}
+	for _, o := range index.Objects() {
+		if o.ID.GroupKind != secretKind && o.ID.GroupKind != sealedSecretKind {
+			continue
+		}
+		if name, suffix, found := strings.Cut(o.ID.Name, api.OnionKeySecretSuffix); found && suffix != "" {
+			keys[krm.ID{GroupKind: parentKind, Namespace: o.ID.Namespace, Name: name + hash.ReplaceAllString(suffix, "")}] = o
+		}
+	}
+	return keys
+}

@@ -1,0 +1,91 @@
+// Package onion expands an OnionService into a tor daemon that either serves
+// under the pinned address, to the listed clients, or does not start.
+package onion
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"unicode"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/precast-krm/precast/api/onion/v1alpha2"
+	"github.com/precast-krm/precast/internal/config"
+	"github.com/precast-krm/precast/internal/krm"
+	"github.com/precast-krm/precast/internal/parallel"
+)
+
+const defaultImage = "containers.torproject.org/tpo/onion-services/onimages/tor:trixie"
+
+var (
+	parentKind = schema.GroupKind{Group: v1alpha2.GroupVersion.Group, Kind: "OnionService"}
+	specPath   = field.NewPath("spec")
+)
+
+// New returns the function.
+func New(cfg *config.Config) krm.Function {
+	return krm.Function{
+		Name:   "onion",
+		Parent: parentKind,
+		References: []krm.Reference{
+			{Path: "spec/rules/backend/service/name", Kind: "Service"},
+			{Path: "spec/privateKeySecret/name", Kind: "Secret"},
+			{Path: "spec/authorizedClients/name", Kind: "Secret"},
+			{Path: "spec/template/spec/volumes/secret/secretName", Kind: "Secret"},
+			{Path: "spec/template/spec/volumes/configMap/name", Kind: "ConfigMap"},
+			{Path: "spec/template/spec/volumes/persistentVolumeClaim/claimName", Kind: "PersistentVolumeClaim"},
+			{Path: "spec/template/spec/volumes/projected/sources/secret/name", Kind: "Secret"},
+			{Path: "spec/template/spec/volumes/projected/sources/configMap/name", Kind: "ConfigMap"},
+			{Path: "spec/template/spec/imagePullSecrets/name", Kind: "Secret"},
+			{Path: "spec/template/spec/containers/env/valueFrom/secretKeyRef/name", Kind: "Secret"},
+			{Path: "spec/template/spec/containers/env/valueFrom/configMapKeyRef/name", Kind: "ConfigMap"},
+			{Path: "spec/template/spec/containers/envFrom/secretRef/name", Kind: "Secret"},
+			{Path: "spec/template/spec/containers/envFrom/configMapRef/name", Kind: "ConfigMap"},
+			{Path: "spec/template/spec/initContainers/env/valueFrom/secretKeyRef/name", Kind: "Secret"},
+			{Path: "spec/template/spec/initContainers/env/valueFrom/configMapKeyRef/name", Kind: "ConfigMap"},
+			{Path: "spec/template/spec/initContainers/envFrom/secretRef/name", Kind: "Secret"},
+			{Path: "spec/template/spec/initContainers/envFrom/configMapRef/name", Kind: "ConfigMap"},
+		},
+		Expand: func(_ context.Context, index *krm.Index, findings *krm.Findings) []krm.Family {
+			return expand(cfg, index, findings)
+		},
+	}
+}
+
+func expand(cfg *config.Config, index *krm.Index, findings *krm.Findings) []krm.Family {
+	checkSettings(cfg, findings)
+	warnOfUnexpandedKinds(index, findings)
+	in := newInput(index)
+	services := parallel.Map(index.OfKind(parentKind), func(parent *krm.Object) *service {
+		return readService(parent, in, findings.On(parent))
+	})
+	services = slices.DeleteFunc(services, func(s *service) bool { return s == nil })
+	warnOfSharedAddresses(services)
+	return parallel.Map(services, func(s *service) krm.Family {
+		return krm.Family{Parent: s.parent, Children: s.children(cfg), LocalConfig: !cfg.WriterEnabled()}
+	})
+}
+
+func checkSettings(cfg *config.Config, findings *krm.Findings) {
+	if image := cfg.Onion.Image; strings.ContainsFunc(image, unicode.IsSpace) {
+		path := specPath.Child("onion", "image")
+		findings.On(cfg.Source(path)).Errorf(path, "%q is not an image; remove the white space", image)
+	}
+}
+
+func (s *service) children(cfg *config.Config) []krm.Child {
+	configMap := s.configMap()
+	children := []krm.Child{configMap, s.serviceAccount()}
+	if cfg.WriterEnabled() {
+		children = append(children, s.role(), s.roleBinding(cfg.WriterNamespace()))
+	}
+	children = append(children, s.portsService(), s.metricsService(),
+		s.deployment(cmp.Or(cfg.Onion.Image, defaultImage), configMap))
+	if s.Spec.ServiceMonitor && !cfg.Lacks(serviceMonitorKind()) {
+		children = append(children, s.serviceMonitor())
+	}
+	return children
+}

@@ -1,0 +1,61 @@
+package onionkey
+
+import (
+	"crypto/ecdh"
+	"crypto/rand"
+	"errors"
+	"strings"
+)
+
+const (
+	clientPrefix    = "descriptor:x25519:"
+	clientKeyLength = 52
+	clientAlphabet  = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz234567"
+)
+
+// ClientKey lets one client into a private service. Printing one shows nothing secret.
+type ClientKey struct {
+	private func() []byte
+	public  []byte
+}
+
+// GenerateClient returns a new client key.
+func GenerateClient() (ClientKey, error) {
+	key, err := ecdh.X25519().GenerateKey(rand.Reader)
+	if err != nil {
+		return ClientKey{}, err
+	}
+	return ClientKey{private: key.Bytes, public: key.PublicKey().Bytes()}, nil
+}
+
+// Public returns the public key in base32.
+func (k ClientKey) Public() string { return torBase32.EncodeToString(k.public) }
+
+// PrivateLine returns the client's .auth_private file for a service. It is secret.
+func (k ClientKey) PrivateLine(service Address) string {
+	name := strings.TrimSuffix(string(service), addressSuffix)
+	return name + ":" + clientPrefix + torBase32.EncodeToString(k.private()) + "\n"
+}
+
+// CheckClient checks a client's public key, which may have "descriptor:x25519:"
+// before it and white space anywhere. Its errors continue a sentence about the text.
+func CheckClient(text []byte) error {
+	line := strings.Map(dropSpace, string(text))
+	key := strings.TrimPrefix(line, clientPrefix)
+	switch {
+	case line == "":
+		return errors.New("is empty")
+	case strings.Contains(line, ":"+clientPrefix):
+		return errors.New("is a client's private line, which only the client may have")
+	case len(key) != clientKeyLength || strings.Trim(key, clientAlphabet) != "":
+		return errors.New(`is not 52 base32 characters, alone or after "` + clientPrefix + `"`)
+	}
+	return nil
+}
+
+func dropSpace(r rune) rune {
+	if strings.ContainsRune(" \t\r\n", r) {
+		return -1
+	}
+	return r
+}

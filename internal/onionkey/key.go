@@ -1,0 +1,83 @@
+// Package onionkey makes and reads the keys of version 3 onion services and of
+// their clients, in tor's own formats. No error of this package quotes a key.
+package onionkey
+
+import (
+	"bytes"
+	"crypto/rand"
+	"crypto/sha512"
+	"errors"
+	"fmt"
+
+	"filippo.io/edwards25519"
+)
+
+const (
+	secretHeader = "== ed25519v1-secret: type0 ==\x00\x00\x00"
+	publicHeader = "== ed25519v1-public: type0 ==\x00\x00\x00"
+
+	// FileSize is the length of an hs_ed25519_secret_key file.
+	FileSize = len(secretHeader) + sha512.Size
+)
+
+// Key is an onion service's identity. Printing one shows nothing secret.
+type Key struct {
+	// expanded returns the scalar and the nonce prefix. fmt cannot look into a func.
+	expanded func() []byte
+	public   []byte
+}
+
+// Generate returns a new identity.
+func Generate() Key {
+	seed := make([]byte, 32)
+	rand.Read(seed)
+	return fromSeed(seed)
+}
+
+// fromSeed expands a seed as RFC 8032 does. tor keeps only the result.
+func fromSeed(seed []byte) Key {
+	expanded := sha512.Sum512(seed)
+	expanded[0] &= 248
+	expanded[31] = expanded[31]&127 | 64
+	return fromExpanded(expanded)
+}
+
+func fromExpanded(expanded [sha512.Size]byte) Key {
+	// tor takes the scalar as it finds it, without clamping it again.
+	var wide [64]byte
+	copy(wide[:], expanded[:32])
+	scalar, _ := edwards25519.NewScalar().SetUniformBytes(wide[:]) // fails only on another length
+	return Key{
+		expanded: func() []byte { return bytes.Clone(expanded[:]) },
+		public:   new(edwards25519.Point).ScalarBaseMult(scalar).Bytes(),
+	}
+}
+
+// Parse reads the contents of an hs_ed25519_secret_key file. Its errors
+// continue a sentence about the file, as in "is empty".
+func Parse(file []byte) (Key, error) {
+	expanded, hasHeader := bytes.CutPrefix(file, []byte(secretHeader))
+	switch {
+	case len(file) == 0:
+		return Key{}, errors.New("is empty")
+	case bytes.HasPrefix(file, []byte(publicHeader)):
+		return Key{}, errors.New("is the public key, not the secret one")
+	case bytes.Contains(file, []byte("RSA PRIVATE KEY")):
+		return Key{}, errors.New("is a version 2 key, which tor no longer supports")
+	case !hasHeader:
+		return Key{}, errors.New("does not start with tor's key header")
+	case len(file) != FileSize:
+		return Key{}, fmt.Errorf("has %d bytes, not %d", len(file), FileSize)
+	}
+	key := fromExpanded([sha512.Size]byte(expanded))
+	if bytes.Equal(key.public, edwards25519.NewIdentityPoint().Bytes()) {
+		return Key{}, errors.New("holds a key of zero")
+	}
+	return key, nil
+}
+
+// Address returns the onion address that tor serves under this key.
+func (k Key) Address() Address { return addressOf(k.public) }
+
+// File returns the key as an hs_ed25519_secret_key file. It is secret.
+func (k Key) File() []byte { return append([]byte(secretHeader), k.expanded()...) }
