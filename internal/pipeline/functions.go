@@ -2,12 +2,14 @@ package pipeline
 
 import (
 	"github.com/precast-krm/precast/functions/egress"
+	"github.com/precast-krm/precast/functions/onion"
 	"github.com/precast-krm/precast/internal/config"
 	"github.com/precast-krm/precast/internal/krm"
 )
 
 // constructors lists the functions. A new kind needs one line here.
 var constructors = []func(*config.Config) krm.Function{
+	onion.New,
 	egress.New,
 }
 
