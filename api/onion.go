@@ -21,4 +21,8 @@ const (
 	OnionDeploymentSuffix = "-tor-daemon"
 	OnionServiceSuffix    = "-tor-svc"
 	OnionKeySecretSuffix  = "-tor-secret"
+	OnionMetricsSuffix    = "-tor-metrics-svc"
 )
+
+// MaxOnionNameLength leaves room for the longest suffix in a Service's name.
+const MaxOnionNameLength = 63 - len(OnionMetricsSuffix)

@@ -37,6 +37,7 @@ Exit codes: 0 done, 1 bad input or a failed source, 2 wrong usage,
 		newRenderCommand(),
 		newDiffCommand(),
 		newFnCommand(),
+		newKeygenCommand(),
 	)
 	return root
 }

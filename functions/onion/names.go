@@ -13,16 +13,13 @@ const (
 	configSuffix  = "-tor-config"
 	accountSuffix = "-tor-sa"
 	roleSuffix    = "-tor-role"
-	metricsSuffix = "-tor-metrics-svc"
-
-	maxNameLength = validation.DNS1035LabelMaxLength - len(metricsSuffix)
 )
 
 func (s *service) checkName() {
 	switch path := field.NewPath("metadata", "name"); {
-	case len(s.Name) > maxNameLength:
+	case len(s.Name) > api.MaxOnionNameLength:
 		s.report.Errorf(path, "the name has %d characters, too many for the Service <name>%s; use at most %d",
-			len(s.Name), metricsSuffix, maxNameLength)
+			len(s.Name), api.OnionMetricsSuffix, api.MaxOnionNameLength)
 	case len(validation.IsDNS1035Label(s.Name)) > 0:
 		s.report.Errorf(path, `the name cannot start a Service's; use lower-case letters, digits and "-", beginning with a letter`)
 	}

@@ -28,27 +28,9 @@ var (
 // New returns the function.
 func New(cfg *config.Config) krm.Function {
 	return krm.Function{
-		Name:   "onion",
-		Parent: parentKind,
-		References: []krm.Reference{
-			{Path: "spec/rules/backend/service/name", Kind: "Service"},
-			{Path: "spec/privateKeySecret/name", Kind: "Secret"},
-			{Path: "spec/authorizedClients/name", Kind: "Secret"},
-			{Path: "spec/template/spec/volumes/secret/secretName", Kind: "Secret"},
-			{Path: "spec/template/spec/volumes/configMap/name", Kind: "ConfigMap"},
-			{Path: "spec/template/spec/volumes/persistentVolumeClaim/claimName", Kind: "PersistentVolumeClaim"},
-			{Path: "spec/template/spec/volumes/projected/sources/secret/name", Kind: "Secret"},
-			{Path: "spec/template/spec/volumes/projected/sources/configMap/name", Kind: "ConfigMap"},
-			{Path: "spec/template/spec/imagePullSecrets/name", Kind: "Secret"},
-			{Path: "spec/template/spec/containers/env/valueFrom/secretKeyRef/name", Kind: "Secret"},
-			{Path: "spec/template/spec/containers/env/valueFrom/configMapKeyRef/name", Kind: "ConfigMap"},
-			{Path: "spec/template/spec/containers/envFrom/secretRef/name", Kind: "Secret"},
-			{Path: "spec/template/spec/containers/envFrom/configMapRef/name", Kind: "ConfigMap"},
-			{Path: "spec/template/spec/initContainers/env/valueFrom/secretKeyRef/name", Kind: "Secret"},
-			{Path: "spec/template/spec/initContainers/env/valueFrom/configMapKeyRef/name", Kind: "ConfigMap"},
-			{Path: "spec/template/spec/initContainers/envFrom/secretRef/name", Kind: "Secret"},
-			{Path: "spec/template/spec/initContainers/envFrom/configMapRef/name", Kind: "ConfigMap"},
-		},
+		Name:       "onion",
+		Parent:     parentKind,
+		References: references(),
 		Expand: func(_ context.Context, index *krm.Index, findings *krm.Findings) []krm.Family {
 			return expand(cfg, index, findings)
 		},

@@ -1,6 +1,7 @@
 package onion
 
 import (
+	"cmp"
 	"encoding/base64"
 	"maps"
 	"slices"
@@ -13,12 +14,14 @@ import (
 	"github.com/precast-krm/precast/api"
 	"github.com/precast-krm/precast/api/onion/v1alpha2"
 	"github.com/precast-krm/precast/internal/krm"
+	"github.com/precast-krm/precast/internal/params"
+	"github.com/precast-krm/precast/internal/seal"
 	"github.com/precast-krm/precast/internal/yamltree"
 )
 
 var (
 	secretKind       = schema.GroupKind{Kind: "Secret"}
-	sealedSecretKind = schema.GroupKind{Group: "bitnami.com", Kind: "SealedSecret"}
+	sealedSecretKind = seal.Kind.GroupKind()
 )
 
 // secret is what the input tells of a Secret that the cluster will have.
@@ -68,17 +71,16 @@ func readSecret(o *krm.Object) *secret {
 	for name, text := range yamltree.TextMap(o.Tree(), "stringData") {
 		found.add(name, []byte(text))
 	}
-	for _, prefix := range []string{"aws-ssm/", "alpha.ssm.cmattoon.com/"} {
-		if o.Annotations[prefix+"aws-param-name"] != "" {
-			found.addParameter(o.Annotations[prefix+"aws-param-type"])
-		}
+	if params.HasAnnotations(o.Annotations) {
+		const name = "aws-param-type"
+		found.addParameter(cmp.Or(o.Annotations[params.AnnotationPrefix+name], o.Annotations[params.LegacyAnnotationPrefix+name]))
 	}
 	return found
 }
 
 func (c *secret) add(name string, value []byte) {
 	text := string(value)
-	reference := strings.Contains(text, "ref+awsssm://")
+	reference := params.HasReference(text)
 	c.sealed = c.sealed || reference
 	c.entries[name] = entry{value: value, known: !reference && !isFilledInLater(text)}
 }

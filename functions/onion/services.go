@@ -19,8 +19,8 @@ func (s *service) portsService() *corev1.Service {
 }
 
 func (s *service) metricsService() *corev1.Service {
-	metrics := s.podService(metricsSuffix, tcpPort(metricsPortName, metricsPort))
-	metrics.Labels = s.labels(metricsSuffix)
+	metrics := s.podService(api.OnionMetricsSuffix, tcpPort(metricsPortName, metricsPort))
+	metrics.Labels = s.labels(api.OnionMetricsSuffix)
 	return metrics
 }
 

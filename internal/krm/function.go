@@ -29,8 +29,8 @@ type Function struct {
 type Reference struct {
 	// Path is in kustomize's notation, as in spec/rules/backend/service/name.
 	Path string
-	// Kind is the kind, of the core group, that the field names.
-	Kind string
+	// Group and Kind are those of the object that the field names.
+	Group, Kind string
 }
 
 // Family is a parent and what a function made of it.

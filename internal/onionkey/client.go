@@ -1,6 +1,7 @@
 package onionkey
 
 import (
+	"cmp"
 	"crypto/ecdh"
 	"crypto/rand"
 	"errors"
@@ -31,9 +32,12 @@ func GenerateClient() (ClientKey, error) {
 // Public returns the public key in base32.
 func (k ClientKey) Public() string { return torBase32.EncodeToString(k.public) }
 
+// UnknownAddress starts the private line for a service whose address is not known.
+const UnknownAddress = "ADDRESS"
+
 // PrivateLine returns the client's .auth_private file for a service. It is secret.
 func (k ClientKey) PrivateLine(service Address) string {
-	name := strings.TrimSuffix(string(service), addressSuffix)
+	name := cmp.Or(strings.TrimSuffix(string(service), addressSuffix), UnknownAddress)
 	return name + ":" + clientPrefix + torBase32.EncodeToString(k.private()) + "\n"
 }
 

@@ -156,10 +156,18 @@ func nameReferences(functions []krm.Function) ([]byte, error) {
 	for _, f := range functions {
 		for _, reference := range f.References {
 			configuration.NameReference = append(configuration.NameReference, backReferences{
-				Gvk:        resid.Gvk{Version: "v1", Kind: reference.Kind},
+				Gvk:        resid.Gvk{Group: reference.Group, Version: versionOf(reference), Kind: reference.Kind},
 				FieldSpecs: []types.FieldSpec{{Gvk: resid.Gvk{Group: f.Parent.Group, Kind: f.Parent.Kind}, Path: reference.Path}},
 			})
 		}
 	}
 	return json.Marshal(configuration)
+}
+
+// versionOf narrows a kind of the core group, as kustomize takes no group for any group.
+func versionOf(reference krm.Reference) string {
+	if reference.Group == "" {
+		return "v1"
+	}
+	return ""
 }

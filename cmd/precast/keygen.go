@@ -1,0 +1,82 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/precast-krm/precast/internal/keygen"
+	"github.com/precast-krm/precast/internal/krm"
+)
+
+func newKeygenCommand() *cobra.Command {
+	var options keygen.Options
+	command := &cobra.Command{
+		Use:   "keygen NAME",
+		Short: "Make an onion service's identity, or a client's key",
+		Long: `Keygen makes the key of the OnionService NAME, and prints it as the SealedSecret
+NAME-tor-secret, annotated with its address. Run it once for a service: a new key
+is a new address.
+
+With --ssm, the recommended way, the key goes into Parameter Store, where it
+outlives the cluster, and the Secret only refers to it.
+
+With --client, keygen makes a key for the client NAME of a private service. It
+prints a Secret with the public key, and writes the private key to a new file.`,
+		Example: `  precast keygen site -n web --ssm /web/site/onion-key > site-key.yaml
+  precast keygen site -n web --certificate cert.pem > site-key.yaml
+  precast keygen site -n web --import /var/lib/tor/site/hs_ed25519_secret_key > site-key.yaml
+  precast keygen --client alice -n web --address "$ADDRESS" > alice.yaml`,
+		Args: func(command *cobra.Command, args []string) error { return checkKeygenUsage(command, args, options) },
+		RunE: func(command *cobra.Command, args []string) error {
+			options.Name, options.Stdin = args[0], command.InOrStdin()
+			return runKeygen(command, options)
+		},
+	}
+	flags := command.Flags()
+	flags.StringVar(&options.ConfigFile, "config", "", "read settings from `FILE` (default: the nearest precast.yaml, up to the repository's root)")
+	flags.StringVarP(&options.Flags.Namespace, "namespace", "n", "", "namespace `NS` of the OnionService")
+	flags.StringVar(&options.Flags.Certificate, "certificate", "", "seal with the Sealed Secrets controller's public certificate in `FILE`")
+	flags.StringVar(&options.Import, "import", "", "take the key from tor's hs_ed25519_secret_key `FILE`, or from standard input if it is -")
+	flags.StringVar(&options.Parameter, "ssm", "", "store the key in the new SecureString `PARAMETER`, and print a Secret that refers to it")
+	flags.BoolVar(&options.Plain, "plain", false, "print the key in an unsealed Secret")
+	flags.BoolVar(&options.Client, "client", false, "make a client's key")
+	flags.StringVar(&options.Address, "address", "", "with --client: the service's `ADDRESS`, for the private key's file")
+	flags.StringVar(&options.PrivateFile, "private-file", "", "with --client: write the private key to `FILE` (default: NAME.auth_private)")
+	return command
+}
+
+func checkKeygenUsage(command *cobra.Command, args []string, options keygen.Options) error {
+	// An unset shell variable must not turn an import into a new identity.
+	for _, flag := range []string{"import", "ssm", "address", "private-file"} {
+		if f := command.Flag(flag); f.Changed && f.Value.String() == "" {
+			return fmt.Errorf("--%s is empty; give it a value, or leave it out", flag)
+		}
+	}
+	switch {
+	case len(args) != 1:
+		return errors.New("keygen takes one NAME: the OnionService's or, with --client, the client's")
+	case options.Plain && options.Parameter != "":
+		return errors.New("--plain prints the key, and --ssm stores it; choose one")
+	case options.Client && (options.Import != "" || options.Parameter != ""):
+		return errors.New("--import and --ssm are for a service's key; leave them out with --client")
+	case !options.Client && (options.Address != "" || options.PrivateFile != ""):
+		return errors.New("--address and --private-file are for a client's key; add --client")
+	}
+	return nil
+}
+
+func runKeygen(command *cobra.Command, options keygen.Options) error {
+	result := keygen.Run(command.Context(), options)
+	if err := report(command, result.Findings); err != nil {
+		return err
+	}
+	// The notes come even if the output is lost: they say where the key is.
+	err := writeOutput(command, func(w io.Writer) error { return krm.WriteStream(w, []*krm.Object{result.Manifest}) })
+	for _, note := range result.Notes {
+		command.PrintErrln(note)
+	}
+	return err
+}

@@ -1,0 +1,72 @@
+package keygen
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/precast-krm/precast/internal/krm"
+	"github.com/precast-krm/precast/internal/onionkey"
+)
+
+func (r *run) client() Result {
+	// A Secret's name is also safe as a file's.
+	if len(validation.IsDNS1123Subdomain(r.Name)) > 0 {
+		r.report.Errorf(nil, `%q cannot name a Secret; use lower-case letters, digits, "-" and "."`, r.Name)
+	}
+	address := r.serviceAddress()
+	key, err := onionkey.GenerateClient()
+	if err != nil {
+		r.report.Errorf(nil, "no key can be made: %v", err)
+	}
+	file := cmp.Or(r.PrivateFile, r.Name+".auth_private")
+	if r.findings.Failed() || !r.writePrivate(file, key.PrivateLine(address)) {
+		return Result{}
+	}
+
+	s := r.newSecret(r.Name)
+	s.StringData = map[string]string{onionkey.ClientPublicEntry: key.Public()}
+	notes := []string{fmt.Sprintf("The private key is in %s. Give that to the client, and keep it out of Git.", file)}
+	if address == "" {
+		notes = append(notes, fmt.Sprintf(`Replace %s in it with the service's address, without ".onion".`, onionkey.UnknownAddress))
+	}
+	return Result{Manifest: krm.FromChild(s), Notes: notes}
+}
+
+func (r *run) serviceAddress() onionkey.Address {
+	if r.Address == "" {
+		return ""
+	}
+	address, err := onionkey.ParseAddress(r.Address)
+	if err != nil {
+		r.report.Errorf(nil, "--address %v; copy it from the service's key Secret or status", err)
+	}
+	return address
+}
+
+func (r *run) writePrivate(path, line string) (written bool) {
+	err := writeNew(path, line)
+	if errors.Is(err, fs.ErrExist) {
+		r.report.Errorf(nil, "%s exists already, and may be a client's only key; move it, or name another file with --private-file", path)
+	} else if err != nil {
+		r.report.Errorf(nil, "the private key cannot be written: %v; name another file with --private-file", err)
+	}
+	return err == nil
+}
+
+// writeNew writes a file that only its owner can read, whole or not at all.
+func writeNew(path, text string) error {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = file.WriteString(text)
+	if err = errors.Join(err, file.Sync(), file.Close()); err != nil {
+		return errors.Join(err, os.Remove(path))
+	}
+	return nil
+}
