@@ -36,10 +36,12 @@ func FromJSON(value any) *Node {
 			items[i] = FromJSON(item)
 		}
 		return NewList(items...)
+	case bool:
+		return newScalar(boolTag, strconv.FormatBool(value))
 	case float64:
-		return newScalar("", strconv.FormatFloat(value, 'f', -1, 64))
+		return newNumber(strconv.FormatFloat(value, 'f', -1, 64))
 	}
-	return newScalar("", fmt.Sprint(value))
+	return newNumber(fmt.Sprint(value))
 }
 
 func fromObject(fields map[string]any) *Node {

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"io"
 	"strconv"
-	"strings"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -86,10 +85,7 @@ func tokenNode(token json.Token) *Node {
 	case bool:
 		return newScalar(boolTag, strconv.FormatBool(token))
 	case json.Number:
-		if strings.ContainsAny(token.String(), ".eE") {
-			return newScalar(floatTag, token.String())
-		}
-		return newScalar(intTag, token.String())
+		return newNumber(token.String())
 	}
 	return newScalar(nullTag, "null")
 }

@@ -33,6 +33,13 @@ func newScalar(tag, text string) *Node {
 	return &Node{Kind: yaml.ScalarNode, Tag: tag, Value: text}
 }
 
+// newNumber lets YAML say whether text is an integer, as one may be too long for that.
+func newNumber(text string) *Node {
+	n := newScalar("", text)
+	n.Tag = n.ShortTag()
+	return n
+}
+
 // NewString returns a scalar that every YAML reader takes for that string.
 func NewString(text string) *Node {
 	n := newScalar(stringTag, text)
