@@ -37,6 +37,30 @@ check-generated: ## Regenerate, and fail if that changed a file.
 bench-status: ## Measure the status writer against a real API server; needs what e2e needs.
 	e2e/run -run '^$$' -bench BenchmarkStatusWriter -benchtime 1x
 
+# What `dist` and `images` build. docs/install.md describes these.
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
+PROGRAMS ?= precast precast-status
+BUILD_FLAGS ?= -trimpath
+DIST ?= dist
+REGISTRY ?= localhost
+DOCKER ?= docker
+IMAGE_PLATFORMS = $(filter linux/%,$(PLATFORMS))
+
+.PHONY: dist
+dist: $(PLATFORMS:%=$(DIST)/build/%) ## Write release archives and their checksums into dist/.
+	DIST='$(DIST)' VERSION='$(VERSION)' PLATFORMS='$(PLATFORMS)' PROGRAMS='$(PROGRAMS)' release/archives
+
+.PHONY: images
+images: $(IMAGE_PLATFORMS:%=$(DIST)/build/%) ## Build the five images; pulls and pushes nothing.
+	DIST='$(DIST)' VERSION='$(VERSION)' PLATFORMS='$(IMAGE_PLATFORMS)' REGISTRY='$(REGISTRY)' DOCKER='$(DOCKER)' release/images
+
+.PHONY: $(PLATFORMS:%=$(DIST)/build/%)
+$(PLATFORMS:%=$(DIST)/build/%): $(DIST)/build/%:
+	GOOS=$(*D) GOARCH=$(*F) go build $(BUILD_FLAGS) \
+		-ldflags '-s -w -X github.com/precast-krm/precast/internal/version.release=$(VERSION)' \
+		-o $@/ $(PROGRAMS:%=./cmd/%)
+
 .PHONY: help
 help: ## List these targets.
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "%-16s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
