@@ -38,6 +38,7 @@ Exit codes: 0 done, 1 bad input or a failed source, 2 wrong usage,
 		newDiffCommand(),
 		newFnCommand(),
 		newKeygenCommand(),
+		newDiscoverCommand(),
 	)
 	return root
 }

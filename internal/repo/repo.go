@@ -17,11 +17,8 @@ type Root string
 // lies. Failing both, it is the working directory or, outside that, dir itself.
 func Of(dir string) Root {
 	dir, cwd := Real(dir), Real(".")
-	if depth := os.Getenv("ARGOCD_APP_SOURCE_PATH"); depth != "" {
-		top, ok := strings.CutSuffix(cwd, strings.TrimSuffix(filepath.Join("/", depth), "/"))
-		if ok && top != "" && Root(top).Contains(dir) {
-			return Root(top)
-		}
+	if root := argoRoot(cwd); root != "" && root.Contains(dir) {
+		return root
 	}
 	for up := dir; ; up = filepath.Dir(up) {
 		if _, err := os.Lstat(filepath.Join(up, ".git")); err == nil {
@@ -35,6 +32,23 @@ func Of(dir string) Root {
 		return Root(cwd)
 	}
 	return Root(dir)
+}
+
+// argoRoot returns the top of Argo CD's copy, or "". Under the annotation
+// manifest-generate-paths, that copy may hold only the end of the app's path.
+func argoRoot(cwd string) Root {
+	appPath := os.Getenv("ARGOCD_APP_SOURCE_PATH")
+	if appPath == "" {
+		return ""
+	}
+	top, rest := cwd, filepath.Join("/", appPath)
+	for rest != "/" && filepath.Base(top) == filepath.Base(rest) {
+		top, rest = filepath.Dir(top), filepath.Dir(rest)
+	}
+	if top == "/" || top == cwd && rest != "/" {
+		return ""
+	}
+	return Root(top)
 }
 
 // Contains reports whether an absolute path is at or under the root, going by
