@@ -14,13 +14,13 @@ import (
 // the result's objects are the list's own items.
 func Transform(ctx context.Context, list *resourcelist.List, names []string) Result {
 	findings := new(krm.Findings)
-	if isFromKustomize(list) {
-		source.TraceBack(append(slices.Clone(list.Items), list.Config))
-		if original := list.Config.Original(); original != nil {
-			list.Config.File = original.File // its paths are relative to this
-		}
+	fromKustomize := list.IsForTransformer() || list.IsForGenerator()
+	if fromKustomize {
+		traceToKustomization(list)
+	} else {
+		traceToPackage(list)
 	}
-	if isGeneratorInput(list) {
+	if list.IsForGenerator() {
 		findings.On(list.Config).Errorf(nil, "kustomize gives a generator no resources to expand; list this file under transformers:, not generators:")
 	}
 	cfg := config.Load(config.FromFunctionConfig(list.Config, findings), config.Flags{}, findings)
@@ -32,18 +32,33 @@ func Transform(ctx context.Context, list *resourcelist.List, names []string) Res
 	result := r.expand(ctx, list.Items)
 	if result.Failed {
 		result.Objects = list.Items
+	} else if !fromKustomize {
+		// kpt is about to lay the files out anew, which moves their lines.
+		for i := range result.Findings {
+			result.Findings[i].Line = 0
+		}
 	}
 	return result
 }
 
-// isFromKustomize goes by the annotation that declares the function there. kpt
-// declares it in the Kptfile, and says which file each item is in.
-func isFromKustomize(list *resourcelist.List) bool {
-	return list.Config != nil && list.Config.Annotations[krm.FunctionAnnotation] != "" &&
-		!slices.ContainsFunc(list.Items, func(o *krm.Object) bool { return o.Path() != "" })
+func traceToKustomization(list *resourcelist.List) {
+	source.TraceToKustomization(list.Items)
+	if list.Config == nil {
+		return
+	}
+	source.TraceToKustomization([]*krm.Object{list.Config})
+	if original := list.Config.Original(); original != nil {
+		list.Config.File = original.File // its paths are relative to this
+	}
 }
 
-// isGeneratorInput recognises a list whose only item is the function's config.
-func isGeneratorInput(list *resourcelist.List) bool {
-	return isFromKustomize(list) && len(list.Items) == 1 && list.Items[0].ID == list.Config.ID
+func traceToPackage(list *resourcelist.List) {
+	pkg := source.NewPackage(list.Items)
+	for _, o := range list.Items {
+		pkg.Trace(o)
+	}
+	if list.Config != nil {
+		pkg.Trace(list.Config)
+		list.Config.File = pkg.SettingsFile(list.Config)
+	}
 }

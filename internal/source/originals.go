@@ -16,7 +16,7 @@ import (
 )
 
 // originals finds what the user wrote for an object that has been through
-// kustomize, so that a finding can name its file and line. Nothing is read
+// kustomize or kpt, so that a finding can name its file and line. Nothing is read
 // until a finding asks.
 type originals struct {
 	dir   string
@@ -29,11 +29,12 @@ func newOriginals(dir string) *originals {
 	return &originals{dir: dir, read: map[string][]*krm.Object{}}
 }
 
-// TraceBack links the objects that kustomize gave to a function with the files
-// that they came from. kustomize runs a function in the kustomization's folder.
-func TraceBack(objects []*krm.Object) {
+// TraceToKustomization links the objects that kustomize gave to a function with
+// the files that they came from. It runs a function in the kustomization's folder.
+func TraceToKustomization(objects []*krm.Object) {
 	originals := newOriginals(".")
 	for _, o := range objects {
+		o.File = "" // kustomize makes up a path for what has been through a function
 		var origin *resource.Origin
 		if text := o.Annotations[krm.OriginAnnotation]; text == "" || yaml.Unmarshal([]byte(text), &origin) != nil {
 			origin = nil
@@ -50,11 +51,13 @@ func (s *originals) attach(o *krm.Object, origin *resource.Origin) {
 		path = filepath.Join(s.dir, cmp.Or(origin.Path, origin.ConfiguredIn))
 		o.File = path
 	}
-	o.Original = sync.OnceValue(func() *krm.Object {
-		s.mutex.Lock()
-		defer s.mutex.Unlock()
-		return likeliest(o, s.under(path))
-	})
+	o.Original = sync.OnceValue(func() *krm.Object { return s.find(o, path) })
+}
+
+func (s *originals) find(o *krm.Object, path string) *krm.Object {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	return likeliest(o, s.under(path))
 }
 
 // under returns the objects in a file, or in all that a kustomization lists.
