@@ -16,6 +16,8 @@ import (
 var errNoCredentials = SourceError{"there are no AWS credentials, or they have expired; set AWS_PROFILE (and run `aws sso login`), " +
 	"or AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or read from a file with --parameters"}
 
+var errBadReply = errors.New("a parameter in the reply lacks its name or value")
+
 var codePattern = pattern(`^[A-Z][A-Za-z]{2,63}$`)
 
 // errorCode returns the code of an error that AWS sent, or "".

@@ -106,15 +106,15 @@ func (n Name) Path() string {
 // Owner returns what an ARN has before the path, or "" for a plain name.
 func (n Name) Owner() string { return n.owner }
 
-// Covers reports whether n's path is that of other or lies above it, by whole levels.
-func (n Name) Covers(other Name) bool {
-	return strings.HasPrefix(other.Path()+"/", strings.TrimSuffix(n.Path(), "/")+"/")
-}
+// Holds reports whether a parameter's path lies below n, by whole levels.
+func (n Name) Holds(path string) bool { return strings.HasPrefix(path, n.asParent()) }
 
-// region returns the region in an ARN, or "".
-func (n Name) region() string {
-	if n.owner == "" {
+func (n Name) asParent() string { return strings.TrimSuffix(n.Path(), "/") + "/" }
+
+// regionOf returns the region in the start of an ARN, or "" for "".
+func regionOf(owner string) string {
+	if owner == "" {
 		return ""
 	}
-	return strings.Split(n.owner, ":")[3]
+	return strings.Split(owner, ":")[3]
 }

@@ -6,6 +6,7 @@
 package params
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -23,6 +24,11 @@ type Request struct {
 	Access
 	Name      Name
 	Directory bool
+}
+
+// access takes the region from an ARN, which no other region would accept.
+func (r Request) access() Access {
+	return Access{Region: cmp.Or(r.Region, regionOf(r.Name.owner)), Profile: r.Profile, Role: r.Role}
 }
 
 // Access says where to ask, and as whom. Empty fields take the defaults.
@@ -44,11 +50,6 @@ type Parameter struct {
 	Secure bool
 	Value  secret.Value
 }
-
-// NotFoundError says that nothing has the name, or lies under the path.
-type NotFoundError struct{ message string }
-
-func (e NotFoundError) Error() string { return e.message }
 
 // SourceError is a failure that is not about one parameter, such as missing
 // credentials. It is the result of many requests, and worth reporting once.

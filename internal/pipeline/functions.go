@@ -3,6 +3,7 @@ package pipeline
 import (
 	"github.com/precast-krm/precast/functions/egress"
 	"github.com/precast-krm/precast/functions/onion"
+	"github.com/precast-krm/precast/functions/ssm"
 	"github.com/precast-krm/precast/internal/config"
 	"github.com/precast-krm/precast/internal/krm"
 )
@@ -11,6 +12,7 @@ import (
 var constructors = []func(*config.Config) krm.Function{
 	onion.New,
 	egress.New,
+	ssm.New,
 }
 
 // FunctionNames returns the names that `precast fn` takes.

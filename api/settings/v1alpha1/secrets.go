@@ -11,6 +11,8 @@ type SSM struct {
 	// Offline keeps the SealedSecrets that are already in the input if their
 	// sources are unchanged, and fails otherwise.
 	Offline bool `json:"offline,omitempty"`
+	// Timeout bounds the time spent on AWS in one run, as in 2m. It is 45s by default.
+	Timeout string `json:"timeout,omitempty"`
 }
 
 // Sealing says how Secrets are sealed.

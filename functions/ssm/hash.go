@@ -1,0 +1,63 @@
+package ssm
+
+import (
+	"cmp"
+	"encoding/hex"
+	"maps"
+	"slices"
+	"strconv"
+
+	"github.com/precast-krm/precast/internal/params"
+	"github.com/precast-krm/precast/internal/seal"
+)
+
+// The hash is a stored format, which docs/security.md specifies. A change to
+// what it covers needs a new version, and this one kept for checking.
+const (
+	hashVersion = "v1"
+	hashTag     = "precast.dev/source-hash/" + hashVersion
+)
+
+// hash sums up all that the SealedSecret is made from, but for values. Of a
+// literal it takes only the place, since anyone could test guesses against it.
+func (s *source) hash(sealer *seal.Sealer) string {
+	fields := slices.Concat(templateFields(s.sealed), s.lookup.fields())
+	for _, e := range slices.SortedFunc(slices.Values(s.entries), func(a, b entry) int { return cmp.Compare(a.key, b.key) }) {
+		fields = append(fields, "entry", e.key)
+		for _, part := range e.parts {
+			fields = append(fields, partFields(part)...)
+		}
+	}
+	return hashVersion + ":" + hex.EncodeToString(sealer.Fingerprint(hashTag, fields...))
+}
+
+func templateFields(sealed *seal.SealedSecret) []string {
+	template := sealed.Spec.Template
+	immutable := template.Immutable != nil && *template.Immutable
+	return slices.Concat(
+		[]string{sealed.Namespace, sealed.Name, string(sealed.Scope()), string(template.Type), strconv.FormatBool(immutable)},
+		mapFields("label", template.Metadata.Labels),
+		mapFields("annotation", template.Metadata.Annotations))
+}
+
+func mapFields(tag string, m map[string]string) (fields []string) {
+	for _, key := range slices.Sorted(maps.Keys(m)) {
+		fields = append(fields, tag, key, m[key])
+	}
+	return fields
+}
+
+func (l *lookup) fields() []string {
+	if l == nil {
+		return nil
+	}
+	return []string{"lookup", l.kind, l.request.Name.String(), l.request.Role, strconv.FormatBool(l.pathKeys)}
+}
+
+func partFields(part params.Part) []string {
+	r := part.Reference
+	if r == nil {
+		return []string{"literal"}
+	}
+	return []string{"reference", r.Request.Name.String(), r.Request.Region, r.Request.Profile, r.Request.Role, r.Field, strconv.FormatBool(r.Base64)}
+}

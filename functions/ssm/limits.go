@@ -1,0 +1,128 @@
+package ssm
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/precast-krm/precast/internal/config"
+	"github.com/precast-krm/precast/internal/params"
+	"github.com/precast-krm/precast/internal/seal"
+)
+
+var limitsPath = field.NewPath("spec", "limits")
+
+// limits confine one app of a shared renderer. What they do not list is refused.
+type limits struct {
+	// namespace is empty if the app has none, and then nothing is allowed.
+	namespace string
+	prefixes  []prefix
+	roles     []string
+	seed      *params.Request
+}
+
+// prefix allows what lies below it. Unless it ends in a slash, it allows the
+// parameter of its own name too.
+type prefix struct {
+	text string
+	name params.Name
+}
+
+func readLimits(cfg *config.Config, seed *params.Request, complain complaint) *limits {
+	if cfg.Limits == nil {
+		return nil
+	}
+	l := &limits{seed: seed}
+	if len(validation.IsDNS1123Label(cfg.AppNamespace)) == 0 {
+		l.namespace = cfg.AppNamespace
+	}
+	// Without a namespace, the limits are still checked for mistakes.
+	expand := strings.NewReplacer("{namespace}", cmp.Or(l.namespace, "none")).Replace
+	for i, text := range cfg.Limits.Parameters {
+		if p, err := parsePrefix(expand(text)); err != nil {
+			complain(limitsPath.Child("parameters").Index(i), "%v", err)
+		} else {
+			l.prefixes = append(l.prefixes, p)
+		}
+	}
+	for i, role := range cfg.Limits.Roles {
+		if err := params.CheckRole(expand(role)); err != nil {
+			complain(limitsPath.Child("roles").Index(i), "%v", err)
+		}
+		l.roles = append(l.roles, expand(role))
+	}
+	return l
+}
+
+func parsePrefix(text string) (prefix, error) {
+	if !strings.HasPrefix(text, "arn:") {
+		name, err := params.ParsePath(text)
+		return prefix{text, name}, err
+	}
+	name, err := params.ParseName(strings.TrimSuffix(text, "/"))
+	if err == nil && name.String() != name.Owner()+name.Path() {
+		err = errors.New("a prefix has no version or label; remove it")
+	}
+	return prefix{text, name}, err
+}
+
+func (l *limits) check(s *source) {
+	if l.namespace == "" {
+		s.report.Errorf(nil, "this renderer's limits need the app's namespace; give the Application a destination namespace, or pass --namespace")
+		return
+	}
+	if s.object.ID.Namespace != l.namespace {
+		s.report.Errorf(namespacePath, "this renderer's limits let this app seal only for the namespace %s; move the Secret there", l.namespace)
+	}
+	if s.sealed.Scope() == seal.ClusterWide {
+		s.report.Errorf(annotationsPath.Key(seal.ClusterWide.Annotation()), "this renderer's limits refuse the scope %s; use %s or %s", seal.ClusterWide, seal.Strict, seal.NamespaceWide)
+	}
+	for path, request := range s.requests() {
+		if err := l.allow(request); err != nil {
+			s.report.Errorf(path, "this renderer's limits %v", err)
+		}
+	}
+}
+
+func (l *limits) allow(request params.Request) error {
+	switch {
+	case !slices.ContainsFunc(l.prefixes, func(p prefix) bool { return p.allows(request) }):
+		return fmt.Errorf("do not allow %s; %s", request.Name, l.describePrefixes())
+	case l.seed != nil && reaches(request, l.seed.Name):
+		return errors.New("keep the sealing seed out of Secrets, and this would read it; name something else")
+	case request.Role != "" && !slices.Contains(l.roles, request.Role):
+		return fmt.Errorf("do not allow the role %s; remove it, or have it added to limits.roles", request.Role)
+	case request.Profile != "":
+		return errors.New("do not allow choosing a profile; remove that option")
+	}
+	return nil
+}
+
+// allows takes an ARN only for a prefix that is an ARN of the same account and
+// region: the same path in another account belongs to someone else.
+func (p prefix) allows(request params.Request) bool {
+	path := request.Name.Path()
+	return p.name.Owner() == request.Name.Owner() &&
+		(p.name.Holds(path) || p.name.Path() == path && (request.Directory || !strings.HasSuffix(p.text, "/")))
+}
+
+// reaches looks at paths alone, so no version, region or account gets around it.
+func reaches(request params.Request, name params.Name) bool {
+	return request.Name.Path() == name.Path() || request.Directory && request.Name.Holds(name.Path())
+}
+
+func (l *limits) describePrefixes() string {
+	if len(l.prefixes) == 0 {
+		return "have a prefix added to limits.parameters, which is empty"
+	}
+	texts := make([]string, len(l.prefixes))
+	for i, p := range l.prefixes {
+		texts[i] = p.text
+	}
+	return "use a name under " + strings.Join(texts, " or ")
+}

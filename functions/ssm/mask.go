@@ -1,0 +1,63 @@
+package ssm
+
+import (
+	"strings"
+
+	"github.com/precast-krm/precast/internal/params"
+)
+
+// showReferences fills the children for `precast diff`, with what each entry is
+// made of in place of its ciphertext.
+func showReferences(sources []*source, mask func(secret []byte) string) {
+	for _, s := range sources {
+		shown := s.sealed.Spec.EncryptedData
+		for _, e := range s.entries {
+			shown[e.key] = e.show(mask)
+		}
+		if s.lookup != nil {
+			key, text := s.lookup.show()
+			shown[key] = text
+		}
+	}
+}
+
+func (e entry) show(mask func(secret []byte) string) string {
+	var shown strings.Builder
+	for _, part := range e.parts {
+		if part.Reference == nil {
+			shown.WriteString(mask([]byte(part.Literal.Reveal())))
+		} else {
+			shown.WriteString(showReference(part.Reference))
+		}
+	}
+	return shown.String()
+}
+
+// showReference adds what the Secret, rather than the reference's text, says.
+func showReference(r *params.Reference) string {
+	text := r.Text
+	if r.Base64 && !strings.Contains(text, "decode=") {
+		text += "(decoded)"
+	}
+	if r.Request.Role != "" && !strings.Contains(text, "role_arn=") {
+		text += "(as " + r.Request.Role + ")"
+	}
+	return text
+}
+
+// show uses the key * for entries whose keys only the parameters can tell.
+func (l *lookup) show() (key, text string) {
+	text = params.Prefix + strings.TrimPrefix(l.request.Name.String(), "/")
+	if l.request.Role != "" {
+		text += "?role_arn=" + l.request.Role
+	}
+	switch {
+	case l.kind == typeStringList:
+		return l.kind, text + " (and an entry for each item)"
+	case l.kind == typeDirectory && l.pathKeys:
+		return "*", text + " (an entry for each parameter below, by path)"
+	case l.kind == typeDirectory:
+		return "*", text + " (an entry for each parameter below)"
+	}
+	return l.kind, text
+}

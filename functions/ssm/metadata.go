@@ -1,0 +1,38 @@
+package ssm
+
+import (
+	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/precast-krm/precast/api"
+	"github.com/precast-krm/precast/internal/seal"
+)
+
+var (
+	namePath        = field.NewPath("metadata", "name")
+	namespacePath   = field.NewPath("metadata", "namespace")
+	annotationsPath = field.NewPath("metadata", "annotations")
+)
+
+// checkMetadata checks that the ciphertext can be bound to a final identity.
+func (s *source) checkMetadata(scope seal.Scope) {
+	id := s.object.ID
+	switch {
+	case len(validation.IsDNS1123Subdomain(id.Name)) > 0:
+		s.report.Errorf(namePath, "%q cannot name a Secret; use at most 253 lower-case letters, digits, dashes and dots", id.Name)
+	case s.object.NeedsHashSuffix():
+		s.report.Errorf(namePath, "kustomize will add a hash to this name after it is sealed, and workloads would not find it; "+
+			"build with `precast render`, or set disableNameSuffixHash: true")
+	}
+	switch {
+	case id.Namespace == "" && scope != seal.ClusterWide:
+		s.report.Errorf(namespacePath, "sealing in the scope %s needs a namespace; set one here, in the kustomization or the settings, or with --namespace", scope)
+	case id.Namespace != "" && len(validation.IsDNS1123Label(id.Namespace)) > 0:
+		s.report.Errorf(namespacePath, "%q cannot name a namespace; use at most 63 lower-case letters, digits and dashes", id.Namespace)
+	}
+	for _, key := range []string{seal.ClusterWide.Annotation(), seal.NamespaceWide.Annotation(), api.IgnoreReferencesAnnotation} {
+		if value, set := s.object.Annotations[key]; set && value != "true" && value != "false" {
+			s.report.Errorf(annotationsPath.Key(key), `unknown value %q; use "true" or "false"`, value)
+		}
+	}
+}

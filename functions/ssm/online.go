@@ -1,0 +1,101 @@
+package ssm
+
+import (
+	"context"
+	"errors"
+
+	"github.com/precast-krm/precast/api"
+	"github.com/precast-krm/precast/internal/parallel"
+	"github.com/precast-krm/precast/internal/params"
+	"github.com/precast-krm/precast/internal/seal"
+)
+
+// sealAnew fetches the sources' parameters and seals them. complete says that
+// every Secret of the input is among the sources.
+func (r *run) sealAnew(ctx context.Context, sources []*source, complete bool) {
+	sealer := seal.Load(r.cfg, r.findings)
+	seedIsFine := r.checkSeedIsSet()
+	store := r.parameterSource(complete && r.settings.valid && seedIsFine && sealer != nil)
+	if store == nil {
+		abandon(sources)
+		return
+	}
+	results := fetched(store.Fetch(ctx, r.requests(sources)))
+	told := reportFetchErrors(sources, results)
+	sealer = r.withSeed(sealer, results, told)
+	parallel.Map(sources, func(s *source) bool {
+		s.abandoned = s.failed() || !s.seal(sealer, results)
+		return s.abandoned
+	})
+}
+
+// parameterSource returns nil if there is nothing to read from. A run that is
+// bound to fail reads a file, to report all it can, but does not go to AWS.
+func (r *run) parameterSource(canSucceed bool) params.Source {
+	if name := r.cfg.SSM.ParametersFile; name != "" {
+		if file := params.ReadFile(name, r.findings); file != nil {
+			return file
+		}
+	} else if canSucceed {
+		return r.settings.aws
+	}
+	return nil
+}
+
+func (r *run) requests(sources []*source) []params.Request {
+	var requests []params.Request
+	for _, s := range sources {
+		for _, request := range s.requests() {
+			requests = append(requests, request)
+		}
+	}
+	if r.settings.seed != nil {
+		requests = append(requests, *r.settings.seed)
+	}
+	return requests
+}
+
+// outages holds the failures of a whole source that have been reported.
+type outages map[params.SourceError]bool
+
+// isNews is false for an outage from its second time on, so that a missing
+// credential is one error, not one for each Secret.
+func (told outages) isNews(err error) bool {
+	outage, ok := errors.AsType[params.SourceError](err)
+	if !ok {
+		return true
+	}
+	defer func() { told[outage] = true }()
+	return !told[outage]
+}
+
+func reportFetchErrors(sources []*source, results fetched) outages {
+	told := outages{}
+	for _, s := range sources {
+		for path, request := range s.requests() {
+			err := results[request].Err
+			s.abandoned = s.abandoned || err != nil
+			if err != nil && told.isNews(err) {
+				s.report.Errorf(path, "%v", err)
+			}
+		}
+	}
+	return told
+}
+
+// seal reports whether it filled the child. Without a sealer, it only checks.
+func (s *source) seal(sealer *seal.Sealer, results fetched) bool {
+	values := s.values(results)
+	if !s.failed() {
+		s.checkContent(values)
+	}
+	if s.failed() || sealer == nil {
+		return false
+	}
+	if err := sealer.Seal(s.sealed, values); err != nil {
+		s.report.Errorf(nil, "%v", err)
+		return false
+	}
+	s.sealed.Annotations[api.SourceHashAnnotation] = s.hash(sealer)
+	return true
+}

@@ -1,0 +1,37 @@
+package ssm
+
+import "github.com/precast-krm/precast/internal/seal"
+
+const seedCure = "store 32 or more random bytes as a SecureString, and name that parameter in sealing.seed"
+
+// checkSeedIsSet reports whether sealing may go ahead.
+func (r *run) checkSeedIsSet() bool {
+	switch report := r.findings.On(nil); {
+	case r.cfg.Sealing.Seed != "":
+	case r.cfg.RequireSeed:
+		report.Errorf(nil, "without a seed the ciphertext differs in every run, so it could never be in sync; %s", seedCure)
+		return false
+	default:
+		report.Warnf(nil, "without a seed the ciphertext differs in every run; %s", seedCure)
+	}
+	return true
+}
+
+// withSeed returns nil if sealer is, or if a seed is set and cannot be had.
+func (r *run) withSeed(sealer *seal.Sealer, results fetched, told outages) *seal.Sealer {
+	if r.settings.seed == nil {
+		return sealer
+	}
+	report, result := r.findings.On(r.cfg.Source(seedPath)), results[*r.settings.seed]
+	if result.Err != nil && told.isNews(result.Err) {
+		report.Errorf(seedPath, "%v", result.Err)
+	}
+	if result.Err != nil || sealer == nil {
+		return nil
+	}
+	sealer, err := sealer.WithSeed(result.Parameters[0].Value)
+	if err != nil {
+		report.Errorf(seedPath, "%v; store what `openssl rand -base64 48` prints in %s", err, r.settings.seed.Name)
+	}
+	return sealer
+}

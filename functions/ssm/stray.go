@@ -1,0 +1,52 @@
+package ssm
+
+import (
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/precast-krm/precast/api"
+	"github.com/precast-krm/precast/internal/krm"
+	"github.com/precast-krm/precast/internal/parallel"
+	"github.com/precast-krm/precast/internal/params"
+)
+
+// describingGroups hold objects that speak of references and use none: schemas,
+// admission policies, and the Kptfile, where kpt keeps precast's own messages.
+var describingGroups = []string{"apiextensions.k8s.io", "admissionregistration.k8s.io", "kpt.dev"}
+
+// checkStrayReferences reports the references that lie where a value could only
+// be plaintext.
+func (r *run) checkStrayReferences() {
+	parallel.Map(r.index.Objects(), func(o *krm.Object) (none struct{}) {
+		if mayHoldAnyText(o) {
+			return none
+		}
+		o.EachValueWith(params.Prefix, func(path *field.Path, value string) {
+			if params.NamesParameter(value) && !isEntry(o, path) && !isBookkeeping(path) {
+				r.findings.On(o).Errorf(path, "a reference works only in a Secret's data or stringData, since its value would be plaintext here; "+
+					`move it to a Secret, or if it is mere text, set the annotation %s: "true"`, api.IgnoreReferencesAnnotation)
+			}
+		})
+		return none
+	})
+}
+
+// mayHoldAnyText is true of local config, such as the values that a replacement
+// copies into a Secret, unless precast makes children of it.
+func mayHoldAnyText(o *krm.Object) bool {
+	isParent := o.ID.GroupKind == secretKind || o.Annotations[krm.LocalConfigNote] != ""
+	return ignoresReferences(o) || slices.Contains(describingGroups, o.ID.Group) || o.IsLocalConfig() && !isParent
+}
+
+func isEntry(o *krm.Object, path *field.Path) bool {
+	root := path.Root().String()
+	return o.ID.GroupKind == secretKind && (root == dataField || root == stringDataField) && path.String() != root
+}
+
+// isBookkeeping is true of an annotation such as kubectl's copy of the object.
+func isBookkeeping(path *field.Path) bool {
+	key, isAnnotation := strings.CutPrefix(path.String(), annotationsPath.String()+"[")
+	return isAnnotation && len(krm.Inheritable(map[string]string{strings.TrimSuffix(key, "]"): ""})) == 0
+}

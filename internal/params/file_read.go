@@ -1,0 +1,148 @@
+package params
+
+import (
+	"cmp"
+	"errors"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/precast-krm/precast/internal/krm"
+	"github.com/precast-krm/precast/internal/secret"
+	"github.com/precast-krm/precast/internal/yamltree"
+)
+
+// ReadFile reads a parameters file: items with Name, Value and optionally Type,
+// bare or as the AWS CLI prints them. It reports every fault, and then returns nil.
+func ReadFile(name string, findings *krm.Findings) *File {
+	parser := yamltree.Parser{LargeDocuments: true}
+	text, err := parser.ReadFile(name)
+	if err != nil {
+		findings.AddFileError(name, err)
+		return nil
+	}
+	documents, faults := parser.Parse(text)
+	file := &File{name: name, byPath: map[string][]record{}}
+	for _, document := range documents {
+		faults = append(faults, file.add(document.Tree)...)
+	}
+	for _, fault := range faults {
+		findings.AddFileError(name, fault)
+	}
+	if len(faults) > 0 {
+		return nil
+	}
+	file.paths = slices.Sorted(maps.Keys(file.byPath))
+	return file
+}
+
+// add takes an item, a list, or the CLI's wrapping of either.
+func (f *File) add(n *yamltree.Node) (faults []*yamltree.Error) {
+	if yamltree.IsList(n) {
+		for _, item := range n.Content {
+			faults = append(faults, f.add(item)...)
+		}
+		return faults
+	}
+	if line := repeatedKey(n); line > 0 {
+		return []*yamltree.Error{{Line: line, Message: `this key is repeated; keep one, and start each item with "- "`}}
+	}
+	for _, wrapping := range []string{"Parameters", "Parameter"} {
+		if inner := yamltree.Get(n, wrapping); inner != nil {
+			return f.add(inner)
+		}
+	}
+	r, err := readRecord(n)
+	if err != nil {
+		return []*yamltree.Error{{Line: n.Line, Message: err.Error()}}
+	}
+	f.byPath[r.Path] = append(f.byPath[r.Path], r)
+	return nil
+}
+
+// repeatedKey returns the line of a key that a mapping has twice, or 0. It does
+// not return the key, which in a damaged file may be part of a value.
+func repeatedKey(n *yamltree.Node) int {
+	seen := map[string]bool{}
+	for key := range yamltree.Pairs(n) {
+		if seen[key.Value] {
+			return key.Line
+		}
+		seen[key.Value] = true
+	}
+	return 0
+}
+
+func readRecord(n *yamltree.Node) (record, error) {
+	if yamltree.Get(n, "Name") == nil || yamltree.Get(n, "Value") == nil {
+		return record{}, errors.New("a parameter needs Name and Value; write a list of {Name, Type, Value}, or save what `aws ssm get-parameters-by-path --with-decryption` prints")
+	}
+	name, err := ParseName(yamltree.Text(n, "Name"))
+	if err != nil {
+		return record{}, err
+	}
+	value, ok := scalarText(yamltree.Get(n, "Value"))
+	if !ok || isCutByComma(n) {
+		return record{}, errors.New("YAML does not read this item's Value as one whole string; put it in quotes")
+	}
+	r := record{Parameter: Parameter{Path: name.Path(), Value: secret.New(value)}, line: n.Line}
+	return r, cmp.Or(r.readType(n), r.readOwner(n, name), r.readVersions(n, name))
+}
+
+// isCutByComma recognises {Name: x, Value: a,b}, where b becomes a key with no value.
+func isCutByComma(n *yamltree.Node) bool {
+	for _, value := range yamltree.Pairs(n) {
+		if n.Style&yaml.FlowStyle != 0 && yamltree.IsNull(value) && value.Value == "" {
+			return true
+		}
+	}
+	return false
+}
+
+// kmsCiphertextStart is how KMS ciphertext begins, in base64.
+const kmsCiphertextStart = "AQICAH"
+
+func (r *record) readType(n *yamltree.Node) error {
+	kind := yamltree.Text(n, "Type")
+	r.Secure = kind == "SecureString"
+	switch {
+	case !slices.Contains([]string{"", "String", "StringList", "SecureString"}, kind):
+		return errors.New("this item's Type is unknown; use String, StringList or SecureString")
+	case r.Secure && strings.HasPrefix(r.Value.Reveal(), kmsCiphertextStart):
+		return errors.New("this item's Value is still KMS ciphertext; save the file again with --with-decryption")
+	}
+	return nil
+}
+
+func (r *record) readOwner(n *yamltree.Node, name Name) error {
+	if arn := yamltree.Text(n, "ARN"); arn != "" {
+		var err error
+		if name, err = ParseName(arn); err != nil {
+			return err
+		}
+	}
+	r.owner = name.owner
+	return nil
+}
+
+func (r *record) readVersions(n *yamltree.Node, name Name) error {
+	selector := strings.TrimPrefix(yamltree.Text(n, "Selector"), ":")
+	r.pinned = selector != "" || name.selector != ""
+	r.selectors = []string{selector, name.selector}
+	if labels := yamltree.Get(n, "Labels"); yamltree.IsList(labels) {
+		for _, label := range labels.Content {
+			r.selectors = append(r.selectors, yamltree.Text(label))
+		}
+	}
+	if version := yamltree.Text(n, "Version"); version != "" {
+		if !versionPattern().MatchString(version) {
+			return errors.New("this item's Version is not a number from 1; correct it")
+		}
+		r.selectors = append(r.selectors, version)
+		r.version, _ = strconv.ParseInt(version, 10, 64)
+	}
+	return nil
+}
