@@ -33,6 +33,18 @@ check-generated: ## Regenerate, and fail if that changed a file.
 	go generate ./... && \
 	{ $(generated_checksums) | diff "$$before" - || { echo 'These files were stale. Commit them as they are now.' >&2; exit 1; }; }
 
+FUZZTIME ?= 10m
+
+.PHONY: fuzz
+fuzz: ## Run each fuzz target for FUZZTIME.
+	@grep -r --include '*_test.go' -o '^func Fuzz[A-Za-z]*' functions internal | while IFS=': ' read -r file _ target; do \
+		go test "./$$(dirname "$$file")" -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) || exit; \
+	done
+
+.PHONY: bench
+bench: build ## Measure precast against kyaml, kustomize and kubeseal; needs Linux.
+	PATH='$(CURDIR)/bin:$(TOOLS)/bin':"$$PATH" go test ./internal/bench -run '^$$' -bench '$(or $(RUN),.)' -benchtime 5x
+
 .PHONY: bench-status
 bench-status: ## Measure the status writer against a real API server; needs what e2e needs.
 	e2e/run -run '^$$' -bench BenchmarkStatusWriter -benchtime 1x

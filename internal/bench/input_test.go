@@ -1,0 +1,95 @@
+//go:build linux
+
+package bench
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+// Each template takes a number, which makes its names unique.
+const (
+	onionService = `apiVersion: v1
+kind: Service
+metadata: {name: web-%[1]d, namespace: shop}
+spec:
+  ports: [{name: http, port: 8080}]
+---
+apiVersion: tor.k8s.torproject.org/v1alpha2
+kind: OnionService
+metadata:
+  name: site-%[1]d
+  namespace: shop
+  annotations:
+    precast.dev/onion-address: duqzvv55m66vmvu2ds2hg6z3ypqnrauylklelr6uudftam5rnmus3mad.onion
+spec:
+  rules:
+  - port: {number: 80}
+    backend:
+      service: {name: web-%[1]d, port: {name: http}}
+`
+	externalService = `apiVersion: egress.monzo.com/v1
+kind: ExternalService
+metadata:
+  name: api-%[1]d
+spec:
+  dnsName: api-%[1]d.example.com
+  hijackDns: true
+  ports:
+  - port: 443
+`
+	deployment = `apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: app-%[1]d
+  namespace: shop
+  labels:
+    app: app-%[1]d
+spec:
+  selector:
+    matchLabels:
+      app: app-%[1]d
+  template:
+    metadata:
+      labels:
+        app: app-%[1]d
+    spec:
+      containers:
+      - name: app
+        image: example.com/app:1.2.3 # pinned
+        env:
+        - name: SHARD
+          value: "%[1]d"
+        ports:
+        - name: http
+          containerPort: 8080
+        resources:
+          requests: {cpu: 100m, memory: 64Mi}
+`
+	secret = `apiVersion: v1
+kind: Secret
+metadata: {name: db-%[1]d, namespace: shop}
+stringData:
+  password: ref+awsssm://shop/db/password
+`
+	configMap = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: map-%d}\ndata: {a: b}\n"
+)
+
+// writeInput returns a file with count copies of each template.
+func writeInput(b *testing.B, count int, templates ...string) string {
+	b.Helper()
+	var text strings.Builder
+	for i := range count {
+		for _, template := range templates {
+			fmt.Fprintf(&text, "---\n"+template, i)
+		}
+	}
+	path := filepath.Join(b.TempDir(), "input.yaml")
+	require.NoError(b, os.WriteFile(path, []byte(text.String()), 0o644))
+	return path
+}

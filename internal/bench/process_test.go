@@ -1,0 +1,115 @@
+//go:build linux
+
+package bench
+
+import (
+	"bufio"
+	"log"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+	"sigs.k8s.io/kustomize/kyaml/kio"
+)
+
+// floorVariable makes the test binary act as the floor.
+const floorVariable = "PRECAST_BENCH_FLOOR"
+
+func TestMain(m *testing.M) {
+	if os.Getenv(floorVariable) == "" {
+		os.Exit(m.Run())
+	}
+	if err := doNothing(); err != nil {
+		log.Fatal(err)
+	}
+}
+
+// doNothing is the least that a function built on kyaml does.
+func doNothing() error {
+	output := bufio.NewWriter(os.Stdout)
+	stream := &kio.ByteReadWriter{Reader: os.Stdin, Writer: output, OmitReaderAnnotations: true}
+	nodes, err := stream.Read()
+	if err == nil {
+		err = stream.Write(nodes)
+	}
+	if err != nil {
+		return err
+	}
+	return output.Flush()
+}
+
+// program is a command, and what its runs have cost.
+type program struct {
+	args, env []string
+	// Input and output go through files, since a child's peak memory starts at
+	// that of this process.
+	stdin, stdout string
+
+	times      []time.Duration
+	peakMemory int64
+}
+
+func newProgram(b *testing.B, stdin string, args ...string) *program {
+	b.Helper()
+	return &program{args: args, stdin: stdin, stdout: filepath.Join(b.TempDir(), "output.yaml")}
+}
+
+// floor returns kyaml reading and writing a file.
+func floor(b *testing.B, file string) *program {
+	b.Helper()
+	p := newProgram(b, file, os.Args[0])
+	p.env = []string{floorVariable + "=1"}
+	return p
+}
+
+func (p *program) run(b *testing.B) {
+	b.Helper()
+	stdin, err := os.Open(p.stdin)
+	require.NoError(b, err)
+	defer stdin.Close()
+	stdout, err := os.Create(p.stdout)
+	require.NoError(b, err)
+	defer stdout.Close()
+
+	var stderr strings.Builder
+	command := exec.CommandContext(b.Context(), p.args[0], p.args[1:]...)
+	command.Env = append(os.Environ(), p.env...)
+	command.Stdin, command.Stdout, command.Stderr = stdin, stdout, &stderr
+	start := time.Now()
+	err = command.Run()
+	p.times = append(p.times, time.Since(start))
+	require.NoError(b, err, "%s: %.1000s", p.args, &stderr)
+	require.Empty(b, stderr.String())
+	p.peakMemory = max(p.peakMemory, command.ProcessState.SysUsage().(*syscall.Rusage).Maxrss<<10)
+}
+
+// alternate runs the programs in turn, so that noise falls on all alike.
+func alternate(b *testing.B, runsPerRound int, programs ...*program) {
+	b.Helper()
+	for b.Loop() {
+		for range runsPerRound {
+			for _, p := range programs {
+				p.run(b)
+			}
+		}
+	}
+	b.ReportMetric(0, "ns/op")
+}
+
+// seconds returns the median time.
+func (p *program) seconds() float64 {
+	return slices.Sorted(slices.Values(p.times))[len(p.times)/2].Seconds()
+}
+
+func (p *program) outputSize(b *testing.B) int64 {
+	b.Helper()
+	info, err := os.Stat(p.stdout)
+	require.NoError(b, err)
+	return info.Size()
+}
