@@ -21,6 +21,12 @@ lint: $(GOLANGCI_LINT) ## Lint all Go code.
 e2e: ## Test against real programs; needs Linux and root. RUN=regexp picks tests.
 	e2e/run $(if $(RUN),-run '$(RUN)')
 
+ENVOY ?= envoy
+
+.PHONY: check-envoy
+check-envoy: ## Have Envoy validate the golden gateways. ENVOY=/path/to/envoy picks one.
+	go test -count=1 -v ./functions/egress -run TestGoldenConfigs -envoy '$(if $(findstring /,$(ENVOY)),$(abspath $(ENVOY)),$(ENVOY))'
+
 .PHONY: generate
 generate: ## Regenerate what is derived from api/.
 	go generate ./...

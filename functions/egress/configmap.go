@@ -1,14 +1,10 @@
 package egress
 
 import (
+	"encoding/json"
 	"errors"
-	"fmt"
+	"strings"
 
-	bootstrapv3 "github.com/envoyproxy/go-control-plane/envoy/config/bootstrap/v3"
-	corev3 "github.com/envoyproxy/go-control-plane/envoy/config/core/v3"
-	"google.golang.org/protobuf/encoding/protojson"
-	"google.golang.org/protobuf/proto"
-	"google.golang.org/protobuf/types/known/anypb"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -21,6 +17,10 @@ const (
 	maxConfigSize = corev1.MaxSecretSize
 	// minEndpointSize is less than any endpoint takes in the config.
 	minEndpointSize = 100
+
+	// The stand-ins are in capitals, which no gateway's name has.
+	nameStandIn = "GATEWAY"
+	hostStandIn = "DNSNAME"
 )
 
 var errConfigTooLarge = errors.New("the Envoy config would not fit a ConfigMap (1 MiB); " +
@@ -36,40 +36,33 @@ func (g *gateway) configMap(envoyConfig string) *corev1.ConfigMap {
 
 // envoyConfig returns the gateway's bootstrap as YAML.
 func (g *gateway) envoyConfig() (string, error) {
-	overrides := g.overrides()
-	if len(g.Ports)*max(1, len(overrides)) > maxConfigSize/minEndpointSize {
+	if len(g.Ports)*max(1, len(g.overrides())) > maxConfigSize/minEndpointSize {
 		return "", errConfigTooLarge // Building it first could take gigabytes.
 	}
-	resources := &bootstrapv3.Bootstrap_StaticResources{}
-	for _, port := range g.Ports {
-		clusters := g.clusters(port, overrides)
-		resources.Clusters = append(resources.Clusters, clusters...)
-		resources.Listeners = append(resources.Listeners, g.listener(port, clusters[0].GetName()))
-	}
-	text := toYAML(&bootstrapv3.Bootstrap{Node: &corev3.Node{Cluster: g.name}, StaticResources: resources}) + g.adminYAML()
+	text := g.anonymousConfig()
+	text = strings.ReplaceAll(text, nameStandIn+"_", g.name+"_")
+	text = strings.ReplaceAll(text, nameStandIn+"\n", scalarLine(g.name))
+	text = strings.ReplaceAll(text, hostStandIn+"\n", scalarLine(g.DNSName))
 	if len(text) > maxConfigSize {
 		return "", errConfigTooLarge
 	}
 	return text, nil
 }
 
-// toYAML writes fields in the order of Envoy's schema, under the names that its
-// manual uses. protojson's own spacing is unstable on purpose.
-func toYAML(message proto.Message) string {
-	json := must(protojson.MarshalOptions{UseProtoNames: true}.Marshal(message))
-	documents, faults := (&yamltree.Parser{LargeDocuments: true}).Parse(json)
-	if len(faults) > 0 {
-		panic(fmt.Sprint("egress: protojson wrote bad JSON: ", faults[0]))
+// anonymousConfig returns the bootstrap with stand-ins for the gateway's name
+// and host. Most gateways differ in nothing else, and encoding one costs more
+// than the rest of its expansion, so those that are alike share the result.
+func (g *gateway) anonymousConfig() string {
+	anonymous := gateway{ExternalServiceSpec: g.ExternalServiceSpec, name: nameStandIn}
+	anonymous.DNSName = hostStandIn
+	key := string(must(json.Marshal(anonymous.ExternalServiceSpec)))
+	text, known := g.fleet.configs.Load(key)
+	if !known {
+		text = toYAML(anonymous.bootstrap())
+		g.fleet.configs.Store(key, text)
 	}
-	return string(must(yamltree.Marshal(documents[0].Tree)))
+	return text.(string)
 }
 
-func pack(message proto.Message) *anypb.Any { return must(anypb.New(message)) }
-
-// must is for encoding, which fails only on values that check has refused.
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic("egress: cannot encode an Envoy config: " + err.Error())
-	}
-	return value
-}
+// scalarLine returns text as a line of YAML, in quotes if it needs them.
+func scalarLine(text string) string { return string(must(yamltree.Marshal(yamltree.NewString(text)))) }

@@ -1,8 +1,6 @@
 package egress
 
 import (
-	"sync"
-
 	bootstrapv3 "github.com/envoyproxy/go-control-plane/envoy/config/bootstrap/v3"
 	matcherv3 "github.com/envoyproxy/go-control-plane/envoy/type/matcher/v3"
 	corev1 "k8s.io/api/core/v1"
@@ -12,30 +10,10 @@ import (
 
 const readyPath = "/ready"
 
-// admin is all that the admin section of a bootstrap depends on.
-type admin struct {
-	port     int32
-	jsonLogs bool
-}
-
-// adminSections holds each admin's YAML, since nearly all gateways have the same.
-var adminSections sync.Map
-
-// adminYAML returns the bootstrap's admin section.
-func (g *gateway) adminYAML() string {
-	a := admin{port: g.adminPort(), jsonLogs: g.EnvoyJSONAdminAccessLogs}
-	if section, ok := adminSections.Load(a); ok {
-		return section.(string)
-	}
-	section := toYAML(&bootstrapv3.Bootstrap{Admin: a.config()})
-	adminSections.Store(a, section)
-	return section
-}
-
-func (a admin) config() *bootstrapv3.Admin {
+func (g *gateway) admin() *bootstrapv3.Admin {
 	return &bootstrapv3.Admin{
-		Address:   socketAddress(anyAddress, egressv1.Port{Port: a.port, Protocol: corev1.ProtocolTCP}),
-		AccessLog: accessLog(adminLogLine, a.jsonLogs),
+		Address:   socketAddress(anyAddress, egressv1.Port{Port: g.adminPort(), Protocol: corev1.ProtocolTCP}),
+		AccessLog: accessLog(adminLogLine, g.EnvoyJSONAdminAccessLogs),
 		// The prefix /stats would also open /stats/recentlookups, which changes state.
 		AllowPaths: []*matcherv3.StringMatcher{exactly(readyPath), exactly("/stats"), startingWith("/stats?"), startingWith("/stats/prometheus")},
 	}
