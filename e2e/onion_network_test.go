@@ -1,0 +1,102 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+)
+
+// torNetwork holds the torrc lines that join a private Tor network.
+type torNetwork struct{ join string }
+
+func startTorNetwork(tb testing.TB) torNetwork {
+	tb.Helper()
+	dir := tb.TempDir()
+	var join []byte
+	command{Args: []string{repoPath("e2e", "tornet"), dir}}.start(tb).waitUntil(tb, "the Tor network to start", func() bool {
+		join, _ = os.ReadFile(filepath.Join(dir, "join.torrc"))
+		return len(join) > 0
+	})
+	return torNetwork{join: string(join)}
+}
+
+// torClient is a tor that fetches pages from onion services.
+type torClient struct {
+	*process
+
+	http *http.Client
+}
+
+// The replies by which tor's SOCKS port says why an onion service is out of reach.
+const (
+	descriptorNotFound = 0xF0
+	clientKeyMissing   = 0xF4
+	clientKeyWrong     = 0xF5
+)
+
+// startClient starts a client that has the given private lines.
+func (n torNetwork) startClient(tb testing.TB, privateLines ...string) *torClient {
+	tb.Helper()
+	socks := loopback(freePort(tb))
+	files := map[string]string{
+		"torrc":      n.join + "DataDirectory ./data\nClientOnionAuthDir ./keys\nSocksPort " + socks + " ExtendedErrors\n",
+		"keys/.keep": "",
+	}
+	for i, line := range privateLines {
+		files[fmt.Sprintf("keys/%d.auth_private", i)] = line
+	}
+	dir := writeFiles(tb, files)
+	require.NoError(tb, os.Chmod(filepath.Join(dir, "keys"), 0o700))
+	return &torClient{
+		process: command{Dir: dir, Args: []string{"tor", "-f", "torrc"}}.start(tb),
+		http: &http.Client{
+			Timeout:   15 * time.Second,
+			Transport: &http.Transport{Proxy: http.ProxyURL(&url.URL{Scheme: "socks5", Host: socks}), DisableKeepAlives: true},
+		},
+	}
+}
+
+func (c *torClient) get(address string) (string, error) {
+	response, err := c.http.Get("http://" + address + "/")
+	if err != nil {
+		time.Sleep(time.Second) // tor asks a directory again only after a while
+		return "", err
+	}
+	defer response.Body.Close()
+	page, err := io.ReadAll(response.Body)
+	return string(page), err
+}
+
+// requirePage waits for the address to answer, and requires that it gives page.
+func (c *torClient) requirePage(tb testing.TB, address, page string) {
+	tb.Helper()
+	var got string
+	c.waitUntil(tb, "a page from "+address, func() bool {
+		var err error
+		got, err = c.get(address)
+		return err == nil
+	})
+	require.Equal(tb, page, got)
+}
+
+// requireRefusal requires that no attempt gets a page, until one fails for the
+// given reason. A mere timeout would prove nothing.
+func (c *torClient) requireRefusal(tb testing.TB, address string, reason int) {
+	tb.Helper()
+	c.waitUntil(tb, fmt.Sprintf("the SOCKS reply %#x for %s", reason, address), func() bool {
+		_, err := c.get(address)
+		require.Error(tb, err, "the client got the page")
+		return strings.HasSuffix(err.Error(), "code: "+strconv.Itoa(reason))
+	})
+}
