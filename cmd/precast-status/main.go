@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
-	"runtime/debug"
 
 	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
@@ -15,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager/signals"
 
 	"github.com/precast-krm/precast/internal/status"
+	"github.com/precast-krm/precast/internal/version"
 )
 
 const exitFailure, exitUsage = 1, 2
@@ -32,7 +32,7 @@ func main() {
 	cmd := &cobra.Command{
 		Use:           "precast-status",
 		Long:          help,
-		Version:       version(),
+		Version:       version.String(),
 		Args:          cobra.NoArgs,
 		SilenceErrors: true,
 		SilenceUsage:  true,
@@ -73,11 +73,4 @@ func run(options status.Options, level slog.Level) error {
 		return fmt.Errorf("find the cluster: %w; set KUBECONFIG", err)
 	}
 	return status.Run(signals.SetupSignalHandler(), cluster, options)
-}
-
-func version() string {
-	if info, ok := debug.ReadBuildInfo(); ok {
-		return info.Main.Version
-	}
-	return "unknown"
 }

@@ -183,6 +183,7 @@ spec:
                   type: object
                 type: array
               serviceMonitor:
+                default: false
                 description: ServiceMonitor adds a Prometheus ServiceMonitor for tor's
                   metrics.
                 type: boolean
@@ -276,6 +277,7 @@ spec:
                     x-kubernetes-preserve-unknown-fields: true
                 type: object
               version:
+                default: 3
                 description: Version is the onion service protocol version. tor supports
                   only 3.
                 format: int32

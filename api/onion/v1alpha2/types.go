@@ -47,10 +47,12 @@ type OnionServiceSpec struct {
 	// clients that may connect. Without it the service is public.
 	AuthorizedClients []SecretReference `json:"authorizedClients,omitempty"`
 	// Version is the onion service protocol version. tor supports only 3.
+	// +kubebuilder:default=3
 	Version int32 `json:"version,omitempty"`
 	// MasterOnionAddress makes this service an Onionbalance backend of that address.
 	MasterOnionAddress string `json:"masterOnionAddress,omitempty"`
 	// ServiceMonitor adds a Prometheus ServiceMonitor for tor's metrics.
+	// +kubebuilder:default=false
 	ServiceMonitor bool `json:"serviceMonitor,omitempty"`
 	// ExtraConfig is appended to the torrc as it is.
 	ExtraConfig string `json:"extraConfig,omitempty"`
