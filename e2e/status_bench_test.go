@@ -1,0 +1,123 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+	"golang.org/x/sync/errgroup"
+	appsv1 "k8s.io/api/apps/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/dynamic"
+
+	egressv1 "github.com/precast-krm/precast/api/egress/v1"
+	onionv1alpha2 "github.com/precast-krm/precast/api/onion/v1alpha2"
+)
+
+const benchParents, benchPerNamespace = 1000, 10
+
+// BenchmarkStatusWriter times a writer from its start until 1,000 parents of
+// each kind are Ready. As a yardstick for the API server's speed, it also times
+// marking their 2,000 Deployments ready.
+func BenchmarkStatusWriter(b *testing.B) {
+	for b.Loop() {
+		b.StopTimer()
+		c := deployWriter(b, startCluster(b))
+		deployments := c.loadBenchParents(b)
+		statusWriterBinary(b)
+		began := time.Now()
+		inParallel(b, deployments, func(d appsv1.Deployment) error {
+			return c.Client.Status().Patch(b.Context(), &d, readyPodsPatch(1))
+		})
+		yardstick := time.Since(began)
+
+		b.StartTimer()
+		writer := c.startWriter(b, "--leader-elect=false")
+		began = time.Now()
+		inParallel(b, []schema.GroupVersionResource{
+			onionv1alpha2.GroupVersion.WithResource("onionservices"), egressv1.GroupVersion.WithResource("externalservices"),
+		}, func(resource schema.GroupVersionResource) error { return c.awaitAllReady(b, resource) })
+		elapsed := time.Since(began)
+
+		b.ReportMetric(elapsed.Seconds(), "s-to-ready")
+		b.ReportMetric(elapsed.Seconds()/yardstick.Seconds(), "x-yardstick")
+		b.ReportMetric(peakMegabytes(b, writer.pid()), "peak-MB")
+		writer.stop()
+		b.ReportMetric((writer.cmd.ProcessState.UserTime() + writer.cmd.ProcessState.SystemTime()).Seconds(), "writer-cpu-s")
+	}
+	b.ReportMetric(0, "ns/op")
+}
+
+// loadBenchParents creates the rendered objects that the writer sees or needs, and returns the Deployments.
+func (c writerCluster) loadBenchParents(b *testing.B) []appsv1.Deployment {
+	b.Helper()
+	var sources []string
+	var namespace string
+	for i := range benchParents {
+		if i%benchPerNamespace == 0 {
+			namespace = c.newNamespace(b)
+		}
+		o := testOnion{namespace: namespace, name: fmt.Sprint("site-", i)}
+		sources = append(sources, o.source(), o.backend(8080), testGateway{name: fmt.Sprint("host-", i), hijack: true}.source())
+	}
+	rendered := renderSources(b, sources...)
+	kinds := []string{"OnionService", "ExternalService", "Deployment", "Service", "Role", "RoleBinding"}
+	inParallel(b, parseManifests(b, rendered), func(object *unstructured.Unstructured) error {
+		if !slices.Contains(kinds, object.GetKind()) {
+			return nil
+		}
+		return c.Client.Create(b.Context(), object)
+	})
+	return objectsOfKind[appsv1.Deployment](b, rendered, "Deployment")
+}
+
+// awaitAllReady watches, since polling 1,000 objects would slow the API server down.
+func (c writerCluster) awaitAllReady(b *testing.B, resource schema.GroupVersionResource) error {
+	b.Helper()
+	timeout := int64(patience.Seconds())
+	changes, err := dynamic.NewForConfigOrDie(c.Config).Resource(resource).Watch(b.Context(), metav1.ListOptions{TimeoutSeconds: &timeout})
+	if err != nil {
+		return err
+	}
+	defer changes.Stop()
+	ready := map[string]bool{}
+	for change := range changes.ResultChan() {
+		if object, ok := change.Object.(*unstructured.Unstructured); ok && readyConditionOf(b, object).Status == metav1.ConditionTrue {
+			ready[object.GetName()] = true
+		}
+		if len(ready) == benchParents {
+			return nil
+		}
+	}
+	return fmt.Errorf("only %d %s became Ready", len(ready), resource.Resource)
+}
+
+func inParallel[T any](b *testing.B, items []T, do func(T) error) {
+	b.Helper()
+	var group errgroup.Group
+	group.SetLimit(16)
+	for _, item := range items {
+		group.Go(func() error { return do(item) })
+	}
+	require.NoError(b, group.Wait())
+}
+
+// peakMegabytes returns a process's greatest resident size so far.
+func peakMegabytes(b *testing.B, pid int) float64 {
+	b.Helper()
+	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
+	require.NoError(b, err)
+	_, rest, _ := strings.Cut(string(status), "VmHWM:")
+	var kibibytes float64
+	_, err = fmt.Sscan(rest, &kibibytes)
+	require.NoError(b, err)
+	return kibibytes * 1024 / 1e6
+}
