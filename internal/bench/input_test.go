@@ -10,9 +10,11 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/precast-krm/precast/internal/onionkey"
 )
 
-// Each template takes a number, which makes its names unique.
+// Each template takes a number and an onion address, which make it unique.
 const (
 	onionService = `apiVersion: v1
 kind: Service
@@ -26,7 +28,7 @@ metadata:
   name: site-%[1]d
   namespace: shop
   annotations:
-    precast.dev/onion-address: duqzvv55m66vmvu2ds2hg6z3ypqnrauylklelr6uudftam5rnmus3mad.onion
+    precast.dev/onion-address: %[2]s
 spec:
   rules:
   - port: {number: 80}
@@ -77,7 +79,7 @@ metadata: {name: db-%[1]d, namespace: shop}
 stringData:
   password: ref+awsssm://shop/db/password
 `
-	configMap = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: map-%d}\ndata: {a: b}\n"
+	configMap = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: map-%[1]d}\ndata: {a: b}\n"
 )
 
 // writeInput returns a file with count copies of each template.
@@ -85,8 +87,9 @@ func writeInput(b *testing.B, count int, templates ...string) string {
 	b.Helper()
 	var text strings.Builder
 	for i := range count {
+		address := onionkey.Generate().Address()
 		for _, template := range templates {
-			fmt.Fprintf(&text, "---\n"+template, i)
+			fmt.Fprintf(&text, "---\n"+template, i, address)
 		}
 	}
 	path := filepath.Join(b.TempDir(), "input.yaml")

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"io"
-	"os"
 	"slices"
 	"sync/atomic"
 
@@ -32,29 +31,6 @@ type Parser struct {
 	LargeDocuments bool
 
 	read, expanded atomic.Int64
-}
-
-// Read reads all of r, or just enough of it to know that it is too much.
-func (p *Parser) Read(r io.Reader) ([]byte, error) {
-	var text bytes.Buffer
-	size, err := text.ReadFrom(io.LimitReader(r, MaxInput-p.read.Load()+1))
-	if p.read.Add(size) > MaxInput {
-		return nil, tooMuchInput()
-	}
-	return text.Bytes(), err
-}
-
-// ReadFile is [Parser.Read] for a file.
-func (p *Parser) ReadFile(path string) ([]byte, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	if info, err := file.Stat(); err == nil && info.Size() > MaxInput {
-		return nil, tooMuchInput()
-	}
-	return p.Read(file)
 }
 
 // Parse returns the documents in text that hold something, and the faults of

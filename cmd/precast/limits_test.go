@@ -1,0 +1,55 @@
+//go:build linux
+
+package main
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/precast-krm/precast/internal/rendertest"
+)
+
+// memoryCap is in KiB. It is twice the input limit, and a thousandth of what
+// the aliases below stand for.
+const memoryCap = 512 << 10
+
+func aliasBomb() string {
+	text := "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: bomb}\nl0: &l0 [x]\n"
+	for i := 1; i <= 12; i++ {
+		text += fmt.Sprintf("l%d: &l%[1]d [%s]\n", i, strings.Repeat(fmt.Sprintf("*l%d, ", i-1), 10))
+	}
+	return text
+}
+
+func TestLimitsHoldUnderAMemoryCap(t *testing.T) {
+	dir := rendertest.Write(t,
+		rendertest.File{Path: "bomb/bomb.yaml", Text: aliasBomb()},
+		rendertest.File{Path: "bomb/kustomization.yaml", Text: "resources: [bomb.yaml]"},
+		rendertest.File{Path: "deep.json", Text: strings.Repeat(`{"a":`, 1<<20)},
+		rendertest.File{Path: "dense.yaml", Text: strings.Repeat("- 1\n", 5<<20)},
+		rendertest.File{Path: "huge.yaml"},
+	)
+	require.NoError(t, os.Truncate(filepath.Join(dir, "huge.yaml"), 1<<33))
+	for command, want := range map[string]string{
+		"precast render bomb/bomb.yaml": "aliases expand to more than the limit of 32 MiB",
+		"precast render bomb":           "aliases expand to more than the limit of 32 MiB",
+		"precast fn < bomb/bomb.yaml":   "aliases expand to more than the limit of 32 MiB",
+		"precast render deep.json":      "nested deeper than the limit of 200 levels",
+		"precast render dense.yaml":     "this document is larger than the limit of 16 MiB",
+		"precast render huge.yaml":      "the input is larger than the limit of 256 MiB",
+		"precast render - < /dev/zero":  "the input is larger than the limit of 256 MiB",
+	} {
+		capped := exec.CommandContext(t.Context(), "sh", "-c", fmt.Sprintf("ulimit -d %d && exec %s", memoryCap, command))
+		capped.Dir, capped.Env = dir, append(os.Environ(), "GOMAXPROCS=2")
+		output, _ := capped.CombinedOutput()
+		assert.Equal(t, exitFailed, capped.ProcessState.ExitCode(), command)
+		assert.Contains(t, fmt.Sprintf("%.300s", output), want, command)
+	}
+}
