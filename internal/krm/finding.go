@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/precast-krm/precast/internal/yamltree"
 )
@@ -32,12 +33,26 @@ type Finding struct {
 //	site.yaml:14: error: OnionService web/site: spec.version: tor supports only version 3
 func (f Finding) String() string {
 	var parts []string
-	for _, part := range []string{position(f.File, f.Line), string(f.Severity), f.subject(), f.Field, f.Message} {
+	for _, part := range []string{position(f.File, f.Line), string(f.Severity), f.subject(), f.Field} {
 		if part != "" {
-			parts = append(parts, part)
+			parts = append(parts, printable(part))
 		}
 	}
-	return strings.Join(parts, ": ")
+	// A message may end in an example of several lines.
+	lines := strings.Split(f.Message, "\n")
+	for i, line := range lines {
+		lines[i] = printable(line)
+	}
+	return strings.Join(append(parts, strings.Join(lines, "\n")), ": ")
+}
+
+// printable escapes what in users' text would steer a terminal or forge a line.
+func printable(text string) string {
+	if !strings.ContainsFunc(text, unicode.IsControl) {
+		return text
+	}
+	quoted := strconv.Quote(text)
+	return quoted[1 : len(quoted)-1]
 }
 
 func (f Finding) subject() string {

@@ -46,6 +46,12 @@ func TestFindingsThatFollowFromABlankAreDropped(t *testing.T) {
 	}, lines(&findings))
 }
 
+func TestUsersTextCannotForgeAFinding(t *testing.T) {
+	var findings Findings
+	findings.On(object(t, `metadata: {name: "a\nb\e[2J"}`)).Errorf(nil, "first\nsecond\a")
+	assert.Equal(t, []string{`app.yaml:1: error: Service a\nb\x1b[2J: first` + "\n" + `second\a`}, lines(&findings))
+}
+
 func TestDecodeChecksWhatChildrenInherit(t *testing.T) {
 	var findings Findings
 	findings.On(object(t, "metadata: {name: a, namespace: Web, labels: {a: b c}, annotations: {a b: c}}\n")).Decode(new(corev1.Service))

@@ -48,12 +48,13 @@ func Render(ctx context.Context, options Options) Result {
 	}
 	var input []*krm.Object
 	for _, path := range options.Paths {
-		input = append(input, reader.Read(path)...)
+		objects := reader.Read(path)
+		if len(objects) == 0 && !findings.Failed() {
+			findings.Add(krm.Finding{Severity: krm.Warning, File: source.Name(path), Message: "holds no objects; check the path, or the command that wrote it"})
+		}
+		input = append(input, objects...)
 	}
 	input = slices.DeleteFunc(input, func(o *krm.Object) bool { return isSettings(o, cfg, findings) })
-	if len(input) == 0 && !findings.Failed() {
-		findings.On(nil).Warnf(nil, "the input holds no objects; check the path, or the command that feeds precast")
-	}
 
 	result := r.expand(ctx, input)
 	result.Objects = slices.DeleteFunc(result.Objects, (*krm.Object).IsLocalConfig)

@@ -3,6 +3,7 @@ package source
 import (
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/precast-krm/precast/internal/krm"
 	"github.com/precast-krm/precast/internal/yamltree"
@@ -84,6 +85,9 @@ func whyNoObject(tree *yamltree.Node) string {
 			return "this document has no " + required + "; add it, or check its spelling and any --- above"
 		}
 	}
+	if strings.ContainsFunc(yamltree.Text(tree, "apiVersion")+yamltree.Text(tree, "kind"), func(r rune) bool { return r > unicode.MaxASCII }) {
+		return "this document's apiVersion or kind has a character that is not ASCII, though it may look so; type it again"
+	}
 	if !yamltree.IsMapping(yamltree.Get(tree, "metadata")) && yamltree.Text(tree, "kind") != "Precast" {
 		return "this document has no metadata; add it, or check its spelling and indentation"
 	}
@@ -95,7 +99,7 @@ func whyNoObject(tree *yamltree.Node) string {
 func resemblesObject(tree *yamltree.Node) bool {
 	has := func(key string) bool { return yamltree.Get(tree, key) != nil }
 	if has("apiVersion") && has("kind") {
-		return has("spec") || has("data") || has("stringData")
+		return has("metadata") || has("spec") || has("data") || has("stringData")
 	}
 	return has("metadata") && (has("apiVersion") || has("kind") || has("spec"))
 }

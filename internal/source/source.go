@@ -41,16 +41,23 @@ func Dir(path string) string {
 	return filepath.Dir(path)
 }
 
+// Name returns a path as findings show it.
+func Name(path string) string {
+	if path == Stdin {
+		return "(standard input)"
+	}
+	return path
+}
+
 // Read returns the objects at path, in order.
 func (r *Reader) Read(path string) []*krm.Object {
 	if path == Stdin {
-		const name = "(standard input)"
 		text, err := r.parser.Read(r.Stdin)
 		if err != nil {
-			r.Findings.AddFileError(name, err)
+			r.Findings.AddFileError(Name(path), err)
 			return nil
 		}
-		return r.parse(text, name, refuseOther)
+		return r.parse(text, Name(path), refuseOther)
 	}
 	path = filepath.Clean(path)
 	switch dir := Dir(path); {

@@ -103,6 +103,6 @@ func isQuotedBool(n *Node) bool {
 }
 
 func isQuotedNumber(n *Node) bool {
-	_, err := strconv.ParseFloat(n.Value, 64)
+	_, err := strconv.Atoi(n.Value)
 	return err == nil
 }

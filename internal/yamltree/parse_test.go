@@ -88,7 +88,10 @@ func TestLinesAreThoseOfTheFile(t *testing.T) {
 func TestFaultsNameTheCauseAndQuoteNothing(t *testing.T) {
 	for text, want := range map[string]string{
 		"a: 1\n---\nb:\n\tc: hunter2\n":                     "line 4: not valid YAML: this line is indented with a tab",
-		"a:\n  b: 1\n\u00A0 c: hunter2: 1\n":                "line 3: not valid YAML: this line is indented with no-break spaces",
+		"a:\n  b: 1\n\u00A0 c: hunter2: 1\n":                "line 3: not valid YAML: this line has no-break spaces",
+		"a: 1\nb:\u00A0hunter2\nc: 1\n":                     "line 2: not valid YAML: this line has no-break spaces",
+		"```yaml\na: hunter2\n```\n":                        "line 1: not valid YAML: this line is a Markdown fence",
+		"{\n// hunter2\n\"a\": 1}\n":                        "line 2: not valid YAML: this line is a comment, which JSON does not have",
 		"a: *hunter2\n":                                     "if a value starts with *, put it in quotes",
 		"a: hunter2\nb: caf\xe9\n":                          "line 2: this line is not UTF-8",
 		"a: 1\nb: 2\nc: 3\nd: hunter2\x1a\n":                "line 4: not valid YAML: this line has a control character",

@@ -55,12 +55,16 @@ func slip(line []byte, isJSON, isNear bool) string {
 		return "this line starts a merge conflict; resolve it"
 	case bytes.ContainsFunc(line, func(r rune) bool { return r < ' ' && r != '\t' && r != '\n' }):
 		return "this line has a control character; remove it"
+	case bytes.HasPrefix(line, []byte("```")):
+		return "this line is a Markdown fence; remove it"
+	case isJSON && (bytes.HasPrefix(content, []byte("//")) || bytes.HasPrefix(content, []byte("/*"))):
+		return "this line is a comment, which JSON does not have; remove it"
 	case !isNear || isJSON:
 		return ""
 	case bytes.ContainsRune(line[:len(line)-len(content)], '\t'):
 		return "this line is indented with a tab; use spaces"
-	case bytes.HasPrefix(content, []byte("\u00A0")):
-		return "this line is indented with no-break spaces, as text copied from a web page can be; use plain spaces"
+	case bytes.ContainsRune(content, '\u00A0'):
+		return "this line has no-break spaces, as text copied from a web page can; use plain spaces"
 	case bytes.Contains(line, []byte("{{")):
 		return "this line looks like a template; expand it first, as in `helm template . | precast render -`"
 	}
