@@ -112,7 +112,9 @@ func testOnionBadKeys(t *testing.T, network torNetwork) { //nolint:thelper // a 
 	withKey := func(file string) string {
 		return onionStream(onionSecret(t, "site-tor-secret", "privateKeyFile", file), alice, bob)
 	}
-	withBob := func(entry, value string) string { return onionStream(site.key, alice, onionSecret(t, "bob", entry, value)) }
+	withBob := func(entry, value string) string {
+		return onionStream(site.key, alice, onionSecret(t, "bob", entry, value))
+	}
 	const badKey, badBob = "the key is not an hs_ed25519_secret_key file", "authorizedClients[1] is missing or malformed"
 
 	for name, c := range map[string]struct{ secrets, message string }{

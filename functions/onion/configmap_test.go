@@ -1,0 +1,63 @@
+package onion_test
+
+import (
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+)
+
+func extraConfig(text string) string { return "extraConfig: " + strconv.Quote(text) }
+
+func TestExtraConfigIsVerbatimAndLast(t *testing.T) {
+	for _, text := range []string{
+		"HiddenServiceMaxStreams 40\n",
+		"  # HiddenServiceDir /x\n\n+HiddenServicePort 22 ssh:22  \n",
+		"ContactInfo a \\\nHiddenServiceDir is part of the value\n",
+		"HiddenServiceDirGroupReadable 0\nUseBridges 0\n",
+	} {
+		torrc := configOf(t, renderSpec(t, extraConfig(text)))["torrc"]
+		assert.True(t, strings.HasSuffix(torrc, "\nHiddenServicePort 80 web:8080\n"+text), torrc)
+	}
+}
+
+func TestExtraConfigReplacesDefaults(t *testing.T) {
+	torrc := configOf(t, renderSpec(t, extraConfig("socksport 9050\nMetricsPortPolicy accept 10.0.0.0/8")))["torrc"]
+	assert.NotContains(t, torrc, "SocksPort 0")
+	assert.NotContains(t, torrc, "0.0.0.0/0")
+	assert.Contains(t, torrc, "MetricsPort 0.0.0.0:9035\n")
+}
+
+func TestRefusedExtraConfig(t *testing.T) {
+	for text, message := range map[string]string{
+		"HiddenServiceDir /x":                            "line 1: HiddenServiceDir would start a second service",
+		"\n# a \\\n\t+hiddenserviceD\t/x":                "line 3: HiddenServiceDir",
+		"ContactInfo a \\\n# b\nc\nHiddenServiceDir\\\n": "line 4: HiddenServiceDir",
+		"%include /etc/tor/more":                         "%include would add options",
+		"+%include /etc/tor/more":                        "%include would add options",
+		"/HiddenServicePort":                             "forget the whole service",
+		"HiddenServiceAuthorizeClient stealth a":         "use spec.authorizedClients",
+		"HiddenServiceVersion 2":                         "is already set",
+		"RunAsDaemon 1":                                  "would end the container",
+		"User tor":                                       "set runAsUser",
+		"Log\x00":                                        "control character",
+	} {
+		t.Run(message, func(t *testing.T) { assertOnly(t, render(t, site(pin, oneRule, extraConfig(text))), "error", message) })
+	}
+}
+
+func TestEveryChangeToTorRollsThePod(t *testing.T) {
+	before := deploymentOf(t, renderSpec(t)).Spec.Template
+	for _, spec := range []string{extraConfig("HiddenServiceMaxStreams 1"), listsAlice, "masterOnionAddress: " + string(otherKey.Address())} {
+		assert.NotEqual(t, before, deploymentOf(t, renderSpec(t, spec)).Spec.Template, spec)
+	}
+	assert.Equal(t, before, deploymentOf(t, renderSpec(t, "serviceMonitor: true")).Spec.Template)
+}
+
+func TestScriptHoldsNothingThatFluxWouldSubstitute(t *testing.T) {
+	script := configOf(t, renderSpec(t))["start.sh"]
+	assert.Contains(t, script, "exec ")
+	assert.NotContains(t, script, "${")
+	assert.NotContains(t, script, "$$")
+}

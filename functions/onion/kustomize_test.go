@@ -1,0 +1,55 @@
+package onion_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/precast-krm/precast/internal/pipeline"
+	"github.com/precast-krm/precast/internal/rendertest"
+)
+
+const generatedKey = "secretGenerator: [{name: site-tor-secret, namespace: web, files: [privateKeyFile]}]\n"
+
+func build(t *testing.T, kustomization string, objects ...string) rendertest.Result {
+	t.Helper()
+	dir := rendertest.Write(t,
+		rendertest.File{Path: "kustomization.yaml", Text: "resources: [all.yaml]\n" + kustomization},
+		rendertest.File{Path: "all.yaml", Text: stream(append(objects, backend)...)},
+		rendertest.File{Path: "privateKeyFile", Text: string(key.File())})
+	return rendertest.RunIn(t, dir, pipeline.Options{Paths: []string{dir}})
+}
+
+func TestNamesFollowKustomize(t *testing.T) {
+	result := build(t, "namePrefix: a-\nnameSuffix: -z\n"+generatedKey,
+		site("", oneRule, "privateKeySecret: {name: site-tor-secret}", "authorizedClients: [{name: alice, key: k}, {name: bob, key: k}]",
+			podTemplate("volumes: [{name: mine, secret: {secretName: alice}}]")),
+		secret("alice", "", "stringData: {k: "+clientKey+"}"),
+		sealedSecret("bob", `sealedsecrets.bitnami.com/namespace-wide: "true"`, "encryptedData: {k: AgA=}"))
+	require.Empty(t, result.Messages)
+
+	entries := mountedEntries(rendertest.Get[appsv1.Deployment](t, result, "Deployment", "a-site-z-tor-daemon").Spec.Template.Spec)
+	assert.Regexp(t, `^a-site-tor-secret-z-\w{10}/privateKeyFile$`, entries[0])
+	assert.Equal(t, []string{"a-alice-z/k", "a-bob-z/k", "a-alice-z/*"}, entries[1:])
+	assert.Contains(t, rendertest.Get[corev1.ConfigMap](t, result, "ConfigMap", "a-site-z-tor-config").Data["torrc"], " a-web-z:8080\n")
+}
+
+func TestDefaultKeyFollowsAPrefix(t *testing.T) {
+	result := build(t, "namePrefix: a-\n", site("", oneRule), secret(keyName, "", keyData))
+	require.Empty(t, result.Messages)
+	pod := rendertest.Get[appsv1.Deployment](t, result, "Deployment", "a-site-tor-daemon").Spec.Template.Spec
+	assert.Equal(t, []string{"a-site-tor-secret/privateKeyFile"}, mountedEntries(pod))
+}
+
+func TestDefaultKeyWithASuffixMustBeNamed(t *testing.T) {
+	for name, result := range map[string]rendertest.Result{
+		"a suffix":            build(t, "nameSuffix: -production\n", site(pin, oneRule), secret(keyName, "", keyData)),
+		"a hash":              build(t, generatedKey, site("", oneRule)),
+		"a suffix and a hash": build(t, "namePrefix: a-\nnameSuffix: -z\n"+generatedKey, site("", oneRule)),
+	} {
+		t.Run(name, func(t *testing.T) { assertOnly(t, result, "error", "spec.privateKeySecret.name: the default key") })
+	}
+}

@@ -1,0 +1,94 @@
+package onion_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func podTemplate(spec string) string { return "template: {spec: {" + spec + "}}" }
+
+func torTemplate(fields string) string {
+	return podTemplate("volumes: [{name: mine, emptyDir: {}}], containers: [{name: tor, " + fields + "}]")
+}
+
+func TestTorContainerMergesIntoOurs(t *testing.T) {
+	pod := podOf(t, renderSpec(t, torTemplate("image: my/tor, livenessProbe: {periodSeconds: 60}, "+
+		"securityContext: {runAsUser: 101}, volumeMounts: [{name: mine, mountPath: /run/torrents}]")))
+	require.Len(t, pod.Containers, 1)
+	tor := pod.Containers[0]
+	assert.Equal(t, "my/tor", tor.Image)
+	assert.EqualValues(t, 60, tor.LivenessProbe.PeriodSeconds)
+	assert.Contains(t, tor.LivenessProbe.Exec.Command, "unchanged")
+	assert.EqualValues(t, 101, *tor.SecurityContext.RunAsUser)
+	assert.True(t, *tor.SecurityContext.ReadOnlyRootFilesystem)
+	assert.Len(t, tor.VolumeMounts, 5)
+}
+
+func TestTorTakesThePodsUserUnlessItIsRoot(t *testing.T) {
+	assert.Nil(t, podOf(t, renderSpec(t, podTemplate("securityContext: {runAsUser: 1001}"))).Containers[0].SecurityContext.RunAsUser)
+	assert.NotZero(t, *podOf(t, renderSpec(t, podTemplate("securityContext: {runAsUser: 0}"))).Containers[0].SecurityContext.RunAsUser)
+}
+
+func TestResourcesReplaceTheDefaults(t *testing.T) {
+	const resources = "resources: {requests: {memory: 1Gi}}"
+	for _, template := range []string{"template: {" + resources + "}", torTemplate(resources)} {
+		got := podOf(t, renderSpec(t, template)).Containers[0].Resources
+		assert.Equal(t, "1Gi", got.Requests.Memory().String())
+		assert.Empty(t, got.Limits, "the default limit is below this request")
+	}
+}
+
+func TestSelectorAndAccountStayOurs(t *testing.T) {
+	result := render(t, site(pin, oneRule, "template: {metadata: {labels: {app: mine, team: a}}, spec: {serviceAccountName: admin}}"))
+	assert.Len(t, result.Findings, 2)
+	template := deploymentOf(t, result).Spec.Template
+	assert.Equal(t, map[string]string{"app": "site-tor-svc", "controller": "site", "team": "a"}, template.Labels)
+	assert.Equal(t, "site-tor-sa", template.Spec.ServiceAccountName)
+}
+
+func TestRefusedTemplates(t *testing.T) {
+	mountAt := func(path string) string { return torTemplate("volumeMounts: [{name: mine, mountPath: " + path + "}]") }
+	sidecar := func(fields string) string { return podTemplate("containers: [{name: a, image: a, " + fields + "}]") }
+	for _, c := range []struct{ template, message string }{
+		{torTemplate("command: [tor]"), "command: this would bypass"},
+		{torTemplate("args: [start, '0']"), "args: this would bypass"},
+		{torTemplate("livenessProbe: {tcpSocket: {port: 1}}"), "restarts tor when a key changes"},
+		{torTemplate("readinessProbe: {tcpSocket: {port: 1}}"), "waits for tor to bootstrap"},
+		{torTemplate("restartPolicy: Never"), "tor must restart"},
+		{torTemplate("securityContext: {runAsUser: 0}"), "does not run as root"},
+		{torTemplate("securityContext: {privileged: true}"), "needs no privileges"},
+		{torTemplate("securityContext: {capabilities: {add: [SYS_ADMIN]}}"), "needs no capabilities"},
+		{torTemplate("volumeDevices: [{name: mine, devicePath: /run/tor/log}]"), "cover part of /run/tor"},
+		{mountAt("/run/tor"), "cover part of /run/tor"},
+		{mountAt("/var/run/tor/service/authorized_clients"), "cover part of /run/tor"},
+		{mountAt("etc/../etc//precast/config/start.sh"), "cover part of /etc/precast"},
+		{podTemplate("volumes: [{name: tor-clients, emptyDir: {}}]"), "one of precast's volumes"},
+		{sidecar("volumeMounts: [{name: tor-run, mountPath: /x}]"), "set readOnly: true"},
+		{podTemplate("initContainers: [{name: a, image: a, volumeMounts: [{name: tor-run, mountPath: /x}]}]"), "set readOnly: true"},
+
+		{"template: {resources: {limits: {cpu: 1}}, spec: {containers: [{name: tor, resources: {limits: {cpu: 2}}}]}}", "keep one of them"},
+		{"template: {resources: {requests: {cpu: 2}, limits: {cpu: 1}}}", "2 is above the limit of 1"},
+		{"template: {resources: {limits: {mem: 1Gi}}}", "unknown resource"},
+		{"template: {resources: {limits: {cpu: -1}}}", "is negative"},
+		{"template: {metadata: {labels: {a: b c}}}", "template.metadata.labels"},
+		{podTemplate("restartPolicy: Never"), "a Deployment's pods cannot have this"},
+		{podTemplate("activeDeadlineSeconds: 1"), "a Deployment's pods cannot have this"},
+		{podTemplate("ephemeralContainers: [{name: a}]"), "a Deployment's pods cannot have this"},
+		{podTemplate("initContainers: [{name: tor, image: a}]"), "the main container's name"},
+		{podTemplate("containers: [{name: tor}, {name: tor}]"), `the name "tor" is repeated`},
+		{podTemplate("containers: [{name: a}]"), "an image is required"},
+		{podTemplate("volumes: [{name: a}, {name: a}]"), `the name "a" is repeated`},
+		{sidecar("imagePullPolicy: always"), "unknown policy"},
+		{sidecar("env: [{value: a}]"), "env[0].name"},
+		{sidecar("env: [{name: a, value: a, valueFrom: {}}]"), "both a value and a valueFrom"},
+		{sidecar("ports: [{name: a}]"), "containerPort: a port from 1"},
+		{sidecar("ports: [{name: much-too-long-a-name, containerPort: 1}]"), "is repeated or invalid"},
+		{torTemplate("ports: [{containerPort: 9035}]"), "tor's metrics port"},
+		{sidecar("volumeMounts: [{name: tor-clients, mountPath: /x}]"), `no volume "tor-clients"`},
+		{sidecar("volumeMounts: [{name: tor-data, mountPath: /x}, {name: tor-config, mountPath: /x}]"), "a path that no other mount has"},
+	} {
+		t.Run(c.message, func(t *testing.T) { assertOnly(t, render(t, site(pin, oneRule, c.template)), "error", c.message) })
+	}
+}

@@ -1,0 +1,21 @@
+apiVersion: tor.k8s.torproject.org/v1alpha2
+kind: OnionService
+metadata:
+  name: site
+  namespace: web
+spec:
+  rules:
+  - port: {number: 80}
+    backend: {service: {name: web, port: {number: 8080}}}
+  template:
+    metadata:
+      labels: {app: mine}
+---
+apiVersion: tor.k8s.torproject.org/v1alpha2
+kind: OnionBalancedService
+metadata: {name: balanced, namespace: web}
+spec: {backends: 2}
+---
+apiVersion: tor.k8s.torproject.org/v1alpha2
+kind: Tor
+metadata: {name: proxy, namespace: web}
