@@ -73,7 +73,7 @@ spec:
                 description: |-
                   EnvoyClusterMaxConnections limits each pod's connections to each port of
                   the host. Envoy's default is 1024.
-                format: int32
+                format: int64
                 type: integer
               envoyDnsRefreshRateS:
                 description: EnvoyDNSRefreshRateS is how often dnsName is resolved,

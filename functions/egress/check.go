@@ -89,11 +89,7 @@ func (g *gateway) checkEnvoyOptions(report *krm.Report) {
 	if g.EnvoyDNSRefreshRateS < 0 || g.EnvoyDNSRefreshRateS > math.MaxInt32 {
 		report.Errorf(specPath.Child("envoyDnsRefreshRateS"), "is out of range; use 1 to %d seconds, or leave it out for 5", math.MaxInt32)
 	}
-	switch path, limit := specPath.Child("envoyClusterMaxConnections"), g.EnvoyClusterMaxConnections; {
-	case limit == nil:
-	case *limit == 0:
-		report.Warnf(path, "0 makes the gateway refuse every connection; raise it, or leave it out for 1024")
-	case *limit > math.MaxInt32: // The CRD says int32.
-		report.Errorf(path, "is out of range; use at most %d", math.MaxInt32)
+	if limit := g.EnvoyClusterMaxConnections; limit != nil && *limit == 0 {
+		report.Warnf(specPath.Child("envoyClusterMaxConnections"), "0 makes the gateway refuse every connection; raise it, or leave it out for 1024")
 	}
 }

@@ -104,7 +104,7 @@ func drawScaling(t *rapid.T, spec *egressv1.ExternalServiceSpec) {
 func drawEnvoyOptions(t *rapid.T, spec *egressv1.ExternalServiceSpec) {
 	levels := []string{"", "trace", "debug", "info", "warning", "warn", "error", "critical", "off"}
 	spec.EnvoyLogLevel = rapid.SampledFrom(levels).Draw(t, "logLevel")
-	spec.EnvoyClusterMaxConnections = rapid.Ptr(rapid.Uint32Max(math.MaxInt32), true).Draw(t, "maxConnections")
+	spec.EnvoyClusterMaxConnections = rapid.Ptr(rapid.Uint32(), true).Draw(t, "maxConnections")
 	spec.EnvoyDNSRefreshRateS = orZero(rapid.Int64Range(1, math.MaxInt32)).Draw(t, "refreshRate")
 	spec.EnvoyRespectDNSTTL = rapid.Bool().Draw(t, "respectTTL")
 	spec.EnvoyJSONAdminAccessLogs = rapid.Bool().Draw(t, "jsonAdminLogs")

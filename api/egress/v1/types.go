@@ -62,6 +62,7 @@ type ExternalServiceSpec struct {
 
 	// EnvoyClusterMaxConnections limits each pod's connections to each port of
 	// the host. Envoy's default is 1024.
+	// +kubebuilder:validation:Format=int64
 	EnvoyClusterMaxConnections *uint32 `json:"envoyClusterMaxConnections,omitempty"`
 	// EnvoyLogLevel is one of trace, debug, info, warning, warn, error, critical and off.
 	EnvoyLogLevel string `json:"envoyLogLevel,omitempty"`

@@ -18,7 +18,7 @@ spec:
   maxReplicas: 6
   targetCPUUtilizationPercentage: 70
   resources:
-    requests: {cpu: 0.5, memory: 256Mi}
+    requests: {cpu: "0.5", memory: 256Mi}
     limits: {memory: 512Mi}
   serviceTopologyMode: Disabled
   envoyClusterMaxConnections: 300

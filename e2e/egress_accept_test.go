@@ -1,0 +1,88 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/yaml"
+
+	settings "github.com/precast-krm/precast/api/settings/v1alpha1"
+	"github.com/precast-krm/precast/internal/rendertest"
+	"github.com/precast-krm/precast/internal/specgen"
+)
+
+func TestEgressGoldenCasesAreAccepted(t *testing.T) {
+	t.Parallel()
+	c := sharedCluster(t)
+	files, err := filepath.Glob(repoPath("testdata/egress/*/expected.yaml"))
+	require.NoError(t, err)
+	require.NotEmpty(t, files)
+	for _, file := range files {
+		manifests, err := os.ReadFile(file)
+		require.NoError(t, err)
+		c.requireGatewaysAccepted(t, string(manifests))
+	}
+}
+
+func TestEgressExampleIsAccepted(t *testing.T) {
+	t.Parallel()
+	c := sharedCluster(t)
+	manifests := mustRun(t, precastBinary(t), "render", "--strict", repoPath("examples/egress"))
+	c.requireValid(t, manifests)
+}
+
+func TestEgressGeneratedGatewaysAreAccepted(t *testing.T) {
+	t.Parallel()
+	const batches, batchSize = 15, 20
+	c := sharedCluster(t)
+	for seed := range batches {
+		var input string
+		for _, parent := range specgen.ExternalServices(batchSize, batchSize).Example(seed) {
+			input += "---\n" + marshalYAML(t, parent)
+		}
+		spec := settings.PrecastSpec{Egress: specgen.EgressSettings().Example(seed)}
+		spec.StatusWriter.Enabled = new(seed%5 != 0)
+		result := rendertest.Render(t, input, marshalYAML(t, spec))
+		require.False(t, result.Failed, result.Messages)
+		c.requireGatewaysAccepted(t, result.Output)
+	}
+}
+
+// requireGatewaysAccepted requires valid objects, and pods that the restricted level admits.
+func (c *cluster) requireGatewaysAccepted(t *testing.T, manifests string) {
+	t.Helper()
+	c.requireValid(t, manifests)
+	c.requireRestrictedPods(t, manifests)
+}
+
+// requireValid has the API server validate each object strictly, and store none.
+func (c *cluster) requireValid(t *testing.T, manifests string) {
+	t.Helper()
+	namespaces := map[string]bool{"": true}
+	for _, object := range parseManifests(t, manifests) {
+		if namespace := object.GetNamespace(); !namespaces[namespace] {
+			namespaces[namespace] = true
+			c.ensureNamespace(t, namespace)
+		}
+		assert.NoError(t, c.validate(t, object))
+	}
+}
+
+func (c *cluster) validate(t *testing.T, object client.Object) error {
+	t.Helper()
+	// A name is looked up only once the object has proved valid.
+	return client.IgnoreAlreadyExists(c.Client.Create(t.Context(), object, client.DryRunAll, client.FieldValidation("Strict")))
+}
+
+func marshalYAML(t *testing.T, value any) string {
+	t.Helper()
+	text, err := yaml.Marshal(value)
+	require.NoError(t, err)
+	return string(text)
+}

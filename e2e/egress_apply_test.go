@@ -1,0 +1,87 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/precast-krm/precast/internal/rendertest"
+)
+
+// Client-side apply merges ports by number alone. docs/egress.md says what follows from that.
+func TestEgressPortOverBothTCPAndUDP(t *testing.T) {
+	t.Parallel()
+	const tcpOnly, both = "[{port: 53}]", "[{port: 53}, {port: 53, protocol: UDP}]"
+	for name, c := range map[string]struct {
+		serverSide bool
+		steps      []string
+		want       string
+	}{
+		"server-side apply adds a protocol":    {true, []string{tcpOnly, both}, "TCP UDP"},
+		"server-side apply removes a protocol": {true, []string{both, tcpOnly}, "TCP"},
+		"client-side apply creates both":       {false, []string{both, both}, "TCP UDP"},
+		"client-side apply cannot add one":     {false, []string{tcpOnly, both}, "TCP"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			cluster := sharedCluster(t)
+			namespace := cluster.newNamespace(t)
+			for _, ports := range c.steps {
+				apply := cluster.kubectlCommand("apply", fmt.Sprint("--server-side=", c.serverSide), "-f", "-")
+				apply.Stdin = gatewayIn(t, namespace, strings.Replace(plainGateway, "[{port: 443}]", ports, 1), "")
+				apply.mustRun(t)
+			}
+			get := func(kind, path string) string {
+				return cluster.kubectl(t, "get", "-n", namespace, kind, "plain", "-o", "jsonpath={"+path+".ports[*].protocol}")
+			}
+			assert.Equal(t, c.want, get("service", ".spec"))
+			assert.Equal(t, c.want, get("deployment", ".spec.template.spec.containers[0]"))
+		})
+	}
+}
+
+func TestEgressAppliesOverTheOperatorsGateway(t *testing.T) {
+	t.Parallel()
+	recordings := os.Getenv("PRECAST_RECORDINGS")
+	if recordings == "" {
+		t.Skip("PRECAST_RECORDINGS does not name a folder of recordings")
+	}
+	input, err := os.ReadFile(filepath.Join(recordings, "egress/minimal/input.yaml"))
+	require.NoError(t, err)
+	recorded, err := os.ReadFile(filepath.Join(recordings, "egress/minimal/recorded.yaml"))
+	require.NoError(t, err)
+
+	c := sharedCluster(t)
+	namespace := c.newNamespace(t)
+	for _, object := range parseManifests(t, string(recorded)) {
+		if object.GetNamespace() != "" {
+			object.SetNamespace(namespace)
+			object.SetOwnerReferences(nil) // The recordings lack their UIDs.
+			require.NoError(t, c.Client.Create(t.Context(), object))
+		}
+	}
+	c.apply(t, gatewayIn(t, namespace, string(input), ""), "--force-conflicts")
+
+	// The operator's hook stays beside the distroless image's until it is removed, as docs/egress.md says.
+	distroless := c.kubectlCommand("apply", "--server-side", "--force-conflicts", "-f", "-")
+	distroless.Stdin = gatewayIn(t, namespace, string(input), "envoyproxy/envoy:distroless-v1.40.2")
+	assert.Contains(t, distroless.run(t).Stderr, "may not specify more than 1 handler type")
+	c.kubectl(t, "patch", "deployment", "weather", "-n", namespace, "--type=json", "-p",
+		`[{"op":"replace","path":"/spec/template/spec/containers/0/lifecycle/preStop","value":{"sleep":{"seconds":25}}}]`)
+	distroless.mustRun(t)
+}
+
+// gatewayIn renders a parent's children alone.
+func gatewayIn(t *testing.T, namespace, parent, image string) string {
+	t.Helper()
+	result := rendertest.Render(t, parent, fmt.Sprintf("statusWriter: {enabled: false}\negress: {namespace: %s, image: %q}", namespace, image))
+	require.False(t, result.Failed, result.Messages)
+	return result.Output
+}
