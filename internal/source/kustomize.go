@@ -93,10 +93,14 @@ func splitOrigin(res *resource.Resource, keep bool) (*resource.Origin, []byte, e
 // files and patches, any of which may be secret.
 const quotedInput = `(?s)(literal sources |invalid literal source |invalid utf8 bytes|JSON patch from |patch from |\[patch: |unmarshal errors:|unsupported value).*`
 
+// quotedConfig matches a whole entry of a kustomization, such as a chart with its values.
+const quotedConfig = "(?s) with config: `\n.*\n`: "
+
 const pluginsDisabled = `external plugins disabled|Plugin.* not enabled`
 
 func (r *Reader) failBuild(dir string, err error) {
-	message := regexp.MustCompile(quotedInput).ReplaceAllString(err.Error(), "$1(the rest may be secret; `kustomize build` shows it)")
+	message := regexp.MustCompile(quotedConfig).ReplaceAllString(err.Error(), ": ")
+	message = regexp.MustCompile(quotedInput).ReplaceAllString(message, "$1(the rest may be secret; `kustomize build` shows it)")
 	if regexp.MustCompile(pluginsDisabled).MatchString(message) {
 		message = "the kustomization uses a plugin, and `precast render` runs none; if the plugin is precast, remove it; otherwise pipe `kustomize build` into `precast render -`"
 	}

@@ -84,6 +84,10 @@ func (r *Reader) readFolder(dir string, root repo.Root, above []string) []*krm.O
 	if kustomizationIn(dir) != "" {
 		return r.build(dir)
 	}
+	if IsChart(dir) && exists(filepath.Join(dir, "templates")) {
+		r.Findings.AddFileError(dir, errChart)
+		return nil
+	}
 	entries, err := os.ReadDir(dir)
 	if err != nil {
 		r.Findings.AddFileError(dir, err)
