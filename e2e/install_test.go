@@ -1,0 +1,86 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+// gitEnv keeps the user's own settings, such as signing and hooks, away from git.
+var gitEnv = []string{
+	"GIT_CONFIG_GLOBAL=/dev/null", "GIT_CONFIG_NOSYSTEM=1",
+	"GIT_AUTHOR_NAME=test", "GIT_AUTHOR_EMAIL=test@example.com",
+	"GIT_COMMITTER_NAME=test", "GIT_COMMITTER_EMAIL=test@example.com",
+}
+
+func (f folder) git(tb testing.TB, args ...string) string {
+	tb.Helper()
+	return strings.TrimSpace(command{Dir: string(f), Env: gitEnv, Args: append([]string{"git"}, args...)}.mustRun(tb))
+}
+
+// assertRendersQuickstart runs an installed binary outside the checkout.
+func assertRendersQuickstart(t *testing.T, binary string) {
+	t.Helper()
+	example := copyExample(t, "quickstart")
+	rendered := command{Dir: string(example), Args: []string{binary, "render", "."}}.quietly(t)
+	assertAllThreeKinds(t, rendered)
+	assert.Equal(t, renderCommand(t, example, ".").quietly(t), rendered)
+}
+
+func TestInstallFromAnArchive(t *testing.T) {
+	t.Parallel()
+	check := command{Dir: distDir(t), Args: []string{"sha256sum", "--check", "--strict", "checksums.txt"}}
+	assert.Equal(t, filepath.Base(releaseArchive(t))+": OK\n", check.mustRun(t))
+
+	bin := folder(t.TempDir())
+	assert.Equal(t, "LICENSE\nprecast\nprecast-status\n", mustRun(t, "tar", "-xvzf", releaseArchive(t), "-C", string(bin)))
+	for _, program := range []string{"precast", "precast-status"} {
+		assert.Contains(t, mustRun(t, bin.path(program), "--version"), releaseVersion)
+	}
+	assertRendersQuickstart(t, bin.path("precast"))
+}
+
+func TestInstallWithGo(t *testing.T) {
+	t.Parallel()
+	const module = "github.com/precast-krm/precast"
+	precastBinary(t) // fills the build cache
+	remote := folder(t.TempDir())
+	remote.git(t, "init", "--bare")
+	remote.git(t, "--work-tree="+repoPath(), "add", "--all")
+	remote.git(t, "--work-tree="+repoPath(), "commit", "--message=The checkout as it is now")
+	commit := remote.git(t, "rev-parse", "HEAD")
+
+	// With another module cache, every dependency would be compiled again.
+	cache := folder(strings.TrimSpace(mustRun(t, "go", "env", "GOMODCACHE")))
+	t.Cleanup(func() {
+		clone := fmt.Sprintf("cache/vcs/%x", sha256.Sum256([]byte("git3:https://"+module)))
+		for _, name := range []string{filepath.Dir(module), "cache/download/" + module, clone, clone + ".info", clone + ".lock"} {
+			require.NoError(t, os.RemoveAll(cache.path(name)))
+		}
+	})
+	bin := folder(t.TempDir())
+	command{
+		Dir:  string(bin),
+		Args: []string{"go", "install", "-modcacherw", "-ldflags=-s -w", module + "/cmd/precast@" + commit},
+		Env: append([]string{
+			"GOBIN=" + string(bin), "GOPRIVATE=" + module, "GONOPROXY=" + module, "GOSUMDB=off", "GOPROXY=file://" + cache.path("cache/download"),
+			"GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=url.file://" + string(remote) + ".insteadOf", "GIT_CONFIG_VALUE_0=https://" + module,
+		}, gitEnv...),
+	}.mustRun(t)
+
+	assert.Contains(t, mustRun(t, bin.path("precast"), "--version"), commit[:12])
+	assertRendersQuickstart(t, bin.path("precast"))
+}
+
+func TestInstallScriptsPassShellcheck(t *testing.T) {
+	t.Parallel()
+	assert.Empty(t, mustRun(t, "shellcheck", repoPath("release/archives"), repoPath("release/images")))
+}

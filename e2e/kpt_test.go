@@ -1,0 +1,206 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+// kptRender runs from outside the package, where a function is furthest from its files.
+func kptRender(tb testing.TB, pkg folder) command {
+	tb.Helper()
+	return command{Dir: tb.TempDir(), Env: precastOnPath(tb), Args: []string{"kpt", "fn", "render", "--allow-exec", string(pkg)}}
+}
+
+func kptWithImages(tb testing.TB, args ...string) command {
+	tb.Helper()
+	return command{Env: slices.Concat(builtImages(tb).Env, examplesMoto(tb).Env), Args: append([]string{"kpt", "fn"}, args...)}
+}
+
+// kptObjects returns a package's resources as kpt reads them.
+func kptObjects(tb testing.TB, pkg folder) string {
+	tb.Helper()
+	return mustRun(tb, "kpt", "fn", "source", "--output=unwrap", string(pkg))
+}
+
+func childrenFiles(tb testing.TB, pkg folder) []string {
+	tb.Helper()
+	names := slices.Sorted(maps.Keys(pkg.files(tb)))
+	return slices.DeleteFunc(names, func(name string) bool { return !strings.HasSuffix(name, ".precast.yaml") })
+}
+
+func TestKptRenderByExec(t *testing.T) {
+	t.Parallel()
+	pkg := copyExample(t, "kpt")
+	rendered := renderCommand(t, pkg, ".").quietly(t)
+	assertAllThreeKinds(t, rendered)
+
+	kptRender(t, pkg).mustRun(t)
+	assertSameObjects(t, rendered, kptObjects(t, pkg))
+	assert.Equal(t, []string{"externalservice_mail.precast.yaml", "onionservice_blog.precast.yaml", "secret_database.precast.yaml"}, childrenFiles(t, pkg))
+	assertSameObjects(t, rendered, renderCommand(t, pkg, ".").quietly(t))
+
+	first := pkg.files(t)
+	kptRender(t, pkg).mustRun(t)
+	assert.Equal(t, first, pkg.files(t), "a second render changed the package")
+}
+
+func TestKptEvalByExec(t *testing.T) {
+	t.Parallel()
+	pkg := copyExample(t, "kpt")
+	rendered := renderCommand(t, pkg, ".").quietly(t)
+	eval := func(args ...string) {
+		command{Dir: string(pkg), Env: precastOnPath(t), Args: append([]string{"kpt", "fn", "eval", "--exec"}, args...)}.mustRun(t)
+	}
+
+	eval("precast", "--", "ssm.parametersFile=parameters.yaml", "sealing.certificateFile=cert.pem", "sealing.seed=/precast/seal-seed")
+	assertSameObjects(t, rendered, kptObjects(t, pkg))
+
+	// Paths follow the settings file, and the other functions' children stay.
+	pkg.write(t, "settings/precast.yaml", strings.ReplaceAll(pkg.read(t, "precast.yaml"), "File: ", "File: ../"))
+	require.NoError(t, os.Remove(pkg.path("precast.yaml")))
+	eval("precast fn ssm", "--fn-config", "settings/precast.yaml")
+	assertSameObjects(t, rendered, kptObjects(t, pkg))
+}
+
+func TestKptByImage(t *testing.T) {
+	t.Parallel()
+	pkg, certificate := copyExample(t, "kpt"), sealingKey().Certificate
+	pkg.write(t, "cert.pem", certificate)
+	rendered := renderCommand(t, pkg, ".").quietly(t)
+	pkg.edit(t, "Kptfile", "exec: precast\n    configPath: precast.yaml",
+		`image: localhost/precast
+    configMap:
+      ssm.offline: "true"
+      sealing.certificate: `+strconv.Quote(certificate))
+	render := kptWithImages(t, "render", string(pkg))
+	assert.Contains(t, render.mustFail(t), "the input has no SealedSecret of this name to keep")
+
+	kptWithImages(t, "eval", string(pkg), "--image=localhost/precast-ssm", "--network",
+		"-e", "AWS_ACCESS_KEY_ID", "-e", "AWS_SECRET_ACCESS_KEY", "-e", "AWS_ENDPOINT_URL", "-e", "AWS_REGION",
+		"--", "sealing.certificate="+certificate, "sealing.seed=/precast/seal-seed").mustRun(t)
+	assert.Equal(t, []string{"secret_database.precast.yaml"}, childrenFiles(t, pkg))
+	assertSealed(t, kptObjects(t, pkg), "blog/database", "demo-db-password")
+
+	render.mustRun(t)
+	assertSameObjects(t, rendered, kptObjects(t, pkg))
+	first := pkg.files(t)
+	render.mustRun(t)
+	assert.Equal(t, first, pkg.files(t), "a second render changed the package")
+}
+
+func TestKptRemovesTheChildrenOfParentsThatChange(t *testing.T) {
+	t.Parallel()
+	pkg := copyExample(t, "kpt")
+	pkg.edit(t, "onion.yaml", "spec:\n", "spec:\n  serviceMonitor: true\n")
+	kptRender(t, pkg).mustRun(t)
+	require.Contains(t, pkg.read(t, "onionservice_blog.precast.yaml"), "kind: ServiceMonitor")
+
+	pkg.edit(t, "egress.yaml", "name: mail", "name: post")
+	require.NoError(t, os.Remove(pkg.path("secret.yaml")))
+	pkg.edit(t, "onion.yaml", "  serviceMonitor: true\n", "")
+	require.NoError(t, os.Mkdir(pkg.path("tor"), 0o755))
+	require.NoError(t, os.Rename(pkg.path("onion.yaml"), pkg.path("tor/onion.yaml")))
+	kptRender(t, pkg).mustRun(t)
+
+	assert.Equal(t, []string{"externalservice_post.precast.yaml", "tor/onionservice_blog.precast.yaml"}, childrenFiles(t, pkg))
+	objects := kptObjects(t, pkg)
+	for _, gone := range []string{"ExternalService/mail", "kind: SealedSecret", "kind: ServiceMonitor"} {
+		assert.NotContains(t, objects, gone)
+	}
+}
+
+func TestKptFailingRenderChangesNoResource(t *testing.T) {
+	t.Parallel()
+	pkg := copyExample(t, "kpt")
+	kptRender(t, pkg).mustRun(t)
+	pkg.edit(t, "egress.yaml", "name: mail", "name: post")
+	pkg.edit(t, "onion.yaml", "name: http", "name: https")
+	before := pkg.files(t)
+
+	messages := kptRender(t, pkg).mustFail(t)
+
+	assert.Contains(t, messages, `"onion.yaml:16: error: OnionService blog/blog: spec.rules[0].backend.service.port`)
+	after := pkg.files(t)
+	after["Kptfile"] = before["Kptfile"] // later releases of kpt record the failure there
+	assert.Equal(t, before, after)
+}
+
+func TestKptKeepsCommentsAndAnchors(t *testing.T) {
+	t.Parallel()
+	const gateway = `# Reviewed each quarter.
+apiVersion: egress.monzo.com/v1
+kind: ExternalService
+metadata:
+  name: mail # the relay
+  labels: &owner
+    team: blog
+spec:
+  dnsName: smtp.example.com
+  ports:
+    - &submission
+      port: 587
+      protocol: TCP
+    # Implicit TLS.
+    - <<: *submission
+      port: 465
+  resources:
+    requests: &size {cpu: 100m, memory: 64Mi}
+    limits: *size
+`
+	const secret = `# Rotated by the database team.
+apiVersion: v1
+kind: Secret
+metadata:
+  name: database
+  namespace: blog
+stringData:
+  DB_PASSWORD: &password ref+awsssm://blog/db/password # both clients read it
+  PGPASSWORD: *password
+`
+	pkg := copyExample(t, "kpt")
+	pkg.write(t, "egress.yaml", gateway)
+	pkg.write(t, "secret.yaml", secret)
+	rendered := renderCommand(t, pkg, ".").quietly(t)
+
+	kptRender(t, pkg).mustRun(t)
+
+	// kpt's own writer spells out the merge key's tag, whatever the function does.
+	assert.Equal(t, gateway, strings.Replace(pkg.read(t, "egress.yaml"), "!!merge ", "", 1))
+	const mark = "  annotations:\n    config.kubernetes.io/local-config: \"true\"\n    precast.dev/added-local-config: \"true\"\n"
+	assert.Equal(t, secret, strings.Replace(pkg.read(t, "secret.yaml"), mark, "", 1))
+	assertSameObjects(t, rendered, kptObjects(t, pkg))
+}
+
+func TestKptSubpackages(t *testing.T) {
+	t.Parallel()
+	sub := copyExample(t, "kpt")
+	top := folder(filepath.Dir(string(sub)))
+	top.write(t, "Kptfile", "apiVersion: kpt.dev/v1\nkind: Kptfile\nmetadata:\n  name: top\n"+
+		"pipeline:\n  mutators:\n  - exec: precast fn egress\n    configMap: {egress.namespace: gateways}\n")
+	top.write(t, "egress.yaml", strings.Replace(sub.read(t, "egress.yaml"), "name: mail", "name: post", 1))
+
+	kptRender(t, top).mustRun(t)
+
+	assert.Equal(t, []string{
+		"externalservice_post.precast.yaml", "kpt/externalservice_mail.precast.yaml",
+		"kpt/onionservice_blog.precast.yaml", "kpt/secret_database.precast.yaml",
+	}, childrenFiles(t, top))
+	assert.NotContains(t, kptObjects(t, top), "egress-operator-system", "the outer package's settings come last")
+	first := top.files(t)
+	kptRender(t, top).mustRun(t)
+	assert.Equal(t, first, top.files(t), "a second render changed the package")
+
+	sub.edit(t, "Kptfile", "exec: precast", "exec: precast fn onion")
+	sub.edit(t, "egress.yaml", "587", "0")
+	assert.Contains(t, kptRender(t, top).mustFail(t), `"kpt/egress.yaml:8: error: ExternalService mail: spec.ports[0].port`)
+}

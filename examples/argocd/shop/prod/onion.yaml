@@ -1,0 +1,17 @@
+apiVersion: tor.k8s.torproject.org/v1alpha2
+kind: OnionService
+metadata:
+  name: shop
+  annotations:
+    # The key is already in the cluster. tor serves under no other address.
+    precast.dev/onion-address: f7skxoesid6ndhjfn5tug7qcwe7a4w5xpl2f4k7nfiyeptjnzxb6deid.onion
+spec:
+  rules:
+  - port:
+      number: 80
+    backend:
+      service:
+        name: shop
+        port:
+          name: http
+  serviceMonitor: true

@@ -1,0 +1,11 @@
+apiVersion: precast.dev/v1alpha1
+kind: Precast
+metadata:
+  name: precast
+spec:
+  namespace: forum # helm template gives objects none
+  ssm:
+    parametersFile: parameters.yaml # without this line, precast reads from AWS
+  sealing:
+    certificateFile: cert.pem # a demo: replace it with your cluster's
+    seed: /precast/seal-seed

@@ -1,0 +1,6 @@
+# Teaches kustomize which fields of an OnionService name other objects, so that
+# they follow prefixes and hashes. `precast render` knows this by itself.
+apiVersion: kustomize.config.k8s.io/v1alpha1
+kind: Component
+configurations:
+- onionservice.yaml
