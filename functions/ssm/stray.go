@@ -3,6 +3,7 @@ package ssm
 import (
 	"slices"
 	"strings"
+	"sync"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
@@ -20,16 +21,21 @@ var describingGroups = []string{"apiextensions.k8s.io", "admissionregistration.k
 // be plaintext.
 func (r *run) checkStrayReferences() {
 	parallel.Map(r.index.Objects(), func(o *krm.Object) (none struct{}) {
-		if mayHoldAnyText(o) {
-			return none
+		if !mayHoldAnyText(o) {
+			reportStrayReferences(o, r.findings)
 		}
-		o.EachValueWith(params.Prefix, func(path *field.Path, value string) {
-			if params.NamesParameter(value) && !isEntry(o, path) && !isBookkeeping(path) {
-				r.findings.On(o).Errorf(path, "a reference works only in a Secret's data or stringData, since its value would be plaintext here; "+
-					`move it to a Secret, or if it is mere text, set the annotation %s: "true"`, api.IgnoreReferencesAnnotation)
-			}
-		})
 		return none
+	})
+}
+
+func reportStrayReferences(o *krm.Object, findings *krm.Findings) {
+	// The entries of such a Secret are checked when it is read.
+	isRead := sync.OnceValue(func() bool { return o.ID.GroupKind == secretKind && hasReferences(o) })
+	o.EachValueWith(params.Prefix, func(path *field.Path, value string) {
+		if params.NamesParameter(value) && !isBookkeeping(path) && (!isInEntries(path) || !isRead()) {
+			findings.On(o).Errorf(path, "a reference works only in a Secret's data or stringData, since its value would be plaintext here; "+
+				`move it to an entry of a Secret, or if it is mere text, set the annotation %s: "true"`, api.IgnoreReferencesAnnotation)
+		}
 	})
 }
 
@@ -40,9 +46,9 @@ func mayHoldAnyText(o *krm.Object) bool {
 	return ignoresReferences(o) || slices.Contains(describingGroups, o.ID.Group) || o.IsLocalConfig() && !isParent
 }
 
-func isEntry(o *krm.Object, path *field.Path) bool {
+func isInEntries(path *field.Path) bool {
 	root := path.Root().String()
-	return o.ID.GroupKind == secretKind && (root == dataField || root == stringDataField) && path.String() != root
+	return root == dataField || root == stringDataField
 }
 
 // isBookkeeping is true of an annotation such as kubectl's copy of the object.

@@ -48,7 +48,7 @@ func (c *client) readBatch(ctx context.Context, names []Name) map[query]Result {
 		case ok:
 			result.Parameters = []Parameter{parameter}
 		case isAboutName(err):
-			result = c.readAlone(ctx, name, len(names) > 1)
+			result = c.readAlone(ctx, name, err, len(names) > 1)
 		case err != nil:
 			result.Err = c.explain(ctx, err, reading(name))
 		case name.owner != "":
@@ -63,13 +63,15 @@ func (c *client) readBatch(ctx context.Context, names []Name) map[query]Result {
 
 // readAlone reads a name whose batch failed. If the batch had other names, the
 // policy may yet allow ssm:GetParameters on this one.
-func (c *client) readAlone(ctx context.Context, name Name, hadCompany bool) Result {
+func (c *client) readAlone(ctx context.Context, name Name, batchErr error, hadCompany bool) Result {
 	parameter, err := c.getParameter(ctx, name)
 	switch {
 	case err == nil:
 		return Result{Parameters: []Parameter{parameter}}
 	case isDenial(err) && !isAboutKey(err) && hadCompany:
 		return c.readBatch(ctx, []Name{name})[query{name: name}]
+	case isDenial(err) && !isAboutKey(err):
+		err = batchErr // which may say more, if only ssm:GetParameters is allowed
 	case strings.HasSuffix(errorCode(err), "NotFound"):
 		return Result{Err: c.notFound(name)}
 	}

@@ -14,7 +14,7 @@ const (
 
 // startPattern also matches slips such as ref+awssm: and ref+aws-ssm:, which
 // would otherwise reach a cluster as passwords.
-var startPattern = pattern(`(?:secret)?ref\+(?i:(?:aws[-_]?)?s{2,4}m):`)
+var startPattern = pattern(`(?:secret)?ref\+(?i:(?:aws[-_]?s{1,3}|ss)m):`)
 
 // HasReference reports whether text holds a reference, well formed or not. An
 // entry of a Secret's data may hold one as it is written or once it is decoded.

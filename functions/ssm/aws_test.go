@@ -1,0 +1,122 @@
+package ssm_test
+
+import (
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/precast-krm/precast/internal/params/paramstest"
+	"github.com/precast-krm/precast/internal/pipeline"
+	"github.com/precast-krm/precast/internal/rendertest"
+)
+
+// serve puts the parameters, and the seed unless they have it, into a fake AWS.
+func serve(t *testing.T, parameters store) *paramstest.Server {
+	t.Helper()
+	server := paramstest.Start(t)
+	server.Put(seedName, seed)
+	for name, value := range parameters {
+		server.Put(name, value)
+	}
+	return server
+}
+
+func renderFromAWS(t *testing.T, input string) rendertest.Result {
+	t.Helper()
+	return renderWith(t, pipeline.Options{}, input, sealing)
+}
+
+func TestCallCounts(t *testing.T) {
+	for _, c := range []struct{ secrets, parameters, calls int }{{800, 50, 5}, {1000, 1000, 100}} {
+		t.Run(fmt.Sprint(c.secrets, " Secrets"), func(t *testing.T) {
+			parameters := store{}
+			var input strings.Builder
+			for i := range c.secrets {
+				name := fmt.Sprint("/p", i%c.parameters)
+				parameters[name] = marker + name
+				input.WriteString(secretYAML(fmt.Sprint("name: s", i), "stringData: {k: 'ref+awsssm://"+name+"'}"))
+			}
+			server := serve(t, parameters)
+			server.Quota = 40
+			result := requireClean(t, renderFromAWS(t, input.String()))
+			assert.Len(t, result.Objects, c.secrets)
+			assert.Equal(t, marker+"/p49", entries(unseal(t, result, "s49"))["k"])
+			assert.Equal(t, c.calls+1, countAdmitted(server.Calls()), "with one for the seed")
+		})
+	}
+}
+
+// A busy machine can bunch requests that were sent at an even pace, so a
+// throttled one is not counted.
+func countAdmitted(calls []paramstest.Call) (count int) {
+	for _, call := range calls {
+		if !call.Throttled {
+			count++
+		}
+	}
+	return count
+}
+
+func TestAWSAndTheFileGiveTheSameBytes(t *testing.T) {
+	serve(t, shop)
+	input := annotated("/dir", "Directory", "precast.dev/directory-keys: path", "stringData: {k: 'ref+awsssm://key'}")
+	assert.Equal(t, render(t, input, shop).Output, requireClean(t, renderFromAWS(t, input)).Output)
+}
+
+func TestAWSIsNotCalledInVain(t *testing.T) {
+	good := secretYAML("name: good", "stringData: {k: 'ref+awsssm://key'}")
+	for name, c := range map[string]struct{ input, spec string }{
+		"nothing needs it":      {secretYAML("name: plain", "stringData: {k: v}"), sealing},
+		"a malformed reference": {good + referring("ref+awsssm://key?verison=1"), sealing},
+		"no certificate":        {good, "namespace: web"},
+		"a bad setting":         {good, sealing + "ssm: {region: x}"},
+		"offline":               {good, sealing + "ssm: {offline: true}"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			server := serve(t, shop)
+			renderWith(t, pipeline.Options{}, c.input, c.spec)
+			assert.Empty(t, server.Calls())
+		})
+	}
+}
+
+func TestASecretsRoleIsTheDefaultOfItsReferences(t *testing.T) {
+	const role = "arn:aws:iam::123456789012:role/"
+	server := serve(t, store{"/a": marker, "/b": marker, "/c": marker})
+	requireClean(t, renderFromAWS(t, annotated("/a", "String", "iam.amazonaws.com/role: '"+role+"secret'",
+		"stringData: {b: 'ref+awsssm://b', c: 'ref+awsssm://c?role_arn="+role+"own'}")))
+	signers := map[string]string{}
+	for _, call := range server.Calls("GetParameters") {
+		signers[strings.Join(call.Names, " ")] = strings.TrimPrefix(call.Role, role)
+	}
+	assert.Equal(t, map[string]string{"/a /b": "secret", "/c": "own", seedName: ""}, signers)
+}
+
+func TestADenialNamesTheSecretTheParameterAndThePermission(t *testing.T) {
+	serve(t, shop).Refuse = func(call paramstest.Call) *paramstest.Error {
+		if call.Names[0] == "/key" {
+			return paramstest.Denied
+		}
+		return nil
+	}
+	assert.Equal(t, "input.yaml:5: error: Secret web/s: stringData[k]: parameter /key: access is denied in eu-west-1; "+
+		"allow ssm:GetParameters (or ssm:GetParameter) on it to the AWS identity\n", renderFromAWS(t, referring("ref+awsssm://key")).Messages)
+}
+
+func TestAFailureOfTheSourceIsOneError(t *testing.T) {
+	input := referring("ref+awsssm://a ref+awsssm://b") + secretYAML("name: t", "stringData: {k: 'ref+awsssm://c'}")
+	server := serve(t, shop)
+	server.Intercept = func(_ http.ResponseWriter, r *http.Request) bool {
+		_, _ = io.Copy(io.Discard, r.Body)
+		<-r.Context().Done()
+		return true
+	}
+	assertOnlyError(t, renderWith(t, pipeline.Options{}, input, sealing+"ssm: {timeout: 200ms}"),
+		"Secret web/s: stringData[k]: AWS did not answer every request within 200ms")
+	t.Setenv("AWS_ACCESS_KEY_ID", "")
+	assertOnlyError(t, renderFromAWS(t, input), "Secret web/s: stringData[k]: there are no AWS credentials")
+}

@@ -1,0 +1,107 @@
+package ssm_test
+
+import (
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/precast-krm/precast/internal/params/paramstest"
+	"github.com/precast-krm/precast/internal/pipeline"
+	"github.com/precast-krm/precast/internal/rendertest"
+)
+
+const (
+	roleARN     = "arn:aws:iam::123456789012:role/"
+	usualLimits = `{parameters: ["/apps/{namespace}/", /shared/one, /precast, "` + paramstest.ARNPrefix + `/partner/"], roles: ["` + roleARN + `{namespace}"]}`
+)
+
+// share makes the test a shared renderer, at work for the app in the namespace web.
+func share(t *testing.T, limits string) *paramstest.Server {
+	t.Helper()
+	dir := rendertest.Write(t, certificate(), rendertest.Settings("sealing: {certificateFile: cert.pem, seed: "+seedName+"}\nlimits: "+limits))
+	t.Setenv("PRECAST_CONFIG", filepath.Join(dir, "precast.yaml"))
+	t.Setenv("ARGOCD_APP_NAMESPACE", "web")
+	return serve(t, store{"/apps/web/key": marker, "/shared/one": marker, "/precast/other": marker, "/partner/key": marker})
+}
+
+func TestWhatLimitsAllow(t *testing.T) {
+	share(t, usualLimits)
+	for _, input := range []string{
+		referring("ref+awsssm://apps/web/key"),
+		referring("ref+awsssm://apps#/web/key"),
+		referring("ref+awsssm://apps/web/key?version=1&role_arn=" + roleARN + "web"),
+		referring("ref+awsssm://shared/one ref+awsssm://precast/other"),
+		referring("ref+awsssm://" + paramstest.ARNPrefix + "/partner/key"),
+		annotated("/apps/web", "Directory", `sealedsecrets.bitnami.com/namespace-wide: "true"`, ""),
+	} {
+		assert.NotEmpty(t, unseal(t, requireClean(t, renderWith(t, pipeline.Options{}, input, "")), "s").Data)
+	}
+}
+
+func TestWhatLimitsRefuse(t *testing.T) {
+	const outside, theSeed, malformed = "limits do not allow", "keep the sealing seed out of Secrets", "empty, . or .."
+	server := share(t, usualLimits)
+	for input, want := range map[string]string{
+		referring("ref+awsssm://apps/web2/key"):                                             "do not allow /apps/web2/key; use a name under /apps/web/ or /shared/one",
+		referring("ref+awsssm://apps/Web/key"):                                              outside,
+		referring("ref+awsssm://apps/web"):                                                  outside,
+		referring("ref+awsssm://shared/one2"):                                               outside,
+		referring("ref+awsssm://apps#/pay/key"):                                             outside,
+		referring("ref+awsssm://apps?mode=singleparam#/web/key"):                            outside,
+		referring("ref+awsssm://apps/web/key ref+awsssm://apps/pay/key:1"):                  outside,
+		referring("ref+awsssm://partner/key"):                                               outside,
+		referring("ref+awsssm://" + paramstest.ARNPrefix + "/apps/pay/key"):                 outside,
+		referring("ref+awsssm://arn:aws:ssm:eu-west-1:999999999999:parameter/apps/web/key"): outside,
+		referring("ref+awsssm://apps/web/../pay/key"):                                       malformed,
+		referring("ref+awsssm://apps/web/%2E%2E/pay/key"):                                   malformed,
+		referring("ref+awsssm://apps/web#/../pay/key"):                                      malformed,
+		referring("ref+awsssm://apps/pay/key:/apps/web/key"):                                "no version or label",
+		secretYAML("name: s", "data: {k: "+encoded("ref+awsssm://apps/pay/key")+"}"):        outside,
+		annotated("/apps/pay/key", "String", "", ""):                                        outside,
+		annotated("/apps", "Directory", "", ""):                                             outside,
+		annotated("/", "Directory", "", ""):                                                 outside,
+		annotated("/apps/web2", "Directory", "", ""):                                        outside,
+		annotated("/apps/web/..", "Directory", "", ""):                                      malformed,
+
+		referring("ref+awsssm://precast/seed"):                            theSeed,
+		referring("ref+awsssm://precast/seed?version=1&region=us-east-1"): theSeed,
+		referring("ref+awsssm://precast#/seed"):                           theSeed,
+		annotated("/precast/", "Directory", "", ""):                       theSeed,
+
+		referring("ref+awsssm://apps/web/key?role_arn=" + roleARN + "pay"):                         "do not allow the role",
+		annotated("/apps/web/key", "String", "aws-iam/role-arn: '"+roleARN+"web2'", ""):            "do not allow the role",
+		referring("ref+awsssm://apps/web/key?profile=admin"):                                       "do not allow choosing a profile",
+		annotated("/apps/web/key", "String", `sealedsecrets.bitnami.com/cluster-wide: "true"`, ""): "refuse the scope cluster-wide",
+		secretYAML("name: s, namespace: pay", "stringData: {k: 'ref+awsssm://apps/web/key'}"):      "seal only for the namespace web",
+	} {
+		assertOnlyError(t, renderWith(t, pipeline.Options{}, input, ""), want)
+		assertOnlyError(t, renderWith(t, pipeline.Options{Mask: func([]byte) string { return "" }}, input, ""), want)
+	}
+	assert.Empty(t, server.Calls())
+}
+
+func TestARepositorysSettingsDoNotLoosenLimits(t *testing.T) {
+	share(t, usualLimits)
+	input := referring("ref+awsssm://apps/web/key")
+	want := requireClean(t, renderWith(t, pipeline.Options{}, input, "")).Output
+	assert.Equal(t, want, renderWith(t, pipeline.Options{}, input, "namespace: pay\nsealing: {seed: /apps/web/key, certificateFile: own.pem}").Output)
+	assertOnlyError(t, renderWith(t, pipeline.Options{}, input, "sealing: {scope: cluster-wide}"), "refuse the scope cluster-wide")
+}
+
+func TestLimitsFailClosed(t *testing.T) {
+	for _, c := range []struct{ limits, namespace, want string }{
+		{"{}", "web", "limits.parameters, which is empty"},
+		{usualLimits, "", "limits need the app's namespace"},
+		{`{parameters: ["/apps/{ns}/", /apps]}`, "web", "spec.limits.parameters[0]: the name has a character"},
+		{`{parameters: [/apps, "` + paramstest.ARNPrefix + `/a:1"]}`, "web", "spec.limits.parameters[1]: a prefix has no version"},
+		{`{parameters: [/apps], roles: ["*"]}`, "web", "spec.limits.roles[0]: the role is not"},
+	} {
+		t.Run(c.want, func(t *testing.T) {
+			server := share(t, c.limits)
+			t.Setenv("ARGOCD_APP_NAMESPACE", c.namespace)
+			assertOnlyError(t, renderWith(t, pipeline.Options{}, referring("ref+awsssm://apps/web/key"), "namespace: web"), c.want)
+			assert.Empty(t, server.Calls())
+		})
+	}
+}

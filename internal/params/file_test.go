@@ -1,0 +1,144 @@
+package params_test
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/precast-krm/precast/internal/krm"
+	"github.com/precast-krm/precast/internal/params"
+	"github.com/precast-krm/precast/internal/params/paramstest"
+)
+
+func readFile(t *testing.T, text string) (*params.File, string) {
+	t.Helper()
+	t.Chdir(t.TempDir())
+	require.NoError(t, os.WriteFile("p.yaml", []byte(text), 0o600))
+	findings := new(krm.Findings)
+	file := params.ReadFile("p.yaml", findings)
+	return file, fmt.Sprint(findings.Sorted())
+}
+
+// request parses a reference without its prefix. One that ends in /* is a path.
+func request(t *testing.T, text string) params.Request {
+	t.Helper()
+	if path, isPath := strings.CutSuffix(text, "/*"); isPath {
+		name, err := params.ParsePath(path + "/")
+		require.NoError(t, err)
+		return params.Request{Name: name, Directory: true}
+	}
+	parts, err := params.ParseText(params.Prefix + text)
+	require.NoError(t, err)
+	return parts[0].Reference.Request
+}
+
+// fetch returns, for each text, its values joined by commas, or its error.
+func fetch(t *testing.T, source params.Source, texts ...string) []string {
+	t.Helper()
+	requests := make([]params.Request, len(texts))
+	for i, text := range texts {
+		requests[i] = request(t, text)
+	}
+	results := source.Fetch(t.Context(), requests)
+	answers := make([]string, len(texts))
+	for i, r := range requests {
+		var values []string
+		for _, p := range results[r].Parameters {
+			values = append(values, p.Value.Reveal())
+		}
+		if answers[i] = strings.Join(values, ","); results[r].Err != nil {
+			answers[i] = "error: " + results[r].Err.Error()
+		}
+	}
+	return answers
+}
+
+func TestFileForms(t *testing.T) {
+	const item = `{"Name": "/a", "Type": "SecureString", "Value": "é", "Version": 3, "SourceResult": null,
+		"LastModifiedDate": 1582657288.8, "ARN": "` + paramstest.ARNPrefix + `/a", "DataType": "text"}`
+	wide, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String("- Name: /a\r\n  Value: é\r\n")
+	require.NoError(t, err)
+	for name, text := range map[string]string{
+		"bare":           "- {Name: /a, Value: é}",
+		"no slash":       "- {Name: a, Value: é}",
+		"get-parameter":  `{"Parameter": ` + item + `}`,
+		"get-parameters": `{"Parameters": [` + item + `], "InvalidParameters": []}`,
+		"appended":       `{"Parameters": []}` + "\n" + `{"Parameter": ` + item + "}\n" + `{"Parameter": ` + item + `}`,
+		"yaml-stream":    "- NextToken: x\n  Parameters: []\n- Parameters:\n  - Name: /a\n    Value: é\n    LastModifiedDate: '2026-01-01T00:00:00+00:00'",
+		"anchors":        "- &base {Name: /b, Value: é}\n- {<<: *base, Name: /a}",
+		"PowerShell":     wide,
+	} {
+		file, messages := readFile(t, text)
+		require.NotNil(t, file, "%s: %s", name, messages)
+		assert.Equal(t, []string{"é"}, fetch(t, file, "a"), name)
+	}
+}
+
+func TestFileValuesStayAsWritten(t *testing.T) {
+	for _, value := range []string{"012", "1e3", "1.10", "0x1F", "1_000", "no", "True", "12:30", "2026-01-01", ".inf", "a,b"} {
+		file, messages := readFile(t, "- Name: /a\n  Value: "+value)
+		require.NotNil(t, file, messages)
+		assert.Equal(t, []string{value}, fetch(t, file, "a"))
+	}
+}
+
+func TestFileFaults(t *testing.T) {
+	for text, want := range map[string]string{
+		"/a: value":                                        "p.yaml:1: error: a parameter needs Name and Value",
+		"- name: /a\n  value: b":                           "needs Name and Value",
+		"- just text":                                      "needs Name and Value",
+		"- {Name: /a b, Value: b}":                         "a character that Parameter Store refuses",
+		"- {Name: /a, Value: b, Type: string}":             "Type is unknown",
+		"- {Name: /a, Value: b, Version: new}":             "Version is not a number",
+		"- {Name: /a, Value: b, ARN: 'arn:x'}":             "the ARN is not a parameter's",
+		"- {Name: /a, Value: b,c}":                         "put it in quotes",
+		"- {Name: /a, Value: {b: c}}":                      "put it in quotes",
+		"- Name: /a\n  Value: null":                        "put it in quotes",
+		"- Name: /a\n  Value: #pass":                       "put it in quotes",
+		"- Name: /a\n  Value: !pass word":                  "put it in quotes",
+		"- Name: /a\n  Value: &pass":                       "put it in quotes",
+		"- Name: /a\n  Value: *pass":                       "put it in quotes",
+		"- Name: /a\n  Value: b\n  Name: /c":               "p.yaml:3: error: this key is repeated",
+		"- {Name: /a, Type: SecureString, Value: AQICAHh}": "--with-decryption",
+	} {
+		file, messages := readFile(t, text)
+		assert.Nil(t, file, text)
+		assert.Contains(t, messages, want, text)
+	}
+}
+
+func TestFileSelectsAsAWSWould(t *testing.T) {
+	const elsewhere = "arn:aws:ssm:us-east-1:123456789012:parameter"
+	file, messages := readFile(t, `
+- {Name: /app/key, Value: second, Version: 2, Labels: [live]}
+- {Name: /app/key, Value: first, Version: 1}
+- {Name: /app/key, Value: pinned, Version: 7, Selector: ":next"}
+- {Name: /app/a/b, Value: deep}
+- {Name: /app2/key, Value: outside}
+- {Name: "/short:4", Value: fourth}
+- {Name: /two, Value: europe, ARN: "`+paramstest.ARNPrefix+`/two"}
+- {Name: /two, Value: america, ARN: "`+elsewhere+`/two"}`)
+	require.NotNil(t, file, messages)
+	for text, want := range map[string]string{
+		"app/key":              "second",
+		"app/key?version=1":    "first",
+		"app/key?label=live":   "second",
+		"app/key?label=next":   "pinned",
+		"app/key?version=7":    "pinned",
+		"short?version=4":      "fourth",
+		"/app/*":               "deep,second",
+		"two?region=us-east-1": "america",
+		elsewhere + "/two":     "america",
+		"two":                  "error: p.yaml gives /two two values, on lines 8 and 9; remove one, or tell them apart by Version or region",
+		"app/a/b?version=1":    "error: p.yaml has /app/a/b, but only for another version, label or region than /app/a/b:1; add an item with that Version, Labels or ARN",
+		"app/Key":              "error: parameter /app/Key is not in p.yaml; add it, or correct the name",
+		"/ap/*":                "error: no parameter in p.yaml lies under /ap; add one, or correct the path",
+	} {
+		assert.Equal(t, []string{want}, fetch(t, file, text), text)
+	}
+}

@@ -1,0 +1,10 @@
+apiVersion: precast.dev/v1alpha1
+kind: Precast
+metadata:
+  name: precast
+spec:
+  ssm:
+    parametersFile: ../parameters.yaml
+  sealing:
+    certificateFile: ../cert.pem
+    seed: /precast/seal-seed

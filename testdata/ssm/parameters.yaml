@@ -1,0 +1,8 @@
+- {Name: /precast/seal-seed, Type: SecureString, Value: a-seed-for-tests-and-nothing-else}
+- {Name: /shop/db/password, Type: SecureString, Value: old-password, Version: 1}
+- {Name: /shop/db/password, Type: SecureString, Value: new-password, Version: 2}
+- {Name: /shop/db/user, Type: String, Value: shop}
+- {Name: /shop/cache/user, Type: String, Value: cache}
+- {Name: /shop/smtp, Type: StringList, Value: "host=smtp.example.com,port=25"}
+- {Name: /shop/origins, Type: StringList, Value: "https://a.example.com,https://b.example.com"}
+- {Name: /shop/payments, Type: SecureString, Value: '{"api": {"key": "AP8="}}'}
