@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"slices"
@@ -16,7 +17,10 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/tools/cache"
+	watchtools "k8s.io/client-go/tools/watch"
 
 	egressv1 "github.com/precast-krm/precast/api/egress/v1"
 	onionv1alpha2 "github.com/precast-krm/precast/api/onion/v1alpha2"
@@ -29,7 +33,6 @@ const benchParents, benchPerNamespace = 1000, 10
 // marking their 2,000 Deployments ready.
 func BenchmarkStatusWriter(b *testing.B) {
 	for b.Loop() {
-		b.StopTimer()
 		c := deployWriter(b, startCluster(b))
 		deployments := c.loadBenchParents(b)
 		statusWriterBinary(b)
@@ -39,12 +42,13 @@ func BenchmarkStatusWriter(b *testing.B) {
 		})
 		yardstick := time.Since(began)
 
-		b.StartTimer()
+		watches := []watch.Interface{
+			c.watchFromNow(b, onionv1alpha2.GroupVersion.WithResource("onionservices")),
+			c.watchFromNow(b, egressv1.GroupVersion.WithResource("externalservices")),
+		}
 		writer := c.startWriter(b, "--leader-elect=false")
 		began = time.Now()
-		inParallel(b, []schema.GroupVersionResource{
-			onionv1alpha2.GroupVersion.WithResource("onionservices"), egressv1.GroupVersion.WithResource("externalservices"),
-		}, func(resource schema.GroupVersionResource) error { return c.awaitAllReady(b, resource) })
+		inParallel(b, watches, func(changes watch.Interface) error { return awaitAllReady(b, changes) })
 		elapsed := time.Since(began)
 
 		b.ReportMetric(elapsed.Seconds(), "s-to-ready")
@@ -79,25 +83,29 @@ func (c writerCluster) loadBenchParents(b *testing.B) []appsv1.Deployment {
 	return objectsOfKind[appsv1.Deployment](b, rendered, "Deployment")
 }
 
-// awaitAllReady watches, since polling 1,000 objects would slow the API server down.
-func (c writerCluster) awaitAllReady(b *testing.B, resource schema.GroupVersionResource) error {
+// watchFromNow follows changes, since polling 1,000 objects would slow the API server down.
+func (c writerCluster) watchFromNow(b *testing.B, resource schema.GroupVersionResource) watch.Interface {
 	b.Helper()
-	timeout := int64(patience.Seconds())
-	changes, err := dynamic.NewForConfigOrDie(c.Config).Resource(resource).Watch(b.Context(), metav1.ListOptions{TimeoutSeconds: &timeout})
-	if err != nil {
-		return err
-	}
-	defer changes.Stop()
+	objects := dynamic.NewForConfigOrDie(c.Config).Resource(resource)
+	now, err := objects.List(b.Context(), metav1.ListOptions{Limit: 1})
+	require.NoError(b, err)
+	changes, err := watchtools.NewRetryWatcherWithContext(b.Context(), now.GetResourceVersion(), &cache.ListWatch{WatchFuncWithContext: objects.Watch})
+	require.NoError(b, err)
+	return changes
+}
+
+func awaitAllReady(b *testing.B, changes watch.Interface) error {
+	b.Helper()
+	ctx, cancel := context.WithTimeout(b.Context(), patience)
+	defer cancel()
 	ready := map[string]bool{}
-	for change := range changes.ResultChan() {
+	_, err := watchtools.UntilWithoutRetry(ctx, changes, func(change watch.Event) (bool, error) {
 		if object, ok := change.Object.(*unstructured.Unstructured); ok && readyConditionOf(b, object).Status == metav1.ConditionTrue {
 			ready[object.GetName()] = true
 		}
-		if len(ready) == benchParents {
-			return nil
-		}
-	}
-	return fmt.Errorf("only %d %s became Ready", len(ready), resource.Resource)
+		return len(ready) == benchParents, nil
+	})
+	return err
 }
 
 func inParallel[T any](b *testing.B, items []T, do func(T) error) {
