@@ -181,6 +181,24 @@ stringData:
 	assertSameObjects(t, rendered, kptObjects(t, pkg))
 }
 
+func TestKptSelectors(t *testing.T) {
+	t.Parallel()
+	pkg := copyExample(t, "kpt")
+	pkg.edit(t, "egress.yaml", "  name: mail\n", "  name: mail\n  labels: {team: blog}\n")
+	pkg.write(t, "Kptfile", pkg.read(t, "Kptfile")+"    selectors:\n    - labels: {team: blog}\n")
+	kptRender(t, pkg).mustRun(t)
+	require.Equal(t, []string{"externalservice_mail.precast.yaml"}, childrenFiles(t, pkg))
+	first := pkg.files(t)
+	kptRender(t, pkg).mustRun(t)
+	assert.Equal(t, first, pkg.files(t), "a second render changed the package")
+
+	pkg.edit(t, "egress.yaml", "team: blog", "team: other")
+	hidden := kptRender(t, pkg).run(t)
+	assert.Zero(t, hidden.ExitCode)
+	assert.Contains(t, hidden.Stderr, "ExternalService mail is gone, or the function's selectors hide it")
+	assert.Equal(t, first["externalservice_mail.precast.yaml"], pkg.read(t, "externalservice_mail.precast.yaml"))
+}
+
 func TestKptSubpackages(t *testing.T) {
 	t.Parallel()
 	sub := copyExample(t, "kpt")

@@ -124,6 +124,20 @@ func TestKustomizeRefusesToSealBeforeAHashIsAdded(t *testing.T) {
 	assert.Regexp(t, `sealed-for: wiki/prod-token-\w{10}\n`, renderCommand(t, example, "prod").quietly(t))
 }
 
+func TestKustomizeNeedsTheNamespaceToAddHashesToChildren(t *testing.T) {
+	t.Parallel()
+	example := copyExample(t, "kustomize")
+	example.edit(t, "prod/kustomization.yaml", "namespace: wiki\n", "")
+	build := kustomizeExec(t, example, "exec")
+	inArgoCD := func(namespace string) command {
+		c := build
+		c.Env = append([]string{"ARGOCD_APP_NAMESPACE=" + namespace}, c.Env...)
+		return c
+	}
+	assert.Contains(t, inArgoCD("wiki").mustFail(t), "Secret wiki/prod-editor: Deployment wiki/prod-wiki-tor-daemon names it")
+	assert.NotContains(t, inArgoCD("default").quietly(t), "name: prod-editor\n")
+}
+
 func TestKustomizeOnionFollowsRenamedObjects(t *testing.T) {
 	t.Parallel()
 	const transformer = "transformers: [fn.yaml]\n"

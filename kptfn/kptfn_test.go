@@ -63,13 +63,15 @@ func TestGolden(t *testing.T) {
 	}
 }
 
-// assertFindings compares all but the positions, which only a host can supply.
+// assertFindings compares all but lines, which only a host can supply, and
+// folders, which depend on the working directory.
 func assertFindings(t *testing.T, expected string, results fn.Results) {
 	t.Helper()
-	expected = regexp.MustCompile(` \(see [^)]*\)`).ReplaceAllString(expected, "")
+	positions := regexp.MustCompile(` \(see [^)]*\)|(\.\./)+([\w-]+/)*`)
+	expected = positions.ReplaceAllString(expected, "")
 	assert.Len(t, results, strings.Count(expected, ": error: ")+strings.Count(expected, ": warning: "))
 	for _, result := range results {
-		message := result.Message
+		message := positions.ReplaceAllString(result.Message, "")
 		if result.Field != nil {
 			message = result.Field.Path + ": " + message
 		}

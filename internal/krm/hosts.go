@@ -21,6 +21,9 @@ const (
 	LegacyPathAnnotation  = "config.kubernetes.io/path"
 	LegacyIndexAnnotation = "config.kubernetes.io/index"
 
+	// SelectionAnnotation is on the items of a function that kpt runs with selectors.
+	SelectionAnnotation = "internal.config.k8s.io/kpt-resource-id"
+
 	internalPrefix = "internal.config.kubernetes.io/"
 )
 
@@ -28,6 +31,7 @@ const (
 // object to some tool and would be wrong on any other.
 var bookkeeping = []string{
 	internalPrefix,
+	SelectionAnnotation,
 	LocalConfigAnnotation,
 	FunctionAnnotation,
 	OriginAnnotation,

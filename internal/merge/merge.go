@@ -86,7 +86,7 @@ func (m *Merger) isStale(o *krm.Object) bool {
 		if f.ClusterScoped {
 			parent.Namespace = ""
 		}
-		return m.Index.Get(parent) != nil || m.InPlace && liesInFileOf(o, parent)
+		return m.Index.Get(parent) != nil || m.InPlace && m.isLeftBehind(o, parent)
 	}
 	return false
 }

@@ -1,6 +1,7 @@
 package merge
 
 import (
+	"fmt"
 	"path"
 	"strconv"
 	"strings"
@@ -14,8 +15,18 @@ func childrenFile(parent krm.ID) string {
 	return krm.FileSafe(strings.ToLower(parent.Kind)) + "_" + krm.FileSafe(parent.Name) + ".precast.yaml"
 }
 
-func liesInFileOf(child *krm.Object, parent krm.ID) bool {
-	return path.Base(child.Path()) == childrenFile(parent)
+// isLeftBehind reports whether a child's parent, which is not in the input, has
+// been removed from the package.
+func (m *Merger) isLeftBehind(child *krm.Object, parent krm.ID) bool {
+	if path.Base(child.Path()) != childrenFile(parent) {
+		return false
+	}
+	if child.Annotations[krm.SelectionAnnotation] == "" {
+		return true
+	}
+	m.Findings.Add(krm.Finding{Severity: krm.Warning, File: child.File, Message: fmt.Sprintf(
+		"%s is gone, or the function's selectors hide it, so its children stay; delete this file if it is gone", parent)})
+	return false
 }
 
 // placeBesideParents tells the host which file each child goes in, if the host

@@ -28,6 +28,8 @@ type run struct {
 	functions []krm.Function
 	findings  *krm.Findings
 	inPlace   bool
+	// inKustomize says that kustomize goes on with the result.
+	inKustomize bool
 }
 
 // newRun takes the findings of loading cfg.
@@ -55,6 +57,9 @@ func (r *run) expand(ctx context.Context, input []*krm.Object) Result {
 		Findings:  r.findings,
 	}
 	objects := merger.Merge(families)
+	if r.inKustomize {
+		reportLostHashes(objects, r.findings)
+	}
 	if r.config.Strict {
 		r.findings.PromoteWarnings()
 	}

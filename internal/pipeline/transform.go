@@ -25,7 +25,7 @@ func Transform(ctx context.Context, list *resourcelist.List, names []string) Res
 	}
 	cfg := config.Load(config.FromFunctionConfig(list.Config, findings), config.Flags{}, findings)
 	r := newRun(cfg, findings)
-	r.inPlace = true
+	r.inPlace, r.inKustomize = true, fromKustomize
 	if len(names) > 0 {
 		r.functions = slices.DeleteFunc(r.functions, func(f krm.Function) bool { return !slices.Contains(names, f.Name) })
 	}
@@ -53,7 +53,7 @@ func traceToKustomization(list *resourcelist.List) {
 }
 
 func traceToPackage(list *resourcelist.List) {
-	pkg := source.NewPackage(list.Items)
+	pkg := source.NewPackage(list.Items, list.Config)
 	for _, o := range list.Items {
 		pkg.Trace(o)
 	}

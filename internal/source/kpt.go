@@ -15,11 +15,14 @@ type Package struct {
 	originals *originals
 }
 
-// NewPackage finds the package that items came from. kpt runs a function in the
-// caller's folder, and only `fn render` says where the package is. For
-// `fn eval`, the caller's folder is the best guess.
-func NewPackage(items []*krm.Object) *Package {
+// NewPackage finds the package that items and config, which may be nil, came
+// from. kpt runs a function in the caller's folder, and only `fn render` says
+// where the package is. For `fn eval`, the caller's folder is the best guess.
+func NewPackage(items []*krm.Object, config *krm.Object) *Package {
 	var top string
+	if config != nil {
+		top = config.Annotations[krm.PackagePathAnnotation]
+	}
 	for _, o := range items {
 		if dir := o.Annotations[krm.PackagePathAnnotation]; dir != "" && (top == "" || len(dir) < len(top)) {
 			top = dir
