@@ -18,7 +18,10 @@ var errNoCredentials = SourceError{"there are no AWS credentials, or they have e
 
 var errBadReply = errors.New("a parameter in the reply lacks its name or value")
 
-var codePattern = pattern(`^[A-Z][A-Za-z]{2,63}$`)
+var (
+	codePattern = pattern(`^[A-Z][A-Za-z]{2,63}$`)
+	kmsPattern  = pattern(`\bkms:[A-Z]|Service: AWSKMS|customer master key`)
+)
 
 // errorCode returns the code of an error that AWS sent, or "".
 func errorCode(err error) string {
@@ -33,8 +36,7 @@ func isDenial(err error) bool { return strings.HasPrefix(errorCode(err), "Access
 // isAboutKey reports whether Parameter Store is passing on a refusal by KMS.
 func isAboutKey(err error) bool {
 	failure, ok := errors.AsType[smithy.APIError](err)
-	return ok && (failure.ErrorCode() == "InvalidKeyId" ||
-		strings.Contains(failure.ErrorMessage(), "kms:") || strings.Contains(failure.ErrorMessage(), "Service: AWSKMS"))
+	return ok && (failure.ErrorCode() == "InvalidKeyId" || kmsPattern().MatchString(failure.ErrorMessage()))
 }
 
 // isAboutName reports whether asking for another name could succeed.

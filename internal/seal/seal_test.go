@@ -129,7 +129,8 @@ func TestEveryInputChangesTheSessionKey(t *testing.T) {
 func TestWithoutASeedSealingIsRandom(t *testing.T) {
 	in := usual()
 	in.seed = ""
-	assert.NotEqual(t, in.ciphertext(t), in.ciphertext(t))
+	first := in.ciphertext(t)
+	assert.NotEqual(t, first, in.ciphertext(t))
 }
 
 func TestAScopeOpensWhereItSays(t *testing.T) {

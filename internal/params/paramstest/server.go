@@ -58,15 +58,15 @@ type Error struct{ Code, Message string }
 var Denied = &Error{"AccessDeniedException", "User: arn:aws:sts::" + Account + ":assumed-role/ci/1766642400 is not authorized"}
 
 // Start starts a server, and points the test's AWS environment at it alone.
-func Start(t testing.TB) *Server {
-	t.Helper()
+func Start(tb testing.TB) *Server {
+	tb.Helper()
 	s := &Server{history: map[string][]version{}, roles: map[string]string{}}
 	server := httptest.NewServer(s)
-	t.Cleanup(server.Close)
+	tb.Cleanup(server.Close)
 	s.url = server.URL
 	for _, variable := range os.Environ() {
 		if name, _, _ := strings.Cut(variable, "="); strings.HasPrefix(name, "AWS_") {
-			t.Setenv(name, "")
+			tb.Setenv(name, "")
 		}
 	}
 	for name, value := range map[string]string{
@@ -74,7 +74,7 @@ func Start(t testing.TB) *Server {
 		"AWS_ACCESS_KEY_ID": "testing", "AWS_SECRET_ACCESS_KEY": "testing",
 		"AWS_CONFIG_FILE": os.DevNull, "AWS_SHARED_CREDENTIALS_FILE": os.DevNull,
 	} {
-		t.Setenv(name, value)
+		tb.Setenv(name, value)
 	}
 	return s
 }

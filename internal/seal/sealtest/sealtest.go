@@ -49,10 +49,10 @@ func (k *Key) PrivateKey() string {
 }
 
 // Unseal returns the Secret that a controller makes of a SealedSecret's manifest.
-func (k *Key) Unseal(t testing.TB, manifest []byte) (*corev1.Secret, error) {
-	t.Helper()
+func (k *Key) Unseal(tb testing.TB, manifest []byte) (*corev1.Secret, error) {
+	tb.Helper()
 	var sealed upstream.SealedSecret
-	require.NoError(t, yaml.UnmarshalStrict(manifest, &sealed))
+	require.NoError(tb, yaml.UnmarshalStrict(manifest, &sealed))
 	return sealed.Unseal(serializer.CodecFactory{}, map[string]*rsa.PrivateKey{"": k.private})
 }
 

@@ -35,7 +35,7 @@ func forms(value string) []form {
 		{"quoted as ASCII", strings.Trim(strconv.QuoteToASCII(value), `"`)},
 		{"quoted as JSON", strings.Trim(string(quotedJSON), `"`)},
 		{"URL-encoded", url.QueryEscape(value)},
-		{"decimal bytes", strings.Trim(fmt.Sprint([]byte(value)), "[]")},
+		{"decimal bytes", strings.Trim(fmt.Sprintf("%d", []byte(value)), "[]")},
 	}
 	all = append(all, encodings("", []byte(value))...)
 	// Half of the hash is enough to test guesses against.
