@@ -199,6 +199,14 @@ func TestKptSelectors(t *testing.T) {
 	assert.Equal(t, first["externalservice_mail.precast.yaml"], pkg.read(t, "externalservice_mail.precast.yaml"))
 }
 
+func TestKptSelectorsThatHideChildrenAreAnError(t *testing.T) {
+	t.Parallel()
+	pkg := copyExample(t, "kpt")
+	pkg.write(t, "Kptfile", pkg.read(t, "Kptfile")+"    selectors:\n    - kind: ExternalService\n")
+	kptRender(t, pkg).mustRun(t)
+	assert.Contains(t, kptRender(t, pkg).mustFail(t), "externalservice_mail.precast.yaml: error: the function's selectors hide children")
+}
+
 func TestKptSubpackages(t *testing.T) {
 	t.Parallel()
 	sub := copyExample(t, "kpt")

@@ -28,8 +28,8 @@ type run struct {
 	functions []krm.Function
 	findings  *krm.Findings
 	inPlace   bool
-	// inKustomize says that kustomize goes on with the result.
-	inKustomize bool
+	// checkForHost, unless nil, reports what the host would get wrong in the result.
+	checkForHost func([]*krm.Object, *krm.Findings)
 }
 
 // newRun takes the findings of loading cfg.
@@ -57,8 +57,8 @@ func (r *run) expand(ctx context.Context, input []*krm.Object) Result {
 		Findings:  r.findings,
 	}
 	objects := merger.Merge(families)
-	if r.inKustomize {
-		reportLostHashes(objects, r.findings)
+	if r.checkForHost != nil {
+		r.checkForHost(objects, r.findings)
 	}
 	if r.config.Strict {
 		r.findings.PromoteWarnings()

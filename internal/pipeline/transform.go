@@ -15,17 +15,18 @@ import (
 func Transform(ctx context.Context, list *resourcelist.List, names []string) Result {
 	findings := new(krm.Findings)
 	fromKustomize := list.IsForTransformer() || list.IsForGenerator()
+	checkForHost := reportLostHashes
 	if fromKustomize {
 		traceToKustomization(list)
 	} else {
-		traceToPackage(list)
+		checkForHost = traceToPackage(list).ReportHiddenChildren
 	}
 	if list.IsForGenerator() {
 		findings.On(list.Config).Errorf(nil, "kustomize gives a generator no resources to expand; list this file under transformers:, not generators:")
 	}
 	cfg := config.Load(config.FromFunctionConfig(list.Config, findings), config.Flags{}, findings)
 	r := newRun(cfg, findings)
-	r.inPlace, r.inKustomize = true, fromKustomize
+	r.inPlace, r.checkForHost = true, checkForHost
 	if len(names) > 0 {
 		r.functions = slices.DeleteFunc(r.functions, func(f krm.Function) bool { return !slices.Contains(names, f.Name) })
 	}
@@ -52,7 +53,7 @@ func traceToKustomization(list *resourcelist.List) {
 	}
 }
 
-func traceToPackage(list *resourcelist.List) {
+func traceToPackage(list *resourcelist.List) *source.Package {
 	pkg := source.NewPackage(list.Items, list.Config)
 	for _, o := range list.Items {
 		pkg.Trace(o)
@@ -61,4 +62,5 @@ func traceToPackage(list *resourcelist.List) {
 		pkg.Trace(list.Config)
 		list.Config.File = pkg.SettingsFile(list.Config)
 	}
+	return pkg
 }

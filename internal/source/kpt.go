@@ -64,6 +64,28 @@ func (p *Package) SettingsFile(config *krm.Object) string {
 	return repo.Display(filepath.Join(p.originals.dir, cmp.Or(file, "Kptfile")))
 }
 
+// ReportHiddenChildren finds children whose earlier versions the function's
+// selectors hide: kpt would keep both. In a container there is no file to tell by.
+func (p *Package) ReportHiddenChildren(output []*krm.Object, findings *krm.Findings) {
+	if len(p.items) == 0 || p.items[0].Annotations[krm.SelectionAnnotation] == "" {
+		return
+	}
+	shown := map[krm.ID]bool{}
+	for _, o := range p.items {
+		shown[o.ID] = true
+	}
+	for _, o := range output {
+		if shown[o.ID] || o.Path() == "" {
+			continue
+		}
+		file := p.fileOf(o)
+		if earlier := p.originals.find(o, filepath.Join(p.originals.dir, file)); earlier != nil && earlier.ID == o.ID {
+			findings.Add(krm.Finding{Severity: krm.Error, File: file, Message: "the function's selectors hide children in this file, " +
+				"so each would be there twice; remove the selectors, or select by a label of the parent"})
+		}
+	}
+}
+
 // fileOf returns an object's path in the package, which may lie in a subpackage, or "".
 func (p *Package) fileOf(o *krm.Object) string {
 	subpackage, err := filepath.Rel(p.originals.dir, o.Annotations[krm.PackagePathAnnotation])
