@@ -20,23 +20,29 @@ RUN --mount=type=cache,target=/go/pkg/mod --mount=type=cache,target=/root/.cache
 FROM scratch AS files
 COPY --from=compile /out/ /etc/ssl/certs/ca-certificates.crt /
 
-FROM scratch AS base
+FROM scratch AS common
 # kustomize and kpt ask for the user nobody by name.
 COPY release/etc/ /etc/
 COPY LICENSE /
 COPY --from=files /ca-certificates.crt /etc/ssl/certs/
+
+# The program comes first: after a step that is the same on all architectures,
+# podman's cache would label the image with whichever was built first.
+FROM scratch AS status
+COPY --from=files /precast-status /usr/local/bin/
+COPY --from=common / /
 ENV PATH=/usr/local/bin
 WORKDIR /work
 # A number, or the kubelet cannot tell that it is not root.
 USER 65534:65534
-LABEL org.opencontainers.image.licenses=Apache-2.0
-
-FROM base AS status
-COPY --from=files /precast-status /usr/local/bin/
 ENTRYPOINT ["precast-status"]
 
-FROM base AS functions
+FROM scratch AS functions
 COPY --from=files /precast /usr/local/bin/
+COPY --from=common / /
+ENV PATH=/usr/local/bin
+WORKDIR /work
+USER 65534:65534
 
 # Neither kustomize nor kpt passes arguments to a container.
 FROM functions AS onion

@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"crypto/rand"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -113,9 +114,7 @@ type argoApp struct {
 // command runs one of the plugin's commands, in a new copy of the repository that has no .git.
 func (s *sidecar) command(tb testing.TB, app argoApp, args []string) command {
 	tb.Helper()
-	tmp := s.Volumes["/tmp"]
-	clone, err := os.MkdirTemp(string(tmp), "cmp")
-	require.NoError(tb, err)
+	clone := s.Volumes["/tmp"].path(rand.Text())
 	require.NoError(tb, os.CopyFS(clone, os.DirFS(string(app.Repository))))
 	require.NoError(tb, os.Chown(clone, 999, 0))
 

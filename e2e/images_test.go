@@ -67,6 +67,19 @@ func TestImagesOfFunctionsDifferOnlyInTheirEntrypoint(t *testing.T) {
 	}
 }
 
+func TestImagesSayWhichArchitectureTheyAreFor(t *testing.T) {
+	t.Parallel()
+	images := newEngine(t)
+	for _, arch := range []string{"amd64", "arm64"} {
+		// These stand in for programs, which would take minutes to cross-compile.
+		files := writeFiles(t, map[string]string{"precast": arch, "precast-status": arch, "ca-certificates.crt": ""})
+		for _, target := range []string{"ssm", "status"} {
+			images.podman("build", "--target="+target, "--platform=linux/"+arch, "--build-context=files="+files, "--tag=built", repoPath()).mustRun(t)
+			assert.Equal(t, arch+"\n", images.podman("inspect", "--format={{.Architecture}}", "built").mustRun(t), target)
+		}
+	}
+}
+
 func TestImagesRenderTheQuickstart(t *testing.T) {
 	t.Parallel()
 	example := copyExample(t, "quickstart")
