@@ -1,0 +1,9 @@
+# kubectl apply --server-side -k deploy/admission
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+resources:
+  - policy.yaml
+  - binding.yaml
+labels:
+  - pairs:
+      app.kubernetes.io/part-of: precast
