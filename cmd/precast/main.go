@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
+
+	_ "github.com/precast-krm/precast/internal/quickheap"
 )
 
 // Exit codes other than 0.

@@ -2,7 +2,6 @@ package egress
 
 import (
 	"cmp"
-	"sync"
 
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -21,8 +20,6 @@ type fleet struct {
 
 	writerEnabled bool
 	imageHasSleep bool
-	// configs holds what [gateway.anonymousConfig] has returned.
-	configs sync.Map
 }
 
 // settingsReport returns a report on the file that a setting came from.

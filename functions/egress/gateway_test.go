@@ -111,9 +111,9 @@ func TestAPatchKeepsAPortThatIsBothTCPAndUDP(t *testing.T) {
 	assert.Len(t, rendertest.Get[corev1.Service](t, result, "Service", "dns").Spec.Ports, 2)
 }
 
-func TestGatewaysThatAreAlikeKeepTheirOwnNamesAndHosts(t *testing.T) {
+func TestNamesAndHostsStayStringsInTheConfig(t *testing.T) {
 	t.Parallel()
-	hosts := map[string]string{"a": "GATEWAY_1.example", "b": "DNSNAME", "null": "GATEWAY", "on": "0x1f"}
+	hosts := map[string]string{"null": "no", "on": "0x1f"}
 	var input string
 	for name, host := range hosts {
 		input += externalService("'"+name+"'", "dnsName: '"+host+"'")

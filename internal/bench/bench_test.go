@@ -3,11 +3,19 @@
 package bench
 
 import (
+	"crypto/rand"
+	"crypto/rsa"
+	"crypto/sha256"
+	"crypto/x509"
+	"encoding/pem"
 	"os"
 	"path/filepath"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/precast-krm/precast/internal/parallel"
 )
 
 const quickstart = "../../examples/quickstart/"
@@ -67,8 +75,10 @@ func BenchmarkSealing(b *testing.B) {
 	const secrets, callsPerRound = 1000, 20
 	precast := render(b, writeInput(b, secrets, secret), "--config", quickstart+"precast.yaml")
 	kubeseal := newProgram(b, writeInput(b, 1, secret), "kubeseal", "--cert", quickstart+"cert.pem", "--format", "yaml")
+	var rsaAlone program
 	for b.Loop() {
 		precast.run(b)
+		rsaAlone.times = append(rsaAlone.times, timeRSA(b, secrets))
 		for range callsPerRound {
 			kubeseal.run(b)
 		}
@@ -76,4 +86,22 @@ func BenchmarkSealing(b *testing.B) {
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(precast.seconds(), "s")
 	b.ReportMetric(secrets*kubeseal.seconds()/precast.seconds(), "x-faster-than-kubeseal")
+	b.ReportMetric(secrets*kubeseal.seconds()/rsaAlone.seconds(), "x-for-RSA-alone")
+}
+
+// timeRSA returns how long all cores take for the encryptions of count entries.
+func timeRSA(b *testing.B, count int) time.Duration {
+	b.Helper()
+	text, err := os.ReadFile(quickstart + "cert.pem")
+	require.NoError(b, err)
+	block, _ := pem.Decode(text)
+	certificate, err := x509.ParseCertificate(block.Bytes)
+	require.NoError(b, err)
+
+	start := time.Now()
+	_, err = parallel.TryMap(make([][32]byte, count), func(sessionKey [32]byte) ([]byte, error) {
+		return rsa.EncryptOAEP(sha256.New(), rand.Reader, certificate.PublicKey.(*rsa.PublicKey), sessionKey[:], nil)
+	})
+	require.NoError(b, err)
+	return time.Since(start)
 }

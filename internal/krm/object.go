@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"strings"
 	"sync"
+	"weak"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -15,8 +16,8 @@ import (
 // Object is one item of the list. Functions only read it.
 //
 // A tree takes some forty times the memory of its text. So an object that was
-// read from plain YAML keeps just that text until someone asks for a field,
-// and a child stays a struct until it is written.
+// read from plain YAML keeps just that text, and its tree only while someone
+// uses it. A child stays a struct until it is written.
 type Object struct {
 	// ID has the namespace that the object will end up in, once it is indexed.
 	ID          ID
@@ -32,8 +33,10 @@ type Object struct {
 	Original func() *Object
 
 	document yamltree.Document
-	parse    sync.Once
 	child    Child
+
+	parsing sync.Mutex
+	parsed  weak.Pointer[yamltree.Node]
 }
 
 // NewObject returns the object that a document holds.
@@ -87,23 +90,19 @@ func groupOf(apiVersion string) string {
 // Tree returns the object's fields, without aliases. Callers must not change it.
 func (o *Object) Tree() *yamltree.Node {
 	if o.child != nil {
-		return childTree(o.child)
+		return yamltree.With(yamltree.FromStruct(o.child), nil, "status")
 	}
-	o.parse.Do(func() {
-		if o.document.Tree == nil {
-			o.document.Tree = yamltree.Reparse(o.document.Text, o.document.Line)
-			o.document.Written = o.document.Tree
-		}
-	})
-	return o.document.Tree
-}
-
-func childTree(child Child) *yamltree.Node {
-	tree, err := yamltree.FromStruct(child)
-	if err != nil {
-		panic("krm: a child has a field that JSON cannot hold: " + err.Error())
+	if o.document.Tree != nil {
+		return o.document.Tree
 	}
-	return yamltree.With(tree, nil, "status")
+	o.parsing.Lock()
+	defer o.parsing.Unlock()
+	tree := o.parsed.Value()
+	if tree == nil {
+		tree = yamltree.Reparse(o.document.Text, o.document.Line)
+		o.parsed = weak.Make(tree)
+	}
+	return tree
 }
 
 // Has reports whether the object has a field, even an empty or null one.

@@ -28,9 +28,8 @@ func (o *Object) ListItem() ([]byte, error) {
 }
 
 func (o *Object) written() *yamltree.Node {
-	tree := o.Tree()
 	if o.document.Written == nil {
-		return tree
+		return o.Tree()
 	}
 	return o.document.Written
 }

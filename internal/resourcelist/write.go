@@ -67,11 +67,7 @@ func resultsField(findings []krm.Finding) ([]byte, error) {
 	for _, finding := range findings {
 		list.Results = append(list.Results, newResult(finding))
 	}
-	tree, err := yamltree.FromStruct(&list)
-	if err != nil {
-		return nil, err
-	}
-	return yamltree.Marshal(tree)
+	return yamltree.Marshal(yamltree.FromStruct(&list))
 }
 
 func newResult(finding krm.Finding) result {

@@ -46,8 +46,8 @@ func TestEveryEncoderFails(t *testing.T) {
 	require.Error(t, yaml.NewEncoder(io.Discard).Encode(subject))
 	require.Error(t, xml.NewEncoder(io.Discard).Encode(subject))
 	require.Error(t, gob.NewEncoder(io.Discard).Encode(subject))
-	_, err := yamltree.FromStruct(subject)
-	require.Error(t, err)
+	require.PanicsWithValue(t, "yamltree: json: error calling MarshalJSON for type secret.Value: a secret value cannot be marshalled",
+		func() { yamltree.FromStruct(subject) })
 }
 
 func TestAValueKeepsItsOwnCopy(t *testing.T) {

@@ -6,19 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-
-	"k8s.io/apimachinery/pkg/runtime"
 )
-
-// FromStruct returns the tree of a pointer to a struct with JSON tags. Nulls
-// are left out.
-func FromStruct(value any) (*Node, error) {
-	fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(value)
-	if err != nil {
-		return nil, err
-	}
-	return FromJSON(fields), nil
-}
 
 // FromJSON returns the tree of what encoding/json decodes into an interface.
 // Keys are sorted, with those that say what a thing is first.
@@ -51,7 +39,7 @@ func fromObject(fields map[string]any) *Node {
 			keys = append(keys, key)
 		}
 	}
-	slices.SortFunc(keys, func(a, b string) int { return cmp.Or(rank(a)-rank(b), strings.Compare(a, b)) })
+	slices.SortFunc(keys, compareKeys)
 	n := NewMapping()
 	n.Content = make([]*Node, 0, 2*len(keys))
 	for _, key := range keys {
@@ -61,6 +49,8 @@ func fromObject(fields map[string]any) *Node {
 }
 
 var leadingKeys = []string{"@type", "apiVersion", "kind", "name", "namespace", "metadata"}
+
+func compareKeys(a, b string) int { return cmp.Or(rank(a)-rank(b), strings.Compare(a, b)) }
 
 func rank(key string) int {
 	if i := slices.Index(leadingKeys, key); i >= 0 {

@@ -64,8 +64,8 @@ func (d *decoder) decode(n *Node, v reflect.Value, path *field.Path) {
 func (d *decoder) decodeStruct(n *Node, v reflect.Value, path *field.Path) {
 	fields := FieldsOf(v.Type())
 	for key, value := range Pairs(n) {
-		if f, ok := fields[key.Value]; ok {
-			d.decode(value, v.FieldByIndex(f.Index), path.Child(key.Value))
+		if f, ok := fields.Named(key.Value); ok {
+			d.decode(value, v.FieldByIndex(f.index), path.Child(key.Value))
 			continue
 		}
 		message, meant := fields.explainUnknown(key.Value)

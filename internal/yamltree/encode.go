@@ -18,7 +18,7 @@ func Marshal(n *Node) ([]byte, error) {
 		return nil, err
 	}
 	err := encoder.Close()
-	return text.Bytes(), err
+	return bytes.Clone(text.Bytes()), err // without the spare room, as a run keeps thousands
 }
 
 // writable returns n, or a copy without what the encoder is known to get wrong.

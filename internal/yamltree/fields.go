@@ -1,7 +1,7 @@
 package yamltree
 
 import (
-	"maps"
+	"cmp"
 	"reflect"
 	"slices"
 	"strings"
@@ -10,8 +10,18 @@ import (
 	"github.com/precast-krm/precast/internal/suggest"
 )
 
-// Fields maps a struct's JSON names to its fields, with those of embedded structs.
-type Fields map[string]reflect.StructField
+// Field is a struct's field, as its JSON tag describes it.
+type Field struct {
+	Type reflect.Type
+
+	name                string
+	index               []int
+	omitEmpty, omitZero bool
+}
+
+// Fields are a struct's fields and those of the structs that it embeds, in the
+// order in which they are written.
+type Fields []Field
 
 var fieldsByType sync.Map
 
@@ -20,29 +30,53 @@ func FieldsOf(t reflect.Type) Fields {
 	if known, ok := fieldsByType.Load(t); ok {
 		return known.(Fields)
 	}
-	fields := Fields{}
+	var fields Fields
 	for f := range t.Fields() {
-		name, _, _ := strings.Cut(f.Tag.Get("json"), ",")
+		name, options, _ := strings.Cut(f.Tag.Get("json"), ",")
 		switch {
 		case name == "" && f.Anonymous && f.Type.Kind() == reflect.Struct:
-			for name, inner := range FieldsOf(f.Type) {
-				inner.Index = slices.Concat(f.Index, inner.Index)
-				fields[name] = inner
+			for _, inner := range FieldsOf(f.Type) {
+				inner.index = slices.Concat(f.Index, inner.index)
+				fields = append(fields, inner)
 			}
-		case name == "" && f.IsExported():
-			fields[f.Name] = f
 		case name != "-" && f.IsExported():
-			fields[name] = f
+			fields = append(fields, Field{
+				Type: f.Type, name: cmp.Or(name, f.Name), index: f.Index,
+				omitEmpty: strings.Contains(options, "omitempty"), omitZero: strings.Contains(options, "omitzero"),
+			})
 		}
 	}
+	slices.SortFunc(fields, func(a, b Field) int { return compareKeys(a.name, b.name) })
 	fieldsByType.Store(t, fields)
 	return fields
 }
 
+// Named returns the field that has a JSON name.
+func (fields Fields) Named(name string) (Field, bool) {
+	if i := slices.IndexFunc(fields, func(f Field) bool { return f.name == name }); i >= 0 {
+		return fields[i], true
+	}
+	return Field{}, false
+}
+
+func (f Field) omits(v reflect.Value) bool {
+	switch kind := v.Kind(); {
+	case f.omitEmpty && (kind == reflect.Map || kind == reflect.Slice):
+		return v.Len() == 0
+	case f.omitZero || f.omitEmpty && kind != reflect.Struct:
+		return v.IsZero()
+	}
+	return false
+}
+
 // explainUnknown says what to write in place of an unknown name, and which
 // field was probably meant.
-func (f Fields) explainUnknown(name string) (message, meant string) {
-	names := slices.Sorted(maps.Keys(f))
+func (fields Fields) explainUnknown(name string) (message, meant string) {
+	names := make([]string, len(fields))
+	for i, f := range fields {
+		names[i] = f.name
+	}
+	slices.Sort(names)
 	if meant, ok := suggest.Nearest(name, names); ok {
 		return `unknown field; did you mean "` + meant + `"?`, meant
 	}

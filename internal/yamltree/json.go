@@ -29,6 +29,10 @@ func parseJSON(s span) (values []*Node, ok bool) {
 	if !startsLikeJSON(s.text) {
 		return nil, false
 	}
+	return readJSON(s)
+}
+
+func readJSON(s span) (values []*Node, ok bool) {
 	r := jsonReader{decoder: json.NewDecoder(bytes.NewReader(s.text)), text: s.text, line: s.line}
 	r.decoder.UseNumber()
 	for r.decoder.More() {
