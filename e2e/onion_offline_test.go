@@ -82,6 +82,20 @@ func TestOnionPodStopsOnABadTorrc(t *testing.T) {
 	assert.Contains(t, pod.log(), "Unknown option 'NoSuchOption'")
 }
 
+func TestOnionPublicPodRefusesAPrivateTorrc(t *testing.T) {
+	t.Parallel()
+	site := newOnionSite(t, torOffline)
+	pod := startTorPod(t, debianImage(), site.render(t), site.key)
+	pod.waitForLog(t, "Bootstrapped 0%")
+
+	// The ConfigMap of an update arrives, and its Deployment does not.
+	projectFiles(t, pod.volumeDir("tor-config"), objectsOfKind[corev1.ConfigMap](t, site.render(t, "alice"), "ConfigMap")[0].Data)
+	require.False(t, pod.isLive(t))
+	pod.stop()
+	pod.startContainer(t)
+	requireNoStart(t, pod, "from another render")
+}
+
 func TestOnionPodTakesEveryFormOfKey(t *testing.T) {
 	t.Parallel()
 	const a, b, c = "375VDH53TAHFA64MGYUSZIJI2A32Q3J4PMDL4O2723N6FZRTXJSA", "3yi3goctk3znbzrlubhabhduotosxxa5trgtmkz5kqrsqxrg6qlq",

@@ -42,7 +42,7 @@ var defaultOptions = []struct{ name, value string }{
 }
 
 func (s *service) configMap() *corev1.ConfigMap {
-	data := map[string]string{"torrc": s.torrc(), scriptEntry: script()}
+	data := map[string]string{"torrc": s.torrc(), scriptEntry: script(), "args": strings.Join(s.scriptArgs(), " ")}
 	if s.master != "" {
 		data["ob_config"] = "MasterOnionAddress " + string(s.master) + "\n"
 	}

@@ -28,10 +28,7 @@ func (s *service) torContainer(c corev1.Container, image string) corev1.Containe
 	c.Name = torContainerName
 	c.Image = cmp.Or(c.Image, image)
 	c.Command = []string{"sh", scriptPath}
-	c.Args = []string{"start", strconv.Itoa(len(s.clients))}
-	if s.address != "" {
-		c.Args = append(c.Args, string(s.address))
-	}
+	c.Args = s.scriptArgs()
 	if !slices.ContainsFunc(c.Ports, isMetricsPort) {
 		c.Ports = append(c.Ports, corev1.ContainerPort{Name: metricsPortName, ContainerPort: metricsPort, Protocol: corev1.ProtocolTCP})
 	}
@@ -43,6 +40,14 @@ func (s *service) torContainer(c corev1.Container, image string) corev1.Containe
 	// This puts the script's reason for not starting into the pod's status.
 	c.TerminationMessagePolicy = cmp.Or(c.TerminationMessagePolicy, corev1.TerminationMessageFallbackToLogsOnError)
 	return c
+}
+
+func (s *service) scriptArgs() []string {
+	args := []string{"start", strconv.Itoa(len(s.clients))}
+	if s.address != "" {
+		args = append(args, string(s.address))
+	}
+	return args
 }
 
 // scriptProbe keeps the timing of the template's probe, if it has one.

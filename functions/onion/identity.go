@@ -55,7 +55,7 @@ func (s *service) findKey(in *input) *secret {
 	}
 	// The default follows from the service's final name. A Secret that was once
 	// called so belongs to another service.
-	return s.findSecret(s.key.Name, in.index.Get)
+	return s.findSecret(s.key.Name, in.first)
 }
 
 // refuseRenamedKey reports whether kustomize seems to have renamed the default

@@ -24,6 +24,16 @@ func newInput(index *krm.Index) *input {
 	return &input{index: index, renamedKeys: sync.OnceValue(func() map[krm.ID]*krm.Object { return findRenamedKeys(index) })}
 }
 
+// first returns the first of ids that an object has now, or nil.
+func (in *input) first(ids ...krm.ID) *krm.Object {
+	for _, id := range ids {
+		if o := in.index.Get(id); o != nil {
+			return o
+		}
+	}
+	return nil
+}
+
 func (in *input) serviceSpec(o *krm.Object) *corev1.ServiceSpec {
 	if spec, ok := in.serviceSpecs.Load(o); ok {
 		return spec.(*corev1.ServiceSpec)

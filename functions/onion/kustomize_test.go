@@ -53,3 +53,15 @@ func TestDefaultKeyWithASuffixMustBeNamed(t *testing.T) {
 		t.Run(name, func(t *testing.T) { assertOnly(t, result, "error", "spec.privateKeySecret.name: the default key") })
 	}
 }
+
+func TestAnotherBasesKeyIsNotMounted(t *testing.T) {
+	service := site("", oneRule, "privateKeySecret: {name: key}")
+	dir := rendertest.Write(t,
+		rendertest.File{Path: "kustomization.yaml", Text: "resources: [a, b]"},
+		rendertest.File{Path: "a/kustomization.yaml", Text: "namePrefix: a-\nresources: [all.yaml]"},
+		rendertest.File{Path: "a/all.yaml", Text: secret("key", "", keyData)},
+		rendertest.File{Path: "b/kustomization.yaml", Text: "namePrefix: b-\nresources: [all.yaml]"},
+		rendertest.File{Path: "b/all.yaml", Text: stream(backend, service, sealedSecret("key", otherPin, sealedKey))})
+	result := rendertest.RunIn(t, dir, pipeline.Options{Paths: []string{dir}})
+	assertOnly(t, result, "error", `kustomize takes "key" for the Secret a-key, not for SealedSecret web/b-key`)
+}

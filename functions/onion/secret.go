@@ -40,23 +40,35 @@ type entry struct {
 	known bool
 }
 
-// findSecret returns the Secret or SealedSecret that lookup finds by a name, or nil.
-func (s *service) findSecret(name string, lookup func(krm.ID) *krm.Object) *secret {
-	// A Secret with references outranks the SealedSecret that an earlier render made of it.
-	if o := lookup(krm.ID{GroupKind: secretKind, Namespace: s.Namespace, Name: name}); o != nil && o.ID.Namespace == s.Namespace {
-		if found := readSecret(o); found.sealed || !o.IsLocalConfig() {
-			return found
-		}
+// findSecret returns the Secret or SealedSecret that lookup picks by a name, or nil.
+func (s *service) findSecret(name string, lookup func(...krm.ID) *krm.Object) *secret {
+	plain := krm.ID{GroupKind: secretKind, Namespace: s.Namespace, Name: name}
+	sealed := krm.ID{GroupKind: sealedSecretKind, Namespace: s.Namespace, Name: name}
+	// A Secret with references outranks the SealedSecret that an earlier render
+	// made of it. Any other that is local config never reaches the cluster.
+	found := readAnySecret(lookup(plain, sealed))
+	if found != nil && !found.sealed && found.IsLocalConfig() {
+		found = readAnySecret(lookup(sealed))
 	}
-	if o := lookup(krm.ID{GroupKind: sealedSecretKind, Namespace: s.Namespace, Name: name}); o != nil && o.ID.Namespace == s.Namespace {
-		return readSealedSecret(o)
+	if found == nil || found.ID.Namespace != s.Namespace {
+		return nil
 	}
-	return nil
+	return found
 }
 
 // resolveSecret finds the Secret that one of the service's fields names.
 func (s *service) resolveSecret(in *input, name string) *secret {
-	return s.findSecret(name, func(id krm.ID) *krm.Object { return in.index.Resolve(s.parent, id) })
+	return s.findSecret(name, func(ids ...krm.ID) *krm.Object { return in.index.Resolve(s.parent, ids...) })
+}
+
+func readAnySecret(o *krm.Object) *secret {
+	switch {
+	case o == nil:
+		return nil
+	case o.ID.GroupKind == sealedSecretKind:
+		return readSealedSecret(o)
+	}
+	return readSecret(o)
 }
 
 func readSecret(o *krm.Object) *secret {

@@ -42,6 +42,7 @@ func readService(parent *krm.Object, in *input, report *krm.Report) *service {
 	s.readRules(in)
 	s.readIdentity(in)
 	s.readClients(in)
+	s.checkRenaming(in)
 	s.readMaster()
 	s.readExtraConfig()
 	s.checkTemplate()

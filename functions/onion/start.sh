@@ -1,7 +1,7 @@
 #!/bin/sh
 # start CLIENTS [ADDRESS]   check the mounted keys, then become tor
 # ready                     succeed once tor has bootstrapped
-# unchanged                 succeed while the mounted keys are those in use
+# unchanged                 succeed while the mounted files are those in use
 #
 # Left to itself, tor makes a new identity when it cannot read its key, and
 # serves everyone when it cannot read its clients' keys.
@@ -13,7 +13,7 @@ export LC_ALL=C
 etc=/etc/precast run=/run/tor
 dir=$run/service
 die() { echo "not starting tor: $*" >&2; exit 1; }
-mounted() { sha256sum "$etc"/key/* "$etc"/clients/* 2>/dev/null || :; }
+mounted() { sha256sum "$etc"/*/* 2>/dev/null || :; }
 
 case $1 in
 ready) case $(cat "$run/log") in *'Bootstrapped 100%'*) exit 0 ;; esac; exit 1 ;;
@@ -26,6 +26,9 @@ rm -rf "$dir" "$run/log"
 mkdir -p "$dir/authorized_clients"
 # Noted before the copying, so that no change can fall in between.
 mounted >"$run/mounted"
+
+# If only half of an update was applied, a public pod could get a private torrc.
+[ "$*" = "$(cat "$etc/config/args")" ] || die "the ConfigMap is from another render than the pod"
 
 key=$dir/hs_ed25519_secret_key
 cat "$etc/key/secret" >"$key" || :
@@ -46,7 +49,7 @@ done
 [ ! -e "$etc/config/ob_config" ] || cp "$etc/config/ob_config" "$dir"
 
 # Only tor can tell the key's address, so it first runs without a network.
-pin=$(echo "$@" | cut -d ' ' -f 3)
+pin=$(cut -d ' ' -f 3 "$etc/config/args")
 set -- tor --defaults-torrc /dev/null -f "$etc/config/torrc"
 "$@" --hush --Log warn --DisableNetwork 1 &
 until [ -s "$dir/hostname" ]; do

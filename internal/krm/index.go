@@ -70,13 +70,18 @@ func (x *Index) OfKind(kind schema.GroupKind) []*Object { return x.byKind[kind] 
 // Get returns the object with that identity, or nil.
 func (x *Index) Get(id ID) *Object { return x.byID[id] }
 
-// Resolve returns the object that a field of referrer means by id, or nil.
+// Resolve returns the object that a field of referrer means by one of ids, or nil.
 // Under a kustomize transformer that object may already have another name or
 // namespace, while the field still has the old ones.
-func (x *Index) Resolve(referrer *Object, id ID) *Object {
-	candidates := x.byFormerID[id]
-	if current := x.byID[id]; current != nil {
-		candidates = append([]*Object{current}, candidates...)
+func (x *Index) Resolve(referrer *Object, ids ...ID) *Object {
+	var candidates []*Object
+	for _, id := range ids {
+		if current := x.byID[id]; current != nil {
+			candidates = append(candidates, current)
+		}
+	}
+	for _, id := range ids {
+		candidates = append(candidates, x.byFormerID[id]...)
 	}
 	if i := slices.IndexFunc(candidates, func(o *Object) bool { return renamedAlike(o, referrer) }); i >= 0 {
 		return candidates[i]

@@ -16,13 +16,14 @@ metadata:
   labels:
     app.kubernetes.io/managed-by: precast
 data:
+  args: start 0 25njqamcweflpvkl73j4szahhihoc4xt3ktcgjnpaingr5yhkenl5sid.onion
   start.sh: |
     set -eu
     export LC_ALL=C
     etc=/etc/precast run=/run/tor
     dir=$run/service
     die() { echo "not starting tor: $*" >&2; exit 1; }
-    mounted() { sha256sum "$etc"/key/* "$etc"/clients/* 2>/dev/null || :; }
+    mounted() { sha256sum "$etc"/*/* 2>/dev/null || :; }
     case $1 in
     ready) case $(cat "$run/log") in *'Bootstrapped 100%'*) exit 0 ;; esac; exit 1 ;;
     unchanged) [ "$(mounted)" = "$(cat "$run/mounted")" ]; exit ;;
@@ -31,6 +32,7 @@ data:
     rm -rf "$dir" "$run/log"
     mkdir -p "$dir/authorized_clients"
     mounted >"$run/mounted"
+    [ "$*" = "$(cat "$etc/config/args")" ] || die "the ConfigMap is from another render than the pod"
     key=$dir/hs_ed25519_secret_key
     cat "$etc/key/secret" >"$key" || :
     [ "$(($(wc -c <"$key"))) $(head -c 32 "$key" | tr '.\0' '?.')" = '96 == ed25519v1-secret: type0 ==...' ] ||
@@ -46,7 +48,7 @@ data:
       i=$((i + 1))
     done
     [ ! -e "$etc/config/ob_config" ] || cp "$etc/config/ob_config" "$dir"
-    pin=$(echo "$@" | cut -d ' ' -f 3)
+    pin=$(cut -d ' ' -f 3 "$etc/config/args")
     set -- tor --defaults-torrc /dev/null -f "$etc/config/torrc"
     "$@" --hush --Log warn --DisableNetwork 1 &
     until [ -s "$dir/hostname" ]; do
@@ -144,7 +146,7 @@ spec:
   template:
     metadata:
       annotations:
-        precast.dev/config-hash: 86a464e29aeac49b
+        precast.dev/config-hash: 6ce418593cfd5dd7
       labels:
         app: site-tor-svc
         controller: site

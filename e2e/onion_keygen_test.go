@@ -1,0 +1,64 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"encoding/base64"
+	"path/filepath"
+	"testing"
+
+	"github.com/aws/aws-sdk-go-v2/service/ssm"
+	ssmtypes "github.com/aws/aws-sdk-go-v2/service/ssm/types"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/precast-krm/precast/api"
+	"github.com/precast-krm/precast/internal/secret/secrettest"
+)
+
+func hostnameOfKey(t *testing.T, file []byte) string {
+	t.Helper()
+	return hostnameByTor(t, writeFiles(t, map[string]string{"hs_ed25519_secret_key": string(file)}))
+}
+
+func TestOnionSealedKeyOpensToItsAddress(t *testing.T) {
+	t.Parallel()
+	dir := writeFiles(t, map[string]string{"cert.pem": sealingKey().Certificate})
+	manifest, address := onionKeygen(t, "--certificate", filepath.Join(dir, "cert.pem"))
+
+	entries := recoveryUnseal(t, manifest).Data
+	assert.Len(t, entries, 5)
+	assert.Equal(t, address, hostnameOfKey(t, entries["privateKeyFile"]))
+	assert.Empty(t, secrettest.Leak(manifest, string(entries["privateKey"])))
+}
+
+func TestOnionKeyInSSMOpensToItsAddress(t *testing.T) {
+	t.Parallel()
+	m := sharedMoto(t)
+	const parameter = "/onion/site/key"
+	keygen := command{Args: []string{precastBinary(t), "keygen", "site", "-n", "web", "--ssm", parameter}, Env: m.Env}
+	first := keygen.run(t)
+	require.Zero(t, first.ExitCode, first.Stderr)
+
+	second := keygen.run(t)
+	assert.Equal(t, 1, second.ExitCode)
+	assert.Empty(t, second.Stdout)
+	assert.Contains(t, second.Stderr, "exists already")
+
+	sealed := m.renderSealed(t, first.Stdout).mustRun(t)
+	file := recoveryUnseal(t, sealed).Data["privateKeyFile"]
+	address := hostnameOfKey(t, file)
+	assert.Equal(t, address, parseManifests(t, sealed)[0].GetAnnotations()[api.OnionAddressAnnotation])
+	assert.Contains(t, first.Stderr, address)
+	assert.Empty(t, secrettest.Leak(first.Stdout+first.Stderr+sealed, string(file[32:])))
+
+	stored, err := m.Client.GetParameter(t.Context(), &ssm.GetParameterInput{Name: new(parameter), WithDecryption: new(true)})
+	require.NoError(t, err)
+	assert.Equal(t, ssmtypes.ParameterTypeSecureString, stored.Parameter.Type)
+	assert.Equal(t, base64.StdEncoding.EncodeToString(file), *stored.Parameter.Value)
+
+	// The way to move a key from a cluster into Parameter Store.
+	moved := command{Args: []string{precastBinary(t), "keygen", "site", "--import", "-", "--ssm", parameter + "-copy"}, Env: m.Env, Stdin: string(file)}
+	assert.Contains(t, moved.mustRun(t), address)
+	assert.Contains(t, moved.mustRun(t), address, "a parameter that holds this very key is no obstacle")
+}
