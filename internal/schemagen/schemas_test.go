@@ -82,7 +82,7 @@ func TestSchemas(t *testing.T) {
 				return schema.Validate(object)
 			}
 			for _, e := range append(test.harmless, edit{}) {
-				assert.NoError(t, validate(e), e)
+				require.NoError(t, validate(e), e)
 			}
 			for _, e := range test.wrong {
 				assert.Error(t, validate(e), e)

@@ -34,7 +34,7 @@ func TestRewriteRules(t *testing.T) {
 func TestCheckOutsideName(t *testing.T) {
 	longest := strings.Repeat(strings.Repeat("a", 63)+".", 3) + strings.Repeat("a", 61)
 	for _, name := range []string{"example.com", "intranet", "xn--bcher-kva.example", "1.example", "mycluster.local", longest} {
-		assert.NoError(t, checkOutsideName(name, "cluster.local"), name)
+		require.NoError(t, checkOutsideName(name, "cluster.local"), name)
 	}
 	for _, name := range []string{
 		"", ".", "a..b", ".a", "a b", "a\n", "a\tb", "a#b", `a"b`, "a{", "{$HOME}", "*.example.com", "example.com:443",
