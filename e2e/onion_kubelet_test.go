@@ -141,7 +141,7 @@ func addSecretItems(tb testing.TB, files map[string]string, secrets []corev1.Sec
 // the link ..data, which is swapped for one to a new folder.
 func projectFiles(tb testing.TB, dir string, files map[string]string) {
 	tb.Helper()
-	version, err := os.MkdirTemp(dir, "..version")
+	version, err := os.MkdirTemp(dir, "..version") //nolint:usetesting // it must lie in the volume
 	require.NoError(tb, err)
 	require.NoError(tb, os.Chmod(version, 0o755))
 	for name, text := range files {

@@ -114,7 +114,7 @@ func TestCheckClient(t *testing.T) {
 		require.NoError(t, CheckClient([]byte(text)))
 	}
 	for text, message := range map[string]string{
-		" \n":                           "is empty",
+		"\n":                            "is empty",
 		public[1:]:                      "is not 52",
 		public + "====":                 "is not 52",
 		public[:20] + "0" + public[21:]: "is not 52",
