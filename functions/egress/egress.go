@@ -46,7 +46,6 @@ func (f *fleet) expand(o *krm.Object, report *krm.Report) expansion {
 	}
 	var parent egressv1.ExternalService
 	report.Decode(&parent)
-	readQuantitiesAsCRD(o, parent.Spec.Resources, report)
 	g := newGateway(f, &parent)
 	g.check(report)
 	if g.HijackDNS {

@@ -1,19 +1,12 @@
 package egress
 
 import (
-	"math"
-	"strings"
-
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
-	"k8s.io/apimachinery/pkg/util/validation"
-	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/precast-krm/precast/internal/krm"
+	"github.com/precast-krm/precast/internal/resources"
 )
-
-// maxQuantity still fits an int64 in thousandths, as the API server needs it to.
-const maxQuantity = math.MaxInt64 / 1000
 
 var resourcesPath = specPath.Child("resources")
 
@@ -34,7 +27,6 @@ func (g *gateway) resources() corev1.ResourceRequirements {
 	}
 }
 
-// checkResources applies the API server's rules for a container's resources.
 func (g *gateway) checkResources(report *krm.Report) {
 	r := g.Resources
 	if r == nil {
@@ -43,98 +35,11 @@ func (g *gateway) checkResources(report *krm.Report) {
 	if len(r.Claims) > 0 {
 		report.Errorf(resourcesPath.Child("claims"), "gateway pods have no resource claims; remove this, or add both with a patch")
 	}
-	limits := checkAmounts(report, resourcesPath.Child("limits"), r.Limits)
-	for name, request := range checkAmounts(report, resourcesPath.Child("requests"), r.Requests) {
-		path := resourcesPath.Child("requests").Key(string(name))
-		limit, limited := limits[name]
-		if (isHugePages(name) || isExtended(name)) && (!limited || request.Cmp(limit) != 0) {
-			report.Errorf(path, "this resource cannot be overcommitted; set its limit to the same %s", &request)
-		} else if limited && request.Cmp(limit) > 0 {
-			report.Errorf(path, "%s is above the limit of %s; lower it, or raise the limit", &request, &limit)
-		}
-	}
-	for name := range limits {
-		if isHugePages(name) && !mentions(r, corev1.ResourceCPU) && !mentions(r, corev1.ResourceMemory) {
-			report.Errorf(resourcesPath.Child("limits").Key(string(name)), "huge pages cannot stand alone; add cpu or memory")
-		}
-	}
+	resources.Check(report, resourcesPath, r)
 	if !requestsCPU(r) && g.minReplicas() < g.maxReplicas() {
 		report.Warnf(resourcesPath, "there is no CPU request, so the autoscaler cannot scale on CPU use; "+
 			"set requests.cpu (resources replaces all the defaults)")
 	}
-}
-
-// checkAmounts reports the entries that are wrong in themselves, and returns the others.
-func checkAmounts(report *krm.Report, path *field.Path, amounts corev1.ResourceList) corev1.ResourceList {
-	sound := corev1.ResourceList{}
-	for name, amount := range amounts {
-		if fault := amountFault(name, amount); fault != "" {
-			report.Errorf(path.Key(string(name)), "%s", fault)
-		} else {
-			sound[name] = amount
-		}
-	}
-	return sound
-}
-
-func amountFault(name corev1.ResourceName, amount resource.Quantity) string {
-	switch {
-	case !isResourceName(name):
-		return "unknown resource; use cpu, memory, ephemeral-storage, hugepages-SIZE or a name with a domain, such as example.com/device"
-	case amount.Sign() < 0:
-		return "is negative; use 0 or more"
-	case !inRange(amount):
-		return "is too large; use less than 9P"
-	case isExtended(name) && !isWhole(amount):
-		return "this resource comes in whole units; use a whole number"
-	case isHugePages(name) && amount.Value()%pageSize(name) != 0:
-		return "is not a whole number of pages; use a multiple of the page size"
-	}
-	return ""
-}
-
-func isResourceName(name corev1.ResourceName) bool {
-	switch {
-	case name == corev1.ResourceCPU, name == corev1.ResourceMemory, name == corev1.ResourceEphemeralStorage:
-		return true
-	case isHugePages(name):
-		return isQualifiedName(string(name)) && pageSize(name) > 0
-	case isExtended(name):
-		// A quota names the resource with this prefix, so that must be valid too.
-		const quotaPrefix = corev1.DefaultResourceRequestsPrefix
-		return isQualifiedName(string(name)) && !strings.HasPrefix(string(name), quotaPrefix) && isQualifiedName(quotaPrefix+string(name))
-	}
-	return strings.Contains(string(name), "/") && isQualifiedName(string(name))
-}
-
-func isQualifiedName(name string) bool { return len(validation.IsQualifiedName(name)) == 0 }
-
-func isExtended(name corev1.ResourceName) bool {
-	return strings.Contains(string(name), "/") && !strings.Contains(string(name), corev1.ResourceDefaultNamespacePrefix)
-}
-
-func isHugePages(name corev1.ResourceName) bool {
-	return strings.HasPrefix(string(name), corev1.ResourceHugePagesPrefix)
-}
-
-// pageSize returns the bytes that a name such as hugepages-2Mi stands for, or 0.
-func pageSize(name corev1.ResourceName) int64 {
-	size, err := resource.ParseQuantity(strings.TrimPrefix(string(name), corev1.ResourceHugePagesPrefix))
-	if err != nil || !inRange(size) || !isWhole(size) {
-		return 0
-	}
-	return size.Value()
-}
-
-// inRange goes by a float, since comparing 1e999999999 exactly would take hours.
-func inRange(amount resource.Quantity) bool { return amount.AsApproximateFloat64() <= maxQuantity }
-
-func isWhole(amount resource.Quantity) bool { return amount.MilliValue()%1000 == 0 }
-
-func mentions(r *corev1.ResourceRequirements, name corev1.ResourceName) bool {
-	_, requested := r.Requests[name]
-	_, limited := r.Limits[name]
-	return requested || limited
 }
 
 // requestsCPU knows that a limit stands in for a request that is left out.

@@ -103,7 +103,7 @@ func checkTaintEffect(on settingsReport, path *field.Path, t corev1.Toleration) 
 }
 
 func checkLabelKey(on settingsReport, path *field.Path, key string) {
-	if !isQualifiedName(key) {
+	if len(validation.IsQualifiedName(key)) > 0 {
 		on.errorf(path, "%q is not a label key; write one such as pool or example.com/pool", key)
 	}
 }

@@ -11,6 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/precast-krm/precast/internal/resources"
 )
 
 // checkPod finds the common reasons for a cluster to refuse the Deployment.
@@ -20,7 +22,7 @@ func (s *service) checkPod() {
 	s.report.Invalid(metavalidation.ValidateLabels(template.Metadata.Labels, templatePath.Child("metadata", "labels")))
 	s.report.Invalid(apivalidation.ValidateAnnotations(template.Metadata.Annotations, templatePath.Child("metadata", "annotations")))
 	s.report.Invalid(metavalidation.ValidateLabels(template.Spec.NodeSelector, podPath.Child("nodeSelector")))
-	s.checkResources(template.Resources, templatePath.Child("resources"))
+	resources.Check(s.report, templatePath.Child("resources"), &template.Resources)
 	s.checkLongRunning(&template.Spec)
 
 	volumes := s.checkVolumeNames(template.Spec.Volumes)
@@ -99,29 +101,7 @@ func (s *service) checkContainer(c *corev1.Container, path *field.Path) {
 			s.report.Errorf(path.Child("env").Index(i), "there is both a value and a valueFrom; keep one")
 		}
 	}
-	s.checkResources(c.Resources, path.Child("resources"))
-}
-
-func (s *service) checkResources(resources corev1.ResourceRequirements, path *field.Path) {
-	for list, quantities := range map[string]corev1.ResourceList{"requests": resources.Requests, "limits": resources.Limits} {
-		for name, quantity := range quantities {
-			if path := path.Child(list).Key(string(name)); !isResourceName(name) {
-				s.report.Errorf(path, "unknown resource; use cpu, memory, ephemeral-storage, or a name with a domain")
-			} else if quantity.Sign() < 0 {
-				s.report.Errorf(path, "the quantity is negative; use 0 or more")
-			}
-		}
-	}
-	for name, request := range resources.Requests {
-		if limit, limited := resources.Limits[name]; limited && request.Cmp(limit) > 0 {
-			s.report.Errorf(path.Child("requests").Key(string(name)), "%s is above the limit of %s; lower it, or raise the limit", &request, &limit)
-		}
-	}
-}
-
-func isResourceName(name corev1.ResourceName) bool {
-	return name == corev1.ResourceCPU || name == corev1.ResourceMemory || name == corev1.ResourceEphemeralStorage ||
-		strings.HasPrefix(string(name), corev1.ResourceHugePagesPrefix) || strings.Contains(string(name), "/")
+	resources.Check(s.report, path.Child("resources"), &c.Resources)
 }
 
 func (s *service) checkContainerPorts(c *corev1.Container, path *field.Path) {

@@ -72,6 +72,8 @@ func TestRefusedTemplates(t *testing.T) {
 		{"template: {resources: {requests: {cpu: 2}, limits: {cpu: 1}}}", "2 is above the limit of 1"},
 		{"template: {resources: {limits: {mem: 1Gi}}}", "unknown resource"},
 		{"template: {resources: {limits: {cpu: -1}}}", "is negative"},
+		{"template: {resources: {limits: {cpu: 0.5}}}", `a custom resource cannot hold a fraction here; write it in quotes, as "0.5"`},
+		{"template: {spec: {volumes: [{name: v, emptyDir: {sizeLimit: 1.5}}]}}", "a custom resource cannot hold a fraction here"},
 		{"template: {metadata: {labels: {a: b c}}}", "template.metadata.labels"},
 		{podTemplate("restartPolicy: Never"), "a Deployment's pods cannot have this"},
 		{podTemplate("activeDeadlineSeconds: 1"), "a Deployment's pods cannot have this"},

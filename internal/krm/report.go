@@ -63,7 +63,7 @@ func (r *Report) RequireVersion(version schema.GroupVersion) bool {
 // namespace of the object's ID.
 func (r *Report) Decode(into any) {
 	tree := r.object.Tree()
-	for _, problem := range append(yamltree.RepeatedKeys(tree), yamltree.Decode(tree, into)...) {
+	for _, problem := range append(yamltree.RepeatedKeys(tree), yamltree.DecodeCustomResource(tree, into)...) {
 		r.failed = true
 		finding := r.finding(Error, problem.Path, problem.Message)
 		blanks := []string{finding.Field}

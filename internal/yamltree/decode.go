@@ -3,7 +3,9 @@ package yamltree
 import (
 	"encoding/json"
 	"fmt"
+	"math"
 	"reflect"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -27,7 +29,18 @@ func Decode(n *Node, into any) []Problem {
 	return d.problems
 }
 
-type decoder struct{ problems []Problem }
+// DecodeCustomResource is [Decode] for a custom resource, in which the API
+// server takes fewer spellings of a quantity than in a pod, and drops null ones.
+func DecodeCustomResource(n *Node, into any) []Problem {
+	d := decoder{customResource: true}
+	d.decode(n, reflect.ValueOf(into).Elem(), nil)
+	return d.problems
+}
+
+type decoder struct {
+	customResource bool
+	problems       []Problem
+}
 
 func (d *decoder) fail(path *field.Path, format string, args ...any) {
 	d.problems = append(d.problems, Problem{Path: path, Message: fmt.Sprintf(format, args...)})
@@ -80,6 +93,9 @@ func (d *decoder) decodeStruct(n *Node, v reflect.Value, path *field.Path) {
 func (d *decoder) decodeMap(n *Node, v reflect.Value, path *field.Path) {
 	v.Set(reflect.MakeMap(v.Type()))
 	for key, value := range Pairs(n) {
+		if d.customResource && IsNull(value) && v.Type().Elem() == reflect.TypeFor[resource.Quantity]() {
+			continue
+		}
 		element := reflect.New(v.Type().Elem()).Elem()
 		d.decode(value, element, path.Key(key.Value))
 		v.SetMapIndex(reflect.ValueOf(key.Value).Convert(v.Type().Key()), element)
@@ -88,13 +104,23 @@ func (d *decoder) decodeMap(n *Node, v reflect.Value, path *field.Path) {
 
 // decodeCustom drops the type's own error, which may quote the value.
 func (d *decoder) decodeCustom(n *Node, custom json.Unmarshaler, path *field.Path) {
-	text, err := json.Marshal(ToJSON(n))
-	if err == nil && custom.UnmarshalJSON(text) == nil {
-		return
-	}
+	value := ToJSON(n)
+	text, err := json.Marshal(value)
+	valid := err == nil && custom.UnmarshalJSON(text) == nil
 	if _, ok := custom.(*resource.Quantity); ok {
-		d.fail(path, "must be a quantity, such as 250m or 64Mi")
-		return
+		d.checkQuantity(value, valid, path)
+	} else if !valid {
+		d.fail(path, "is not a valid %s", reflect.TypeOf(custom).Elem().Name())
 	}
-	d.fail(path, "is not a valid %s", reflect.TypeOf(custom).Elem().Name())
+}
+
+func (d *decoder) checkQuantity(written any, valid bool, path *field.Path) {
+	if text, ok := written.(string); ok && d.customResource {
+		valid = valid && strings.TrimSpace(text) == text && strings.IndexAny(strings.TrimLeft(text, "+-."), "0123456789") == 0
+	}
+	if !valid {
+		d.fail(path, "must be a quantity, such as 250m or 64Mi")
+	} else if number, ok := written.(float64); ok && d.customResource && number != math.Trunc(number) {
+		d.fail(path, `a custom resource cannot hold a fraction here; write it in quotes, as "%v"`, number)
+	}
 }
