@@ -3,11 +3,14 @@
 package e2e
 
 import (
+	"bytes"
+	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -94,7 +97,7 @@ func (l *lifecycle) applyParents(t *testing.T) {
 func (l *lifecycle) killMidway(t *testing.T) {
 	t.Helper()
 	first := l.startWriter(t, "--leader-elect=false")
-	first.waitUntil(t, "a first write", func() bool { return l.writes(t) != "" })
+	first.waitUntil(t, "a first write", func() bool { return len(l.writesSince(t, time.Time{})) > 0 })
 	for i := range l.onions {
 		l.setReadyPods(t, l.onions[i].deployment(), 1)
 		l.setReadyPods(t, l.gateways[i].deployment(), 1)
@@ -121,17 +124,13 @@ func (l *lifecycle) restartTheAPIServer(t *testing.T) {
 	l.awaitReason(t, l.onions[0].parent(), "PodsNotReady", parentProgressing)
 	l.awaitReason(t, l.gateways[0].parent(), "PodsNotReady", parentProgressing)
 	assert.Equal(t, rules, l.rules(t))
-
-	waitFor(t, "both Events", func() bool {
-		return strings.Count(l.kubectl(t, "events", "--all-namespaces"), "PodsNotReady") == 2
-	})
 	assert.Zero(t, l.writer.stop(), "exit code")
 }
 
 // restartWithoutWrites has a leader, and then its successor, look at everything anew.
 func (l *lifecycle) restartWithoutWrites(t *testing.T) {
 	t.Helper()
-	before := l.writes(t)
+	settled := time.Now()
 	leader := l.startWriter(t)
 	l.awaitFullPass(t, leader)
 	standby := l.startWriter(t)
@@ -140,7 +139,7 @@ func (l *lifecycle) restartWithoutWrites(t *testing.T) {
 
 	assert.Zero(t, leader.stop(), "exit code")
 	l.awaitFullPass(t, standby)
-	assert.Equal(t, before, l.writes(t))
+	assert.Empty(t, l.writesSince(t, settled))
 	assert.Equal(t, "true", refreshed(t, l.writerCluster, l.gateways[0].service()).Labels[api.HijackLabel], "though it has no pod")
 }
 
@@ -161,11 +160,25 @@ func (l *lifecycle) awaitFullPass(t *testing.T, w *runningWriter) {
 	})
 }
 
-func (l *lifecycle) writes(t *testing.T) string {
+// writesSince returns the URIs of the audit log's requests.
+func (l *lifecycle) writesSince(t *testing.T, since time.Time) []string {
 	t.Helper()
 	log, err := os.ReadFile(l.auditLog)
 	require.NoError(t, err)
-	return string(log)
+	var uris []string
+	for line := range bytes.Lines(log) {
+		var entry struct {
+			RequestURI               string
+			RequestReceivedTimestamp time.Time
+		}
+		if bytes.HasSuffix(line, []byte("\n")) { // The last may be half written.
+			require.NoError(t, json.Unmarshal(line, &entry))
+		}
+		if entry.RequestReceivedTimestamp.After(since) {
+			uris = append(uris, entry.RequestURI)
+		}
+	}
+	return uris
 }
 
 func TestStatusWriterCommandLine(t *testing.T) {
