@@ -6,9 +6,9 @@ import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 // relative to the file that holds them.
 type Precast struct {
 	metav1.TypeMeta   `json:",inline"`
-	metav1.ObjectMeta `json:"metadata,omitempty"`
+	metav1.ObjectMeta `json:"metadata,omitzero"`
 
-	Spec PrecastSpec `json:"spec,omitempty"`
+	Spec PrecastSpec `json:"spec,omitzero"`
 }
 
 // PrecastSpec holds the settings themselves.
