@@ -3,6 +3,7 @@ package config
 import (
 	settings "github.com/precast-krm/precast/api/settings/v1alpha1"
 	"github.com/precast-krm/precast/internal/krm"
+	"github.com/precast-krm/precast/internal/yamltree"
 )
 
 // Flags are the settings that the command line can give. Empty ones are not set.
@@ -21,7 +22,7 @@ func (f Flags) object() *krm.Object {
 		SSM:       settings.SSM{ParametersFile: f.Parameters},
 		Sealing:   settings.Sealing{CertificateFile: f.Certificate},
 	}}
-	o := krm.FromTree(krm.FromChild(layer).Tree(), "")
+	o := krm.FromTree(yamltree.FromStruct(layer), "")
 	o.ID.Kind = "command line"
 	return o
 }
