@@ -3,7 +3,6 @@ package egress
 import (
 	"cmp"
 
-	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/precast-krm/precast/api"
@@ -34,7 +33,8 @@ func newFleet(cfg *config.Config, findings *krm.Findings) *fleet {
 	f.imageHasSleep = hasSleep(f.Image)
 
 	on := func(path *field.Path) *krm.Report { return findings.On(cfg.Source(path)) }
-	f.checkNamespace(on)
+	namespacePath := settingsPath.Child("namespace")
+	on(namespacePath).CheckNamespace(namespacePath, f.Namespace)
 	f.checkImage(on)
 	f.checkNodeSelector(on)
 	f.checkTolerations(on)
@@ -44,10 +44,4 @@ func newFleet(cfg *config.Config, findings *krm.Findings) *fleet {
 
 func (on settingsReport) errorf(path *field.Path, format string, args ...any) {
 	on(path).Errorf(path, format, args...)
-}
-
-func (f *fleet) checkNamespace(on settingsReport) {
-	if len(validation.IsDNS1123Label(f.Namespace)) > 0 {
-		on.errorf(settingsPath.Child("namespace"), `%q cannot name a namespace; use at most 63 lower-case letters, digits and "-"`, f.Namespace)
-	}
 }

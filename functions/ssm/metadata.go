@@ -24,11 +24,8 @@ func (s *source) checkMetadata(scope seal.Scope) {
 		s.report.Errorf(namePath, "kustomize will add a hash to this name after it is sealed, and workloads would not find it; "+
 			"build with `precast render`, or set disableNameSuffixHash: true")
 	}
-	switch {
-	case id.Namespace == "" && scope != seal.ClusterWide:
+	if id.Namespace == "" && scope != seal.ClusterWide {
 		s.report.Errorf(namespacePath, "sealing in the scope %s needs a namespace; set one here, in the kustomization or the settings, or with --namespace", scope)
-	case id.Namespace != "" && len(validation.IsDNS1123Label(id.Namespace)) > 0:
-		s.report.Errorf(namespacePath, "%q cannot name a namespace; use at most 63 lower-case letters, digits and dashes", id.Namespace)
 	}
 	for _, key := range []string{seal.ClusterWide.Annotation(), seal.NamespaceWide.Annotation(), api.IgnoreReferencesAnnotation} {
 		if value, set := s.object.Annotations[key]; set && value != "true" && value != "false" {

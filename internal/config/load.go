@@ -6,7 +6,6 @@ import (
 	"path/filepath"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	settings "github.com/precast-krm/precast/api/settings/v1alpha1"
@@ -44,8 +43,8 @@ func Load(repository *krm.Object, flags Flags, findings *krm.Findings) *Config {
 	if path := os.Getenv("PRECAST_CONFIG"); path != "" {
 		c.applyShared(ReadFile(path, findings), flags, findings)
 	}
-	c.checkNamespace(namespacePath, c.Namespace, findings)
-	c.checkNamespace(writerNamespacePath, c.StatusWriter.Namespace, findings)
+	findings.On(c.Source(namespacePath)).CheckNamespace(namespacePath, c.Namespace)
+	findings.On(c.Source(writerNamespacePath)).CheckNamespace(writerNamespacePath, c.StatusWriter.Namespace)
 	return c
 }
 
@@ -117,10 +116,4 @@ func (c *Config) apply(layer *krm.Object, findings *krm.Findings, confine func(s
 
 func setsCertificate(layer *krm.Object) bool {
 	return layer.Has(certificatePath) || layer.Has(certificateFilePath)
-}
-
-func (c *Config) checkNamespace(path *field.Path, name string, findings *krm.Findings) {
-	if name != "" && len(validation.IsDNS1123Label(name)) > 0 {
-		findings.On(c.Source(path)).Errorf(path, "%q cannot name a namespace; use at most 63 lower-case letters, digits and dashes", name)
-	}
 }

@@ -55,6 +55,13 @@ func (r *Report) RequireVersion(version schema.GroupVersion) bool {
 	return false
 }
 
+// CheckNamespace adds an error if name is neither empty nor a namespace's.
+func (r *Report) CheckNamespace(path *field.Path, name string) {
+	if name != "" && len(validation.IsDNS1123Label(name)) > 0 {
+		r.Errorf(path, "%q cannot name a namespace; use at most 63 lower-case letters, digits and dashes", name)
+	}
+}
+
 // Decode fills into from the object, and adds an error for each field that is
 // unknown, repeated or of the wrong type. It decodes all the other fields, so
 // go on to check those: findings that merely follow from a blank are dropped.
@@ -81,9 +88,7 @@ func (r *Report) Decode(into any) {
 // checkMetadata checks what children take over from a parent.
 func (r *Report) checkMetadata(metadata metav1.Object) {
 	path := field.NewPath("metadata")
-	if namespace := metadata.GetNamespace(); namespace != "" && len(validation.IsDNS1123Label(namespace)) > 0 {
-		r.Errorf(path.Child("namespace"), "%q cannot name a namespace; use at most 63 lower-case letters, digits and dashes", namespace)
-	}
+	r.CheckNamespace(path.Child("namespace"), metadata.GetNamespace())
 	r.Invalid(metavalidation.ValidateLabels(metadata.GetLabels(), path.Child("labels")))
 	r.Invalid(apivalidation.ValidateAnnotations(metadata.GetAnnotations(), path.Child("annotations")))
 }
