@@ -43,7 +43,7 @@ func TestOnionKeyInSSMOpensToItsAddress(t *testing.T) {
 	second := keygen.run(t)
 	assert.Equal(t, 1, second.ExitCode)
 	assert.Empty(t, second.Stdout)
-	assert.Contains(t, second.Stderr, "exists already")
+	assert.Contains(t, second.Stderr, "exists already, and may be a service's only key; to keep that address")
 
 	sealed := m.renderSealed(t, first.Stdout).mustRun(t)
 	file := recoveryUnseal(t, sealed).Data["privateKeyFile"]

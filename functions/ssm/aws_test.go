@@ -118,5 +118,7 @@ func TestAFailureOfTheSourceIsOneError(t *testing.T) {
 	assertOnlyError(t, renderWith(t, pipeline.Options{}, input, sealing+"ssm: {timeout: 200ms}"),
 		"Secret web/s: stringData[k]: AWS did not answer every request within 200ms")
 	t.Setenv("AWS_ACCESS_KEY_ID", "")
-	assertOnlyError(t, renderFromAWS(t, input), "Secret web/s: stringData[k]: there are no AWS credentials")
+	result := renderFromAWS(t, input)
+	assertOnlyError(t, result, "Secret web/s: stringData[k]: there are no AWS credentials")
+	assert.Contains(t, result.Messages, "to render without AWS, set ssm.parametersFile or ssm.offline")
 }

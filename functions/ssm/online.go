@@ -4,7 +4,10 @@ import (
 	"context"
 	"errors"
 
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
 	"github.com/precast-krm/precast/api"
+	"github.com/precast-krm/precast/internal/krm"
 	"github.com/precast-krm/precast/internal/parallel"
 	"github.com/precast-krm/precast/internal/params"
 	"github.com/precast-krm/precast/internal/seal"
@@ -58,25 +61,25 @@ func (r *run) requests(sources []*source) []params.Request {
 // outages holds the failures of a whole source that have been reported.
 type outages map[params.SourceError]bool
 
-// isNews is false for an outage from its second time on, so that a missing
-// credential is one error, not one for each Secret.
-func (told outages) isNews(err error) bool {
-	outage, ok := errors.AsType[params.SourceError](err)
-	if !ok {
-		return true
+// report adds a request's error. It adds an outage only the first time, so that
+// a missing credential is one error, not one for each Secret.
+func (told outages) report(report *krm.Report, path *field.Path, err error) {
+	switch outage, isOutage := errors.AsType[params.SourceError](err); {
+	case !isOutage:
+		report.Errorf(path, "%v", err)
+	case !told[outage]:
+		told[outage] = true
+		report.Errorf(path, "%v; to render without AWS, set ssm.parametersFile or ssm.offline", err)
 	}
-	defer func() { told[outage] = true }()
-	return !told[outage]
 }
 
 func reportFetchErrors(sources []*source, results fetched) outages {
 	told := outages{}
 	for _, s := range sources {
 		for path, request := range s.requests() {
-			err := results[request].Err
-			s.abandoned = s.abandoned || err != nil
-			if err != nil && told.isNews(err) {
-				s.report.Errorf(path, "%v", err)
+			if err := results[request].Err; err != nil {
+				s.abandoned = true
+				told.report(s.report, path, err)
 			}
 		}
 	}

@@ -23,10 +23,11 @@ func (r *run) withSeed(sealer *seal.Sealer, results fetched, told outages) *seal
 		return sealer
 	}
 	report, result := r.findings.On(r.cfg.Source(seedPath)), results[*r.settings.seed]
-	if result.Err != nil && told.isNews(result.Err) {
-		report.Errorf(seedPath, "%v", result.Err)
+	if result.Err != nil {
+		told.report(report, seedPath, result.Err)
+		return nil
 	}
-	if result.Err != nil || sealer == nil {
+	if sealer == nil {
 		return nil
 	}
 	sealer, err := sealer.WithSeed(result.Parameters[0].Value)

@@ -1,8 +1,6 @@
 package ssm
 
 import (
-	"time"
-
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
@@ -13,8 +11,8 @@ import (
 )
 
 var (
-	ssmPath  = field.NewPath("spec", "ssm")
-	seedPath = field.NewPath("spec", "sealing", "seed")
+	selectorPath = field.NewPath("spec", "ssm", "labelSelector")
+	seedPath     = field.NewPath("spec", "sealing", "seed")
 )
 
 // settings are the function's own, parsed.
@@ -32,14 +30,14 @@ type settings struct {
 type complaint func(path *field.Path, format string, args ...any)
 
 func readSettings(cfg *config.Config, findings *krm.Findings) settings {
-	var s settings
-	s.scope, s.valid = seal.DefaultScope(cfg, findings)
+	scope, scopeIsValid := seal.DefaultScope(cfg, findings)
+	aws, awsIsValid := params.NewAWS(cfg, findings)
+	s := settings{valid: scopeIsValid && awsIsValid, scope: scope, aws: aws}
 	complain := func(path *field.Path, format string, args ...any) {
 		s.valid = false
 		findings.On(cfg.Source(path)).Errorf(path, format, args...)
 	}
 	s.selector = readSelector(cfg.SSM.LabelSelector, complain)
-	s.aws = readAWS(cfg, complain)
 	s.seed = readSeedName(cfg.Sealing.Seed, complain)
 	s.limits = readLimits(cfg, s.seed, complain)
 	return s
@@ -48,21 +46,10 @@ func readSettings(cfg *config.Config, findings *krm.Findings) settings {
 func readSelector(text string, complain complaint) labels.Selector {
 	selector, err := labels.Parse(text)
 	if err != nil {
-		complain(ssmPath.Child("labelSelector"), "%q is not a label selector; write it as for kubectl -l, as in team=shop,tier!=test", text)
+		complain(selectorPath, "%q is not a label selector; write it as for kubectl -l, as in team=shop,tier!=test", text)
 		return labels.Everything()
 	}
 	return selector
-}
-
-func readAWS(cfg *config.Config, complain complaint) params.AWS {
-	if err := params.CheckRegion(cfg.SSM.Region); err != nil && cfg.SSM.Region != "" {
-		complain(ssmPath.Child("region"), "%v", err)
-	}
-	timeout, _ := time.ParseDuration(cfg.SSM.Timeout)
-	if timeout <= 0 && cfg.SSM.Timeout != "" {
-		complain(ssmPath.Child("timeout"), "%q is not a length of time; write one such as 45s or 2m", cfg.SSM.Timeout)
-	}
-	return params.AWS{Region: cfg.SSM.Region, Timeout: timeout, Progress: cfg.Progress}
 }
 
 func readSeedName(text string, complain complaint) *params.Request {

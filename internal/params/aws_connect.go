@@ -39,7 +39,7 @@ func (c *connector) connect(ctx context.Context, access Access) (*client, error)
 		return nil, err
 	}
 	if access.Region = cmp.Or(access.Region, cfg.Region); access.Region == "" {
-		return nil, SourceError{"no AWS region is set; set ssm.region or AWS_REGION, or read from a file with --parameters"}
+		return nil, SourceError{"no AWS region is set; set ssm.region or AWS_REGION"}
 	}
 	cfg.Region = access.Region
 	identity := Access{Profile: access.Profile, Role: access.Role}

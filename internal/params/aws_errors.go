@@ -14,7 +14,7 @@ import (
 // and can quote a reply.
 
 var errNoCredentials = SourceError{"there are no AWS credentials, or they have expired; set AWS_PROFILE (and run `aws sso login`), " +
-	"or AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or read from a file with --parameters"}
+	"or AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY"}
 
 var errBadReply = errors.New("a parameter in the reply lacks its name or value")
 
@@ -83,7 +83,7 @@ func explainOutage(ctx context.Context, err error, service string) error {
 		return SourceError{fmt.Sprintf("%s failed with %s; try again later", service, code)}
 	}
 	if _, unsent := errors.AsType[*smithyhttp.RequestSendError](err); unsent {
-		return SourceError{service + " cannot be reached or does not answer; check the network, the region and AWS_ENDPOINT_URL, or read from a file with --parameters"}
+		return SourceError{service + " cannot be reached or does not answer; check the network, the region and AWS_ENDPOINT_URL"}
 	}
 	return SourceError{service + " sent a reply that cannot be read; check AWS_ENDPOINT_URL and any proxy"}
 }
