@@ -102,3 +102,8 @@ func TestBadIdentities(t *testing.T) {
 		})
 	}
 }
+
+func TestAParameterWithoutATypeYieldsOnlyTheEntryString(t *testing.T) {
+	result := render(t, site("", oneRule), secret(keyName, pin+", aws-ssm/aws-param-name: /site/key", ""))
+	assert.Contains(t, result.Messages, "has no entry privateKeyFile (it has String)")
+}

@@ -84,8 +84,7 @@ func readSecret(o *krm.Object) *secret {
 		found.add(name, []byte(text))
 	}
 	if params.HasAnnotations(o.Annotations) {
-		const name = "aws-param-type"
-		found.addParameter(cmp.Or(o.Annotations[params.AnnotationPrefix+name], o.Annotations[params.LegacyAnnotationPrefix+name]))
+		found.addParameter()
 	}
 	return found
 }
@@ -98,8 +97,10 @@ func (c *secret) add(name string, value []byte) {
 }
 
 // addParameter adds the entries that the aws-ssm annotations stand for.
-func (c *secret) addParameter(parameterType string) {
+func (c *secret) addParameter() {
 	c.sealed = true
+	parameterType := cmp.Or(c.Annotations[params.AnnotationPrefix+params.TypeAnnotation],
+		c.Annotations[params.LegacyAnnotationPrefix+params.TypeAnnotation], "String")
 	if parameterType == "String" || parameterType == "SecureString" {
 		c.entries[parameterType] = entry{}
 	} else {

@@ -23,14 +23,13 @@ const (
 )
 
 const (
-	typeAnnotation       = "aws-param-type"
 	roleAnnotation       = "aws-iam/role-arn"
 	legacyRoleAnnotation = "iam.amazonaws.com/role"
 )
 
 // knownAnnotations are aws-ssm's, without their prefix. Only two have an effect:
 // decryption is always on, and the operator never read the last two.
-var knownAnnotations = []string{params.NameAnnotation, typeAnnotation, "aws-param-key", "k8s-secret-name", "k8s-secret-type"}
+var knownAnnotations = []string{params.NameAnnotation, params.TypeAnnotation, "aws-param-key", "k8s-secret-name", "k8s-secret-type"}
 
 // lookup is what aws-ssm's annotations ask for.
 type lookup struct {
@@ -64,7 +63,7 @@ func readLookup(annotations map[string]string, report *krm.Report) *lookup {
 
 func readType(annotations map[string]string, report *krm.Report) (kind string, known bool) {
 	kinds := []string{typeString, typeSecureString, typeStringList, typeDirectory}
-	kind, path := readEither(annotations, params.AnnotationPrefix+typeAnnotation, params.LegacyAnnotationPrefix+typeAnnotation, report)
+	kind, path := readEither(annotations, params.AnnotationPrefix+params.TypeAnnotation, params.LegacyAnnotationPrefix+params.TypeAnnotation, report)
 	if kind = cmp.Or(kind, typeString); slices.Contains(kinds, kind) {
 		return kind, true
 	}

@@ -67,10 +67,20 @@ func writtenEntries(o *krm.Object) []written {
 			continue
 		}
 		for key, value := range yamltree.Pairs(mapping) {
-			entries = append(entries, written{section.Value, key.Value, secret.New(yamltree.Text(value))})
+			entries = append(entries, written{section.Value, key.Value, textOf(value)})
 		}
 	}
 	return entries
+}
+
+// textOf decodes a !!binary value, as kubectl does. Python's YAML library writes
+// one for what base64.b64encode returns.
+func textOf(n *yamltree.Node) secret.Value {
+	text := yamltree.Text(n)
+	if decoded, err := base64.StdEncoding.DecodeString(text); err == nil && n.Tag == "!!binary" {
+		return secret.New(decoded)
+	}
+	return secret.New(text)
 }
 
 // content returns the text that Kubernetes would store. ok is false for an entry

@@ -89,6 +89,17 @@ func TestARepositorysSettingsDoNotLoosenLimits(t *testing.T) {
 	assertOnlyError(t, renderWith(t, pipeline.Options{}, input, "sealing: {scope: cluster-wide}"), "refuse the scope cluster-wide")
 }
 
+func TestTheSharedFileCanSayWhereTheSeedIsRead(t *testing.T) {
+	server := share(t, usualLimits+"\nssm: {region: "+paramstest.Region+`, parametersFile: ""}`)
+	input := referring("ref+awsssm://apps/web/key")
+	own := store{"/apps/web/key": "a test value", seedName: "a seed that the repository has chosen"}
+	result := requireClean(t, renderWith(t, pipeline.Options{}, input, "ssm: {region: us-east-1, parametersFile: parameters.json}", own.file()))
+	assert.Equal(t, requireClean(t, renderWith(t, pipeline.Options{}, input, "")).Output, result.Output)
+	for _, call := range server.Calls() {
+		assert.Equal(t, paramstest.Region, call.Region)
+	}
+}
+
 func TestLimitsFailClosed(t *testing.T) {
 	for _, c := range []struct{ limits, namespace, want string }{
 		{"{}", "web", "limits.parameters, which is empty"},

@@ -31,11 +31,15 @@ func TestEntries(t *testing.T) {
 		input string
 		want  map[string]string
 	}{
-		"inside a longer text":   {referring("a:ref+awsssm://key+@b ref+awsssm://key\n"), map[string]string{"k": "a:" + marker + "@b " + marker + "\n"}},
-		"a value is only text":   {referring("ref+awsssm://recursive"), map[string]string{"k": "ref+awsssm://key"}},
-		"encoded in data":        {secretYAML("name: s", "data: {k: "+encoded("x ref+awsssm://key")+"}"), map[string]string{"k": "x " + marker}},
-		"wrapped in data":        {secretYAML("name: s", "data:\n  k: |\n    cmVmK2F3c3\n    NzbTovL2tleQ=="), map[string]string{"k": marker}},
-		"bare in data":           {secretYAML("name: s", "data: {k: 'ref+awsssm://encoded?decode=base64'}"), map[string]string{"k": marker}},
+		"inside a longer text": {referring("a:ref+awsssm://key+@b ref+awsssm://key\n"), map[string]string{"k": "a:" + marker + "@b " + marker + "\n"}},
+		"a value is only text": {referring("ref+awsssm://recursive"), map[string]string{"k": "ref+awsssm://key"}},
+		"encoded in data":      {secretYAML("name: s", "data: {k: "+encoded("x ref+awsssm://key")+"}"), map[string]string{"k": "x " + marker}},
+		"wrapped in data":      {secretYAML("name: s", "data:\n  k: |\n    cmVmK2F3c3\n    NzbTovL2tleQ=="), map[string]string{"k": marker}},
+		"bare in data":         {secretYAML("name: s", "data: {k: 'ref+awsssm://encoded?decode=base64'}"), map[string]string{"k": marker}},
+		"YAML's own base64": {
+			secretYAML("name: s", "data:\n  k: !!binary |\n    "+encoded(encoded("ref+awsssm://key"))+"\nstringData: {l: !!binary aGk=}"),
+			map[string]string{"k": marker, "l": "hi"},
+		},
 		"stringData beats data":  {secretYAML("name: s", "stringData: {k: "+marker+"}\ndata: {k: "+encoded("ref+awsssm://gone")+"}"), map[string]string{"k": marker}},
 		"empty and null entries": {annotated("/key", "String", "", "data: {a: '', b: }"), map[string]string{"String": marker, "a": "", "b": ""}},
 		"a name without a slash": {annotated(" plain ", "SecureString", "", ""), map[string]string{"SecureString": marker}},

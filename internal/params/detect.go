@@ -5,16 +5,17 @@ import "strings"
 // Prefix starts a reference.
 const Prefix = "ref+awsssm://"
 
-// The two families of aws-ssm's annotations, and the one that names a parameter.
+// The two families of aws-ssm's annotations, and those that name a parameter and its type.
 const (
 	AnnotationPrefix       = "aws-ssm/"
 	LegacyAnnotationPrefix = "alpha.ssm.cmattoon.com/"
 	NameAnnotation         = "aws-param-name"
+	TypeAnnotation         = "aws-param-type"
 )
 
-// startPattern also matches slips such as ref+awssm: and ref+aws-ssm:, which
-// would otherwise reach a cluster as passwords.
-var startPattern = pattern(`(?:secret)?ref\+(?i:(?:aws[-_]?s{1,3}|ss)m):`)
+// startPattern also matches slips such as ref+awssm:, ref+aws-ssm: and ref+awsssm//,
+// which would otherwise reach a cluster as passwords.
+var startPattern = pattern(`(?:secret)?ref\+(?i:(?:aws[-_]?s{1,3}|ss)m)[:/]`)
 
 // HasReference reports whether text holds a reference, well formed or not. An
 // entry of a Secret's data may hold one as it is written or once it is decoded.

@@ -49,6 +49,8 @@ var wellFormed = map[string]string{
 var malformed = map[string]string{
 	"ref+awsssm://":                                                "the name is empty",
 	"ref+awsssm:/app/db":                                           "the start is misspelt",
+	"ref+awsssm//app/db":                                           "the start is misspelt",
+	"ref+awsssm///app/db":                                          "the start is misspelt",
 	"ref+awssm://app/db":                                           "the start is misspelt",
 	"ref+aws-ssm://app/db":                                         "the start is misspelt",
 	"ref+AWSSSM://app/db":                                          "the start is misspelt",
