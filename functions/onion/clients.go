@@ -6,6 +6,7 @@ import (
 	"github.com/precast-krm/precast/api"
 	"github.com/precast-krm/precast/api/onion/v1alpha2"
 	"github.com/precast-krm/precast/internal/onionkey"
+	"github.com/precast-krm/precast/internal/yamltree"
 )
 
 var clientsPath = specPath.Child("authorizedClients")
@@ -17,12 +18,23 @@ func (s *service) readClients(in *input) {
 	case private:
 		s.report.Errorf(clientsPath, "there is no client, so tor would serve everyone, but %s is set; list a client, or delete the service",
 			api.PrivateAnnotation)
-	case s.parent.Has(clientsPath):
+	case s.parent.Has(clientsPath), s.wasWrittenWithBlankList():
 		s.report.Errorf(clientsPath, "the list is empty, which to tor means everyone; list a client, or remove the field to publish the service")
 	}
 	for i, client := range s.Spec.AuthorizedClients {
 		s.clients = append(s.clients, s.readClient(in, client, clientsPath.Index(i)))
 	}
+}
+
+// wasWrittenWithBlankList looks in the user's file, since any strategic-merge
+// patch makes kustomize drop an "authorizedClients:" whose last item is gone.
+func (s *service) wasWrittenWithBlankList() bool {
+	original := s.original()
+	if original == nil {
+		return false
+	}
+	list := yamltree.Get(original.Tree(), "spec", "authorizedClients")
+	return list != nil && yamltree.IsNull(list)
 }
 
 func (s *service) isPrivate() bool {

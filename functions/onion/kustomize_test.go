@@ -54,6 +54,16 @@ func TestDefaultKeyWithASuffixMustBeNamed(t *testing.T) {
 	}
 }
 
+func TestAPatchDoesNotHideThatTheLastClientIsGone(t *testing.T) {
+	patch := func(spec string) string {
+		return "patches: [{target: {kind: OnionService}, patch: '{apiVersion: v1, kind: Any, metadata: {name: any}, spec: {" + spec + "}}'}]"
+	}
+	blank := site(pin, oneRule, "authorizedClients:", "# - name: alice")
+	assertOnly(t, build(t, patch("serviceMonitor: true"), blank), "error", "the list is empty")
+	assert.Empty(t, build(t, patch("authorizedClients: [{name: bob}]"), blank).Messages)
+	assert.Empty(t, build(t, patch("serviceMonitor: true"), site(pin, oneRule)).Messages)
+}
+
 func TestAnotherBasesKeyIsNotMounted(t *testing.T) {
 	service := site("", oneRule, "privateKeySecret: {name: key}")
 	dir := rendertest.Write(t,

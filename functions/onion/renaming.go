@@ -14,10 +14,10 @@ import (
 // settles the names of each kind apart, so it never weighs the two.
 func (s *service) checkRenaming(in *input) {
 	namesSecrets := s.Spec.PrivateKeySecret.Name != "" || len(s.clients) > 0
-	if !namesSecrets || s.parent.Original == nil || len(in.index.OfKind(sealedSecretKind)) == 0 {
+	if !namesSecrets || len(in.index.OfKind(sealedSecretKind)) == 0 {
 		return
 	}
-	original := s.parent.Original()
+	original := s.original()
 	if original == nil || original.ID.Name == s.Name {
 		return
 	}
