@@ -1,14 +1,12 @@
 package source
 
 import (
-	"encoding/json"
 	"errors"
 	"path/filepath"
 	"slices"
 
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
-	"sigs.k8s.io/kustomize/kyaml/resid"
 
 	"github.com/precast-krm/precast/internal/krm"
 	"github.com/precast-krm/precast/internal/repo"
@@ -22,17 +20,19 @@ var errReported = errors.New("see the findings")
 
 // buildFS is the disk as kustomize sees it during one build. Manifests obey
 // precast's encodings and limits, symlinks stay in the repository, and the top
-// kustomization also teaches kustomize the name fields of our kinds. Extending
-// that one, rather than wrapping it, keeps the fields that count only at the top.
+// kustomization is extended for our kinds. Extending that one, rather than
+// wrapping it, keeps the fields that count only at the top.
 type buildFS struct {
 	filesys.FileSystem
 	reader *Reader
 	root   repo.Root
 	top    string
 
-	// manifests are the files listed as resources so far. Any other file may be
-	// a generator's, whose bytes must not change.
-	manifests map[string]bool
+	// topFile is the real path of the top kustomization, until that has been read.
+	topFile string
+	// manifests counts, by real path, the reads of manifests that are yet to
+	// come. Any other read may be a generator's, whose bytes must not change.
+	manifests map[string]int
 	// keepOrigins is set if the user asked for origin annotations too.
 	keepOrigins bool
 	// reported is set once a finding explains why the build fails.
@@ -45,7 +45,8 @@ func newBuildFS(reader *Reader, dir string) *buildFS {
 		reader:     reader,
 		root:       repo.Of(dir),
 		top:        repo.Real(dir),
-		manifests:  map[string]bool{},
+		topFile:    repo.Real(kustomizationIn(dir)),
+		manifests:  map[string]int{},
 	}
 }
 
@@ -86,32 +87,65 @@ func (f *buildFS) ReadFile(path string) ([]byte, error) {
 		return nil, err
 	}
 	text, err := f.reader.parser.ReadFile(path)
-	if err != nil || !isKustomization(path) && !f.manifests[path] {
-		return text, err
+	if err != nil {
+		return nil, err
 	}
+	switch realPath := repo.Real(path); {
+	case realPath == f.topFile:
+		f.topFile = ""
+		return f.topKustomization(path, text)
+	case f.manifests[realPath] > 0:
+		f.manifests[realPath]--
+		return f.manifest(path, text)
+	case isKustomization(path):
+		_, err = f.kustomization(filepath.Dir(path), path, text)
+	}
+	return text, err
+}
+
+func (f *buildFS) parse(path string, text []byte) (documents []yamltree.Document, err error) {
 	documents, faults := f.reader.parser.Parse(text)
 	for _, fault := range faults {
 		err = f.report(path, fault)
 	}
-	if isKustomization(path) && len(documents) == 1 {
-		return f.kustomization(filepath.Dir(path), documents[0].Tree)
-	}
+	return documents, err
+}
+
+// manifest returns a file in the one form of which kustomize reads every document.
+func (f *buildFS) manifest(path string, text []byte) ([]byte, error) {
+	documents, err := f.parse(path, text)
 	if err != nil {
 		// Going on without the file lets the build find faults in the others.
 		return nil, nil //nolint:nilerr // f.reported fails the build
 	}
+	if len(documents) == 0 {
+		return text, nil
+	}
 	return plainStream(documents)
 }
 
-func (f *buildFS) kustomization(dir string, tree *yamltree.Node) ([]byte, error) {
-	for _, name := range listed(tree, "resources") {
-		f.manifests[repo.Real(filepath.Join(dir, name))] = true
+// kustomization returns the tree of dir's kustomization, or nil if that is
+// empty, and notes the manifests that it lists.
+func (f *buildFS) kustomization(dir, path string, text []byte) (*yamltree.Node, error) {
+	documents, err := f.parse(path, text)
+	if err != nil || len(documents) == 0 {
+		return nil, err
 	}
-	if dir == f.top {
-		f.keepOrigins = slices.Contains(listed(tree, "buildMetadata"), types.OriginAnnotations)
-		tree = withListed(tree, "buildMetadata", types.OriginAnnotations)
-		tree = withListed(tree, "configurations", referencesFile)
+	for _, name := range manifestsOf(documents[0].Tree) {
+		f.manifests[repo.Real(within(dir, name))]++
 	}
+	return documents[0].Tree, nil
+}
+
+func (f *buildFS) topKustomization(path string, text []byte) ([]byte, error) {
+	tree, err := f.kustomization(f.top, path, text)
+	if !yamltree.IsMapping(tree) {
+		return text, err
+	}
+	f.keepOrigins = slices.Contains(listed(tree, "buildMetadata"), types.OriginAnnotations)
+	tree = withListed(tree, "buildMetadata", types.OriginAnnotations)
+	tree = withListed(tree, "configurations", referencesFile)
+	tree = withListed(tree, "transformers", localParentKeeper(f.reader.Functions))
 	return yamltree.Marshal(tree)
 }
 
@@ -125,49 +159,4 @@ func plainStream(documents []yamltree.Document) ([]byte, error) {
 		stream = append(append(stream, "---\n"...), text...)
 	}
 	return stream, nil
-}
-
-// listed returns the strings in one of a kustomization's lists.
-func listed(kustomization *yamltree.Node, key string) []string {
-	var names []string
-	yamltree.Decode(yamltree.Get(kustomization, key), &names)
-	return names
-}
-
-func withListed(kustomization *yamltree.Node, key, name string) *yamltree.Node {
-	items := []*yamltree.Node{yamltree.NewString(name)}
-	if list := yamltree.Get(kustomization, key); yamltree.IsList(list) {
-		items = slices.Concat(list.Content, items)
-	} else if !yamltree.IsNull(list) {
-		return kustomization // kustomize will say what is wrong with it
-	}
-	return yamltree.With(kustomization, yamltree.NewList(items...), key)
-}
-
-// nameReferences returns the functions' references as a kustomize configuration.
-func nameReferences(functions []krm.Function) ([]byte, error) {
-	type backReferences struct {
-		resid.Gvk
-		FieldSpecs []types.FieldSpec `json:"fieldSpecs"`
-	}
-	var configuration struct {
-		NameReference []backReferences `json:"nameReference"`
-	}
-	for _, f := range functions {
-		for _, reference := range f.References {
-			configuration.NameReference = append(configuration.NameReference, backReferences{
-				Gvk:        resid.Gvk{Group: reference.Group, Version: versionOf(reference), Kind: reference.Kind},
-				FieldSpecs: []types.FieldSpec{{Gvk: resid.Gvk{Group: f.Parent.Group, Kind: f.Parent.Kind}, Path: reference.Path}},
-			})
-		}
-	}
-	return json.Marshal(configuration)
-}
-
-// versionOf narrows a kind of the core group, as kustomize takes no group for any group.
-func versionOf(reference krm.Reference) string {
-	if reference.Group == "" {
-		return "v1"
-	}
-	return ""
 }

@@ -3,7 +3,6 @@ package source
 import (
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 
 	"sigs.k8s.io/kustomize/api/konfig"
@@ -50,10 +49,11 @@ func exists(path string) bool {
 	return err == nil
 }
 
-// build returns what `kustomize build` would print for dir.
+// build returns what `kustomize build` would print for dir, and the parents that
+// it would leave out as local config.
 func (r *Reader) build(dir string) []*krm.Object {
 	files := newBuildFS(r, dir)
-	built, err := krusty.MakeKustomizer(r.Kustomize.krusty()).Run(files, dir)
+	built, err := krusty.MakeKustomizer(r.Kustomize.krusty()).Run(files, files.top)
 	if files.reported {
 		return nil
 	}
@@ -64,7 +64,7 @@ func (r *Reader) build(dir string) []*krm.Object {
 	var objects []*krm.Object
 	originals := newOriginals(dir)
 	for _, res := range built.Resources() {
-		origin, text, err := splitOrigin(res, files.keepOrigins)
+		origin, text, err := unpack(res, files.keepOrigins)
 		if err != nil {
 			r.failBuild(dir, err)
 			return nil
@@ -77,10 +77,14 @@ func (r *Reader) build(dir string) []*krm.Object {
 	return objects
 }
 
-func splitOrigin(res *resource.Resource, keep bool) (*resource.Origin, []byte, error) {
+// unpack returns a resource's origin, and its text without what precast added.
+func unpack(res *resource.Resource, keepOrigin bool) (*resource.Origin, []byte, error) {
 	origin, err := res.GetOrigin()
-	if err == nil && !keep {
+	if err == nil && !keepOrigin {
 		err = res.SetOrigin(nil)
+	}
+	if err == nil {
+		err = restoreLocalConfig(res)
 	}
 	if err != nil {
 		return nil, nil, err
@@ -89,20 +93,6 @@ func splitOrigin(res *resource.Resource, keep bool) (*resource.Origin, []byte, e
 	return origin, text, err
 }
 
-// quotedInput matches where kustomize's errors quote literals, lines of env
-// files and patches, any of which may be secret.
-const quotedInput = `(?s)(literal sources |invalid literal source |invalid utf8 bytes|JSON patch from |patch from |\[patch: |unmarshal errors:|unsupported value).*`
-
-// quotedConfig matches a whole entry of a kustomization, such as a chart with its values.
-const quotedConfig = "(?s) with config: `\n.*\n`: "
-
-const pluginsDisabled = `external plugins disabled|Plugin.* not enabled`
-
 func (r *Reader) failBuild(dir string, err error) {
-	message := regexp.MustCompile(quotedConfig).ReplaceAllString(err.Error(), ": ")
-	message = regexp.MustCompile(quotedInput).ReplaceAllString(message, "$1(the rest may be secret; `kustomize build` shows it)")
-	if regexp.MustCompile(pluginsDisabled).MatchString(message) {
-		message = "the kustomization uses a plugin, and `precast render` runs none; if the plugin is precast, remove it; otherwise pipe `kustomize build` into `precast render -`"
-	}
-	r.Findings.Add(krm.Finding{Severity: krm.Error, File: kustomizationIn(dir), Message: "kustomize: " + message})
+	r.Findings.Add(krm.Finding{Severity: krm.Error, File: kustomizationIn(dir), Message: "kustomize: " + buildMessage(err)})
 }

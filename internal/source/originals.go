@@ -82,10 +82,8 @@ func (s *originals) under(path string) []*krm.Object {
 	documents, _ := reader.parser.Parse(text)
 	var objects []*krm.Object
 	for _, document := range documents {
-		for _, list := range []string{"resources", "bases", "components", "transformers", "generators"} {
-			for _, name := range listed(document.Tree, list) {
-				objects = append(objects, s.under(filepath.Join(filepath.Dir(path), name))...)
-			}
+		for _, name := range listed(document.Tree, "resources", "bases", "components", "transformers", "generators") {
+			objects = append(objects, s.under(within(filepath.Dir(path), name))...)
 		}
 	}
 	s.read[key] = objects

@@ -1,0 +1,75 @@
+package source
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"sigs.k8s.io/kustomize/api/resource"
+	"sigs.k8s.io/kustomize/api/types"
+	"sigs.k8s.io/kustomize/kyaml/resid"
+
+	"github.com/precast-krm/precast/internal/krm"
+)
+
+// This file holds what a build must be taught about parents.
+
+// nameReferences returns the functions' references as a kustomize configuration.
+func nameReferences(functions []krm.Function) ([]byte, error) {
+	type backReferences struct {
+		resid.Gvk
+		FieldSpecs []types.FieldSpec `json:"fieldSpecs"`
+	}
+	var configuration struct {
+		NameReference []backReferences `json:"nameReference"`
+	}
+	for _, f := range functions {
+		for _, reference := range f.References {
+			configuration.NameReference = append(configuration.NameReference, backReferences{
+				Gvk:        resid.Gvk{Group: reference.Group, Version: versionOf(reference), Kind: reference.Kind},
+				FieldSpecs: []types.FieldSpec{{Gvk: resid.Gvk{Group: f.Parent.Group, Kind: f.Parent.Kind}, Path: reference.Path}},
+			})
+		}
+	}
+	return json.Marshal(configuration)
+}
+
+// versionOf narrows a kind of the core group, as kustomize takes no group for any group.
+func versionOf(reference krm.Reference) string {
+	if reference.Group == "" {
+		return "v1"
+	}
+	return ""
+}
+
+// hiddenLocalConfig stands in for a parent's local-config mark at the end of a
+// build, where kustomize would drop the parent before it is expanded.
+const hiddenLocalConfig = "precast.dev/hidden-local-config"
+
+// localParentKeeper returns a transformer that hides those marks.
+func localParentKeeper(functions []krm.Function) string {
+	var kinds []string
+	for _, f := range functions {
+		kinds = append(kinds, f.Parent.Kind)
+	}
+	pointer := func(annotation string) string {
+		return "/metadata/annotations/" + strings.ReplaceAll(annotation, "/", "~1")
+	}
+	return fmt.Sprintf(`apiVersion: builtin
+kind: PatchTransformer
+metadata: {name: precast-local-parents}
+target: {kind: %q, annotationSelector: %q}
+patch: '[{"op": "move", "from": %q, "path": %q}]'
+`, strings.Join(kinds, "|"), krm.LocalConfigAnnotation, pointer(krm.LocalConfigAnnotation), pointer(hiddenLocalConfig))
+}
+
+func restoreLocalConfig(res *resource.Resource) error {
+	annotations := res.GetAnnotations()
+	mark, hidden := annotations[hiddenLocalConfig]
+	if !hidden {
+		return nil
+	}
+	delete(annotations, hiddenLocalConfig)
+	annotations[krm.LocalConfigAnnotation] = mark
+	return res.SetAnnotations(annotations)
+}
