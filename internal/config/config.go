@@ -68,7 +68,7 @@ func (c *Config) Lacks(kind schema.GroupVersionKind) bool {
 // to report on, or nil if it is not set.
 func (c *Config) Source(path *field.Path) *krm.Object {
 	for _, layer := range slices.Backward(c.layers) {
-		if layer.Has(path) {
+		if layer.Sets(path) {
 			return layer
 		}
 	}

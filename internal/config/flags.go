@@ -31,7 +31,7 @@ func (f Flags) warnOfOverridden(shared *krm.Object, findings *krm.Findings) {
 	warn := func(flag string) {
 		findings.On(nil).Warnf(nil, "%s has no effect, as the file that PRECAST_CONFIG names has that setting; leave the flag out", flag)
 	}
-	if f.Parameters != "" && shared.Has(parametersFilePath) {
+	if f.Parameters != "" && shared.Sets(parametersFilePath) {
 		warn("--parameters")
 	}
 	if f.Certificate != "" && setsCertificate(shared) {

@@ -63,7 +63,7 @@ func (c *Config) applyShared(layer *krm.Object, flags Flags, findings *krm.Findi
 	}
 	c.apply(layer, findings, nil)
 	flags.warnOfOverridden(layer, findings)
-	if layer.Has(namespacePath) {
+	if layer.Sets(namespacePath) {
 		c.AppNamespace = c.Namespace
 	}
 	if c.Limits == nil {
@@ -73,7 +73,7 @@ func (c *Config) applyShared(layer *krm.Object, flags Flags, findings *krm.Findi
 	if !setsCertificate(layer) || c.Sealing.Certificate+c.Sealing.CertificateFile == "" {
 		report.Errorf(certificateFilePath, "limits need the certificate in this file, or a repository could seal for a key of its own; set it")
 	}
-	if seedPath := specPath.Child("sealing", "seed"); !layer.Has(seedPath) || c.Sealing.Seed == "" {
+	if seedPath := specPath.Child("sealing", "seed"); !layer.Sets(seedPath) || c.Sealing.Seed == "" {
 		report.Errorf(seedPath, "limits need the seed in this file, or a repository could choose one that it knows; set it")
 	}
 }
@@ -93,7 +93,7 @@ func (c *Config) apply(layer *krm.Object, findings *krm.Findings, confine func(s
 	}
 
 	resolve := func(path *field.Path, value *string) {
-		if *value == "" || !layer.Has(path) {
+		if *value == "" || !layer.Sets(path) {
 			return
 		}
 		if !filepath.IsAbs(*value) {
@@ -115,5 +115,5 @@ func (c *Config) apply(layer *krm.Object, findings *krm.Findings, confine func(s
 }
 
 func setsCertificate(layer *krm.Object) bool {
-	return layer.Has(certificatePath) || layer.Has(certificateFilePath)
+	return layer.Sets(certificatePath) || layer.Sets(certificateFilePath)
 }

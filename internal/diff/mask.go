@@ -2,8 +2,7 @@ package diff
 
 import (
 	"fmt"
-
-	corev1 "k8s.io/api/core/v1"
+	"slices"
 
 	"github.com/precast-krm/precast/internal/krm"
 	"github.com/precast-krm/precast/internal/yamltree"
@@ -31,21 +30,39 @@ func (m *Masker) masked(o *krm.Object) *yamltree.Node {
 	if o.ID.Group != "" || o.ID.Kind != "Secret" {
 		return tree
 	}
-	for _, keys := range [][]string{{"data"}, {"stringData"}, {"metadata", "annotations", corev1.LastAppliedConfigAnnotation}} {
-		if values := yamltree.Get(tree, keys...); !yamltree.IsNull(values) {
-			tree = yamltree.With(tree, m.maskValues(values), keys...)
+	// A misspelt or misplaced stringData is as secret as a right one.
+	for key, value := range yamltree.Pairs(tree) {
+		if !slices.Contains(publicFields, key.Value) {
+			tree = yamltree.With(tree, m.maskValues(value), key.Value)
+		}
+	}
+	for _, name := range krm.CopyAnnotations {
+		if value := yamltree.Get(tree, "metadata", "annotations", name); value != nil {
+			tree = yamltree.With(tree, m.maskValues(value), "metadata", "annotations", name)
 		}
 	}
 	return tree
 }
 
-func (m *Masker) maskValues(values *yamltree.Node) *yamltree.Node {
-	if !yamltree.IsMapping(values) {
-		return yamltree.NewString(m.Mask([]byte(values.Value)))
+// publicFields are those of a Secret that hold no value. SOPS adds the last.
+var publicFields = []string{"apiVersion", "kind", "metadata", "type", "immutable", "sops"}
+
+func (m *Masker) maskValues(n *yamltree.Node) *yamltree.Node {
+	switch {
+	case yamltree.IsNull(n):
+		return n
+	case yamltree.IsMapping(n):
+		masked := yamltree.NewMapping()
+		for key, value := range yamltree.Pairs(n) {
+			masked.Content = append(masked.Content, key, m.maskValues(value))
+		}
+		return masked
+	case yamltree.IsList(n):
+		masked := yamltree.NewList()
+		for _, item := range n.Content {
+			masked.Content = append(masked.Content, m.maskValues(item))
+		}
+		return masked
 	}
-	masked := yamltree.NewMapping()
-	for key, value := range yamltree.Pairs(values) {
-		masked.Content = append(masked.Content, key, m.maskValues(value))
-	}
-	return masked
+	return yamltree.NewString(m.Mask([]byte(n.Value)))
 }

@@ -27,9 +27,20 @@ const (
 	internalPrefix = "internal.config.kubernetes.io/"
 )
 
+// LocalConfigNote is on an object that precast, not its author, made local config.
+const LocalConfigNote = "precast.dev/added-local-config"
+
+// CopyAnnotations hold a copy of their object, with the values if it is a Secret.
+var CopyAnnotations = []string{
+	"kubectl.kubernetes.io/last-applied-configuration",
+	"kubecfg.ksonnet.io/last-applied-configuration",
+	"kapp.k14s.io/original",
+	"kapp.k14s.io/original-diff",
+}
+
 // bookkeeping lists, by prefix, the labels and annotations that describe one
 // object to some tool and would be wrong on any other.
-var bookkeeping = []string{
+var bookkeeping = append([]string{
 	internalPrefix,
 	SelectionAnnotation,
 	LocalConfigAnnotation,
@@ -44,12 +55,9 @@ var bookkeeping = []string{
 	"argocd.argoproj.io/tracking-id",
 	"argocd.argoproj.io/installation-id",
 	"kustomize.toolkit.fluxcd.io/name", // and /namespace
-	"kubectl.kubernetes.io/last-applied-configuration",
-	"kubecfg.ksonnet.io/last-applied-configuration",
-	"kapp.k14s.io/original", // like the two above, a copy that may hold plaintext
 	"precast.dev/",
 	api.HijackLabel,
-}
+}, CopyAnnotations...)
 
 // Inheritable returns a copy of a parent's labels or annotations without the
 // hosts' bookkeeping and precast's own.
@@ -65,6 +73,8 @@ func Inheritable(metadata map[string]string) map[string]string {
 func (o *Object) NeedsHashSuffix() bool {
 	return o.Annotations[internalPrefix+"needsHashSuffix"] == "enabled"
 }
+
+func (o *Object) isHelmHook() bool { return o.Annotations["helm.sh/hook"] != "" }
 
 // PreviousNames returns the names that the object had in inner kustomizations,
 // oldest first. Only a transformer is told of them.

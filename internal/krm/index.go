@@ -38,14 +38,11 @@ func NewIndex(objects []*Object, namespace string, functions []Function, finding
 }
 
 func (x *Index) add(o *Object, findings *Findings) {
-	if first := x.byID[o.ID]; first != nil && o.ID.Name != "" {
-		// Each package of a kpt tree may have a function config of the same name.
-		if !first.IsLocalConfig() || !o.IsLocalConfig() || isParentKeptLocal(o) {
-			findings.On(o).Errorf(field.NewPath("metadata", "name"), "this object is repeated%s; remove or rename one", first.Whence())
-		}
+	if first := x.byID[o.ID]; first == nil || o.ID.Name == "" {
+		x.byID[o.ID] = o
+	} else if !mayRepeat(first, o, findings.On(o)) {
 		return
 	}
-	x.byID[o.ID] = o
 	x.byKind[o.ID.GroupKind] = append(x.byKind[o.ID.GroupKind], o)
 	namespaces := append(o.history("previousNamespaces"), o.ID.Namespace)
 	for _, name := range o.PreviousNames() {
@@ -56,10 +53,20 @@ func (x *Index) add(o *Object, findings *Findings) {
 	}
 }
 
-// LocalConfigNote is on an object that precast, not its author, made local config.
-const LocalConfigNote = "precast.dev/added-local-config"
-
-func isParentKeptLocal(o *Object) bool { return o.Annotations[LocalConfigNote] != "" }
+// mayRepeat reports on an object that has the identity of an earlier one. If
+// both are kept and are parents, their children clash, which merging reports.
+func mayRepeat(first, o *Object, report *Report) bool {
+	path := field.NewPath("metadata", "name")
+	switch {
+	case first.IsLocalConfig() && o.IsLocalConfig():
+		// Each package of a kpt tree may have a function config of the same name.
+	case first.isHelmHook() || o.isHelmHook():
+		report.Warnf(path, "this object is repeated%s, as a Helm hook may be; kubectl will apply both, and the last wins", first.Whence())
+	default:
+		report.Errorf(path, "this object is repeated%s; remove or rename one", first.Whence())
+	}
+	return !report.Failed()
+}
 
 // Objects returns every object, in the input's order.
 func (x *Index) Objects() []*Object { return x.objects }

@@ -107,8 +107,14 @@ func (o *Object) Tree() *yamltree.Node {
 
 // Has reports whether the object has a field, even an empty or null one.
 func (o *Object) Has(path *field.Path) bool {
-	_, found := yamltree.Find(o.Tree(), path.String())
-	return found
+	_, value := yamltree.Find(o.Tree(), path.String())
+	return value != nil
+}
+
+// Sets reports whether the object has a field that is not null.
+func (o *Object) Sets(path *field.Path) bool {
+	_, value := yamltree.Find(o.Tree(), path.String())
+	return !yamltree.IsNull(value)
 }
 
 // Peek fills into with what fits it, and ignores the rest. It is for objects
@@ -138,6 +144,12 @@ func (o *Object) EachValueWith(word string, visit func(path *field.Path, value s
 // It reports false for an object that is not a child.
 func (o *Object) Owner() (kind, name string, marked bool) {
 	return strings.Cut(o.Annotations[api.OwnerAnnotation], "/")
+}
+
+// IsChild reports whether the object has precast's mark.
+func (o *Object) IsChild() bool {
+	_, _, marked := o.Owner()
+	return marked
 }
 
 // IsLocalConfig reports whether the object is meant for tools, not for a cluster.

@@ -31,7 +31,7 @@ func (m *Merger) Merge(families []krm.Family) []*krm.Object {
 		family.Children = m.Patches.Apply(family.Children)
 		return family
 	})
-	m.Patches.WarnOfUnused()
+	m.Patches.WarnOfUnused(m.Index.Objects())
 	if m.InPlace {
 		placeBesideParents(families)
 	}
@@ -62,7 +62,7 @@ func (m *Merger) claim(families []krm.Family) (map[*krm.Object][]*krm.Object, ma
 			child := krm.FromChild(typed)
 			if other := parents[child.ID]; other != nil {
 				m.Findings.On(family.Parent).Errorf(namePath, "it yields %s, and so does %s%s; rename one", child.ID, other.ID, other.Whence())
-			} else if existing := m.Index.Get(child.ID); existing != nil && !isMarked(existing) {
+			} else if existing := m.Index.Get(child.ID); existing != nil && !existing.IsChild() {
 				m.Findings.On(family.Parent).Errorf(namePath,
 					"it yields %s, which is already in the input%s and is not precast's; remove that object, or rename one of them", child.ID, existing.Whence())
 			}
@@ -89,9 +89,4 @@ func (m *Merger) isStale(o *krm.Object) bool {
 		return m.Index.Get(parent) != nil || m.InPlace && m.isLeftBehind(o, parent)
 	}
 	return false
-}
-
-func isMarked(o *krm.Object) bool {
-	_, _, marked := o.Owner()
-	return marked
 }

@@ -55,8 +55,10 @@ func Compare(dir string, objects []*krm.Object) (*Plan, error) {
 // scan returns the text of each file that precast wrote. It follows no symlink.
 func (p *Plan) scan() (map[string][]byte, error) {
 	rendered := map[string][]byte{}
-	if _, err := os.Stat(p.dir); errors.Is(err, fs.ErrNotExist) {
+	if info, err := os.Stat(p.dir); errors.Is(err, fs.ErrNotExist) {
 		return rendered, nil
+	} else if err == nil && !info.IsDir() {
+		return nil, fmt.Errorf("%s is a file, and --output takes a folder; for one file, redirect standard output", p.dir)
 	}
 	folder := os.DirFS(p.dir)
 	err := fs.WalkDir(folder, ".", func(name string, entry fs.DirEntry, err error) error {

@@ -6,6 +6,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/precast-krm/precast/internal/rendertest"
 )
@@ -76,6 +78,17 @@ metadata: {name: maps}
 	assert.NotNil(t, result.Find("HorizontalPodAutoscaler", "pay"))
 }
 
+func TestAReplacedValueHasThePatchsType(t *testing.T) {
+	result := render(t, `- {target: {kind: Deployment}, patch: 'metadata: {labels: {app: "off"}}'}
+- {target: {kind: Service}, patch: 'spec: {ports: [{port: 443, protocol: TCP, targetPort: https}]}'}
+- {target: {kind: Service, name: pay}, patch: 'spec: {ports: [{port: 443, protocol: TCP, targetPort: 8443}]}'}`)
+	require.Empty(t, result.Messages)
+	assert.Equal(t, "off", deployment(t, result, "pay").Labels["app"])
+	for name, want := range map[string]intstr.IntOrString{"pay": intstr.FromInt32(8443), "maps": intstr.FromString("https")} {
+		assert.Equal(t, want, rendertest.Get[corev1.Service](t, result, "Service", name).Spec.Ports[0].TargetPort)
+	}
+}
+
 func TestAPatchChangesNothingElse(t *testing.T) {
 	want := render(t, "  []").Output
 	for _, patch := range []string{
@@ -98,6 +111,14 @@ func TestAPatchThatMatchesNothingIsAWarning(t *testing.T) {
 	result := render(t, "- {target: {name: mine}, patch: 'metadata: {labels: {a: b}}'}")
 	assert.False(t, result.Failed)
 	assert.Contains(t, result.Messages, "precast.yaml:6: warning: Precast precast: spec.patches[0]: this patch matches no child")
+}
+
+func TestAPatchMatchesTheChildrenOfAnEarlierRender(t *testing.T) {
+	const settings = "statusWriter: {enabled: false}\npatches: [{target: {kind: Deployment}, patch: 'spec: {minReadySeconds: 7}'}]"
+	first := rendertest.Render(t, input, settings)
+	second := rendertest.Render(t, first.Output, settings)
+	assert.Empty(t, second.Messages)
+	assert.Equal(t, first.Output, second.Output)
 }
 
 func TestBadPatches(t *testing.T) {

@@ -4,6 +4,7 @@ package patch
 
 import (
 	"reflect"
+	"slices"
 	"sync/atomic"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -70,7 +71,7 @@ func (s *Set) applyOne(p *patch, child krm.Child) krm.Child {
 	}
 	p.used.Store(true)
 	report := s.findings.On(s.source)
-	results, err := p.filterFor(target).Filter([]*yaml.RNode{yaml.NewRNode(target.Tree())})
+	results, err := p.filterFor(target).Filter([]*yaml.RNode{yaml.NewRNode(quoteStrings(target.Tree()))})
 	if err != nil {
 		report.Errorf(p.path, "cannot be applied to %s: %v", target.ID, err)
 		return child
@@ -92,13 +93,27 @@ func (s *Set) applyOne(p *patch, child krm.Child) krm.Child {
 	return patched
 }
 
-// WarnOfUnused reports the patches that no call of Apply had a child for.
-func (s *Set) WarnOfUnused() {
+// quoteStrings changes a tree in place. A merged value takes on the style of the
+// one that it replaces, and without its quotes a patch's "off" is a boolean.
+func quoteStrings(n *yamltree.Node) *yamltree.Node {
+	if n.Tag == yaml.NodeTagString {
+		n.Style = yaml.DoubleQuotedStyle
+	}
+	for _, child := range n.Content {
+		quoteStrings(child)
+	}
+	return n
+}
+
+// WarnOfUnused reports the patches that no call of Apply had a child for. A child
+// in the input counts too, as an earlier render may have left its parent out.
+func (s *Set) WarnOfUnused(input []*krm.Object) {
 	if len(s.patches) == 0 || s.findings.Failed() {
 		return // a parent with an error has no children to match
 	}
 	for _, p := range s.patches {
-		if !p.used.Load() {
+		isFor := func(o *krm.Object) bool { return o.IsChild() && p.selects(o) }
+		if !p.used.Load() && !slices.ContainsFunc(input, isFor) {
 			s.findings.On(s.source).Warnf(p.path, "this patch matches no child; correct its target, or remove it (patches apply only to what precast makes)")
 		}
 	}

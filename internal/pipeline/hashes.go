@@ -23,7 +23,7 @@ func reportLostHashes(objects []*krm.Object, findings *krm.Findings) {
 		}
 	}
 	for _, o := range objects {
-		if _, _, isChild := o.Owner(); !isChild || len(unplaced) == 0 {
+		if len(unplaced) == 0 || !o.IsChild() {
 			continue
 		}
 		yamltree.Scalars(o.Tree(), nil, func(path *field.Path, name string) {

@@ -86,8 +86,8 @@ func TextMap(n *Node, keys ...string) map[string]string {
 }
 
 // Find follows a field path, such as spec.ports[0].port, down from n. It
-// returns the line of the last part that exists, and whether all of them do.
-func Find(n *Node, path string) (line int, found bool) {
+// returns the line of the last part that exists, and the value if all of them do.
+func Find(n *Node, path string) (line int, value *Node) {
 	line = n.Line
 	for path != "" {
 		var part string
@@ -97,11 +97,11 @@ func Find(n *Node, path string) (line int, found bool) {
 			at, next = n.Content[i], n.Content[i]
 		}
 		if next == nil {
-			return line, false
+			return line, nil
 		}
 		line, n = at.Line, next
 	}
-	return line, true
+	return line, n
 }
 
 func cutPart(path string) (part, rest string) {
