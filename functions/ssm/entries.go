@@ -122,7 +122,8 @@ func readEntries(o *krm.Object, report *krm.Report) []entry {
 
 func (w written) parse(literally bool, path *field.Path, report *krm.Report) []params.Part {
 	text, ok := w.content()
-	parts, err := []params.Part{{Literal: secret.New(text)}}, error(nil)
+	parts := []params.Part{{Literal: secret.New(text)}}
+	var err error
 	if !literally {
 		parts, err = params.ParseText(text)
 	}

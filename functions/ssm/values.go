@@ -30,10 +30,7 @@ func (s *source) values(results fetched) map[string]secret.Value {
 func (s *source) join(e entry, results fetched) secret.Value {
 	var joined strings.Builder
 	for _, part := range e.parts {
-		value, err := part.Literal, error(nil)
-		if part.Reference != nil {
-			value, err = part.Reference.Extract(results[part.Reference.Request].Parameters[0].Value)
-		}
+		value, err := results.valueOf(part)
 		if err != nil {
 			s.report.Errorf(e.path, "%v", err)
 		}
@@ -42,6 +39,13 @@ func (s *source) join(e entry, results fetched) secret.Value {
 		}
 	}
 	return secret.New(joined.String())
+}
+
+func (f fetched) valueOf(part params.Part) (secret.Value, error) {
+	if part.Reference == nil {
+		return part.Literal, nil
+	}
+	return part.Reference.Extract(f[part.Reference.Request].Parameters[0].Value)
 }
 
 func (s *source) lookedUp(results fetched) map[string]secret.Value {

@@ -14,7 +14,8 @@ import (
 
 // Extract returns what the reference stands for, given its parameter's value.
 func (r *Reference) Extract(value secret.Value) (secret.Value, error) {
-	text, err := value.Reveal(), error(nil)
+	text := value.Reveal()
+	var err error
 	if r.Field != "" {
 		text, err = extractField(text, r.Field)
 	}
