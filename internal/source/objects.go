@@ -64,7 +64,7 @@ func listItems(tree *yamltree.Node) ([]*yamltree.Node, bool) {
 	case !isList || yamltree.Text(tree, "metadata", "name") != "" && itemKind != "":
 		return nil, false
 	case !yamltree.IsList(items):
-		return nil, yamltree.IsNull(items) && (items != nil || itemKind == "")
+		return nil, items != nil && yamltree.IsNull(items)
 	}
 	typed := slices.Clone(items.Content)
 	for i, item := range typed {
@@ -88,6 +88,9 @@ func whyNoObject(tree *yamltree.Node) string {
 	if strings.ContainsFunc(yamltree.Text(tree, "apiVersion")+yamltree.Text(tree, "kind"), func(r rune) bool { return r > unicode.MaxASCII }) {
 		return "this document's apiVersion or kind has a character that is not ASCII, though it may look so; type it again"
 	}
+	if yamltree.Text(tree, "kind") == "List" {
+		return `this List has no list under items; check the spelling, and start each item with "- "`
+	}
 	if !yamltree.IsMapping(yamltree.Get(tree, "metadata")) && yamltree.Text(tree, "kind") != "Precast" {
 		return "this document has no metadata; add it, or check its spelling and indentation"
 	}
@@ -99,7 +102,7 @@ func whyNoObject(tree *yamltree.Node) string {
 func resemblesObject(tree *yamltree.Node) bool {
 	has := func(key string) bool { return yamltree.Get(tree, key) != nil }
 	if has("apiVersion") && has("kind") {
-		return has("metadata") || has("spec") || has("data") || has("stringData")
+		return has("metadata") || has("spec") || has("data") || has("stringData") || yamltree.Text(tree, "kind") == "List"
 	}
 	return has("metadata") && (has("apiVersion") || has("kind") || has("spec"))
 }

@@ -23,10 +23,12 @@ type originals struct {
 	mutex sync.Mutex
 	// read holds the objects at or under each path.
 	read map[string][]*krm.Object
+	// byName holds the same objects, so that one that kept its name needs no search.
+	byName map[string]map[string][]*krm.Object
 }
 
 func newOriginals(dir string) *originals {
-	return &originals{dir: dir, read: map[string][]*krm.Object{}}
+	return &originals{dir: dir, read: map[string][]*krm.Object{}, byName: map[string]map[string][]*krm.Object{}}
 }
 
 // TraceToKustomization links the objects that kustomize gave to a function with
@@ -57,8 +59,19 @@ func (s *originals) attach(o *krm.Object, origin *resource.Origin) {
 func (s *originals) find(o *krm.Object, path string) *krm.Object {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
+	if s.byName[path] == nil {
+		s.byName[path] = map[string][]*krm.Object{}
+		for _, c := range s.under(path) {
+			s.byName[path][c.ID.Name] = append(s.byName[path][c.ID.Name], c)
+		}
+	}
+	if namesake := likeliest(o, s.byName[path][oldestName(o)]); namesake != nil {
+		return namesake
+	}
 	return likeliest(o, s.under(path))
 }
+
+func oldestName(o *krm.Object) string { return append(o.PreviousNames(), o.ID.Name)[0] }
 
 // under returns the objects in a file, or in all that a kustomization lists.
 func (s *originals) under(path string) []*krm.Object {
@@ -93,7 +106,7 @@ func (s *originals) under(path string) []*krm.Object {
 // likeliest picks the candidate that o was made from. kustomize only adds to a
 // name, so that is the one with the longest name that o's still contains.
 func likeliest(o *krm.Object, candidates []*krm.Object) *krm.Object {
-	oldest := append(o.PreviousNames(), o.ID.Name)[0]
+	oldest := oldestName(o)
 	score := func(c *krm.Object) int {
 		if c.ID.GroupKind != o.ID.GroupKind || !strings.Contains(oldest, c.ID.Name) {
 			return 0

@@ -50,7 +50,7 @@ func (d *decoder) decode(n *Node, v reflect.Value, path *field.Path) {
 	if IsNull(n) {
 		return
 	}
-	if custom, ok := v.Addr().Interface().(json.Unmarshaler); ok {
+	if custom, ok := reflect.TypeAssert[json.Unmarshaler](v.Addr()); ok {
 		d.decodeCustom(n, custom, path)
 		return
 	}
