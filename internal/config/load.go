@@ -2,6 +2,7 @@ package config
 
 import (
 	"cmp"
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -41,7 +42,7 @@ func Load(repository *krm.Object, flags Flags, findings *krm.Findings) *Config {
 	flags.Namespace = cmp.Or(flags.Namespace, argoNamespace)
 	c.apply(flags.object(), findings, nil)
 	if path := os.Getenv("PRECAST_CONFIG"); path != "" {
-		c.applyShared(ReadFile(path, findings), flags, findings)
+		c.applyShared(path, flags, findings)
 	}
 	findings.On(c.Source(namespacePath)).CheckNamespace(namespacePath, c.Namespace)
 	findings.On(c.Source(writerNamespacePath)).CheckNamespace(writerNamespacePath, c.StatusWriter.Namespace)
@@ -57,8 +58,12 @@ func (c *Config) applyRepository(layer *krm.Object, findings *krm.Findings) {
 	}
 }
 
-func (c *Config) applyShared(layer *krm.Object, flags Flags, findings *krm.Findings) {
+func (c *Config) applyShared(path string, flags Flags, findings *krm.Findings) {
+	layer := ReadFile(path, findings)
 	if layer == nil {
+		if !findings.Failed() {
+			findings.AddFileError(path, errors.New("this file is empty, so it would limit nothing; fill it, or unset PRECAST_CONFIG"))
+		}
 		return
 	}
 	c.apply(layer, findings, nil)
@@ -66,10 +71,13 @@ func (c *Config) applyShared(layer *krm.Object, flags Flags, findings *krm.Findi
 	if layer.Sets(namespacePath) {
 		c.AppNamespace = c.Namespace
 	}
+	report := findings.On(layer)
 	if c.Limits == nil {
+		if layer.Has(limitsPath) {
+			report.Errorf(limitsPath, "this is blank, which would limit nothing; list the parameters that apps may read, or remove it")
+		}
 		return
 	}
-	report := findings.On(layer)
 	if !setsCertificate(layer) || c.Sealing.Certificate+c.Sealing.CertificateFile == "" {
 		report.Errorf(certificateFilePath, "limits need the certificate in this file, or a repository could seal for a key of its own; set it")
 	}

@@ -3,7 +3,6 @@ package krm
 import (
 	"bytes"
 	"io"
-	"slices"
 
 	"github.com/precast-krm/precast/internal/parallel"
 	"github.com/precast-krm/precast/internal/yamltree"
@@ -14,10 +13,6 @@ import (
 func (o *Object) YAML() ([]byte, error) {
 	if text := o.document.Text; bytes.HasSuffix(text, []byte("\n")) {
 		return text, nil
-	}
-	if text := o.document.Text; text != nil && !bytes.ContainsAny(text, "|>") {
-		// With a block scalar, the missing line end could be part of its value.
-		return append(slices.Clip(text), '\n'), nil
 	}
 	return yamltree.Marshal(yamltree.InBlockStyle(o.Tree()))
 }

@@ -12,6 +12,7 @@ import (
 
 	settings "github.com/precast-krm/precast/api/settings/v1alpha1"
 	"github.com/precast-krm/precast/internal/krm"
+	"github.com/precast-krm/precast/internal/params"
 	"github.com/precast-krm/precast/internal/yamltree"
 )
 
@@ -59,6 +60,9 @@ func documentsOf(spec settings.Patch, path *field.Path, report *krm.Report) []ya
 			report.Errorf(textPath, "%v", err)
 			return nil
 		}
+	}
+	if params.NamesParameter(string(text)) {
+		report.Errorf(textPath, "a reference works only in a Secret's data or stringData, since its value would be plaintext here; move it to a Secret, and name that Secret in the patch")
 	}
 	documents, faults := parser.Parse(text)
 	for _, fault := range faults {

@@ -131,6 +131,7 @@ func TestBadPatches(t *testing.T) {
 		onPay + `'[{op: remove, path: /spec/template/metadata/labels}]'`:   "it changes spec.template.metadata.labels.egress.monzo.com/gateway",
 		onPay + `'spec: {replicsa: 2}'`:                                    `it sets spec.replicsa: unknown field; did you mean "replicas"?`,
 		onPay + `'[{op: remove, path: /spec/absent}]'`:                     "cannot be applied to Deployment egress-operator-system/pay",
+		onPay + `'metadata: {annotations: {a: ref+awsssm://web/db}}'`:      "a reference works only in a Secret's data or stringData",
 		onPay + `'just words'`:                                             "neither a strategic-merge patch nor a JSON patch",
 		onPay + `'a: ['`:                                                   "spec.patches[0].patch: line 1: not valid YAML",
 		`target: {name: "("}, patch: 'a: b'`:                               "spec.patches[0].target: error parsing regexp",
