@@ -33,7 +33,7 @@ func TestTheREADMEListsEveryPage(t *testing.T) {
 	readme := manual.Read(t, root, "README.md")
 	for _, page := range manual.Pages(t, root) {
 		if filepath.Dir(page.Path) == "docs" {
-			assert.True(t, strings.Contains(readme.Prose, "]("+page.Path+")"), page.Path)
+			assert.Contains(t, readme.Prose, "]("+page.Path+")")
 		}
 	}
 }

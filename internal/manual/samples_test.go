@@ -49,7 +49,9 @@ func excerpt(text string) *regexp.Regexp {
 	return regexp.MustCompile(strings.ReplaceAll(regexp.QuoteMeta(unindented(text)), `\.\.\.`, `(?s:.*)`))
 }
 
-func unindented(text string) string { return regexp.MustCompile(`(?m)^ +`).ReplaceAllString(text, "") }
+func unindented(text string) string {
+	return regexp.MustCompile(`(?m)^[ \t]+`).ReplaceAllString(text, "")
+}
 
 // checkManifests renders a sample as a diff does, which needs no parameters.
 func checkManifests(t *testing.T, text string) {

@@ -24,11 +24,11 @@ type Result struct {
 }
 
 // Run renders with the given options.
-func Run(t testing.TB, options pipeline.Options) Result {
-	t.Helper()
-	result := Result{Result: pipeline.Render(t.Context(), options)}
+func Run(tb testing.TB, options pipeline.Options) Result {
+	tb.Helper()
+	result := Result{Result: pipeline.Render(tb.Context(), options)}
 	var output, messages strings.Builder
-	require.NoError(t, krm.WriteStream(&output, result.Objects))
+	require.NoError(tb, krm.WriteStream(&output, result.Objects))
 	for _, finding := range result.Findings {
 		messages.WriteString(finding.String() + "\n")
 	}
@@ -38,17 +38,17 @@ func Run(t testing.TB, options pipeline.Options) Result {
 
 // Render renders input as the file input.yaml. spec is the YAML under a
 // precast.yaml's spec, not indented; paths in it must be those of files.
-func Render(t testing.TB, input, spec string, files ...File) Result {
-	t.Helper()
-	dir := Write(t, append(files, File{"input.yaml", input}, Settings(spec))...)
-	return RunIn(t, dir, pipeline.Options{Paths: []string{filepath.Join(dir, "input.yaml")}})
+func Render(tb testing.TB, input, spec string, files ...File) Result {
+	tb.Helper()
+	dir := Write(tb, append(files, File{"input.yaml", input}, Settings(spec))...)
+	return RunIn(tb, dir, pipeline.Options{Paths: []string{filepath.Join(dir, "input.yaml")}})
 }
 
 // RunIn is [Run], with the files in dir named in messages as if that were the
 // working directory.
-func RunIn(t testing.TB, dir string, options pipeline.Options) Result {
-	t.Helper()
-	result := Run(t, options)
+func RunIn(tb testing.TB, dir string, options pipeline.Options) Result {
+	tb.Helper()
+	result := Run(tb, options)
 	for _, prefix := range []string{repo.Display(repo.Real(dir)), dir} {
 		result.Messages = strings.ReplaceAll(result.Messages, prefix+string(filepath.Separator), "")
 	}
@@ -65,14 +65,14 @@ func Settings(spec string) File {
 }
 
 // Write returns a new repository that holds files.
-func Write(t testing.TB, files ...File) string {
-	t.Helper()
-	dir := t.TempDir()
-	require.NoError(t, os.Mkdir(filepath.Join(dir, ".git"), 0o755))
+func Write(tb testing.TB, files ...File) string {
+	tb.Helper()
+	dir := tb.TempDir()
+	require.NoError(tb, os.Mkdir(filepath.Join(dir, ".git"), 0o755))
 	for _, file := range files {
 		path := filepath.Join(dir, file.Path)
-		require.NoError(t, os.MkdirAll(filepath.Dir(path), 0o755))
-		require.NoError(t, os.WriteFile(path, []byte(file.Text), 0o644))
+		require.NoError(tb, os.MkdirAll(filepath.Dir(path), 0o755))
+		require.NoError(tb, os.WriteFile(path, []byte(file.Text), 0o644))
 	}
 	return dir
 }
@@ -88,13 +88,13 @@ func (r Result) Find(kind, name string) *krm.Object {
 }
 
 // Get decodes an object of the output from its text, as kubectl would.
-func Get[T any](t testing.TB, r Result, kind, name string) *T {
-	t.Helper()
+func Get[T any](tb testing.TB, r Result, kind, name string) *T {
+	tb.Helper()
 	o := r.Find(kind, name)
-	require.NotNil(t, o, "the output has no %s %s\n%s", kind, name, r.Messages)
+	require.NotNil(tb, o, "the output has no %s %s\n%s", kind, name, r.Messages)
 	text, err := o.YAML()
-	require.NoError(t, err)
+	require.NoError(tb, err)
 	var typed T
-	require.NoError(t, yaml.UnmarshalStrict(text, &typed))
+	require.NoError(tb, yaml.UnmarshalStrict(text, &typed))
 	return &typed
 }

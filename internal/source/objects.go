@@ -23,7 +23,7 @@ const (
 func (r *Reader) parse(text []byte, file string, other otherYAML) []*krm.Object {
 	// kubectl ends the last line, which shows in a block scalar that ends there.
 	if normal, fault := yamltree.Normalize(text); fault == nil && !bytes.HasSuffix(normal, []byte("\n")) {
-		text = append(normal, '\n')
+		text = slices.Concat(normal, []byte("\n"))
 	}
 	objects, faults := yamltree.ParseEach(&r.parser, text, func(document yamltree.Document) []*krm.Object {
 		return r.objectsIn(document, file, other)
