@@ -63,12 +63,10 @@ func BenchmarkStarting(b *testing.B) {
 	require.NoError(b, os.WriteFile(filepath.Join(dir, "kustomization.yaml"), []byte("resources: [input.yaml]\n"), 0o644))
 	kustomize := newProgram(b, os.DevNull, "kustomize", "build", dir)
 	onion, egress := render(b, writeInput(b, 1, onionService)), render(b, writeInput(b, 1, externalService))
-	alternate(b, 20, onion, egress, kustomize)
-	slower := onion
-	if egress.seconds() > onion.seconds() {
-		slower = egress
-	}
-	reportAgainst(b, slower, kustomize, "x-kustomize")
+	alternate(b, 60, onion, egress, kustomize)
+	b.ReportMetric(kustomize.seconds(), "s-kustomize")
+	b.ReportMetric(onion.seconds()/kustomize.seconds(), "x-onion")
+	b.ReportMetric(egress.seconds()/kustomize.seconds(), "x-egress")
 }
 
 func BenchmarkSealing(b *testing.B) {

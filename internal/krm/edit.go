@@ -10,7 +10,7 @@ func (o *Object) WithAnnotation(key, value string) *Object {
 
 // WithNamespace returns the object with the namespace of its ID written into it.
 func (o *Object) WithNamespace() *Object {
-	if o.ID.Namespace == "" || yamltree.Text(o.Tree(), "metadata", "namespace") != "" {
+	if o.ID.Namespace == "" || o.HasOwnNamespace {
 		return o
 	}
 	return o.with(o.ID.Namespace, "metadata", "namespace")

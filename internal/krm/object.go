@@ -20,7 +20,10 @@ import (
 // uses it. A child stays a struct until it is written.
 type Object struct {
 	// ID has the namespace that the object will end up in, once it is indexed.
-	ID          ID
+	ID ID
+	// HasOwnNamespace says that the object names a namespace itself.
+	HasOwnNamespace bool
+
 	APIVersion  string
 	Labels      map[string]string
 	Annotations map[string]string
@@ -54,6 +57,7 @@ func NewObject(document yamltree.Document, file string) *Object {
 		Namespace: yamltree.Text(metadata, "namespace"),
 		Name:      yamltree.Text(metadata, "name"),
 	}
+	o.HasOwnNamespace = o.ID.Namespace != ""
 	if document.Text != nil {
 		o.document.Tree, o.document.Written = nil, nil
 	}
@@ -69,11 +73,12 @@ func FromTree(tree *yamltree.Node, file string) *Object {
 func FromChild(child Child) *Object {
 	kind := child.GetObjectKind().GroupVersionKind()
 	return &Object{
-		ID:          ID{GroupKind: kind.GroupKind(), Namespace: child.GetNamespace(), Name: child.GetName()},
-		APIVersion:  kind.GroupVersion().String(),
-		Labels:      child.GetLabels(),
-		Annotations: child.GetAnnotations(),
-		child:       child,
+		ID:              ID{GroupKind: kind.GroupKind(), Namespace: child.GetNamespace(), Name: child.GetName()},
+		APIVersion:      kind.GroupVersion().String(),
+		Labels:          child.GetLabels(),
+		Annotations:     child.GetAnnotations(),
+		HasOwnNamespace: child.GetNamespace() != "",
+		child:           child,
 	}
 }
 

@@ -9,12 +9,17 @@ import (
 )
 
 // YAML returns the object as a document without anchors. One that was read
-// as such, and has not been edited, comes back byte for byte.
+// as such, and has not been edited, comes back byte for byte. A child gives up
+// its struct for the text, which is smaller, so two goroutines may not write one.
 func (o *Object) YAML() ([]byte, error) {
 	if text := o.document.Text; bytes.HasSuffix(text, []byte("\n")) {
 		return text, nil
 	}
-	return yamltree.Marshal(yamltree.InBlockStyle(o.Tree()))
+	text, err := yamltree.Marshal(yamltree.InBlockStyle(o.Tree()))
+	if err == nil && o.child != nil {
+		o.child, o.document = nil, yamltree.Document{Text: text, Line: 1}
+	}
+	return text, err
 }
 
 // ListItem returns the object as an item of a YAML list, with its anchors.

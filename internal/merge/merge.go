@@ -46,7 +46,10 @@ func (m *Merger) Merge(families []krm.Family) []*krm.Object {
 		if parents[o.ID] != nil || m.isStale(o) {
 			continue
 		}
-		merged = append(merged, m.settle(o, localConfig[o], len(children[o]) > 0))
+		// Only a host that keeps the input needs a parent that is local config.
+		if m.InPlace || !localConfig[o] {
+			merged = append(merged, m.settle(o, localConfig[o], len(children[o]) > 0))
+		}
 		merged = append(merged, children[o]...)
 	}
 	return merged

@@ -18,7 +18,7 @@ func reportLostHashes(objects []*krm.Object, findings *krm.Findings) {
 	unplaced := map[krm.ID]*krm.Object{}
 	for _, o := range objects {
 		inDefault := o.ID.Namespace == "" || o.ID.Namespace == metav1.NamespaceDefault
-		if o.NeedsHashSuffix() && !inDefault && yamltree.Text(o.Tree(), "metadata", "namespace") == "" {
+		if o.NeedsHashSuffix() && !inDefault && !o.HasOwnNamespace {
 			unplaced[o.ID] = o
 		}
 	}
