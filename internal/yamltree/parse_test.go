@@ -92,6 +92,8 @@ func TestFaultsNameTheCauseAndQuoteNothing(t *testing.T) {
 		"a: 1\nb:\u00A0hunter2\nc: 1\n":                     "line 2: not valid YAML: this line has no-break spaces",
 		"```yaml\na: hunter2\n```\n":                        "line 1: not valid YAML: this line is a Markdown fence",
 		"{\n// hunter2\n\"a\": 1}\n":                        "line 2: not valid YAML: this line is a comment, which JSON does not have",
+		"// hunter2\n\n{\n  \"a\": 1\n}\n":                  "line 1: not valid YAML: this line is a comment, which JSON does not have",
+		"/*\n * hunter2\n */\n[{\"a\": 1}]\n":               "line 1: not valid YAML: this line is a comment, which JSON does not have",
 		"a: *hunter2\n":                                     "if a value starts with *, put it in quotes",
 		"a: hunter2\nb: caf\xe9\n":                          "line 2: this line is not UTF-8",
 		"a: 1\nb: 2\nc: 3\nd: hunter2\x1a\n":                "line 4: not valid YAML: this line has a control character",

@@ -2,11 +2,15 @@ package yamltree
 
 import (
 	"bytes"
+	"regexp"
 	"strconv"
 	"strings"
 )
 
-const trailingText = "did not find expected <document start>"
+const (
+	trailingText    = "did not find expected <document start>"
+	commentThenJSON = `(?s)^\s*/[/*].*?\n\s*[{[]`
+)
 
 // syntaxError turns the parser's error into one that has the line in the file,
 // quotes nothing from the file and, where it can, names the cause.
@@ -35,10 +39,11 @@ func syntaxError(err error, s span) *Error {
 // likelyCause looks for a well-known slip, from just before the line where the
 // parser gave up.
 func likelyCause(s span, near int) *Error {
-	isJSON := startsLikeJSON(s.text)
+	isJSON := startsLikeJSON(s.text) || regexp.MustCompile(commentThenJSON).Match(s.text)
 	number := s.line - 1
 	for line := range bytes.Lines(s.text) {
-		if number++; number < near-1 {
+		// To YAML, a JSON comment is text, which trips the parser only further down.
+		if number++; number < near-1 && !isJSON {
 			continue
 		}
 		if cause := slip(line, isJSON, number <= near+1); cause != "" {
