@@ -33,9 +33,9 @@ func startTorNetwork(tb testing.TB) torNetwork {
 
 // torClient is a tor that fetches pages from onion services.
 type torClient struct {
-	*process
-
-	http *http.Client
+	tor     command
+	running *process
+	http    *http.Client
 }
 
 // The replies by which tor's SOCKS port says why an onion service is out of reach.
@@ -58,8 +58,10 @@ func (n torNetwork) startClient(tb testing.TB, privateLines ...string) *torClien
 	}
 	dir := writeFiles(tb, files)
 	require.NoError(tb, os.Chmod(filepath.Join(dir, "keys"), 0o700))
+	tor := command{Dir: dir, Args: []string{"tor", "-f", "torrc"}}
 	return &torClient{
-		process: command{Dir: dir, Args: []string{"tor", "-f", "torrc"}}.start(tb),
+		tor:     tor,
+		running: tor.start(tb),
 		http: &http.Client{
 			Timeout:   15 * time.Second,
 			Transport: &http.Transport{Proxy: http.ProxyURL(&url.URL{Scheme: "socks5", Host: socks}), DisableKeepAlives: true},
@@ -67,8 +69,16 @@ func (n torNetwork) startClient(tb testing.TB, privateLines ...string) *torClien
 	}
 }
 
-func (c *torClient) get(address string) (string, error) {
+func (c *torClient) get(tb testing.TB, address string) (string, error) {
+	tb.Helper()
+	require.False(tb, c.running.exited(), "the client's tor exited")
 	response, err := c.http.Get("http://" + address + "/")
+	if os.IsTimeout(err) {
+		// tor clings for minutes to a rendezvous that the service missed, or to the
+		// introduction point of a pod that has stopped. A restart makes it forget them.
+		c.running.stop()
+		c.running = c.tor.start(tb)
+	}
 	if err != nil {
 		time.Sleep(time.Second) // tor asks a directory again only after a while
 		return "", err
@@ -82,9 +92,9 @@ func (c *torClient) get(address string) (string, error) {
 func (c *torClient) requirePage(tb testing.TB, address, page string) {
 	tb.Helper()
 	var got string
-	c.waitUntil(tb, "a page from "+address, func() bool {
+	waitFor(tb, "a page from "+address, func() bool {
 		var err error
-		got, err = c.get(address)
+		got, err = c.get(tb, address)
 		return err == nil
 	})
 	require.Equal(tb, page, got)
@@ -94,8 +104,8 @@ func (c *torClient) requirePage(tb testing.TB, address, page string) {
 // given reason. A mere timeout would prove nothing.
 func (c *torClient) requireRefusal(tb testing.TB, address string, reason int) {
 	tb.Helper()
-	c.waitUntil(tb, fmt.Sprintf("the SOCKS reply %#x for %s", reason, address), func() bool {
-		_, err := c.get(address)
+	waitFor(tb, fmt.Sprintf("the SOCKS reply %#x for %s", reason, address), func() bool {
+		_, err := c.get(tb, address)
 		require.Error(tb, err, "the client got the page")
 		return strings.HasSuffix(err.Error(), "code: "+strconv.Itoa(reason))
 	})
