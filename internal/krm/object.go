@@ -59,7 +59,7 @@ func NewObject(document yamltree.Document, file string) *Object {
 	}
 	o.HasOwnNamespace = o.ID.Namespace != ""
 	if document.Text != nil {
-		o.document.Tree, o.document.Written = nil, nil
+		o.document.Tree, o.document.Written, o.parsed = nil, nil, weak.Make(tree)
 	}
 	return o
 }

@@ -40,8 +40,10 @@ func writable(n *Node, mustShow bool) *Node {
 	return result
 }
 
-// oddLineBreaks are those that YAML 1.1 has besides \r and \n.
-const oddLineBreaks = "\u0085\u2028\u2029"
+// hasOddLineBreak looks for those that YAML 1.1 has besides \r and \n.
+func hasOddLineBreak(text string) bool {
+	return strings.Contains(text, "\u0085") || strings.Contains(text, "\u2028") || strings.Contains(text, "\u2029")
+}
 
 func writableScalar(n *Node, mustShow bool) *Node {
 	safe := *n
@@ -50,9 +52,9 @@ func writableScalar(n *Node, mustShow bool) *Node {
 		safe.Tag = "" // or it is written as "!!merge <<"
 	case n.Tag == nullTag && n.Value == "" && mustShow:
 		safe.Value = "null" // or it is written as an empty string
-	case n.Style&(yaml.LiteralStyle|yaml.FoldedStyle) == 0 && !strings.ContainsAny(n.Value, "\n"+oddLineBreaks):
+	case n.Style&(yaml.LiteralStyle|yaml.FoldedStyle) == 0 && !strings.Contains(n.Value, "\n") && !hasOddLineBreak(n.Value):
 		return n
-	case n.Value == "" || strings.ContainsAny(n.Value[:1], " \t\n") || strings.ContainsAny(n.Value, oddLineBreaks):
+	case n.Value == "" || strings.ContainsAny(n.Value[:1], " \t\n") || hasOddLineBreak(n.Value):
 		safe.Style = yaml.DoubleQuotedStyle // a block would lose, or misplace, its white space
 	case n.Style&yaml.FoldedStyle != 0 && strings.Contains(strings.TrimSuffix(n.Value, "\n"), "\n"):
 		safe.Style = yaml.LiteralStyle // folding again would add empty lines
