@@ -1,11 +1,12 @@
-// Package quickheap lets the heap of a program that imports it reach about
-// 32 MB, not 4, before it is collected. Most runs end before that.
+// Package quickheap spares a program that imports it the frequent collections of
+// a small heap. Most runs end before the first.
 //
 // It is a package of its own, with few imports, so that it is initialised before
-// the tables of the Envoy library, with which the heap would pass 4 MB.
+// the tables of the Envoy library, which would start one.
 package quickheap
 
 import (
+	"math"
 	"os"
 	"runtime"
 	"runtime/debug"
@@ -13,30 +14,31 @@ import (
 )
 
 const (
-	leastGoal = 32 << 20
-
-	// Go's own pace: it collects when the heap has grown by 100%, as if from 4 MB or more.
-	usualPercent = 100
-	leastLive    = 4 << 20
+	// A raised GOGC would do without this limit, but overshoots when the live heap leaps.
+	memoryLimit = 48 << 20
+	// largeHeap is the live size from which Go's own pace leaves as much room.
+	largeHeap = 16 << 20
 )
 
 func init() {
-	if os.Getenv("GOGC") == "" {
-		pace(0)
+	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
+		collectOnlyAtTheLimit()
 	}
 }
 
-// pace aims each collection at leastGoal, until Go's own pace aims higher.
-func pace(live uint64) {
-	percent := max(usualPercent, int(100*leastGoal/max(live, leastLive))-100)
+func collectOnlyAtTheLimit() {
+	debug.SetMemoryLimit(memoryLimit)
+	restoreOnceLarge(debug.SetGCPercent(-1))
+}
+
+// restoreOnceLarge looks at the heap after each collection.
+func restoreOnceLarge(percent int) {
+	if read("/gc/heap/live:bytes") < largeHeap {
+		runtime.AddCleanup(new(*int), restoreOnceLarge, percent)
+		return
+	}
 	debug.SetGCPercent(percent)
-	if percent > usualPercent {
-		afterNextCollection(func() { pace(read("/gc/heap/live:bytes")) })
-	}
-}
-
-func afterNextCollection(f func()) {
-	runtime.AddCleanup(new(*int), func(f func()) { f() }, f)
+	debug.SetMemoryLimit(math.MaxInt64)
 }
 
 func read(metric string) uint64 {

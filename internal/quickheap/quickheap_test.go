@@ -1,26 +1,32 @@
 package quickheap
 
 import (
+	"math"
 	"runtime"
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
 
-func TestThePaceFollowsTheLiveHeap(t *testing.T) {
-	pace(0) // even if GOGC is set
-	for _, step := range []struct{ liveMB, least, most uint64 }{
-		{liveMB: 8, least: 200, most: 300},
-		{liveMB: 0, least: 700, most: 700},
-		{liveMB: 64, least: usualPercent, most: usualPercent},
-	} {
-		live := make([]byte, step.liveMB<<20)
-		require.Eventually(t, func() bool {
-			runtime.GC()
-			percent := read("/gc/gogc:percent")
-			return step.least <= percent && percent <= step.most
-		}, time.Minute, time.Millisecond, "with %d MB live", step.liveMB)
-		runtime.KeepAlive(live)
+// A limit that stayed would have a large render do nothing but collect.
+func TestTheLimitLastsOnlyWhileTheHeapIsSmall(t *testing.T) {
+	limit := func() uint64 { return read("/gc/gomemlimit:bytes") }
+	runtime.GC()
+	if limit() != memoryLimit { // GOGC is set, or the test has run before
+		collectOnlyAtTheLimit()
 	}
+	for range 5 {
+		runtime.GC()
+	}
+	assert.EqualValues(t, memoryLimit, limit())
+
+	live := make([]byte, largeHeap)
+	require.Eventually(t, func() bool {
+		runtime.GC()
+		return limit() == math.MaxInt64
+	}, time.Minute, time.Millisecond)
+	assert.Less(t, read("/gc/gogc:percent"), uint64(math.MaxInt32), "collection is still off")
+	runtime.KeepAlive(live)
 }
