@@ -9,6 +9,9 @@ import (
 
 // Map returns f of each item, in the items' order.
 func Map[In, Out any](items []In, f func(In) Out) []Out {
+	if len(items) == 1 { // Waking another thread would cost more than it saves.
+		return []Out{f(items[0])}
+	}
 	results := make([]Out, len(items))
 	var taken atomic.Int64
 	var workers sync.WaitGroup
