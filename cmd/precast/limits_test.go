@@ -1,4 +1,6 @@
-//go:build linux
+// The race detector needs more memory than the cap allows.
+
+//go:build linux && !race
 
 package main
 
