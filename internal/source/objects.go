@@ -21,9 +21,14 @@ const (
 )
 
 func (r *Reader) parse(text []byte, file string, other otherYAML) []*krm.Object {
+	text, fault := yamltree.Normalize(text)
+	if fault != nil {
+		r.Findings.AddFileError(file, fault)
+		return nil
+	}
 	// kubectl ends the last line, which shows in a block scalar that ends there.
-	if normal, fault := yamltree.Normalize(text); fault == nil && !bytes.HasSuffix(normal, []byte("\n")) {
-		text = slices.Concat(normal, []byte("\n"))
+	if !bytes.HasSuffix(text, []byte("\n")) {
+		text = slices.Concat(text, []byte("\n"))
 	}
 	objects, faults := yamltree.ParseEach(&r.parser, text, func(document yamltree.Document) []*krm.Object {
 		return r.objectsIn(document, file, other)

@@ -36,16 +36,17 @@ type Parser struct {
 // Parse returns the documents in text that hold something, and the faults of
 // those that it cannot read.
 func (p *Parser) Parse(text []byte) ([]Document, []*Error) {
-	return ParseEach(p, text, func(d Document) Document { return d })
-}
-
-// ParseEach is [Parser.Parse] for large input. It calls convert for each
-// document, from several goroutines, and keeps only what convert returns.
-func ParseEach[T any](p *Parser, text []byte, convert func(Document) T) ([]T, []*Error) {
 	text, fault := Normalize(text)
 	if fault != nil {
 		return nil, []*Error{fault}
 	}
+	return ParseEach(p, text, func(d Document) Document { return d })
+}
+
+// ParseEach is [Parser.Parse] for large input that has been through [Normalize].
+// It calls convert for each document, from several goroutines, and keeps only
+// what convert returns.
+func ParseEach[T any](p *Parser, text []byte, convert func(Document) T) ([]T, []*Error) {
 	type outcome struct {
 		results []T
 		fault   *Error
