@@ -22,7 +22,7 @@ var podTemplatePaths = [][]string{
 // checkClients warns of workloads whose label does not let them use a gateway.
 func checkClients(index *krm.Index, findings *krm.Findings) {
 	for _, o := range index.Objects() {
-		if _, _, isChild := o.Owner(); isChild || !o.MayContain("allowed-gateway") {
+		if o.IsChild() || !o.MayContain("allowed-gateway") {
 			continue
 		}
 		// "true" is the right label for a gateway that is named "gateway".

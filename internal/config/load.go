@@ -104,9 +104,7 @@ func (c *Config) apply(layer *krm.Object, findings *krm.Findings, confine func(s
 		if *value == "" || !layer.Sets(path) {
 			return
 		}
-		if !filepath.IsAbs(*value) {
-			*value = filepath.Join(filepath.Dir(layer.File), *value)
-		}
+		*value = repo.Resolve(filepath.Dir(layer.File), *value)
 		if confine == nil {
 			return
 		}

@@ -18,7 +18,7 @@ func NewAWS(cfg *config.Config, findings *krm.Findings) (store AWS, ok bool) {
 		path := field.NewPath("spec", "ssm", setting)
 		findings.On(cfg.Source(path)).Errorf(path, format, args...)
 	}
-	if err := CheckRegion(cfg.SSM.Region); err != nil && cfg.SSM.Region != "" {
+	if err := checkRegion(cfg.SSM.Region); err != nil && cfg.SSM.Region != "" {
 		complain("region", "%v", err)
 	}
 	timeout, _ := time.ParseDuration(cfg.SSM.Timeout)

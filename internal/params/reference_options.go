@@ -30,7 +30,7 @@ var optionChecks = map[string]func(value string) error{
 	"mode":      oneOf("mode", "singleparam"),
 	"profile":   checkProfile,
 	"recursive": oneOf("recursive", "true", "false"),
-	"region":    CheckRegion,
+	"region":    checkRegion,
 	"role_arn":  CheckRole,
 	"version":   checkVersion,
 }

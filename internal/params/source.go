@@ -62,8 +62,8 @@ var (
 	rolePattern   = pattern(`^arn:aws[a-z-]*:iam::[0-9]{12}:role/[\w+=,.@/-]{1,576}$`)
 )
 
-// CheckRegion checks a region, which becomes part of a host name.
-func CheckRegion(region string) error {
+// checkRegion checks a region, which becomes part of a host name.
+func checkRegion(region string) error {
 	if !regionPattern().MatchString(region) {
 		return errors.New("the region is not a region's name; write one such as eu-west-1")
 	}

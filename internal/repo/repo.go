@@ -94,6 +94,14 @@ func Real(path string) string {
 	return path
 }
 
+// Resolve returns the path that name stands for in a file that lies in dir.
+func Resolve(dir, name string) string {
+	if filepath.IsAbs(name) {
+		return name
+	}
+	return filepath.Join(dir, name)
+}
+
 // Display returns path as messages show it: relative to the working directory,
 // unless the two have nothing in common.
 func Display(path string) string {

@@ -132,7 +132,7 @@ func (f *buildFS) kustomization(dir, path string, text []byte) (*yamltree.Node, 
 		return nil, err
 	}
 	for _, name := range manifestsOf(documents[0].Tree) {
-		f.manifests[repo.Real(within(dir, name))]++
+		f.manifests[repo.Real(repo.Resolve(dir, name))]++
 	}
 	return documents[0].Tree, nil
 }

@@ -1,7 +1,6 @@
 package source
 
 import (
-	"path/filepath"
 	"slices"
 
 	"github.com/precast-krm/precast/internal/yamltree"
@@ -19,14 +18,6 @@ func manifestsOf(kustomization *yamltree.Node) []string {
 		names = append(names, patch.Path)
 	}
 	return names
-}
-
-// within returns the path that name stands for in dir's kustomization.
-func within(dir, name string) string {
-	if filepath.IsAbs(name) {
-		return name
-	}
-	return filepath.Join(dir, name)
 }
 
 // listed returns the strings in some of a kustomization's lists.

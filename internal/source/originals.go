@@ -17,7 +17,7 @@ import (
 
 // originals finds what the user wrote for an object that has been through
 // kustomize or kpt, so that a finding can name its file and line. Nothing is read
-// until a finding asks.
+// until an original is asked for.
 type originals struct {
 	dir   string
 	mutex sync.Mutex
@@ -96,7 +96,7 @@ func (s *originals) under(path string) []*krm.Object {
 	var objects []*krm.Object
 	for _, document := range documents {
 		for _, name := range listed(document.Tree, "resources", "bases", "components", "transformers", "generators") {
-			objects = append(objects, s.under(within(filepath.Dir(path), name))...)
+			objects = append(objects, s.under(repo.Resolve(filepath.Dir(path), name))...)
 		}
 	}
 	s.read[key] = objects
