@@ -49,10 +49,7 @@ func TestEgressPortOverBothTCPAndUDP(t *testing.T) {
 
 func TestEgressAppliesOverTheOperatorsGateway(t *testing.T) {
 	t.Parallel()
-	recordings := os.Getenv("PRECAST_RECORDINGS")
-	if recordings == "" {
-		t.Skip("PRECAST_RECORDINGS does not name a folder of recordings")
-	}
+	recordings := rendertest.Recordings(t)
 	input, err := os.ReadFile(filepath.Join(recordings, "egress/minimal/input.yaml"))
 	require.NoError(t, err)
 	recorded, err := os.ReadFile(filepath.Join(recordings, "egress/minimal/recorded.yaml"))

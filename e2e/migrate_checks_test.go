@@ -5,8 +5,6 @@ package e2e
 import (
 	"cmp"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -183,8 +181,7 @@ func (m *migration) checkThatARemovedPortGoes(tb testing.TB, name string) {
 
 func (m *migration) checkThatALostEntryIsNamed(tb testing.TB) {
 	tb.Helper()
-	backup := filepath.Join(m.home, "precast-migration/secrets/shop_stale.yaml")
-	require.NoError(tb, os.WriteFile(backup, []byte(secretManifest("namespace: shop, name: stale", "data: {left-behind: eA==}")), 0o600))
+	m.home.write(tb, "precast-migration/secrets/shop_stale.yaml", secretManifest("namespace: shop, name: stale", "data: {left-behind: eA==}"))
 	assert.Equal(tb, "shop/stale: would lose the entry left-behind\n", m.follow(tb, "2. Render/aws-ssm"))
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/precast-krm/precast/internal/manual"
 	"github.com/precast-krm/precast/internal/secret/secrettest"
 )
 
@@ -25,43 +26,25 @@ type guide struct {
 func readGuideBlocks(tb testing.TB) map[string][]string {
 	tb.Helper()
 	blocks := map[string][]string{}
-	var section, heading string
-	var block *strings.Builder
-	for line := range strings.Lines(readText(tb, repoPath("docs/migrate.md"))) {
-		switch title := strings.TrimSpace(strings.TrimLeft(line, "#")); {
-		case line == "```sh\n":
-			block = &strings.Builder{}
-		case block != nil && line == "```\n":
-			blocks[heading], block = append(blocks[heading], block.String()), nil
-		case block != nil:
-			block.WriteString(line)
-		case strings.HasPrefix(line, "## "):
-			section, heading = title, title
-		case strings.HasPrefix(line, "### "):
-			heading = section + "/" + title
+	for _, block := range manual.Read(tb, repoPath(), "docs/migrate.md").Blocks {
+		if block.Language == "sh" {
+			blocks[block.Heading] = append(blocks[block.Heading], block.Text)
 		}
 	}
 	return blocks
 }
 
-func readText(tb testing.TB, path ...string) string {
-	tb.Helper()
-	text, err := os.ReadFile(filepath.Join(path...))
-	require.NoError(tb, err)
-	return string(text)
-}
-
 // openGuide changes one word of the guide: the value of DEPLOYER.
-func openGuide(tb testing.TB, c *cluster, home, deployer string) *guide {
+func openGuide(tb testing.TB, c *cluster, home folder, deployer string) *guide {
 	tb.Helper()
-	require.NoError(tb, os.Symlink(repoPath(), filepath.Join(home, "precast")))
+	require.NoError(tb, os.Symlink(repoPath(), home.path("precast")))
 	blocks := readGuideBlocks(tb)
 	return &guide{
 		blocks: blocks,
 		setUp:  strings.Replace(strings.Join(blocks["Set up"], ""), "DEPLOYER=kubectl", "DEPLOYER="+deployer, 1),
 		env: []string{
-			"HOME=" + home, "KUBECONFIG=" + c.Kubeconfig,
-			"PATH=" + filepath.Dir(precastBinary(tb)) + ":" + os.Getenv("PATH"),
+			"HOME=" + string(home), "KUBECONFIG=" + c.Kubeconfig,
+			pathWith(filepath.Dir(precastBinary(tb))),
 		},
 	}
 }
@@ -77,15 +60,23 @@ func (g *guide) try(tb testing.TB, heading string) result {
 	return r
 }
 
-// follow runs blocks that must succeed, each twice, and returns the last output.
+// once runs blocks that must succeed, and returns the last output.
+func (g *guide) once(tb testing.TB, headings ...string) (output string) {
+	tb.Helper()
+	for _, heading := range headings {
+		r := g.try(tb, heading)
+		require.Zerof(tb, r.ExitCode, "%s:\n%s%s", heading, r.Stdout, r.Stderr)
+		output = r.Stdout
+	}
+	return output
+}
+
+// follow is like once, but runs each block twice.
 func (g *guide) follow(tb testing.TB, headings ...string) (output string) {
 	tb.Helper()
 	for _, heading := range headings {
-		for attempt := range 2 {
-			r := g.try(tb, heading)
-			require.Zerof(tb, r.ExitCode, "%s, run %d:\n%s%s", heading, attempt+1, r.Stdout, r.Stderr)
-			output = r.Stdout
-		}
+		g.once(tb, heading)
+		output = g.once(tb, heading)
 	}
 	return output
 }

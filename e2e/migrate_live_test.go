@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"os"
 	"path"
 	"strings"
 	"sync"
@@ -21,6 +20,7 @@ import (
 
 	"github.com/precast-krm/precast/internal/onionkey"
 	"github.com/precast-krm/precast/internal/params"
+	"github.com/precast-krm/precast/internal/rendertest"
 )
 
 // The operators' field managers, which the API server takes from their programs' names.
@@ -34,21 +34,18 @@ type recordedCases struct {
 
 func readRecordedCases(tb testing.TB, names ...string) recordedCases {
 	tb.Helper()
-	root := os.Getenv("PRECAST_RECORDINGS")
-	if root == "" {
-		tb.Skip("PRECAST_RECORDINGS does not name a folder of recordings")
-	}
+	root := folder(rendertest.Recordings(tb))
 	var cases recordedCases
 	for _, name := range names {
 		recorded := "recorded.yaml"
 		if name == "egress/hijack-dns" {
 			recorded = "recorded-ready.yaml"
 		}
-		cases.inputs = append(cases.inputs, parseManifests(tb, readText(tb, root, name, "input.yaml"))...)
-		cases.recorded = append(cases.recorded, parseManifests(tb, readText(tb, root, name, recorded))...)
+		cases.inputs = append(cases.inputs, parseManifests(tb, root.read(tb, name+"/input.yaml"))...)
+		cases.recorded = append(cases.recorded, parseManifests(tb, root.read(tb, name+"/"+recorded))...)
 		if path.Dir(name) == "ssm" {
 			var parameters []json.RawMessage
-			require.NoError(tb, json.Unmarshal([]byte(readText(tb, root, name, "parameters.json")), &parameters))
+			require.NoError(tb, json.Unmarshal([]byte(root.read(tb, name+"/parameters.json")), &parameters))
 			cases.parameters = append(cases.parameters, parameters...)
 		}
 	}

@@ -4,8 +4,6 @@ package e2e
 
 import (
 	"encoding/json"
-	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -76,7 +74,7 @@ func TestMigrateInTheWrongOrderAndRecover(t *testing.T) {
 	m := newMigration(t, "kubectl", "{}", "onion/minimal", "egress/hijack-dns", "ssm/string")
 	m.goLive(t, m.applyAndPruneSecrets)
 	m.once(t, "1. Back up/tor-controller", "1. Back up/aws-ssm", "2. Render", "4. Install the status writer", "6. Deploy")
-	m.rendered = parseManifests(t, readText(t, m.home, "precast-migration/rendered.yaml"))
+	m.rendered = parseManifests(t, m.home.read(t, "precast-migration/rendered.yaml"))
 	deployments := m.kubectl(t, "get", "deployments", "-A", "-o=yaml")
 	for _, leftover := range []string{"ENVOY_UID", "private-key"} {
 		require.Contains(t, deployments, leftover, "without the hand-over, this should survive an apply")
@@ -101,12 +99,13 @@ type migration struct {
 	*cluster
 	*guide
 	recordedCases
-	home, deployer string
-	obsolete       *unstructured.Unstructured   // a Secret that pruning must delete
-	before         []*unstructured.Unstructured // the live state at the start
-	rendered       []*unstructured.Unstructured
-	writer         *runningWriter
-	hijackGaps     func() []string
+	home       folder
+	deployer   string
+	obsolete   *unstructured.Unstructured   // a Secret that pruning must delete
+	before     []*unstructured.Unstructured // the live state at the start
+	rendered   []*unstructured.Unstructured
+	writer     *runningWriter
+	hijackGaps func() []string
 }
 
 func newMigration(tb testing.TB, deployer, egressSettings string, names ...string) *migration {
@@ -115,12 +114,12 @@ func newMigration(tb testing.TB, deployer, egressSettings string, names ...strin
 	seed := json.RawMessage(`{"Name": "` + ssmSeed + `", "Type": "SecureString", "Value": "` + strings.Repeat("seed", 8) + `"}`)
 	parameters, err := json.Marshal(append(m.parameters, seed))
 	require.NoError(tb, err)
-	m.home = writeFiles(tb, map[string]string{
+	m.home = folder(writeFiles(tb, map[string]string{
 		"manifests/cert.pem":        sealingKey().Certificate,
 		"manifests/parameters.yaml": string(parameters),
 		"manifests/precast.yaml": `{apiVersion: precast.dev/v1alpha1, kind: Precast, metadata: {name: precast}, spec: {egress: ` + egressSettings + `,
 			ssm: {parametersFile: parameters.yaml}, sealing: {certificateFile: cert.pem, seed: ` + ssmSeed + `}}}`,
-	})
+	}))
 	m.writeSource(tb, m.inputs)
 	m.cluster = startOperatorsCluster(tb)
 	m.guide = openGuide(tb, m.cluster, m.home, deployer)
@@ -129,7 +128,7 @@ func newMigration(tb testing.TB, deployer, egressSettings string, names ...strin
 
 func (m *migration) writeSource(tb testing.TB, objects []*unstructured.Unstructured) {
 	tb.Helper()
-	require.NoError(tb, os.WriteFile(filepath.Join(m.home, "manifests/app.yaml"), []byte(streamOf(tb, objects)), 0o644))
+	m.home.write(tb, "manifests/app.yaml", streamOf(tb, objects))
 }
 
 // goLive deploys the inputs, and adds what the operators made of them.
@@ -162,14 +161,6 @@ func (m *migration) goLive(tb testing.TB, deploy func(testing.TB, []*unstructure
 	m.hijackGaps = m.watchHijackLabels(tb)
 }
 
-func (m *migration) once(tb testing.TB, headings ...string) {
-	tb.Helper()
-	for _, heading := range headings {
-		r := m.try(tb, heading)
-		require.Zerof(tb, r.ExitCode, "%s:\n%s%s", heading, r.Stdout, r.Stderr)
-	}
-}
-
 // prepare follows the guide up to the deployment.
 func (m *migration) prepare(tb testing.TB) {
 	tb.Helper()
@@ -178,7 +169,7 @@ func (m *migration) prepare(tb testing.TB) {
 	m.pinAsTold(tb)
 	m.follow(tb, "2. Render")
 	assert.Empty(tb, m.follow(tb, checkOnions))
-	m.rendered = parseManifests(tb, readText(tb, m.home, "precast-migration/rendered.yaml"))
+	m.rendered = parseManifests(tb, m.home.read(tb, "precast-migration/rendered.yaml"))
 	m.checkThatALostEntryIsNamed(tb)
 
 	m.follow(tb, forEachOperator("3. Stop the operators")...)

@@ -4,9 +4,6 @@ package e2e
 
 import (
 	"fmt"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -37,19 +34,19 @@ kind: Kptfile
 metadata: {name: app, annotations: {config.kubernetes.io/local-config: "true"}}
 pipeline: {mutators: [{exec: ` + precast + `, configPath: precast.yaml}]}
 `
-	root := writeFiles(t, map[string]string{
+	root := folder(writeFiles(t, map[string]string{
 		"home/.keep": "", "tmp/.keep": "",
 		"good/precast.yaml": settings, "good/Kptfile": kptfile, "bad/precast.yaml": settings, "bad/Kptfile": kptfile,
 		"good/secret.yaml": secretManifest("name: s", "stringData: {k: 'ref+awsssm://leak/value'}"),
 		"bad/secret.yaml": secretManifest("name: s, annotations: {aws-ssm/aws-param-name: /leak/value, aws-ssm/aws-param-type: StringList}",
 			"stringData: {a: 'ref+awsssm://leak/value?decode=base64', b: 'ref+awsssm://leak/value?mode=singleparam#/b'}"),
-	})
+	}))
 	check := func(where, text string) {
 		assert.Empty(t, secrettest.Leak(text, marker)+secrettest.Leak(text, seed), where)
 	}
 	run := func(exitCode int, args ...string) string {
-		env := append([]string{"HOME=" + filepath.Join(root, "home"), "TMPDIR=" + filepath.Join(root, "tmp")}, m.Env...)
-		r := command{Args: args, Dir: root, Env: env}.run(t)
+		env := append([]string{"HOME=" + root.path("home"), "TMPDIR=" + root.path("tmp")}, m.Env...)
+		r := command{Args: args, Dir: string(root), Env: env}.run(t)
 		require.Equal(t, exitCode, r.ExitCode, "%v\n%s", args, r.Stderr)
 		check(strings.Join(args, " "), r.Stdout+r.Stderr)
 		return r.Stdout + r.Stderr
@@ -63,26 +60,19 @@ pipeline: {mutators: [{exec: ` + precast + `, configPath: precast.yaml}]}
 	assert.Contains(t, run(1, "kpt", "fn", "render", "--allow-exec", "bad"), "is not base64")
 
 	// What kpt stored is what offline mode keeps, until its source changes.
-	stored := filepath.Join(root, "good", "secret_s.precast.yaml")
-	online, err := os.ReadFile(stored)
-	require.NoError(t, err)
+	const stored = "good/secret_s.precast.yaml"
+	online := root.read(t, stored)
 	m.put(t, "/leak/value", marker+"2")
 	run(3, precast, "render", "good", "--output", "out", "--check")
-	replaceInFile(t, filepath.Join(root, "good", "precast.yaml"), "offline: false", "offline: true")
+	root.edit(t, "good/precast.yaml", "offline: false", "offline: true")
 	run(0, "kpt", "fn", "render", "--allow-exec", "good")
-	offline, err := os.ReadFile(stored)
-	require.NoError(t, err)
-	assert.Equal(t, string(online), string(offline))
-	assert.Equal(t, marker, entriesOf(recoveryUnseal(t, string(offline)))["k"])
-	replaceInFile(t, filepath.Join(root, "good", "secret.yaml"), "leak/value", "leak/other")
+	offline := root.read(t, stored)
+	assert.Equal(t, online, offline)
+	assert.Equal(t, marker, entriesOf(recoveryUnseal(t, offline))["k"])
+	root.edit(t, "good/secret.yaml", "leak/value", "leak/other")
 	assert.Contains(t, run(1, "kpt", "fn", "render", "--allow-exec", "good"), "is not what its SealedSecret")
 
-	require.NoError(t, filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() {
-			return err
-		}
-		text, err := os.ReadFile(path)
-		check(path, path+string(text))
-		return err
-	}))
+	for name, text := range root.files(t) {
+		check(name, name+text)
+	}
 }

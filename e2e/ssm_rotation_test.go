@@ -3,9 +3,6 @@
 package e2e
 
 import (
-	"os"
-	"path/filepath"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -14,27 +11,16 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-func replaceInFile(tb testing.TB, path, old, replacement string) {
-	tb.Helper()
-	text, err := os.ReadFile(path)
-	require.NoError(tb, err)
-	require.Contains(tb, string(text), old)
-	require.NoError(tb, os.WriteFile(path, []byte(strings.Replace(string(text), old, replacement, 1)), 0o644))
-}
-
 func TestSSMRotationExample(t *testing.T) {
 	t.Parallel()
 	c := unsealingCluster(t)
-	namespace, dir := c.newNamespace(t), writeFiles(t, map[string]string{"cluster.pem": sealingKey().Certificate})
-	require.NoError(t, os.CopyFS(dir, os.DirFS(repoPath("examples/rotation"))))
-	assert.Contains(t, mustRun(t, precastBinary(t), "render", "--strict", dir), "kind: SealedSecret")
+	namespace, example := c.newNamespace(t), copyExample(t, "rotation")
+	example.write(t, "cluster.pem", sealingKey().Certificate)
+	assert.Contains(t, renderCommand(t, example, "--strict", ".").mustRun(t), "kind: SealedSecret")
 
-	git := func(args ...string) {
-		mustRun(t, append([]string{"git", "-C", dir, "-c", "user.name=test", "-c", "user.email=test@example.com"}, args...)...)
-	}
 	// deploy returns what was applied, and the password that a new pod would get.
 	deploy := func(generation int64) (manifests, password string) {
-		manifests = mustRun(t, precastBinary(t), "render", "--strict", "--certificate", filepath.Join(dir, "cluster.pem"), dir)
+		manifests = renderCommand(t, example, "--strict", "--certificate", "cluster.pem", ".").mustRun(t)
 		c.apply(t, manifests)
 		var deployment appsv1.Deployment
 		require.NoError(t, c.Client.Get(t.Context(), client.ObjectKey{Namespace: namespace, Name: "shop"}, &deployment))
@@ -42,20 +28,19 @@ func TestSSMRotationExample(t *testing.T) {
 		from := deployment.Spec.Template.Spec.Containers[0].Env[0].ValueFrom.SecretKeyRef
 		return manifests, string(c.unsealed(t, namespace, from.Name).Data[from.Key])
 	}
-	kustomization := filepath.Join(dir, "kustomization.yaml")
-	replaceInFile(t, kustomization, "namespace: shop", "namespace: "+namespace)
-	git("init")
-	git("add", ".")
-	git("commit", "-m", "Deploy")
+	example.edit(t, "kustomization.yaml", "namespace: shop", "namespace: "+namespace)
+	example.git(t, "init")
+	example.git(t, "add", ".")
+	example.git(t, "commit", "-m", "Deploy")
 	first, password := deploy(1)
 	assert.Equal(t, "last-years-password", password)
 
-	replaceInFile(t, kustomization, "version=1", "version=2")
-	git("commit", "-am", "Rotate")
+	example.edit(t, "kustomization.yaml", "version=1", "version=2")
+	example.git(t, "commit", "-am", "Rotate")
 	_, password = deploy(2)
 	assert.Equal(t, "this-years-password", password)
 
-	git("revert", "--no-edit", "HEAD")
+	example.git(t, "revert", "--no-edit", "HEAD")
 	reverted, password := deploy(3)
 	assert.Equal(t, "last-years-password", password)
 	assert.Equal(t, first, reverted)

@@ -41,16 +41,8 @@ var refusals = map[string]struct{ finding, documented string }{
 // same input. Once the documented differences are applied, all must be equal.
 func TestRecordings(t *testing.T) {
 	t.Parallel()
-	root := os.Getenv("PRECAST_RECORDINGS")
-	if root == "" {
-		t.Skip("PRECAST_RECORDINGS does not name a folder of recordings")
-	}
-	inputs, err := filepath.Glob(filepath.Join(root, "egress", "*", "input.yaml"))
-	require.NoError(t, err)
-	require.NotEmpty(t, inputs)
 	seen := map[string]bool{}
-	for _, input := range inputs {
-		dir := filepath.Dir(input)
+	for _, dir := range rendertest.RecordedCases(t, "egress") {
 		t.Run(filepath.Base(dir), func(t *testing.T) { compareWithRecording(t, dir, seen) })
 	}
 	assert.Len(t, seen, len(differences), "a difference is listed that no recording shows")

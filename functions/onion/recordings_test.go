@@ -61,15 +61,7 @@ var serverDefaults = regexp.MustCompile(`(progressDeadlineSeconds=600|replicas=1
 	`internalTrafficPolicy=Cluster|ipFamilies\[0\]=IPv4|ipFamilyPolicy=SingleStack|sessionAffinity=None|type=ClusterIP|bearerTokenSecret\.key=)$`)
 
 func TestAgainstTheOperatorsRecordings(t *testing.T) {
-	root := os.Getenv("PRECAST_RECORDINGS")
-	if root == "" {
-		t.Skip("PRECAST_RECORDINGS does not name a folder of recordings")
-	}
-	inputs, err := filepath.Glob(filepath.Join(root, "onion", "*", "input.yaml"))
-	require.NoError(t, err)
-	require.NotEmpty(t, inputs)
-	for _, input := range inputs {
-		dir := filepath.Dir(input)
+	for _, dir := range rendertest.RecordedCases(t, "onion") {
 		t.Run(filepath.Base(dir), func(t *testing.T) { compareRecording(t, dir) })
 	}
 }

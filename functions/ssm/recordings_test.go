@@ -32,15 +32,9 @@ var departures = map[string]struct {
 }
 
 func TestRecordings(t *testing.T) {
-	root := os.Getenv("PRECAST_RECORDINGS")
-	if root == "" {
-		t.Skip("PRECAST_RECORDINGS is not set")
-	}
-	inputs, err := filepath.Glob(filepath.Join(root, "ssm", "*", "input.yaml"))
-	require.NoError(t, err)
-	require.Greater(t, len(inputs), len(departures))
-	for _, input := range inputs {
-		dir := filepath.Dir(input)
+	dirs := rendertest.RecordedCases(t, "ssm")
+	require.Greater(t, len(dirs), len(departures))
+	for _, dir := range dirs {
 		t.Run(filepath.Base(dir), func(t *testing.T) { compareWithRecording(t, dir) })
 	}
 }

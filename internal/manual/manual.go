@@ -25,6 +25,8 @@ type Page struct {
 type Block struct {
 	Language, Text string
 	Line           int
+	// Heading is what the block stands under: "section" or "section/subsection".
+	Heading string
 	// Note is what an HTML comment on the line before says, such as "from: FILE".
 	Note string
 }
@@ -53,18 +55,23 @@ func Read(tb testing.TB, root, path string) Page {
 	require.NoError(tb, err)
 	page := Page{Path: path}
 	var open *Block
-	var indent, previous string
+	var indent, previous, section, heading string
 	for i, line := range strings.Split(string(text), "\n") {
 		before, language, hasFence := strings.Cut(line, "```")
 		switch isFence := hasFence && strings.TrimSpace(before) == ""; {
 		case isFence && open == nil:
-			open, indent = &Block{Language: language, Line: i + 1, Note: comment(previous)}, before
+			open, indent = &Block{Language: language, Line: i + 1, Heading: heading, Note: comment(previous)}, before
 		case isFence:
 			page.Blocks, open = append(page.Blocks, *open), nil
 		case open != nil:
 			open.Text += strings.TrimPrefix(line, indent) + "\n"
 		default:
 			page.Prose += line + "\n"
+			if title, ok := strings.CutPrefix(line, "## "); ok {
+				section, heading = title, title
+			} else if title, ok := strings.CutPrefix(line, "### "); ok {
+				heading = section + "/" + title
+			}
 		}
 		previous = line
 	}
