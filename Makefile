@@ -49,7 +49,7 @@ fuzz: ## Run each fuzz target for FUZZTIME.
 
 .PHONY: bench
 bench: build ## Measure precast against kyaml, kustomize and kubeseal; needs Linux.
-	PATH='$(CURDIR)/bin:$(TOOLS)/bin':"$$PATH" go test ./internal/bench -run '^$$' -bench '$(or $(RUN),.)' -benchtime 5x
+	PATH='$(CURDIR)/bin:$(TOOLS)/bin':"$$PATH" go test ./internal/testing/bench -run '^$$' -bench '$(or $(RUN),.)' -benchtime 5x
 
 .PHONY: bench-status
 bench-status: ## Measure the status writer against a real API server; needs what e2e needs.

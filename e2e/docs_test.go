@@ -14,7 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"mvdan.cc/sh/v3/syntax"
 
-	"github.com/precast-krm/precast/internal/manual"
+	"github.com/precast-krm/precast/internal/testing/manual"
 )
 
 // unknownWord stands for a word that only a running shell could tell.

@@ -13,8 +13,8 @@ import (
 	"sigs.k8s.io/yaml"
 
 	settings "github.com/precast-krm/precast/api/settings/v1alpha1"
-	"github.com/precast-krm/precast/internal/rendertest"
-	"github.com/precast-krm/precast/internal/specgen"
+	"github.com/precast-krm/precast/internal/testing/rendertest"
+	"github.com/precast-krm/precast/internal/testing/specgen"
 )
 
 func TestEgressGoldenCasesAreAccepted(t *testing.T) {

@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/precast-krm/precast/internal/rendertest"
+	"github.com/precast-krm/precast/internal/testing/rendertest"
 )
 
 // Client-side apply merges ports by number alone. docs/egress.md says what follows from that.

@@ -11,8 +11,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/precast-krm/precast/internal/manual"
-	"github.com/precast-krm/precast/internal/secret/secrettest"
+	"github.com/precast-krm/precast/internal/testing/manual"
+	"github.com/precast-krm/precast/internal/testing/secrettest"
 )
 
 // guide runs the sh blocks of docs/migrate.md, as a reader would paste them.

@@ -20,7 +20,7 @@ import (
 
 	"github.com/precast-krm/precast/internal/onionkey"
 	"github.com/precast-krm/precast/internal/params"
-	"github.com/precast-krm/precast/internal/rendertest"
+	"github.com/precast-krm/precast/internal/testing/rendertest"
 )
 
 // The operators' field managers, which the API server takes from their programs' names.

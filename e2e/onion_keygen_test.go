@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/precast-krm/precast/api"
-	"github.com/precast-krm/precast/internal/secret/secrettest"
+	"github.com/precast-krm/precast/internal/testing/secrettest"
 )
 
 func hostnameOfKey(t *testing.T, file []byte) string {

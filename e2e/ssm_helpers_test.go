@@ -17,7 +17,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/precast-krm/precast/internal/seal/sealtest"
+	"github.com/precast-krm/precast/internal/testing/sealtest"
 )
 
 // moto is a real moto server, standing in for Parameter Store and STS.

@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/precast-krm/precast/internal/secret/secrettest"
+	"github.com/precast-krm/precast/internal/testing/secrettest"
 )
 
 // Every command, and kpt, runs with its home and temporary folders inside one

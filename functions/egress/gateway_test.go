@@ -11,7 +11,7 @@ import (
 
 	"github.com/precast-krm/precast/api"
 	egressv1 "github.com/precast-krm/precast/api/egress/v1"
-	"github.com/precast-krm/precast/internal/rendertest"
+	"github.com/precast-krm/precast/internal/testing/rendertest"
 )
 
 const writerDisabled = "statusWriter: {enabled: false}"

@@ -36,7 +36,7 @@ func checkHijacks(expansions []expansion) {
 	for _, e := range expansions {
 		if first := hijackers[e.hijacks]; first != nil {
 			e.report.Errorf(hijackPath, "%s hijacks the same dnsName%s, and DNS can point at only one gateway; "+
-				"list all ports in one ExternalService, or turn one hijack off", first.ID, first.Whence())
+				"list all ports in one ExternalService, or turn one hijack off", first.ID, first.SeeLocation())
 		} else if e.hijacks != "" {
 			hijackers[e.hijacks] = e.parent
 		}

@@ -28,8 +28,8 @@ import (
 	"github.com/precast-krm/precast/api"
 	egressv1 "github.com/precast-krm/precast/api/egress/v1"
 	settings "github.com/precast-krm/precast/api/settings/v1alpha1"
-	"github.com/precast-krm/precast/internal/rendertest"
-	"github.com/precast-krm/precast/internal/specgen"
+	"github.com/precast-krm/precast/internal/testing/rendertest"
+	"github.com/precast-krm/precast/internal/testing/specgen"
 )
 
 func TestEveryValidSpecMakesASoundGateway(t *testing.T) {

@@ -24,7 +24,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	settings "github.com/precast-krm/precast/api/settings/v1alpha1"
-	"github.com/precast-krm/precast/internal/rendertest"
+	"github.com/precast-krm/precast/internal/testing/rendertest"
 )
 
 // refusals are the recorded cases that precast has an error for. docs/egress.md lists each.

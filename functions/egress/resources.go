@@ -5,7 +5,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/precast-krm/precast/internal/krm"
-	"github.com/precast-krm/precast/internal/resources"
+	"github.com/precast-krm/precast/internal/kubecheck"
 )
 
 var resourcesPath = specPath.Child("resources")
@@ -35,7 +35,7 @@ func (g *gateway) checkResources(report *krm.Report) {
 	if len(r.Claims) > 0 {
 		report.Errorf(resourcesPath.Child("claims"), "gateway pods have no resource claims; remove this, or add both with a patch")
 	}
-	resources.Check(report, resourcesPath, r)
+	kubecheck.Resources(report, resourcesPath, r)
 	if !requestsCPU(r) && g.minReplicas() < g.maxReplicas() {
 		report.Warnf(resourcesPath, "there is no CPU request, so the autoscaler cannot scale on CPU use; "+
 			"set requests.cpu (resources replaces all the defaults)")

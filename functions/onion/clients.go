@@ -62,7 +62,7 @@ func (s *service) readClient(in *input, client v1alpha2.SecretReference, path *f
 	// A fetched entry may yet outrank one that is written out.
 	if name, key := s.firstEntry(found, clientEntries(client), path); key.known && !found.open {
 		if err := onionkey.CheckClient(key.value); err != nil {
-			s.report.Errorf(path, "the entry %s of %s%s %v; it must hold the client's public key", name, found.ID, found.Whence(), err)
+			s.report.Errorf(path, "the entry %s of %s%s %v; it must hold the client's public key", name, found.ID, found.SeeLocation(), err)
 		}
 	}
 	return v1alpha2.SecretReference{Name: found.ID.Name, Key: client.Key}

@@ -76,11 +76,11 @@ func (s *service) readKeySecret(c *secret) (sound bool) {
 	if text, pinned := c.pin(); pinned {
 		address, err := onionkey.ParseAddress(text)
 		if err != nil {
-			s.report.Errorf(keyPath, "the annotation %s of %s%s %v; correct it", api.OnionAddressAnnotation, c.ID, c.Whence(), err)
+			s.report.Errorf(keyPath, "the annotation %s of %s%s %v; correct it", api.OnionAddressAnnotation, c.ID, c.SeeLocation(), err)
 			return false
 		}
 		if s.address != "" && s.address != address {
-			s.report.Errorf(pinPath, "this pins %s, but %s%s pins %s; correct one, or name the right key", s.address, c.ID, c.Whence(), address)
+			s.report.Errorf(pinPath, "this pins %s, but %s%s pins %s; correct one, or name the right key", s.address, c.ID, c.SeeLocation(), address)
 			return false
 		}
 		s.address = address
@@ -96,11 +96,11 @@ func (s *service) readKeyFile(c *secret, file []byte) (sound bool) {
 	key, err := onionkey.Parse(file)
 	switch {
 	case err != nil:
-		s.report.Errorf(keyPath, "the entry %s of %s%s %v; it must hold tor's file hs_ed25519_secret_key", s.key.Key, c.ID, c.Whence(), err)
+		s.report.Errorf(keyPath, "the entry %s of %s%s %v; it must hold tor's file hs_ed25519_secret_key", s.key.Key, c.ID, c.SeeLocation(), err)
 		return false
 	case s.address != "" && s.address != key.Address():
 		s.report.Errorf(keyPath, "the key in %s%s is for %s, but %s pins %s; restore the right key, or correct the pin",
-			c.ID, c.Whence(), key.Address(), api.OnionAddressAnnotation, s.address)
+			c.ID, c.SeeLocation(), key.Address(), api.OnionAddressAnnotation, s.address)
 		return false
 	case !c.sealed:
 		// A key that is about to be sealed pins nothing: a second render could not see it.
@@ -127,7 +127,7 @@ func warnOfSharedAddresses(services []*service) {
 		if first, repeated := seen(users, s.address, i); repeated {
 			other := services[first].parent
 			s.report.Warnf(nil, "%s%s has the same address, and clients reach whichever published last; give each service its own key",
-				other.ID, other.Whence())
+				other.ID, other.SeeLocation())
 		}
 	}
 }

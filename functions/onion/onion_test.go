@@ -9,7 +9,7 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 
 	"github.com/precast-krm/precast/internal/pipeline"
-	"github.com/precast-krm/precast/internal/rendertest"
+	"github.com/precast-krm/precast/internal/testing/rendertest"
 )
 
 func TestExampleRendersWithNoWarning(t *testing.T) {

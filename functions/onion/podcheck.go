@@ -12,7 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
-	"github.com/precast-krm/precast/internal/resources"
+	"github.com/precast-krm/precast/internal/kubecheck"
 )
 
 // checkPod finds the common reasons for a cluster to refuse the Deployment.
@@ -22,7 +22,7 @@ func (s *service) checkPod() {
 	s.report.Invalid(metavalidation.ValidateLabels(template.Metadata.Labels, templatePath.Child("metadata", "labels")))
 	s.report.Invalid(apivalidation.ValidateAnnotations(template.Metadata.Annotations, templatePath.Child("metadata", "annotations")))
 	s.report.Invalid(metavalidation.ValidateLabels(template.Spec.NodeSelector, podPath.Child("nodeSelector")))
-	resources.Check(s.report, templatePath.Child("resources"), &template.Resources)
+	kubecheck.Resources(s.report, templatePath.Child("resources"), &template.Resources)
 	s.checkLongRunning(&template.Spec)
 
 	volumes := s.checkVolumeNames(template.Spec.Volumes)
@@ -101,7 +101,7 @@ func (s *service) checkContainer(c *corev1.Container, path *field.Path) {
 			s.report.Errorf(path.Child("env").Index(i), "there is both a value and a valueFrom; keep one")
 		}
 	}
-	resources.Check(s.report, path.Child("resources"), &c.Resources)
+	kubecheck.Resources(s.report, path.Child("resources"), &c.Resources)
 }
 
 func (s *service) checkContainerPorts(c *corev1.Container, path *field.Path) {

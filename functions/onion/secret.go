@@ -15,7 +15,7 @@ import (
 	"github.com/precast-krm/precast/api/onion/v1alpha2"
 	"github.com/precast-krm/precast/internal/krm"
 	"github.com/precast-krm/precast/internal/params"
-	"github.com/precast-krm/precast/internal/seal"
+	"github.com/precast-krm/precast/internal/secret/seal"
 	"github.com/precast-krm/precast/internal/yamltree"
 )
 
@@ -146,7 +146,7 @@ func (s *service) firstEntry(c *secret, names []string, path *field.Path) (name 
 			has = strings.Join(slices.Sorted(maps.Keys(c.entries)), ", ")
 		}
 		s.report.Errorf(path, "%s%s has no entry %s (it has %s); add it, or name another in the field \"key\"",
-			c.ID, c.Whence(), strings.Join(names, " or "), has)
+			c.ID, c.SeeLocation(), strings.Join(names, " or "), has)
 	}
 	return "", entry{}
 }

@@ -8,10 +8,10 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/precast-krm/precast/internal/params/paramstest"
 	"github.com/precast-krm/precast/internal/pipeline"
-	"github.com/precast-krm/precast/internal/rendertest"
-	"github.com/precast-krm/precast/internal/seal/sealtest"
+	"github.com/precast-krm/precast/internal/testing/paramstest"
+	"github.com/precast-krm/precast/internal/testing/rendertest"
+	"github.com/precast-krm/precast/internal/testing/sealtest"
 )
 
 // Every test here puts the marker where the failing code could quote it.

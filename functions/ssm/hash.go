@@ -8,7 +8,7 @@ import (
 	"strconv"
 
 	"github.com/precast-krm/precast/internal/params"
-	"github.com/precast-krm/precast/internal/seal"
+	"github.com/precast-krm/precast/internal/secret/seal"
 )
 
 // The hash is a stored format, which docs/security.md specifies. A change to

@@ -12,10 +12,10 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/precast-krm/precast/internal/pipeline"
-	"github.com/precast-krm/precast/internal/rendertest"
-	"github.com/precast-krm/precast/internal/seal"
-	"github.com/precast-krm/precast/internal/seal/sealtest"
-	"github.com/precast-krm/precast/internal/secret/secrettest"
+	"github.com/precast-krm/precast/internal/secret/seal"
+	"github.com/precast-krm/precast/internal/testing/rendertest"
+	"github.com/precast-krm/precast/internal/testing/sealtest"
+	"github.com/precast-krm/precast/internal/testing/secrettest"
 )
 
 // No render of any test may show these. The marker would make a valid key.

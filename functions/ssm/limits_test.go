@@ -6,9 +6,9 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/precast-krm/precast/internal/params/paramstest"
 	"github.com/precast-krm/precast/internal/pipeline"
-	"github.com/precast-krm/precast/internal/rendertest"
+	"github.com/precast-krm/precast/internal/testing/paramstest"
+	"github.com/precast-krm/precast/internal/testing/rendertest"
 )
 
 const (

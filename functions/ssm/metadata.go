@@ -5,7 +5,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/precast-krm/precast/api"
-	"github.com/precast-krm/precast/internal/seal"
+	"github.com/precast-krm/precast/internal/secret/seal"
 )
 
 var (

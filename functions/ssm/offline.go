@@ -6,7 +6,7 @@ import (
 
 	"github.com/precast-krm/precast/api"
 	"github.com/precast-krm/precast/internal/krm"
-	"github.com/precast-krm/precast/internal/seal"
+	"github.com/precast-krm/precast/internal/secret/seal"
 	"github.com/precast-krm/precast/internal/yamltree"
 )
 
@@ -43,9 +43,9 @@ func (s *source) keep(kept *krm.Object, hash string) {
 	ciphertexts := yamltree.TextMap(kept.Tree(), "spec", "encryptedData")
 	switch {
 	case kept.Annotations[api.SourceHashAnnotation] != hash:
-		s.report.Errorf(nil, "ssm.offline is set, and this Secret or the certificate is not what its SealedSecret%s was made from; %s", kept.Whence(), onlineCure)
+		s.report.Errorf(nil, "ssm.offline is set, and this Secret or the certificate is not what its SealedSecret%s was made from; %s", kept.SeeLocation(), onlineCure)
 	case !s.isCoveredBy(ciphertexts):
-		s.report.Errorf(nil, "ssm.offline is set, and the entries of its SealedSecret%s have been edited; %s", kept.Whence(), onlineCure)
+		s.report.Errorf(nil, "ssm.offline is set, and the entries of its SealedSecret%s have been edited; %s", kept.SeeLocation(), onlineCure)
 	default:
 		s.sealed.Spec.EncryptedData = ciphertexts
 		s.sealed.Annotations[api.SourceHashAnnotation] = hash

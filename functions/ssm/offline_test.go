@@ -8,8 +8,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/precast-krm/precast/internal/pipeline"
-	"github.com/precast-krm/precast/internal/rendertest"
-	"github.com/precast-krm/precast/internal/seal/sealtest"
+	"github.com/precast-krm/precast/internal/testing/rendertest"
+	"github.com/precast-krm/precast/internal/testing/sealtest"
 )
 
 const offline = "namespace: web\nsealing: {certificateFile: cert.pem}\nssm: {offline: true}\n"

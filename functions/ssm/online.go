@@ -10,7 +10,7 @@ import (
 	"github.com/precast-krm/precast/internal/krm"
 	"github.com/precast-krm/precast/internal/parallel"
 	"github.com/precast-krm/precast/internal/params"
-	"github.com/precast-krm/precast/internal/seal"
+	"github.com/precast-krm/precast/internal/secret/seal"
 )
 
 // sealAnew fetches the sources' parameters and seals them. complete says that

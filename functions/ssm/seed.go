@@ -1,6 +1,6 @@
 package ssm
 
-import "github.com/precast-krm/precast/internal/seal"
+import "github.com/precast-krm/precast/internal/secret/seal"
 
 const seedCure = "store 32 or more random bytes as a SecureString, and name that parameter in sealing.seed"
 

@@ -7,7 +7,7 @@ import (
 	"github.com/precast-krm/precast/internal/config"
 	"github.com/precast-krm/precast/internal/krm"
 	"github.com/precast-krm/precast/internal/params"
-	"github.com/precast-krm/precast/internal/seal"
+	"github.com/precast-krm/precast/internal/secret/seal"
 )
 
 var (

@@ -12,7 +12,7 @@ import (
 
 	"github.com/precast-krm/precast/internal/krm"
 	"github.com/precast-krm/precast/internal/params"
-	"github.com/precast-krm/precast/internal/seal"
+	"github.com/precast-krm/precast/internal/secret/seal"
 	"github.com/precast-krm/precast/internal/yamltree"
 )
 

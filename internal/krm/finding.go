@@ -88,9 +88,9 @@ func (o *Object) locate(path string) (file string, line int) {
 	return o.File, line
 }
 
-// Whence returns " (see FILE:LINE)", for a message that points to a second
+// SeeLocation returns " (see FILE:LINE)", for a message that points to a second
 // object, or "" if its file is not known.
-func (o *Object) Whence() string {
+func (o *Object) SeeLocation() string {
 	if at := position(o.locate("")); at != "" {
 		return " (see " + at + ")"
 	}

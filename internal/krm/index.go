@@ -61,9 +61,9 @@ func mayRepeat(first, o *Object, report *Report) bool {
 	case first.IsLocalConfig() && o.IsLocalConfig():
 		// Each package of a kpt tree may have a function config of the same name.
 	case first.isHelmHook() || o.isHelmHook():
-		report.Warnf(path, "this object is repeated%s, as a Helm hook may be; kubectl will apply both, and the last wins", first.Whence())
+		report.Warnf(path, "this object is repeated%s, as a Helm hook may be; kubectl will apply both, and the last wins", first.SeeLocation())
 	default:
-		report.Errorf(path, "this object is repeated%s; remove or rename one", first.Whence())
+		report.Errorf(path, "this object is repeated%s; remove or rename one", first.SeeLocation())
 	}
 	return !report.Failed()
 }

@@ -64,10 +64,10 @@ func (m *Merger) claim(families []krm.Family) (map[*krm.Object][]*krm.Object, ma
 		for _, typed := range family.Children {
 			child := krm.FromChild(typed)
 			if other := parents[child.ID]; other != nil {
-				m.Findings.On(family.Parent).Errorf(namePath, "it yields %s, and so does %s%s; rename one", child.ID, other.ID, other.Whence())
+				m.Findings.On(family.Parent).Errorf(namePath, "it yields %s, and so does %s%s; rename one", child.ID, other.ID, other.SeeLocation())
 			} else if existing := m.Index.Get(child.ID); existing != nil && !existing.IsChild() {
 				m.Findings.On(family.Parent).Errorf(namePath,
-					"it yields %s, which is already in the input%s and is not precast's; remove that object, or rename one of them", child.ID, existing.Whence())
+					"it yields %s, which is already in the input%s and is not precast's; remove that object, or rename one of them", child.ID, existing.SeeLocation())
 			}
 			parents[child.ID] = family.Parent
 			children[family.Parent] = append(children[family.Parent], child)

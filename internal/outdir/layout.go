@@ -36,7 +36,7 @@ func layOut(objects []*krm.Object) ([]file, error) {
 	for _, o := range objects {
 		path := pathOf(o.ID)
 		if other := owners[path]; other != nil {
-			return nil, fmt.Errorf("%s%s and %s%s would share the file %s; give each a name of its own", other.ID, other.Whence(), o.ID, o.Whence(), path)
+			return nil, fmt.Errorf("%s%s and %s%s would share the file %s; give each a name of its own", other.ID, other.SeeLocation(), o.ID, o.SeeLocation(), path)
 		}
 		owners[path] = o
 	}

@@ -18,8 +18,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/precast-krm/precast/internal/params"
-	"github.com/precast-krm/precast/internal/params/paramstest"
 	"github.com/precast-krm/precast/internal/secret"
+	"github.com/precast-krm/precast/internal/testing/paramstest"
 )
 
 // fill puts count parameters under /many, each with its own name as its value.

@@ -12,7 +12,7 @@ import (
 
 	"github.com/precast-krm/precast/internal/krm"
 	"github.com/precast-krm/precast/internal/params"
-	"github.com/precast-krm/precast/internal/params/paramstest"
+	"github.com/precast-krm/precast/internal/testing/paramstest"
 )
 
 func readFile(t *testing.T, text string) (*params.File, string) {

@@ -10,8 +10,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/precast-krm/precast/internal/params"
-	"github.com/precast-krm/precast/internal/params/paramstest"
 	"github.com/precast-krm/precast/internal/secret"
+	"github.com/precast-krm/precast/internal/testing/paramstest"
 )
 
 const role = "arn:aws:iam::123456789012:role/team/reader"

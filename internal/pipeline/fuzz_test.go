@@ -9,8 +9,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/precast-krm/precast/internal/pipeline"
-	"github.com/precast-krm/precast/internal/rendertest"
 	"github.com/precast-krm/precast/internal/source"
+	"github.com/precast-krm/precast/internal/testing/rendertest"
 )
 
 // FuzzRender checks that no input makes a function panic, and that whatever

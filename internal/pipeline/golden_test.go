@@ -14,8 +14,8 @@ import (
 
 	"github.com/precast-krm/precast/internal/config"
 	"github.com/precast-krm/precast/internal/pipeline"
-	"github.com/precast-krm/precast/internal/rendertest"
 	"github.com/precast-krm/precast/internal/source"
+	"github.com/precast-krm/precast/internal/testing/rendertest"
 )
 
 var update = flag.Bool("update", false, "rewrite the golden files under testdata/")

@@ -10,8 +10,8 @@ import (
 
 	"github.com/precast-krm/precast/internal/krm"
 	"github.com/precast-krm/precast/internal/pipeline"
-	"github.com/precast-krm/precast/internal/rendertest"
 	"github.com/precast-krm/precast/internal/resourcelist"
+	"github.com/precast-krm/precast/internal/testing/rendertest"
 )
 
 // fromKpt is what `kpt fn render` sends under selectors that pick one item of a subpackage.

@@ -16,10 +16,10 @@ import (
 
 	"github.com/precast-krm/precast/internal/krm"
 	"github.com/precast-krm/precast/internal/pipeline"
-	"github.com/precast-krm/precast/internal/rendertest"
 	"github.com/precast-krm/precast/internal/resourcelist"
 	"github.com/precast-krm/precast/internal/source"
-	"github.com/precast-krm/precast/internal/specgen"
+	"github.com/precast-krm/precast/internal/testing/rendertest"
+	"github.com/precast-krm/precast/internal/testing/specgen"
 )
 
 const quickstartSettings = "../../examples/quickstart/precast.yaml"

@@ -15,7 +15,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/precast-krm/precast/internal/secret"
-	"github.com/precast-krm/precast/internal/secret/secrettest"
+	"github.com/precast-krm/precast/internal/testing/secrettest"
 	"github.com/precast-krm/precast/internal/yamltree"
 )
 

@@ -27,9 +27,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/precast-krm/precast/internal/seal"
-	"github.com/precast-krm/precast/internal/seal/sealtest"
 	"github.com/precast-krm/precast/internal/secret"
+	"github.com/precast-krm/precast/internal/secret/seal"
+	"github.com/precast-krm/precast/internal/testing/sealtest"
 )
 
 // input is all that one ciphertext depends on.

@@ -12,7 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/precast-krm/precast/api"
-	"github.com/precast-krm/precast/internal/status/parent"
+	"github.com/precast-krm/precast/internal/cluster/status/parent"
 )
 
 // The cache's indexes.

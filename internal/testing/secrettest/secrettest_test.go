@@ -8,7 +8,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/precast-krm/precast/internal/secret/secrettest"
+	"github.com/precast-krm/precast/internal/testing/secrettest"
 )
 
 func TestLeakFindsEveryForm(t *testing.T) {

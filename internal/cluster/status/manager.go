@@ -26,7 +26,7 @@ import (
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
-	"github.com/precast-krm/precast/internal/status/parent"
+	"github.com/precast-krm/precast/internal/cluster/status/parent"
 )
 
 // writerName names the field manager, the Lease and the source of Events.

@@ -16,7 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	egressv1 "github.com/precast-krm/precast/api/egress/v1"
-	"github.com/precast-krm/precast/internal/status/parent"
+	"github.com/precast-krm/precast/internal/cluster/status/parent"
 )
 
 // gatewayController writes the status of ExternalServices, and the hijack label of their Services.

@@ -1,6 +1,6 @@
-// Package resources applies the API server's rules for a container's resources.
+// Package kubecheck applies the API server's rules for a container's resources.
 // Its own checks are in no library that a program can import.
-package resources
+package kubecheck
 
 import (
 	"math"
@@ -17,8 +17,8 @@ import (
 // maxQuantity still fits an int64 in thousandths, as the API server needs it to.
 const maxQuantity = math.MaxInt64 / 1000
 
-// Check reports the requests and limits at path that a cluster would refuse.
-func Check(report *krm.Report, path *field.Path, r *corev1.ResourceRequirements) {
+// Resources reports the requests and limits at path that a cluster would refuse.
+func Resources(report *krm.Report, path *field.Path, r *corev1.ResourceRequirements) {
 	limits := checkAmounts(report, path.Child("limits"), r.Limits)
 	for name, request := range checkAmounts(report, path.Child("requests"), r.Requests) {
 		at := path.Child("requests").Key(string(name))

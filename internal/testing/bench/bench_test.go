@@ -18,7 +18,7 @@ import (
 	"github.com/precast-krm/precast/internal/parallel"
 )
 
-const quickstart = "../../examples/quickstart/"
+const quickstart = "../../../examples/quickstart/"
 
 // render runs the precast on PATH.
 func render(b *testing.B, input string, flags ...string) *program {

@@ -9,7 +9,7 @@ import (
 
 	"github.com/precast-krm/precast/api"
 	egressv1 "github.com/precast-krm/precast/api/egress/v1"
-	"github.com/precast-krm/precast/internal/status/parent"
+	"github.com/precast-krm/precast/internal/cluster/status/parent"
 )
 
 // gateway is an ExternalService and what surrounds it. What is missing is nil.

@@ -12,12 +12,12 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/precast-krm/precast/internal/manual"
 	"github.com/precast-krm/precast/internal/pipeline"
-	"github.com/precast-krm/precast/internal/rendertest"
+	"github.com/precast-krm/precast/internal/testing/manual"
+	"github.com/precast-krm/precast/internal/testing/rendertest"
 )
 
-const root = "../.."
+const root = "../../.."
 
 // TestSamples checks each block that is not a command. e2e checks those.
 func TestSamples(t *testing.T) {

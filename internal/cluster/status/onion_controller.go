@@ -20,7 +20,7 @@ import (
 
 	"github.com/precast-krm/precast/api"
 	onionv1alpha2 "github.com/precast-krm/precast/api/onion/v1alpha2"
-	"github.com/precast-krm/precast/internal/status/parent"
+	"github.com/precast-krm/precast/internal/cluster/status/parent"
 )
 
 // onionController writes the status of OnionServices.

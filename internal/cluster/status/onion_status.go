@@ -10,7 +10,7 @@ import (
 
 	"github.com/precast-krm/precast/api"
 	onionv1alpha2 "github.com/precast-krm/precast/api/onion/v1alpha2"
-	"github.com/precast-krm/precast/internal/status/parent"
+	"github.com/precast-krm/precast/internal/cluster/status/parent"
 )
 
 // noClusterIP is tor-controller's targetClusterIP without a Service.

@@ -9,7 +9,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/precast-krm/precast/internal/manual"
+	"github.com/precast-krm/precast/internal/testing/manual"
 )
 
 func TestLinksResolve(t *testing.T) {
