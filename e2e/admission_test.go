@@ -18,12 +18,12 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/precast-krm/precast/api"
-	"github.com/precast-krm/precast/internal/params"
+	"github.com/precast-krm/precast/internal/secret/ref"
 )
 
-const unresolvedReference = params.Prefix + "shop/db/password"
+const unresolvedReference = ref.Prefix + "shop/db/password"
 
-var referencePrefixes = []string{params.Prefix, "secret" + params.Prefix}
+var referencePrefixes = []string{ref.Prefix, "secret" + ref.Prefix}
 
 // guardedCluster is a cluster that deploy/admission guards. It is not the
 // shared one, because the policy would apply to every test.

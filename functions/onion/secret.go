@@ -14,7 +14,7 @@ import (
 	"github.com/precast-krm/precast/api"
 	"github.com/precast-krm/precast/api/onion/v1alpha2"
 	"github.com/precast-krm/precast/internal/krm"
-	"github.com/precast-krm/precast/internal/params"
+	"github.com/precast-krm/precast/internal/secret/ref"
 	"github.com/precast-krm/precast/internal/secret/seal"
 	"github.com/precast-krm/precast/internal/yamltree"
 )
@@ -83,7 +83,7 @@ func readSecret(o *krm.Object) *secret {
 	for name, text := range yamltree.TextMap(o.Tree(), "stringData") {
 		found.add(name, []byte(text))
 	}
-	if params.HasAnnotations(o.Annotations) {
+	if ref.HasAnnotations(o.Annotations) {
 		found.addParameter()
 	}
 	return found
@@ -91,7 +91,7 @@ func readSecret(o *krm.Object) *secret {
 
 func (c *secret) add(name string, value []byte) {
 	text := string(value)
-	reference := params.HasReference(text)
+	reference := ref.HasReference(text)
 	c.sealed = c.sealed || reference
 	c.entries[name] = entry{value: value, known: !reference && !isFilledInLater(text)}
 }
@@ -99,8 +99,8 @@ func (c *secret) add(name string, value []byte) {
 // addParameter adds the entries that the aws-ssm annotations stand for.
 func (c *secret) addParameter() {
 	c.sealed = true
-	parameterType := cmp.Or(c.Annotations[params.AnnotationPrefix+params.TypeAnnotation],
-		c.Annotations[params.LegacyAnnotationPrefix+params.TypeAnnotation], "String")
+	parameterType := cmp.Or(c.Annotations[ref.AnnotationPrefix+ref.TypeAnnotation],
+		c.Annotations[ref.LegacyAnnotationPrefix+ref.TypeAnnotation], "String")
 	if parameterType == "String" || parameterType == "SecureString" {
 		c.entries[parameterType] = entry{}
 	} else {

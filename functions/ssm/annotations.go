@@ -10,7 +10,8 @@ import (
 
 	"github.com/precast-krm/precast/api"
 	"github.com/precast-krm/precast/internal/krm"
-	"github.com/precast-krm/precast/internal/params"
+	"github.com/precast-krm/precast/internal/secret/ref"
+	"github.com/precast-krm/precast/internal/secret/store"
 	"github.com/precast-krm/precast/internal/suggest"
 )
 
@@ -29,13 +30,13 @@ const (
 
 // knownAnnotations are aws-ssm's, without their prefix. Only two have an effect:
 // decryption is always on, and the operator never read the last two.
-var knownAnnotations = []string{params.NameAnnotation, params.TypeAnnotation, "aws-param-key", "k8s-secret-name", "k8s-secret-type"}
+var knownAnnotations = []string{ref.NameAnnotation, ref.TypeAnnotation, "aws-param-key", "k8s-secret-name", "k8s-secret-type"}
 
 // lookup is what aws-ssm's annotations ask for.
 type lookup struct {
 	// path is that of the annotation with the name.
 	path     *field.Path
-	request  params.Request
+	request  store.Request
 	kind     string
 	pathKeys bool
 }
@@ -44,14 +45,14 @@ type lookup struct {
 func readLookup(annotations map[string]string, report *krm.Report) *lookup {
 	checkAnnotationNames(annotations, report)
 	kind, known := readType(annotations, report)
-	text, path := readEither(annotations, params.AnnotationPrefix+params.NameAnnotation, params.LegacyAnnotationPrefix+params.NameAnnotation, report)
+	text, path := readEither(annotations, ref.AnnotationPrefix+ref.NameAnnotation, ref.LegacyAnnotationPrefix+ref.NameAnnotation, report)
 	if !known {
 		return nil
 	}
 	l := &lookup{path: path, kind: kind, pathKeys: readPathKeys(annotations, kind, report)}
-	parse := params.ParseName
+	parse := store.ParseName
 	if l.request.Directory = kind == typeDirectory; l.request.Directory {
-		parse = params.ParsePath
+		parse = store.ParsePath
 	}
 	var err error
 	if l.request.Name, err = parse(text); err != nil {
@@ -63,7 +64,7 @@ func readLookup(annotations map[string]string, report *krm.Report) *lookup {
 
 func readType(annotations map[string]string, report *krm.Report) (kind string, known bool) {
 	kinds := []string{typeString, typeSecureString, typeStringList, typeDirectory}
-	kind, path := readEither(annotations, params.AnnotationPrefix+params.TypeAnnotation, params.LegacyAnnotationPrefix+params.TypeAnnotation, report)
+	kind, path := readEither(annotations, ref.AnnotationPrefix+ref.TypeAnnotation, ref.LegacyAnnotationPrefix+ref.TypeAnnotation, report)
 	if kind = cmp.Or(kind, typeString); slices.Contains(kinds, kind) {
 		return kind, true
 	}
@@ -85,7 +86,7 @@ func readPathKeys(annotations map[string]string, kind string, report *krm.Report
 
 func readRole(annotations map[string]string, report *krm.Report) string {
 	role, path := readEither(annotations, roleAnnotation, legacyRoleAnnotation, report)
-	if err := params.CheckRole(role); err != nil && role != "" {
+	if err := store.CheckRole(role); err != nil && role != "" {
 		report.Errorf(path, "%v", err)
 		return ""
 	}
@@ -117,17 +118,17 @@ func checkAnnotationNames(annotations map[string]string, report *krm.Report) {
 func warnOfIdleAnnotations(annotations map[string]string, report *krm.Report) {
 	for _, key := range slices.Sorted(maps.Keys(annotations)) {
 		if _, ours := cutAnnotationPrefix(key); ours {
-			report.Warnf(annotationsPath.Key(key), "this has no effect without %s; add that, or remove this", params.AnnotationPrefix+params.NameAnnotation)
+			report.Warnf(annotationsPath.Key(key), "this has no effect without %s; add that, or remove this", ref.AnnotationPrefix+ref.NameAnnotation)
 			return
 		}
 	}
 }
 
 func cutAnnotationPrefix(key string) (name string, ours bool) {
-	if name, ours = strings.CutPrefix(key, params.AnnotationPrefix); ours {
+	if name, ours = strings.CutPrefix(key, ref.AnnotationPrefix); ours {
 		return name, true
 	}
-	return strings.CutPrefix(key, params.LegacyAnnotationPrefix)
+	return strings.CutPrefix(key, ref.LegacyAnnotationPrefix)
 }
 
 // isOperatorAnnotation reports whether an annotation is aws-ssm's. On the

@@ -6,12 +6,12 @@ import (
 	"strings"
 
 	"github.com/precast-krm/precast/api"
-	"github.com/precast-krm/precast/internal/params"
 	"github.com/precast-krm/precast/internal/secret"
+	"github.com/precast-krm/precast/internal/secret/store"
 )
 
 // directoryEntries returns an entry for each parameter under a path.
-func (l *lookup) directoryEntries(parameters []params.Parameter) (map[string]secret.Value, []error) {
+func (l *lookup) directoryEntries(parameters []store.Parameter) (map[string]secret.Value, []error) {
 	entries, owners := map[string]secret.Value{}, map[string]string{}
 	var errs []error
 	for _, p := range parameters {
@@ -27,7 +27,7 @@ func (l *lookup) directoryEntries(parameters []params.Parameter) (map[string]sec
 	return entries, errs
 }
 
-func (l *lookup) directoryKey(p params.Parameter) string {
+func (l *lookup) directoryKey(p store.Parameter) string {
 	if !l.pathKeys {
 		return path.Base(p.Path)
 	}

@@ -11,8 +11,8 @@ import (
 
 	"github.com/precast-krm/precast/api"
 	"github.com/precast-krm/precast/internal/krm"
-	"github.com/precast-krm/precast/internal/params"
 	"github.com/precast-krm/precast/internal/secret"
+	"github.com/precast-krm/precast/internal/secret/ref"
 	"github.com/precast-krm/precast/internal/yamltree"
 )
 
@@ -27,11 +27,11 @@ const (
 type entry struct {
 	key   string
 	path  *field.Path
-	parts []params.Part
+	parts []ref.Part
 }
 
-func (e entry) references() iter.Seq[*params.Reference] {
-	return func(yield func(*params.Reference) bool) {
+func (e entry) references() iter.Seq[*ref.Reference] {
+	return func(yield func(*ref.Reference) bool) {
 		for _, part := range e.parts {
 			if part.Reference != nil && !yield(part.Reference) {
 				return
@@ -41,11 +41,11 @@ func (e entry) references() iter.Seq[*params.Reference] {
 }
 
 func (e entry) hasReference() bool {
-	return slices.ContainsFunc(e.parts, func(p params.Part) bool { return p.Reference != nil })
+	return slices.ContainsFunc(e.parts, func(p ref.Part) bool { return p.Reference != nil })
 }
 
 func (e entry) hasLiteral() bool {
-	return slices.ContainsFunc(e.parts, func(p params.Part) bool { return p.Reference == nil })
+	return slices.ContainsFunc(e.parts, func(p ref.Part) bool { return p.Reference == nil })
 }
 
 func isValidKey(key string) bool { return len(validation.IsConfigMapKey(key)) == 0 }
@@ -99,7 +99,7 @@ func (w written) content() (text string, ok bool) {
 func hasReferences(o *krm.Object) bool {
 	return !ignoresReferences(o) && slices.ContainsFunc(writtenEntries(o), func(w written) bool {
 		text, _ := w.content()
-		return params.HasReference(text)
+		return ref.HasReference(text)
 	})
 }
 
@@ -120,12 +120,12 @@ func readEntries(o *krm.Object, report *krm.Report) []entry {
 	return entries
 }
 
-func (w written) parse(literally bool, path *field.Path, report *krm.Report) []params.Part {
+func (w written) parse(literally bool, path *field.Path, report *krm.Report) []ref.Part {
 	text, ok := w.content()
-	parts := []params.Part{{Literal: secret.New(text)}}
+	parts := []ref.Part{{Literal: secret.New(text)}}
 	var err error
 	if !literally {
-		parts, err = params.ParseText(text)
+		parts, err = ref.ParseText(text)
 	}
 	if err == nil && !ok {
 		err = adoptBareReference(parts, path, report)
@@ -139,7 +139,7 @@ func (w written) parse(literally bool, path *field.Path, report *krm.Report) []p
 
 // adoptBareReference handles a reference that stands in data in place of base64.
 // As with vals, the parameter must then hold the base64.
-func adoptBareReference(parts []params.Part, path *field.Path, report *krm.Report) error {
+func adoptBareReference(parts []ref.Part, path *field.Path, report *krm.Report) error {
 	switch {
 	case len(parts) != 1 || parts[0].Reference == nil:
 		return errors.New("this is neither base64 nor one whole reference; move it to stringData")

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/precast-krm/precast/internal/params"
+	"github.com/precast-krm/precast/internal/secret/ref"
 	"github.com/precast-krm/precast/internal/secret/seal"
 )
 
@@ -54,7 +54,7 @@ func (l *lookup) fields() []string {
 	return []string{"lookup", l.kind, l.request.Name.String(), l.request.Role, strconv.FormatBool(l.pathKeys)}
 }
 
-func partFields(part params.Part) []string {
+func partFields(part ref.Part) []string {
 	r := part.Reference
 	if r == nil {
 		return []string{"literal"}

@@ -11,8 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/precast-krm/precast/internal/config"
-	"github.com/precast-krm/precast/internal/params"
 	"github.com/precast-krm/precast/internal/secret/seal"
+	"github.com/precast-krm/precast/internal/secret/store"
 )
 
 var limitsPath = field.NewPath("spec", "limits")
@@ -23,17 +23,17 @@ type limits struct {
 	namespace string
 	prefixes  []prefix
 	roles     []string
-	seed      *params.Request
+	seed      *store.Request
 }
 
 // prefix allows what lies below it. Unless it ends in a slash, it allows the
 // parameter of its own name too.
 type prefix struct {
 	text string
-	name params.Name
+	name store.Name
 }
 
-func readLimits(cfg *config.Config, seed *params.Request, complain complaint) *limits {
+func readLimits(cfg *config.Config, seed *store.Request, complain complaint) *limits {
 	if cfg.Limits == nil {
 		return nil
 	}
@@ -51,7 +51,7 @@ func readLimits(cfg *config.Config, seed *params.Request, complain complaint) *l
 		}
 	}
 	for i, role := range cfg.Limits.Roles {
-		if err := params.CheckRole(expand(role)); err != nil {
+		if err := store.CheckRole(expand(role)); err != nil {
 			complain(limitsPath.Child("roles").Index(i), "%v", err)
 		}
 		l.roles = append(l.roles, expand(role))
@@ -61,10 +61,10 @@ func readLimits(cfg *config.Config, seed *params.Request, complain complaint) *l
 
 func parsePrefix(text string) (prefix, error) {
 	if !strings.HasPrefix(text, "arn:") {
-		name, err := params.ParsePath(text)
+		name, err := store.ParsePath(text)
 		return prefix{text, name}, err
 	}
-	name, err := params.ParseName(strings.TrimSuffix(text, "/"))
+	name, err := store.ParseName(strings.TrimSuffix(text, "/"))
 	if err == nil && name.String() != name.Owner()+name.Path() {
 		err = errors.New("a prefix has no version or label; remove it")
 	}
@@ -89,7 +89,7 @@ func (l *limits) check(s *source) {
 	}
 }
 
-func (l *limits) allow(request params.Request) error {
+func (l *limits) allow(request store.Request) error {
 	switch {
 	case !slices.ContainsFunc(l.prefixes, func(p prefix) bool { return p.allows(request) }):
 		return fmt.Errorf("do not allow %s; %s", request.Name, l.describePrefixes())
@@ -105,14 +105,14 @@ func (l *limits) allow(request params.Request) error {
 
 // allows takes an ARN only for a prefix that is an ARN of the same account and
 // region: the same path in another account belongs to someone else.
-func (p prefix) allows(request params.Request) bool {
+func (p prefix) allows(request store.Request) bool {
 	path := request.Name.Path()
 	return p.name.Owner() == request.Name.Owner() &&
 		(p.name.Holds(path) || p.name.Path() == path && (request.Directory || !strings.HasSuffix(p.text, "/")))
 }
 
 // reaches looks at paths alone, so no version, region or account gets around it.
-func reaches(request params.Request, name params.Name) bool {
+func reaches(request store.Request, name store.Name) bool {
 	return request.Name.Path() == name.Path() || request.Directory && request.Name.Holds(name.Path())
 }
 

@@ -5,13 +5,13 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/precast-krm/precast/internal/params"
 	"github.com/precast-krm/precast/internal/secret"
+	"github.com/precast-krm/precast/internal/secret/store"
 )
 
 // listEntries returns what aws-ssm makes of a StringList: an entry for each item,
 // and one for the whole. Its errors give an item's number, never its text.
-func listEntries(list params.Parameter) (map[string]secret.Value, error) {
+func listEntries(list store.Parameter) (map[string]secret.Value, error) {
 	entries := map[string]secret.Value{}
 	for i, item := range strings.Split(list.Value.Reveal(), ",") {
 		if item = strings.TrimSpace(item); item == "" {

@@ -7,8 +7,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/precast-krm/precast/internal/params"
 	"github.com/precast-krm/precast/internal/secret"
+	"github.com/precast-krm/precast/internal/secret/store"
 )
 
 var (
@@ -22,7 +22,7 @@ func FuzzListEntries(f *testing.F) {
 		f.Add(text, true)
 	}
 	f.Fuzz(func(t *testing.T, text string, secure bool) {
-		entries, err := listEntries(params.Parameter{Path: "/p", Secure: secure, Value: secret.New(text)})
+		entries, err := listEntries(store.Parameter{Path: "/p", Secure: secure, Value: secret.New(text)})
 		if err != nil {
 			require.Regexp(t, listErrorPattern, err.Error())
 			require.Nil(t, entries)

@@ -3,7 +3,7 @@ package ssm
 import (
 	"strings"
 
-	"github.com/precast-krm/precast/internal/params"
+	"github.com/precast-krm/precast/internal/secret/ref"
 )
 
 // showReferences fills the children for `precast diff`, with what each entry is
@@ -34,7 +34,7 @@ func (e entry) show(mask func(secret []byte) string) string {
 }
 
 // showReference adds what the Secret, rather than the reference's text, says.
-func showReference(r *params.Reference) string {
+func showReference(r *ref.Reference) string {
 	text := r.Text
 	if r.Base64 && !strings.Contains(text, "decode=") {
 		text += "(decoded)"
@@ -47,7 +47,7 @@ func showReference(r *params.Reference) string {
 
 // show uses the key * for entries whose keys only the parameters can tell.
 func (l *lookup) show() (key, text string) {
-	text = params.Prefix + strings.TrimPrefix(l.request.Name.String(), "/")
+	text = ref.Prefix + strings.TrimPrefix(l.request.Name.String(), "/")
 	if l.request.Role != "" {
 		text += "?role_arn=" + l.request.Role
 	}

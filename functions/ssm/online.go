@@ -9,8 +9,9 @@ import (
 	"github.com/precast-krm/precast/api"
 	"github.com/precast-krm/precast/internal/krm"
 	"github.com/precast-krm/precast/internal/parallel"
-	"github.com/precast-krm/precast/internal/params"
 	"github.com/precast-krm/precast/internal/secret/seal"
+	"github.com/precast-krm/precast/internal/secret/store"
+	"github.com/precast-krm/precast/internal/secret/store/file"
 )
 
 // sealAnew fetches the sources' parameters and seals them. complete says that
@@ -18,12 +19,12 @@ import (
 func (r *run) sealAnew(ctx context.Context, sources []*source, complete bool) {
 	sealer := seal.Load(r.cfg, r.findings)
 	seedIsFine := r.checkSeedIsSet()
-	store := r.parameterSource(complete && r.settings.valid && seedIsFine && sealer != nil)
-	if store == nil {
+	from := r.parameterSource(complete && r.settings.valid && seedIsFine && sealer != nil)
+	if from == nil {
 		abandon(sources)
 		return
 	}
-	results := fetched(store.Fetch(ctx, r.requests(sources)))
+	results := fetched(from.Fetch(ctx, r.requests(sources)))
 	told := reportFetchErrors(sources, results)
 	sealer = r.withSeed(sealer, results, told)
 	parallel.Map(sources, func(s *source) bool {
@@ -34,10 +35,10 @@ func (r *run) sealAnew(ctx context.Context, sources []*source, complete bool) {
 
 // parameterSource returns nil if there is nothing to read from. A run that is
 // bound to fail reads a file, to report all it can, but does not go to AWS.
-func (r *run) parameterSource(canSucceed bool) params.Source {
+func (r *run) parameterSource(canSucceed bool) store.Source {
 	if name := r.cfg.SSM.ParametersFile; name != "" {
-		if file := params.ReadFile(name, r.findings); file != nil {
-			return file
+		if found := file.Read(name, r.findings); found != nil {
+			return found
 		}
 	} else if canSucceed {
 		return r.settings.aws
@@ -45,8 +46,8 @@ func (r *run) parameterSource(canSucceed bool) params.Source {
 	return nil
 }
 
-func (r *run) requests(sources []*source) []params.Request {
-	var requests []params.Request
+func (r *run) requests(sources []*source) []store.Request {
+	var requests []store.Request
 	for _, s := range sources {
 		for _, request := range s.requests() {
 			requests = append(requests, request)
@@ -59,12 +60,12 @@ func (r *run) requests(sources []*source) []params.Request {
 }
 
 // outages holds the failures of a whole source that have been reported.
-type outages map[params.SourceError]bool
+type outages map[store.SourceError]bool
 
 // report adds a request's error. It adds an outage only the first time, so that
 // a missing credential is one error, not one for each Secret.
 func (told outages) report(report *krm.Report, path *field.Path, err error) {
-	switch outage, isOutage := errors.AsType[params.SourceError](err); {
+	switch outage, isOutage := errors.AsType[store.SourceError](err); {
 	case !isOutage:
 		report.Errorf(path, "%v", err)
 	case !told[outage]:

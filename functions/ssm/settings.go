@@ -6,8 +6,9 @@ import (
 
 	"github.com/precast-krm/precast/internal/config"
 	"github.com/precast-krm/precast/internal/krm"
-	"github.com/precast-krm/precast/internal/params"
 	"github.com/precast-krm/precast/internal/secret/seal"
+	"github.com/precast-krm/precast/internal/secret/store"
+	paramstore "github.com/precast-krm/precast/internal/secret/store/ssm"
 )
 
 var (
@@ -20,9 +21,9 @@ type settings struct {
 	valid    bool
 	selector labels.Selector
 	scope    seal.Scope
-	aws      params.AWS
+	aws      paramstore.AWS
 	// seed and limits are nil unless they are set.
-	seed   *params.Request
+	seed   *store.Request
 	limits *limits
 }
 
@@ -31,7 +32,7 @@ type complaint func(path *field.Path, format string, args ...any)
 
 func readSettings(cfg *config.Config, findings *krm.Findings) settings {
 	scope, scopeIsValid := seal.DefaultScope(cfg, findings)
-	aws, awsIsValid := params.NewAWS(cfg, findings)
+	aws, awsIsValid := paramstore.NewAWS(cfg, findings)
 	s := settings{valid: scopeIsValid && awsIsValid, scope: scope, aws: aws}
 	complain := func(path *field.Path, format string, args ...any) {
 		s.valid = false
@@ -52,14 +53,14 @@ func readSelector(text string, complain complaint) labels.Selector {
 	return selector
 }
 
-func readSeedName(text string, complain complaint) *params.Request {
+func readSeedName(text string, complain complaint) *store.Request {
 	if text == "" {
 		return nil
 	}
-	name, err := params.ParseName(text)
+	name, err := store.ParseName(text)
 	if err != nil {
 		complain(seedPath, "this names the parameter that holds the seed, and %v", err)
 		return nil
 	}
-	return &params.Request{Name: name}
+	return &store.Request{Name: name}
 }

@@ -11,8 +11,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/precast-krm/precast/internal/krm"
-	"github.com/precast-krm/precast/internal/params"
+	"github.com/precast-krm/precast/internal/secret/ref"
 	"github.com/precast-krm/precast/internal/secret/seal"
+	"github.com/precast-krm/precast/internal/secret/store"
 	"github.com/precast-krm/precast/internal/yamltree"
 )
 
@@ -45,7 +46,7 @@ type manifest struct {
 func (r *run) readSource(o *krm.Object) *source {
 	report := r.findings.On(o)
 	selected := r.settings.selector.Matches(labels.Set(o.Labels))
-	annotated := selected && params.HasAnnotations(o.Annotations)
+	annotated := selected && ref.HasAnnotations(o.Annotations)
 	if selected && !annotated {
 		warnOfIdleAnnotations(o.Annotations, report)
 	}
@@ -106,8 +107,8 @@ func (s *source) childID() krm.ID {
 }
 
 // requests yields all that the Secret asks for, with the field that does.
-func (s *source) requests() iter.Seq2[*field.Path, params.Request] {
-	return func(yield func(*field.Path, params.Request) bool) {
+func (s *source) requests() iter.Seq2[*field.Path, store.Request] {
+	return func(yield func(*field.Path, store.Request) bool) {
 		if s.lookup != nil && !yield(s.lookup.path, s.lookup.request) {
 			return
 		}

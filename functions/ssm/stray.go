@@ -10,7 +10,7 @@ import (
 	"github.com/precast-krm/precast/api"
 	"github.com/precast-krm/precast/internal/krm"
 	"github.com/precast-krm/precast/internal/parallel"
-	"github.com/precast-krm/precast/internal/params"
+	"github.com/precast-krm/precast/internal/secret/ref"
 )
 
 // describingGroups hold objects that speak of references and use none: schemas,
@@ -31,8 +31,8 @@ func (r *run) checkStrayReferences() {
 func reportStrayReferences(o *krm.Object, findings *krm.Findings) {
 	// The entries of such a Secret are checked when it is read.
 	isRead := sync.OnceValue(func() bool { return o.ID.GroupKind == secretKind && hasReferences(o) })
-	o.EachValueWith(params.Prefix, func(path *field.Path, value string) {
-		if params.NamesParameter(value) && !isBookkeeping(path) && (!isInEntries(path) || !isRead()) {
+	o.EachValueWith(ref.Prefix, func(path *field.Path, value string) {
+		if ref.NamesParameter(value) && !isBookkeeping(path) && (!isInEntries(path) || !isRead()) {
 			findings.On(o).Errorf(path, "a reference works only in a Secret's data or stringData, since its value would be plaintext here; "+
 				`move it to an entry of a Secret, or if it is mere text, set the annotation %s: "true"`, api.IgnoreReferencesAnnotation)
 		}

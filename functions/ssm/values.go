@@ -4,12 +4,13 @@ import (
 	"maps"
 	"strings"
 
-	"github.com/precast-krm/precast/internal/params"
 	"github.com/precast-krm/precast/internal/secret"
+	"github.com/precast-krm/precast/internal/secret/ref"
+	"github.com/precast-krm/precast/internal/secret/store"
 )
 
 // fetched holds the result of every request of a run.
-type fetched map[params.Request]params.Result
+type fetched map[store.Request]store.Result
 
 // values returns the Secret's entries, given that all its parameters were found.
 // As with aws-ssm, what the annotations yield replaces a literal of the same key.
@@ -41,7 +42,7 @@ func (s *source) join(e entry, results fetched) secret.Value {
 	return secret.New(joined.String())
 }
 
-func (f fetched) valueOf(part params.Part) (secret.Value, error) {
+func (f fetched) valueOf(part ref.Part) (secret.Value, error) {
 	if part.Reference == nil {
 		return part.Literal, nil
 	}
@@ -59,7 +60,7 @@ func (s *source) lookedUp(results fetched) map[string]secret.Value {
 	return values
 }
 
-func (l *lookup) entries(parameters []params.Parameter) (map[string]secret.Value, []error) {
+func (l *lookup) entries(parameters []store.Parameter) (map[string]secret.Value, []error) {
 	switch l.kind {
 	case typeDirectory:
 		return l.directoryEntries(parameters)

@@ -9,34 +9,36 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/precast-krm/precast/internal/onionkey"
-	"github.com/precast-krm/precast/internal/params"
 	"github.com/precast-krm/precast/internal/secret"
+	"github.com/precast-krm/precast/internal/secret/ref"
+	"github.com/precast-krm/precast/internal/secret/store"
+	"github.com/precast-krm/precast/internal/secret/store/ssm"
 )
 
 // stored puts the key into Parameter Store, and returns the Secret that refers to it.
 func (r *run) stored(ctx context.Context, key onionkey.Key) Result {
-	name, err := params.ParseName(r.Parameter)
+	name, err := store.ParseName(r.Parameter)
 	if err != nil {
 		r.report.Errorf(nil, "--ssm: %v", err)
 	}
-	store, _ := params.NewAWS(r.cfg, r.findings)
+	aws, _ := ssm.NewAWS(r.cfg, r.findings)
 	if path := field.NewPath("spec", "ssm", "parametersFile"); r.cfg.SSM.ParametersFile != "" {
 		r.findings.On(r.cfg.Source(path)).Warnf(path, "the key goes to AWS, but a render reads this file; remove the setting before you render")
 	}
-	if r.findings.Failed() || !r.put(ctx, store, name, key) {
+	if r.findings.Failed() || !r.put(ctx, aws, name, key) {
 		return Result{}
 	}
 	s := r.keySecret(key)
-	s.StringData = map[string]string{onionkey.KeyFileEntry: params.Prefix + strings.TrimPrefix(name.Path(), "/") + "?decode=base64"}
+	s.StringData = map[string]string{onionkey.KeyFileEntry: ref.Prefix + strings.TrimPrefix(name.Path(), "/") + "?decode=base64"}
 	return identityResult(s, key, "The key is in the parameter "+name.String()+". The Secret only refers to it, and is safe to commit.")
 }
 
 // put reports whether the parameter now holds the key.
-func (r *run) put(ctx context.Context, store params.AWS, name params.Name, key onionkey.Key) bool {
+func (r *run) put(ctx context.Context, aws ssm.AWS, name store.Name, key onionkey.Key) bool {
 	value := secret.New(base64.StdEncoding.EncodeToString(key.File())) // a parameter holds text
-	err := store.Create(ctx, name, value, "Key of the onion service "+string(key.Address()))
-	switch exists := errors.Is(err, params.ErrExists); {
-	case err == nil, exists && holds(ctx, store, name, value):
+	err := aws.Create(ctx, name, value, "Key of the onion service "+string(key.Address()))
+	switch exists := errors.Is(err, ssm.ErrExists); {
+	case err == nil, exists && holds(ctx, aws, name, value):
 		return true
 	case exists:
 		r.report.Errorf(nil, "%v, and may be a service's only key; to keep that address, go on using its Secret, "+
@@ -49,8 +51,8 @@ func (r *run) put(ctx context.Context, store params.AWS, name params.Name, key o
 
 // holds reports whether the parameter has this very value, as it does if a
 // request was carried out, its reply lost, and the request sent again.
-func holds(ctx context.Context, store params.AWS, name params.Name, value secret.Value) bool {
-	request := params.Request{Name: name}
-	found := store.Fetch(ctx, []params.Request{request})[request].Parameters
+func holds(ctx context.Context, aws ssm.AWS, name store.Name, value secret.Value) bool {
+	request := store.Request{Name: name}
+	found := aws.Fetch(ctx, []store.Request{request})[request].Parameters
 	return len(found) == 1 && found[0].Secure && found[0].Value.Equal(value)
 }

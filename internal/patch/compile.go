@@ -12,7 +12,7 @@ import (
 
 	settings "github.com/precast-krm/precast/api/settings/v1alpha1"
 	"github.com/precast-krm/precast/internal/krm"
-	"github.com/precast-krm/precast/internal/params"
+	"github.com/precast-krm/precast/internal/secret/ref"
 	"github.com/precast-krm/precast/internal/yamltree"
 )
 
@@ -61,7 +61,7 @@ func documentsOf(spec settings.Patch, path *field.Path, report *krm.Report) []ya
 			return nil
 		}
 	}
-	if params.NamesParameter(string(text)) {
+	if ref.NamesParameter(string(text)) {
 		report.Errorf(textPath, "a reference works only in a Secret's data or stringData, since its value would be plaintext here; move it to a Secret, and name that Secret in the patch")
 	}
 	documents, faults := parser.Parse(text)

@@ -1,4 +1,4 @@
-package params
+package ssm
 
 import (
 	"cmp"
@@ -15,6 +15,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sts"
 	"github.com/aws/smithy-go/logging"
 	"golang.org/x/time/rate"
+
+	"github.com/precast-krm/precast/internal/secret/store"
 )
 
 // attemptTimeout lets a request that hangs be tried again before the deadline.
@@ -25,24 +27,24 @@ const attemptTimeout = 10 * time.Second
 type connector struct {
 	region      string
 	profiles    memo[string, aws.Config]
-	credentials memo[Access, aws.CredentialsProvider]
+	credentials memo[store.Access, aws.CredentialsProvider]
 	limiters    memo[string, *rate.Limiter]
-	clients     memo[Access, *client]
+	clients     memo[store.Access, *client]
 }
 
 func newConnector(region string) *connector { return &connector{region: region} }
 
 // connect returns the same client for all spellings of one access.
-func (c *connector) connect(ctx context.Context, access Access) (*client, error) {
+func (c *connector) connect(ctx context.Context, access store.Access) (*client, error) {
 	cfg, err := c.profiles.get(access.Profile, func() (aws.Config, error) { return loadProfile(ctx, access.Profile, c.region) })
 	if err != nil {
 		return nil, err
 	}
 	if access.Region = cmp.Or(access.Region, cfg.Region); access.Region == "" {
-		return nil, SourceError{"no AWS region is set; set ssm.region or AWS_REGION"}
+		return nil, store.SourceError{Message: "no AWS region is set; set ssm.region or AWS_REGION"}
 	}
 	cfg.Region = access.Region
-	identity := Access{Profile: access.Profile, Role: access.Role}
+	identity := store.Access{Profile: access.Profile, Role: access.Role}
 	cfg.Credentials, err = c.credentials.get(identity, func() (aws.CredentialsProvider, error) { return c.signIn(ctx, cfg, identity) })
 	if err != nil {
 		return nil, err
@@ -60,17 +62,17 @@ func loadProfile(ctx context.Context, profile, region string) (aws.Config, error
 		awsconfig.WithHTTPClient(awshttp.NewBuildableClient().WithTimeout(attemptTimeout)),
 		awsconfig.WithLogger(logging.Nop{}))
 	if missing, ok := errors.AsType[awsconfig.SharedConfigProfileNotExistError](err); ok {
-		return cfg, SourceError{fmt.Sprintf("the AWS profile %q does not exist; add it with `aws configure --profile`, or name another", missing.Profile)}
+		return cfg, store.SourceError{Message: fmt.Sprintf("the AWS profile %q does not exist; add it with `aws configure --profile`, or name another", missing.Profile)}
 	}
 	if err != nil {
-		return cfg, SourceError{"the AWS configuration cannot be loaded; check the AWS_ variables and files with `aws configure list`"}
+		return cfg, store.SourceError{Message: "the AWS configuration cannot be loaded; check the AWS_ variables and files with `aws configure list`"}
 	}
 	return cfg, nil
 }
 
 // signIn gets credentials before any request, so that their failure is told
 // apart from a parameter's.
-func (c *connector) signIn(ctx context.Context, cfg aws.Config, identity Access) (aws.CredentialsProvider, error) {
+func (c *connector) signIn(ctx context.Context, cfg aws.Config, identity store.Access) (aws.CredentialsProvider, error) {
 	if identity.Role == "" {
 		// The cause is dropped: it can quote what a credential process printed.
 		if _, err := cfg.Credentials.Retrieve(ctx); err != nil {
@@ -78,7 +80,7 @@ func (c *connector) signIn(ctx context.Context, cfg aws.Config, identity Access)
 		}
 		return cfg.Credentials, nil
 	}
-	base := Access{Profile: identity.Profile}
+	base := store.Access{Profile: identity.Profile}
 	if _, err := c.credentials.get(base, func() (aws.CredentialsProvider, error) { return c.signIn(ctx, cfg, base) }); err != nil {
 		return nil, err
 	}

@@ -1,14 +1,16 @@
-// Package params reads parameters from AWS Systems Manager Parameter Store or
-// from a file, and parses the references that name them.
+// Package store defines how parameters are named and asked for. The packages below it fetch them.
 //
-// Its errors hold no value, nothing that a server wrote but an error code, and
+// Their errors hold no value, nothing that a server wrote but an error code, and
 // nothing that varies between runs.
-package params
+package store
 
 import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
+	"regexp"
+	"slices"
 
 	"github.com/precast-krm/precast/internal/secret"
 )
@@ -26,9 +28,9 @@ type Request struct {
 	Directory bool
 }
 
-// access takes the region from an ARN, which no other region would accept.
-func (r Request) access() Access {
-	return Access{Region: cmp.Or(r.Region, regionOf(r.Name.owner)), Profile: r.Profile, Role: r.Role}
+// Where takes the region from an ARN, which no other region would accept.
+func (r Request) Where() Access {
+	return Access{Region: cmp.Or(r.Region, r.Name.Region()), Profile: r.Profile, Role: r.Role}
 }
 
 // Access says where to ask, and as whom. Empty fields take the defaults.
@@ -42,6 +44,12 @@ type Result struct {
 	Err        error
 }
 
+// Directory returns the result for the parameters that lie under a path.
+func Directory(byPath map[string]Parameter) Result {
+	order := func(a, b Parameter) int { return cmp.Compare(a.Path, b.Path) }
+	return Result{Parameters: slices.SortedFunc(maps.Values(byPath), order)}
+}
+
 // Parameter is a fetched parameter.
 type Parameter struct {
 	// Path is as [Name.Path] gives it.
@@ -53,18 +61,18 @@ type Parameter struct {
 
 // SourceError is a failure that is not about one parameter, such as missing
 // credentials. It is the result of many requests, and worth reporting once.
-type SourceError struct{ message string }
+type SourceError struct{ Message string }
 
-func (e SourceError) Error() string { return e.message }
+func (e SourceError) Error() string { return e.Message }
 
 var (
-	regionPattern = pattern(`^` + regionExpression + `$`)
-	rolePattern   = pattern(`^arn:aws[a-z-]*:iam::[0-9]{12}:role/[\w+=,.@/-]{1,576}$`)
+	regionPattern = regexp.MustCompile(`^` + regionExpression + `$`)
+	rolePattern   = regexp.MustCompile(`^arn:aws[a-z-]*:iam::[0-9]{12}:role/[\w+=,.@/-]{1,576}$`)
 )
 
-// checkRegion checks a region, which becomes part of a host name.
-func checkRegion(region string) error {
-	if !regionPattern().MatchString(region) {
+// CheckRegion checks a region, which becomes part of a host name.
+func CheckRegion(region string) error {
+	if !regionPattern.MatchString(region) {
 		return errors.New("the region is not a region's name; write one such as eu-west-1")
 	}
 	return nil
@@ -72,7 +80,7 @@ func checkRegion(region string) error {
 
 // CheckRole checks the ARN of an IAM role.
 func CheckRole(role string) error {
-	if !rolePattern().MatchString(role) {
+	if !rolePattern.MatchString(role) {
 		return errors.New("the role is not a role's ARN; write arn:aws:iam::ACCOUNT:role/NAME")
 	}
 	return nil

@@ -1,4 +1,4 @@
-package params_test
+package ssm_test
 
 import (
 	"context"
@@ -17,10 +17,13 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/precast-krm/precast/internal/params"
 	"github.com/precast-krm/precast/internal/secret"
+	"github.com/precast-krm/precast/internal/secret/store"
+	"github.com/precast-krm/precast/internal/secret/store/ssm"
 	"github.com/precast-krm/precast/internal/testing/paramstest"
 )
+
+const role = "arn:aws:iam::123456789012:role/team/reader"
 
 // fill puts count parameters under /many, each with its own name as its value.
 func fill(server *paramstest.Server, count int) (names []string) {
@@ -39,7 +42,7 @@ func TestEverySpellingFindsItsOwnValue(t *testing.T) {
 	arn := paramstest.ARNPrefix + "/key"
 	assert.Equal(t,
 		[]string{"third", "first", "second", "third", "first", "error: parameter /key:4 does not exist in eu-west-1; check the name, the region and the account"},
-		fetch(t, params.AWS{}, "key", "key:1", "key:live", arn, arn+":1", "key:4"))
+		paramstest.Fetch(t, ssm.AWS{}, "key", "key:1", "key:live", arn, arn+":1", "key:4"))
 }
 
 func TestVersionsOfOneNameStillFillBatches(t *testing.T) {
@@ -49,20 +52,20 @@ func TestVersionsOfOneNameStillFillBatches(t *testing.T) {
 		server.Put(name, "new")
 		texts, want = append(texts, name+":1", name), append(want, name, "new")
 	}
-	assert.Equal(t, want, fetch(t, params.AWS{}, texts...))
+	assert.Equal(t, want, paramstest.Fetch(t, ssm.AWS{}, texts...))
 	assert.Len(t, server.Calls(), 4)
 }
 
 func TestTheDefaultRegionNamedOrNotIsOneCall(t *testing.T) {
 	server := paramstest.Start(t)
 	server.Put("/key", "v")
-	assert.Equal(t, []string{"v", "v", "v"}, fetch(t, params.AWS{}, "key", "key?region=eu-west-1", "key"))
+	assert.Equal(t, []string{"v", "v", "v"}, paramstest.Fetch(t, ssm.AWS{}, "key", "key?region=eu-west-1", "key"))
 	assert.Equal(t, []paramstest.Call{{Action: "GetParameters", Region: "eu-west-1", Names: []string{"/key"}}}, server.Calls())
 }
 
 func TestRegionsFromWeakestToStrongest(t *testing.T) {
 	server := paramstest.Start(t)
-	fetch(t, params.AWS{Region: "eu-north-1"}, "a", "b?region=us-east-2", "arn:aws:ssm:ap-south-1:123456789012:parameter/c")
+	paramstest.Fetch(t, ssm.AWS{Region: "eu-north-1"}, "a", "b?region=us-east-2", "arn:aws:ssm:ap-south-1:123456789012:parameter/c")
 	regions := map[string]string{}
 	for _, call := range server.Calls("GetParameters") {
 		regions[filepath.Base(call.Names[0])] = call.Region
@@ -76,7 +79,7 @@ func TestEveryPageIsFollowed(t *testing.T) {
 	names := fill(server, 25)
 	assert.Equal(t,
 		[]string{strings.Join(names, ","), "error: no parameter lies under /man in eu-west-1; check the path, the region and the account"},
-		fetch(t, params.AWS{}, "/many/*", "/man/*"))
+		paramstest.Fetch(t, ssm.AWS{}, "/many/*", "/man/*"))
 	assert.Len(t, server.Calls(), 6+2)
 }
 
@@ -90,7 +93,7 @@ func TestThrottledCallsAreRetriedBeyondTheSDKsPatience(t *testing.T) {
 		}
 		return nil
 	}
-	assert.Equal(t, []string{"v"}, fetch(t, params.AWS{}, "key"))
+	assert.Equal(t, []string{"v"}, paramstest.Fetch(t, ssm.AWS{}, "key"))
 	assert.Len(t, server.Calls(), 5)
 }
 
@@ -98,7 +101,7 @@ func TestAQuotaThatOthersShare(t *testing.T) {
 	server := paramstest.Start(t)
 	server.Quota = 8
 	names := fill(server, 150)
-	assert.Equal(t, names, fetch(t, params.AWS{}, names...))
+	assert.Equal(t, names, paramstest.Fetch(t, ssm.AWS{}, names...))
 }
 
 func TestEachRoleIsAssumedOnce(t *testing.T) {
@@ -107,7 +110,7 @@ func TestEachRoleIsAssumedOnce(t *testing.T) {
 	for _, name := range fill(server, 15) {
 		texts = append(texts, name+"?role_arn="+role, name+"?region=us-east-1&role_arn="+role, name+"?role_arn="+role+"2", name)
 	}
-	assert.NotContains(t, strings.Join(fetch(t, params.AWS{}, texts...), " "), "error")
+	assert.NotContains(t, strings.Join(paramstest.Fetch(t, ssm.AWS{}, texts...), " "), "error")
 	assert.Equal(t, []paramstest.Call{{Action: "AssumeRole", Role: role}, {Action: "AssumeRole", Role: role + "2"}}, server.Calls("AssumeRole"))
 	signers := map[string]int{}
 	for _, call := range server.Calls("GetParameters") {
@@ -125,7 +128,7 @@ func TestProfiles(t *testing.T) {
 	t.Setenv("AWS_REGION", "")
 	assert.Equal(t,
 		[]string{"v", "error: the AWS profile \"gone\" does not exist; add it with `aws configure --profile`, or name another"},
-		fetch(t, params.AWS{}, "key?profile=prod", "key?profile=gone"))
+		paramstest.Fetch(t, ssm.AWS{}, "key?profile=prod", "key?profile=gone"))
 	assert.Equal(t, "us-east-2", server.Calls()[0].Region)
 }
 
@@ -164,7 +167,7 @@ func TestDenials(t *testing.T) {
 				"A", c.want,
 				"error: parameter /c does not exist in eu-west-1; check the name, the region and the account",
 				"error: path /d: access is denied in eu-west-1; allow ssm:GetParametersByPath on it to the AWS identity",
-			}, fetch(t, params.AWS{}, "a", "b", "c", "/d/*"))
+			}, paramstest.Fetch(t, ssm.AWS{}, "a", "b", "c", "/d/*"))
 		})
 	}
 }
@@ -173,7 +176,7 @@ func TestARoleThatCannotBeAssumed(t *testing.T) {
 	server := paramstest.Start(t)
 	server.Refuse = func(paramstest.Call) *paramstest.Error { return &paramstest.Error{Code: "AccessDenied"} }
 	want := "error: the role " + role + " cannot be assumed; allow sts:AssumeRole on it, and name the AWS identity in its trust policy"
-	assert.Equal(t, []string{want, want}, fetch(t, params.AWS{}, "a?role_arn="+role, "b?region=us-east-1&role_arn="+role))
+	assert.Equal(t, []string{want, want}, paramstest.Fetch(t, ssm.AWS{}, "a?role_arn="+role, "b?region=us-east-1&role_arn="+role))
 	assert.Len(t, server.Calls(), 1)
 }
 
@@ -212,7 +215,7 @@ func TestFailuresOfTheWholeSource(t *testing.T) {
 			if server.Intercept = c.intercept; c.variable != "" {
 				t.Setenv(c.variable, c.value)
 			}
-			answers := slices.Compact(fetch(t, params.AWS{}, fill(server, 30)...))
+			answers := slices.Compact(paramstest.Fetch(t, ssm.AWS{}, fill(server, 30)...))
 			require.Len(t, answers, 1)
 			assert.Contains(t, answers[0], want)
 			assert.NotContains(t, answers[0], "127.0.0.1")
@@ -226,7 +229,7 @@ func TestAServerThatHangsFailsEveryRequestAlike(t *testing.T) {
 	server.Intercept = func(w http.ResponseWriter, r *http.Request) bool { return requests.Add(1) > 1 && hang(w, r) }
 	assert.Equal(t,
 		[]string{"error: AWS did not answer every request within 300ms; check the network and the account's throughput, or raise ssm.timeout"},
-		slices.Compact(fetch(t, params.AWS{Timeout: 300 * time.Millisecond}, fill(server, 30)...)))
+		slices.Compact(paramstest.Fetch(t, ssm.AWS{Timeout: 300 * time.Millisecond}, fill(server, 30)...)))
 }
 
 func TestAnInterruptEndsTheWait(t *testing.T) {
@@ -236,13 +239,13 @@ func TestAnInterruptEndsTheWait(t *testing.T) {
 		interrupt()
 		return hang(w, r)
 	}
-	wanted := request(t, "key")
-	assert.EqualError(t, params.AWS{}.Fetch(ctx, []params.Request{wanted})[wanted].Err, "interrupted while waiting for AWS")
+	wanted := paramstest.Request(t, "key")
+	assert.EqualError(t, ssm.AWS{}.Fetch(ctx, []store.Request{wanted})[wanted].Err, "interrupted while waiting for AWS")
 }
 
 func TestProgressIsOneLineAndIsErased(t *testing.T) {
 	var terminal strings.Builder
-	fetch(t, params.AWS{Progress: &terminal}, fill(paramstest.Start(t), 20)...)
+	paramstest.Fetch(t, ssm.AWS{Progress: &terminal}, fill(paramstest.Start(t), 20)...)
 	assert.Equal(t,
 		[]string{"", "reading parameters: 0 of 20", "reading parameters: 10 of 20", "reading parameters: 20 of 20", ""},
 		strings.Split(terminal.String(), "\r\x1b[K"))
@@ -251,10 +254,10 @@ func TestProgressIsOneLineAndIsErased(t *testing.T) {
 func TestCreateNeverOverwrites(t *testing.T) {
 	server := paramstest.Start(t)
 	create := func(text, value string) error {
-		return params.AWS{}.Create(t.Context(), request(t, text).Name, secret.New(value), "a test")
+		return ssm.AWS{}.Create(t.Context(), paramstest.Request(t, text).Name, secret.New(value), "a test")
 	}
 	require.NoError(t, create("key", "first"))
-	require.ErrorIs(t, create("key", "second"), params.ErrExists)
+	require.ErrorIs(t, create("key", "second"), ssm.ErrExists)
 	require.ErrorContains(t, create("other:1", "third"), "give a plain name")
 	kind, value := server.Get("/key")
 	assert.Equal(t, []string{"SecureString", "first"}, []string{kind, value})

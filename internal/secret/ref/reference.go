@@ -1,19 +1,21 @@
-package params
+package ref
 
 import (
 	"errors"
 	"fmt"
 	"net/url"
+	"regexp"
 	"strings"
 
 	"github.com/precast-krm/precast/internal/secret"
+	"github.com/precast-krm/precast/internal/secret/store"
 )
 
 // Reference names a parameter, and says how its value is to be taken.
 type Reference struct {
 	// Text is the reference as it is written.
 	Text    string
-	Request Request
+	Request store.Request
 	// Field is the path to one field of a JSON or YAML value, or empty.
 	Field string
 	// Base64 says that the value is to be decoded.
@@ -31,21 +33,21 @@ type Part struct {
 const ends = "+ \t\r\n\"'"
 
 var (
-	foreignPattern = pattern(`ref\+[a-z][a-z0-9]*://`)
-	schemePattern  = pattern(`^[a-z][a-z0-9]*://`)
-	mentionPattern = pattern(`ref\+awsssm:///?\w`)
+	foreignPattern = regexp.MustCompile(`ref\+[a-z][a-z0-9]*://`)
+	schemePattern  = regexp.MustCompile(`^[a-z][a-z0-9]*://`)
+	mentionPattern = regexp.MustCompile(`ref\+awsssm:///?\w`)
 )
 
 // NamesParameter reports whether text holds a reference that goes on to a name.
 // Text that merely mentions the prefix does not.
-func NamesParameter(text string) bool { return mentionPattern().MatchString(text) }
+func NamesParameter(text string) bool { return mentionPattern.MatchString(text) }
 
 // ParseText cuts text into references and the literals between them.
 func ParseText(text string) ([]Part, error) {
 	var parts []Part
 	for count := 1; text != ""; count++ {
 		literal, start, rest := cutAtReference(text)
-		if strings.Contains(literal, "ref+") && foreignPattern().MatchString(literal) {
+		if strings.Contains(literal, "ref+") && foreignPattern.MatchString(literal) {
 			return nil, errors.New("holds a reference to another of vals' backends, which would be sealed as mere text; resolve it first, or move the value to Parameter Store")
 		}
 		if literal != "" {
@@ -76,7 +78,7 @@ func cutAtReference(text string) (before, start, after string) {
 	if !HasReference(text) {
 		return text, "", ""
 	}
-	at := startPattern().FindStringIndex(text)
+	at := startPattern.FindStringIndex(text)
 	return text[:at[0]], text[at[0]:at[1]], text[at[1]:]
 }
 
@@ -93,7 +95,7 @@ func cutReference(start, rest string) (*Reference, error) {
 	body = strings.TrimRight(body, ",")
 	text := start + body
 	if after, closed := strings.CutPrefix(rest[len(body):], "+"); closed {
-		if strings.HasSuffix(body, "ref") && schemePattern().MatchString(after) {
+		if strings.HasSuffix(body, "ref") && schemePattern.MatchString(after) {
 			return nil, errors.New("another reference starts inside it; end the first with +, since references cannot be nested")
 		}
 		text += "+"

@@ -1,4 +1,4 @@
-package params
+package ssm
 
 import (
 	"context"
@@ -11,6 +11,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws/retry"
 	"github.com/aws/aws-sdk-go-v2/service/ssm"
 	"golang.org/x/time/rate"
+
+	"github.com/precast-krm/precast/internal/secret/store"
 )
 
 const (
@@ -25,7 +27,7 @@ const (
 
 // client speaks to one region as one identity.
 type client struct {
-	access  Access
+	access  store.Access
 	ssm     *ssm.Client
 	limiter *rate.Limiter
 }

@@ -1,11 +1,10 @@
-package params
+package store
 
 import (
 	"errors"
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 )
 
 // Name is a checked name of a parameter, or of a path of them.
@@ -24,17 +23,13 @@ const (
 	maxLevels     = 15
 )
 
-func pattern(expression string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
-}
-
 const regionExpression = `[a-z]{2,8}(?:-[a-z]{1,16}){1,3}-[0-9]{1,2}`
 
 var (
-	ownerPattern   = pattern(`^arn:aws[a-z-]*:ssm:` + regionExpression + `:[0-9]{12}:parameter/`)
-	segmentPattern = pattern(`^[a-zA-Z0-9_.-]+$`)
-	versionPattern = pattern(`^[1-9][0-9]{0,17}$`)
-	labelPattern   = pattern(`^[a-zA-Z_.-][a-zA-Z0-9_.-]{0,99}$`)
+	ownerPattern   = regexp.MustCompile(`^arn:aws[a-z-]*:ssm:` + regionExpression + `:[0-9]{12}:parameter/`)
+	segmentPattern = regexp.MustCompile(`^[a-zA-Z0-9_.-]+$`)
+	versionPattern = regexp.MustCompile(`^[1-9][0-9]{0,17}$`)
+	labelPattern   = regexp.MustCompile(`^[a-zA-Z_.-][a-zA-Z0-9_.-]{0,99}$`)
 )
 
 // ParseName checks a name or an ARN, which may end in :version or :label. Like
@@ -42,7 +37,7 @@ var (
 func ParseName(text string) (Name, error) {
 	var name Name
 	if text = strings.TrimSpace(text); strings.HasPrefix(text, "arn:") {
-		name.owner = strings.TrimSuffix(ownerPattern().FindString(text), "/")
+		name.owner = strings.TrimSuffix(ownerPattern.FindString(text), "/")
 		if name.owner == "" {
 			return Name{}, errors.New("the ARN is not a parameter's; write arn:aws:ssm:REGION:ACCOUNT:parameter/NAME")
 		}
@@ -51,7 +46,7 @@ func ParseName(text string) (Name, error) {
 	if err := checkPath(path); err != nil {
 		return Name{}, err
 	}
-	if hasSelector && !versionPattern().MatchString(selector) && !labelPattern().MatchString(selector) {
+	if hasSelector && !versionPattern.MatchString(selector) && !labelPattern.MatchString(selector) {
 		return Name{}, errors.New("what follows the colon in the name is no version or label; use a number from 1, or a label")
 	}
 	name.path, name.selector = path, selector
@@ -67,7 +62,7 @@ func checkPath(path string) error {
 		return errors.New("the name is too long for Parameter Store; use at most 15 levels and 2048 characters")
 	case slices.ContainsFunc(segments, func(s string) bool { return s == "" || s == "." || s == ".." }):
 		return errors.New("the name has a level that is empty, . or ..; write it out in full")
-	case slices.ContainsFunc(segments, func(s string) bool { return !segmentPattern().MatchString(s) }):
+	case slices.ContainsFunc(segments, func(s string) bool { return !segmentPattern.MatchString(s) }):
 		return errors.New("the name has a character that Parameter Store refuses; use letters, digits and _ . - /")
 	case len(segments) > 1 && path[0] != '/':
 		return errors.New("a name with several levels starts with a slash; add it")
@@ -107,14 +102,33 @@ func (n Name) Path() string {
 func (n Name) Owner() string { return n.owner }
 
 // Holds reports whether a parameter's path lies below n, by whole levels.
-func (n Name) Holds(path string) bool { return strings.HasPrefix(path, n.asParent()) }
+func (n Name) Holds(path string) bool { return strings.HasPrefix(path, n.AsParent()) }
 
-func (n Name) asParent() string { return strings.TrimSuffix(n.Path(), "/") + "/" }
+// AsParent returns the path with a final slash.
+func (n Name) AsParent() string { return strings.TrimSuffix(n.Path(), "/") + "/" }
 
-// regionOf returns the region in the start of an ARN, or "" for "".
-func regionOf(owner string) string {
-	if owner == "" {
+// Below returns the plain name of a parameter that a store found under n.
+func (n Name) Below(path string) Name { return Name{path: path} }
+
+// Selector returns the version or label, or "".
+func (n Name) Selector() string { return n.selector }
+
+// At returns the name with another version or label, which the caller has checked.
+func (n Name) At(selector string) Name {
+	n.selector = selector
+	return n
+}
+
+// Region returns an ARN's region, or "" for a plain name.
+func (n Name) Region() string {
+	if n.owner == "" {
 		return ""
 	}
-	return strings.Split(owner, ":")[3]
+	return strings.Split(n.owner, ":")[3]
 }
+
+// IsVersion reports whether text is the number of a parameter's version.
+func IsVersion(text string) bool { return versionPattern.MatchString(text) }
+
+// IsLabel reports whether Parameter Store allows text as a label.
+func IsLabel(text string) bool { return labelPattern.MatchString(text) }

@@ -1,9 +1,8 @@
-package params_test
+package file_test
 
 import (
 	"fmt"
 	"os"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -11,51 +10,17 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/precast-krm/precast/internal/krm"
-	"github.com/precast-krm/precast/internal/params"
+	"github.com/precast-krm/precast/internal/secret/store/file"
 	"github.com/precast-krm/precast/internal/testing/paramstest"
 )
 
-func readFile(t *testing.T, text string) (*params.File, string) {
+func readFile(t *testing.T, text string) (*file.File, string) {
 	t.Helper()
 	t.Chdir(t.TempDir())
 	require.NoError(t, os.WriteFile("p.yaml", []byte(text), 0o600))
 	findings := new(krm.Findings)
-	file := params.ReadFile("p.yaml", findings)
-	return file, fmt.Sprint(findings.Sorted())
-}
-
-// request parses a reference without its prefix. One that ends in /* is a path.
-func request(t *testing.T, text string) params.Request {
-	t.Helper()
-	if path, isPath := strings.CutSuffix(text, "/*"); isPath {
-		name, err := params.ParsePath(path + "/")
-		require.NoError(t, err)
-		return params.Request{Name: name, Directory: true}
-	}
-	parts, err := params.ParseText(params.Prefix + text)
-	require.NoError(t, err)
-	return parts[0].Reference.Request
-}
-
-// fetch returns, for each text, its values joined by commas, or its error.
-func fetch(t *testing.T, source params.Source, texts ...string) []string {
-	t.Helper()
-	requests := make([]params.Request, len(texts))
-	for i, text := range texts {
-		requests[i] = request(t, text)
-	}
-	results := source.Fetch(t.Context(), requests)
-	answers := make([]string, len(texts))
-	for i, r := range requests {
-		var values []string
-		for _, p := range results[r].Parameters {
-			values = append(values, p.Value.Reveal())
-		}
-		if answers[i] = strings.Join(values, ","); results[r].Err != nil {
-			answers[i] = "error: " + results[r].Err.Error()
-		}
-	}
-	return answers
+	parsed := file.Read("p.yaml", findings)
+	return parsed, fmt.Sprint(findings.Sorted())
 }
 
 func TestFileForms(t *testing.T) {
@@ -73,17 +38,17 @@ func TestFileForms(t *testing.T) {
 		"anchors":        "- &base {Name: /b, Value: é}\n- {<<: *base, Name: /a}",
 		"PowerShell":     wide,
 	} {
-		file, messages := readFile(t, text)
-		require.NotNil(t, file, "%s: %s", name, messages)
-		assert.Equal(t, []string{"é"}, fetch(t, file, "a"), name)
+		parsed, messages := readFile(t, text)
+		require.NotNil(t, parsed, "%s: %s", name, messages)
+		assert.Equal(t, []string{"é"}, paramstest.Fetch(t, parsed, "a"), name)
 	}
 }
 
 func TestFileValuesStayAsWritten(t *testing.T) {
 	for _, value := range []string{"012", "1e3", "1.10", "0x1F", "1_000", "no", "True", "12:30", "2026-01-01", ".inf", "a,b"} {
-		file, messages := readFile(t, "- Name: /a\n  Value: "+value)
-		require.NotNil(t, file, messages)
-		assert.Equal(t, []string{value}, fetch(t, file, "a"))
+		parsed, messages := readFile(t, "- Name: /a\n  Value: "+value)
+		require.NotNil(t, parsed, messages)
+		assert.Equal(t, []string{value}, paramstest.Fetch(t, parsed, "a"))
 	}
 }
 
@@ -106,15 +71,15 @@ func TestFileFaults(t *testing.T) {
 		"- Name: /a\n  Value: b\n  Name: /c":               "p.yaml:3: error: this key is repeated",
 		"- {Name: /a, Type: SecureString, Value: AQICAHh}": "--with-decryption",
 	} {
-		file, messages := readFile(t, text)
-		assert.Nil(t, file, text)
+		parsed, messages := readFile(t, text)
+		assert.Nil(t, parsed, text)
 		assert.Contains(t, messages, want, text)
 	}
 }
 
 func TestFileSelectsAsAWSWould(t *testing.T) {
 	const elsewhere = "arn:aws:ssm:us-east-1:123456789012:parameter"
-	file, messages := readFile(t, `
+	parsed, messages := readFile(t, `
 - {Name: /app/key, Value: second, Version: 2, Labels: [live]}
 - {Name: /app/key, Value: first, Version: 1}
 - {Name: /app/key, Value: pinned, Version: 7, Selector: ":next"}
@@ -123,7 +88,7 @@ func TestFileSelectsAsAWSWould(t *testing.T) {
 - {Name: "/short:4", Value: fourth}
 - {Name: /two, Value: europe, ARN: "`+paramstest.ARNPrefix+`/two"}
 - {Name: /two, Value: america, ARN: "`+elsewhere+`/two"}`)
-	require.NotNil(t, file, messages)
+	require.NotNil(t, parsed, messages)
 	for text, want := range map[string]string{
 		"app/key":              "second",
 		"app/key?version=1":    "first",
@@ -139,6 +104,6 @@ func TestFileSelectsAsAWSWould(t *testing.T) {
 		"app/Key":              "error: parameter /app/Key is not in p.yaml; add it, or correct the name",
 		"/ap/*":                "error: no parameter in p.yaml lies under /ap; add one, or correct the path",
 	} {
-		assert.Equal(t, []string{want}, fetch(t, file, text), text)
+		assert.Equal(t, []string{want}, paramstest.Fetch(t, parsed, text), text)
 	}
 }

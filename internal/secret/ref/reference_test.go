@@ -1,4 +1,4 @@
-package params_test
+package ref_test
 
 import (
 	"fmt"
@@ -9,8 +9,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/precast-krm/precast/internal/params"
 	"github.com/precast-krm/precast/internal/secret"
+	"github.com/precast-krm/precast/internal/secret/ref"
+	"github.com/precast-krm/precast/internal/secret/store"
 	"github.com/precast-krm/precast/internal/testing/paramstest"
 )
 
@@ -85,7 +86,7 @@ var malformed = map[string]string{
 	"ref+awsssm://" + paramstest.ARNPrefix + "/a?region=us-east-1": "differs from the ARN's region",
 }
 
-func describe(parts []params.Part) string {
+func describe(parts []ref.Part) string {
 	var text strings.Builder
 	for _, part := range parts {
 		r := part.Reference
@@ -107,7 +108,7 @@ func describe(parts []params.Part) string {
 
 func TestWellFormedReferences(t *testing.T) {
 	for text, want := range wellFormed {
-		parts, err := params.ParseText(text)
+		parts, err := ref.ParseText(text)
 		require.NoError(t, err, text)
 		assert.Equal(t, want, describe(parts), text)
 	}
@@ -115,7 +116,7 @@ func TestWellFormedReferences(t *testing.T) {
 
 func TestMalformedReferences(t *testing.T) {
 	for text, want := range malformed {
-		_, err := params.ParseText(text)
+		_, err := ref.ParseText(text)
 		assert.ErrorContains(t, err, want, text)
 	}
 }
@@ -138,7 +139,7 @@ func TestExtract(t *testing.T) {
 		{options: field, value: `{"a": {"b": [1]}}`, wantErr: "a list, a mapping"},
 		{options: field, value: "a:\n  b: !pass word", wantErr: "a YAML tag"},
 	} {
-		parts, err := params.ParseText("ref+awsssm://p" + c.options)
+		parts, err := ref.ParseText("ref+awsssm://p" + c.options)
 		require.NoError(t, err)
 		got, err := parts[0].Reference.Extract(secret.New(c.value))
 		assert.Equal(t, c.want, got.Reveal(), c.value)
@@ -162,10 +163,10 @@ func FuzzParseText(f *testing.F) {
 		}
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		parts, err := params.ParseText(text)
+		parts, err := ref.ParseText(text)
 		if err != nil {
 			// No message has these letters, so they could only be quoted.
-			_, err = params.ParseText(strings.ReplaceAll(text, "d", "ZQ"))
+			_, err = ref.ParseText(strings.ReplaceAll(text, "d", "ZQ"))
 			assert.NotContains(t, fmt.Sprint(err), "ZQ")
 			return
 		}
@@ -174,7 +175,7 @@ func FuzzParseText(f *testing.F) {
 		for _, part := range parts {
 			if part.Reference == nil {
 				require.NotZero(t, part.Literal.Len())
-				require.False(t, params.HasReference(part.Literal.Reveal()), "a reference would be sealed as text")
+				require.False(t, ref.HasReference(part.Literal.Reveal()), "a reference would be sealed as text")
 				joined.WriteString(part.Literal.Reveal())
 				continue
 			}
@@ -183,22 +184,22 @@ func FuzzParseText(f *testing.F) {
 			joined.WriteString(part.Reference.Text)
 		}
 		require.Equal(t, text, joined.String(), "the parts do not add up")
-		require.Equal(t, params.HasReference(text), references > 0)
+		require.Equal(t, ref.HasReference(text), references > 0)
 	})
 }
 
-func checkReference(t *testing.T, r *params.Reference) {
+func checkReference(t *testing.T, r *ref.Reference) {
 	t.Helper()
 	name := r.Request.Name
 	require.Regexp(t, safeName, name.String())
 	require.NotContains(t, name.Path()+"/", "/../")
 	require.Regexp(t, safeLabel, r.Request.Region)
 
-	reparsed, err := params.ParseName(name.String())
+	reparsed, err := store.ParseName(name.String())
 	require.NoError(t, err)
 	require.Equal(t, name, reparsed, "the name that is checked is not the one that is sent")
 
-	alone, err := params.ParseText(r.Text)
+	alone, err := ref.ParseText(r.Text)
 	require.NoError(t, err)
 	require.Len(t, alone, 1)
 	require.Equal(t, r, alone[0].Reference, "the text around it changes the reference")

@@ -1,4 +1,5 @@
-package params
+// Package ssm reads from AWS Systems Manager Parameter Store.
+package ssm
 
 import (
 	"cmp"
@@ -13,6 +14,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ssm/types"
 
 	"github.com/precast-krm/precast/internal/secret"
+	"github.com/precast-krm/precast/internal/secret/store"
 )
 
 // DefaultTimeout leaves time to report a failure within Argo CD's 60 seconds.
@@ -33,13 +35,13 @@ type AWS struct {
 var ErrExists = errors.New("exists already")
 
 // Create stores a new SecureString. It never overwrites.
-func (a AWS) Create(ctx context.Context, name Name, value secret.Value, description string) error {
-	if name.owner != "" || name.selector != "" {
+func (a AWS) Create(ctx context.Context, name store.Name, value secret.Value, description string) error {
+	if name.Owner() != "" || name.Selector() != "" {
 		return fmt.Errorf("parameter %s cannot be created by ARN, version or label; give a plain name", name)
 	}
 	ctx, cancel := a.withDeadline(ctx)
 	defer cancel()
-	c, err := newConnector(a.Region).connect(ctx, Access{})
+	c, err := newConnector(a.Region).connect(ctx, store.Access{})
 	if err != nil {
 		return err
 	}
@@ -61,6 +63,6 @@ func (a AWS) Create(ctx context.Context, name Name, value secret.Value, descript
 
 func (a AWS) withDeadline(ctx context.Context) (context.Context, context.CancelFunc) {
 	timeout := cmp.Or(a.Timeout, DefaultTimeout)
-	late := SourceError{fmt.Sprintf("AWS did not answer every request within %s; check the network and the account's throughput, or raise ssm.timeout", timeout)}
+	late := store.SourceError{Message: fmt.Sprintf("AWS did not answer every request within %s; check the network and the account's throughput, or raise ssm.timeout", timeout)}
 	return context.WithTimeoutCause(ctx, timeout, late)
 }

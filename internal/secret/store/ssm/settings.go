@@ -1,4 +1,4 @@
-package params
+package ssm
 
 import (
 	"time"
@@ -7,18 +7,19 @@ import (
 
 	"github.com/precast-krm/precast/internal/config"
 	"github.com/precast-krm/precast/internal/krm"
+	"github.com/precast-krm/precast/internal/secret/store"
 )
 
 // NewAWS returns Parameter Store as the settings describe it. It reports those
 // that are wrong, and then ok is false.
-func NewAWS(cfg *config.Config, findings *krm.Findings) (store AWS, ok bool) {
+func NewAWS(cfg *config.Config, findings *krm.Findings) (_ AWS, ok bool) {
 	ok = true
 	complain := func(setting, format string, args ...any) {
 		ok = false
 		path := field.NewPath("spec", "ssm", setting)
 		findings.On(cfg.Source(path)).Errorf(path, format, args...)
 	}
-	if err := checkRegion(cfg.SSM.Region); err != nil && cfg.SSM.Region != "" {
+	if err := store.CheckRegion(cfg.SSM.Region); err != nil && cfg.SSM.Region != "" {
 		complain("region", "%v", err)
 	}
 	timeout, _ := time.ParseDuration(cfg.SSM.Timeout)

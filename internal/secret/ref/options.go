@@ -1,4 +1,4 @@
-package params
+package ref
 
 import (
 	"cmp"
@@ -6,9 +6,11 @@ import (
 	"fmt"
 	"maps"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/precast-krm/precast/internal/secret/store"
 	"github.com/precast-krm/precast/internal/suggest"
 )
 
@@ -19,7 +21,7 @@ const closeHint = "if text follows the reference, end it with +"
 
 var (
 	errBadEscape   = errors.New("a % is not followed by two hex digits; " + closeHint)
-	profilePattern = pattern(`^[\w.@/-]{1,128}$`)
+	profilePattern = regexp.MustCompile(`^[\w.@/-]{1,128}$`)
 )
 
 // optionChecks has every option. vals needs recursive to look below one level,
@@ -30,8 +32,8 @@ var optionChecks = map[string]func(value string) error{
 	"mode":      oneOf("mode", "singleparam"),
 	"profile":   checkProfile,
 	"recursive": oneOf("recursive", "true", "false"),
-	"region":    checkRegion,
-	"role_arn":  CheckRole,
+	"region":    store.CheckRegion,
+	"role_arn":  store.CheckRole,
 	"version":   checkVersion,
 }
 
@@ -66,19 +68,19 @@ func unknownOption(key string) error {
 	return fmt.Errorf("an option is unknown; use %s, and %s", strings.Join(known, ", "), closeHint)
 }
 
-func (o options) request(text string) (Request, error) {
-	name, err := ParseName(text)
+func (o options) request(text string) (store.Request, error) {
+	name, err := store.ParseName(text)
 	selector := cmp.Or(o["version"], o["label"])
 	switch {
 	case err != nil:
-		return Request{}, fmt.Errorf("%w, and %s", err, closeHint)
-	case selector != "" && name.selector != "", o["version"] != "" && o["label"] != "":
-		return Request{}, errors.New("it has more than one version or label; keep one")
-	case o["region"] != "" && regionOf(name.owner) != "" && o["region"] != regionOf(name.owner):
-		return Request{}, errors.New("the option region differs from the ARN's region; remove the option")
+		return store.Request{}, fmt.Errorf("%w, and %s", err, closeHint)
+	case selector != "" && name.Selector() != "", o["version"] != "" && o["label"] != "":
+		return store.Request{}, errors.New("it has more than one version or label; keep one")
+	case o["region"] != "" && name.Region() != "" && o["region"] != name.Region():
+		return store.Request{}, errors.New("the option region differs from the ARN's region; remove the option")
 	}
-	name.selector = cmp.Or(selector, name.selector)
-	return Request{Access: Access{Region: o["region"], Profile: o["profile"], Role: o["role_arn"]}, Name: name}, nil
+	name = name.At(cmp.Or(selector, name.Selector()))
+	return store.Request{Access: store.Access{Region: o["region"], Profile: o["profile"], Role: o["role_arn"]}, Name: name}, nil
 }
 
 func oneOf(key string, values ...string) func(string) error {
@@ -91,21 +93,21 @@ func oneOf(key string, values ...string) func(string) error {
 }
 
 func checkVersion(version string) error {
-	if !versionPattern().MatchString(version) {
+	if !store.IsVersion(version) {
 		return errors.New("the version is not a number from 1; correct it, and " + closeHint)
 	}
 	return nil
 }
 
 func checkLabel(label string) error {
-	if !labelPattern().MatchString(label) {
+	if !store.IsLabel(label) {
 		return errors.New("the label is not one that Parameter Store allows; use letters, digits and _ . -, and no digit first")
 	}
 	return nil
 }
 
 func checkProfile(profile string) error {
-	if !profilePattern().MatchString(profile) {
+	if !profilePattern.MatchString(profile) {
 		return errors.New("the profile is not a profile's name; use letters, digits and _ . @ / -")
 	}
 	return nil

@@ -1,31 +1,34 @@
-package params
+package ssm
 
 import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 
 	"github.com/aws/smithy-go"
 	smithyhttp "github.com/aws/smithy-go/transport/http"
+
+	"github.com/precast-krm/precast/internal/secret/store"
 )
 
 // The SDK's errors are never passed on. They hold request IDs and addresses,
 // and can quote a reply.
 
-var errNoCredentials = SourceError{"there are no AWS credentials, or they have expired; set AWS_PROFILE (and run `aws sso login`), " +
+var errNoCredentials = store.SourceError{Message: "there are no AWS credentials, or they have expired; set AWS_PROFILE (and run `aws sso login`), " +
 	"or AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY"}
 
 var errBadReply = errors.New("a parameter in the reply lacks its name or value")
 
 var (
-	codePattern = pattern(`^[A-Z][A-Za-z]{2,63}$`)
-	kmsPattern  = pattern(`\bkms:[A-Z]|Service: AWSKMS|customer master key`)
+	codePattern = regexp.MustCompile(`^[A-Z][A-Za-z]{2,63}$`)
+	kmsPattern  = regexp.MustCompile(`\bkms:[A-Z]|Service: AWSKMS|customer master key`)
 )
 
 // errorCode returns the code of an error that AWS sent, or "".
 func errorCode(err error) string {
-	if failure, ok := errors.AsType[smithy.APIError](err); ok && codePattern().MatchString(failure.ErrorCode()) {
+	if failure, ok := errors.AsType[smithy.APIError](err); ok && codePattern.MatchString(failure.ErrorCode()) {
 		return failure.ErrorCode()
 	}
 	return ""
@@ -36,7 +39,7 @@ func isDenial(err error) bool { return strings.HasPrefix(errorCode(err), "Access
 // isAboutKey reports whether Parameter Store is passing on a refusal by KMS.
 func isAboutKey(err error) bool {
 	failure, ok := errors.AsType[smithy.APIError](err)
-	return ok && (failure.ErrorCode() == "InvalidKeyId" || kmsPattern().MatchString(failure.ErrorMessage()))
+	return ok && (failure.ErrorCode() == "InvalidKeyId" || kmsPattern.MatchString(failure.ErrorMessage()))
 }
 
 // isAboutName reports whether asking for another name could succeed.
@@ -78,23 +81,23 @@ func explainOutage(ctx context.Context, err error, service string) error {
 	switch code := errorCode(err); code {
 	case "":
 	case "ExpiredToken", "ExpiredTokenException", "UnrecognizedClientException", "InvalidClientTokenId", "InvalidSignatureException", "SignatureDoesNotMatch":
-		return SourceError{fmt.Sprintf("%s refused the credentials with %s; renew them, and check the clock", service, code)}
+		return store.SourceError{Message: fmt.Sprintf("%s refused the credentials with %s; renew them, and check the clock", service, code)}
 	default:
-		return SourceError{fmt.Sprintf("%s failed with %s; try again later", service, code)}
+		return store.SourceError{Message: fmt.Sprintf("%s failed with %s; try again later", service, code)}
 	}
 	if _, unsent := errors.AsType[*smithyhttp.RequestSendError](err); unsent {
-		return SourceError{service + " cannot be reached or does not answer; check the network, the region and AWS_ENDPOINT_URL"}
+		return store.SourceError{Message: service + " cannot be reached or does not answer; check the network, the region and AWS_ENDPOINT_URL"}
 	}
-	return SourceError{service + " sent a reply that cannot be read; check AWS_ENDPOINT_URL and any proxy"}
+	return store.SourceError{Message: service + " sent a reply that cannot be read; check AWS_ENDPOINT_URL and any proxy"}
 }
 
 // interruption returns why ctx has ended, or nil.
 func interruption(ctx context.Context) error {
-	if cause, ok := errors.AsType[SourceError](context.Cause(ctx)); ok {
+	if cause, ok := errors.AsType[store.SourceError](context.Cause(ctx)); ok {
 		return cause
 	}
 	if ctx.Err() != nil {
-		return SourceError{"interrupted while waiting for AWS"}
+		return store.SourceError{Message: "interrupted while waiting for AWS"}
 	}
 	return nil
 }

@@ -1,4 +1,4 @@
-package params
+package ssm
 
 import (
 	"context"
@@ -7,13 +7,15 @@ import (
 	"sync"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/precast-krm/precast/internal/secret/store"
 )
 
 // maxCalls is enough to reach the rate limit from across an ocean.
 const maxCalls = 10
 
 // Fetch reads each parameter once, however many requests name it.
-func (a AWS) Fetch(ctx context.Context, requests []Request) map[Request]Result {
+func (a AWS) Fetch(ctx context.Context, requests []store.Request) map[store.Request]store.Result {
 	ctx, cancel := a.withDeadline(ctx)
 	defer cancel()
 	jobs, routes := a.plan(ctx, requests)
@@ -28,7 +30,7 @@ func (a AWS) Fetch(ctx context.Context, requests []Request) map[Request]Result {
 
 	// How far a run got is chance, so a failure of the source spoils all of it.
 	interrupted := interruption(ctx)
-	results := make(map[Request]Result, len(routes))
+	results := make(map[store.Request]store.Result, len(routes))
 	for request, j := range routes {
 		results[request] = j.result(request, interrupted)
 	}
@@ -41,30 +43,30 @@ type job struct {
 	wanted []query
 
 	mutex   sync.Mutex
-	results map[query]Result
+	results map[query]store.Result
 	// failure stands for every result.
 	failure error
 }
 
 // query is a request without its access.
 type query struct {
-	name      Name
+	name      store.Name
 	directory bool
 }
 
 // plan returns the jobs to run, and the job that answers each request.
-func (a AWS) plan(ctx context.Context, requests []Request) ([]*job, map[Request]*job) {
+func (a AWS) plan(ctx context.Context, requests []store.Request) ([]*job, map[store.Request]*job) {
 	connector := newConnector(a.Region)
 	var jobs []*job
-	routes, byClient := map[Request]*job{}, map[*client]*job{}
+	routes, byClient := map[store.Request]*job{}, map[*client]*job{}
 	for _, request := range requests {
-		c, err := connector.connect(ctx, request.access())
+		c, err := connector.connect(ctx, request.Where())
 		if err != nil {
 			routes[request] = &job{failure: err}
 			continue
 		}
 		if byClient[c] == nil {
-			byClient[c] = &job{client: c, results: map[query]Result{}}
+			byClient[c] = &job{client: c, results: map[query]store.Result{}}
 			jobs = append(jobs, byClient[c])
 		}
 		routes[request] = byClient[c]
@@ -75,13 +77,13 @@ func (a AWS) plan(ctx context.Context, requests []Request) ([]*job, map[Request]
 
 func (j *job) want(q query) {
 	if _, known := j.results[q]; !known {
-		j.results[q] = Result{}
+		j.results[q] = store.Result{}
 		j.wanted = append(j.wanted, q)
 	}
 }
 
 func (j *job) start(ctx context.Context, calls *errgroup.Group, progress *progress) {
-	run := func(read func() map[query]Result) {
+	run := func(read func() map[query]store.Result) {
 		calls.Go(func() error {
 			if !j.failed() {
 				progress.add(j.record(read()))
@@ -89,16 +91,16 @@ func (j *job) start(ctx context.Context, calls *errgroup.Group, progress *progre
 			return nil
 		})
 	}
-	var names []Name
+	var names []store.Name
 	for _, q := range j.wanted {
 		if q.directory {
-			run(func() map[query]Result { return map[query]Result{q: j.client.readDirectory(ctx, q.name)} })
+			run(func() map[query]store.Result { return map[query]store.Result{q: j.client.readDirectory(ctx, q.name)} })
 		} else {
 			names = append(names, q.name)
 		}
 	}
 	for _, batch := range batches(names) {
-		run(func() map[query]Result { return j.client.readBatch(ctx, batch) })
+		run(func() map[query]store.Result { return j.client.readBatch(ctx, batch) })
 	}
 }
 
@@ -109,24 +111,24 @@ func (j *job) failed() bool {
 }
 
 // record keeps results, and returns their number.
-func (j *job) record(results map[query]Result) int {
+func (j *job) record(results map[query]store.Result) int {
 	j.mutex.Lock()
 	defer j.mutex.Unlock()
 	maps.Copy(j.results, results)
 	for _, result := range results {
-		if failure, ok := errors.AsType[SourceError](result.Err); ok && j.failure == nil {
+		if failure, ok := errors.AsType[store.SourceError](result.Err); ok && j.failure == nil {
 			j.failure = failure
 		}
 	}
 	return len(results)
 }
 
-func (j *job) result(request Request, interrupted error) Result {
+func (j *job) result(request store.Request, interrupted error) store.Result {
 	switch {
 	case interrupted != nil:
-		return Result{Err: interrupted}
+		return store.Result{Err: interrupted}
 	case j.failure != nil:
-		return Result{Err: j.failure}
+		return store.Result{Err: j.failure}
 	}
 	return j.results[query{request.Name, request.Directory}]
 }

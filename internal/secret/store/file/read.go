@@ -1,4 +1,4 @@
-package params
+package file
 
 import (
 	"cmp"
@@ -12,12 +12,13 @@ import (
 
 	"github.com/precast-krm/precast/internal/krm"
 	"github.com/precast-krm/precast/internal/secret"
+	"github.com/precast-krm/precast/internal/secret/store"
 	"github.com/precast-krm/precast/internal/yamltree"
 )
 
-// ReadFile reads a parameters file: items with Name, Value and optionally Type,
+// Read reads a parameters file: items with Name, Value and optionally Type,
 // bare or as the AWS CLI prints them. It reports every fault, and then returns nil.
-func ReadFile(name string, findings *krm.Findings) *File {
+func Read(name string, findings *krm.Findings) *File {
 	parser := yamltree.Parser{LargeDocuments: true}
 	text, err := parser.ReadFile(name)
 	if err != nil {
@@ -80,15 +81,15 @@ func readRecord(n *yamltree.Node) (record, error) {
 	if yamltree.Get(n, "Name") == nil || yamltree.Get(n, "Value") == nil {
 		return record{}, errors.New("a parameter needs Name and Value; write a list of {Name, Type, Value}, or save what `aws ssm get-parameters-by-path --with-decryption` prints")
 	}
-	name, err := ParseName(yamltree.Text(n, "Name"))
+	name, err := store.ParseName(yamltree.Text(n, "Name"))
 	if err != nil {
 		return record{}, err
 	}
-	value, ok := scalarText(yamltree.Get(n, "Value"))
+	value, ok := yamltree.Verbatim(yamltree.Get(n, "Value"))
 	if !ok || isCutByComma(n) {
 		return record{}, errors.New("YAML does not read this item's Value as one whole string; put it in quotes")
 	}
-	r := record{Parameter: Parameter{Path: name.Path(), Value: secret.New(value)}, line: n.Line}
+	r := record{Parameter: store.Parameter{Path: name.Path(), Value: secret.New(value)}, line: n.Line}
 	return r, cmp.Or(r.readType(n), r.readOwner(n, name), r.readVersions(n, name))
 }
 
@@ -117,28 +118,28 @@ func (r *record) readType(n *yamltree.Node) error {
 	return nil
 }
 
-func (r *record) readOwner(n *yamltree.Node, name Name) error {
+func (r *record) readOwner(n *yamltree.Node, name store.Name) error {
 	if arn := yamltree.Text(n, "ARN"); arn != "" {
 		var err error
-		if name, err = ParseName(arn); err != nil {
+		if name, err = store.ParseName(arn); err != nil {
 			return err
 		}
 	}
-	r.owner = name.owner
+	r.name = name
 	return nil
 }
 
-func (r *record) readVersions(n *yamltree.Node, name Name) error {
+func (r *record) readVersions(n *yamltree.Node, name store.Name) error {
 	selector := strings.TrimPrefix(yamltree.Text(n, "Selector"), ":")
-	r.pinned = selector != "" || name.selector != ""
-	r.selectors = []string{selector, name.selector}
+	r.pinned = selector != "" || name.Selector() != ""
+	r.selectors = []string{selector, name.Selector()}
 	if labels := yamltree.Get(n, "Labels"); yamltree.IsList(labels) {
 		for _, label := range labels.Content {
 			r.selectors = append(r.selectors, yamltree.Text(label))
 		}
 	}
 	if version := yamltree.Text(n, "Version"); version != "" {
-		if !versionPattern().MatchString(version) {
+		if !store.IsVersion(version) {
 			return errors.New("this item's Version is not a number from 1; correct it")
 		}
 		r.selectors = append(r.selectors, version)

@@ -1,12 +1,10 @@
-package params
+package ref
 
 import (
 	"encoding/base64"
 	"errors"
 	"fmt"
 	"strings"
-
-	"go.yaml.in/yaml/v3"
 
 	"github.com/precast-krm/precast/internal/secret"
 	"github.com/precast-krm/precast/internal/yamltree"
@@ -37,20 +35,11 @@ func extractField(text, path string) (string, error) {
 	if yamltree.IsNull(node) {
 		return "", errors.New("its value lacks the field that follows the #; correct the field, and " + closeHint)
 	}
-	field, ok := scalarText(node)
+	field, ok := yamltree.Verbatim(node)
 	if !ok {
 		return "", errors.New("the field that follows the # holds a list, a mapping or a YAML tag; name a single value")
 	}
 	return field, nil
-}
-
-// scalarText returns a scalar as it is written, so that 012 and 1e3 stay as they
-// are. It refuses a tag: that is what YAML makes of a bare password such as !x9.
-func scalarText(n *yamltree.Node) (string, bool) {
-	if yamltree.IsNull(n) || n.Kind != yaml.ScalarNode || n.Style&yaml.TaggedStyle != 0 && n.Tag != "!!str" {
-		return "", false
-	}
-	return n.Value, true
 }
 
 func decodeBase64(text string) (string, error) {

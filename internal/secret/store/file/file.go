@@ -1,0 +1,111 @@
+// Package file reads parameters from a file that stands in for AWS.
+package file
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/precast-krm/precast/internal/secret/store"
+)
+
+// File is a parameters file. Profiles and roles mean nothing to it.
+type File struct {
+	name   string
+	byPath map[string][]record
+	paths  []string // sorted
+}
+
+// record is one version of a parameter. All but Parameter may be empty.
+type record struct {
+	store.Parameter
+	// name is the ARN, if the item has one.
+	name    store.Name
+	version int64
+	// selectors are the version and the labels that name it.
+	selectors []string
+	// pinned says that it was asked for by selector, so may not be the latest.
+	pinned bool
+	line   int
+}
+
+// Fetch implements [store.Source].
+func (f *File) Fetch(_ context.Context, requests []store.Request) map[store.Request]store.Result {
+	results := make(map[store.Request]store.Result, len(requests))
+	for _, request := range requests {
+		if _, done := results[request]; done {
+			continue
+		}
+		if request.Directory {
+			results[request] = f.readDirectory(request)
+		} else {
+			results[request] = f.read(request)
+		}
+	}
+	return results
+}
+
+func (f *File) read(request store.Request) store.Result {
+	matches := f.matching(request)
+	switch {
+	case len(matches) > 0:
+		return f.latest(matches)
+	case len(f.byPath[request.Name.Path()]) > 0:
+		return store.Result{Err: fmt.Errorf("%s has %s, but only for another version, label or region than %s; add an item with that Version, Labels or ARN",
+			f.name, request.Name.Path(), request.Name)}
+	}
+	return store.Result{Err: fmt.Errorf("parameter %s is not in %s; add it, or correct the name", request.Name, f.name)}
+}
+
+func (f *File) readDirectory(request store.Request) store.Result {
+	found := map[string]store.Parameter{}
+	first, _ := slices.BinarySearch(f.paths, request.Name.AsParent())
+	for _, path := range f.paths[first:] {
+		if !request.Name.Holds(path) {
+			break
+		}
+		result := f.read(store.Request{Access: request.Access, Name: request.Name.Below(path)})
+		if result.Err != nil {
+			return result
+		}
+		found[path] = result.Parameters[0]
+	}
+	if len(found) == 0 {
+		return store.Result{Err: fmt.Errorf("no parameter in %s lies under %s; add one, or correct the path", f.name, request.Name)}
+	}
+	return store.Directory(found)
+}
+
+func (f *File) matching(request store.Request) []record {
+	return slices.DeleteFunc(slices.Clone(f.byPath[request.Name.Path()]), func(r record) bool {
+		return !r.isIn(request) || !r.isSelectedBy(request.Name.Selector())
+	})
+}
+
+// isIn is true unless the record's ARN and the request name different places.
+func (r record) isIn(request store.Request) bool {
+	owner, region := r.name.Owner(), r.name.Region()
+	return owner == "" || cmp.Or(request.Name.Owner(), owner) == owner && cmp.Or(request.Region, region) == region
+}
+
+func (r record) isSelectedBy(selector string) bool {
+	if selector == "" {
+		return !r.pinned
+	}
+	return slices.Contains(r.selectors, selector)
+}
+
+// latest picks the highest version. Where versions cannot decide between two
+// values, it fails rather than guess.
+func (f *File) latest(matches []record) store.Result {
+	best := slices.MaxFunc(matches, func(a, b record) int { return cmp.Compare(a.version, b.version) })
+	for _, other := range matches {
+		older := other.name.Owner() == best.name.Owner() && 0 < other.version && other.version < best.version
+		if !older && !other.Value.Equal(best.Value) {
+			return store.Result{Err: fmt.Errorf("%s gives %s two values, on lines %d and %d; remove one, or tell them apart by Version or region",
+				f.name, best.Path, min(best.line, other.line), max(best.line, other.line))}
+		}
+	}
+	return store.Result{Parameters: []store.Parameter{best.Parameter}}
+}
