@@ -3,7 +3,6 @@ package diff
 
 import (
 	"bytes"
-	"cmp"
 	"io"
 	"maps"
 	"slices"
@@ -52,7 +51,8 @@ func canonical(objects []*krm.Object, masker *Masker) (map[krm.ID][]byte, error)
 }
 
 func compareIDs(a, b krm.ID) int {
-	return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Group, b.Group), cmp.Compare(a.Name, b.Name))
+	order := func(id krm.ID) []string { return []string{id.Namespace, id.Kind, id.Group, id.Name} }
+	return slices.Compare(order(a), order(b))
 }
 
 func label(id krm.ID, text []byte) string {

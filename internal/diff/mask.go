@@ -8,7 +8,7 @@ import (
 	"github.com/precast-krm/precast/internal/yamltree"
 )
 
-// Masker stands numbers in for secret values. Equal values get equal numbers,
+// Masker replaces secret values with numbers. Equal values get equal numbers,
 // so a diff shows that one has changed and nothing else about it. The zero
 // value is ready to use.
 type Masker struct{ numbers map[string]int }
@@ -30,7 +30,7 @@ func (m *Masker) masked(o *krm.Object) *yamltree.Node {
 	if o.ID.Group != "" || o.ID.Kind != "Secret" {
 		return tree
 	}
-	// A misspelt or misplaced stringData is as secret as a right one.
+	// A misspelt or misplaced stringData is as secret as a correct one.
 	for key, value := range yamltree.Pairs(tree) {
 		if !slices.Contains(publicFields, key.Value) {
 			tree = yamltree.With(tree, m.maskValues(value), key.Value)
@@ -48,21 +48,15 @@ func (m *Masker) masked(o *krm.Object) *yamltree.Node {
 var publicFields = []string{"apiVersion", "kind", "metadata", "type", "immutable", "sops"}
 
 func (m *Masker) maskValues(n *yamltree.Node) *yamltree.Node {
-	switch {
-	case yamltree.IsNull(n):
-		return n
-	case yamltree.IsMapping(n):
-		masked := yamltree.NewMapping()
-		for key, value := range yamltree.Pairs(n) {
-			masked.Content = append(masked.Content, key, m.maskValues(value))
-		}
-		return masked
-	case yamltree.IsList(n):
-		masked := yamltree.NewList()
-		for _, item := range n.Content {
-			masked.Content = append(masked.Content, m.maskValues(item))
-		}
-		return masked
+	if !yamltree.IsNull(n) && !yamltree.IsMapping(n) && !yamltree.IsList(n) {
+		return yamltree.NewString(m.Mask([]byte(n.Value)))
 	}
-	return yamltree.NewString(m.Mask([]byte(n.Value)))
+	masked := *n
+	masked.Content = slices.Clone(n.Content)
+	for i, child := range n.Content {
+		if isKey := yamltree.IsMapping(n) && i%2 == 0; !isKey {
+			masked.Content[i] = m.maskValues(child)
+		}
+	}
+	return &masked
 }

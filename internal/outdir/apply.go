@@ -22,7 +22,7 @@ func isTemporary(name string) bool {
 
 // Apply makes the changes. Every file is written in full before any is put in
 // place, so a full disk changes nothing. If the process is killed, each file is
-// old or new, and nothing is deleted before its successor is there.
+// old or new, and nothing is deleted before the new files are there.
 func (p *Plan) Apply() error {
 	if err := p.removeAll(p.leftovers); err != nil {
 		return err
@@ -52,7 +52,7 @@ func (p *Plan) stage(files []file) error {
 		}
 		if err != nil {
 			for _, path := range slices.Backward(made) {
-				_ = os.Remove(path) // err says more than a failure here could
+				_ = os.Remove(path) // err is the failure to report
 			}
 			return err
 		}

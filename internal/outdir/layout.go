@@ -18,14 +18,13 @@ type file struct {
 }
 
 // The first line of each file says that precast wrote it, and under which path.
-// That is all the state there is, so it cannot fall out of step with the files,
-// and a user's copy under another name is the user's. Rendered folders store
-// this line and the paths: neither may change.
+// precast keeps no other record, so a copy under another name counts as the user's.
+// Rendered folders store this line and the paths: neither may change.
 const headerStart = "# Rendered by precast as "
 
 func header(path string) []byte { return []byte(headerStart + path + ". Do not edit.\n") }
 
-// pathOf returns NAMESPACE/KIND.GROUP_NAME.yaml, less the parts that are empty.
+// pathOf returns NAMESPACE/KIND.GROUP_NAME.yaml, without the parts that are empty.
 func pathOf(id krm.ID) string {
 	kind := krm.FileSafe(strings.ToLower(id.GroupKind.String()))
 	return path.Join(krm.FileSafe(id.Namespace), kind+"_"+krm.FileSafe(id.Name)+".yaml")
@@ -36,7 +35,8 @@ func layOut(objects []*krm.Object) ([]file, error) {
 	for _, o := range objects {
 		path := pathOf(o.ID)
 		if other := owners[path]; other != nil {
-			return nil, fmt.Errorf("%s%s and %s%s would share the file %s; give each a name of its own", other.ID, other.SeeLocation(), o.ID, o.SeeLocation(), path)
+			return nil, fmt.Errorf("%s%s and %s%s would share the file %s; give each a name of its own",
+				other.ID, other.SeeLocation(), o.ID, o.SeeLocation(), path)
 		}
 		owners[path] = o
 	}

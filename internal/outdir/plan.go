@@ -27,7 +27,8 @@ type Plan struct {
 // Compare works out how dir differs from objects. It changes nothing.
 func Compare(dir string, objects []*krm.Object) (*Plan, error) {
 	if len(objects) == 0 {
-		return nil, fmt.Errorf("there are no objects, and writing that would empty %s; if that is what you want, delete its files yourself", dir)
+		return nil, fmt.Errorf("there are no objects, and writing that would empty %s; "+
+			"if that is what you want, delete its files yourself", dir)
 	}
 	wanted, err := layOut(objects)
 	if err != nil {
@@ -58,7 +59,8 @@ func (p *Plan) scan() (map[string][]byte, error) {
 	if info, err := os.Stat(p.dir); errors.Is(err, fs.ErrNotExist) {
 		return rendered, nil
 	} else if err == nil && !info.IsDir() {
-		return nil, fmt.Errorf("%s is a file, and --output takes a folder; for one file, redirect standard output", p.dir)
+		return nil, fmt.Errorf("%s is a file, and --output takes a folder; for one file, redirect standard output",
+			p.dir)
 	}
 	folder := os.DirFS(p.dir)
 	err := fs.WalkDir(folder, ".", func(name string, entry fs.DirEntry, err error) error {
