@@ -36,15 +36,20 @@ prints a Secret with the public key, and writes the private key to a new file.`,
 		},
 	}
 	flags := command.Flags()
-	flags.StringVar(&options.ConfigFile, "config", "", "read settings from `FILE` (default: the nearest precast.yaml, up to the repository's root)")
+	flags.StringVar(&options.ConfigFile, "config", "",
+		"read settings from `FILE` (default: the nearest precast.yaml, up to the repository's root)")
 	flags.StringVarP(&options.Flags.Namespace, "namespace", "n", "", "namespace `NS` of the OnionService")
-	flags.StringVar(&options.Flags.Certificate, "certificate", "", "seal with the Sealed Secrets controller's public certificate in `FILE`")
-	flags.StringVar(&options.Import, "import", "", "take the key from tor's hs_ed25519_secret_key `FILE`, or from standard input if it is -")
-	flags.StringVar(&options.Parameter, "ssm", "", "store the key in the new SecureString `PARAMETER`, and print a Secret that refers to it")
+	flags.StringVar(&options.Flags.Certificate, "certificate", "",
+		"seal with the Sealed Secrets controller's public certificate in `FILE`")
+	flags.StringVar(&options.Import, "import", "",
+		"take the key from tor's hs_ed25519_secret_key `FILE`, or from standard input if it is -")
+	flags.StringVar(&options.Parameter, "ssm", "",
+		"store the key in the new SecureString `PARAMETER`, and print a Secret that refers to it")
 	flags.BoolVar(&options.Plain, "plain", false, "print the key in an unsealed Secret")
 	flags.BoolVar(&options.Client, "client", false, "make a client's key")
 	flags.StringVar(&options.Address, "address", "", "with --client: the service's `ADDRESS`, for the private key's file")
-	flags.StringVar(&options.PrivateFile, "private-file", "", "with --client: write the private key to `FILE` (default: NAME.auth_private)")
+	flags.StringVar(&options.PrivateFile, "private-file", "",
+		"with --client: write the private key to `FILE` (default: NAME.auth_private)")
 	return command
 }
 
@@ -74,7 +79,7 @@ func runKeygen(command *cobra.Command, options keygen.Options) error {
 		return err
 	}
 	// The notes come even if the output is lost: they say where the key is.
-	err := writeOutput(command, func(w io.Writer) error { return krm.WriteStream(w, []*krm.Object{result.Manifest}) })
+	err := writeOutput(command, func(w io.Writer) error { return krm.WriteStream(w, result.Manifests) })
 	for _, note := range result.Notes {
 		command.PrintErrln(note)
 	}

@@ -3,7 +3,6 @@ package keygen
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 
@@ -14,7 +13,7 @@ import (
 )
 
 func (r *run) client() Result {
-	// A Secret's name is also safe as a file's.
+	// The name also names the private key's file. A valid one has no slash, so the file stays in this folder.
 	if len(validation.IsDNS1123Subdomain(r.Name)) > 0 {
 		r.report.Errorf(nil, `%q cannot name a Secret; use lower-case letters, digits, "-" and "."`, r.Name)
 	}
@@ -30,19 +29,16 @@ func (r *run) client() Result {
 
 	s := r.newSecret(r.Name)
 	s.StringData = map[string]string{onionkey.ClientPublicEntry: key.Public()}
-	notes := []string{fmt.Sprintf("The private key is in %s. Give that to the client, and keep it out of Git.", file)}
+	notes := []string{"The private key is in " + file + ". Give that to the client, and keep it out of Git."}
 	if address == "" {
-		notes = append(notes, fmt.Sprintf(`Replace %s in it with the service's address, without ".onion".`, onionkey.UnknownAddress))
+		notes = append(notes, "Replace "+onionkey.UnknownAddress+` in it with the service's address, without ".onion".`)
 	}
-	return Result{Manifest: krm.FromChild(s), Notes: notes}
+	return Result{Manifests: []*krm.Object{krm.FromChild(s)}, Notes: notes}
 }
 
 func (r *run) serviceAddress() onionkey.Address {
-	if r.Address == "" {
-		return ""
-	}
 	address, err := onionkey.ParseAddress(r.Address)
-	if err != nil {
+	if err != nil && r.Address != "" {
 		r.report.Errorf(nil, "--address %v; copy it from the service's key Secret or status", err)
 	}
 	return address
@@ -50,10 +46,11 @@ func (r *run) serviceAddress() onionkey.Address {
 
 func (r *run) writePrivate(path, line string) (written bool) {
 	err := writeNew(path, line)
+	const cure = "name another file with --private-file"
 	if errors.Is(err, fs.ErrExist) {
-		r.report.Errorf(nil, "%s exists already, and may be a client's only key; move it, or name another file with --private-file", path)
+		r.report.Errorf(nil, "%s exists already, and may be a client's only key; move it, or %s", path, cure)
 	} else if err != nil {
-		r.report.Errorf(nil, "the private key cannot be written: %v; name another file with --private-file", err)
+		r.report.Errorf(nil, "the private key cannot be written: %v; %s", err, cure)
 	}
 	return err == nil
 }

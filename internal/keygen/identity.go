@@ -17,25 +17,30 @@ import (
 	"github.com/precast-krm/precast/internal/secret/seal"
 )
 
-// maxImportSize is far above a key file's size, and stops at once on /dev/zero.
+// maxImportSize is far above a key file's size. It ends the reading of an endless file such as /dev/zero.
 const maxImportSize = 1 << 16
 
 func (r *run) identity(ctx context.Context) Result {
 	if len(r.Name) > api.MaxOnionNameLength || len(validation.IsDNS1035Label(r.Name)) > 0 {
-		r.report.Errorf(nil, `%q cannot name an OnionService; use at most %d lower-case letters, digits and "-", beginning with a letter`,
-			r.Name, api.MaxOnionNameLength)
+		r.report.Errorf(nil, `%q cannot name an OnionService; use at most %d lower-case letters, digits and "-", `+
+			"beginning with a letter", r.Name, api.MaxOnionNameLength)
 	}
 	key := r.key()
 	switch {
 	case r.Parameter != "":
 		return r.stored(ctx, key)
-	case r.Plain:
-		return r.plain(key)
+	case !r.Plain:
+		return r.sealed(key)
+	case r.findings.Failed():
+		return Result{}
 	}
-	return r.sealed(key)
+	s := r.keySecret(key)
+	s.Data = key.Entries()
+	return identityResult(s, key,
+		"The Secret holds the key unencrypted. Keep it out of Git, unless you encrypt it first.")
 }
 
-// key returns a key that is of no use if there is an error.
+// key returns a new key, or the imported one. After an error the result must not be used.
 func (r *run) key() onionkey.Key {
 	if r.Import == "" {
 		return onionkey.Generate()
@@ -75,16 +80,8 @@ func (r *run) keySecret(key onionkey.Key) *corev1.Secret {
 }
 
 func identityResult(manifest krm.Child, key onionkey.Key, note string) Result {
-	return Result{Manifest: krm.FromChild(manifest), Notes: []string{"The address is " + string(key.Address()), note}}
-}
-
-func (r *run) plain(key onionkey.Key) Result {
-	if r.findings.Failed() {
-		return Result{}
-	}
-	s := r.keySecret(key)
-	s.Data = key.Entries()
-	return identityResult(s, key, "The Secret holds the key unencrypted. Keep it out of Git, unless you encrypt it first.")
+	notes := []string{"The address is " + string(key.Address()), note}
+	return Result{Manifests: []*krm.Object{krm.FromChild(manifest)}, Notes: notes}
 }
 
 func (r *run) sealed(key onionkey.Key) Result {
@@ -105,5 +102,6 @@ func (r *run) sealed(key onionkey.Key) Result {
 		r.report.Errorf(nil, "the key %v", err)
 		return Result{}
 	}
-	return identityResult(sealed, key, "Only the Sealed Secrets controller can open the SealedSecret. Back up the controller's keys.")
+	return identityResult(sealed, key,
+		"Only the Sealed Secrets controller can open the SealedSecret. Back up the controller's keys.")
 }

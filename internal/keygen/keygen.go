@@ -38,9 +38,9 @@ type Options struct {
 	PrivateFile string
 }
 
-// Result has no Manifest if there is an error among its Findings.
+// Result has no Manifests if there is an error among its Findings.
 type Result struct {
-	Manifest *krm.Object
+	Manifests []*krm.Object
 	// Notes tell the user what was made, and what is left to do.
 	Notes    []string
 	Findings []krm.Finding

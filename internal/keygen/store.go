@@ -23,14 +23,17 @@ func (r *run) stored(ctx context.Context, key onionkey.Key) Result {
 	}
 	aws, _ := ssm.NewAWS(r.cfg, r.findings)
 	if path := field.NewPath("spec", "ssm", "parametersFile"); r.cfg.SSM.ParametersFile != "" {
-		r.findings.On(r.cfg.Source(path)).Warnf(path, "the key goes to AWS, but a render reads this file; remove the setting before you render")
+		r.findings.On(r.cfg.Source(path)).Warnf(path,
+			"the key goes to AWS, but a render reads this file; remove the setting before you render")
 	}
 	if r.findings.Failed() || !r.put(ctx, aws, name, key) {
 		return Result{}
 	}
 	s := r.keySecret(key)
-	s.StringData = map[string]string{onionkey.KeyFileEntry: ref.Prefix + strings.TrimPrefix(name.Path(), "/") + "?decode=base64"}
-	return identityResult(s, key, "The key is in the parameter "+name.String()+". The Secret only refers to it, and is safe to commit.")
+	reference := ref.Prefix + strings.TrimPrefix(name.Path(), "/") + "?decode=base64"
+	s.StringData = map[string]string{onionkey.KeyFileEntry: reference}
+	return identityResult(s, key,
+		"The key is in the parameter "+name.String()+". The Secret only refers to it, and is safe to commit.")
 }
 
 // put reports whether the parameter now holds the key.
@@ -49,8 +52,7 @@ func (r *run) put(ctx context.Context, aws ssm.AWS, name store.Name, key onionke
 	return false
 }
 
-// holds reports whether the parameter has this very value, as it does if a
-// request was carried out, its reply lost, and the request sent again.
+// holds reports whether the parameter has this value, as it does when a request is retried after a lost reply.
 func holds(ctx context.Context, aws ssm.AWS, name store.Name, value secret.Value) bool {
 	request := store.Request{Name: name}
 	found := aws.Fetch(ctx, []store.Request{request})[request].Parameters
