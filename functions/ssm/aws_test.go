@@ -69,16 +69,24 @@ func TestAWSAndTheFileGiveTheSameBytes(t *testing.T) {
 
 func TestAWSIsNotCalledInVain(t *testing.T) {
 	good := secretYAML("name: good", "stringData: {k: 'ref+awsssm://key'}")
-	for name, c := range map[string]struct{ input, spec string }{
-		"nothing needs it":      {secretYAML("name: plain", "stringData: {k: v}"), sealing},
-		"a malformed reference": {good + referring("ref+awsssm://key?verison=1"), sealing},
-		"no certificate":        {good, "namespace: web"},
-		"a bad setting":         {good, sealing + "ssm: {region: x}"},
-		"offline":               {good, sealing + "ssm: {offline: true}"},
+	const badPort = "---\napiVersion: egress.monzo.com/v1\nkind: ExternalService\nmetadata: {name: api}\n" +
+		"spec: {dnsName: api.example.com, ports: [{port: 0}]}\n"
+	const noCertificate = "namespace: web\nsealing: {seed: " + seedName + "}"
+	for name, c := range map[string]struct{ input, spec, wantError string }{
+		"nothing needs it":      {secretYAML("name: plain", "stringData: {k: v}"), sealing, ""},
+		"a malformed reference": {good + referring("ref+awsssm://key?verison=1"), sealing, "did you mean version?"},
+		"no certificate":        {good, noCertificate, "certificate"},
+		"a bad setting":         {good, sealing + "ssm: {region: x}", "spec.ssm.region"},
+		"offline":               {good, sealing + "ssm: {offline: true}", "no SealedSecret of this name"},
+		"another kind's error":  {good + badPort, sealing, "spec.ports[0].port"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			server := serve(t, shop)
-			renderWith(t, pipeline.Options{}, c.input, c.spec)
+			if result := renderWith(t, pipeline.Options{}, c.input, c.spec); c.wantError == "" {
+				assert.Len(t, requireClean(t, result).Objects, 1)
+			} else {
+				assertOnlyError(t, result, c.wantError)
+			}
 			assert.Empty(t, server.Calls())
 		})
 	}
@@ -104,7 +112,8 @@ func TestADenialNamesTheSecretTheParameterAndThePermission(t *testing.T) {
 		return nil
 	}
 	assert.Equal(t, "input.yaml:5: error: Secret web/s: stringData[k]: parameter /key: access is denied in eu-west-1; "+
-		"allow ssm:GetParameters (or ssm:GetParameter) on it to the AWS identity\n", renderFromAWS(t, referring("ref+awsssm://key")).Messages)
+		"allow ssm:GetParameters (or ssm:GetParameter) on it to the AWS identity\n",
+		renderFromAWS(t, referring("ref+awsssm://key")).Messages)
 }
 
 func TestAFailureOfTheSourceIsOneError(t *testing.T) {

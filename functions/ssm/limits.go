@@ -21,16 +21,9 @@ var limitsPath = field.NewPath("spec", "limits")
 type limits struct {
 	// namespace is empty if the app has none, and then nothing is allowed.
 	namespace string
-	prefixes  []prefix
+	prefixes  []string
 	roles     []string
 	seed      *store.Request
-}
-
-// prefix allows what lies below it. Unless it ends in a slash, it allows the
-// parameter of its own name too.
-type prefix struct {
-	text string
-	name store.Name
 }
 
 func readLimits(cfg *config.Config, seed *store.Request, complain complaint) *limits {
@@ -44,10 +37,9 @@ func readLimits(cfg *config.Config, seed *store.Request, complain complaint) *li
 	// Without a namespace, the limits are still checked for mistakes.
 	expand := strings.NewReplacer("{namespace}", cmp.Or(l.namespace, "none")).Replace
 	for i, text := range cfg.Limits.Parameters {
-		if p, err := parsePrefix(expand(text)); err != nil {
+		l.prefixes = append(l.prefixes, expand(strings.TrimSpace(text)))
+		if err := store.CheckPrefix(l.prefixes[i]); err != nil {
 			complain(limitsPath.Child("parameters").Index(i), "%v", err)
-		} else {
-			l.prefixes = append(l.prefixes, p)
 		}
 	}
 	for i, role := range cfg.Limits.Roles {
@@ -59,28 +51,19 @@ func readLimits(cfg *config.Config, seed *store.Request, complain complaint) *li
 	return l
 }
 
-func parsePrefix(text string) (prefix, error) {
-	if !strings.HasPrefix(text, "arn:") {
-		name, err := store.ParsePath(text)
-		return prefix{text, name}, err
-	}
-	name, err := store.ParseName(strings.TrimSuffix(text, "/"))
-	if err == nil && name.String() != name.Owner()+name.Path() {
-		err = errors.New("a prefix has no version or label; remove it")
-	}
-	return prefix{text, name}, err
-}
-
 func (l *limits) check(s *source) {
 	if l.namespace == "" {
-		s.report.Errorf(nil, "this renderer's limits need the app's namespace; give the Application a destination namespace, or pass --namespace")
+		s.report.Errorf(nil, "this renderer's limits need the app's namespace; "+
+			"give the Application a destination namespace, or pass --namespace")
 		return
 	}
 	if s.object.ID.Namespace != l.namespace {
-		s.report.Errorf(namespacePath, "this renderer's limits let this app seal only for the namespace %s; move the Secret there", l.namespace)
+		s.report.Errorf(namespacePath,
+			"this renderer's limits let this app seal only for the namespace %s; move the Secret there", l.namespace)
 	}
 	if s.sealed.Scope() == seal.ClusterWide {
-		s.report.Errorf(annotationsPath.Key(seal.ClusterWide.Annotation()), "this renderer's limits refuse the scope %s; use %s or %s", seal.ClusterWide, seal.Strict, seal.NamespaceWide)
+		s.report.Errorf(annotationsPath.Key(seal.ClusterWide.Annotation()),
+			"this renderer's limits refuse the scope %s; use %s or %s", seal.ClusterWide, seal.Strict, seal.NamespaceWide)
 	}
 	for path, request := range s.requests() {
 		if err := l.allow(request); err != nil {
@@ -91,7 +74,7 @@ func (l *limits) check(s *source) {
 
 func (l *limits) allow(request store.Request) error {
 	switch {
-	case !slices.ContainsFunc(l.prefixes, func(p prefix) bool { return p.allows(request) }):
+	case !slices.ContainsFunc(l.prefixes, request.IsUnder):
 		return fmt.Errorf("do not allow %s; %s", request.Name, l.describePrefixes())
 	case l.seed != nil && reaches(request, l.seed.Name):
 		return errors.New("keep the sealing seed out of Secrets, and this would read it; name something else")
@@ -103,14 +86,6 @@ func (l *limits) allow(request store.Request) error {
 	return nil
 }
 
-// allows takes an ARN only for a prefix that is an ARN of the same account and
-// region: the same path in another account belongs to someone else.
-func (p prefix) allows(request store.Request) bool {
-	path := request.Name.Path()
-	return p.name.Owner() == request.Name.Owner() &&
-		(p.name.Holds(path) || p.name.Path() == path && (request.Directory || !strings.HasSuffix(p.text, "/")))
-}
-
 // reaches looks at paths alone, so no version, region or account gets around it.
 func reaches(request store.Request, name store.Name) bool {
 	return request.Name.Path() == name.Path() || request.Directory && request.Name.Holds(name.Path())
@@ -120,9 +95,5 @@ func (l *limits) describePrefixes() string {
 	if len(l.prefixes) == 0 {
 		return "have a prefix added to limits.parameters, which is empty"
 	}
-	texts := make([]string, len(l.prefixes))
-	for i, p := range l.prefixes {
-		texts[i] = p.text
-	}
-	return "use a name under " + strings.Join(texts, " or ")
+	return "use a name under " + strings.Join(l.prefixes, " or ")
 }

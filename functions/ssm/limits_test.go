@@ -13,37 +13,49 @@ import (
 
 const (
 	roleARN     = "arn:aws:iam::123456789012:role/"
-	usualLimits = `{parameters: ["/apps/{namespace}/", /shared/one, /precast, "` + paramstest.ARNPrefix + `/partner/"], roles: ["` + roleARN + `{namespace}"]}`
+	usualLimits = `{parameters: ["/apps/{namespace}/", /shared/one, /precast, "` + paramstest.ARNPrefix + `/partner/"], ` +
+		`roles: ["` + roleARN + `{namespace}"]}`
 )
 
 // share makes the test a shared renderer, at work for the app in the namespace web.
 func share(t *testing.T, limits string) *paramstest.Server {
 	t.Helper()
-	dir := rendertest.Write(t, certificate(), rendertest.Settings("sealing: {certificateFile: cert.pem, seed: "+seedName+"}\nlimits: "+limits))
+	spec := "sealing: {certificateFile: cert.pem, seed: " + seedName + "}\nlimits: " + limits
+	dir := rendertest.Write(t, certificate(), rendertest.Settings(spec))
 	t.Setenv("PRECAST_CONFIG", filepath.Join(dir, "precast.yaml"))
 	t.Setenv("ARGOCD_APP_NAMESPACE", "web")
-	return serve(t, store{"/apps/web/key": marker, "/shared/one": marker, "/precast/other": marker, "/partner/key": marker})
+	return serve(t, store{
+		"/apps/web/key": marker + "own", "/shared/one": marker + "one",
+		"/precast/other": marker + "other", "/partner/key": marker + "partner",
+	})
 }
 
 func TestWhatLimitsAllow(t *testing.T) {
 	share(t, usualLimits)
-	for _, input := range []string{
-		referring("ref+awsssm://apps/web/key"),
-		referring("ref+awsssm://apps#/web/key"),
-		referring("ref+awsssm://apps/web/key?version=1&role_arn=" + roleARN + "web"),
-		referring("ref+awsssm://shared/one ref+awsssm://precast/other"),
-		referring("ref+awsssm://" + paramstest.ARNPrefix + "/partner/key"),
-		annotated("/apps/web", "Directory", `sealedsecrets.bitnami.com/namespace-wide: "true"`, ""),
+	const namespaceWide = `sealedsecrets.bitnami.com/namespace-wide: "true"`
+	own := map[string]string{"k": marker + "own"}
+	for input, want := range map[string]map[string]string{
+		referring("ref+awsssm://apps/web/key"):                                       own,
+		referring("ref+awsssm://apps#/web/key"):                                      own,
+		referring("ref+awsssm://apps/web/key?version=1&role_arn=" + roleARN + "web"): own,
+
+		referring("ref+awsssm://shared/one ref+awsssm://precast/other"):    {"k": marker + "one " + marker + "other"},
+		referring("ref+awsssm://" + paramstest.ARNPrefix + "/partner/key"): {"k": marker + "partner"},
+		annotated("/apps/web", "Directory", namespaceWide, ""):             {"key": marker + "own"},
 	} {
-		assert.NotEmpty(t, unseal(t, requireClean(t, renderWith(t, pipeline.Options{}, input, "")), "s").Data)
+		result := requireClean(t, renderWith(t, pipeline.Options{}, input, ""))
+		assert.Equal(t, want, entries(unseal(t, result, "s")), input)
 	}
 }
 
 func TestWhatLimitsRefuse(t *testing.T) {
 	const outside, theSeed, malformed = "limits do not allow", "keep the sealing seed out of Secrets", "empty, . or .."
+	const clusterWide = `sealedsecrets.bitnami.com/cluster-wide: "true"`
+	elsewhere := secretYAML("name: s, namespace: pay", "stringData: {k: 'ref+awsssm://apps/web/key'}")
 	server := share(t, usualLimits)
 	for input, want := range map[string]string{
-		referring("ref+awsssm://apps/web2/key"):                                             "do not allow /apps/web2/key; use a name under /apps/web/ or /shared/one",
+		referring("ref+awsssm://apps/web2/key"): "allow /apps/web2/key; use a name under /apps/web/ or /shared/one",
+
 		referring("ref+awsssm://apps/Web/key"):                                              outside,
 		referring("ref+awsssm://apps/web"):                                                  outside,
 		referring("ref+awsssm://shared/one2"):                                               outside,
@@ -69,11 +81,12 @@ func TestWhatLimitsRefuse(t *testing.T) {
 		referring("ref+awsssm://precast#/seed"):                           theSeed,
 		annotated("/precast/", "Directory", "", ""):                       theSeed,
 
-		referring("ref+awsssm://apps/web/key?role_arn=" + roleARN + "pay"):                         "do not allow the role",
-		annotated("/apps/web/key", "String", "aws-iam/role-arn: '"+roleARN+"web2'", ""):            "do not allow the role",
-		referring("ref+awsssm://apps/web/key?profile=admin"):                                       "do not allow choosing a profile",
-		annotated("/apps/web/key", "String", `sealedsecrets.bitnami.com/cluster-wide: "true"`, ""): "refuse the scope cluster-wide",
-		secretYAML("name: s, namespace: pay", "stringData: {k: 'ref+awsssm://apps/web/key'}"):      "seal only for the namespace web",
+		referring("ref+awsssm://apps/web/key?role_arn=" + roleARN + "pay"):              "do not allow the role",
+		annotated("/apps/web/key", "String", "aws-iam/role-arn: '"+roleARN+"web2'", ""): "do not allow the role",
+		referring("ref+awsssm://apps/web/key?profile=admin"):                            "do not allow choosing a profile",
+
+		annotated("/apps/web/key", "String", clusterWide, ""): "refuse the scope cluster-wide",
+		elsewhere: "seal only for the namespace web",
 	} {
 		assertOnlyError(t, renderWith(t, pipeline.Options{}, input, ""), want)
 		assertOnlyError(t, renderWith(t, pipeline.Options{Mask: func([]byte) string { return "" }}, input, ""), want)
@@ -85,15 +98,18 @@ func TestARepositorysSettingsDoNotLoosenLimits(t *testing.T) {
 	share(t, usualLimits)
 	input := referring("ref+awsssm://apps/web/key")
 	want := requireClean(t, renderWith(t, pipeline.Options{}, input, "")).Output
-	assert.Equal(t, want, renderWith(t, pipeline.Options{}, input, "namespace: pay\nsealing: {seed: /apps/web/key, certificateFile: own.pem}").Output)
-	assertOnlyError(t, renderWith(t, pipeline.Options{}, input, "sealing: {scope: cluster-wide}"), "refuse the scope cluster-wide")
+	const own = "namespace: pay\nsealing: {seed: /apps/web/key, certificateFile: own.pem}"
+	assert.Equal(t, want, renderWith(t, pipeline.Options{}, input, own).Output)
+	assertOnlyError(t, renderWith(t, pipeline.Options{}, input, "sealing: {scope: cluster-wide}"),
+		"refuse the scope cluster-wide")
 }
 
 func TestTheSharedFileCanSayWhereTheSeedIsRead(t *testing.T) {
 	server := share(t, usualLimits+"\nssm: {region: "+paramstest.Region+`, parametersFile: ""}`)
 	input := referring("ref+awsssm://apps/web/key")
 	own := store{"/apps/web/key": "a test value", seedName: "a seed that the repository has chosen"}
-	result := requireClean(t, renderWith(t, pipeline.Options{}, input, "ssm: {region: us-east-1, parametersFile: parameters.json}", own.file()))
+	result := requireClean(t, renderWith(t, pipeline.Options{}, input,
+		"ssm: {region: us-east-1, parametersFile: parameters.json}", own.file()))
 	assert.Equal(t, requireClean(t, renderWith(t, pipeline.Options{}, input, "")).Output, result.Output)
 	for _, call := range server.Calls() {
 		assert.Equal(t, paramstest.Region, call.Region)
@@ -105,13 +121,14 @@ func TestLimitsFailClosed(t *testing.T) {
 		{"{}", "web", "limits.parameters, which is empty"},
 		{usualLimits, "", "limits need the app's namespace"},
 		{`{parameters: ["/apps/{ns}/", /apps]}`, "web", "spec.limits.parameters[0]: the name has a character"},
-		{`{parameters: [/apps, "` + paramstest.ARNPrefix + `/a:1"]}`, "web", "spec.limits.parameters[1]: a prefix has no version"},
+		{`{parameters: [/apps, "` + paramstest.ARNPrefix + `/a:1"]}`, "web", "parameters[1]: a prefix has no version"},
 		{`{parameters: [/apps], roles: ["*"]}`, "web", "spec.limits.roles[0]: the role is not"},
 	} {
 		t.Run(c.want, func(t *testing.T) {
 			server := share(t, c.limits)
 			t.Setenv("ARGOCD_APP_NAMESPACE", c.namespace)
-			assertOnlyError(t, renderWith(t, pipeline.Options{}, referring("ref+awsssm://apps/web/key"), "namespace: web"), c.want)
+			assertOnlyError(t, renderWith(t, pipeline.Options{}, referring("ref+awsssm://apps/web/key"), "namespace: web"),
+				c.want)
 			assert.Empty(t, server.Calls())
 		})
 	}

@@ -14,33 +14,36 @@ import (
 	"github.com/precast-krm/precast/internal/secret/store/file"
 )
 
-// sealAnew fetches the sources' parameters and seals them. complete says that
-// every Secret of the input is among the sources.
-func (r *run) sealAnew(ctx context.Context, sources []*source, complete bool) {
+// fetchAndSeal fetches the sources' parameters and seals them.
+func (r *run) fetchAndSeal(ctx context.Context, sources []*source) {
 	sealer := seal.Load(r.cfg, r.findings)
-	seedIsFine := r.checkSeedIsSet()
-	from := r.parameterSource(complete && r.settings.valid && seedIsFine && sealer != nil)
+	r.checkSeedIsSet()
+	from := r.parameterSource()
 	if from == nil {
 		abandon(sources)
 		return
 	}
 	results := fetched(from.Fetch(ctx, r.requests(sources)))
-	told := reportFetchErrors(sources, results)
-	sealer = r.withSeed(sealer, results, told)
+	reported := reportFetchErrors(sources, results)
+	sealer = r.withSeed(sealer, results, reported)
 	parallel.Map(sources, func(s *source) bool {
 		s.abandoned = s.failed() || !s.seal(sealer, results)
 		return s.abandoned
 	})
 }
 
-// parameterSource returns nil if there is nothing to read from. A run that is
-// bound to fail reads a file, to report all it can, but does not go to AWS.
-func (r *run) parameterSource(canSucceed bool) store.Source {
+// parameterSource returns nil if there is nothing to read from. A run that has
+// already failed reads a file, to report all it can, but does not go to AWS.
+func (r *run) parameterSource() store.Source {
 	if name := r.cfg.SSM.ParametersFile; name != "" {
-		if found := file.Read(name, r.findings); found != nil {
-			return found
+		parameters, errs := file.Read(name)
+		for _, err := range errs {
+			r.findings.AddFileError(name, err)
 		}
-	} else if canSucceed {
+		if errs == nil {
+			return parameters
+		}
+	} else if !r.findings.Failed() {
 		return r.settings.aws
 	}
 	return nil
@@ -64,27 +67,27 @@ type outages map[store.SourceError]bool
 
 // report adds a request's error. It adds an outage only the first time, so that
 // a missing credential is one error, not one for each Secret.
-func (told outages) report(report *krm.Report, path *field.Path, err error) {
+func (reported outages) report(report *krm.Report, path *field.Path, err error) {
 	switch outage, isOutage := errors.AsType[store.SourceError](err); {
 	case !isOutage:
 		report.Errorf(path, "%v", err)
-	case !told[outage]:
-		told[outage] = true
+	case !reported[outage]:
+		reported[outage] = true
 		report.Errorf(path, "%v; to render without AWS, set ssm.parametersFile or ssm.offline", err)
 	}
 }
 
 func reportFetchErrors(sources []*source, results fetched) outages {
-	told := outages{}
+	reported := outages{}
 	for _, s := range sources {
 		for path, request := range s.requests() {
 			if err := results[request].Err; err != nil {
 				s.abandoned = true
-				told.report(s.report, path, err)
+				reported.report(s.report, path, err)
 			}
 		}
 	}
-	return told
+	return reported
 }
 
 // seal reports whether it filled the child. Without a sealer, it only checks.

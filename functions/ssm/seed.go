@@ -4,27 +4,25 @@ import "github.com/precast-krm/precast/internal/secret/seal"
 
 const seedCure = "store 32 or more random bytes as a SecureString, and name that parameter in sealing.seed"
 
-// checkSeedIsSet reports whether sealing may go ahead.
-func (r *run) checkSeedIsSet() bool {
+func (r *run) checkSeedIsSet() {
 	switch report := r.findings.On(nil); {
 	case r.cfg.Sealing.Seed != "":
 	case r.cfg.RequireSeed:
-		report.Errorf(nil, "without a seed the ciphertext differs in every run, so it could never be in sync; %s", seedCure)
-		return false
+		report.Errorf(nil, "without a seed the ciphertext differs in every run, so it could never be in sync; %s",
+			seedCure)
 	default:
 		report.Warnf(nil, "without a seed the ciphertext differs in every run; %s", seedCure)
 	}
-	return true
 }
 
 // withSeed returns nil if sealer is, or if a seed is set and cannot be had.
-func (r *run) withSeed(sealer *seal.Sealer, results fetched, told outages) *seal.Sealer {
+func (r *run) withSeed(sealer *seal.Sealer, results fetched, reported outages) *seal.Sealer {
 	if r.settings.seed == nil {
 		return sealer
 	}
 	report, result := r.findings.On(r.cfg.Source(seedPath)), results[*r.settings.seed]
 	if result.Err != nil {
-		told.report(report, seedPath, result.Err)
+		reported.report(report, seedPath, result.Err)
 		return nil
 	}
 	if sealer == nil {

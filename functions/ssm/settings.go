@@ -18,7 +18,6 @@ var (
 
 // settings are the function's own, parsed.
 type settings struct {
-	valid    bool
 	selector labels.Selector
 	scope    seal.Scope
 	aws      paramstore.AWS
@@ -31,13 +30,11 @@ type settings struct {
 type complaint func(path *field.Path, format string, args ...any)
 
 func readSettings(cfg *config.Config, findings *krm.Findings) settings {
-	scope, scopeIsValid := seal.DefaultScope(cfg, findings)
-	aws, awsIsValid := paramstore.NewAWS(cfg, findings)
-	s := settings{valid: scopeIsValid && awsIsValid, scope: scope, aws: aws}
 	complain := func(path *field.Path, format string, args ...any) {
-		s.valid = false
 		findings.On(cfg.Source(path)).Errorf(path, format, args...)
 	}
+	s := settings{aws: paramstore.New(cfg.SSM, cfg.Progress, complain)}
+	s.scope, _ = seal.DefaultScope(cfg, findings)
 	s.selector = readSelector(cfg.SSM.LabelSelector, complain)
 	s.seed = readSeedName(cfg.Sealing.Seed, complain)
 	s.limits = readLimits(cfg, s.seed, complain)
@@ -47,7 +44,8 @@ func readSettings(cfg *config.Config, findings *krm.Findings) settings {
 func readSelector(text string, complain complaint) labels.Selector {
 	selector, err := labels.Parse(text)
 	if err != nil {
-		complain(selectorPath, "%q is not a label selector; write it as for kubectl -l, as in team=shop,tier!=test", text)
+		complain(selectorPath,
+			"%q is not a label selector; write it as for kubectl -l, as in team=shop,tier!=test", text)
 		return labels.Everything()
 	}
 	return selector

@@ -49,7 +49,7 @@ func (r *run) expand(ctx context.Context) []krm.Family {
 	case r.cfg.SSM.Offline:
 		r.keepSealed(sound)
 	default:
-		r.sealAnew(ctx, sound, len(sound) == len(all))
+		r.fetchAndSeal(ctx, sound)
 	}
 	return families(sound)
 }

@@ -21,7 +21,9 @@ func (r *run) stored(ctx context.Context, key onionkey.Key) Result {
 	if err != nil {
 		r.report.Errorf(nil, "--ssm: %v", err)
 	}
-	aws, _ := ssm.NewAWS(r.cfg, r.findings)
+	aws := ssm.New(r.cfg.SSM, r.cfg.Progress, func(path *field.Path, format string, args ...any) {
+		r.findings.On(r.cfg.Source(path)).Errorf(path, format, args...)
+	})
 	if path := field.NewPath("spec", "ssm", "parametersFile"); r.cfg.SSM.ParametersFile != "" {
 		r.findings.On(r.cfg.Source(path)).Warnf(path,
 			"the key goes to AWS, but a render reads this file; remove the setting before you render")

@@ -33,7 +33,7 @@ var (
 )
 
 // ParseName checks a name or an ARN, which may end in :version or :label. Like
-// every parser in this package, it quotes nothing in its errors.
+// every parser here, it quotes nothing in its errors.
 func ParseName(text string) (Name, error) {
 	var name Name
 	if text = strings.TrimSpace(text); strings.HasPrefix(text, "arn:") {
@@ -47,7 +47,8 @@ func ParseName(text string) (Name, error) {
 		return Name{}, err
 	}
 	if hasSelector && !versionPattern.MatchString(selector) && !labelPattern.MatchString(selector) {
-		return Name{}, errors.New("what follows the colon in the name is no version or label; use a number from 1, or a label")
+		return Name{}, errors.New("what follows the colon in the name is no version or label; " +
+			"use a number from 1, or a label")
 	}
 	name.path, name.selector = path, selector
 	return name, nil
@@ -76,7 +77,8 @@ func ParsePath(text string) (Name, error) {
 	case text == "/":
 		return Name{path: "/"}, nil
 	case !strings.HasPrefix(text, "/") || strings.Contains(text, ":"):
-		return Name{}, errors.New("a path starts with a slash, is no ARN and has no version or label; write one such as /app/db")
+		return Name{}, errors.New("a path starts with a slash, is no ARN and has no version or label; " +
+			"write one such as /app/db")
 	}
 	return ParseName(strings.TrimSuffix(text, "/"))
 }
@@ -92,10 +94,7 @@ func (n Name) String() string {
 // Path returns the name with a leading slash, and without ARN or selector. It
 // is the same for all spellings of one parameter.
 func (n Name) Path() string {
-	if strings.HasPrefix(n.path, "/") {
-		return n.path
-	}
-	return "/" + n.path
+	return "/" + strings.TrimPrefix(n.path, "/")
 }
 
 // Owner returns what an ARN has before the path, or "" for a plain name.

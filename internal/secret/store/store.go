@@ -8,9 +8,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"maps"
+	"fmt"
 	"regexp"
-	"slices"
 
 	"github.com/precast-krm/precast/internal/secret"
 )
@@ -44,12 +43,6 @@ type Result struct {
 	Err        error
 }
 
-// Directory returns the result for the parameters that lie under a path.
-func Directory(byPath map[string]Parameter) Result {
-	order := func(a, b Parameter) int { return cmp.Compare(a.Path, b.Path) }
-	return Result{Parameters: slices.SortedFunc(maps.Values(byPath), order)}
-}
-
 // Parameter is a fetched parameter.
 type Parameter struct {
 	// Path is as [Name.Path] gives it.
@@ -61,9 +54,12 @@ type Parameter struct {
 
 // SourceError is a failure that is not about one parameter, such as missing
 // credentials. It is the result of many requests, and worth reporting once.
-type SourceError struct{ Message string }
+type SourceError struct{ message string }
 
-func (e SourceError) Error() string { return e.Message }
+// SourceErrorf returns a [SourceError].
+func SourceErrorf(format string, args ...any) error { return SourceError{fmt.Sprintf(format, args...)} }
+
+func (e SourceError) Error() string { return e.message }
 
 var (
 	regionPattern = regexp.MustCompile(`^` + regionExpression + `$`)

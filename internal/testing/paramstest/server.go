@@ -55,7 +55,9 @@ type Call struct {
 type Error struct{ Code, Message string }
 
 // Denied is what IAM answers.
-var Denied = &Error{"AccessDeniedException", "User: arn:aws:sts::" + Account + ":assumed-role/ci/1766642400 is not authorized"}
+var Denied = &Error{
+	"AccessDeniedException", "User: arn:aws:sts::" + Account + ":assumed-role/ci/1766642400 is not authorized",
+}
 
 // Start starts a server, and points the test's AWS environment at it alone.
 func Start(tb testing.TB) *Server {
@@ -83,7 +85,9 @@ func Start(tb testing.TB) *Server {
 func (s *Server) Calls(actions ...string) []Call {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	return slices.DeleteFunc(slices.Clone(s.calls), func(c Call) bool { return len(actions) > 0 && !slices.Contains(actions, c.Action) })
+	return slices.DeleteFunc(slices.Clone(s.calls), func(c Call) bool {
+		return len(actions) > 0 && !slices.Contains(actions, c.Action)
+	})
 }
 
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -144,12 +148,14 @@ func (s *Server) assumeRole(w http.ResponseWriter, r *http.Request) {
 	role := r.FormValue("RoleArn")
 	if failure := s.record(Call{Action: r.FormValue("Action"), Role: role}); failure != nil {
 		w.WriteHeader(http.StatusForbidden)
-		fmt.Fprintf(w, "<ErrorResponse><Error><Code>%s</Code><Message>%s</Message></Error></ErrorResponse>", failure.Code, failure.Message)
+		fmt.Fprintf(w, "<ErrorResponse><Error><Code>%s</Code><Message>%s</Message></Error></ErrorResponse>",
+			failure.Code, failure.Message)
 		return
 	}
 	key := rand.Text()
 	s.roles[key] = role
-	fmt.Fprintf(w, "<AssumeRoleResponse><AssumeRoleResult><Credentials><AccessKeyId>%s</AccessKeyId><SecretAccessKey>s</SecretAccessKey>"+
+	fmt.Fprintf(w, "<AssumeRoleResponse><AssumeRoleResult><Credentials>"+
+		"<AccessKeyId>%s</AccessKeyId><SecretAccessKey>s</SecretAccessKey>"+
 		"<SessionToken>t</SessionToken><Expiration>%s</Expiration></Credentials></AssumeRoleResult></AssumeRoleResponse>",
 		key, time.Now().Add(time.Hour).UTC().Format(time.RFC3339))
 }

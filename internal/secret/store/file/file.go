@@ -52,14 +52,14 @@ func (f *File) read(request store.Request) store.Result {
 	case len(matches) > 0:
 		return f.latest(matches)
 	case len(f.byPath[request.Name.Path()]) > 0:
-		return store.Result{Err: fmt.Errorf("%s has %s, but only for another version, label or region than %s; add an item with that Version, Labels or ARN",
-			f.name, request.Name.Path(), request.Name)}
+		return store.Result{Err: fmt.Errorf("%s has %s, but only for another version, label or region than %s; "+
+			"add an item with that Version, Labels or ARN", f.name, request.Name.Path(), request.Name)}
 	}
 	return store.Result{Err: fmt.Errorf("parameter %s is not in %s; add it, or correct the name", request.Name, f.name)}
 }
 
 func (f *File) readDirectory(request store.Request) store.Result {
-	found := map[string]store.Parameter{}
+	var all store.Result
 	first, _ := slices.BinarySearch(f.paths, request.Name.AsParent())
 	for _, path := range f.paths[first:] {
 		if !request.Name.Holds(path) {
@@ -69,12 +69,12 @@ func (f *File) readDirectory(request store.Request) store.Result {
 		if result.Err != nil {
 			return result
 		}
-		found[path] = result.Parameters[0]
+		all.Parameters = append(all.Parameters, result.Parameters...)
 	}
-	if len(found) == 0 {
-		return store.Result{Err: fmt.Errorf("no parameter in %s lies under %s; add one, or correct the path", f.name, request.Name)}
+	if all.Parameters == nil {
+		all.Err = fmt.Errorf("no parameter in %s lies under %s; add one, or correct the path", f.name, request.Name)
 	}
-	return store.Directory(found)
+	return all
 }
 
 func (f *File) matching(request store.Request) []record {
@@ -103,7 +103,8 @@ func (f *File) latest(matches []record) store.Result {
 	for _, other := range matches {
 		older := other.name.Owner() == best.name.Owner() && 0 < other.version && other.version < best.version
 		if !older && !other.Value.Equal(best.Value) {
-			return store.Result{Err: fmt.Errorf("%s gives %s two values, on lines %d and %d; remove one, or tell them apart by Version or region",
+			return store.Result{Err: fmt.Errorf("%s gives %s two values, on lines %d and %d; "+
+				"remove one, or tell them apart by Version or region",
 				f.name, best.Path, min(best.line, other.line), max(best.line, other.line))}
 		}
 	}

@@ -19,7 +19,11 @@ func readFile(t *testing.T, text string) (*file.File, string) {
 	t.Chdir(t.TempDir())
 	require.NoError(t, os.WriteFile("p.yaml", []byte(text), 0o600))
 	findings := new(krm.Findings)
-	parsed := file.Read("p.yaml", findings)
+	parsed, errs := file.Read("p.yaml")
+	for _, err := range errs {
+		parsed = nil
+		findings.AddFileError("p.yaml", err)
+	}
 	return parsed, fmt.Sprint(findings.Sorted())
 }
 
@@ -34,9 +38,10 @@ func TestFileForms(t *testing.T) {
 		"get-parameter":  `{"Parameter": ` + item + `}`,
 		"get-parameters": `{"Parameters": [` + item + `], "InvalidParameters": []}`,
 		"appended":       `{"Parameters": []}` + "\n" + `{"Parameter": ` + item + "}\n" + `{"Parameter": ` + item + `}`,
-		"yaml-stream":    "- NextToken: x\n  Parameters: []\n- Parameters:\n  - Name: /a\n    Value: é\n    LastModifiedDate: '2026-01-01T00:00:00+00:00'",
-		"anchors":        "- &base {Name: /b, Value: é}\n- {<<: *base, Name: /a}",
-		"PowerShell":     wide,
+		"yaml-stream": "- NextToken: x\n  Parameters: []\n- Parameters:\n  - Name: /a\n    Value: é\n" +
+			"    LastModifiedDate: '2026-01-01T00:00:00+00:00'",
+		"anchors":    "- &base {Name: /b, Value: é}\n- {<<: *base, Name: /a}",
+		"PowerShell": wide,
 	} {
 		parsed, messages := readFile(t, text)
 		require.NotNil(t, parsed, "%s: %s", name, messages)
@@ -45,7 +50,8 @@ func TestFileForms(t *testing.T) {
 }
 
 func TestFileValuesStayAsWritten(t *testing.T) {
-	for _, value := range []string{"012", "1e3", "1.10", "0x1F", "1_000", "no", "True", "12:30", "2026-01-01", ".inf", "a,b"} {
+	for _, value := range []string{"012", "1e3", "1.10", "0x1F", "1_000", "no", "True",
+		"12:30", "2026-01-01", ".inf", "a,b"} {
 		parsed, messages := readFile(t, "- Name: /a\n  Value: "+value)
 		require.NotNil(t, parsed, messages)
 		assert.Equal(t, []string{value}, paramstest.Fetch(t, parsed, "a"))
@@ -99,10 +105,12 @@ func TestFileSelectsAsAWSWould(t *testing.T) {
 		"/app/*":               "deep,second",
 		"two?region=us-east-1": "america",
 		elsewhere + "/two":     "america",
-		"two":                  "error: p.yaml gives /two two values, on lines 8 and 9; remove one, or tell them apart by Version or region",
-		"app/a/b?version=1":    "error: p.yaml has /app/a/b, but only for another version, label or region than /app/a/b:1; add an item with that Version, Labels or ARN",
-		"app/Key":              "error: parameter /app/Key is not in p.yaml; add it, or correct the name",
-		"/ap/*":                "error: no parameter in p.yaml lies under /ap; add one, or correct the path",
+		"two": "error: p.yaml gives /two two values, on lines 8 and 9; " +
+			"remove one, or tell them apart by Version or region",
+		"app/a/b?version=1": "error: p.yaml has /app/a/b, but only for another version, label or region than /app/a/b:1; " +
+			"add an item with that Version, Labels or ARN",
+		"app/Key": "error: parameter /app/Key is not in p.yaml; add it, or correct the name",
+		"/ap/*":   "error: no parameter in p.yaml lies under /ap; add one, or correct the path",
 	} {
 		assert.Equal(t, []string{want}, paramstest.Fetch(t, parsed, text), text)
 	}

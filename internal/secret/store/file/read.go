@@ -10,34 +10,30 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/precast-krm/precast/internal/krm"
 	"github.com/precast-krm/precast/internal/secret"
 	"github.com/precast-krm/precast/internal/secret/store"
 	"github.com/precast-krm/precast/internal/yamltree"
 )
 
 // Read reads a parameters file: items with Name, Value and optionally Type,
-// bare or as the AWS CLI prints them. It reports every fault, and then returns nil.
-func Read(name string, findings *krm.Findings) *File {
+// bare or as the AWS CLI prints them. It returns every fault that it finds.
+func Read(name string) (*File, []error) {
 	parser := yamltree.Parser{LargeDocuments: true}
 	text, err := parser.ReadFile(name)
 	if err != nil {
-		findings.AddFileError(name, err)
-		return nil
+		return nil, []error{err}
 	}
 	documents, faults := parser.Parse(text)
 	file := &File{name: name, byPath: map[string][]record{}}
 	for _, document := range documents {
 		faults = append(faults, file.add(document.Tree)...)
 	}
+	var errs []error
 	for _, fault := range faults {
-		findings.AddFileError(name, fault)
-	}
-	if len(faults) > 0 {
-		return nil
+		errs = append(errs, fault)
 	}
 	file.paths = slices.Sorted(maps.Keys(file.byPath))
-	return file
+	return file, errs
 }
 
 // add takes an item, a list, or the CLI's wrapping of either.
@@ -79,7 +75,8 @@ func repeatedKey(n *yamltree.Node) int {
 
 func readRecord(n *yamltree.Node) (record, error) {
 	if yamltree.Get(n, "Name") == nil || yamltree.Get(n, "Value") == nil {
-		return record{}, errors.New("a parameter needs Name and Value; write a list of {Name, Type, Value}, or save what `aws ssm get-parameters-by-path --with-decryption` prints")
+		return record{}, errors.New("a parameter needs Name and Value; write a list of {Name, Type, Value}, " +
+			"or save what `aws ssm get-parameters-by-path --with-decryption` prints")
 	}
 	name, err := store.ParseName(yamltree.Text(n, "Name"))
 	if err != nil {
@@ -89,8 +86,11 @@ func readRecord(n *yamltree.Node) (record, error) {
 	if !ok || isCutByComma(n) {
 		return record{}, errors.New("YAML does not read this item's Value as one whole string; put it in quotes")
 	}
-	r := record{Parameter: store.Parameter{Path: name.Path(), Value: secret.New(value)}, line: n.Line}
-	return r, cmp.Or(r.readType(n), r.readOwner(n, name), r.readVersions(n, name))
+	r := record{Parameter: store.Parameter{Path: name.Path(), Value: secret.New(value)}, name: name, line: n.Line}
+	if arn := yamltree.Text(n, "ARN"); arn != "" {
+		r.name, err = store.ParseName(arn)
+	}
+	return r, cmp.Or(r.readType(n), err, r.readVersions(n, name))
 }
 
 // isCutByComma recognises {Name: x, Value: a,b}, where b becomes a key with no value.
@@ -115,17 +115,6 @@ func (r *record) readType(n *yamltree.Node) error {
 	case r.Secure && strings.HasPrefix(r.Value.Reveal(), kmsCiphertextStart):
 		return errors.New("this item's Value is still KMS ciphertext; save the file again with --with-decryption")
 	}
-	return nil
-}
-
-func (r *record) readOwner(n *yamltree.Node, name store.Name) error {
-	if arn := yamltree.Text(n, "ARN"); arn != "" {
-		var err error
-		if name, err = store.ParseName(arn); err != nil {
-			return err
-		}
-	}
-	r.name = name
 	return nil
 }
 

@@ -3,7 +3,6 @@ package ssm
 import (
 	"context"
 	"math/rand/v2"
-	"slices"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -27,16 +26,16 @@ const (
 
 // client speaks to one region as one identity.
 type client struct {
-	access  store.Access
+	store.Access
 	ssm     *ssm.Client
 	limiter *rate.Limiter
 }
 
-func newLimiter() *rate.Limiter { return rate.NewLimiter(requestsPerSecond, requestBurst) }
-
 // call makes a request under the rate limit. Others may be using the same
 // quota, so it retries a throttled one for as long as ctx allows.
-func call[In, Out any](ctx context.Context, c *client, method func(context.Context, *In, ...func(*ssm.Options)) (*Out, error), input *In) (*Out, error) {
+func call[In, Out, Option any](
+	ctx context.Context, c *client, method func(context.Context, *In, ...Option) (*Out, error), input *In,
+) (*Out, error) {
 	for backoff := firstBackoff; ; backoff = min(2*backoff, maxBackoff) {
 		sleep(ctx, c.limiter.Reserve().Delay())
 		output, err := method(ctx, input)
@@ -58,17 +57,14 @@ func isThrottle(err error) bool {
 	return retry.IsErrorThrottles(retry.DefaultThrottles).IsErrorThrottle(err).Bool()
 }
 
-// leaveThrottlingToCall keeps the SDK's few retries for failures of the network
-// and the server, so that those are reported within seconds.
-func leaveThrottlingToCall(options *ssm.Options) {
-	notIfThrottled := retry.IsErrorRetryableFunc(func(err error) aws.Ternary {
-		if isThrottle(err) {
-			return aws.FalseTernary
-		}
-		return aws.UnknownTernary
-	})
-	options.Retryer = retry.NewStandard(func(o *retry.StandardOptions) {
-		o.Retryables = slices.Insert(o.Retryables, 0, retry.IsErrorRetryable(notIfThrottled))
+// newRetryer leaves throttling to call. It keeps the SDK's few retries for failures
+// of the network and the server, so that those are reported within seconds.
+func newRetryer() aws.Retryer {
+	return retry.NewStandard(func(o *retry.StandardOptions) {
+		usual := retry.IsErrorRetryables(o.Retryables)
+		o.Retryables = []retry.IsErrorRetryable{retry.IsErrorRetryableFunc(func(err error) aws.Ternary {
+			return aws.BoolTernary(!isThrottle(err) && usual.IsErrorRetryable(err).Bool())
+		})}
 		o.RateLimiter = ratelimit.None
 		o.Backoff = retry.BackoffDelayerFunc(func(attempt int, _ error) (time.Duration, error) {
 			return min(time.Duration(attempt)*2*firstBackoff, maxBackoff), nil

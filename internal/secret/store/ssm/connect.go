@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -32,64 +31,64 @@ type connector struct {
 	clients     memo[store.Access, *client]
 }
 
-func newConnector(region string) *connector { return &connector{region: region} }
-
 // connect returns the same client for all spellings of one access.
 func (c *connector) connect(ctx context.Context, access store.Access) (*client, error) {
-	cfg, err := c.profiles.get(access.Profile, func() (aws.Config, error) { return loadProfile(ctx, access.Profile, c.region) })
+	cfg, err := c.profiles.get(access.Profile, func() (aws.Config, error) { return c.loadProfile(ctx, access.Profile) })
 	if err != nil {
 		return nil, err
 	}
 	if access.Region = cmp.Or(access.Region, cfg.Region); access.Region == "" {
-		return nil, store.SourceError{Message: "no AWS region is set; set ssm.region or AWS_REGION"}
-	}
-	cfg.Region = access.Region
-	identity := store.Access{Profile: access.Profile, Role: access.Role}
-	cfg.Credentials, err = c.credentials.get(identity, func() (aws.CredentialsProvider, error) { return c.signIn(ctx, cfg, identity) })
-	if err != nil {
-		return nil, err
+		return nil, store.SourceErrorf("no AWS region is set; set ssm.region or AWS_REGION")
 	}
 	return c.clients.get(access, func() (*client, error) {
-		limiter, _ := c.limiters.get(access.Region, func() (*rate.Limiter, error) { return newLimiter(), nil })
-		return &client{access: access, limiter: limiter, ssm: ssm.NewFromConfig(cfg, leaveThrottlingToCall)}, nil
+		cfg.Region = access.Region
+		if cfg.Credentials, err = c.signIn(ctx, cfg, access.Profile, access.Role); err != nil {
+			return nil, err
+		}
+		limiter, _ := c.limiters.get(access.Region, func() (*rate.Limiter, error) {
+			return rate.NewLimiter(requestsPerSecond, requestBurst), nil
+		})
+		cfg.Retryer = newRetryer
+		return &client{Access: access, limiter: limiter, ssm: ssm.NewFromConfig(cfg)}, nil
 	})
 }
 
-func loadProfile(ctx context.Context, profile, region string) (aws.Config, error) {
+func (c *connector) loadProfile(ctx context.Context, profile string) (aws.Config, error) {
 	cfg, err := awsconfig.LoadDefaultConfig(ctx,
 		awsconfig.WithSharedConfigProfile(profile),
-		awsconfig.WithRegion(region),
+		awsconfig.WithRegion(c.region),
 		awsconfig.WithHTTPClient(awshttp.NewBuildableClient().WithTimeout(attemptTimeout)),
 		awsconfig.WithLogger(logging.Nop{}))
 	if missing, ok := errors.AsType[awsconfig.SharedConfigProfileNotExistError](err); ok {
-		return cfg, store.SourceError{Message: fmt.Sprintf("the AWS profile %q does not exist; add it with `aws configure --profile`, or name another", missing.Profile)}
+		return cfg, store.SourceErrorf(
+			"the AWS profile %q does not exist; add it with `aws configure --profile`, or name another", missing.Profile)
 	}
 	if err != nil {
-		return cfg, store.SourceError{Message: "the AWS configuration cannot be loaded; check the AWS_ variables and files with `aws configure list`"}
+		return cfg, errBadConfiguration
 	}
 	return cfg, nil
 }
 
-// signIn gets credentials before any request, so that their failure is told
-// apart from a parameter's.
-func (c *connector) signIn(ctx context.Context, cfg aws.Config, identity store.Access) (aws.CredentialsProvider, error) {
-	if identity.Role == "" {
-		// The cause is dropped: it can quote what a credential process printed.
-		if _, err := cfg.Credentials.Retrieve(ctx); err != nil {
-			return nil, cmp.Or[error](interruption(ctx), errNoCredentials)
+// signIn gets credentials before any request, so that their failure is told apart from a parameter's.
+func (c *connector) signIn(ctx context.Context, cfg aws.Config, profile, role string) (aws.CredentialsProvider, error) {
+	return c.credentials.get(store.Access{Profile: profile, Role: role}, func() (aws.CredentialsProvider, error) {
+		if role == "" {
+			// The cause is dropped: it can quote what a credential process printed.
+			if _, err := cfg.Credentials.Retrieve(ctx); err != nil {
+				return nil, cmp.Or(interruption(ctx), errNoCredentials)
+			}
+			return cfg.Credentials, nil
 		}
-		return cfg.Credentials, nil
-	}
-	base := store.Access{Profile: identity.Profile}
-	if _, err := c.credentials.get(base, func() (aws.CredentialsProvider, error) { return c.signIn(ctx, cfg, base) }); err != nil {
-		return nil, err
-	}
-	assumed := aws.NewCredentialsCache(stscreds.NewAssumeRoleProvider(sts.NewFromConfig(cfg), identity.Role,
-		func(o *stscreds.AssumeRoleOptions) { o.RoleSessionName = "precast" }))
-	if _, err := assumed.Retrieve(ctx); err != nil {
-		return nil, explainAssumeRole(ctx, err, identity.Role)
-	}
-	return assumed, nil
+		if _, err := c.signIn(ctx, cfg, profile, ""); err != nil {
+			return nil, err
+		}
+		assumed := aws.NewCredentialsCache(stscreds.NewAssumeRoleProvider(sts.NewFromConfig(cfg), role,
+			func(o *stscreds.AssumeRoleOptions) { o.RoleSessionName = "precast" }))
+		if _, err := assumed.Retrieve(ctx); err != nil {
+			return nil, explainAssumeRole(ctx, err, role)
+		}
+		return assumed, nil
+	})
 }
 
 // memo remembers what was made for each key, and also a failure to make it.

@@ -1,6 +1,7 @@
 package ssm
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,14 +17,16 @@ import (
 // The SDK's errors are never passed on. They hold request IDs and addresses,
 // and can quote a reply.
 
-var errNoCredentials = store.SourceError{Message: "there are no AWS credentials, or they have expired; set AWS_PROFILE (and run `aws sso login`), " +
-	"or AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY"}
-
-var errBadReply = errors.New("a parameter in the reply lacks its name or value")
-
 var (
-	codePattern = regexp.MustCompile(`^[A-Z][A-Za-z]{2,63}$`)
-	kmsPattern  = regexp.MustCompile(`\bkms:[A-Z]|Service: AWSKMS|customer master key`)
+	errNoCredentials = store.SourceErrorf("there are no AWS credentials, or they have expired; " +
+		"set AWS_PROFILE (and run `aws sso login`), or AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY")
+	errBadConfiguration = store.SourceErrorf(
+		"the AWS configuration cannot be loaded; check the AWS_ variables and files with `aws configure list`")
+	errBadReply = errors.New("a parameter in the reply lacks its name or value")
+
+	codePattern        = regexp.MustCompile(`^[A-Z][A-Za-z]{2,63}$`)
+	credentialsPattern = regexp.MustCompile(`^(ExpiredToken|UnrecognizedClient|InvalidClientTokenId)|Signature`)
+	kmsPattern         = regexp.MustCompile(`\bkms:[A-Z]|Service: AWSKMS|customer master key`)
 )
 
 // errorCode returns the code of an error that AWS sent, or "".
@@ -52,43 +55,40 @@ func isAboutName(err error) bool {
 type operation struct{ subject, action, keyAction string }
 
 func (c *client) explain(ctx context.Context, err error, op operation) error {
-	who := "the AWS identity"
-	if c.access.Role != "" {
-		who = c.access.Role
-	}
-	switch {
+	switch who := cmp.Or(c.Role, "the AWS identity"); {
 	case isAboutKey(err):
-		return fmt.Errorf("%s: its KMS key cannot be used; check that the key is enabled, and allow %s on it to %s", op.subject, op.keyAction, who)
+		return fmt.Errorf("%s: its KMS key cannot be used; check that the key is enabled, and allow %s on it to %s",
+			op.subject, op.keyAction, who)
 	case isDenial(err):
-		return fmt.Errorf("%s: access is denied in %s; allow %s on it to %s", op.subject, c.access.Region, op.action, who)
+		return fmt.Errorf("%s: access is denied in %s; allow %s on it to %s", op.subject, c.Region, op.action, who)
 	case isAboutName(err):
 		return fmt.Errorf("%s: Parameter Store refused it with %s; check the name", op.subject, errorCode(err))
 	}
-	return explainOutage(ctx, err, "Parameter Store in "+c.access.Region)
+	return explainOutage(ctx, err, "Parameter Store in "+c.Region)
 }
 
 func explainAssumeRole(ctx context.Context, err error, role string) error {
 	if isDenial(err) {
-		return fmt.Errorf("the role %s cannot be assumed; allow sts:AssumeRole on it, and name the AWS identity in its trust policy", role)
+		return fmt.Errorf("the role %s cannot be assumed; "+
+			"allow sts:AssumeRole on it, and name the AWS identity in its trust policy", role)
 	}
 	return explainOutage(ctx, err, "AWS STS")
 }
 
 func explainOutage(ctx context.Context, err error, service string) error {
-	if cause := interruption(ctx); cause != nil {
-		return cause
+	_, unsent := errors.AsType[*smithyhttp.RequestSendError](err)
+	switch code := errorCode(err); {
+	case ctx.Err() != nil:
+		return interruption(ctx)
+	case credentialsPattern.MatchString(code):
+		return store.SourceErrorf("%s refused the credentials with %s; renew them, and check the clock", service, code)
+	case code != "":
+		return store.SourceErrorf("%s failed with %s; try again later", service, code)
+	case unsent:
+		return store.SourceErrorf(
+			"%s cannot be reached or does not answer; check the network, the region and AWS_ENDPOINT_URL", service)
 	}
-	switch code := errorCode(err); code {
-	case "":
-	case "ExpiredToken", "ExpiredTokenException", "UnrecognizedClientException", "InvalidClientTokenId", "InvalidSignatureException", "SignatureDoesNotMatch":
-		return store.SourceError{Message: fmt.Sprintf("%s refused the credentials with %s; renew them, and check the clock", service, code)}
-	default:
-		return store.SourceError{Message: fmt.Sprintf("%s failed with %s; try again later", service, code)}
-	}
-	if _, unsent := errors.AsType[*smithyhttp.RequestSendError](err); unsent {
-		return store.SourceError{Message: service + " cannot be reached or does not answer; check the network, the region and AWS_ENDPOINT_URL"}
-	}
-	return store.SourceError{Message: service + " sent a reply that cannot be read; check AWS_ENDPOINT_URL and any proxy"}
+	return store.SourceErrorf("%s sent a reply that cannot be read; check AWS_ENDPOINT_URL and any proxy", service)
 }
 
 // interruption returns why ctx has ended, or nil.
@@ -97,7 +97,7 @@ func interruption(ctx context.Context) error {
 		return cause
 	}
 	if ctx.Err() != nil {
-		return store.SourceError{Message: "interrupted while waiting for AWS"}
+		return store.SourceErrorf("interrupted while waiting for AWS")
 	}
 	return nil
 }

@@ -1,9 +1,11 @@
 package ssm
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"maps"
+	"fmt"
+	"io"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
@@ -14,121 +16,91 @@ import (
 // maxCalls is enough to reach the rate limit from across an ocean.
 const maxCalls = 10
 
-// Fetch reads each parameter once, however many requests name it.
-func (a AWS) Fetch(ctx context.Context, requests []store.Request) map[store.Request]store.Result {
-	ctx, cancel := a.withDeadline(ctx)
-	defer cancel()
-	jobs, routes := a.plan(ctx, requests)
-	progress := startProgress(a.Progress, jobs)
-	var calls errgroup.Group
-	calls.SetLimit(maxCalls)
-	for _, j := range jobs {
-		j.start(ctx, &calls, progress)
-	}
-	_ = calls.Wait() // each job keeps its own errors
-	progress.erase()
+const eraseLine = "\r\x1b[K"
 
-	// How far a run got is chance, so a failure of the source spoils all of it.
-	interrupted := interruption(ctx)
-	results := make(map[store.Request]store.Result, len(routes))
-	for request, j := range routes {
-		results[request] = j.result(request, interrupted)
-	}
-	return results
-}
-
-// job is all that one client is asked for.
-type job struct {
-	client *client
-	wanted []query
-
-	mutex   sync.Mutex
-	results map[query]store.Result
-	// failure stands for every result.
-	failure error
-}
-
-// query is a request without its access.
+// query is a request as it is sent. Requests that differ only in spelling share one.
 type query struct {
+	client    *client
 	name      store.Name
 	directory bool
 }
 
-// plan returns the jobs to run, and the job that answers each request.
-func (a AWS) plan(ctx context.Context, requests []store.Request) ([]*job, map[store.Request]*job) {
-	connector := newConnector(a.Region)
-	var jobs []*job
-	routes, byClient := map[store.Request]*job{}, map[*client]*job{}
+// fetch is the state of one call of [AWS.Fetch].
+type fetch struct {
+	terminal io.Writer
+	total    int
+
+	mutex   sync.Mutex
+	results map[query]store.Result
+	// outages has each client's first failure that is not about one name.
+	outages map[*client]error
+}
+
+// Fetch reads each parameter once, however many requests name it.
+func (a AWS) Fetch(ctx context.Context, requests []store.Request) map[store.Request]store.Result {
+	ctx, cancel := a.withDeadline(ctx)
+	defer cancel()
+	connector := &connector{region: a.Region}
+	results, queries := map[store.Request]store.Result{}, map[store.Request]query{}
+	var wanted []query
+	seen := map[query]bool{}
 	for _, request := range requests {
 		c, err := connector.connect(ctx, request.Where())
 		if err != nil {
-			routes[request] = &job{failure: err}
+			results[request] = store.Result{Err: err}
 			continue
 		}
-		if byClient[c] == nil {
-			byClient[c] = &job{client: c, results: map[query]store.Result{}}
-			jobs = append(jobs, byClient[c])
+		q := query{c, request.Name, request.Directory}
+		if queries[request] = q; !seen[q] {
+			seen[q], wanted = true, append(wanted, q)
 		}
-		routes[request] = byClient[c]
-		byClient[c].want(query{request.Name, request.Directory})
 	}
-	return jobs, routes
+	f := fetch{terminal: cmp.Or(a.Progress, io.Discard), results: map[query]store.Result{}, outages: map[*client]error{}}
+	f.run(ctx, wanted)
+
+	// After a timeout or an outage, fail every request, so that errors do not depend on timing.
+	interrupted := interruption(ctx)
+	for request, q := range queries {
+		results[request] = f.results[q]
+		if err := cmp.Or(interrupted, f.outages[q.client]); err != nil {
+			results[request] = store.Result{Err: err}
+		}
+	}
+	return results
 }
 
-func (j *job) want(q query) {
-	if _, known := j.results[q]; !known {
-		j.results[q] = store.Result{}
-		j.wanted = append(j.wanted, q)
-	}
-}
-
-func (j *job) start(ctx context.Context, calls *errgroup.Group, progress *progress) {
-	run := func(read func() map[query]store.Result) {
+func (f *fetch) run(ctx context.Context, queries []query) {
+	f.total = len(queries)
+	f.record(nil, nil)
+	defer fmt.Fprint(f.terminal, eraseLine)
+	var calls errgroup.Group
+	calls.SetLimit(maxCalls)
+	for _, batch := range batches(queries) {
 		calls.Go(func() error {
-			if !j.failed() {
-				progress.add(j.record(read()))
+			if c := batch[0].client; !f.hasFailed(c) {
+				f.record(batch, c.read(ctx, batch))
 			}
 			return nil
 		})
 	}
-	var names []store.Name
-	for _, q := range j.wanted {
-		if q.directory {
-			run(func() map[query]store.Result { return map[query]store.Result{q: j.client.readDirectory(ctx, q.name)} })
-		} else {
-			names = append(names, q.name)
+	_ = calls.Wait() // errors are among the results
+}
+
+func (f *fetch) hasFailed(c *client) bool {
+	f.mutex.Lock()
+	defer f.mutex.Unlock()
+	return f.outages[c] != nil
+}
+
+// record keeps the result of each query, and shows the progress.
+func (f *fetch) record(queries []query, results []store.Result) {
+	f.mutex.Lock()
+	defer f.mutex.Unlock()
+	for i, q := range queries {
+		f.results[q] = results[i]
+		if outage, ok := errors.AsType[store.SourceError](results[i].Err); ok && f.outages[q.client] == nil {
+			f.outages[q.client] = outage
 		}
 	}
-	for _, batch := range batches(names) {
-		run(func() map[query]store.Result { return j.client.readBatch(ctx, batch) })
-	}
-}
-
-func (j *job) failed() bool {
-	j.mutex.Lock()
-	defer j.mutex.Unlock()
-	return j.failure != nil
-}
-
-// record keeps results, and returns their number.
-func (j *job) record(results map[query]store.Result) int {
-	j.mutex.Lock()
-	defer j.mutex.Unlock()
-	maps.Copy(j.results, results)
-	for _, result := range results {
-		if failure, ok := errors.AsType[store.SourceError](result.Err); ok && j.failure == nil {
-			j.failure = failure
-		}
-	}
-	return len(results)
-}
-
-func (j *job) result(request store.Request, interrupted error) store.Result {
-	switch {
-	case interrupted != nil:
-		return store.Result{Err: interrupted}
-	case j.failure != nil:
-		return store.Result{Err: j.failure}
-	}
-	return j.results[query{request.Name, request.Directory}]
+	fmt.Fprintf(f.terminal, "%sreading parameters: %d of %d", eraseLine, len(f.results), f.total)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -17,80 +18,72 @@ import (
 // batchSize is the most that GetParameters takes, and that a page holds.
 const batchSize = 10
 
-// batches packs names into calls. No call has one path twice, so that a reply
+// batches packs queries into calls. No call has one path twice, so that a reply
 // can be matched by path alone, however the server spells ARNs and selectors.
-func batches(names []store.Name) [][]store.Name {
-	var packed [][]store.Name
-	firstOpen, firstAllowed := 0, map[string]int{}
-	for _, name := range names {
-		i := max(firstOpen, firstAllowed[name.Path()])
-		if i == len(packed) {
-			packed = append(packed, nil)
-		}
-		packed[i] = append(packed[i], name)
-		firstAllowed[name.Path()] = i + 1
-		// No batch is fuller than one before it, so the full ones come first.
-		if len(packed[i]) == batchSize {
-			firstOpen = i + 1
+func batches(queries []query) [][]query {
+	var full, open [][]query
+	for _, q := range queries {
+		clashes := func(other query) bool { return other.client != q.client || other.name.Path() == q.name.Path() }
+		i := slices.IndexFunc(open, func(batch []query) bool { return !slices.ContainsFunc(batch, clashes) })
+		switch {
+		case q.directory:
+			full = append(full, []query{q})
+		case i < 0:
+			open = append(open, []query{q})
+		case len(open[i]) < batchSize-1:
+			open[i] = append(open[i], q)
+		default:
+			full = append(full, append(open[i], q))
+			open = slices.Delete(open, i, i+1)
 		}
 	}
-	return packed
+	return append(full, open...)
 }
 
-// readBatch reads names in one call. One bad name, or a policy without
-// ssm:GetParameters, fails that whole call, and then each name gets its own.
-func (c *client) readBatch(ctx context.Context, names []store.Name) map[query]store.Result {
-	found, err := c.getParameters(ctx, names)
-	results := make(map[query]store.Result, len(names))
-	for _, name := range names {
-		parameter, ok := found[name.Path()]
-		var result store.Result
-		switch {
+// read returns a result for each query of a batch. One bad name, or a policy without
+// ssm:GetParameters, fails the whole call, and then each name gets a call of its own.
+func (c *client) read(ctx context.Context, batch []query) []store.Result {
+	if batch[0].directory {
+		return []store.Result{c.readDirectory(ctx, batch[0].name)}
+	}
+	found, err := c.getParameters(ctx, batch)
+	results := make([]store.Result, len(batch))
+	for i, q := range batch {
+		switch parameter, ok := found[q.name.Path()]; {
 		case ok:
-			result.Parameters = []store.Parameter{parameter}
-		case isAboutName(err):
-			result = c.readAlone(ctx, name, err, len(names) > 1)
+			results[i].Parameters = []store.Parameter{parameter}
+		case isAboutName(err), err == nil && q.name.Owner() != "": // emulators know ARNs only in GetParameter
+			results[i] = c.readAlone(ctx, q, err, len(batch) > 1)
 		case err != nil:
-			result.Err = c.explain(ctx, err, reading(name))
-		case name.Owner() != "":
-			result = c.confirmMissing(ctx, name)
+			results[i].Err = c.explain(ctx, err, reading(q.name))
 		default:
-			result.Err = c.notFound(name)
+			results[i].Err = c.notFound(q.name)
 		}
-		results[query{name: name}] = result
 	}
 	return results
 }
 
-// readAlone reads a name whose batch failed. If the batch had other names, the
-// policy may yet allow ssm:GetParameters on this one.
-func (c *client) readAlone(ctx context.Context, name store.Name, batchErr error, hadCompany bool) store.Result {
-	parameter, err := c.getParameter(ctx, name)
-	switch {
+// readAlone reads a name that its batch did not yield. If the batch had other names,
+// the policy may yet allow ssm:GetParameters on this one.
+func (c *client) readAlone(ctx context.Context, q query, batchErr error, hadCompany bool) store.Result {
+	parameter, err := c.getParameter(ctx, q.name)
+	switch denied := isDenial(err) && !isAboutKey(err); {
 	case err == nil:
 		return store.Result{Parameters: []store.Parameter{parameter}}
-	case isDenial(err) && !isAboutKey(err) && hadCompany:
-		return c.readBatch(ctx, []store.Name{name})[query{name: name}]
-	case isDenial(err) && !isAboutKey(err):
+	case strings.HasSuffix(errorCode(err), "NotFound"), denied && batchErr == nil:
+		return store.Result{Err: c.notFound(q.name)}
+	case denied && hadCompany:
+		return c.read(ctx, []query{q})[0]
+	case denied:
 		err = batchErr // which may say more, if only ssm:GetParameters is allowed
-	case strings.HasSuffix(errorCode(err), "NotFound"):
-		return store.Result{Err: c.notFound(name)}
 	}
-	return store.Result{Err: c.explain(ctx, err, reading(name))}
+	return store.Result{Err: c.explain(ctx, err, reading(q.name))}
 }
 
-// confirmMissing asks again for an ARN: emulators know ARNs only in GetParameter.
-func (c *client) confirmMissing(ctx context.Context, name store.Name) store.Result {
-	if parameter, err := c.getParameter(ctx, name); err == nil {
-		return store.Result{Parameters: []store.Parameter{parameter}}
-	}
-	return store.Result{Err: c.notFound(name)}
-}
-
-func (c *client) getParameters(ctx context.Context, names []store.Name) (map[string]store.Parameter, error) {
+func (c *client) getParameters(ctx context.Context, batch []query) (map[string]store.Parameter, error) {
 	input := &ssm.GetParametersInput{WithDecryption: aws.Bool(true)}
-	for _, name := range names {
-		input.Names = append(input.Names, name.String())
+	for _, q := range batch {
+		input.Names = append(input.Names, q.name.String())
 	}
 	output, err := call(ctx, c, c.ssm.GetParameters, input)
 	if err != nil {
@@ -100,7 +93,8 @@ func (c *client) getParameters(ctx context.Context, names []store.Name) (map[str
 }
 
 func (c *client) getParameter(ctx context.Context, name store.Name) (store.Parameter, error) {
-	output, err := call(ctx, c, c.ssm.GetParameter, &ssm.GetParameterInput{Name: aws.String(name.String()), WithDecryption: aws.Bool(true)})
+	input := &ssm.GetParameterInput{Name: aws.String(name.String()), WithDecryption: aws.Bool(true)}
+	output, err := call(ctx, c, c.ssm.GetParameter, input)
 	if err != nil {
 		return store.Parameter{}, err
 	}
@@ -108,26 +102,34 @@ func (c *client) getParameter(ctx context.Context, name store.Name) (store.Param
 }
 
 func (c *client) readDirectory(ctx context.Context, path store.Name) store.Result {
-	input := ssm.GetParametersByPathInput{Path: aws.String(path.String()), Recursive: aws.Bool(true), WithDecryption: aws.Bool(true)}
-	found := map[string]store.Parameter{}
+	found, err := c.getByPath(ctx, path.String())
+	var result store.Result
+	for _, under := range slices.Sorted(maps.Keys(found)) {
+		if path.Holds(under) {
+			result.Parameters = append(result.Parameters, found[under])
+		}
+	}
+	if err != nil {
+		result.Err = c.explain(ctx, err, operation{"path " + path.String(), "ssm:GetParametersByPath", "kms:Decrypt"})
+	} else if result.Parameters == nil {
+		result.Err = fmt.Errorf("no parameter lies under %s in %s; check the path, the region and the account",
+			path, c.Region)
+	}
+	return result
+}
+
+func (c *client) getByPath(ctx context.Context, path string) (map[string]store.Parameter, error) {
+	input := ssm.GetParametersByPathInput{Path: &path, Recursive: aws.Bool(true), WithDecryption: aws.Bool(true)}
+	var replies []types.Parameter
 	// A page can be empty and yet not the last.
 	for more := true; more; more = aws.ToString(input.NextToken) != "" {
 		output, err := call(ctx, c, c.ssm.GetParametersByPath, &input)
-		var page map[string]store.Parameter
-		if err == nil {
-			page, err = byPath(output.Parameters)
-		}
 		if err != nil {
-			return store.Result{Err: c.explain(ctx, err, operation{"path " + path.String(), "ssm:GetParametersByPath", "kms:Decrypt"})}
+			return nil, err
 		}
-		maps.Copy(found, page)
-		input.NextToken = output.NextToken
+		replies, input.NextToken = append(replies, output.Parameters...), output.NextToken
 	}
-	maps.DeleteFunc(found, func(under string, _ store.Parameter) bool { return !path.Holds(under) })
-	if len(found) == 0 {
-		return store.Result{Err: fmt.Errorf("no parameter lies under %s in %s; check the path, the region and the account", path, c.access.Region)}
-	}
-	return store.Directory(found)
+	return byPath(replies)
 }
 
 func byPath(replies []types.Parameter) (map[string]store.Parameter, error) {
@@ -150,7 +152,8 @@ func fromReply(reply *types.Parameter) (store.Parameter, error) {
 	if err != nil {
 		return store.Parameter{}, errBadReply
 	}
-	return store.Parameter{Path: name.Path(), Secure: reply.Type == types.ParameterTypeSecureString, Value: secret.New(*reply.Value)}, nil
+	secure := reply.Type == types.ParameterTypeSecureString
+	return store.Parameter{Path: name.Path(), Secure: secure, Value: secret.New(*reply.Value)}, nil
 }
 
 func reading(name store.Name) operation {
@@ -158,5 +161,5 @@ func reading(name store.Name) operation {
 }
 
 func (c *client) notFound(name store.Name) error {
-	return fmt.Errorf("parameter %s does not exist in %s; check the name, the region and the account", name, c.access.Region)
+	return fmt.Errorf("parameter %s does not exist in %s; check the name, the region and the account", name, c.Region)
 }

@@ -12,7 +12,9 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/ssm"
 	"github.com/aws/aws-sdk-go-v2/service/ssm/types"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	settings "github.com/precast-krm/precast/api/settings/v1alpha1"
 	"github.com/precast-krm/precast/internal/secret"
 	"github.com/precast-krm/precast/internal/secret/store"
 )
@@ -31,6 +33,19 @@ type AWS struct {
 	Progress io.Writer
 }
 
+// New returns Parameter Store as the settings describe it, and passes complain those that are wrong.
+func New(s settings.SSM, progress io.Writer, complain func(path *field.Path, format string, args ...any)) AWS {
+	path := field.NewPath("spec", "ssm")
+	if err := store.CheckRegion(s.Region); err != nil && s.Region != "" {
+		complain(path.Child("region"), "%v", err)
+	}
+	timeout, _ := time.ParseDuration(s.Timeout)
+	if timeout <= 0 && s.Timeout != "" {
+		complain(path.Child("timeout"), "%q is not a length of time; write one such as 45s or 2m", s.Timeout)
+	}
+	return AWS{Region: s.Region, Timeout: timeout, Progress: progress}
+}
+
 // ErrExists is the cause when [AWS.Create] finds the name taken.
 var ErrExists = errors.New("exists already")
 
@@ -41,7 +56,7 @@ func (a AWS) Create(ctx context.Context, name store.Name, value secret.Value, de
 	}
 	ctx, cancel := a.withDeadline(ctx)
 	defer cancel()
-	c, err := newConnector(a.Region).connect(ctx, store.Access{})
+	c, err := (&connector{region: a.Region}).connect(ctx, store.Access{})
 	if err != nil {
 		return err
 	}
@@ -63,6 +78,7 @@ func (a AWS) Create(ctx context.Context, name store.Name, value secret.Value, de
 
 func (a AWS) withDeadline(ctx context.Context) (context.Context, context.CancelFunc) {
 	timeout := cmp.Or(a.Timeout, DefaultTimeout)
-	late := store.SourceError{Message: fmt.Sprintf("AWS did not answer every request within %s; check the network and the account's throughput, or raise ssm.timeout", timeout)}
+	late := store.SourceErrorf("AWS did not answer every request within %s; "+
+		"check the network and the account's throughput, or raise ssm.timeout", timeout)
 	return context.WithTimeoutCause(ctx, timeout, late)
 }

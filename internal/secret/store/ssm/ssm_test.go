@@ -25,6 +25,8 @@ import (
 
 const role = "arn:aws:iam::123456789012:role/team/reader"
 
+var fetch = paramstest.Fetch
+
 // fill puts count parameters under /many, each with its own name as its value.
 func fill(server *paramstest.Server, count int) (names []string) {
 	for i := range count {
@@ -41,8 +43,11 @@ func TestEverySpellingFindsItsOwnValue(t *testing.T) {
 	server.Put("/key", "third")
 	arn := paramstest.ARNPrefix + "/key"
 	assert.Equal(t,
-		[]string{"third", "first", "second", "third", "first", "error: parameter /key:4 does not exist in eu-west-1; check the name, the region and the account"},
-		paramstest.Fetch(t, ssm.AWS{}, "key", "key:1", "key:live", arn, arn+":1", "key:4"))
+		[]string{
+			"third", "first", "second", "third", "first",
+			"error: parameter /key:4 does not exist in eu-west-1; check the name, the region and the account",
+		},
+		fetch(t, ssm.AWS{}, "key", "key:1", "key:live", arn, arn+":1", "key:4"))
 }
 
 func TestVersionsOfOneNameStillFillBatches(t *testing.T) {
@@ -52,20 +57,21 @@ func TestVersionsOfOneNameStillFillBatches(t *testing.T) {
 		server.Put(name, "new")
 		texts, want = append(texts, name+":1", name), append(want, name, "new")
 	}
-	assert.Equal(t, want, paramstest.Fetch(t, ssm.AWS{}, texts...))
+	assert.Equal(t, want, fetch(t, ssm.AWS{}, texts...))
 	assert.Len(t, server.Calls(), 4)
 }
 
 func TestTheDefaultRegionNamedOrNotIsOneCall(t *testing.T) {
 	server := paramstest.Start(t)
 	server.Put("/key", "v")
-	assert.Equal(t, []string{"v", "v", "v"}, paramstest.Fetch(t, ssm.AWS{}, "key", "key?region=eu-west-1", "key"))
-	assert.Equal(t, []paramstest.Call{{Action: "GetParameters", Region: "eu-west-1", Names: []string{"/key"}}}, server.Calls())
+	assert.Equal(t, []string{"v", "v", "v"}, fetch(t, ssm.AWS{}, "key", "key?region=eu-west-1", "key"))
+	assert.Equal(t, []paramstest.Call{{Action: "GetParameters", Region: "eu-west-1", Names: []string{"/key"}}},
+		server.Calls())
 }
 
 func TestRegionsFromWeakestToStrongest(t *testing.T) {
 	server := paramstest.Start(t)
-	paramstest.Fetch(t, ssm.AWS{Region: "eu-north-1"}, "a", "b?region=us-east-2", "arn:aws:ssm:ap-south-1:123456789012:parameter/c")
+	fetch(t, ssm.AWS{Region: "eu-north-1"}, "a", "b?region=us-east-2", "arn:aws:ssm:ap-south-1:123456789012:parameter/c")
 	regions := map[string]string{}
 	for _, call := range server.Calls("GetParameters") {
 		regions[filepath.Base(call.Names[0])] = call.Region
@@ -78,8 +84,11 @@ func TestEveryPageIsFollowed(t *testing.T) {
 	server.EmptyPages = true
 	names := fill(server, 25)
 	assert.Equal(t,
-		[]string{strings.Join(names, ","), "error: no parameter lies under /man in eu-west-1; check the path, the region and the account"},
-		paramstest.Fetch(t, ssm.AWS{}, "/many/*", "/man/*"))
+		[]string{
+			strings.Join(names, ","),
+			"error: no parameter lies under /man in eu-west-1; check the path, the region and the account",
+		},
+		fetch(t, ssm.AWS{}, "/many/*", "/man/*"))
 	assert.Len(t, server.Calls(), 6+2)
 }
 
@@ -93,7 +102,7 @@ func TestThrottledCallsAreRetriedBeyondTheSDKsPatience(t *testing.T) {
 		}
 		return nil
 	}
-	assert.Equal(t, []string{"v"}, paramstest.Fetch(t, ssm.AWS{}, "key"))
+	assert.Equal(t, []string{"v"}, fetch(t, ssm.AWS{}, "key"))
 	assert.Len(t, server.Calls(), 5)
 }
 
@@ -101,17 +110,19 @@ func TestAQuotaThatOthersShare(t *testing.T) {
 	server := paramstest.Start(t)
 	server.Quota = 8
 	names := fill(server, 150)
-	assert.Equal(t, names, paramstest.Fetch(t, ssm.AWS{}, names...))
+	assert.Equal(t, names, fetch(t, ssm.AWS{}, names...))
 }
 
 func TestEachRoleIsAssumedOnce(t *testing.T) {
 	server := paramstest.Start(t)
 	var texts []string
 	for _, name := range fill(server, 15) {
-		texts = append(texts, name+"?role_arn="+role, name+"?region=us-east-1&role_arn="+role, name+"?role_arn="+role+"2", name)
+		texts = append(texts,
+			name+"?role_arn="+role, name+"?region=us-east-1&role_arn="+role, name+"?role_arn="+role+"2", name)
 	}
-	assert.NotContains(t, strings.Join(paramstest.Fetch(t, ssm.AWS{}, texts...), " "), "error")
-	assert.Equal(t, []paramstest.Call{{Action: "AssumeRole", Role: role}, {Action: "AssumeRole", Role: role + "2"}}, server.Calls("AssumeRole"))
+	assert.NotContains(t, strings.Join(fetch(t, ssm.AWS{}, texts...), " "), "error")
+	assert.Equal(t, []paramstest.Call{{Action: "AssumeRole", Role: role}, {Action: "AssumeRole", Role: role + "2"}},
+		server.Calls("AssumeRole"))
 	signers := map[string]int{}
 	for _, call := range server.Calls("GetParameters") {
 		signers[call.Role] += len(call.Names)
@@ -123,32 +134,41 @@ func TestProfiles(t *testing.T) {
 	server := paramstest.Start(t)
 	server.Put("/key", "v")
 	config := filepath.Join(t.TempDir(), "config")
-	require.NoError(t, os.WriteFile(config, []byte("[profile prod]\nregion = us-east-2\naws_access_key_id = a\naws_secret_access_key = b\n"), 0o600))
+	const profile = "[profile prod]\nregion = us-east-2\naws_access_key_id = a\naws_secret_access_key = b\n"
+	require.NoError(t, os.WriteFile(config, []byte(profile), 0o600))
 	t.Setenv("AWS_CONFIG_FILE", config)
 	t.Setenv("AWS_REGION", "")
 	assert.Equal(t,
-		[]string{"v", "error: the AWS profile \"gone\" does not exist; add it with `aws configure --profile`, or name another"},
-		paramstest.Fetch(t, ssm.AWS{}, "key?profile=prod", "key?profile=gone"))
+		[]string{"v", "error: the AWS profile \"gone\" does not exist; " +
+			"add it with `aws configure --profile`, or name another"},
+		fetch(t, ssm.AWS{}, "key?profile=prod", "key?profile=gone"))
 	assert.Equal(t, "us-east-2", server.Calls()[0].Region)
 }
 
 func TestDenials(t *testing.T) {
 	const (
-		denied = "error: parameter /b: access is denied in eu-west-1; allow ssm:GetParameters (or ssm:GetParameter) on it to the AWS identity"
-		noKey  = "error: parameter /b: its KMS key cannot be used; check that the key is enabled, and allow kms:Decrypt on it to the AWS identity"
+		denied = "error: parameter /b: access is denied in eu-west-1; " +
+			"allow ssm:GetParameters (or ssm:GetParameter) on it to the AWS identity"
+		noKey = "error: parameter /b: its KMS key cannot be used; " +
+			"check that the key is enabled, and allow kms:Decrypt on it to the AWS identity"
 	)
-	kms := &paramstest.Error{Code: "AccessDeniedException", Message: "User: x is not authorized to perform: kms:Decrypt on resource: y"}
+	kms := &paramstest.Error{
+		Code: "AccessDeniedException", Message: "User: x is not authorized to perform: kms:Decrypt on resource: y",
+	}
 	for name, c := range map[string]struct {
 		allowed string
 		onB     *paramstest.Error
 		want    string
 	}{
-		"aws-ssm's policy":                 {"GetParameter", nil, "B"},
-		"aws-ssm's policy, less one name":  {"GetParameter", paramstest.Denied, denied},
-		"aws-ssm's policy, less one key":   {"GetParameter", kms, noKey},
-		"only batches, less one name":      {"GetParameters", paramstest.Denied, denied},
-		"only batches, less one key":       {"GetParameters", kms, noKey},
-		"a name that only the server bars": {"GetParameters", &paramstest.Error{Code: "ValidationException"}, "error: parameter /b: Parameter Store refused it with ValidationException; check the name"},
+		"aws-ssm's policy":                {"GetParameter", nil, "B"},
+		"aws-ssm's policy, less one name": {"GetParameter", paramstest.Denied, denied},
+		"aws-ssm's policy, less one key":  {"GetParameter", kms, noKey},
+		"only batches, less one name":     {"GetParameters", paramstest.Denied, denied},
+		"only batches, less one key":      {"GetParameters", kms, noKey},
+		"a name that only the server bars": {
+			"GetParameters", &paramstest.Error{Code: "ValidationException"},
+			"error: parameter /b: Parameter Store refused it with ValidationException; check the name",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			server := paramstest.Start(t)
@@ -167,7 +187,7 @@ func TestDenials(t *testing.T) {
 				"A", c.want,
 				"error: parameter /c does not exist in eu-west-1; check the name, the region and the account",
 				"error: path /d: access is denied in eu-west-1; allow ssm:GetParametersByPath on it to the AWS identity",
-			}, paramstest.Fetch(t, ssm.AWS{}, "a", "b", "c", "/d/*"))
+			}, fetch(t, ssm.AWS{}, "a", "b", "c", "/d/*"))
 		})
 	}
 }
@@ -175,8 +195,9 @@ func TestDenials(t *testing.T) {
 func TestARoleThatCannotBeAssumed(t *testing.T) {
 	server := paramstest.Start(t)
 	server.Refuse = func(paramstest.Call) *paramstest.Error { return &paramstest.Error{Code: "AccessDenied"} }
-	want := "error: the role " + role + " cannot be assumed; allow sts:AssumeRole on it, and name the AWS identity in its trust policy"
-	assert.Equal(t, []string{want, want}, paramstest.Fetch(t, ssm.AWS{}, "a?role_arn="+role, "b?region=us-east-1&role_arn="+role))
+	want := "error: the role " + role + " cannot be assumed; " +
+		"allow sts:AssumeRole on it, and name the AWS identity in its trust policy"
+	assert.Equal(t, []string{want, want}, fetch(t, ssm.AWS{}, "a?role_arn="+role, "b?region=us-east-1&role_arn="+role))
 	assert.Len(t, server.Calls(), 1)
 }
 
@@ -208,14 +229,15 @@ func TestFailuresOfTheWholeSource(t *testing.T) {
 		"refused the credentials with ExpiredTokenException": {intercept: reply(400, `{"__type": "ExpiredTokenException"}`)},
 		"failed with InternalServerError":                    {intercept: reply(500, `{"__type": "InternalServerError"}`)},
 		"sent a reply that cannot be read":                   {intercept: reply(200, `<html>`)},
-		"sent a reply that cannot be read; check":            {intercept: reply(200, `{"Parameters": [{"Name": "/many/0000"}]}`)},
+
+		"cannot be read; check": {intercept: reply(200, `{"Parameters": [{"Name": "/many/0000"}]}`)},
 	} {
 		t.Run(want, func(t *testing.T) {
 			server := paramstest.Start(t)
 			if server.Intercept = c.intercept; c.variable != "" {
 				t.Setenv(c.variable, c.value)
 			}
-			answers := slices.Compact(paramstest.Fetch(t, ssm.AWS{}, fill(server, 30)...))
+			answers := slices.Compact(fetch(t, ssm.AWS{}, fill(server, 30)...))
 			require.Len(t, answers, 1)
 			assert.Contains(t, answers[0], want)
 			assert.NotContains(t, answers[0], "127.0.0.1")
@@ -228,8 +250,9 @@ func TestAServerThatHangsFailsEveryRequestAlike(t *testing.T) {
 	var requests atomic.Int32
 	server.Intercept = func(w http.ResponseWriter, r *http.Request) bool { return requests.Add(1) > 1 && hang(w, r) }
 	assert.Equal(t,
-		[]string{"error: AWS did not answer every request within 300ms; check the network and the account's throughput, or raise ssm.timeout"},
-		slices.Compact(paramstest.Fetch(t, ssm.AWS{Timeout: 300 * time.Millisecond}, fill(server, 30)...)))
+		[]string{"error: AWS did not answer every request within 300ms; " +
+			"check the network and the account's throughput, or raise ssm.timeout"},
+		slices.Compact(fetch(t, ssm.AWS{Timeout: 300 * time.Millisecond}, fill(server, 30)...)))
 }
 
 func TestAnInterruptEndsTheWait(t *testing.T) {
@@ -245,7 +268,7 @@ func TestAnInterruptEndsTheWait(t *testing.T) {
 
 func TestProgressIsOneLineAndIsErased(t *testing.T) {
 	var terminal strings.Builder
-	paramstest.Fetch(t, ssm.AWS{Progress: &terminal}, fill(paramstest.Start(t), 20)...)
+	fetch(t, ssm.AWS{Progress: &terminal}, fill(paramstest.Start(t), 20)...)
 	assert.Equal(t,
 		[]string{"", "reading parameters: 0 of 20", "reading parameters: 10 of 20", "reading parameters: 20 of 20", ""},
 		strings.Split(terminal.String(), "\r\x1b[K"))
