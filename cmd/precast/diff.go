@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/precast-krm/precast/internal/diff"
+	"github.com/precast-krm/precast/internal/krm"
 	"github.com/precast-krm/precast/internal/pipeline"
 )
 
@@ -34,7 +35,7 @@ two differ.`,
 
 func runDiff(command *cobra.Command, options pipeline.Options, oldPath, newPath string) error {
 	masker := new(diff.Masker)
-	options.Stdin, options.Mask = command.InOrStdin(), masker.Mask
+	options.Stdin, options.Mode, options.Mask = command.InOrStdin(), krm.Describe, masker.Mask
 	render := func(path string) pipeline.Result {
 		options.Paths = []string{path}
 		return pipeline.Render(command.Context(), options)

@@ -6,8 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-
-	_ "github.com/precast-krm/precast/internal/quickheap"
 )
 
 // Exit codes other than 0.

@@ -7,6 +7,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/precast-krm/precast/api"
 	egressv1 "github.com/precast-krm/precast/api/egress/v1"
 	"github.com/precast-krm/precast/internal/config"
 	"github.com/precast-krm/precast/internal/krm"
@@ -15,19 +16,18 @@ import (
 
 // New returns the function that expands ExternalServices.
 func New(cfg *config.Config) krm.Function {
-	kind := egressv1.GroupVersion.WithKind(egressv1.Kind).GroupKind()
-	return krm.Function{
-		Name:          "egress",
-		Parent:        kind,
+	return krm.Function{Name: "egress", Kinds: krm.Kinds{{
+		GroupKind:     egressv1.GroupVersion.WithKind(egressv1.Kind).GroupKind(),
 		ClusterScoped: true,
-		Expand: func(_ context.Context, index *krm.Index, findings *krm.Findings) []krm.Family {
-			fleet := newFleet(cfg, findings)
-			expansions := parallel.Map(index.OfKind(kind), func(o *krm.Object) expansion { return fleet.expand(o, findings.On(o)) })
+		NotInherited:  []string{api.HijackLabel},
+		Expand: func(_ context.Context, run *krm.Run, parents []*krm.Object) []krm.Family {
+			fleet := newFleet(cfg, run.Findings)
+			expansions := parallel.Map(parents, func(o *krm.Object) expansion { return fleet.expand(o, run.Findings.On(o)) })
 			checkHijacks(expansions)
-			checkClients(index, findings)
+			checkClients(run.Index, run.Findings)
 			return families(expansions, !cfg.WriterEnabled())
 		},
-	}
+	}}}
 }
 
 // expansion is what became of one ExternalService.

@@ -1,12 +1,14 @@
 package onion
 
 import (
+	"slices"
+
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/precast-krm/precast/api"
 	"github.com/precast-krm/precast/api/onion/v1alpha2"
+	"github.com/precast-krm/precast/internal/krm"
 	"github.com/precast-krm/precast/internal/onionkey"
-	"github.com/precast-krm/precast/internal/yamltree"
 )
 
 var clientsPath = specPath.Child("authorizedClients")
@@ -18,23 +20,24 @@ func (s *service) readClients(in *input) {
 	case private:
 		s.report.Errorf(clientsPath, "there is no client, so tor would serve everyone, but %s is set; list a client, or delete the service",
 			api.PrivateAnnotation)
-	case s.parent.Has(clientsPath), s.wasWrittenWithBlankList():
-		s.report.Errorf(clientsPath, "the list is empty, which to tor means everyone; list a client, or remove the field to publish the service")
+	case s.parent.Has(clientsPath), hasBlankList(s.parent.Written):
+		s.report.Errorf(clientsPath, "the list is empty, which to tor means everyone; "+
+			"list a client, or remove the field to publish the service")
+	default:
+		if i := slices.IndexFunc(s.parent.Untraced, hasBlankList); i >= 0 {
+			s.report.Errorf(clientsPath, "this may have been written as %s%s, whose list is empty, which to tor means "+
+				"everyone; list a client there, or remove the field", s.parent.Untraced[i].ID, s.parent.Untraced[i].SeeLocation())
+		}
 	}
 	for i, client := range s.Spec.AuthorizedClients {
 		s.clients = append(s.clients, s.readClient(in, client, clientsPath.Index(i)))
 	}
 }
 
-// wasWrittenWithBlankList looks in the user's file, since any strategic-merge
-// patch makes kustomize drop an "authorizedClients:" whose last item is gone.
-func (s *service) wasWrittenWithBlankList() bool {
-	original := s.original()
-	if original == nil {
-		return false
-	}
-	list := yamltree.Get(original.Tree(), "spec", "authorizedClients")
-	return list != nil && yamltree.IsNull(list)
+// hasBlankList is for the user's own text, since any strategic-merge patch makes
+// kustomize drop an "authorizedClients:" whose last item is gone.
+func hasBlankList(written *krm.Object) bool {
+	return written != nil && written.Has(clientsPath) && !written.Sets(clientsPath)
 }
 
 func (s *service) isPrivate() bool {

@@ -27,22 +27,21 @@ var (
 
 // New returns the function.
 func New(cfg *config.Config) krm.Function {
-	return krm.Function{
-		Name:       "onion",
-		Parent:     parentKind,
+	return krm.Function{Name: "onion", Kinds: krm.Kinds{{
+		GroupKind:  parentKind,
 		References: references(),
-		Expand: func(_ context.Context, index *krm.Index, findings *krm.Findings) []krm.Family {
-			return expand(cfg, index, findings)
+		Expand: func(_ context.Context, run *krm.Run, parents []*krm.Object) []krm.Family {
+			return expand(cfg, run, parents)
 		},
-	}
+	}}}
 }
 
-func expand(cfg *config.Config, index *krm.Index, findings *krm.Findings) []krm.Family {
-	checkSettings(cfg, findings)
-	warnOfUnexpandedKinds(index, findings)
-	in := newInput(index)
-	services := parallel.Map(index.OfKind(parentKind), func(parent *krm.Object) *service {
-		return readService(parent, in, findings.On(parent))
+func expand(cfg *config.Config, run *krm.Run, parents []*krm.Object) []krm.Family {
+	checkSettings(cfg, run.Findings)
+	warnOfUnexpandedKinds(run.Index, run.Findings)
+	in := newInput(run.Index)
+	services := parallel.Map(parents, func(parent *krm.Object) *service {
+		return readService(parent, in, run.Findings.On(parent))
 	})
 	services = slices.DeleteFunc(services, func(s *service) bool { return s == nil })
 	warnOfSharedAddresses(services)

@@ -13,12 +13,8 @@ import (
 // when the service's own base has a SealedSecret of that name. kustomize
 // settles the names of each kind apart, so it never weighs the two.
 func (s *service) checkRenaming(in *input) {
-	namesSecrets := s.Spec.PrivateKeySecret.Name != "" || len(s.clients) > 0
-	if !namesSecrets || len(in.index.OfKind(sealedSecretKind)) == 0 {
-		return
-	}
-	original := s.original()
-	if original == nil || original.ID.Name == s.Name {
+	original := s.parent.Written
+	if original == nil || original.ID.Name == s.Name || len(in.index.OfKind(sealedSecretKind)) == 0 {
 		return
 	}
 	var written v1alpha2.OnionService
@@ -44,9 +40,8 @@ func (s *service) checkRenaming(in *input) {
 // wasCalled reports whether the Secret that is now called name may have been written as former.
 func (in *input) wasCalled(name, namespace, former string) bool {
 	o := in.index.Get(krm.ID{GroupKind: secretKind, Namespace: namespace, Name: name})
-	if o == nil || o.Original == nil || !strings.Contains(name, former) {
-		return false
+	if o != nil && o.Written == nil { // a generated Secret was never written out
+		return strings.Contains(name, former)
 	}
-	original := o.Original() // a generated Secret has none
-	return original == nil || original.ID.Name == former
+	return o != nil && o.Written.ID.Name == former && name != former
 }

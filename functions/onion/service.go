@@ -52,14 +52,6 @@ func readService(parent *krm.Object, in *input, report *krm.Report) *service {
 	return s
 }
 
-// original returns the service as it was before kustomize or kpt, or nil.
-func (s *service) original() *krm.Object {
-	if s.parent.Original == nil {
-		return nil
-	}
-	return s.parent.Original()
-}
-
 // checkAnnotationNames keeps a slip of the finger from turning a safeguard off.
 func (s *service) checkAnnotationNames() {
 	const slip = 2

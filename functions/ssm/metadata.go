@@ -20,7 +20,7 @@ func (s *source) checkMetadata(scope seal.Scope) {
 	switch {
 	case len(validation.IsDNS1123Subdomain(id.Name)) > 0:
 		s.report.Errorf(namePath, "%q cannot name a Secret; use at most 253 lower-case letters, digits, dashes and dots", id.Name)
-	case s.object.NeedsHashSuffix():
+	case s.object.PendingHash:
 		s.report.Errorf(namePath, "kustomize will add a hash to this name after it is sealed, and workloads would not find it; "+
 			"build with `precast render`, or set disableNameSuffixHash: true")
 	}

@@ -15,14 +15,14 @@ const onlineCure = "render once with access to the parameters and without ssm.of
 // keepSealed gives each source the ciphertext that the input already has for it.
 // The rest of the child is made anew, so that patches do not pile up.
 func (r *run) keepSealed(sources []*source) {
-	sealer := seal.Load(r.cfg, r.findings)
+	sealer := seal.Load(r.cfg, r.Findings)
 	if sealer == nil {
 		abandon(sources)
 		return
 	}
 	for _, s := range sources {
 		if s.refuseLiterals(); !s.failed() {
-			s.keep(r.index.Get(s.childID()), s.hash(sealer))
+			s.keep(r.Index.Get(s.childID()), s.hash(sealer))
 		}
 	}
 }

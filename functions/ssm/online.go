@@ -16,7 +16,7 @@ import (
 
 // fetchAndSeal fetches the sources' parameters and seals them.
 func (r *run) fetchAndSeal(ctx context.Context, sources []*source) {
-	sealer := seal.Load(r.cfg, r.findings)
+	sealer := seal.Load(r.cfg, r.Findings)
 	r.checkSeedIsSet()
 	from := r.parameterSource()
 	if from == nil {
@@ -38,12 +38,12 @@ func (r *run) parameterSource() store.Source {
 	if name := r.cfg.SSM.ParametersFile; name != "" {
 		parameters, errs := file.Read(name)
 		for _, err := range errs {
-			r.findings.AddFileError(name, err)
+			r.Findings.AddFileError(name, err)
 		}
 		if errs == nil {
 			return parameters
 		}
-	} else if !r.findings.Failed() {
+	} else if !r.Findings.Failed() {
 		return r.settings.aws
 	}
 	return nil

@@ -17,13 +17,13 @@ func (r *run) checkRenamed(sources []*source) {
 	for _, s := range sources {
 		remade[s.object.ID] = true
 	}
-	for _, o := range r.index.OfKind(seal.Kind.GroupKind()) {
+	for _, o := range r.Index.OfKind(seal.Kind.GroupKind()) {
 		kind, owner, marked := o.Owner()
 		isRemade := func(name string) bool {
 			return marked && kind == secretKind.Kind && remade[krm.ID{GroupKind: secretKind, Namespace: o.ID.Namespace, Name: name}]
 		}
 		if !o.IsLocalConfig() && !isRemade(owner) && !isRemade(o.ID.Name) {
-			checkTarget(o, r.findings.On(o))
+			checkTarget(o, r.Findings.On(o))
 		}
 	}
 }

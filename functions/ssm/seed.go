@@ -5,7 +5,7 @@ import "github.com/precast-krm/precast/internal/secret/seal"
 const seedCure = "store 32 or more random bytes as a SecureString, and name that parameter in sealing.seed"
 
 func (r *run) checkSeedIsSet() {
-	switch report := r.findings.On(nil); {
+	switch report := r.Findings.On(nil); {
 	case r.cfg.Sealing.Seed != "":
 	case r.cfg.RequireSeed:
 		report.Errorf(nil, "without a seed the ciphertext differs in every run, so it could never be in sync; %s",
@@ -20,7 +20,7 @@ func (r *run) withSeed(sealer *seal.Sealer, results fetched, reported outages) *
 	if r.settings.seed == nil {
 		return sealer
 	}
-	report, result := r.findings.On(r.cfg.Source(seedPath)), results[*r.settings.seed]
+	report, result := r.Findings.On(r.cfg.Source(seedPath)), results[*r.settings.seed]
 	if result.Err != nil {
 		reported.report(report, seedPath, result.Err)
 		return nil

@@ -44,7 +44,7 @@ type manifest struct {
 
 // readSource returns nil for a Secret that is not precast's to expand.
 func (r *run) readSource(o *krm.Object) *source {
-	report := r.findings.On(o)
+	report := r.Findings.On(o)
 	selected := r.settings.selector.Matches(labels.Set(o.Labels))
 	annotated := selected && ref.HasAnnotations(o.Annotations)
 	if selected && !annotated {

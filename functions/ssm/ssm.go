@@ -11,32 +11,38 @@ import (
 	"github.com/precast-krm/precast/internal/config"
 	"github.com/precast-krm/precast/internal/krm"
 	"github.com/precast-krm/precast/internal/parallel"
+	"github.com/precast-krm/precast/internal/secret/seal"
 )
 
 var secretKind = schema.GroupKind{Kind: "Secret"}
 
 // New returns the function.
 func New(cfg *config.Config) krm.Function {
-	return krm.Function{
-		Name:   "ssm",
-		Parent: secretKind,
-		Expand: func(ctx context.Context, index *krm.Index, findings *krm.Findings) []krm.Family {
-			r := run{cfg: cfg, settings: readSettings(cfg, findings), index: index, findings: findings}
-			return r.expand(ctx)
+	return krm.Function{Name: "ssm", Kinds: krm.Kinds{{
+		GroupKind: secretKind,
+		// The ciphertext, and the scope that it opens in.
+		Protected: [][]string{
+			{"metadata", "annotations", seal.NamespaceWide.Annotation()},
+			{"metadata", "annotations", seal.ClusterWide.Annotation()},
+			{"spec", "encryptedData"},
 		},
-	}
+		Expand: func(ctx context.Context, shared *krm.Run, parents []*krm.Object) []krm.Family {
+			r := run{Run: shared, cfg: cfg, settings: readSettings(cfg, shared.Findings)}
+			return r.expand(ctx, parents)
+		},
+	}}}
 }
 
 // run is one pass over the input.
 type run struct {
+	*krm.Run
+
 	cfg      *config.Config
 	settings settings
-	index    *krm.Index
-	findings *krm.Findings
 }
 
-func (r *run) expand(ctx context.Context) []krm.Family {
-	all := slices.DeleteFunc(parallel.Map(r.index.OfKind(secretKind), r.readSource), func(s *source) bool { return s == nil })
+func (r *run) expand(ctx context.Context, parents []*krm.Object) []krm.Family {
+	all := slices.DeleteFunc(parallel.Map(parents, r.readSource), func(s *source) bool { return s == nil })
 	r.checkStrayReferences()
 	r.checkRenamed(all)
 	if len(all) == 0 {
@@ -44,8 +50,8 @@ func (r *run) expand(ctx context.Context) []krm.Family {
 	}
 	sound := slices.DeleteFunc(slices.Clone(all), (*source).failed)
 	switch {
-	case r.cfg.Mask != nil:
-		showReferences(sound, r.cfg.Mask)
+	case r.Mode == krm.Describe:
+		showReferences(sound, r.Mask)
 	case r.cfg.SSM.Offline:
 		r.keepSealed(sound)
 	default:

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/precast-krm/precast/internal/krm"
 	"github.com/precast-krm/precast/internal/pipeline"
 	"github.com/precast-krm/precast/internal/secret/seal"
 	"github.com/precast-krm/precast/internal/testing/rendertest"
@@ -168,7 +169,7 @@ func TestCertificateForms(t *testing.T) {
 
 func TestADiffShowsReferencesAndNeedsNothing(t *testing.T) {
 	var masked []string
-	options := pipeline.Options{Mask: func(secret []byte) string {
+	options := pipeline.Options{Mode: krm.Describe, Mask: func(secret []byte) string {
 		masked = append(masked, string(secret))
 		return fmt.Sprintf("(%d)", len(masked))
 	}}

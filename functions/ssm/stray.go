@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/precast-krm/precast/api"
+	"github.com/precast-krm/precast/internal/host"
 	"github.com/precast-krm/precast/internal/krm"
 	"github.com/precast-krm/precast/internal/parallel"
 	"github.com/precast-krm/precast/internal/secret/ref"
@@ -20,9 +21,9 @@ var describingGroups = []string{"apiextensions.k8s.io", "admissionregistration.k
 // checkStrayReferences reports the references that lie where a value could only
 // be plaintext.
 func (r *run) checkStrayReferences() {
-	parallel.Map(r.index.Objects(), func(o *krm.Object) (none struct{}) {
-		if !mayHoldAnyText(o) {
-			reportStrayReferences(o, r.findings)
+	parallel.Map(r.Index.Objects(), func(o *krm.Object) (none struct{}) {
+		if !r.mayHoldAnyText(o) {
+			reportStrayReferences(o, r.Findings)
 		}
 		return none
 	})
@@ -41,9 +42,8 @@ func reportStrayReferences(o *krm.Object, findings *krm.Findings) {
 
 // mayHoldAnyText is true of local config, such as the values that a replacement
 // copies into a Secret, unless precast makes children of it.
-func mayHoldAnyText(o *krm.Object) bool {
-	isParent := o.ID.GroupKind == secretKind || o.Annotations[krm.LocalConfigNote] != ""
-	return ignoresReferences(o) || slices.Contains(describingGroups, o.ID.Group) || o.IsLocalConfig() && !isParent
+func (r *run) mayHoldAnyText(o *krm.Object) bool {
+	return ignoresReferences(o) || slices.Contains(describingGroups, o.ID.Group) || o.IsLocalConfig() && !r.IsParent(o)
 }
 
 func isInEntries(path *field.Path) bool {
@@ -54,5 +54,5 @@ func isInEntries(path *field.Path) bool {
 // isBookkeeping is true of an annotation such as kubectl's copy of the object.
 func isBookkeeping(path *field.Path) bool {
 	key, isAnnotation := strings.CutPrefix(path.String(), annotationsPath.String()+"[")
-	return isAnnotation && len(krm.Inheritable(map[string]string{strings.TrimSuffix(key, "]"): ""})) == 0
+	return isAnnotation && host.IsBookkeeping(strings.TrimSuffix(key, "]"))
 }

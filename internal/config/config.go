@@ -1,5 +1,5 @@
 // Package config gathers one run's settings from the repository, the flags,
-// the environment and the file that PRECAST_CONFIG names.
+// the host and the file that PRECAST_CONFIG names.
 package config
 
 import (
@@ -13,6 +13,7 @@ import (
 	"github.com/precast-krm/precast/api"
 	settings "github.com/precast-krm/precast/api/settings/v1alpha1"
 	"github.com/precast-krm/precast/internal/krm"
+	"github.com/precast-krm/precast/internal/repo"
 )
 
 // Config is all that a function may know besides its input. Each function
@@ -21,23 +22,30 @@ type Config struct {
 	// PrecastSpec has paths that can be opened as they are.
 	settings.PrecastSpec
 
+	Environment
+
 	// AppNamespace is the namespace that Limits confine the run to. A repository
 	// cannot choose it. It is empty if nobody else did.
 	AppNamespace string
-	// RequireSeed says that unstable ciphertext would do harm, as it does to
-	// --check and to Argo CD.
-	RequireSeed bool
-	// Mask is set for `precast diff`, which needs no parameter and no
-	// certificate: functions show references in place of values, and what Mask
-	// returns in place of literal secrets. Call it in the input's order.
-	Mask func(secret []byte) string
-	// Progress is a terminal for a line of progress, or nil.
-	Progress io.Writer
 
-	// servedAPIs is nil unless the host says what the cluster serves.
-	servedAPIs []string
 	// layers are the objects that settings came from, the strongest last.
 	layers []*krm.Object
+}
+
+// Environment is what the host, and not the repository, says about a run.
+type Environment struct {
+	// HostNamespace is the namespace that the host deploys to, if it says.
+	HostNamespace string
+	// Root is the repository's root, if the host says where that is.
+	Root repo.Root
+	// SharedFile is the file that PRECAST_CONFIG names.
+	SharedFile string
+	// RequireSeed says that unstable ciphertext would do harm, as it does to --check and to Argo CD.
+	RequireSeed bool
+	// Lacks reports whether the cluster is known not to serve a kind.
+	Lacks func(schema.GroupVersionKind) bool
+	// Progress is a terminal for a line of progress, or nil.
+	Progress io.Writer
 }
 
 // WriterEnabled reports whether precast-status runs in the cluster.
@@ -48,20 +56,6 @@ func (c *Config) WriterEnabled() bool {
 // WriterNamespace returns the namespace that precast-status runs in.
 func (c *Config) WriterNamespace() string {
 	return cmp.Or(c.StatusWriter.Namespace, api.DefaultStatusWriterNamespace)
-}
-
-// Lacks reports whether the cluster is known not to serve a kind.
-func (c *Config) Lacks(kind schema.GroupVersionKind) bool {
-	if c.servedAPIs == nil {
-		return false
-	}
-	// Argo CD lists each group's version, and recent releases each kind too.
-	version := kind.GroupVersion().String()
-	listsKinds := slices.Contains(c.servedAPIs, "v1/Service")
-	if listsKinds {
-		version += "/" + kind.Kind
-	}
-	return !slices.Contains(c.servedAPIs, version)
 }
 
 // Source returns the object that a setting such as spec.egress.image came from,

@@ -35,8 +35,8 @@ func fromConfigMap(configMap *krm.Object, findings *krm.Findings) *krm.Object {
 		}
 		tree = yamltree.With(tree, setting, append([]string{"spec"}, keys...)...)
 	}
-	o := krm.FromTree(tree, configMap.File)
-	o.ID, o.Original = configMap.ID, configMap.Original
+	o := configMap.Derive(tree)
+	o.ID = configMap.ID
 	return o
 }
 

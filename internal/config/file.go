@@ -17,8 +17,7 @@ var Kind = settings.GroupVersion.WithKind(settings.Kind).GroupKind()
 
 // Nearest returns the path of the precast.yaml in dir or nearest above it, up to
 // the repository's root, or "".
-func Nearest(dir string, findings *krm.Findings) string {
-	root := repo.Of(dir)
+func Nearest(dir string, root repo.Root, findings *krm.Findings) string {
 	path := root.Nearest(dir, FileName)
 	if path == "" {
 		return ""
@@ -44,7 +43,8 @@ func ReadFile(path string, findings *krm.Findings) *krm.Object {
 		findings.AddFileError(path, fault)
 	}
 	if len(documents) > 1 {
-		findings.AddFileError(path, &yamltree.Error{Line: documents[1].Line, Message: "a settings file holds one Precast object; remove the rest"})
+		const message = "a settings file holds one Precast object; remove the rest"
+		findings.AddFileError(path, &yamltree.Error{Line: documents[1].Line, Message: message})
 	}
 	if len(documents) == 0 {
 		return nil
@@ -56,7 +56,8 @@ func ReadFile(path string, findings *krm.Findings) *krm.Object {
 func checked(o *krm.Object, findings *krm.Findings) *krm.Object {
 	report := findings.On(o)
 	if o.ID.Kind != settings.Kind {
-		report.Errorf(field.NewPath("kind"), "settings start with `apiVersion: %s` and `kind: %s`, and lie under `spec`", settings.GroupVersion, settings.Kind)
+		report.Errorf(field.NewPath("kind"), "settings start with `apiVersion: %s` and `kind: %s`, and lie under `spec`",
+			settings.GroupVersion, settings.Kind)
 		return nil
 	}
 	if !report.RequireVersion(settings.GroupVersion) {

@@ -3,9 +3,7 @@ package config
 import (
 	"cmp"
 	"errors"
-	"os"
 	"path/filepath"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
@@ -27,22 +25,15 @@ var (
 
 // Load layers the settings. From weakest to strongest they are: the
 // repository's, which may be nil; the flags; those that PRECAST_CONFIG names.
-func Load(repository *krm.Object, flags Flags, findings *krm.Findings) *Config {
-	argoNamespace := os.Getenv("ARGOCD_APP_NAMESPACE")
-	c := &Config{
-		AppNamespace: cmp.Or(argoNamespace, flags.Namespace),
-		RequireSeed:  os.Getenv("ARGOCD_APP_NAME") != "",
-	}
-	if apis := os.Getenv("KUBE_API_VERSIONS"); apis != "" {
-		c.servedAPIs = strings.Split(apis, ",")
-	}
+func Load(repository *krm.Object, flags Flags, env Environment, findings *krm.Findings) *Config {
+	c := &Config{Environment: env, AppNamespace: cmp.Or(env.HostNamespace, flags.Namespace)}
 	if repository != nil {
 		c.applyRepository(repository, findings)
 	}
-	flags.Namespace = cmp.Or(flags.Namespace, argoNamespace)
+	flags.Namespace = cmp.Or(flags.Namespace, env.HostNamespace)
 	c.apply(flags.object(), findings, nil)
-	if path := os.Getenv("PRECAST_CONFIG"); path != "" {
-		c.applyShared(path, flags, findings)
+	if env.SharedFile != "" {
+		c.applyShared(env.SharedFile, flags, findings)
 	}
 	findings.On(c.Source(namespacePath)).CheckNamespace(namespacePath, c.Namespace)
 	findings.On(c.Source(writerNamespacePath)).CheckNamespace(writerNamespacePath, c.StatusWriter.Namespace)
@@ -50,8 +41,7 @@ func Load(repository *krm.Object, flags Flags, findings *krm.Findings) *Config {
 }
 
 func (c *Config) applyRepository(layer *krm.Object, findings *krm.Findings) {
-	dir := filepath.Dir(layer.File)
-	c.apply(layer, findings, repo.Of(dir).Check)
+	c.apply(layer, findings, repo.Of(filepath.Dir(layer.File), c.Root).Check)
 	if c.Limits != nil {
 		findings.On(layer).Errorf(limitsPath, "only the file that PRECAST_CONFIG names may set limits; move them there")
 		c.Limits = nil
@@ -109,7 +99,7 @@ func (c *Config) apply(layer *krm.Object, findings *krm.Findings, confine func(s
 			return
 		}
 		if err := confine(*value); err != nil {
-			report.Errorf(path, "%v", err)
+			report.Refuse(path, err)
 			*value = ""
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/precast-krm/precast/internal/host"
 	"github.com/precast-krm/precast/internal/krm"
 	"github.com/precast-krm/precast/internal/yamltree"
 )
@@ -36,7 +37,7 @@ func (m *Masker) masked(o *krm.Object) *yamltree.Node {
 			tree = yamltree.With(tree, m.maskValues(value), key.Value)
 		}
 	}
-	for _, name := range krm.CopyAnnotations {
+	for _, name := range host.CopyAnnotations {
 		if value := yamltree.Get(tree, "metadata", "annotations", name); value != nil {
 			tree = yamltree.With(tree, m.maskValues(value), "metadata", "annotations", name)
 		}

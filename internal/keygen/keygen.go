@@ -11,6 +11,7 @@ import (
 
 	"github.com/precast-krm/precast/internal/config"
 	"github.com/precast-krm/precast/internal/krm"
+	"github.com/precast-krm/precast/internal/pipeline"
 )
 
 // Options say what [Run] makes.
@@ -58,7 +59,8 @@ type run struct {
 func Run(ctx context.Context, options Options) Result {
 	findings := new(krm.Findings)
 	r := run{Options: options, findings: findings, report: findings.On(nil)}
-	r.cfg = config.Load(r.readSettings(), options.Flags, findings)
+	r.cfg = pipeline.LoadSettings(
+		pipeline.Options{Paths: []string{"."}, ConfigFile: options.ConfigFile, Flags: options.Flags}, findings)
 	var result Result
 	if options.Client {
 		result = r.client()
@@ -67,17 +69,6 @@ func Run(ctx context.Context, options Options) Result {
 	}
 	result.Findings = findings.Sorted()
 	return result
-}
-
-func (r *run) readSettings() *krm.Object {
-	file := r.ConfigFile
-	if file == "" {
-		file = config.Nearest(".", r.findings)
-	}
-	if file == "" {
-		return nil
-	}
-	return config.ReadFile(file, r.findings)
 }
 
 func (r *run) newSecret(name string) *corev1.Secret {

@@ -16,17 +16,22 @@ func (o *Object) WithNamespace() *Object {
 	return o.with(o.ID.Namespace, "metadata", "namespace")
 }
 
+// Derive returns an object that is made from this one, and so has its origin.
+func (o *Object) Derive(tree *yamltree.Node) *Object {
+	derived := FromTree(tree, "")
+	derived.Origin = o.Origin
+	return derived
+}
+
 func (o *Object) with(value string, keys ...string) *Object {
 	var node *yamltree.Node
 	if value != "" {
 		node = yamltree.NewString(value)
 	}
-	tree := yamltree.With(o.Tree(), node, keys...)
-	written := tree
-	if !yamltree.Shares(o.written(), keys...) {
-		written = yamltree.With(o.written(), node, keys...)
+	edited := o.Derive(yamltree.With(o.Tree(), node, keys...))
+	edited.ID = o.ID
+	if o.withAnchors != nil && !yamltree.Shares(o.withAnchors, keys...) {
+		edited.withAnchors = yamltree.With(o.withAnchors, node, keys...)
 	}
-	edited := NewObject(yamltree.Document{Tree: tree, Written: written}, o.File)
-	edited.ID, edited.Original = o.ID, o.Original
 	return edited
 }

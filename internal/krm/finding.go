@@ -5,20 +5,27 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
-
-	"github.com/precast-krm/precast/internal/yamltree"
 )
 
 // Severity has the values that a function's results use.
 type Severity string
 
-// Any error fails the run.
+// An error fails the run, and under --strict so does a warning. A note never does.
 const (
 	Error   Severity = "error"
 	Warning Severity = "warning"
+	Note    Severity = "info"
 )
 
-// Finding is one thing that is wrong. All but Severity and Message may be empty.
+// String returns the word that people read.
+func (s Severity) String() string {
+	if s == Note {
+		return "note"
+	}
+	return string(s)
+}
+
+// Finding is one fault, or one piece of advice. All but Severity and Message may be empty.
 type Finding struct {
 	Severity Severity
 	Message  string
@@ -33,7 +40,7 @@ type Finding struct {
 //	site.yaml:14: error: OnionService web/site: spec.version: tor supports only version 3
 func (f Finding) String() string {
 	var parts []string
-	for _, part := range []string{position(f.File, f.Line), string(f.Severity), f.subject(), f.Field} {
+	for _, part := range []string{position(f.File, f.Line), f.Severity.String(), f.subject(), f.Field} {
 		if part != "" {
 			parts = append(parts, printable(part))
 		}
@@ -74,25 +81,4 @@ func position(file string, line int) string {
 		return file
 	}
 	return file + ":" + strconv.Itoa(line)
-}
-
-// locate returns where the user wrote a field, as far as that is known.
-func (o *Object) locate(path string) (file string, line int) {
-	if o.Original != nil {
-		if original := o.Original(); original != nil {
-			return original.locate(path)
-		}
-		return o.File, 0
-	}
-	line, _ = yamltree.Find(o.Tree(), path)
-	return o.File, line
-}
-
-// SeeLocation returns " (see FILE:LINE)", for a message that points to a second
-// object, or "" if its file is not known.
-func (o *Object) SeeLocation() string {
-	if at := position(o.locate("")); at != "" {
-		return " (see " + at + ")"
-	}
-	return ""
 }

@@ -13,12 +13,18 @@ import (
 // Findings collects the findings of one run. The zero value is ready to use,
 // from any number of goroutines.
 type Findings struct {
-	mutex sync.Mutex
-	list  []Finding
-	// unreadable holds the decoding errors, which outrank other findings.
-	unreadable []Finding
-	// blanks lists the fields of each object that decoding left empty.
-	blanks map[*Object][]string
+	mutex  sync.Mutex
+	list   []Finding
+	failed bool
+	// decodeErrors outrank the other findings about the fields that they left blank.
+	decodeErrors []Finding
+	blanks       map[objectField]bool
+	holdsBlank   map[objectField]bool
+}
+
+type objectField struct {
+	object *Object
+	path   string
 }
 
 // On returns a report about one object, or about the whole run if o is nil.
@@ -28,7 +34,7 @@ func (f *Findings) On(o *Object) *Report { return &Report{findings: f, object: o
 func (f *Findings) Add(finding Finding) {
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
-	f.list = append(f.list, finding)
+	f.list, f.failed = append(f.list, finding), f.failed || finding.Severity == Error
 }
 
 // AddFileError adds an error in reading or parsing a file.
@@ -42,21 +48,26 @@ func (f *Findings) AddFileError(file string, err error) {
 	f.Add(finding)
 }
 
-func (f *Findings) addUnreadable(finding Finding, blanks ...string) {
+func (f *Findings) addDecodeError(finding Finding, blanks ...string) {
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
 	if f.blanks == nil {
-		f.blanks = map[*Object][]string{}
+		f.blanks, f.holdsBlank = map[objectField]bool{}, map[objectField]bool{}
 	}
-	f.unreadable = append(f.unreadable, finding)
-	f.blanks[finding.Object] = append(f.blanks[finding.Object], blanks...)
+	f.decodeErrors, f.failed = append(f.decodeErrors, finding), true
+	for _, path := range blanks {
+		f.blanks[objectField{finding.Object, path}] = true
+		if end := strings.LastIndexAny(path, ".["); end >= 0 && path[end] == '.' {
+			f.holdsBlank[objectField{finding.Object, path[:end]}] = true
+		}
+	}
 }
 
 // Failed reports whether there is an error.
 func (f *Findings) Failed() bool {
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
-	return len(f.unreadable) > 0 || slices.ContainsFunc(f.list, func(f Finding) bool { return f.Severity == Error })
+	return f.failed
 }
 
 // PromoteWarnings turns the warnings so far into errors.
@@ -64,7 +75,9 @@ func (f *Findings) PromoteWarnings() {
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
 	for i := range f.list {
-		f.list[i].Severity = Error
+		if f.list[i].Severity == Warning {
+			f.list[i].Severity, f.failed = Error, true
+		}
 	}
 }
 
@@ -73,24 +86,24 @@ func (f *Findings) PromoteWarnings() {
 func (f *Findings) Sorted() []Finding {
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
-	sorted := append(slices.DeleteFunc(slices.Clone(f.list), f.isEcho), f.unreadable...)
-	for i := range sorted {
-		if finding := &sorted[i]; finding.Object != nil {
-			finding.File, finding.Line = finding.Object.locate(finding.Field)
+	sorted := append(slices.DeleteFunc(slices.Clone(f.list), f.followsFromDecodeError), f.decodeErrors...)
+	finder := yamltree.Finder{}
+	for i, finding := range sorted {
+		if o := finding.Object; o != nil {
+			sorted[i].File, sorted[i].Line = o.File, o.line(finding.Field, finder)
 		}
 	}
 	slices.SortStableFunc(sorted, compareFindings)
 	return slices.Compact(sorted)
 }
 
-// isEcho reports whether a finding is about a blank field, a part of one, or
-// the field that directly holds one.
-func (f *Findings) isEcho(finding Finding) bool {
-	return slices.ContainsFunc(f.blanks[finding.Object], func(blank string) bool {
-		if rest, ok := strings.CutPrefix(finding.Field, blank); ok {
-			return rest == "" || rest[0] == '.' || rest[0] == '['
+// followsFromDecodeError reports whether a finding is about a blank field, a part
+// of one, or the field that directly holds one.
+func (f *Findings) followsFromDecodeError(finding Finding) bool {
+	for i, c := range finding.Field + "." {
+		if (c == '.' || c == '[') && f.blanks[objectField{finding.Object, finding.Field[:i]}] {
+			return true
 		}
-		rest, ok := strings.CutPrefix(blank, finding.Field+".")
-		return ok && !strings.ContainsAny(rest, ".[")
-	})
+	}
+	return f.holdsBlank[objectField{finding.Object, finding.Field}]
 }

@@ -4,25 +4,40 @@ package krm
 
 import (
 	"context"
+	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
-// Function expands one kind of parent.
+// Function is a set of kinds that `precast fn` can pick by name.
 type Function struct {
-	// Name is the argument that picks the function in `precast fn`.
-	Name string
-	// Parent is the kind that the function expands.
-	Parent schema.GroupKind
+	Name  string
+	Kinds Kinds
+}
+
+// Kind is a kind of parent, and how to expand it.
+type Kind struct {
+	schema.GroupKind
 	// ClusterScoped says that a namespace on a parent means nothing.
 	ClusterScoped bool
-	// References lets a parent's fields follow the objects that they name when
-	// kustomize renames those.
+	// References lets a parent's fields follow the objects that kustomize renames.
 	References []Reference
-	// Expand returns a family for each parent that it expands, in the index's
-	// order. It changes nothing in the index, and reports all that is wrong.
-	Expand func(ctx context.Context, index *Index, findings *Findings) []Family
+	// NotInherited lists the labels of a parent that its children do not get.
+	NotInherited []string
+	// Protected lists fields of the children that a patch must leave alone.
+	Protected [][]string
+	// Expand returns a family for each parent that it expands, in their order.
+	// It is called once in a run, even with no parents, and reports all that is wrong.
+	Expand func(ctx context.Context, run *Run, parents []*Object) []Family
+}
+
+// Kinds are expanded in order, so a child of a later kind is expanded in the same run.
+type Kinds []Kind
+
+// Has reports whether kind is among them.
+func (kinds Kinds) Has(kind schema.GroupKind) bool {
+	return slices.ContainsFunc(kinds, func(k Kind) bool { return k.GroupKind == kind })
 }
 
 // Reference is a field of a parent that names another object.
@@ -32,6 +47,30 @@ type Reference struct {
 	// Group and Kind are those of the object that the field names.
 	Group, Kind string
 }
+
+// Mode says what a run is for.
+type Mode int
+
+const (
+	// Render makes the manifests for a cluster.
+	Render Mode = iota
+	// Describe needs no parameter and no certificate. References stand in for values.
+	Describe
+)
+
+// Run is what the kinds of one run share.
+type Run struct {
+	Index    *Index
+	Findings *Findings
+	// Kinds has those that `precast fn` was told to leave out too.
+	Kinds Kinds
+	Mode  Mode
+	// Mask returns what [Describe] shows for a literal secret. Call it in the input's order.
+	Mask func(secret []byte) string
+}
+
+// IsParent reports whether an object is of a kind that precast expands.
+func (r *Run) IsParent(o *Object) bool { return r.Kinds.Has(o.ID.GroupKind) }
 
 // Family is a parent and what a function made of it.
 type Family struct {

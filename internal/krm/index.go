@@ -1,10 +1,14 @@
 package krm
 
 import (
+	"iter"
+	"maps"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/precast-krm/precast/internal/host"
 )
 
 // Index is the input, for functions to look things up in.
@@ -16,10 +20,20 @@ type Index struct {
 	byFormerID map[ID][]*Object
 }
 
-// NewIndex indexes objects, and reports those that are repeated. It sets the
-// namespace in their IDs: namespace if they have none, and none if one of the
-// functions says that their kind is cluster-scoped.
-func NewIndex(objects []*Object, namespace string, functions []Function, findings *Findings) *Index {
+// AssignNamespaces is the last step of reading. It sets the namespace in the
+// objects' IDs: namespace if they have none, and none if their kind is cluster-scoped.
+func AssignNamespaces(objects []*Object, namespace string, kinds Kinds) {
+	for _, o := range objects {
+		if slices.ContainsFunc(kinds, func(k Kind) bool { return k.ClusterScoped && k.GroupKind == o.ID.GroupKind }) {
+			o.ID.Namespace = ""
+		} else if o.ID.Namespace == "" {
+			o.ID.Namespace = namespace
+		}
+	}
+}
+
+// NewIndex indexes objects, and reports those that are repeated.
+func NewIndex(objects []*Object, findings *Findings) *Index {
 	index := &Index{
 		objects:    objects,
 		byKind:     map[schema.GroupKind][]*Object{},
@@ -27,14 +41,18 @@ func NewIndex(objects []*Object, namespace string, functions []Function, finding
 		byFormerID: map[ID][]*Object{},
 	}
 	for _, o := range objects {
-		if slices.ContainsFunc(functions, func(f Function) bool { return f.ClusterScoped && f.Parent == o.ID.GroupKind }) {
-			o.ID.Namespace = ""
-		} else if o.ID.Namespace == "" {
-			o.ID.Namespace = namespace
-		}
 		index.add(o, findings)
 	}
 	return index
+}
+
+// AddChildren puts children of one kind in place of the objects with their identities.
+func (x *Index) AddChildren(kind schema.GroupKind, children []*Object) {
+	replaced := map[*Object]bool{}
+	for _, child := range children {
+		replaced[x.byID[child.ID]], x.byID[child.ID] = true, child
+	}
+	x.byKind[kind] = append(slices.DeleteFunc(x.byKind[kind], func(o *Object) bool { return replaced[o] }), children...)
 }
 
 func (x *Index) add(o *Object, findings *Findings) {
@@ -44,12 +62,8 @@ func (x *Index) add(o *Object, findings *Findings) {
 		return
 	}
 	x.byKind[o.ID.GroupKind] = append(x.byKind[o.ID.GroupKind], o)
-	namespaces := append(o.history("previousNamespaces"), o.ID.Namespace)
-	for _, name := range o.PreviousNames() {
-		for _, namespace := range namespaces {
-			former := ID{o.ID.GroupKind, namespace, name}
-			x.byFormerID[former] = append(x.byFormerID[former], o)
-		}
+	for _, former := range o.FormerIDs {
+		x.byFormerID[former] = append(x.byFormerID[former], o)
 	}
 }
 
@@ -60,19 +74,23 @@ func mayRepeat(first, o *Object, report *Report) bool {
 	switch {
 	case first.IsLocalConfig() && o.IsLocalConfig():
 		// Each package of a kpt tree may have a function config of the same name.
-	case first.isHelmHook() || o.isHelmHook():
-		report.Warnf(path, "this object is repeated%s, as a Helm hook may be; kubectl will apply both, and the last wins", first.SeeLocation())
+	case host.IsHelmHook(first.Annotations) || host.IsHelmHook(o.Annotations):
+		report.Warnf(path, "this object is repeated%s, as a Helm hook may be; kubectl will apply both, and the last wins",
+			first.SeeLocation())
 	default:
 		report.Errorf(path, "this object is repeated%s; remove or rename one", first.SeeLocation())
 	}
 	return !report.Failed()
 }
 
-// Objects returns every object, in the input's order.
+// Objects returns the input, in its order.
 func (x *Index) Objects() []*Object { return x.objects }
 
 // OfKind returns the objects of one kind, at any version, in the input's order.
 func (x *Index) OfKind(kind schema.GroupKind) []*Object { return x.byKind[kind] }
+
+// ByKind yields the objects of each kind, in no order of kinds.
+func (x *Index) ByKind() iter.Seq2[schema.GroupKind, []*Object] { return maps.All(x.byKind) }
 
 // Get returns the object with that identity, or nil.
 func (x *Index) Get(id ID) *Object { return x.byID[id] }
@@ -90,7 +108,7 @@ func (x *Index) Resolve(referrer *Object, ids ...ID) *Object {
 	for _, id := range ids {
 		candidates = append(candidates, x.byFormerID[id]...)
 	}
-	if i := slices.IndexFunc(candidates, func(o *Object) bool { return renamedAlike(o, referrer) }); i >= 0 {
+	if i := slices.IndexFunc(candidates, func(o *Object) bool { return o.Affixes == referrer.Affixes }); i >= 0 {
 		return candidates[i]
 	}
 	if len(candidates) == 0 {

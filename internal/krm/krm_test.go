@@ -1,6 +1,7 @@
 package krm
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -66,31 +67,66 @@ func TestIndexFindsRepeatsAfterSettlingNamespaces(t *testing.T) {
 	objects := func() []*Object {
 		return []*Object{object(t, "metadata: {name: a}"), object(t, "metadata: {name: a, namespace: web}")}
 	}
-	clusterScoped := []Function{{Parent: schema.GroupKind{Kind: "Service"}, ClusterScoped: true}}
+	clusterScoped := Kinds{{GroupKind: schema.GroupKind{Kind: "Service"}, ClusterScoped: true}}
 	for _, c := range []struct {
 		namespace string
-		functions []Function
+		kinds     Kinds
 		repeated  bool
 	}{{"other", nil, false}, {"web", nil, true}, {"other", clusterScoped, true}} {
 		var findings Findings
-		NewIndex(objects(), c.namespace, c.functions, &findings)
+		input := objects()
+		AssignNamespaces(input, c.namespace, c.kinds)
+		NewIndex(input, &findings)
 		assert.Equal(t, c.repeated, findings.Failed(), c)
 	}
 }
 
 func TestResolvePrefersTheReferrersOwnBase(t *testing.T) {
 	renamed := func(prefix, name string) *Object {
-		return object(t, "metadata:\n  name: "+prefix+name+"\n  annotations:\n    "+
-			internalPrefix+"previousNames: "+name+"\n    "+internalPrefix+"prefixes: "+prefix+"\n")
+		o := object(t, "metadata: {name: "+prefix+name+", namespace: shop}")
+		o.Affixes, o.FormerIDs = prefix, []ID{{o.ID.GroupKind, "default", name}}
+		return o
 	}
-	plain, fromA, fromB := object(t, "metadata: {name: web}"), renamed("a-", "web"), renamed("b-", "web")
-	index := NewIndex([]*Object{plain, fromA, fromB}, "shop", nil, new(Findings))
+	plain, fromA, fromB := object(t, "metadata: {name: web, namespace: shop}"), renamed("a-", "web"), renamed("b-", "web")
+	index := NewIndex([]*Object{plain, fromA, fromB}, new(Findings))
 	web := ID{schema.GroupKind{Kind: "Service"}, "shop", "web"}
 
 	assert.Same(t, fromB, index.Resolve(renamed("b-", "site"), web))
 	assert.Same(t, plain, index.Resolve(object(t, "metadata: {name: site}"), web))
 	web.Namespace = "other"
 	assert.Nil(t, index.Resolve(plain, web))
+}
+
+func TestANoteNeverFailsARun(t *testing.T) {
+	var findings Findings
+	findings.On(object(t, "metadata: {name: a}")).Notef(nil, "advice")
+	findings.PromoteWarnings()
+	assert.False(t, findings.Failed())
+	assert.Equal(t, []string{"app.yaml:1: note: Service a: advice"}, lines(&findings))
+
+	findings.On(nil).Warnf(nil, "a doubt")
+	assert.False(t, findings.Failed())
+	findings.PromoteWarnings()
+	assert.True(t, findings.Failed())
+	assert.Equal(t, []string{"error: a doubt", "app.yaml:1: note: Service a: advice"}, lines(&findings))
+}
+
+func TestTraceBelievesNoResultIfTooManyClaimAnObject(t *testing.T) {
+	named := func(name string) *Object { return object(t, "metadata: {name: "+name+"}") }
+	once, twice, contested, lost := named("once"), named("twice"), named("contested"), named("lost")
+	results := []*Object{named("0"), named("1"), named("2"), named("3"), named("4"), named("5")}
+	claims := []*Object{once, twice, twice, contested, contested, nil}
+	Trace(results, []*Object{once, twice, twice, contested, lost}, func(o *Object) *Object {
+		return claims[slices.Index(results, o)]
+	})
+	for i, result := range results[:3] {
+		assert.Same(t, claims[i], result.Written)
+		assert.Empty(t, result.Untraced)
+	}
+	for _, result := range results[3:] {
+		assert.Nil(t, result.Written)
+		assert.Equal(t, []*Object{contested, lost}, result.Untraced)
+	}
 }
 
 func TestFileSafe(t *testing.T) {

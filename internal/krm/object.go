@@ -4,22 +4,24 @@ import (
 	"bytes"
 	"strings"
 	"sync"
-	"weak"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/precast-krm/precast/api"
+	"github.com/precast-krm/precast/internal/host"
 	"github.com/precast-krm/precast/internal/yamltree"
 )
 
-// Object is one item of the list. Functions only read it.
+// Object is one item of the list. It does not change once it has been read.
 //
 // A tree takes some forty times the memory of its text. So an object that was
-// read from plain YAML keeps just that text, and its tree only while someone
-// uses it. A child stays a struct until it is written.
+// read from plain YAML keeps just that text until someone asks for its tree, and
+// a child stays a struct.
 type Object struct {
-	// ID has the namespace that the object will end up in, once it is indexed.
+	Origin
+
+	// ID has the namespace that the object will end up in.
 	ID ID
 	// HasOwnNamespace says that the object names a namespace itself.
 	HasOwnNamespace bool
@@ -28,45 +30,41 @@ type Object struct {
 	Labels      map[string]string
 	Annotations map[string]string
 
-	// File is the user's file that the object came from, if that is known.
-	File string
-	// Original is set if the object has been through kustomize or kpt, so that
-	// its lines are not those of File. It returns the object as the user wrote
-	// it, or nil.
-	Original func() *Object
-
-	document yamltree.Document
-	child    Child
-
-	parsing sync.Mutex
-	parsed  weak.Pointer[yamltree.Node]
+	tree func() *yamltree.Node
+	// text is nil unless the object was read from plain YAML.
+	text []byte
+	// withAnchors is nil unless the object was written with anchors.
+	withAnchors *yamltree.Node
 }
 
-// NewObject returns the object that a document holds.
+// NewObject returns the object that a document in the user's file holds.
 func NewObject(document yamltree.Document, file string) *Object {
 	tree, metadata := document.Tree, yamltree.Get(document.Tree, "metadata")
 	o := &Object{
 		APIVersion:  yamltree.Text(tree, "apiVersion"),
 		Labels:      yamltree.TextMap(metadata, "labels"),
 		Annotations: yamltree.TextMap(metadata, "annotations"),
-		File:        file,
-		document:    document,
+		tree:        func() *yamltree.Node { return tree },
+		text:        document.Text,
 	}
+	o.Origin = Origin{File: file, Written: o}
 	o.ID = ID{
 		GroupKind: schema.GroupKind{Group: groupOf(o.APIVersion), Kind: yamltree.Text(tree, "kind")},
 		Namespace: yamltree.Text(metadata, "namespace"),
 		Name:      yamltree.Text(metadata, "name"),
 	}
 	o.HasOwnNamespace = o.ID.Namespace != ""
-	if document.Text != nil {
-		o.document.Tree, o.document.Written, o.parsed = nil, nil, weak.Make(tree)
+	if line := document.Line; o.text != nil {
+		o.tree = sync.OnceValue(func() *yamltree.Node { return yamltree.Reparse(o.text, line) })
+	} else if document.Written != tree {
+		o.withAnchors = document.Written
 	}
 	return o
 }
 
 // FromTree returns the object that a tree without aliases holds.
 func FromTree(tree *yamltree.Node, file string) *Object {
-	return NewObject(yamltree.Document{Tree: tree, Written: tree}, file)
+	return NewObject(yamltree.Document{Tree: tree}, file)
 }
 
 // FromChild returns a child as an object.
@@ -78,7 +76,7 @@ func FromChild(child Child) *Object {
 		Labels:          child.GetLabels(),
 		Annotations:     child.GetAnnotations(),
 		HasOwnNamespace: child.GetNamespace() != "",
-		child:           child,
+		tree:            func() *yamltree.Node { return yamltree.With(yamltree.FromStruct(child), nil, "status") },
 	}
 }
 
@@ -93,33 +91,17 @@ func groupOf(apiVersion string) string {
 }
 
 // Tree returns the object's fields, without aliases. Callers must not change it.
-func (o *Object) Tree() *yamltree.Node {
-	if o.child != nil {
-		return yamltree.With(yamltree.FromStruct(o.child), nil, "status")
-	}
-	if o.document.Tree != nil {
-		return o.document.Tree
-	}
-	o.parsing.Lock()
-	defer o.parsing.Unlock()
-	tree := o.parsed.Value()
-	if tree == nil {
-		tree = yamltree.Reparse(o.document.Text, o.document.Line)
-		o.parsed = weak.Make(tree)
-	}
-	return tree
-}
+func (o *Object) Tree() *yamltree.Node { return o.tree() }
 
 // Has reports whether the object has a field, even an empty or null one.
-func (o *Object) Has(path *field.Path) bool {
-	_, value := yamltree.Find(o.Tree(), path.String())
-	return value != nil
-}
+func (o *Object) Has(path *field.Path) bool { return o.find(path) != nil }
 
 // Sets reports whether the object has a field that is not null.
-func (o *Object) Sets(path *field.Path) bool {
-	_, value := yamltree.Find(o.Tree(), path.String())
-	return !yamltree.IsNull(value)
+func (o *Object) Sets(path *field.Path) bool { return !yamltree.IsNull(o.find(path)) }
+
+func (o *Object) find(path *field.Path) *yamltree.Node {
+	_, value := yamltree.Finder{}.Find(o.Tree(), path.String())
+	return value
 }
 
 // Peek fills into with what fits it, and ignores the rest. It is for objects
@@ -129,8 +111,8 @@ func (o *Object) Peek(into any) { yamltree.Decode(o.Tree(), into) }
 // MayContain reports whether a key or value of the object may contain word,
 // which has no spaces or quotes. It is a cheap way to rule out most objects.
 func (o *Object) MayContain(word string) bool {
-	text := o.document.Text
-	return text == nil || bytes.Contains(text, []byte(word)) || bytes.Contains(text, []byte("\\\n"))
+	// A backslash may start an escape that spells a letter.
+	return o.text == nil || bytes.Contains(o.text, []byte(word)) || bytes.ContainsRune(o.text, '\\')
 }
 
 // EachValueWith calls visit for each value in the object that contains word.
@@ -159,6 +141,6 @@ func (o *Object) IsChild() bool {
 
 // IsLocalConfig reports whether the object is meant for tools, not for a cluster.
 func (o *Object) IsLocalConfig() bool {
-	value, present := o.Annotations[LocalConfigAnnotation]
+	value, present := o.Annotations[host.LocalConfigAnnotation]
 	return present && value != "false"
 }

@@ -33,6 +33,18 @@ func (r *Report) Warnf(path *field.Path, format string, args ...any) {
 	r.findings.Add(r.finding(Warning, path, fmt.Sprintf(format, args...)))
 }
 
+// Notef adds advice about input that works.
+func (r *Report) Notef(path *field.Path, format string, args ...any) {
+	r.findings.Add(r.finding(Note, path, fmt.Sprintf(format, args...)))
+}
+
+// Refuse adds an error about a field that the caller leaves blank. Findings
+// that merely follow from the blank are dropped.
+func (r *Report) Refuse(path *field.Path, err error) {
+	r.failed = true
+	r.findings.addDecodeError(r.finding(Error, path, err.Error()), path.String())
+}
+
 // Invalid adds the errors of one of apimachinery's validators. They quote the
 // bad value, so this is not for anything that may be secret.
 func (r *Report) Invalid(errs field.ErrorList) {
@@ -77,7 +89,7 @@ func (r *Report) Decode(into any) {
 		if problem.Meant != nil {
 			blanks = append(blanks, problem.Meant.String())
 		}
-		r.findings.addUnreadable(finding, blanks...)
+		r.findings.addDecodeError(finding, blanks...)
 	}
 	if metadata, ok := into.(metav1.Object); ok {
 		r.checkMetadata(metadata)

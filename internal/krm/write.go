@@ -2,6 +2,7 @@ package krm
 
 import (
 	"bytes"
+	"cmp"
 	"io"
 
 	"github.com/precast-krm/precast/internal/parallel"
@@ -9,29 +10,17 @@ import (
 )
 
 // YAML returns the object as a document without anchors. One that was read
-// as such, and has not been edited, comes back byte for byte. A child gives up
-// its struct for the text, which is smaller, so two goroutines may not write one.
+// as such, and has not been edited, comes back byte for byte.
 func (o *Object) YAML() ([]byte, error) {
-	if text := o.document.Text; bytes.HasSuffix(text, []byte("\n")) {
-		return text, nil
+	if bytes.HasSuffix(o.text, []byte("\n")) {
+		return o.text, nil
 	}
-	text, err := yamltree.Marshal(yamltree.InBlockStyle(o.Tree()))
-	if err == nil && o.child != nil {
-		o.child, o.document = nil, yamltree.Document{Text: text, Line: 1}
-	}
-	return text, err
+	return yamltree.Marshal(yamltree.InBlockStyle(o.Tree()))
 }
 
 // ListItem returns the object as an item of a YAML list, with its anchors.
 func (o *Object) ListItem() ([]byte, error) {
-	return yamltree.Marshal(yamltree.NewList(o.written()))
-}
-
-func (o *Object) written() *yamltree.Node {
-	if o.document.Written == nil {
-		return o.Tree()
-	}
-	return o.document.Written
+	return yamltree.Marshal(yamltree.NewList(cmp.Or(o.withAnchors, o.Tree())))
 }
 
 // WriteStream writes objects as YAML documents. If one cannot be encoded,

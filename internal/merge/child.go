@@ -4,14 +4,18 @@ import (
 	"maps"
 
 	"github.com/precast-krm/precast/api"
+	"github.com/precast-krm/precast/internal/host"
 	"github.com/precast-krm/precast/internal/krm"
 )
 
 // adopt gives a child its mark, and what it inherits from its parent.
-func adopt(child krm.Child, parent *krm.Object) {
-	child.SetLabels(layered(krm.Inheritable(parent.Labels), child.GetLabels(),
-		map[string]string{api.ManagedByLabel: api.ManagedBy}))
-	child.SetAnnotations(layered(krm.Inheritable(parent.Annotations), child.GetAnnotations(),
+func adopt(child krm.Child, parent *krm.Object, kind krm.Kind) {
+	labels := host.Inheritable(parent.Labels)
+	for _, label := range kind.NotInherited {
+		delete(labels, label)
+	}
+	child.SetLabels(layered(labels, child.GetLabels(), map[string]string{api.ManagedByLabel: api.ManagedBy}))
+	child.SetAnnotations(layered(host.Inheritable(parent.Annotations), child.GetAnnotations(),
 		map[string]string{api.OwnerAnnotation: api.Owner(parent.ID.Kind, parent.ID.Name)}))
 }
 

@@ -1,8 +1,12 @@
-// Package merge puts the functions' children into the list, and takes out the
-// stale ones. docs/architecture.md states its rules.
+// Package merge expands each kind in turn, puts the children into the list, and
+// takes out the stale ones. docs/architecture.md states its rules.
 package merge
 
 import (
+	"context"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/precast-krm/precast/internal/krm"
@@ -10,86 +14,106 @@ import (
 	"github.com/precast-krm/precast/internal/patch"
 )
 
+// Host is a program that keeps the result in place of the input, as kpt does.
+type Host interface {
+	// Place says where the children are to be kept.
+	Place(families []krm.Family)
+	// Abandoned reports whether a child, whose parent is not in the input, must go.
+	Abandoned(child *krm.Object, parent krm.ID) bool
+	// Check reports what the host would get wrong in the output.
+	Check(output []*krm.Object)
+}
+
 // Merger merges the families of one run.
 type Merger struct {
-	Index *krm.Index
-	// Functions are those that ran. What belongs to any other is left alone.
-	Functions []krm.Function
+	*krm.Run
+	// Expanding are the kinds to expand. What belongs to any other is left alone.
+	Expanding krm.Kinds
 	Patches   *patch.Set
-	// InPlace says that the result replaces the input, as under kpt. Children
-	// then go in a file beside their parent.
-	InPlace  bool
-	Findings *krm.Findings
+	// Host is nil if the result goes to a cluster.
+	Host Host
+
+	children    map[*krm.Object][]*krm.Object
+	localConfig map[*krm.Object]bool
+	parents     map[krm.ID]*krm.Object
 }
 
 // Merge returns the input in its order, with each parent followed by its children.
-func (m *Merger) Merge(families []krm.Family) []*krm.Object {
-	families = parallel.Map(families, func(family krm.Family) krm.Family {
-		for _, child := range family.Children {
-			adopt(child, family.Parent)
+func (m *Merger) Merge(ctx context.Context) []*krm.Object {
+	m.children, m.localConfig = map[*krm.Object][]*krm.Object{}, map[*krm.Object]bool{}
+	m.parents = map[krm.ID]*krm.Object{}
+	for i, kind := range m.Expanding {
+		m.expand(ctx, kind, m.Expanding[i+1:])
+	}
+	m.Patches.WarnOfUnused(m.Index.Objects())
+	var output []*krm.Object
+	for _, o := range m.Index.Objects() {
+		if m.parents[o.ID] == nil && !m.isStale(o) {
+			output = m.appendFamily(output, o)
 		}
-		family.Children = m.Patches.Apply(family.Children)
+	}
+	if m.Host != nil {
+		m.Host.Check(output)
+	}
+	return output
+}
+
+// expand makes the children of one kind. Those of a later kind become its parents.
+func (m *Merger) expand(ctx context.Context, kind krm.Kind, later krm.Kinds) {
+	parents := slices.DeleteFunc(slices.Clone(m.Index.OfKind(kind.GroupKind)), func(o *krm.Object) bool {
+		return m.parents[o.ID] == nil && m.isStale(o)
+	})
+	families := parallel.Map(kind.Expand(ctx, m.Run, parents), func(family krm.Family) krm.Family {
+		for _, child := range family.Children {
+			adopt(child, family.Parent, kind)
+		}
+		family.Children = m.Patches.Apply(family.Children, kind.Protected)
 		return family
 	})
-	m.Patches.WarnOfUnused(m.Index.Objects())
-	if m.InPlace {
-		placeBesideParents(families)
+	if m.Host != nil {
+		m.Host.Place(families)
 	}
-
-	children, parents := m.claim(families)
-	localConfig := map[*krm.Object]bool{}
+	newParents := map[schema.GroupKind][]*krm.Object{}
 	for _, family := range families {
-		localConfig[family.Parent] = family.LocalConfig
-	}
-	var merged []*krm.Object
-	for _, o := range m.Index.Objects() {
-		if parents[o.ID] != nil || m.isStale(o) {
-			continue
-		}
-		// Only a host that keeps the input needs a parent that is local config.
-		if m.InPlace || !localConfig[o] {
-			merged = append(merged, m.settle(o, localConfig[o], len(children[o]) > 0))
-		}
-		merged = append(merged, children[o]...)
-	}
-	return merged
-}
-
-// claim returns the children of each parent and the parent of each child, and
-// reports the identities that are already taken.
-func (m *Merger) claim(families []krm.Family) (map[*krm.Object][]*krm.Object, map[krm.ID]*krm.Object) {
-	children, parents := map[*krm.Object][]*krm.Object{}, map[krm.ID]*krm.Object{}
-	namePath := field.NewPath("metadata", "name")
-	for _, family := range families {
+		m.localConfig[family.Parent] = family.LocalConfig
 		for _, typed := range family.Children {
 			child := krm.FromChild(typed)
-			if other := parents[child.ID]; other != nil {
-				m.Findings.On(family.Parent).Errorf(namePath, "it yields %s, and so does %s%s; rename one", child.ID, other.ID, other.SeeLocation())
-			} else if existing := m.Index.Get(child.ID); existing != nil && !existing.IsChild() {
-				m.Findings.On(family.Parent).Errorf(namePath,
-					"it yields %s, which is already in the input%s and is not precast's; remove that object, or rename one of them", child.ID, existing.SeeLocation())
+			if later.Has(child.ID.GroupKind) {
+				child = family.Parent.Derive(child.Tree())
+				newParents[child.ID.GroupKind] = append(newParents[child.ID.GroupKind], child)
 			}
-			parents[child.ID] = family.Parent
-			children[family.Parent] = append(children[family.Parent], child)
+			m.claim(child, family.Parent)
 		}
 	}
-	return children, parents
+	for kind, children := range newParents {
+		m.Index.AddChildren(kind, children)
+	}
 }
 
-// isStale reports whether an object that no parent yields now must go. An
-// orphan may be the output of an earlier render, whose parent was left out as
-// local config, so only one in the file that precast made for it is stale.
-func (m *Merger) isStale(o *krm.Object) bool {
-	kind, name, marked := o.Owner()
-	for _, f := range m.Functions {
-		if !marked || f.Parent.Kind != kind {
-			continue
-		}
-		parent := krm.ID{GroupKind: f.Parent, Namespace: o.ID.Namespace, Name: name}
-		if f.ClusterScoped {
-			parent.Namespace = ""
-		}
-		return m.Index.Get(parent) != nil || m.InPlace && m.isLeftBehind(o, parent)
+// claim gives a child to its parent, and reports if its identity is already taken.
+func (m *Merger) claim(child, parent *krm.Object) {
+	report, path := m.Findings.On(parent), field.NewPath("metadata", "name")
+	if other := m.parents[child.ID]; other != nil {
+		report.Errorf(path, "it yields %s, and so does %s%s; rename one", child.ID, other.ID, other.SeeLocation())
+	} else if existing := m.Index.Get(child.ID); existing != nil && !existing.IsChild() {
+		report.Errorf(path, "it yields %s, which is already in the input%s and is not precast's; "+
+			"remove that object, or rename one of them", child.ID, existing.SeeLocation())
 	}
-	return false
+	m.parents[child.ID], m.children[parent] = parent, append(m.children[parent], child)
+}
+
+// isStale reports whether an object that no parent yields now must go. An orphan
+// may be the output of an earlier render, whose parent was left out as local
+// config, so only the host can tell.
+func (m *Merger) isStale(o *krm.Object) bool {
+	owner, name, marked := o.Owner()
+	i := slices.IndexFunc(m.Expanding, func(kind krm.Kind) bool { return kind.Kind == owner })
+	if !marked || i < 0 {
+		return false
+	}
+	parent := krm.ID{GroupKind: m.Expanding[i].GroupKind, Namespace: o.ID.Namespace, Name: name}
+	if m.Expanding[i].ClusterScoped {
+		parent.Namespace = ""
+	}
+	return m.Index.Get(parent) != nil || m.Host != nil && m.Host.Abandoned(o, parent)
 }

@@ -1,6 +1,7 @@
 package merge
 
 import (
+	"context"
 	"strings"
 	"testing"
 
@@ -10,13 +11,20 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/precast-krm/precast/internal/host/kpt"
 	"github.com/precast-krm/precast/internal/krm"
+	"github.com/precast-krm/precast/internal/parallel"
 	"github.com/precast-krm/precast/internal/patch"
-	"github.com/precast-krm/precast/internal/source"
 	"github.com/precast-krm/precast/internal/yamltree"
 )
 
-var widgets = krm.Function{Parent: schema.GroupKind{Group: "example.com", Kind: "Widget"}}
+var widgets = krm.Kinds{{
+	GroupKind:    schema.GroupKind{Group: "example.com", Kind: "Widget"},
+	NotInherited: []string{"withheld"},
+	Expand: func(_ context.Context, _ *krm.Run, parents []*krm.Object) []krm.Family {
+		return parallel.Map(parents, widgetFamily)
+	},
+}}
 
 // widgetFamily yields a Service for each name in a Widget's "yields".
 func widgetFamily(parent *krm.Object) krm.Family {
@@ -35,14 +43,15 @@ func widgetFamily(parent *krm.Object) krm.Family {
 func merge(t *testing.T, inPlace bool, documents ...string) ([]*krm.Object, []krm.Finding) {
 	t.Helper()
 	findings := new(krm.Findings)
-	reader := source.Reader{Stdin: strings.NewReader(strings.Join(documents, "\n---\n")), Findings: findings}
-	m := Merger{Functions: []krm.Function{widgets}, Patches: new(patch.Set), InPlace: inPlace, Findings: findings}
-	m.Index = krm.NewIndex(reader.Read(source.Stdin), "web", m.Functions, findings)
-	var families []krm.Family
-	for _, parent := range m.Index.OfKind(widgets.Parent) {
-		families = append(families, widgetFamily(parent))
+	reader := krm.Reader{Findings: findings}
+	input := reader.Parse([]byte(strings.Join(documents, "\n---\n")), "input.yaml", krm.RefuseOther)
+	krm.AssignNamespaces(input, "web", widgets)
+	run := &krm.Run{Index: krm.NewIndex(input, findings), Findings: findings, Kinds: widgets}
+	m := Merger{Run: run, Expanding: widgets, Patches: new(patch.Set)}
+	if inPlace {
+		m.Host = kpt.NewPackage(input, nil, findings)
 	}
-	return m.Merge(families), findings.Sorted()
+	return m.Merge(t.Context()), findings.Sorted()
 }
 
 func widget(metadata, rest string) string {
@@ -63,7 +72,7 @@ func names(objects []*krm.Object) string {
 
 func TestChildrenInheritAllButBookkeeping(t *testing.T) {
 	objects, _ := merge(t, false, widget(`name: w,
-  labels: {team: a, app: theirs, app.kubernetes.io/managed-by: Helm, kustomize.toolkit.fluxcd.io/name: x},
+  labels: {team: a, withheld: a, app: theirs, app.kubernetes.io/managed-by: Helm, kustomize.toolkit.fluxcd.io/name: x},
   annotations: {note: kept, precast.dev/private: "true", config.k8s.io/id: "1", internal.config.kubernetes.io/prefixes: p-,
     argocd.argoproj.io/tracking-id: x, kubectl.kubernetes.io/last-applied-configuration: x}`, "yields: s"))
 	child := objects[1]
@@ -93,7 +102,7 @@ func TestReplacingAndPruning(t *testing.T) {
 func TestTakenIdentitiesAreErrors(t *testing.T) {
 	_, findings := merge(t, false, service("theirs", ""), widget("name: a", "yields: theirs shared"), widget("name: b", "yields: shared"))
 	require.Len(t, findings, 2)
-	assert.Contains(t, findings[0].String(), ":7: error: Widget web/a: metadata.name: it yields Service web/theirs, which is already in the input (see (standard input):1)")
+	assert.Contains(t, findings[0].String(), ":7: error: Widget web/a: metadata.name: it yields Service web/theirs, which is already in the input (see input.yaml:1)")
 	assert.Contains(t, findings[1].String(), "Widget web/b: metadata.name: it yields Service web/shared, and so does Widget web/a")
 }
 
@@ -134,7 +143,7 @@ func TestChildrenGoInOneFileBesideTheirParent(t *testing.T) {
 	objects, _ := merge(t, true, widget("name: w, namespace: a"+inFile, "yields: s1 s2"), widget("name: w, namespace: b"+inFile, "yields: s1"))
 	var places []string
 	for _, o := range objects {
-		places = append(places, o.Path()+" "+o.Annotations[krm.IndexAnnotation])
+		places = append(places, kpt.Path(o)+" "+o.Annotations["internal.config.kubernetes.io/index"])
 	}
 	assert.Equal(t, []string{
 		"app/site.yaml ", "app/widget_w.precast.yaml 0", "app/widget_w.precast.yaml 1",

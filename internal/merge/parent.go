@@ -1,24 +1,37 @@
 package merge
 
 import (
-	"slices"
-
+	"github.com/precast-krm/precast/internal/host"
 	"github.com/precast-krm/precast/internal/krm"
 )
 
-// settle returns an object of the input as it goes into the output.
-func (m *Merger) settle(o *krm.Object, localConfig, hasChildren bool) *krm.Object {
-	if !slices.ContainsFunc(m.Functions, func(f krm.Function) bool { return f.Parent == o.ID.GroupKind }) {
-		return o
+// addedLocalConfig is on an object that precast, not its author, made local config.
+const addedLocalConfig = "precast.dev/added-local-config"
+
+// appendFamily appends an object, and after it all that descends from it.
+func (m *Merger) appendFamily(output []*krm.Object, o *krm.Object) []*krm.Object {
+	switch {
+	case !m.Expanding.Has(o.ID.GroupKind):
+		output = append(output, o)
+	case m.Host == nil && m.localConfig[o]: // only a host that keeps the input needs it
+	case m.Host == nil && len(m.children[o]) > 0:
+		output = append(output, m.markLocalConfig(o).WithNamespace()) // or it might be applied apart from its children
+	default:
+		output = append(output, m.markLocalConfig(o))
 	}
-	if hasChildren && !m.InPlace {
-		o = o.WithNamespace() // or it might be applied apart from its children
+	for _, child := range m.children[o] {
+		output = m.appendFamily(output, child)
 	}
-	switch noted := o.Annotations[krm.LocalConfigNote] != ""; {
-	case localConfig && !o.IsLocalConfig():
-		return o.WithAnnotation(krm.LocalConfigAnnotation, "true").WithAnnotation(krm.LocalConfigNote, "true")
-	case !localConfig && noted:
-		return o.WithAnnotation(krm.LocalConfigAnnotation, "").WithAnnotation(krm.LocalConfigNote, "")
+	return output
+}
+
+// markLocalConfig adds the mark if the parent needs it, and takes back one that precast added if not.
+func (m *Merger) markLocalConfig(o *krm.Object) *krm.Object {
+	switch {
+	case m.localConfig[o] && !o.IsLocalConfig():
+		return o.WithAnnotation(host.LocalConfigAnnotation, "true").WithAnnotation(addedLocalConfig, "true")
+	case !m.localConfig[o] && o.Annotations[addedLocalConfig] != "":
+		return o.WithAnnotation(host.LocalConfigAnnotation, "").WithAnnotation(addedLocalConfig, "")
 	}
 	return o
 }

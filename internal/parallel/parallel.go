@@ -2,47 +2,32 @@
 package parallel
 
 import (
+	"cmp"
 	"runtime"
-	"sync"
-	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
 )
 
 // Map returns f of each item, in the items' order.
 func Map[In, Out any](items []In, f func(In) Out) []Out {
-	if len(items) == 1 { // Waking another thread would cost more than it saves.
-		return []Out{f(items[0])}
-	}
-	results := make([]Out, len(items))
-	var taken atomic.Int64
-	var workers sync.WaitGroup
-	for range min(runtime.GOMAXPROCS(0), len(items)) {
-		workers.Go(func() {
-			for i := taken.Add(1) - 1; i < int64(len(items)); i = taken.Add(1) - 1 {
-				results[i] = f(items[i])
-			}
-		})
-	}
-	workers.Wait()
+	results, _ := TryMap(items, func(item In) (Out, error) { return f(item), nil })
 	return results
 }
 
 // TryMap is [Map] for an f that can fail. The error is that of the first item
-// that failed, whichever failed soonest.
+// that failed, whichever failed soonest, so that messages do not vary.
 func TryMap[In, Out any](items []In, f func(In) (Out, error)) ([]Out, error) {
-	type attempt struct {
-		result Out
-		err    error
+	results, errs := make([]Out, len(items)), make([]error, len(items))
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i, item := range items {
+		group.Go(func() error {
+			results[i], errs[i] = f(item)
+			return errs[i]
+		})
 	}
-	attempts := Map(items, func(item In) attempt {
-		result, err := f(item)
-		return attempt{result, err}
-	})
-	results := make([]Out, len(items))
-	for i, a := range attempts {
-		if a.err != nil {
-			return nil, a.err
-		}
-		results[i] = a.result
+	if group.Wait() != nil {
+		return nil, cmp.Or(errs...)
 	}
 	return results, nil
 }

@@ -17,9 +17,9 @@ import (
 )
 
 // compile returns a patch for each document in one entry of the settings.
-func compile(spec settings.Patch, path *field.Path, report *krm.Report) []*patch {
+func compile(spec settings.Patch, parser *yamltree.Parser, path *field.Path, report *krm.Report) []*patch {
 	var patches []*patch
-	for _, document := range documentsOf(spec, path, report) {
+	for _, document := range documentsOf(spec, parser, path, report) {
 		tree, target := document.Tree, spec.Target
 		p := &patch{path: path}
 		switch {
@@ -37,7 +37,7 @@ func compile(spec settings.Patch, path *field.Path, report *krm.Report) []*patch
 			continue
 		}
 		var err error
-		if p.selects, err = selector(target); err != nil {
+		if p.target, err = compileTarget(target); err != nil {
 			report.Errorf(path.Child("target"), "%v", err)
 			continue
 		}
@@ -46,12 +46,11 @@ func compile(spec settings.Patch, path *field.Path, report *krm.Report) []*patch
 	return patches
 }
 
-func documentsOf(spec settings.Patch, path *field.Path, report *krm.Report) []yamltree.Document {
+func documentsOf(spec settings.Patch, parser *yamltree.Parser, path *field.Path, report *krm.Report) []yamltree.Document {
 	if (spec.Patch == "") == (spec.Path == "") {
 		report.Errorf(path, "set either patch or path")
 		return nil
 	}
-	var parser yamltree.Parser
 	text, textPath := []byte(spec.Patch), path.Child("patch")
 	if spec.Path != "" {
 		var err error

@@ -11,25 +11,22 @@ import (
 	"github.com/precast-krm/precast/internal/yamltree"
 )
 
-// protectedFields are a child's identity, mark and selector, and a
-// SealedSecret's ciphertext with the scope that it opens in.
+// protectedFields are a child's identity, mark and selector.
 var protectedFields = [][]string{
 	{"apiVersion"},
 	{"kind"},
 	{"metadata", "name"},
 	{"metadata", "namespace"},
 	{"metadata", "labels", api.ManagedByLabel},
-	{"metadata", "annotations", "sealedsecrets.bitnami.com/namespace-wide"},
-	{"metadata", "annotations", "sealedsecrets.bitnami.com/cluster-wide"},
 	{"spec", "selector"},
 	{"spec", "podSelector"},
-	{"spec", "encryptedData"},
 }
 
 // changedProtectedField names the first field that differs but must not, or "".
-func changedProtectedField(before, after *krm.Object) string {
+// more are the fields that the parent's kind protects.
+func changedProtectedField(before, after *krm.Object, more [][]string) string {
 	old, patched := before.Tree(), after.Tree()
-	fields := slices.Clone(protectedFields)
+	fields := slices.Concat(protectedFields, more)
 	for _, key := range slices.Sorted(maps.Keys(before.Annotations)) {
 		if strings.HasPrefix(key, "precast.dev/") {
 			fields = append(fields, []string{"metadata", "annotations", key})

@@ -19,15 +19,17 @@ import (
 // Set is the patches of one run.
 type Set struct {
 	patches []*patch
-	// source is the object that lists the patches.
-	source   *krm.Object
+	// byPrefix holds the patches' places by what a child's name must start with,
+	// so that a child is not compared with the patches for all the others.
+	byPrefix map[string][]int
 	findings *krm.Findings
 }
 
 type patch struct {
-	// path is the patch's place in the settings.
-	path    *field.Path
-	selects func(*krm.Object) bool
+	// source is the object that lists the patch, and path its place there.
+	source *krm.Object
+	path   *field.Path
+	target
 	// filterFor returns a filter of its own for each child, as filters change
 	// the patch that they hold.
 	filterFor func(*krm.Object) kio.Filter
@@ -37,23 +39,39 @@ type patch struct {
 // Compile reads and checks the settings' patches.
 func Compile(cfg *config.Config, findings *krm.Findings) *Set {
 	path := field.NewPath("spec", "patches")
-	set := &Set{source: cfg.Source(path), findings: findings}
+	set, source := &Set{byPrefix: map[string][]int{}, findings: findings}, cfg.Source(path)
+	var parser yamltree.Parser
 	for i, spec := range cfg.Patches {
-		set.patches = append(set.patches, compile(spec, path.Index(i), findings.On(set.source))...)
+		for _, p := range compile(spec, &parser, path.Index(i), findings.On(source)) {
+			p.source = source
+			set.byPrefix[p.namePrefix] = append(set.byPrefix[p.namePrefix], len(set.patches))
+			set.patches = append(set.patches, p)
+		}
 	}
 	return set
 }
 
+// candidates returns, in order, the patches that may be for a child of that name.
+func (s *Set) candidates(name string) (places []int) {
+	for length := range len(name) + 1 {
+		places = append(places, s.byPrefix[name[:length]]...)
+	}
+	slices.Sort(places)
+	return places
+}
+
 // Apply returns one family's children patched, less those that a patch deletes.
 // Several goroutines may call it at once.
-func (s *Set) Apply(children []krm.Child) []krm.Child {
+func (s *Set) Apply(children []krm.Child, protected [][]string) []krm.Child {
 	if len(s.patches) == 0 {
 		return children
 	}
 	var patched []krm.Child
 	for _, child := range children {
-		for i := 0; i < len(s.patches) && child != nil; i++ {
-			child = s.applyOne(s.patches[i], child)
+		for _, i := range s.candidates(child.GetName()) {
+			if child != nil {
+				child = s.applyOne(s.patches[i], child, protected)
+			}
 		}
 		if child != nil {
 			patched = append(patched, child)
@@ -64,13 +82,13 @@ func (s *Set) Apply(children []krm.Child) []krm.Child {
 }
 
 // applyOne returns the child as it was if the patch is not for it, or fails.
-func (s *Set) applyOne(p *patch, child krm.Child) krm.Child {
+func (s *Set) applyOne(p *patch, child krm.Child, protected [][]string) krm.Child {
 	target := krm.FromChild(child)
 	if !p.selects(target) {
 		return child
 	}
 	p.used.Store(true)
-	report := s.findings.On(s.source)
+	report := s.findings.On(p.source)
 	results, err := p.filterFor(target).Filter([]*yaml.RNode{yaml.NewRNode(quoteStrings(target.Tree()))})
 	if err != nil {
 		report.Errorf(p.path, "cannot be applied to %s: %v", target.ID, err)
@@ -84,8 +102,9 @@ func (s *Set) applyOne(p *patch, child krm.Child) krm.Child {
 	for _, problem := range yamltree.Decode(results[0].YNode(), patched) {
 		report.Errorf(p.path, "in %s, it sets %s: %s", target.ID, problem.Path, problem.Message)
 	}
-	if changed := changedProtectedField(target, krm.FromChild(patched)); changed != "" && !report.Failed() {
-		report.Errorf(p.path, "in %s, it changes %s, which a patch must leave alone; change the parent or the settings instead", target.ID, changed)
+	if changed := changedProtectedField(target, krm.FromChild(patched), protected); changed != "" && !report.Failed() {
+		report.Errorf(p.path, "in %s, it changes %s, which a patch must leave alone; "+
+			"change the parent or the settings instead", target.ID, changed)
 	}
 	if report.Failed() {
 		return child
@@ -111,10 +130,17 @@ func (s *Set) WarnOfUnused(input []*krm.Object) {
 	if len(s.patches) == 0 || s.findings.Failed() {
 		return // a parent with an error has no children to match
 	}
+	for _, o := range input {
+		for _, i := range s.candidates(o.ID.Name) {
+			if p := s.patches[i]; o.IsChild() && p.selects(o) {
+				p.used.Store(true)
+			}
+		}
+	}
 	for _, p := range s.patches {
-		isFor := func(o *krm.Object) bool { return o.IsChild() && p.selects(o) }
-		if !p.used.Load() && !slices.ContainsFunc(input, isFor) {
-			s.findings.On(s.source).Warnf(p.path, "this patch matches no child; correct its target, or remove it (patches apply only to what precast makes)")
+		if !p.used.Load() {
+			s.findings.On(p.source).Warnf(p.path, "this patch matches no child; correct its target, or remove it "+
+				"(patches apply only to what precast makes)")
 		}
 	}
 }

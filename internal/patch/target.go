@@ -2,6 +2,7 @@ package patch
 
 import (
 	"errors"
+	"regexp"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/labels"
@@ -12,7 +13,21 @@ import (
 	"github.com/precast-krm/precast/internal/krm"
 )
 
-// selector returns the test for the children that a target selects.
+// target says which children a patch is for.
+type target struct {
+	selects func(*krm.Object) bool
+	// namePrefix starts the name of every child that it selects.
+	namePrefix string
+}
+
+func compileTarget(spec *settings.Target) (t target, err error) {
+	if name, err := regexp.Compile(spec.Name); err == nil {
+		t.namePrefix, _ = name.LiteralPrefix()
+	}
+	t.selects, err = selector(spec)
+	return t, err
+}
+
 func selector(target *settings.Target) (func(*krm.Object) bool, error) {
 	identity, identityErr := types.NewSelectorRegex(&types.Selector{ResId: resid.ResId{
 		Gvk:       resid.Gvk{Group: target.Group, Version: target.Version, Kind: target.Kind},
@@ -26,8 +41,8 @@ func selector(target *settings.Target) (func(*krm.Object) bool, error) {
 	}
 	return func(o *krm.Object) bool {
 		version := strings.TrimPrefix(o.APIVersion, o.ID.Group+"/")
-		return identity.MatchGvk(resid.Gvk{Group: o.ID.Group, Version: version, Kind: o.ID.Kind}) &&
+		return byLabel.Matches(labels.Set(o.Labels)) && byAnnotation.Matches(labels.Set(o.Annotations)) &&
 			identity.MatchName(o.ID.Name) && identity.MatchNamespace(o.ID.Namespace) &&
-			byLabel.Matches(labels.Set(o.Labels)) && byAnnotation.Matches(labels.Set(o.Annotations))
+			identity.MatchGvk(resid.Gvk{Group: o.ID.Group, Version: version, Kind: o.ID.Kind})
 	}, nil
 }

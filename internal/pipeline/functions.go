@@ -1,6 +1,8 @@
 package pipeline
 
 import (
+	"slices"
+
 	"github.com/precast-krm/precast/functions/egress"
 	"github.com/precast-krm/precast/functions/onion"
 	"github.com/precast-krm/precast/functions/ssm"
@@ -8,7 +10,7 @@ import (
 	"github.com/precast-krm/precast/internal/krm"
 )
 
-// constructors lists the functions. A new kind needs one line here.
+// constructors lists the functions, in the order in which they run. A new one needs one line here.
 var constructors = []func(*config.Config) krm.Function{
 	onion.New,
 	egress.New,
@@ -16,18 +18,19 @@ var constructors = []func(*config.Config) krm.Function{
 }
 
 // FunctionNames returns the names that `precast fn` takes.
-func FunctionNames() []string {
-	var names []string
-	for _, f := range newFunctions(new(config.Config)) {
-		names = append(names, f.Name)
+func FunctionNames() (names []string) {
+	for _, construct := range constructors {
+		names = append(names, construct(new(config.Config)).Name)
 	}
 	return names
 }
 
-func newFunctions(cfg *config.Config) []krm.Function {
-	functions := make([]krm.Function, len(constructors))
-	for i, construct := range constructors {
-		functions[i] = construct(cfg)
+// kindsOf returns the kinds of the named functions, or of all if none is named.
+func kindsOf(cfg *config.Config, names ...string) (kinds krm.Kinds) {
+	for _, construct := range constructors {
+		if f := construct(cfg); len(names) == 0 || slices.Contains(names, f.Name) {
+			kinds = append(kinds, f.Kinds...)
+		}
 	}
-	return functions
+	return kinds
 }

@@ -8,7 +8,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/precast-krm/precast/internal/krm"
 	"github.com/precast-krm/precast/internal/pipeline"
 	"github.com/precast-krm/precast/internal/resourcelist"
 	"github.com/precast-krm/precast/internal/testing/rendertest"
@@ -56,8 +55,9 @@ func TestSettingsPathsFollowTheKptPackage(t *testing.T) {
 
 func TestChildrenLackKptsSelectionMark(t *testing.T) {
 	result := rendertest.Result{Result: transformPackage(t, "pay.example.com")}
-	assert.Contains(t, result.Find("ExternalService", "pay").Annotations, krm.SelectionAnnotation)
-	assert.NotContains(t, result.Find("Deployment", "pay").Annotations, krm.SelectionAnnotation, "kpt would drop it")
+	const selectionMark = "internal.config.k8s.io/kpt-resource-id"
+	assert.Contains(t, result.Find("ExternalService", "pay").Annotations, selectionMark)
+	assert.NotContains(t, result.Find("Deployment", "pay").Annotations, selectionMark, "kpt would drop it")
 }
 
 func TestFindingsHaveTheirPathInTheKptPackage(t *testing.T) {

@@ -1,14 +1,17 @@
 // Package pipeline joins the steps of a run:
 //
-//	read -> index -> onion, egress, ssm -> patch -> merge
+//	read -> index -> for each kind: expand, mark, patch -> merge
 //
 // [Render] does so for paths on disk, and [Transform] for a ResourceList.
 package pipeline
 
 import (
 	"context"
+	"os"
 
 	"github.com/precast-krm/precast/internal/config"
+	"github.com/precast-krm/precast/internal/host/argocd"
+	"github.com/precast-krm/precast/internal/host/kustomize"
 	"github.com/precast-krm/precast/internal/krm"
 	"github.com/precast-krm/precast/internal/merge"
 	"github.com/precast-krm/precast/internal/patch"
@@ -22,49 +25,37 @@ type Result struct {
 	Failed   bool
 }
 
-// run holds what the steps share.
-type run struct {
-	config    *config.Config
-	functions []krm.Function
-	findings  *krm.Findings
-	inPlace   bool
-	// checkForHost, unless nil, reports what the host would get wrong in the result.
-	checkForHost func([]*krm.Object, *krm.Findings)
+func environment() config.Environment {
+	app := argocd.FromEnv()
+	return config.Environment{
+		HostNamespace: app.Namespace, Root: app.Root, RequireSeed: app.Name != "", Lacks: app.Lacks,
+		SharedFile: os.Getenv("PRECAST_CONFIG"),
+	}
 }
 
-// newRun takes the findings of loading cfg.
-func newRun(cfg *config.Config, findings *krm.Findings) *run {
+// newMerger takes the findings of loading cfg.
+func newMerger(cfg *config.Config, findings *krm.Findings) *merge.Merger {
+	run := &krm.Run{Findings: findings, Kinds: kindsOf(cfg), Mask: func([]byte) string { return "(hidden value)" }}
 	if findings.Failed() {
 		// Broken settings may have lost their limits, so nothing may be fetched.
-		// The input is still checked, as for a diff.
-		cfg.Mask = func([]byte) string { return "" }
+		run.Mode = krm.Describe
 	}
-	return &run{config: cfg, functions: newFunctions(cfg), findings: findings}
+	return &merge.Merger{Run: run, Expanding: run.Kinds, Patches: patch.Compile(cfg, findings)}
 }
 
-func (r *run) expand(ctx context.Context, input []*krm.Object) Result {
-	index := krm.NewIndex(input, r.config.Namespace, r.functions, r.findings)
-	reportNearMisses(index, r.functions, r.findings)
-	var families []krm.Family
-	for _, f := range r.functions {
-		families = append(families, f.Expand(ctx, index, r.findings)...)
+func expand(ctx context.Context, m *merge.Merger, cfg *config.Config, input []*krm.Object) Result {
+	krm.AssignNamespaces(input, cfg.Namespace, m.Expanding)
+	for _, o := range input {
+		kustomize.ReadHistory(o)
 	}
-	merger := merge.Merger{
-		Index:     index,
-		Functions: r.functions,
-		Patches:   patch.Compile(r.config, r.findings),
-		InPlace:   r.inPlace,
-		Findings:  r.findings,
+	m.Index = krm.NewIndex(input, m.Findings)
+	reportNearMisses(m.Index, m.Expanding, m.Findings)
+	objects := m.Merge(ctx)
+	if cfg.Strict {
+		m.Findings.PromoteWarnings()
 	}
-	objects := merger.Merge(families)
-	if r.checkForHost != nil {
-		r.checkForHost(objects, r.findings)
+	if m.Findings.Failed() {
+		return Result{Findings: m.Findings.Sorted(), Failed: true}
 	}
-	if r.config.Strict {
-		r.findings.PromoteWarnings()
-	}
-	if r.findings.Failed() {
-		return Result{Findings: r.findings.Sorted(), Failed: true}
-	}
-	return Result{Objects: objects, Findings: r.findings.Sorted()}
+	return Result{Objects: objects, Findings: m.Findings.Sorted()}
 }

@@ -12,13 +12,13 @@ import (
 // Root is the absolute path of a repository's top folder, without symlinks.
 type Root string
 
-// Of returns the root for a folder: the nearest folder at or above it that has
-// .git. Argo CD's copies have none, but it says how deep the working directory
-// lies. Failing both, it is the working directory or, outside that, dir itself.
-func Of(dir string) Root {
+// Of returns the root for a folder: known, if a host named one and it holds the
+// folder, or else the nearest folder at or above it that has .git. Failing both,
+// it is the working directory or, outside that, dir itself.
+func Of(dir string, known Root) Root {
 	dir, cwd := Real(dir), Real(".")
-	if root := argoRoot(cwd); root != "" && root.Contains(dir) {
-		return root
+	if known != "" && known.Contains(dir) {
+		return known
 	}
 	for up := dir; ; up = filepath.Dir(up) {
 		if _, err := os.Lstat(filepath.Join(up, ".git")); err == nil {
@@ -32,23 +32,6 @@ func Of(dir string) Root {
 		return Root(cwd)
 	}
 	return Root(dir)
-}
-
-// argoRoot returns the top of Argo CD's copy, or "". Under the annotation
-// manifest-generate-paths, that copy may hold only the end of the app's path.
-func argoRoot(cwd string) Root {
-	appPath := os.Getenv("ARGOCD_APP_SOURCE_PATH")
-	if appPath == "" {
-		return ""
-	}
-	top, rest := cwd, filepath.Join("/", appPath)
-	for rest != "/" && filepath.Base(top) == filepath.Base(rest) {
-		top, rest = filepath.Dir(top), filepath.Dir(rest)
-	}
-	if top == "/" || top == cwd && rest != "/" {
-		return ""
-	}
-	return Root(top)
 }
 
 // Contains reports whether an absolute path is at or under the root, going by

@@ -61,9 +61,9 @@ func fromDocument(document yamltree.Document) (*List, error) {
 	return &list, nil
 }
 
+// newItem leaves the origin for the host to fill in: the item's lines are those of the list.
 func newItem(tree, written *yamltree.Node) *krm.Object {
 	o := krm.NewObject(yamltree.Document{Tree: tree, Written: written}, "")
-	// The item's lines are those of the list, not of its file.
-	o.File, o.Original = o.Path(), func() *krm.Object { return nil }
+	o.Written = nil
 	return o
 }

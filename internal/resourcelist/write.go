@@ -5,6 +5,7 @@ import (
 	"io"
 	"strconv"
 
+	"github.com/precast-krm/precast/internal/host/kpt"
 	"github.com/precast-krm/precast/internal/krm"
 	"github.com/precast-krm/precast/internal/parallel"
 	"github.com/precast-krm/precast/internal/yamltree"
@@ -71,11 +72,14 @@ func resultsField(findings []krm.Finding) ([]byte, error) {
 }
 
 func newResult(finding krm.Finding) result {
-	r := result{Message: finding.Message, Severity: finding.Severity, Field: fieldRef{finding.Field}, File: fileRef{Path: finding.File}}
+	r := result{
+		Message: finding.Message, Severity: finding.Severity,
+		Field: fieldRef{finding.Field}, File: fileRef{Path: finding.File},
+	}
 	if o := finding.Object; o != nil {
 		r.ResourceRef = resourceRef{APIVersion: o.APIVersion, Kind: o.ID.Kind, Name: o.ID.Name, Namespace: o.ID.Namespace}
-		if o.Path() != "" {
-			r.File.Index, _ = strconv.Atoi(o.Annotations[krm.IndexAnnotation])
+		if kpt.Path(o) != "" {
+			r.File.Index = kpt.Index(o)
 		}
 	}
 	if finding.Line > 0 && finding.File != "" {

@@ -38,7 +38,7 @@ func FuzzRead(f *testing.F) {
 }
 
 func readText(text []byte) ([]*krm.Object, *krm.Findings) {
-	reader := Reader{Stdin: bytes.NewReader(text), Findings: new(krm.Findings)}
+	reader := Reader{Stdin: bytes.NewReader(text), Reader: krm.Reader{Findings: new(krm.Findings)}}
 	return reader.Read(Stdin), reader.Findings
 }
 

@@ -4,16 +4,12 @@ package source
 
 import (
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
-	"strings"
 
+	"github.com/precast-krm/precast/internal/host/kustomize"
 	"github.com/precast-krm/precast/internal/krm"
-	"github.com/precast-krm/precast/internal/parallel"
 	"github.com/precast-krm/precast/internal/repo"
-	"github.com/precast-krm/precast/internal/yamltree"
 )
 
 // Stdin is the path that stands for standard input.
@@ -21,16 +17,17 @@ const Stdin = "-"
 
 // Reader reads the paths of one run.
 type Reader struct {
+	krm.Reader
+
 	Stdin io.Reader
 	// Skip lists files and folders that are no input even if they lie in a
 	// folder that is, such as the output.
-	Skip      []string
-	Kustomize KustomizeOptions
-	// Functions say which fields must follow the objects that kustomize renames.
-	Functions []krm.Function
-	Findings  *krm.Findings
-
-	parser yamltree.Parser
+	Skip []string
+	// Root is the repository's root, if a host says where that is.
+	Root      repo.Root
+	Kustomize kustomize.Options
+	// Kinds say which fields must follow the objects that kustomize renames.
+	Kinds krm.Kinds
 }
 
 // Dir returns the folder that a path belongs to.
@@ -52,90 +49,23 @@ func Name(path string) string {
 // Read returns the objects at path, in order.
 func (r *Reader) Read(path string) []*krm.Object {
 	if path == Stdin {
-		text, err := r.parser.Read(r.Stdin)
+		text, err := r.Parser.Read(r.Stdin)
 		if err != nil {
 			r.Findings.AddFileError(Name(path), err)
 			return nil
 		}
-		return r.parse(text, Name(path), refuseOther)
+		return r.Parse(text, Name(path), krm.RefuseOther)
 	}
 	path = filepath.Clean(path)
 	switch dir := Dir(path); {
 	case dir == path:
-		return r.readFolder(dir, repo.Of(dir), nil)
-	case isKustomization(path):
+		return r.readFolder(dir)
+	case kustomize.IsFile(path):
 		return r.build(dir)
 	}
-	return r.readFile(path, refuseOther)
+	return r.ReadFile(path, krm.RefuseOther)
 }
 
-func (r *Reader) readFile(path string, other otherYAML) []*krm.Object {
-	text, err := r.parser.ReadFile(path)
-	if err != nil {
-		r.Findings.AddFileError(path, err)
-		return nil
-	}
-	return r.parse(text, path, other)
-}
-
-// readFolder reads a folder and those below it, by name. above holds the real
-// paths of the folders that led here, as a symlink may lead back to one.
-func (r *Reader) readFolder(dir string, root repo.Root, above []string) []*krm.Object {
-	if kustomizationIn(dir) != "" {
-		return r.build(dir)
-	}
-	if IsChart(dir) && exists(filepath.Join(dir, "templates")) {
-		r.Findings.AddFileError(dir, errChart)
-		return nil
-	}
-	entries, err := os.ReadDir(dir)
-	if err != nil {
-		r.Findings.AddFileError(dir, err)
-		return nil
-	}
-	above = append(above, repo.Real(dir))
-	var objects []*krm.Object
-	var files []string
-	readFiles := func() {
-		read := parallel.Map(files, func(file string) []*krm.Object { return r.readFile(file, skipOther) })
-		objects, files = append(objects, slices.Concat(read...)...), nil
-	}
-	for _, entry := range entries {
-		path := filepath.Join(dir, entry.Name())
-		switch mode, ok := r.admit(path, root); {
-		case ok && mode.IsRegular():
-			files = append(files, path)
-		case ok && mode.IsDir() && !slices.Contains(above, repo.Real(path)):
-			readFiles()
-			objects = append(objects, r.readFolder(path, root, above)...)
-		}
-	}
-	readFiles()
-	return objects
-}
-
-// admit reports whether an entry of a folder is input, and what it is.
-func (r *Reader) admit(path string, root repo.Root) (fs.FileMode, bool) {
-	if strings.HasPrefix(filepath.Base(path), ".") {
-		return 0, false
-	}
-	info, err := os.Stat(path)
-	if (err != nil || !info.IsDir()) && !hasManifestExtension(path) {
-		return 0, false
-	}
-	if err == nil {
-		err = root.Check(path)
-	}
-	if err != nil {
-		r.Findings.AddFileError(path, err)
-		return 0, false
-	}
-	return info.Mode(), !slices.ContainsFunc(r.Skip, func(skipped string) bool {
-		other, err := os.Stat(skipped)
-		return err == nil && os.SameFile(info, other)
-	})
-}
-
-func hasManifestExtension(path string) bool {
-	return slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(path)))
+func (r *Reader) build(dir string) []*krm.Object {
+	return kustomize.Build(dir, repo.Of(dir, r.Root), r.Kustomize, r.Kinds, &r.Reader)
 }

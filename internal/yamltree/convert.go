@@ -1,12 +1,26 @@
 package yamltree
 
 import (
+	"bytes"
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 )
+
+// FromStruct returns the tree of a struct's JSON. It panics on a value that JSON cannot hold.
+func FromStruct(pointer any) *Node {
+	text, err := json.Marshal(pointer)
+	decoder := json.NewDecoder(bytes.NewReader(text))
+	decoder.UseNumber()
+	var value any
+	if err = cmp.Or(err, decoder.Decode(&value)); err != nil {
+		panic("yamltree: " + err.Error())
+	}
+	return FromJSON(value)
+}
 
 // FromJSON returns the tree of what encoding/json decodes into an interface.
 // Keys are sorted, with those that say what a thing is first.

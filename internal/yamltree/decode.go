@@ -56,7 +56,9 @@ func (d *decoder) decode(n *Node, v reflect.Value, path *field.Path) {
 	}
 	switch kind := v.Kind(); {
 	case kind == reflect.Pointer:
-		v.Set(reflect.New(v.Type().Elem()))
+		if v.IsNil() { // or a layer of settings would reset the fields that it does not name
+			v.Set(reflect.New(v.Type().Elem()))
+		}
 		d.decode(n, v.Elem(), path)
 	case kind == reflect.Struct && IsMapping(n):
 		d.decodeStruct(n, v, path)

@@ -14,13 +14,11 @@ import (
 type Field struct {
 	Type reflect.Type
 
-	name                string
-	index               []int
-	omitEmpty, omitZero bool
+	name  string
+	index []int
 }
 
-// Fields are a struct's fields and those of the structs that it embeds, in the
-// order in which they are written.
+// Fields are a struct's fields and those of the structs that it embeds.
 type Fields []Field
 
 var fieldsByType sync.Map
@@ -32,7 +30,7 @@ func FieldsOf(t reflect.Type) Fields {
 	}
 	var fields Fields
 	for f := range t.Fields() {
-		name, options, _ := strings.Cut(f.Tag.Get("json"), ",")
+		name, _, _ := strings.Cut(f.Tag.Get("json"), ",")
 		switch {
 		case name == "" && f.Anonymous && f.Type.Kind() == reflect.Struct:
 			for _, inner := range FieldsOf(f.Type) {
@@ -40,13 +38,9 @@ func FieldsOf(t reflect.Type) Fields {
 				fields = append(fields, inner)
 			}
 		case name != "-" && f.IsExported():
-			fields = append(fields, Field{
-				Type: f.Type, name: cmp.Or(name, f.Name), index: f.Index,
-				omitEmpty: strings.Contains(options, "omitempty"), omitZero: strings.Contains(options, "omitzero"),
-			})
+			fields = append(fields, Field{Type: f.Type, name: cmp.Or(name, f.Name), index: f.Index})
 		}
 	}
-	slices.SortFunc(fields, func(a, b Field) int { return compareKeys(a.name, b.name) })
 	fieldsByType.Store(t, fields)
 	return fields
 }
@@ -57,16 +51,6 @@ func (fields Fields) Named(name string) (Field, bool) {
 		return fields[i], true
 	}
 	return Field{}, false
-}
-
-func (f Field) omits(v reflect.Value) bool {
-	switch kind := v.Kind(); {
-	case f.omitEmpty && (kind == reflect.Map || kind == reflect.Slice):
-		return v.Len() == 0
-	case f.omitZero || f.omitEmpty && kind != reflect.Struct:
-		return v.IsZero()
-	}
-	return false
 }
 
 // explainUnknown says what to write in place of an unknown name, and which

@@ -85,14 +85,28 @@ func TextMap(n *Node, keys ...string) map[string]string {
 	return texts
 }
 
+// Finder remembers the keys of the mappings that it has searched, so that
+// finding each of many keys does not take a search through all the others.
+type Finder map[*Node]map[string][2]*Node
+
+func (f Finder) entry(n *Node, name string) (key, value *Node) {
+	if f[n] == nil {
+		f[n] = map[string][2]*Node{}
+		for key, value := range Pairs(n) {
+			f[n][key.Value] = [2]*Node{key, value}
+		}
+	}
+	return f[n][name][0], f[n][name][1]
+}
+
 // Find follows a field path, such as spec.ports[0].port, down from n. It
 // returns the line of the last part that exists, and the value if all of them do.
-func Find(n *Node, path string) (line int, value *Node) {
+func (f Finder) Find(n *Node, path string) (line int, value *Node) {
 	line = n.Line
 	for path != "" {
 		var part string
 		part, path = cutPart(path)
-		at, next := entry(n, part)
+		at, next := f.entry(n, part)
 		if i, err := strconv.Atoi(part); err == nil && IsList(n) && i >= 0 && i < len(n.Content) {
 			at, next = n.Content[i], n.Content[i]
 		}

@@ -79,7 +79,7 @@ func TestLinesAreThoseOfTheFile(t *testing.T) {
 		{1, "spec.dnsName", 6, false},
 		{2, "[a.b/c]", 12, true},
 	} {
-		line, value := Find(documents[c.document].Tree, c.path)
+		line, value := Finder{}.Find(documents[c.document].Tree, c.path)
 		assert.Equal(t, c.line, line, c.path)
 		assert.Equal(t, c.found, value != nil, c.path)
 	}

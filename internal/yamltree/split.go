@@ -13,11 +13,15 @@ type span struct {
 // needed: YAML allows nothing else to start a line as a marker does.
 func split(text []byte) []span {
 	var spans []span
+	var header []byte
 	start, startLine, end, number := 0, 1, 0, 0
 	for line := range bytes.Lines(text) {
 		number++
 		if isMarker(line) {
 			spans = appendUnlessEmpty(spans, span{text[start:end], startLine})
+			if start == 0 && spans == nil {
+				header = text[:end]
+			}
 			if rest := bytes.TrimLeft(line[len("---"):], " \t"); len(bytes.TrimSpace(rest)) > 0 {
 				start, startLine = end+len(line)-len(rest), number
 			} else {
@@ -26,7 +30,24 @@ func split(text []byte) []span {
 		}
 		end += len(line)
 	}
-	return appendUnlessEmpty(spans, span{text[start:], startLine})
+	if spans = appendUnlessEmpty(spans, span{text[start:], startLine}); spans != nil {
+		spans[0] = spans[0].below(header)
+	}
+	return spans
+}
+
+// below returns the span with the comments of a file's header, such as a licence, above it.
+func (s span) below(header []byte) span {
+	var comments []byte
+	for line := range bytes.Lines(header) {
+		if bytes.HasPrefix(bytes.TrimSpace(line), []byte("#")) {
+			comments = append(comments, line...)
+		}
+	}
+	if comments == nil || startsLikeJSON(s.text) {
+		return s
+	}
+	return span{append(comments, s.text...), s.line - bytes.Count(comments, []byte("\n"))}
 }
 
 func isMarker(line []byte) bool {

@@ -9,7 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/precast-krm/precast/api"
-	"github.com/precast-krm/precast/internal/krm"
+	"github.com/precast-krm/precast/internal/host"
 )
 
 // Kind is the kind of a [SealedSecret].
@@ -69,9 +69,9 @@ func New(plain *corev1.Secret, scope Scope) *SealedSecret {
 }
 
 func templateMetadata(plain *corev1.Secret, scope Scope) Metadata {
-	labels, annotations := krm.Inheritable(plain.Labels), map[string]string{}
+	labels, annotations := host.Inheritable(plain.Labels), map[string]string{}
 	delete(labels, trackingLabel)
-	maps.Copy(annotations, krm.Inheritable(plain.Annotations))
+	maps.Copy(annotations, host.Inheritable(plain.Annotations))
 	for _, wide := range wideScopes {
 		delete(annotations, wide.Annotation())
 	}

@@ -1,4 +1,4 @@
-package source
+package kustomize
 
 import (
 	"encoding/json"
@@ -9,13 +9,14 @@ import (
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/resid"
 
+	"github.com/precast-krm/precast/internal/host"
 	"github.com/precast-krm/precast/internal/krm"
 )
 
 // This file holds what a build must be taught about parents.
 
-// nameReferences returns the functions' references as a kustomize configuration.
-func nameReferences(functions []krm.Function) ([]byte, error) {
+// nameReferences returns the kinds' references as a kustomize configuration.
+func nameReferences(kinds krm.Kinds) ([]byte, error) {
 	type backReferences struct {
 		resid.Gvk
 		FieldSpecs []types.FieldSpec `json:"fieldSpecs"`
@@ -23,11 +24,11 @@ func nameReferences(functions []krm.Function) ([]byte, error) {
 	var configuration struct {
 		NameReference []backReferences `json:"nameReference"`
 	}
-	for _, f := range functions {
-		for _, reference := range f.References {
+	for _, kind := range kinds {
+		for _, reference := range kind.References {
 			configuration.NameReference = append(configuration.NameReference, backReferences{
 				Gvk:        resid.Gvk{Group: reference.Group, Version: versionOf(reference), Kind: reference.Kind},
-				FieldSpecs: []types.FieldSpec{{Gvk: resid.Gvk{Group: f.Parent.Group, Kind: f.Parent.Kind}, Path: reference.Path}},
+				FieldSpecs: []types.FieldSpec{{Gvk: resid.Gvk{Group: kind.Group, Kind: kind.Kind}, Path: reference.Path}},
 			})
 		}
 	}
@@ -47,10 +48,10 @@ func versionOf(reference krm.Reference) string {
 const hiddenLocalConfig = "precast.dev/hidden-local-config"
 
 // localParentKeeper returns a transformer that hides those marks.
-func localParentKeeper(functions []krm.Function) string {
-	var kinds []string
-	for _, f := range functions {
-		kinds = append(kinds, f.Parent.Kind)
+func localParentKeeper(kinds krm.Kinds) string {
+	var names []string
+	for _, kind := range kinds {
+		names = append(names, kind.Kind)
 	}
 	pointer := func(annotation string) string {
 		return "/metadata/annotations/" + strings.ReplaceAll(annotation, "/", "~1")
@@ -60,7 +61,8 @@ kind: PatchTransformer
 metadata: {name: precast-local-parents}
 target: {kind: %q, annotationSelector: %q}
 patch: '[{"op": "move", "from": %q, "path": %q}]'
-`, strings.Join(kinds, "|"), krm.LocalConfigAnnotation, pointer(krm.LocalConfigAnnotation), pointer(hiddenLocalConfig))
+`, strings.Join(names, "|"), host.LocalConfigAnnotation,
+		pointer(host.LocalConfigAnnotation), pointer(hiddenLocalConfig))
 }
 
 func restoreLocalConfig(res *resource.Resource) error {
@@ -70,6 +72,6 @@ func restoreLocalConfig(res *resource.Resource) error {
 		return nil
 	}
 	delete(annotations, hiddenLocalConfig)
-	annotations[krm.LocalConfigAnnotation] = mark
+	annotations[host.LocalConfigAnnotation] = mark
 	return res.SetAnnotations(annotations)
 }

@@ -1,10 +1,13 @@
-package source
+package kustomize
 
 import (
+	"bytes"
+	"cmp"
 	"errors"
 	"path/filepath"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/util/validation/field"
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 
@@ -24,29 +27,30 @@ var errReported = errors.New("see the findings")
 // wrapping it, keeps the fields that count only at the top.
 type buildFS struct {
 	filesys.FileSystem
-	reader *Reader
+	reader *krm.Reader
+	kinds  krm.Kinds
 	root   repo.Root
-	top    string
+	// dir is the top kustomization's folder as the user named it, and top its real path.
+	dir, top string
 
 	// topFile is the real path of the top kustomization, until that has been read.
 	topFile string
-	// manifests counts, by real path, the reads of manifests that are yet to
-	// come. Any other read may be a generator's, whose bytes must not change.
-	manifests map[string]int
+	// resources and patches count, by real path, the reads of manifests that are yet
+	// to come. Any other read may be a generator's, whose bytes must not change.
+	resources, patches map[string]int
+	// stamped holds the resources as they were written, by the number in their stamps.
+	stamped []*krm.Object
 	// keepOrigins is set if the user asked for origin annotations too.
 	keepOrigins bool
 	// reported is set once a finding explains why the build fails.
 	reported bool
 }
 
-func newBuildFS(reader *Reader, dir string) *buildFS {
+func newBuildFS(dir string, root repo.Root, kinds krm.Kinds, reader *krm.Reader) *buildFS {
 	return &buildFS{
-		FileSystem: filesys.MakeFsOnDisk(),
-		reader:     reader,
-		root:       repo.Of(dir),
-		top:        repo.Real(dir),
-		topFile:    repo.Real(kustomizationIn(dir)),
-		manifests:  map[string]int{},
+		FileSystem: filesys.MakeFsOnDisk(), reader: reader, kinds: kinds, root: root,
+		dir: dir, top: repo.Real(dir), topFile: repo.Real(FileIn(dir)),
+		resources: map[string]int{}, patches: map[string]int{},
 	}
 }
 
@@ -81,12 +85,12 @@ func (f *buildFS) report(path string, err error) error {
 
 func (f *buildFS) ReadFile(path string) ([]byte, error) {
 	if path == filepath.Join(f.top, referencesFile) {
-		return nameReferences(f.reader.Functions)
+		return nameReferences(f.kinds)
 	}
 	if err := f.confine(path); err != nil {
 		return nil, err
 	}
-	text, err := f.reader.parser.ReadFile(path)
+	text, err := f.reader.Parser.ReadFile(path)
 	if err != nil {
 		return nil, err
 	}
@@ -94,25 +98,57 @@ func (f *buildFS) ReadFile(path string) ([]byte, error) {
 	case realPath == f.topFile:
 		f.topFile = ""
 		return f.topKustomization(path, text)
-	case f.manifests[realPath] > 0:
-		f.manifests[realPath]--
-		return f.manifest(path, text)
-	case isKustomization(path):
+	case f.resources[realPath] > 0:
+		f.resources[realPath]--
+		return f.manifest(path, text, true)
+	case f.patches[realPath] > 0:
+		f.patches[realPath]--
+		return f.manifest(path, text, false)
+	case IsFile(path):
 		_, err = f.kustomization(filepath.Dir(path), path, text)
+		return text, err
 	}
-	return text, err
+	return text, f.checkAliases(path, text)
 }
 
 func (f *buildFS) parse(path string, text []byte) (documents []yamltree.Document, err error) {
-	documents, faults := f.reader.parser.Parse(text)
+	documents, faults := f.reader.Parser.Parse(text)
 	for _, fault := range faults {
 		err = f.report(path, fault)
+	}
+	for _, document := range documents {
+		if IsFile(path) || isBuiltin(document.Tree) {
+			err = cmp.Or(err, f.checkInlineAliases(path, document.Tree))
+		}
 	}
 	return documents, err
 }
 
+// checkAliases refuses text whose aliases kustomize would expand without end.
+func (f *buildFS) checkAliases(path string, text []byte) (err error) {
+	if !bytes.ContainsRune(text, '&') || !bytes.ContainsRune(text, '*') {
+		return nil
+	}
+	documents, faults := f.reader.Parser.Parse(text)
+	if i := slices.IndexFunc(faults, func(fault *yamltree.Error) bool { return fault.OverLimit }); i >= 0 {
+		return f.report(path, errors.New(faults[i].Message)) // its line may be one of an inline patch
+	}
+	for _, document := range documents {
+		if yamltree.IsMapping(document.Tree) {
+			err = cmp.Or(err, f.checkInlineAliases(path, document.Tree))
+		}
+	}
+	return err
+}
+
+// checkInlineAliases looks into strings, which may be patches or plugins' configs.
+func (f *buildFS) checkInlineAliases(path string, tree *yamltree.Node) (err error) {
+	yamltree.Scalars(tree, nil, func(_ *field.Path, text string) { err = cmp.Or(err, f.checkAliases(path, []byte(text))) })
+	return err
+}
+
 // manifest returns a file in the one form of which kustomize reads every document.
-func (f *buildFS) manifest(path string, text []byte) ([]byte, error) {
+func (f *buildFS) manifest(path string, text []byte, isResource bool) (stream []byte, err error) {
 	documents, err := f.parse(path, text)
 	if err != nil {
 		// Going on without the file lets the build find faults in the others.
@@ -121,7 +157,18 @@ func (f *buildFS) manifest(path string, text []byte) ([]byte, error) {
 	if len(documents) == 0 {
 		return text, nil
 	}
-	return plainStream(documents)
+	inTop, _ := filepath.Rel(f.top, path) // both are absolute
+	for _, document := range documents {
+		trees := []*yamltree.Node{document.Tree}
+		if isResource {
+			trees = f.stamp(document.Tree, filepath.Join(f.dir, inTop))
+		}
+		for _, tree := range trees {
+			text, treeErr := yamltree.Marshal(yamltree.InBlockStyle(tree))
+			stream, err = append(append(stream, "---\n"...), text...), cmp.Or(err, treeErr)
+		}
+	}
+	return stream, err
 }
 
 // kustomization returns the tree of dir's kustomization, or nil if that is
@@ -131,10 +178,14 @@ func (f *buildFS) kustomization(dir, path string, text []byte) (*yamltree.Node, 
 	if err != nil || len(documents) == 0 {
 		return nil, err
 	}
-	for _, name := range manifestsOf(documents[0].Tree) {
-		f.manifests[repo.Real(repo.Resolve(dir, name))]++
+	tree := documents[0].Tree
+	for _, name := range listed(tree, "resources", "bases") {
+		f.resources[repo.Real(repo.Resolve(dir, name))]++
 	}
-	return documents[0].Tree, nil
+	for _, name := range patchesOf(tree) {
+		f.patches[repo.Real(repo.Resolve(dir, name))]++
+	}
+	return tree, nil
 }
 
 func (f *buildFS) topKustomization(path string, text []byte) ([]byte, error) {
@@ -145,18 +196,6 @@ func (f *buildFS) topKustomization(path string, text []byte) ([]byte, error) {
 	f.keepOrigins = slices.Contains(listed(tree, "buildMetadata"), types.OriginAnnotations)
 	tree = withListed(tree, "buildMetadata", types.OriginAnnotations)
 	tree = withListed(tree, "configurations", referencesFile)
-	tree = withListed(tree, "transformers", localParentKeeper(f.reader.Functions))
+	tree = withListed(tree, "transformers", localParentKeeper(f.kinds))
 	return yamltree.Marshal(tree)
-}
-
-func plainStream(documents []yamltree.Document) ([]byte, error) {
-	var stream []byte
-	for _, document := range documents {
-		text, err := krm.NewObject(document, "").YAML()
-		if err != nil {
-			return nil, err
-		}
-		stream = append(append(stream, "---\n"...), text...)
-	}
-	return stream, nil
 }

@@ -1,4 +1,4 @@
-package source
+package krm
 
 import (
 	"bytes"
@@ -6,21 +6,37 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/precast-krm/precast/internal/krm"
 	"github.com/precast-krm/precast/internal/yamltree"
 )
 
-// otherYAML says what becomes of a document that is no Kubernetes object.
-type otherYAML bool
+// OtherYAML says what becomes of a document that is no Kubernetes object.
+type OtherYAML bool
 
 const (
-	// skipOther is for files found in a folder, which may hold anything.
-	skipOther otherYAML = true
-	// refuseOther is for what the user named as input.
-	refuseOther otherYAML = false
+	// SkipOther is for files found in a folder, which may hold anything.
+	SkipOther OtherYAML = true
+	// RefuseOther is for what the user named as input.
+	RefuseOther OtherYAML = false
 )
 
-func (r *Reader) parse(text []byte, file string, other otherYAML) []*krm.Object {
+// Reader reads the objects in users' files, and reports what it cannot read.
+type Reader struct {
+	Findings *Findings
+	Parser   yamltree.Parser
+}
+
+// ReadFile returns the objects in a file.
+func (r *Reader) ReadFile(path string, other OtherYAML) []*Object {
+	text, err := r.Parser.ReadFile(path)
+	if err != nil {
+		r.Findings.AddFileError(path, err)
+		return nil
+	}
+	return r.Parse(text, path, other)
+}
+
+// Parse returns the objects in a file's text.
+func (r *Reader) Parse(text []byte, file string, other OtherYAML) []*Object {
 	text, fault := yamltree.Normalize(text)
 	if fault != nil {
 		r.Findings.AddFileError(file, fault)
@@ -30,7 +46,7 @@ func (r *Reader) parse(text []byte, file string, other otherYAML) []*krm.Object 
 	if !bytes.HasSuffix(text, []byte("\n")) {
 		text = slices.Concat(text, []byte("\n"))
 	}
-	objects, faults := yamltree.ParseEach(&r.parser, text, func(document yamltree.Document) []*krm.Object {
+	objects, faults := yamltree.ParseEach(&r.Parser, text, func(document yamltree.Document) []*Object {
 		return r.objectsIn(document, file, other)
 	})
 	for _, fault := range faults {
@@ -40,31 +56,31 @@ func (r *Reader) parse(text []byte, file string, other otherYAML) []*krm.Object 
 }
 
 // objectsIn returns the object that a document holds, or the items of its list.
-func (r *Reader) objectsIn(document yamltree.Document, file string, other otherYAML) []*krm.Object {
+func (r *Reader) objectsIn(document yamltree.Document, file string, other OtherYAML) []*Object {
 	tree := document.Tree
-	if items, isList := listItems(tree); isList {
-		var objects []*krm.Object
+	if items, isList := ListItems(tree); isList {
+		var objects []*Object
 		for _, item := range items {
-			objects = append(objects, r.objectsIn(yamltree.Document{Tree: item, Written: item}, file, other)...)
+			objects = append(objects, r.objectsIn(yamltree.Document{Tree: item}, file, other)...)
 		}
 		return objects
 	}
 	if problem := whyNoObject(tree); problem != "" {
-		if other == refuseOther || resemblesObject(tree) {
+		if other == RefuseOther || resemblesObject(tree) {
 			r.Findings.AddFileError(file, &yamltree.Error{Line: tree.Line, Message: problem})
 		}
 		return nil
 	}
-	o := krm.NewObject(document, file)
+	o := NewObject(document, file)
 	for _, repeat := range yamltree.RepeatedKeys(tree) {
 		r.Findings.On(o).Warnf(repeat.Path, "%s", repeat.Message)
 	}
-	return []*krm.Object{o}
+	return []*Object{o}
 }
 
-// listItems returns the items of a List, a ResourceList, a list of one kind as
+// ListItems returns the items of a List, a ResourceList, a list of one kind as
 // the API server sends it, or a bare array.
-func listItems(tree *yamltree.Node) ([]*yamltree.Node, bool) {
+func ListItems(tree *yamltree.Node) ([]*yamltree.Node, bool) {
 	if yamltree.IsList(tree) {
 		return tree.Content, true
 	}
@@ -95,13 +111,14 @@ func whyNoObject(tree *yamltree.Node) string {
 			return "this document has no " + required + "; add it, or check its spelling and any --- above"
 		}
 	}
-	if strings.ContainsFunc(yamltree.Text(tree, "apiVersion")+yamltree.Text(tree, "kind"), func(r rune) bool { return r > unicode.MaxASCII }) {
+	kind := yamltree.Text(tree, "kind")
+	if strings.ContainsFunc(yamltree.Text(tree, "apiVersion")+kind, func(r rune) bool { return r > unicode.MaxASCII }) {
 		return "this document's apiVersion or kind has a character that is not ASCII, though it may look so; type it again"
 	}
-	if yamltree.Text(tree, "kind") == "List" {
+	if kind == "List" {
 		return `this List has no list under items; check the spelling, and start each item with "- "`
 	}
-	if !yamltree.IsMapping(yamltree.Get(tree, "metadata")) && yamltree.Text(tree, "kind") != "Precast" {
+	if !yamltree.IsMapping(yamltree.Get(tree, "metadata")) && kind != "Precast" {
 		return "this document has no metadata; add it, or check its spelling and indentation"
 	}
 	return ""

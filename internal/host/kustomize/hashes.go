@@ -1,4 +1,4 @@
-package pipeline
+package kustomize
 
 import (
 	"strings"
@@ -11,14 +11,14 @@ import (
 	"github.com/precast-krm/precast/internal/yamltree"
 )
 
-// reportLostHashes finds children that would name a generated object without its
+// Check finds children that would name a generated object without its
 // hash suffix. kustomize adds that after the last transformer, and only within a
 // namespace; one that just precast's settings supply does not count.
-func reportLostHashes(objects []*krm.Object, findings *krm.Findings) {
+func (t Transformer) Check(objects []*krm.Object) {
 	unplaced := map[krm.ID]*krm.Object{}
 	for _, o := range objects {
 		inDefault := o.ID.Namespace == "" || o.ID.Namespace == metav1.NamespaceDefault
-		if o.NeedsHashSuffix() && !inDefault && !o.HasOwnNamespace {
+		if o.PendingHash && !inDefault && !o.HasOwnNamespace {
 			unplaced[o.ID] = o
 		}
 	}
@@ -30,8 +30,8 @@ func reportLostHashes(objects []*krm.Object, findings *krm.Findings) {
 			for _, kind := range []string{"Secret", "ConfigMap"} {
 				named := unplaced[krm.ID{GroupKind: schema.GroupKind{Kind: kind}, Namespace: o.ID.Namespace, Name: name}]
 				if named != nil && strings.Contains(strings.ToLower(path.String()), strings.ToLower(kind)) {
-					findings.On(named).Errorf(nil, "%s names it, and kustomize adds a hash suffix there only if it knows that they share a namespace; set `namespace: %s` in the kustomization",
-						o.ID, o.ID.Namespace)
+					t.Findings.On(named).Errorf(nil, "%s names it, and kustomize adds a hash suffix there only if it knows "+
+						"that they share a namespace; set `namespace: %s` in the kustomization", o.ID, o.ID.Namespace)
 				}
 			}
 		})

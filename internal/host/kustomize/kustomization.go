@@ -1,4 +1,4 @@
-package source
+package kustomize
 
 import (
 	"slices"
@@ -6,10 +6,13 @@ import (
 	"github.com/precast-krm/precast/internal/yamltree"
 )
 
-// manifestsOf returns the entries of a kustomization that may name a file of
-// several documents.
-func manifestsOf(kustomization *yamltree.Node) []string {
-	names := listed(kustomization, "resources", "bases", "patchesStrategicMerge", "transformers", "generators")
+// isBuiltin reports whether a document configures one of kustomize's own plugins.
+func isBuiltin(tree *yamltree.Node) bool { return yamltree.Text(tree, "apiVersion") == "builtin" }
+
+// patchesOf returns the entries of a kustomization, other than resources, that
+// may name a file of several documents.
+func patchesOf(kustomization *yamltree.Node) []string {
+	names := listed(kustomization, "patchesStrategicMerge", "transformers", "generators")
 	var patches []struct {
 		Path string `json:"path"`
 	}

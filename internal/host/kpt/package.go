@@ -1,0 +1,103 @@
+// Package kpt serves kpt as the host of a function: it traces items to the files
+// of their package, and says which file each child goes in.
+package kpt
+
+import (
+	"cmp"
+	"path/filepath"
+
+	"github.com/precast-krm/precast/internal/krm"
+	"github.com/precast-krm/precast/internal/repo"
+)
+
+// Package is the kpt package that a function was run on.
+type Package struct {
+	Files
+
+	dir   string
+	items []*krm.Object
+	// written holds the objects of each file that has been read, and read all of them.
+	written map[string]krm.Namesakes
+	read    []*krm.Object
+}
+
+// NewPackage fills in the origins of items and config, which may be nil. kpt runs a
+// function in the caller's folder, and only `fn render` says where the package is.
+func NewPackage(items []*krm.Object, config *krm.Object, findings *krm.Findings) *Package {
+	p := &Package{Files: Files{findings}, items: items, written: map[string]krm.Namesakes{}}
+	all := items
+	if config != nil {
+		all = append([]*krm.Object{config}, items...)
+	}
+	for _, o := range all {
+		if dir := o.Annotations[packagePathAnnotation]; dir != "" && (p.dir == "" || len(dir) < len(p.dir)) {
+			p.dir = dir
+		}
+	}
+	p.dir = cmp.Or(p.dir, ".")
+	for _, o := range all {
+		// Findings name a file by its path in the package, as kpt stores them in the Kptfile.
+		o.File = p.fileOf(o)
+		o.Written = p.find(o)
+	}
+	krm.Trace(items, p.read, p.find)
+	if config != nil {
+		config.File = p.settingsFile(config)
+	}
+	return p
+}
+
+// find returns the object that o's file holds under o's name, or nil.
+func (p *Package) find(o *krm.Object) *krm.Object {
+	file := p.fileOf(o)
+	if _, done := p.written[file]; !done && file != "" {
+		reader := krm.Reader{Findings: new(krm.Findings)} // what is wrong there is for kpt to report
+		text, _ := reader.Parser.ReadFile(filepath.Join(p.dir, file))
+		objects := reader.Parse(text, file, krm.SkipOther)
+		p.written[file], p.read = krm.NewNamesakes(objects), append(p.read, objects...)
+	}
+	return p.written[file].Only(o.ID)
+}
+
+// settingsFile returns the file that paths in a function's config are relative
+// to, in a form that can be opened, or "" for the working directory.
+func (p *Package) settingsFile(config *krm.Object) string {
+	file := p.fileOf(config)
+	for _, o := range p.items {
+		// `fn eval` does not say where its --fn-config is, but sends it as an item too.
+		if file == "" && o.ID == config.ID && o.Written != nil {
+			file = o.File
+		}
+	}
+	if file == "" && p.dir == "." {
+		return ""
+	}
+	return repo.Display(filepath.Join(p.dir, cmp.Or(file, "Kptfile")))
+}
+
+// Check finds children whose earlier versions the function's selectors hide: kpt
+// would keep both. In a container there is no file to tell by.
+func (p *Package) Check(output []*krm.Object) {
+	if len(p.items) == 0 || p.items[0].Annotations[selectionAnnotation] == "" {
+		return
+	}
+	shown := map[krm.ID]bool{}
+	for _, o := range p.items {
+		shown[o.ID] = true
+	}
+	for _, o := range output {
+		if earlier := p.find(o); !shown[o.ID] && earlier != nil && earlier.ID == o.ID {
+			p.Findings.Add(krm.Finding{Severity: krm.Error, File: earlier.File, Message: "the function's selectors hide " +
+				"children in this file, so each would be there twice; remove the selectors, or select by a label of the parent"})
+		}
+	}
+}
+
+// fileOf returns an object's path in the package, which may lie in a subpackage, or "".
+func (p *Package) fileOf(o *krm.Object) string {
+	subpackage, err := filepath.Rel(p.dir, o.Annotations[packagePathAnnotation])
+	if err != nil || Path(o) == "" {
+		return Path(o)
+	}
+	return filepath.Join(subpackage, Path(o))
+}

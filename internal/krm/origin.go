@@ -1,0 +1,95 @@
+package krm
+
+import (
+	"slices"
+
+	"github.com/precast-krm/precast/internal/yamltree"
+)
+
+// Origin is where an object came from. A host fills it in, and functions only read it.
+type Origin struct {
+	// File is the user's file, if that is known.
+	File string
+	// Written is the object as the user wrote it, or nil. It is never a guess.
+	Written *Object
+	// Untraced is set where Written is nil. It holds the objects of this kind
+	// that the host read and no result was traced to. This one may be any of them.
+	Untraced []*Object
+
+	// FormerIDs are those that the object had before the host renamed or moved it.
+	FormerIDs []ID
+	// Affixes, the prefixes and suffixes of the name, are equal for the objects of one base.
+	Affixes string
+	// PendingHash says that the host will yet add a hash to the name.
+	PendingHash bool
+}
+
+// Trace links each result of a host with the object that it was made from. read
+// has an object once for each time that the host read it, and source returns a
+// result's, or nil. If too many results claim an object, none of them is believed.
+func Trace(results, read []*Object, source func(result *Object) *Object) {
+	unclaimed, claims := map[*Object]int{}, make([]*Object, len(results))
+	for _, o := range read {
+		unclaimed[o]++
+	}
+	for i, result := range results {
+		claims[i] = source(result)
+		unclaimed[claims[i]]--
+	}
+	untraced := map[string][]*Object{}
+	for _, o := range read {
+		if unclaimed[o] != 0 {
+			untraced[o.ID.Kind] = append(untraced[o.ID.Kind], o)
+		}
+	}
+	for i, result := range results {
+		if written := claims[i]; written != nil && unclaimed[written] >= 0 {
+			result.File, result.Written = written.File, written
+		} else {
+			result.Written, result.Untraced = nil, untraced[result.ID.Kind]
+		}
+	}
+}
+
+// Namesakes finds objects by the kind and name that they were written with.
+type Namesakes map[ID][]*Object
+
+// NewNamesakes indexes objects.
+func NewNamesakes(objects []*Object) Namesakes {
+	n := Namesakes{}
+	for _, o := range objects {
+		anywhere := ID{GroupKind: o.ID.GroupKind, Name: o.ID.Name, Namespace: "*"}
+		n[o.ID], n[anywhere] = append(n[o.ID], o), append(n[anywhere], o)
+	}
+	return n
+}
+
+// Only returns the one object that has id or, failing that, the one that has it
+// in another namespace. It returns nil if there is none, or several.
+func (n Namesakes) Only(id ID) *Object {
+	if n[id] == nil {
+		id.Namespace = "*"
+	}
+	if found := slices.Compact(slices.Clone(n[id])); len(found) == 1 {
+		return found[0]
+	}
+	return nil
+}
+
+// SeeLocation returns " (see FILE:LINE)", for a message that points to a second
+// object, or "" if its file is not known.
+func (o *Object) SeeLocation() string {
+	if at := position(o.File, o.line("", nil)); at != "" {
+		return " (see " + at + ")"
+	}
+	return ""
+}
+
+// line returns where in its file the user wrote a field, or 0.
+func (o Origin) line(path string, finder yamltree.Finder) int {
+	if o.Written == nil {
+		return 0
+	}
+	line, _ := finder.Find(o.Written.Tree(), path)
+	return line
+}
