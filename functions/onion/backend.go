@@ -7,12 +7,12 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/precast-krm/precast/api/onion/v1alpha2"
 	"github.com/precast-krm/precast/internal/krm"
+	"github.com/precast-krm/precast/internal/kubecheck"
 )
 
 // backend is a port of a Service, under the Service's final name.
@@ -25,10 +25,7 @@ type backend struct {
 
 // String returns the backend as api.BackendsAnnotation lists it.
 func (b backend) String() string {
-	if b.namespace == "" {
-		return fmt.Sprintf("%s:%d", b.name, b.port)
-	}
-	return fmt.Sprintf("%s.%s:%d", b.name, b.namespace, b.port)
+	return fmt.Sprintf("%s:%d", strings.TrimSuffix(b.name+"."+b.namespace, "."), b.port)
 }
 
 // target returns the backend as tor resolves it.
@@ -57,29 +54,28 @@ func (s *service) readBackend(in *input, spec v1alpha2.Backend, path *field.Path
 }
 
 func (s *service) checkBackend(spec *v1alpha2.ServiceBackend, path *field.Path) bool {
-	valid := len(validation.IsDNS1035Label(spec.Name)) == 0
-	if !valid {
-		s.report.Errorf(path.Child("name"), "%q is not a Service's name; give the name alone, and any namespace in service.namespace", spec.Name)
+	validName := len(validation.IsDNS1035Label(spec.Name)) == 0
+	if !validName {
+		s.report.Errorf(path.Child("name"),
+			"%q is not a Service's name; give the name alone, and any namespace in service.namespace", spec.Name)
 	}
-	if spec.Namespace != "" && !s.checkLabel(spec.Namespace, path.Child("namespace")) {
-		valid = false
-	}
-	if port := spec.Port; (port.Name == "" || port.Number != 0) && !s.checkPortNumber(port.Number, path.Child("port", "number")) {
-		valid = false
-	}
-	return valid
+	validNamespace := spec.Namespace == "" || kubecheck.Label(s.report, path.Child("namespace"), spec.Namespace)
+	byName := spec.Port.Name != "" && spec.Port.Number == 0
+	validPort := byName || kubecheck.Port(s.report, path.Child("port", "number"), spec.Port.Number)
+	return validName && validNamespace && validPort
 }
 
 func (s *service) resolveBackend(in *input, spec *v1alpha2.ServiceBackend, path *field.Path) backend {
-	id := krm.ID{GroupKind: schema.GroupKind{Kind: "Service"}, Namespace: cmp.Or(spec.Namespace, s.Namespace), Name: spec.Name}
+	id := krm.ID{Namespace: cmp.Or(spec.Namespace, s.Namespace), Name: spec.Name}
+	id.Kind = "Service"
 	port := spec.Port.Number
 	switch found := in.index.Resolve(s.parent, id); {
 	case found != nil:
 		id = found.ID
 		port = s.resolvePort(id, in.serviceSpec(found), spec.Port, path)
 	case port == 0:
-		s.report.Errorf(path.Child("port", "name"),
-			"%s is not in the input, so its port %q cannot be looked up; add the Service, or give the port's number", id, spec.Port.Name)
+		s.report.Errorf(path.Child("port", "name"), "%s is not in the input, so its port %q cannot be looked up; "+
+			"add the Service, or give the port's number", id, spec.Port.Name)
 	default:
 		s.report.Warnf(path.Child("name"), "%s is not in the input; tor will not start until it is in the cluster", id)
 	}

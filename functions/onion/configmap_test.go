@@ -47,6 +47,16 @@ func TestRefusedExtraConfig(t *testing.T) {
 	}
 }
 
+func TestTorrcMustFitAConfigMap(t *testing.T) {
+	comment := func(size int) string { return extraConfig("#" + strings.Repeat("x", size)) }
+	used := 0
+	for _, text := range configOf(t, renderSpec(t, comment(0))) {
+		used += len(text)
+	}
+	renderSpec(t, comment(1<<20-used))
+	assertOnly(t, render(t, site(pin, oneRule, comment(1<<20-used+1))), "error", "would not fit a ConfigMap (1 MiB)")
+}
+
 func TestEveryChangeToTorRollsThePod(t *testing.T) {
 	before := deploymentOf(t, renderSpec(t)).Spec.Template
 	for _, spec := range []string{extraConfig("HiddenServiceMaxStreams 1"), listsAlice, "masterOnionAddress: " + string(otherKey.Address())} {

@@ -20,24 +20,24 @@ func (s *service) readIdentity(in *input) {
 		Name: cmp.Or(spec.Name, s.Name+api.OnionKeySecretSuffix),
 		Key:  cmp.Or(spec.Key, onionkey.KeyFileEntry),
 	}
-	sound := s.readOwnPin()
-	// A default name is as good as the service's own, which is checked apart.
+	valid := s.readOwnPin()
+	// checkName validates the default, so check only an explicit name.
 	if !s.checkSecretReference(v1alpha2.SecretReference{Name: cmp.Or(spec.Name, "default"), Key: spec.Key}, keyPath) {
 		return
 	}
 	switch found := s.findKey(in); {
 	case found != nil:
 		s.key.Name = found.ID.Name
-		sound = s.readKeySecret(found) && sound
+		valid = s.readKeySecret(found) && valid
 	case spec.Name == "" && s.refuseRenamedKey(in):
 		return
 	}
-	if sound && s.address == "" {
+	if valid && s.address == "" {
 		s.warnOfNoPin()
 	}
 }
 
-func (s *service) readOwnPin() (sound bool) {
+func (s *service) readOwnPin() (valid bool) {
 	text, pinned := s.Annotations[api.OnionAddressAnnotation]
 	if !pinned {
 		return true
@@ -72,15 +72,17 @@ func (s *service) refuseRenamedKey(in *input) bool {
 }
 
 // readKeySecret pins the address that the Secret gives, and reports whether all agrees.
-func (s *service) readKeySecret(c *secret) (sound bool) {
+func (s *service) readKeySecret(c *secret) (valid bool) {
 	if text, pinned := c.pin(); pinned {
 		address, err := onionkey.ParseAddress(text)
 		if err != nil {
-			s.report.Errorf(keyPath, "the annotation %s of %s%s %v; correct it", api.OnionAddressAnnotation, c.ID, c.SeeLocation(), err)
+			s.report.Errorf(keyPath, "the annotation %s of %s%s %v; correct it",
+				api.OnionAddressAnnotation, c.ID, c.SeeLocation(), err)
 			return false
 		}
 		if s.address != "" && s.address != address {
-			s.report.Errorf(pinPath, "this pins %s, but %s%s pins %s; correct one, or name the right key", s.address, c.ID, c.SeeLocation(), address)
+			s.report.Errorf(pinPath, "this pins %s, but %s%s pins %s; correct one, or name the right key",
+				s.address, c.ID, c.SeeLocation(), address)
 			return false
 		}
 		s.address = address
@@ -92,11 +94,12 @@ func (s *service) readKeySecret(c *secret) (sound bool) {
 	return s.readKeyFile(c, file.value)
 }
 
-func (s *service) readKeyFile(c *secret, file []byte) (sound bool) {
+func (s *service) readKeyFile(c *secret, file []byte) (valid bool) {
 	key, err := onionkey.Parse(file)
 	switch {
 	case err != nil:
-		s.report.Errorf(keyPath, "the entry %s of %s%s %v; it must hold tor's file hs_ed25519_secret_key", s.key.Key, c.ID, c.SeeLocation(), err)
+		s.report.Errorf(keyPath, "the entry %s of %s%s %v; it must hold tor's file hs_ed25519_secret_key",
+			s.key.Key, c.ID, c.SeeLocation(), err)
 		return false
 	case s.address != "" && s.address != key.Address():
 		s.report.Errorf(keyPath, "the key in %s%s is for %s, but %s pins %s; restore the right key, or correct the pin",
@@ -126,8 +129,8 @@ func warnOfSharedAddresses(services []*service) {
 	for i, s := range services {
 		if first, repeated := seen(users, s.address, i); repeated {
 			other := services[first].parent
-			s.report.Warnf(nil, "%s%s has the same address, and clients reach whichever published last; give each service its own key",
-				other.ID, other.SeeLocation())
+			s.report.Warnf(nil, "%s%s has the same address, and clients reach whichever published last; "+
+				"give each service its own key", other.ID, other.SeeLocation())
 		}
 	}
 }

@@ -21,7 +21,8 @@ type input struct {
 }
 
 func newInput(index *krm.Index) *input {
-	return &input{index: index, renamedKeys: sync.OnceValue(func() map[krm.ID]*krm.Object { return findRenamedKeys(index) })}
+	renamedKeys := sync.OnceValue(func() map[krm.ID]*krm.Object { return findRenamedKeys(index) })
+	return &input{index: index, renamedKeys: renamedKeys}
 }
 
 // first returns the first of ids that an object has now, or nil.

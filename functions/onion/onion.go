@@ -3,7 +3,6 @@
 package onion
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -17,8 +16,6 @@ import (
 	"github.com/precast-krm/precast/internal/krm"
 	"github.com/precast-krm/precast/internal/parallel"
 )
-
-const defaultImage = "containers.torproject.org/tpo/onion-services/onimages/tor:trixie"
 
 var (
 	parentKind = schema.GroupKind{Group: v1alpha2.GroupVersion.Group, Kind: "OnionService"}
@@ -46,7 +43,7 @@ func expand(cfg *config.Config, run *krm.Run, parents []*krm.Object) []krm.Famil
 	services = slices.DeleteFunc(services, func(s *service) bool { return s == nil })
 	warnOfSharedAddresses(services)
 	return parallel.Map(services, func(s *service) krm.Family {
-		return krm.Family{Parent: s.parent, Children: s.children(cfg), LocalConfig: !cfg.WriterEnabled()}
+		return krm.Family{Parent: s.parent, Children: s.pod.Children(cfg), LocalConfig: !cfg.WriterEnabled()}
 	})
 }
 
@@ -55,18 +52,4 @@ func checkSettings(cfg *config.Config, findings *krm.Findings) {
 		path := specPath.Child("onion", "image")
 		findings.On(cfg.Source(path)).Errorf(path, "%q is not an image; remove the white space", image)
 	}
-}
-
-func (s *service) children(cfg *config.Config) []krm.Child {
-	configMap := s.configMap()
-	children := []krm.Child{configMap, s.serviceAccount()}
-	if cfg.WriterEnabled() {
-		children = append(children, s.role(), s.roleBinding(cfg.WriterNamespace()))
-	}
-	children = append(children, s.portsService(), s.metricsService(),
-		s.deployment(cmp.Or(cfg.Onion.Image, defaultImage), configMap))
-	if s.Spec.ServiceMonitor && !cfg.Lacks(serviceMonitorKind()) {
-		children = append(children, s.serviceMonitor())
-	}
-	return children
 }

@@ -16,7 +16,8 @@ func references() []krm.Reference {
 	configMaps := []string{pod + "volumes/configMap/name", pod + "volumes/projected/sources/configMap/name"}
 	for _, containers := range []string{pod + "containers/", pod + "initContainers/"} {
 		secrets = append(secrets, containers+"env/valueFrom/secretKeyRef/name", containers+"envFrom/secretRef/name")
-		configMaps = append(configMaps, containers+"env/valueFrom/configMapKeyRef/name", containers+"envFrom/configMapRef/name")
+		configMaps = append(configMaps,
+			containers+"env/valueFrom/configMapKeyRef/name", containers+"envFrom/configMapRef/name")
 	}
 
 	all := []krm.Reference{

@@ -1,10 +1,12 @@
 package onion
 
 import (
+	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/precast-krm/precast/api"
 	"github.com/precast-krm/precast/api/onion/v1alpha2"
+	"github.com/precast-krm/precast/functions/onion/internal/torpod"
 	"github.com/precast-krm/precast/internal/krm"
 	"github.com/precast-krm/precast/internal/onionkey"
 	"github.com/precast-krm/precast/internal/suggest"
@@ -19,14 +21,14 @@ type service struct {
 	parent *krm.Object
 	report *krm.Report
 
-	routes  []route
-	key     v1alpha2.SecretReference
-	clients []v1alpha2.SecretReference
+	routes   []route
+	backends []string // each once, as api.BackendsAnnotation lists them
+	key      v1alpha2.SecretReference
+	clients  []v1alpha2.SecretReference
 	// address is empty unless it is pinned.
 	address onionkey.Address
 	master  onionkey.Address
-	// extraOptions are the options that extraConfig sets.
-	extraOptions []option
+	pod     *torpod.Pod
 }
 
 // readService returns nil if it has reported an error.
@@ -36,7 +38,7 @@ func readService(parent *krm.Object, in *input, report *krm.Report) *service {
 	}
 	s := &service{parent: parent, report: report}
 	report.Decode(&s.OnionService)
-	s.checkName()
+	checkName(report, s.Name, api.OnionMetricsSuffix)
 	s.checkAnnotationNames()
 	s.checkVersion()
 	s.readRules(in)
@@ -44,20 +46,33 @@ func readService(parent *krm.Object, in *input, report *krm.Report) *service {
 	s.readClients(in)
 	s.checkRenaming(in)
 	s.readMaster()
-	s.readExtraConfig()
-	s.checkTemplate()
+	torpod.CheckOptions(report, extraConfigPath, s.Spec.ExtraConfig, refusedOptions...)
+	s.pod = s.describePod()
+	s.pod.Check(report)
 	if report.Failed() {
 		return nil
 	}
 	return s
 }
 
-// checkAnnotationNames keeps a slip of the finger from turning a safeguard off.
+// checkName checks that a parent's name and a suffix, its children's longest, can name a Service.
+func checkName(report *krm.Report, name, suffix string) {
+	switch path, limit := field.NewPath("metadata", "name"), validation.DNS1035LabelMaxLength-len(suffix); {
+	case len(name) > limit:
+		report.Errorf(path, "the name has %d characters, too many for the Service <name>%s; use at most %d",
+			len(name), suffix, limit)
+	case len(validation.IsDNS1035Label(name)) > 0:
+		report.Errorf(path,
+			`the name cannot start a Service's; use lower-case letters, digits and "-", beginning with a letter`)
+	}
+}
+
+// checkAnnotationNames keeps a typo from turning a safeguard off.
 func (s *service) checkAnnotationNames() {
-	const slip = 2
+	const maxTypos = 2
 	for name := range s.Annotations {
 		for _, meant := range []string{api.OnionAddressAnnotation, api.PrivateAnnotation} {
-			if name != meant && suggest.Distance(name, meant) <= slip {
+			if name != meant && suggest.Distance(name, meant) <= maxTypos {
 				s.report.Errorf(annotationsPath.Key(name), "unknown annotation; did you mean %s?", meant)
 			}
 		}

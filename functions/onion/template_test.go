@@ -1,6 +1,7 @@
 package onion_test
 
 import (
+	"cmp"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -27,8 +28,10 @@ func TestTorContainerMergesIntoOurs(t *testing.T) {
 }
 
 func TestTorTakesThePodsUserUnlessItIsRoot(t *testing.T) {
-	assert.Nil(t, podOf(t, renderSpec(t, podTemplate("securityContext: {runAsUser: 1001}"))).Containers[0].SecurityContext.RunAsUser)
-	assert.NotZero(t, *podOf(t, renderSpec(t, podTemplate("securityContext: {runAsUser: 0}"))).Containers[0].SecurityContext.RunAsUser)
+	for context, want := range map[string]int64{"{}": 65532, "{runAsUser: 0}": 65532, "{runAsUser: 1001}": 1001} {
+		pod := podOf(t, renderSpec(t, podTemplate("securityContext: "+context)))
+		assert.Equal(t, &want, cmp.Or(pod.Containers[0].SecurityContext.RunAsUser, pod.SecurityContext.RunAsUser), context)
+	}
 }
 
 func TestResourcesReplaceTheDefaults(t *testing.T) {
@@ -62,9 +65,9 @@ func TestRefusedTemplates(t *testing.T) {
 		{torTemplate("securityContext: {capabilities: {add: [SYS_ADMIN]}}"), "needs no capabilities"},
 		{torTemplate("volumeDevices: [{name: mine, devicePath: /run/tor/log}]"), "cover part of /run/tor"},
 		{mountAt("/run/tor"), "cover part of /run/tor"},
-		{mountAt("/var/run/tor/service/authorized_clients"), "cover part of /run/tor"},
+		{mountAt("/var/run/tor/service/authorized_clients"), "cover part of /var/run/tor"},
 		{mountAt("etc/../etc//precast/config/start.sh"), "cover part of /etc/precast"},
-		{podTemplate("volumes: [{name: tor-clients, emptyDir: {}}]"), "one of precast's volumes"},
+		{podTemplate("volumes: [{name: tor-key, emptyDir: {}}]"), "one of precast's volumes"},
 		{sidecar("volumeMounts: [{name: tor-run, mountPath: /x}]"), "set readOnly: true"},
 		{podTemplate("initContainers: [{name: a, image: a, volumeMounts: [{name: tor-run, mountPath: /x}]}]"), "set readOnly: true"},
 

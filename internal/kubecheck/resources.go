@@ -1,5 +1,3 @@
-// Package kubecheck applies the API server's rules for a container's resources.
-// Its own checks are in no library that a program can import.
 package kubecheck
 
 import (
@@ -8,6 +6,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
@@ -29,8 +28,9 @@ func Resources(report *krm.Report, path *field.Path, r *corev1.ResourceRequireme
 			report.Errorf(at, "%s is above the limit of %s; lower it, or raise the limit", &request, &limit)
 		}
 	}
+	named := sets.KeySet(r.Requests).Union(sets.KeySet(r.Limits))
 	for name := range limits {
-		if isHugePages(name) && !mentions(r, corev1.ResourceCPU) && !mentions(r, corev1.ResourceMemory) {
+		if isHugePages(name) && !named.HasAny(corev1.ResourceCPU, corev1.ResourceMemory) {
 			report.Errorf(path.Child("limits").Key(string(name)), "huge pages cannot stand alone; add cpu or memory")
 		}
 	}
@@ -38,21 +38,22 @@ func Resources(report *krm.Report, path *field.Path, r *corev1.ResourceRequireme
 
 // checkAmounts reports the entries that are wrong in themselves, and returns the others.
 func checkAmounts(report *krm.Report, path *field.Path, amounts corev1.ResourceList) corev1.ResourceList {
-	sound := corev1.ResourceList{}
+	valid := corev1.ResourceList{}
 	for name, amount := range amounts {
 		if fault := amountFault(name, amount); fault != "" {
 			report.Errorf(path.Key(string(name)), "%s", fault)
 		} else {
-			sound[name] = amount
+			valid[name] = amount
 		}
 	}
-	return sound
+	return valid
 }
 
 func amountFault(name corev1.ResourceName, amount resource.Quantity) string {
 	switch {
 	case !isResourceName(name):
-		return "unknown resource; use cpu, memory, ephemeral-storage, hugepages-SIZE or a name with a domain, such as example.com/device"
+		return "unknown resource; use cpu, memory, ephemeral-storage, hugepages-SIZE " +
+			"or a name with a domain, such as example.com/device"
 	case amount.Sign() < 0:
 		return "is negative; use 0 or more"
 	case !inRange(amount):
@@ -74,7 +75,8 @@ func isResourceName(name corev1.ResourceName) bool {
 	case isExtended(name):
 		// A quota names the resource with this prefix, so that must be valid too.
 		const quotaPrefix = corev1.DefaultResourceRequestsPrefix
-		return isQualifiedName(string(name)) && !strings.HasPrefix(string(name), quotaPrefix) && isQualifiedName(quotaPrefix+string(name))
+		return !strings.HasPrefix(string(name), quotaPrefix) && isQualifiedName(quotaPrefix+string(name)) &&
+			isQualifiedName(string(name))
 	}
 	return strings.Contains(string(name), "/") && isQualifiedName(string(name))
 }
@@ -102,9 +104,3 @@ func pageSize(name corev1.ResourceName) int64 {
 func inRange(amount resource.Quantity) bool { return amount.AsApproximateFloat64() <= maxQuantity }
 
 func isWhole(amount resource.Quantity) bool { return amount.MilliValue()%1000 == 0 }
-
-func mentions(r *corev1.ResourceRequirements, name corev1.ResourceName) bool {
-	_, requested := r.Requests[name]
-	_, limited := r.Limits[name]
-	return requested || limited
-}

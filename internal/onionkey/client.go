@@ -44,7 +44,7 @@ func (k ClientKey) PrivateLine(service Address) string {
 // CheckClient checks a client's public key, which may have "descriptor:x25519:"
 // before it and white space anywhere. Its errors continue a sentence about the text.
 func CheckClient(text []byte) error {
-	line := strings.Map(dropSpace, string(text))
+	line := strings.NewReplacer(" ", "", "\t", "", "\r", "", "\n", "").Replace(string(text))
 	key := strings.TrimPrefix(line, clientPrefix)
 	switch {
 	case line == "":
@@ -55,11 +55,4 @@ func CheckClient(text []byte) error {
 		return errors.New(`is not 52 base32 characters, alone or after "` + clientPrefix + `"`)
 	}
 	return nil
-}
-
-func dropSpace(r rune) rune {
-	if strings.ContainsRune(" \t\r\n", r) {
-		return -1
-	}
-	return r
 }

@@ -1,0 +1,154 @@
+package torpod
+
+import (
+	"cmp"
+	"path"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	apivalidation "k8s.io/apimachinery/pkg/api/validation"
+	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/precast-krm/precast/internal/krm"
+	"github.com/precast-krm/precast/internal/kubecheck"
+)
+
+// Check reports what a cluster would refuse, and a template that would get around the start script.
+func (p *Pod) Check(report *krm.Report) {
+	p.checkSize(report)
+	p.checkMetadata(report, p.TemplatePath.Child("metadata"))
+	for _, c := range p.Containers {
+		kubecheck.Resources(report, p.TemplatePath.Child(c.ResourcesField), &c.Resources)
+	}
+	pod, path := p.Template.Spec.DeepCopy(), p.TemplatePath.Child("spec")
+	p.checkAccount(report, path.Child("serviceAccountName"), pod.ServiceAccountName)
+	p.checkAccount(report, path.Child("serviceAccount"), pod.DeprecatedServiceAccount)
+	kubecheck.EachContainer(path, pod, func(path *field.Path, c *corev1.Container) {
+		if ours := p.own(c.Name); ours != nil {
+			p.checkOverrides(report, path, c, ours)
+			checkPrivileges(report, path.Child("securityContext"), c)
+			checkOwnMounts(report, path, c)
+			c.Image = cmp.Or(c.Image, defaultImage) // kubecheck would miss one
+		} else {
+			checkSidecarMounts(report, path, c)
+		}
+	})
+	kubecheck.Pod(report, path, pod, p.checkNames(report, path)...)
+}
+
+func (p *Pod) checkSize(report *krm.Report) {
+	size := 0
+	for _, text := range p.Files {
+		size += len(text)
+	}
+	if size > corev1.MaxSecretSize {
+		report.Errorf(p.OptionsPath, "the torrc would not fit a ConfigMap (1 MiB); use fewer options or rules")
+	}
+}
+
+func (p *Pod) checkMetadata(report *krm.Report, path *field.Path) {
+	report.Invalid(metavalidation.ValidateLabels(p.Template.Labels, path.Child("labels")))
+	report.Invalid(apivalidation.ValidateAnnotations(p.Template.Annotations, path.Child("annotations")))
+	for label, ours := range p.selector() {
+		if theirs, set := p.Template.Labels[label]; set && theirs != ours {
+			report.Warnf(path.Child("labels").Key(label), "this label selects the pod, so it stays %q; use another label", ours)
+		}
+	}
+}
+
+func (p *Pod) checkAccount(report *krm.Report, path *field.Path, theirs string) {
+	if ours := p.Name + accountSuffix; theirs != "" && theirs != ours {
+		report.Warnf(path, "the pod always runs as %s; remove this field", ours)
+	}
+}
+
+// checkNames reports names that precast uses itself, and returns those of its volumes.
+func (p *Pod) checkNames(report *krm.Report, path *field.Path) (volumes []string) {
+	for _, volume := range p.volumes() {
+		volumes = append(volumes, volume.Name)
+	}
+	for i, v := range p.Template.Spec.Volumes {
+		if slices.Contains(volumes, v.Name) {
+			report.Errorf(path.Child("volumes").Index(i).Child("name"),
+				"%s is one of precast's volumes; rename this one", v.Name)
+		}
+	}
+	for i, c := range p.Template.Spec.InitContainers {
+		if p.own(c.Name) != nil {
+			report.Errorf(path.Child("initContainers").Index(i).Child("name"), "this is the main container's name; use another")
+		}
+	}
+	return volumes
+}
+
+func (p *Pod) checkOverrides(report *krm.Report, path *field.Path, c *corev1.Container, ours *Container) {
+	refuse := func(name string, set bool, format string, args ...any) {
+		if set {
+			report.Errorf(path.Child(name), format, args...)
+		}
+	}
+	const bypass = "this would bypass the script that checks the keys; put tor's options in %s"
+	refuse("command", len(c.Command) > 0, bypass, p.OptionsPath)
+	refuse("args", len(c.Args) > 0, bypass, p.OptionsPath)
+	const replace = "this would replace the probe that %s; set only its timing"
+	refuse("livenessProbe", ours.Live != nil && hasAction(c.LivenessProbe), replace, "restarts tor when a key changes")
+	refuse("readinessProbe", ours.Ready != nil && hasAction(c.ReadinessProbe), replace, "waits for tor to bootstrap")
+	refuse("restartPolicy", c.RestartPolicy != nil, "tor must restart whenever a key changes; remove this field")
+	refuse("resources", isSet(c.Resources) && isSet(ours.Resources),
+		"%s is for this container too; keep one of them", p.TemplatePath.Child(ours.ResourcesField))
+	for i, theirs := range c.Ports {
+		for _, port := range ours.Ports {
+			if theirs.ContainerPort == port.ContainerPort && theirs.Name != port.Name {
+				report.Errorf(path.Child("ports").Index(i).Child("name"),
+					"port %d is tor's %s port; name it %[2]s, or remove it", port.ContainerPort, port.Name)
+			}
+		}
+	}
+}
+
+func hasAction(probe *corev1.Probe) bool {
+	return probe != nil && probe.ProbeHandler != corev1.ProbeHandler{}
+}
+
+func checkPrivileges(report *krm.Report, path *field.Path, c *corev1.Container) {
+	context := cmp.Or(c.SecurityContext, &corev1.SecurityContext{})
+	if context.RunAsUser != nil && *context.RunAsUser == 0 {
+		report.Errorf(path.Child("runAsUser"), "tor does not run as root; use any other number")
+	}
+	if context.Privileged != nil && *context.Privileged {
+		report.Errorf(path.Child("privileged"), "tor needs no privileges; remove this field")
+	}
+	unrestricted := func(c corev1.Capability) bool { return c != "NET_BIND_SERVICE" }
+	if context.Capabilities != nil && slices.ContainsFunc(context.Capabilities.Add, unrestricted) {
+		report.Errorf(path.Child("capabilities", "add"), "tor needs no capabilities; remove this field")
+	}
+}
+
+func checkOwnMounts(report *krm.Report, path *field.Path, c *corev1.Container) {
+	for i, mount := range c.VolumeMounts {
+		checkMountPath(report, path.Child("volumeMounts").Index(i).Child("mountPath"), mount.MountPath)
+	}
+	for i, device := range c.VolumeDevices {
+		checkMountPath(report, path.Child("volumeDevices").Index(i).Child("devicePath"), device.DevicePath)
+	}
+}
+
+func checkMountPath(report *krm.Report, at *field.Path, mountPath string) {
+	inside := path.Join("/", mountPath) + "/"
+	for _, dir := range []string{MountDir, RunDir, "/var" + RunDir, DataDir} { // images link /var/run to /run
+		if strings.HasPrefix(inside, dir+"/") {
+			report.Errorf(at, "this would cover part of %s, which precast fills; use another path", dir)
+		}
+	}
+}
+
+func checkSidecarMounts(report *krm.Report, path *field.Path, c *corev1.Container) {
+	for i, mount := range c.VolumeMounts {
+		if mount.Name == runVolume && !mount.ReadOnly {
+			report.Errorf(path.Child("volumeMounts").Index(i),
+				"%s holds the keys that tor uses, after they were checked; set readOnly: true", runVolume)
+		}
+	}
+}

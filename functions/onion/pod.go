@@ -1,0 +1,116 @@
+package onion
+
+import (
+	_ "embed"
+	"fmt"
+	"strconv"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"github.com/precast-krm/precast/api"
+	"github.com/precast-krm/precast/functions/onion/internal/torpod"
+)
+
+const scriptPath = torpod.MountDir + "/config/start.sh"
+
+var (
+	//go:embed start.sh
+	scriptSource string
+	script       = torpod.Script(scriptSource)
+
+	extraConfigPath = specPath.Child("extraConfig")
+	refusedOptions  = []torpod.Refusal{
+		{Option: "HiddenServiceDir",
+			Reason: "would start a second service, with a new key and no client list; write another OnionService"},
+		{Option: "%include", Reason: "would add options that precast cannot check; write them out here"},
+		{Option: "HiddenServiceAuthorizeClient",
+			Reason: "is ignored by tor, which would serve everyone; use spec.authorizedClients"},
+		{Option: "HiddenServiceVersion", Reason: "is already set, and tor refuses a second one; remove it"},
+	}
+)
+
+func (s *service) describePod() *torpod.Pod {
+	tor := s.torContainer()
+	pod := &torpod.Pod{
+		Name: s.Name, Namespace: s.Namespace, Resource: "onionservices",
+		Template:     corev1.PodTemplateSpec{ObjectMeta: s.Spec.Template.Metadata, Spec: s.Spec.Template.Spec},
+		TemplatePath: specPath.Child("template"), OptionsPath: extraConfigPath,
+		Containers:     []torpod.Container{tor},
+		Files:          map[string]string{"torrc": s.torrc(), "start.sh": script, "args": strings.Join(tor.Args, " ")},
+		ServiceMonitor: s.Spec.ServiceMonitor,
+		Annotations:    map[string]string{api.BackendsAnnotation: strings.Join(s.backends, ",")},
+	}
+	// The old pod goes first, so that a failed update never leaves a more open one serving.
+	pod.Rollout.Strategy.Type = appsv1.RollingUpdateDeploymentStrategyType
+	pod.Rollout.Strategy.RollingUpdate = &appsv1.RollingUpdateDeployment{
+		MaxSurge: new(intstr.FromInt32(0)), MaxUnavailable: new(intstr.FromString("100%")),
+	}
+	// tor listens on none of these ports. Their Service is tor-controller's, and its IP is part of the status.
+	for _, r := range s.routes {
+		pod.Ports = append(pod.Ports, torpod.TCPPort(r.port.Name, r.port.Number))
+	}
+	if s.address != "" {
+		pod.Annotations[api.OnionAddressAnnotation] = string(s.address)
+	}
+	if s.master != "" {
+		pod.Files["ob_config"] = "MasterOnionAddress " + string(s.master) + "\n"
+	}
+	return pod
+}
+
+func (s *service) torContainer() torpod.Container {
+	tor := torpod.Container{
+		Name:      "tor",
+		Command:   []string{"sh", scriptPath},
+		Args:      []string{"start", strconv.Itoa(len(s.clients))},
+		Ready:     []string{"sh", scriptPath, "ready"},
+		Live:      []string{"sh", scriptPath, "unchanged"},
+		Ports:     []corev1.ContainerPort{{Name: torpod.MetricsPortName, ContainerPort: 9035, Protocol: "TCP"}},
+		Volumes:   []corev1.Volume{s.keyVolume()},
+		Resources: s.Spec.Template.Resources, ResourcesField: "resources",
+	}
+	if s.address != "" {
+		tor.Args = append(tor.Args, string(s.address))
+	}
+	if len(s.clients) > 0 {
+		tor.Volumes = append(tor.Volumes, s.clientsVolume())
+	}
+	return tor
+}
+
+func (s *service) torrc() string {
+	lines := []string{"HiddenServiceDir " + torpod.RunDir + "/service"}
+	if s.master != "" {
+		lines = append(lines, "HiddenServiceOnionbalanceInstance 1")
+	}
+	lines = append(lines, "HiddenServiceVersion 3")
+	for _, r := range s.routes {
+		lines = append(lines, fmt.Sprintf("HiddenServicePort %d %s", r.port.Number, r.backend.target()))
+	}
+	defaults := []string{"SocksPort 0", "ControlPort 0", "MetricsPort 0.0.0.0:9035", "MetricsPortPolicy accept 0.0.0.0/0"}
+	return torpod.Torrc(defaults, lines, s.Spec.ExtraConfig)
+}
+
+func (s *service) keyVolume() corev1.Volume {
+	key := &corev1.SecretVolumeSource{SecretName: s.key.Name, Items: []corev1.KeyToPath{{Key: s.key.Key, Path: "secret"}}}
+	return corev1.Volume{Name: "tor-key", VolumeSource: corev1.VolumeSource{Secret: key}}
+}
+
+// clientsVolume names each entry to mount, so that no client's private key comes along.
+func (s *service) clientsVolume() corev1.Volume {
+	var projected corev1.ProjectedVolumeSource
+	for i, client := range s.clients {
+		// The kubelet would keep a deleted Secret's key mounted if it were
+		// required. It is the start script that insists on every client.
+		source := &corev1.SecretProjection{Optional: new(true)}
+		source.Name = client.Name
+		for _, entry := range clientEntries(client) {
+			source.Items = append(source.Items, corev1.KeyToPath{Key: entry, Path: fmt.Sprintf("%d.%.200s", i, entry)})
+		}
+		projected.Sources = append(projected.Sources, corev1.VolumeProjection{Secret: source})
+	}
+	return corev1.Volume{Name: "tor-clients", VolumeSource: corev1.VolumeSource{Projected: &projected}}
+}
