@@ -52,9 +52,11 @@ func main() {
 func bindFlags(cmd *cobra.Command, o *status.Options, level *slog.Level) {
 	f := cmd.Flags()
 	f.SortFlags = false
-	f.StringVar(&o.GatewayNamespace, "gateway-namespace", o.GatewayNamespace, "where gateways run, as in the setting egress.namespace")
+	f.StringVar(&o.GatewayNamespace, "gateway-namespace", o.GatewayNamespace,
+		"where gateways run, as in the setting egress.namespace")
 	f.StringVar(&o.ClusterDomain, "cluster-domain", o.ClusterDomain, "the cluster's DNS domain")
-	f.StringVar(&o.CoreDNSConfigMap, "coredns-configmap", o.CoreDNSConfigMap, "`NAMESPACE/NAME` of the ConfigMap for the rewrite rules; empty for none")
+	f.StringVar(&o.CoreDNSConfigMap, "coredns-configmap", o.CoreDNSConfigMap,
+		"`NAMESPACE/NAME` of the ConfigMap for the rewrite rules; empty for none")
 	f.StringVar(&o.CoreDNSKey, "coredns-key", o.CoreDNSKey, "the entry of that ConfigMap that holds the rules")
 	f.BoolVar(&o.LeaderElect, "leader-elect", o.LeaderElect, "work only while holding the Lease precast-status")
 	f.StringVar(&o.LeaseNamespace, "lease-namespace", o.LeaseNamespace, "the namespace of that Lease")

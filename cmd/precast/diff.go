@@ -45,7 +45,7 @@ func runDiff(command *cobra.Command, options pipeline.Options, oldPath, newPath 
 	if before.Failed { // its warnings are not this change's concern
 		findings = slices.Concat(before.Findings, findings)
 	}
-	if err := report(command, findings); err != nil {
+	if err := printFindings(command, findings); err != nil {
 		return err
 	}
 	return writeOutput(command, func(w io.Writer) error { return diff.Write(w, before.Objects, after.Objects, masker) })

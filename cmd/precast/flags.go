@@ -12,11 +12,15 @@ import (
 // addInputFlags adds the flags that render and diff share.
 func addInputFlags(command *cobra.Command, options *pipeline.Options) {
 	flags := command.Flags()
-	flags.StringVar(&options.ConfigFile, "config", "", "read settings from `FILE` (default: the nearest precast.yaml, up to the repository's root)")
-	flags.StringVarP(&options.Flags.Namespace, "namespace", "n", "", "namespace `NS` for objects without one (default: $ARGOCD_APP_NAMESPACE)")
+	flags.StringVar(&options.ConfigFile, "config", "",
+		"read settings from `FILE` (default: the nearest precast.yaml, up to the repository's root)")
+	flags.StringVarP(&options.Flags.Namespace, "namespace", "n", "",
+		"namespace `NS` for objects without one (default: $ARGOCD_APP_NAMESPACE)")
 	flags.BoolVar(&options.Flags.Strict, "strict", false, "make warnings errors")
-	flags.BoolVar(&options.Kustomize.EnableHelm, "enable-helm", false, "inflate a kustomization's helmCharts with the helm on PATH")
-	flags.Var(loadRestrictor{&options.Kustomize.LoadAnywhere}, "load-restrictor", "LoadRestrictionsNone lets a kustomization read files outside its folder")
+	flags.BoolVar(&options.Kustomize.EnableHelm, "enable-helm", false,
+		"inflate a kustomization's helmCharts with the helm on PATH")
+	flags.Var(loadRestrictor{&options.Kustomize.LoadAnywhere}, "load-restrictor",
+		"LoadRestrictionsNone lets a kustomization read files outside its folder")
 }
 
 // loadRestrictor takes the values of kustomize's flag of that name.

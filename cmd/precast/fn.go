@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"strings"
@@ -35,9 +36,7 @@ func runFn(command *cobra.Command, names []string) error {
 		return fail(command, fmt.Errorf("standard input: %w", err))
 	}
 	result := pipeline.Transform(command.Context(), list, names)
-	failure := report(command, result.Findings)
-	if err := writeOutput(command, func(w io.Writer) error { return resourcelist.Write(w, result.Objects, result.Findings) }); err != nil {
-		return err
-	}
-	return failure
+	failure := printFindings(command, result.Findings)
+	write := func(w io.Writer) error { return resourcelist.Write(w, result.Objects, result.Findings) }
+	return cmp.Or(writeOutput(command, write), failure)
 }

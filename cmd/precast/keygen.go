@@ -47,7 +47,8 @@ prints a Secret with the public key, and writes the private key to a new file.`,
 		"store the key in the new SecureString `PARAMETER`, and print a Secret that refers to it")
 	flags.BoolVar(&options.Plain, "plain", false, "print the key in an unsealed Secret")
 	flags.BoolVar(&options.Client, "client", false, "make a client's key")
-	flags.StringVar(&options.Address, "address", "", "with --client: the service's `ADDRESS`, for the private key's file")
+	flags.StringVar(&options.Address, "address", "",
+		"with --client: the service's `ADDRESS`, for the private key's file")
 	flags.StringVar(&options.PrivateFile, "private-file", "",
 		"with --client: write the private key to `FILE` (default: NAME.auth_private)")
 	return command
@@ -75,7 +76,7 @@ func checkKeygenUsage(command *cobra.Command, args []string, options keygen.Opti
 
 func runKeygen(command *cobra.Command, options keygen.Options) error {
 	result := keygen.Run(command.Context(), options)
-	if err := report(command, result.Findings); err != nil {
+	if err := printFindings(command, result.Findings); err != nil {
 		return err
 	}
 	// The notes come even if the output is lost: they say where the key is.

@@ -37,7 +37,9 @@ func TestLimitsHoldUnderAMemoryCap(t *testing.T) {
 	dir := rendertest.Write(t,
 		rendertest.File{Path: "bomb/bomb.yaml", Text: aliasBomb()},
 		rendertest.File{Path: "bomb/kustomization.yaml", Text: "resources: [bomb.yaml]"},
-		rendertest.File{Path: "inline/kustomization.yaml", Text: "patches: [{patch: " + strconv.Quote(aliasBomb()) + "}]"},
+		rendertest.File{
+			Path: "inline/kustomization.yaml", Text: "patches: [{patch: " + strconv.Quote(aliasBomb()) + "}]",
+		},
 		rendertest.File{Path: "plugin/kustomization.yaml", Text: "transformers: [plugin.yaml]"},
 		rendertest.File{Path: "plugin/plugin.yaml", Text: patchPlugin + "patch: " + strconv.Quote(aliasBomb())},
 		rendertest.File{Path: "path/kustomization.yaml", Text: "transformers: [plugin.yaml]"},

@@ -15,7 +15,7 @@ const (
 	exitDifferent = 3
 )
 
-// exitError ends a command that has already said why.
+// exitError ends a command that has already printed why it failed.
 type exitError int
 
 func (e exitError) Error() string { return fmt.Sprintf("exit code %d", int(e)) }

@@ -11,10 +11,10 @@ import (
 )
 
 // A command returns a plain error only for wrong usage. Whatever else goes
-// wrong it passes through report or fail, which print it.
+// wrong it passes through printFindings or fail, which print it.
 
-// report prints findings, and returns the error that ends a failed run.
-func report(command *cobra.Command, findings []krm.Finding) error {
+// printFindings prints findings, and returns the error that ends a failed run.
+func printFindings(command *cobra.Command, findings []krm.Finding) error {
 	var err error
 	for _, finding := range findings {
 		command.PrintErrln(finding)

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io"
 	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -45,7 +46,8 @@ One run reports every problem. If there is an error, nothing is written.`,
 	addInputFlags(command, &options)
 	flags := command.Flags()
 	flags.StringVar(&options.Flags.Parameters, "parameters", "", "read parameters from `FILE`, not from AWS")
-	flags.StringVar(&options.Flags.Certificate, "certificate", "", "seal with the Sealed Secrets controller's public certificate in `FILE`")
+	flags.StringVar(&options.Flags.Certificate, "certificate", "",
+		"seal with the Sealed Secrets controller's public certificate in `FILE`")
 	flags.StringVarP(&options.OutputDir, "output", "o", "", "write one file per object into `DIR`")
 	flags.BoolVar(&check, "check", false, "with --output: change nothing, and exit 3 if DIR is stale")
 	return command
@@ -60,7 +62,7 @@ func defaultPath() string {
 
 func runRender(command *cobra.Command, options pipeline.Options, check bool) error {
 	result := pipeline.Render(command.Context(), options)
-	if err := report(command, result.Findings); err != nil {
+	if err := printFindings(command, result.Findings); err != nil {
 		return err
 	}
 	if options.OutputDir == "" {
@@ -77,9 +79,7 @@ func runRender(command *cobra.Command, options pipeline.Options, check bool) err
 	if len(differences) == 0 {
 		return nil
 	}
-	for _, difference := range differences {
-		command.PrintErrln(difference)
-	}
+	command.PrintErrln(strings.Join(differences, "\n"))
 	command.PrintErrln("Render again without --check to bring", options.OutputDir, "up to date.")
 	return exitError(exitDifferent)
 }
