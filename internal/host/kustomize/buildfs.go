@@ -1,13 +1,11 @@
 package kustomize
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"path/filepath"
 	"slices"
 
-	"k8s.io/apimachinery/pkg/util/validation/field"
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 
@@ -40,6 +38,9 @@ type buildFS struct {
 	resources, patches map[string]int
 	// stamped holds the resources as they were written, by the number in their stamps.
 	stamped []*krm.Object
+	// referrers are the kinds whose references kustomize must follow. That takes it
+	// as long as all the rest, so there are none until a kustomization may rename.
+	referrers krm.Kinds
 	// keepOrigins is set if the user asked for origin annotations too.
 	keepOrigins bool
 	// reported is set once a finding explains why the build fails.
@@ -85,7 +86,7 @@ func (f *buildFS) report(path string, err error) error {
 
 func (f *buildFS) ReadFile(path string) ([]byte, error) {
 	if path == filepath.Join(f.top, referencesFile) {
-		return nameReferences(f.kinds)
+		return nameReferences(f.referrers) // kustomize has read every base by now
 	}
 	if err := f.confine(path); err != nil {
 		return nil, err
@@ -124,29 +125,6 @@ func (f *buildFS) parse(path string, text []byte) (documents []yamltree.Document
 	return documents, err
 }
 
-// checkAliases refuses text whose aliases kustomize would expand without end.
-func (f *buildFS) checkAliases(path string, text []byte) (err error) {
-	if !bytes.ContainsRune(text, '&') || !bytes.ContainsRune(text, '*') {
-		return nil
-	}
-	documents, faults := f.reader.Parser.Parse(text)
-	if i := slices.IndexFunc(faults, func(fault *yamltree.Error) bool { return fault.OverLimit }); i >= 0 {
-		return f.report(path, errors.New(faults[i].Message)) // its line may be one of an inline patch
-	}
-	for _, document := range documents {
-		if yamltree.IsMapping(document.Tree) {
-			err = cmp.Or(err, f.checkInlineAliases(path, document.Tree))
-		}
-	}
-	return err
-}
-
-// checkInlineAliases looks into strings, which may be patches or plugins' configs.
-func (f *buildFS) checkInlineAliases(path string, tree *yamltree.Node) (err error) {
-	yamltree.Scalars(tree, nil, func(_ *field.Path, text string) { err = cmp.Or(err, f.checkAliases(path, []byte(text))) })
-	return err
-}
-
 // manifest returns a file in the one form of which kustomize reads every document.
 func (f *buildFS) manifest(path string, text []byte, isResource bool) (stream []byte, err error) {
 	documents, err := f.parse(path, text)
@@ -179,6 +157,9 @@ func (f *buildFS) kustomization(dir, path string, text []byte) (*yamltree.Node, 
 		return nil, err
 	}
 	tree := documents[0].Tree
+	if mayRename(tree) {
+		f.referrers = f.kinds
+	}
 	for _, name := range listed(tree, "resources", "bases") {
 		f.resources[repo.Real(repo.Resolve(dir, name))]++
 	}

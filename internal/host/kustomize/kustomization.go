@@ -1,6 +1,7 @@
 package kustomize
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/precast-krm/precast/internal/yamltree"
@@ -8,6 +9,17 @@ import (
 
 // isBuiltin reports whether a document configures one of kustomize's own plugins.
 func isBuiltin(tree *yamltree.Node) bool { return yamltree.Text(tree, "apiVersion") == "builtin" }
+
+// nameKeepingFields are those of a kustomization that change no object's name.
+var nameKeepingFields = []string{
+	"apiVersion", "kind", "metadata", "resources", "bases", "namespace", "labels", "commonLabels", "commonAnnotations",
+	"images", "replicas", "sortOptions", "buildMetadata",
+}
+
+func mayRename(kustomization *yamltree.Node) bool {
+	keys := slices.Collect(maps.Keys(yamltree.TextMap(kustomization)))
+	return slices.ContainsFunc(keys, func(key string) bool { return !slices.Contains(nameKeepingFields, key) })
+}
 
 // patchesOf returns the entries of a kustomization, other than resources, that
 // may name a file of several documents.
