@@ -13,6 +13,14 @@ build: ## Build the programs into bin/.
 test: ## Run the tests that need only Go.
 	go test ./...
 
+# The packages whose work is spread over goroutines, and the tests that drive them.
+CONCURRENT := ./functions/... ./internal/krm ./internal/merge ./internal/parallel ./internal/patch \
+	./internal/pipeline ./internal/secret/... ./internal/source ./internal/yamltree
+
+.PHONY: race
+race: ## Run the concurrent packages' tests under the race detector; needs a C compiler.
+	CGO_ENABLED=1 go test -race $(CONCURRENT)
+
 .PHONY: lint
 lint: $(GOLANGCI_LINT) ## Lint all Go code.
 	$(GOLANGCI_LINT) run
@@ -49,7 +57,7 @@ fuzz: ## Run each fuzz target for FUZZTIME.
 
 .PHONY: bench
 bench: build ## Measure precast against kyaml, kustomize and kubeseal; needs Linux.
-	PATH='$(CURDIR)/bin:$(TOOLS)/bin':"$$PATH" go test ./internal/testing/bench -run '^$$' -bench '$(or $(RUN),.)' -benchtime 5x
+	PATH='$(CURDIR)/bin:$(TOOLS)/bin':"$$PATH" go test ./internal/testing/bench -timeout 1h -run '^$$' -bench '$(or $(RUN),.)' -benchtime $(or $(ROUNDS),5)x
 
 .PHONY: bench-status
 bench-status: ## Measure the status writer against a real API server; needs what e2e needs.
