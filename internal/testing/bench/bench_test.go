@@ -37,6 +37,16 @@ func BenchmarkExpanding(b *testing.B) {
 	kyaml := floor(b, precast.stdout)
 	alternate(b, 1, precast, kyaml)
 	reportAgainst(b, precast, kyaml, "x-floor")
+	b.ReportMetric(float64(precast.peakMemory)/1e6, "MB")
+	b.ReportMetric(float64(precast.outputSize(b))/1e6, "MB-output")
+}
+
+func BenchmarkDiff(b *testing.B) {
+	// Each input has addresses of its own, so every onion service differs.
+	before, after := writeInput(b, 1000, onionService, externalService), writeInput(b, 1000, onionService, externalService)
+	diff, precast := newProgram(b, os.DevNull, "precast", "diff", before, after), render(b, after)
+	alternate(b, 1, diff, precast)
+	reportAgainst(b, diff, precast, "x-render")
 }
 
 func BenchmarkPassingThrough(b *testing.B) {
@@ -60,7 +70,7 @@ func BenchmarkTenTimesTheInput(b *testing.B) {
 
 func BenchmarkStarting(b *testing.B) {
 	dir := filepath.Dir(writeInput(b, 1, configMap))
-	require.NoError(b, os.WriteFile(filepath.Join(dir, "kustomization.yaml"), []byte("resources: [input.yaml]\n"), 0o644))
+	writeFile(b, dir, "kustomization.yaml", "resources: [input.yaml]\n")
 	kustomize := newProgram(b, os.DevNull, "kustomize", "build", dir)
 	onion, egress := render(b, writeInput(b, 1, onionService)), render(b, writeInput(b, 1, externalService))
 	alternate(b, 60, onion, egress, kustomize)

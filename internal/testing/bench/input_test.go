@@ -92,7 +92,21 @@ func writeInput(b *testing.B, count int, templates ...string) string {
 			fmt.Fprintf(&text, "---\n"+template, i, address)
 		}
 	}
-	path := filepath.Join(b.TempDir(), "input.yaml")
-	require.NoError(b, os.WriteFile(path, []byte(text.String()), 0o644))
+	return writeFile(b, b.TempDir(), "input.yaml", text.String())
+}
+
+func writeFile(b *testing.B, dir, name, text string) string {
+	b.Helper()
+	path := filepath.Join(dir, name)
+	require.NoError(b, os.WriteFile(path, []byte(text), 0o644))
 	return path
+}
+
+// repeated returns count copies of a template that takes a number.
+func repeated(count int, template string) string {
+	var text strings.Builder
+	for i := range count {
+		fmt.Fprintf(&text, template, i)
+	}
+	return text.String()
 }

@@ -50,9 +50,10 @@ type program struct {
 	// Input and output go through files, since a child's peak memory starts at
 	// that of this process.
 	stdin, stdout string
+	exitCode      int
 
-	times      []time.Duration
-	peakMemory int64
+	times, processorTimes []time.Duration
+	peakMemory            int64
 }
 
 func newProgram(b *testing.B, stdin string, args ...string) *program {
@@ -84,8 +85,9 @@ func (p *program) run(b *testing.B) {
 	start := time.Now()
 	err = command.Run()
 	p.times = append(p.times, time.Since(start))
-	require.NoError(b, err, "%s: %.1000s", p.args, &stderr)
-	require.Empty(b, stderr.String())
+	require.Equal(b, p.exitCode, command.ProcessState.ExitCode(), "%s: %v: %.1000s", p.args, err, &stderr)
+	require.Equal(b, p.exitCode != 0, stderr.Len() > 0, "%.1000s", &stderr)
+	p.processorTimes = append(p.processorTimes, command.ProcessState.UserTime()+command.ProcessState.SystemTime())
 	p.peakMemory = max(p.peakMemory, command.ProcessState.SysUsage().(*syscall.Rusage).Maxrss<<10)
 }
 
@@ -102,10 +104,13 @@ func alternate(b *testing.B, runsPerRound int, programs ...*program) {
 	b.ReportMetric(0, "ns/op")
 }
 
-// seconds returns the median time.
-func (p *program) seconds() float64 {
-	return slices.Sorted(slices.Values(p.times))[len(p.times)/2].Seconds()
+func median(times []time.Duration) float64 {
+	return slices.Sorted(slices.Values(times))[len(times)/2].Seconds()
 }
+
+func (p *program) seconds() float64 { return median(p.times) }
+
+func (p *program) processorSeconds() float64 { return median(p.processorTimes) }
 
 func (p *program) outputSize(b *testing.B) int64 {
 	b.Helper()
