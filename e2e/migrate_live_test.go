@@ -19,7 +19,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/precast-krm/precast/internal/onionkey"
-	"github.com/precast-krm/precast/internal/secret/ref"
+	"github.com/precast-krm/precast/internal/secret"
+	"github.com/precast-krm/precast/internal/secret/entries"
 	"github.com/precast-krm/precast/internal/testing/rendertest"
 )
 
@@ -99,7 +100,7 @@ func (c *cluster) replay(tb testing.TB, recorded []*unstructured.Unstructured) {
 	tb.Helper()
 	for _, object := range recorded {
 		switch object = object.DeepCopy(); {
-		case ref.HasAnnotations(object.GetAnnotations()):
+		case entries.HasAnnotations(object.GetAnnotations()):
 			secret := c.current(tb, object)
 			secret.Object["data"] = object.Object["data"]
 			require.NoError(tb, c.Client.Update(tb.Context(), secret, awsSSMManager))

@@ -18,7 +18,8 @@ func (s *service) readClients(in *input) {
 	switch {
 	case len(s.Spec.AuthorizedClients) > 0:
 	case private:
-		s.report.Errorf(clientsPath, "there is no client, so tor would serve everyone, but %s is set; list a client, or delete the service",
+		s.report.Errorf(clientsPath,
+			"there is no client, so tor would serve everyone, but %s is set; list a client, or delete the service",
 			api.PrivateAnnotation)
 	case s.parent.Has(clientsPath), hasBlankList(s.parent.Written):
 		s.report.Errorf(clientsPath, "the list is empty, which to tor means everyone; "+
@@ -52,7 +53,8 @@ func (s *service) isPrivate() bool {
 // is not in the input is left to the start script.
 func (s *service) readClient(in *input, client v1alpha2.SecretReference, path *field.Path) v1alpha2.SecretReference {
 	if client.Key == onionkey.ClientPrivateEntry {
-		s.report.Errorf(path.Child("key"), "a client's private key must not reach the service; name the entry with its public key")
+		s.report.Errorf(path.Child("key"),
+			"a client's private key must not reach the service; name the entry with its public key")
 		return client
 	}
 	if !s.checkSecretReference(client, path) {
@@ -63,9 +65,10 @@ func (s *service) readClient(in *input, client v1alpha2.SecretReference, path *f
 		return client
 	}
 	// A fetched entry may yet outrank one that is written out.
-	if name, key := s.firstEntry(found, clientEntries(client), path); key.known && !found.open {
-		if err := onionkey.CheckClient(key.value); err != nil {
-			s.report.Errorf(path, "the entry %s of %s%s %v; it must hold the client's public key", name, found.ID, found.SeeLocation(), err)
+	if key := s.firstEntry(found, clientEntries(client), path); key.Known && !found.Open {
+		if err := onionkey.CheckClient([]byte(key.Text.Reveal())); err != nil {
+			s.report.Errorf(path, "the entry %s of %s%s %v; it must hold the client's public key",
+				key.Key, found.ID, found.SeeLocation(), err)
 		}
 	}
 	return v1alpha2.SecretReference{Name: found.ID.Name, Key: client.Key}

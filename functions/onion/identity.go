@@ -6,6 +6,7 @@ import (
 	"github.com/precast-krm/precast/api"
 	"github.com/precast-krm/precast/api/onion/v1alpha2"
 	"github.com/precast-krm/precast/internal/onionkey"
+	"github.com/precast-krm/precast/internal/secret/entries"
 )
 
 var (
@@ -55,7 +56,7 @@ func (s *service) findKey(in *input) *secret {
 	}
 	// The default follows from the service's final name. A Secret that was once
 	// called so belongs to another service.
-	return s.findSecret(s.key.Name, in.first)
+	return s.findSecret(in, s.key.Name, in.first)
 }
 
 // refuseRenamedKey reports whether kustomize seems to have renamed the default
@@ -73,7 +74,7 @@ func (s *service) refuseRenamedKey(in *input) bool {
 
 // readKeySecret pins the address that the Secret gives, and reports whether all agrees.
 func (s *service) readKeySecret(c *secret) (valid bool) {
-	if text, pinned := c.pin(); pinned {
+	if text, pinned := c.Annotation(api.OnionAddressAnnotation); pinned && !entries.IsFilledInLater(text) {
 		address, err := onionkey.ParseAddress(text)
 		if err != nil {
 			s.report.Errorf(keyPath, "the annotation %s of %s%s %v; correct it",
@@ -87,11 +88,11 @@ func (s *service) readKeySecret(c *secret) (valid bool) {
 		}
 		s.address = address
 	}
-	name, file := s.firstEntry(c, []string{s.key.Key}, keyPath)
-	if !file.known {
-		return name != "" || c.open
+	file := s.firstEntry(c, []string{s.key.Key}, keyPath)
+	if !file.Known {
+		return file.Key != "" || c.Open
 	}
-	return s.readKeyFile(c, file.value)
+	return s.readKeyFile(c, []byte(file.Text.Reveal()))
 }
 
 func (s *service) readKeyFile(c *secret, file []byte) (valid bool) {
@@ -105,7 +106,7 @@ func (s *service) readKeyFile(c *secret, file []byte) (valid bool) {
 		s.report.Errorf(keyPath, "the key in %s%s is for %s, but %s pins %s; restore the right key, or correct the pin",
 			c.ID, c.SeeLocation(), key.Address(), api.OnionAddressAnnotation, s.address)
 		return false
-	case !c.sealed:
+	case !c.Sealed:
 		// A key that is about to be sealed pins nothing: a second render could not see it.
 		s.address = key.Address()
 	}

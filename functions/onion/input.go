@@ -8,21 +8,24 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/precast-krm/precast/api"
+	"github.com/precast-krm/precast/internal/config"
 	"github.com/precast-krm/precast/internal/krm"
+	"github.com/precast-krm/precast/internal/secret/entries"
 )
 
 // input looks up what OnionServices name, from any number of goroutines.
 type input struct {
-	index *krm.Index
+	index   *krm.Index
+	secrets entries.Reader
 	// serviceSpecs holds a *corev1.ServiceSpec for each *krm.Object read so far.
 	serviceSpecs sync.Map
 	// renamedKeys is for the rare service whose default key is not in the input.
 	renamedKeys func() map[krm.ID]*krm.Object
 }
 
-func newInput(index *krm.Index) *input {
+func newInput(index *krm.Index, cfg *config.Config) *input {
 	renamedKeys := sync.OnceValue(func() map[krm.ID]*krm.Object { return findRenamedKeys(index) })
-	return &input{index: index, renamedKeys: renamedKeys}
+	return &input{index: index, secrets: entries.NewReader(cfg), renamedKeys: renamedKeys}
 }
 
 // first returns the first of ids that an object has now, or nil.

@@ -36,7 +36,7 @@ func New(cfg *config.Config) krm.Function {
 func expand(cfg *config.Config, run *krm.Run, parents []*krm.Object) []krm.Family {
 	checkSettings(cfg, run.Findings)
 	warnOfUnexpandedKinds(run.Index, run.Findings)
-	in := newInput(run.Index)
+	in := newInput(run.Index, cfg)
 	services := parallel.Map(parents, func(parent *krm.Object) *service {
 		return readService(parent, in, run.Findings.On(parent))
 	})

@@ -3,24 +3,16 @@ package ssm
 import (
 	"cmp"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/precast-krm/precast/api"
-	"github.com/precast-krm/precast/internal/krm"
-	"github.com/precast-krm/precast/internal/secret/ref"
+	"github.com/precast-krm/precast/internal/secret/entries"
 	"github.com/precast-krm/precast/internal/secret/store"
 	"github.com/precast-krm/precast/internal/suggest"
-)
-
-// aws-ssm's types. Each but Directory is also the key of the entry that it writes.
-const (
-	typeString       = "String"
-	typeSecureString = "SecureString"
-	typeStringList   = "StringList"
-	typeDirectory    = "Directory"
 )
 
 const (
@@ -28,9 +20,16 @@ const (
 	legacyRoleAnnotation = "iam.amazonaws.com/role"
 )
 
-// knownAnnotations are aws-ssm's, without their prefix. Only two have an effect:
-// decryption is always on, and the operator never read the last two.
-var knownAnnotations = []string{ref.NameAnnotation, ref.TypeAnnotation, "aws-param-key", "k8s-secret-name", "k8s-secret-type"}
+var (
+	lookupTypes = []string{entries.String, entries.SecureString, entries.StringList, entries.Directory}
+	// knownAnnotations are aws-ssm's, without their prefix. Only two have an effect:
+	// decryption is always on, and the operator never read the last two.
+	knownAnnotations = []string{
+		entries.NameAnnotation, entries.TypeAnnotation, "aws-param-key", "k8s-secret-name", "k8s-secret-type",
+	}
+	operatorPattern = regexp.MustCompile(
+		"^(?:" + entries.AnnotationPrefix + "|" + regexp.QuoteMeta(entries.LegacyAnnotationPrefix) + ")")
+)
 
 // lookup is what aws-ssm's annotations ask for.
 type lookup struct {
@@ -42,100 +41,82 @@ type lookup struct {
 }
 
 // readLookup returns nil if it cannot tell what is asked for.
-func readLookup(annotations map[string]string, report *krm.Report) *lookup {
-	checkAnnotationNames(annotations, report)
-	kind, known := readType(annotations, report)
-	text, path := readEither(annotations, ref.AnnotationPrefix+ref.NameAnnotation, ref.LegacyAnnotationPrefix+ref.NameAnnotation, report)
-	if !known {
-		return nil
-	}
-	l := &lookup{path: path, kind: kind, pathKeys: readPathKeys(annotations, kind, report)}
+func (s *source) readLookup(role string) *lookup {
+	s.checkAnnotationNames()
+	kind, kindPath := s.readOperatorAnnotation(entries.TypeAnnotation)
+	text, path := s.readOperatorAnnotation(entries.NameAnnotation)
 	parse := store.ParseName
-	if l.request.Directory = kind == typeDirectory; l.request.Directory {
+	if kind = cmp.Or(kind, entries.String); kind == entries.Directory {
 		parse = store.ParsePath
-	}
-	var err error
-	if l.request.Name, err = parse(text); err != nil {
-		report.Errorf(path, "%v", err)
+	} else if !slices.Contains(lookupTypes, kind) {
+		s.report.Errorf(kindPath, "unknown type %q; %s", kind, suggestOneOf(kind, lookupTypes))
 		return nil
 	}
-	return l
-}
-
-func readType(annotations map[string]string, report *krm.Report) (kind string, known bool) {
-	kinds := []string{typeString, typeSecureString, typeStringList, typeDirectory}
-	kind, path := readEither(annotations, ref.AnnotationPrefix+ref.TypeAnnotation, ref.LegacyAnnotationPrefix+ref.TypeAnnotation, report)
-	if kind = cmp.Or(kind, typeString); slices.Contains(kinds, kind) {
-		return kind, true
+	name, err := parse(text)
+	if err != nil {
+		s.report.Errorf(path, "%v", err)
+		return nil
 	}
-	report.Errorf(path, "unknown type %q; %s", kind, suggestOneOf(kind, kinds))
-	return "", false
+	request := store.Request{Access: store.Access{Role: role}, Name: name, Directory: kind == entries.Directory}
+	return &lookup{path: path, request: request, kind: kind, pathKeys: s.readPathKeys(kind)}
 }
 
-func readPathKeys(annotations map[string]string, kind string, report *krm.Report) bool {
-	path := annotationsPath.Key(api.DirectoryKeysAnnotation)
-	value, set := annotations[api.DirectoryKeysAnnotation]
-	switch {
-	case set && value != "path" && value != "basename":
-		report.Errorf(path, "unknown value %q; use basename or path", value)
-	case set && kind != typeDirectory:
-		report.Warnf(path, "this has no effect unless the type is Directory; remove it")
+func (s *source) readPathKeys(kind string) bool {
+	value := s.readChoice(api.DirectoryKeysAnnotation, "basename", "path")
+	if value != "" && kind != entries.Directory {
+		s.report.Warnf(annotationsPath.Key(api.DirectoryKeysAnnotation),
+			"this has no effect unless the type is Directory; remove it")
 	}
 	return value == "path"
 }
 
-func readRole(annotations map[string]string, report *krm.Report) string {
-	role, path := readEither(annotations, roleAnnotation, legacyRoleAnnotation, report)
+func (s *source) readRole() string {
+	role, path := s.readEither(roleAnnotation, legacyRoleAnnotation)
 	if err := store.CheckRole(role); err != nil && role != "" {
-		report.Errorf(path, "%v", err)
+		s.report.Errorf(path, "%v", err)
 		return ""
 	}
 	return role
 }
 
+func (s *source) readOperatorAnnotation(name string) (string, *field.Path) {
+	return s.readEither(entries.AnnotationPrefix+name, entries.LegacyAnnotationPrefix+name)
+}
+
 // readEither returns the value of an annotation that has two spellings.
-func readEither(annotations map[string]string, current, legacy string, report *krm.Report) (string, *field.Path) {
-	value, isSet := annotations[current]
-	old, isOldSet := annotations[legacy]
+func (s *source) readEither(current, legacy string) (string, *field.Path) {
+	value, isSet := s.object.Annotations[current]
+	old, isOldSet := s.object.Annotations[legacy]
 	if isOldSet && !isSet {
 		return old, annotationsPath.Key(legacy)
 	}
 	if isOldSet && old != value {
-		report.Errorf(annotationsPath.Key(legacy), "this differs from %s, and aws-ssm would pick either; keep one", current)
+		s.report.Errorf(annotationsPath.Key(legacy), "this differs from %s, and aws-ssm would pick either; keep one", current)
 	}
 	return value, annotationsPath.Key(current)
 }
 
-func checkAnnotationNames(annotations map[string]string, report *krm.Report) {
-	for key := range annotations {
-		if name, ours := cutAnnotationPrefix(key); ours && !slices.Contains(knownAnnotations, name) {
-			report.Errorf(annotationsPath.Key(key), "unknown annotation; %s", suggestOneOf(name, knownAnnotations))
+func (s *source) checkAnnotationNames() {
+	for key := range s.object.Annotations {
+		if name := operatorPattern.ReplaceAllString(key, ""); name != key && !slices.Contains(knownAnnotations, name) {
+			s.report.Errorf(annotationsPath.Key(key), "unknown annotation; %s", suggestOneOf(name, knownAnnotations))
 		}
 	}
 }
 
 // warnOfIdleAnnotations is for a Secret that has no name annotation.
-func warnOfIdleAnnotations(annotations map[string]string, report *krm.Report) {
-	for _, key := range slices.Sorted(maps.Keys(annotations)) {
-		if _, ours := cutAnnotationPrefix(key); ours {
-			report.Warnf(annotationsPath.Key(key), "this has no effect without %s; add that, or remove this", ref.AnnotationPrefix+ref.NameAnnotation)
-			return
-		}
+func (s *source) warnOfIdleAnnotations() {
+	keys := slices.Sorted(maps.Keys(s.object.Annotations))
+	if i := slices.IndexFunc(keys, operatorPattern.MatchString); i >= 0 {
+		s.report.Warnf(annotationsPath.Key(keys[i]), "this has no effect without %s; add that, or remove this",
+			entries.AnnotationPrefix+entries.NameAnnotation)
 	}
-}
-
-func cutAnnotationPrefix(key string) (name string, ours bool) {
-	if name, ours = strings.CutPrefix(key, ref.AnnotationPrefix); ours {
-		return name, true
-	}
-	return strings.CutPrefix(key, ref.LegacyAnnotationPrefix)
 }
 
 // isOperatorAnnotation reports whether an annotation is aws-ssm's. On the
 // unsealed Secret, it would set a leftover operator against the controller.
 func isOperatorAnnotation(key string) bool {
-	_, ours := cutAnnotationPrefix(key)
-	return ours || key == roleAnnotation || key == legacyRoleAnnotation
+	return operatorPattern.MatchString(key) || key == roleAnnotation || key == legacyRoleAnnotation
 }
 
 func suggestOneOf(word string, choices []string) string {

@@ -9,29 +9,25 @@ import (
 	"github.com/precast-krm/precast/internal/secret"
 )
 
-const maxSecretSize = corev1.MaxSecretSize
-
-var typePath = field.NewPath("type")
-
 // checkContent makes the API server's checks of a Secret. Once it is sealed, a
 // failure would show only in the controller's log.
-func (s *source) checkContent(values map[string]secret.Value) {
+func (s *source) checkContent(all values) {
 	size := 0
-	for _, value := range values {
+	for _, value := range all {
 		size += value.Len()
 	}
-	if size > maxSecretSize {
+	if size > corev1.MaxSecretSize {
 		s.report.Errorf(nil, "the values come to more than 1 MiB, which is all that a Secret can hold; split it")
 	}
-	if lack := lackForType(s.sealed.Spec.Template.Type, values, s.object.Annotations); lack != "" {
-		s.report.Errorf(typePath, "a Secret of this type needs %s; add it, or use the type Opaque", lack)
+	if lack := lackForType(s.sealed.Spec.Template.Type, all, s.object.Annotations); lack != "" {
+		s.report.Errorf(field.NewPath("type"), "a Secret of this type needs %s; add it, or use the type Opaque", lack)
 	}
 }
 
 // lackForType returns what the type needs and the Secret lacks, or "".
-func lackForType(kind corev1.SecretType, values map[string]secret.Value, annotations map[string]string) string {
+func lackForType(kind corev1.SecretType, all values, annotations map[string]string) string {
 	has := func(key string) bool {
-		_, present := values[key]
+		_, present := all[key]
 		return present
 	}
 	switch {
@@ -41,11 +37,11 @@ func lackForType(kind corev1.SecretType, values map[string]secret.Value, annotat
 		return "the entry " + corev1.TLSPrivateKeyKey
 	case kind == corev1.SecretTypeBasicAuth && !has(corev1.BasicAuthUsernameKey) && !has(corev1.BasicAuthPasswordKey):
 		return "the entry username or password"
-	case kind == corev1.SecretTypeSSHAuth && values[corev1.SSHAuthPrivateKey].Len() == 0:
+	case kind == corev1.SecretTypeSSHAuth && all[corev1.SSHAuthPrivateKey].Len() == 0:
 		return "a value in the entry " + corev1.SSHAuthPrivateKey
-	case kind == corev1.SecretTypeDockerConfigJson && !isJSONObject(values[corev1.DockerConfigJsonKey]):
+	case kind == corev1.SecretTypeDockerConfigJson && !isJSONObject(all[corev1.DockerConfigJsonKey]):
 		return "a JSON object in the entry " + corev1.DockerConfigJsonKey
-	case kind == corev1.SecretTypeDockercfg && !isJSONObject(values[corev1.DockerConfigKey]):
+	case kind == corev1.SecretTypeDockercfg && !isJSONObject(all[corev1.DockerConfigKey]):
 		return "a JSON object in the entry " + corev1.DockerConfigKey
 	case kind == corev1.SecretTypeServiceAccountToken && annotations[corev1.ServiceAccountNameKey] == "":
 		return "the annotation " + corev1.ServiceAccountNameKey

@@ -22,8 +22,9 @@ const (
 // literal it takes only the place, since anyone could test guesses against it.
 func (s *source) hash(sealer *seal.Sealer) string {
 	fields := slices.Concat(templateFields(s.sealed), s.lookup.fields())
-	for _, e := range slices.SortedFunc(slices.Values(s.entries), func(a, b entry) int { return cmp.Compare(a.key, b.key) }) {
-		fields = append(fields, "entry", e.key)
+	byKey := func(a, b entry) int { return cmp.Compare(a.Key, b.Key) }
+	for _, e := range slices.SortedFunc(slices.Values(s.entries), byKey) {
+		fields = append(fields, "entry", e.Key)
 		for _, part := range e.parts {
 			fields = append(fields, partFields(part)...)
 		}
@@ -33,9 +34,9 @@ func (s *source) hash(sealer *seal.Sealer) string {
 
 func templateFields(sealed *seal.SealedSecret) []string {
 	template := sealed.Spec.Template
-	immutable := template.Immutable != nil && *template.Immutable
+	immutable := strconv.FormatBool(template.Immutable != nil && *template.Immutable)
 	return slices.Concat(
-		[]string{sealed.Namespace, sealed.Name, string(sealed.Scope()), string(template.Type), strconv.FormatBool(immutable)},
+		[]string{sealed.Namespace, sealed.Name, string(sealed.Scope()), string(template.Type), immutable},
 		mapFields("label", template.Metadata.Labels),
 		mapFields("annotation", template.Metadata.Annotations))
 }
@@ -59,5 +60,6 @@ func partFields(part ref.Part) []string {
 	if r == nil {
 		return []string{"literal"}
 	}
-	return []string{"reference", r.Request.Name.String(), r.Request.Region, r.Request.Profile, r.Request.Role, r.Field, strconv.FormatBool(r.Base64)}
+	q := r.Request
+	return []string{"reference", q.Name.String(), q.Region, q.Profile, q.Role, r.Field, strconv.FormatBool(r.Base64)}
 }

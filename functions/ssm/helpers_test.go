@@ -42,7 +42,8 @@ func referring(text string) string {
 
 // annotated returns the Secret s, with aws-ssm's annotations and any others.
 func annotated(name, kind, others, rest string) string {
-	return secretYAML(fmt.Sprintf("name: s, annotations: {aws-ssm/aws-param-name: %q, aws-ssm/aws-param-type: %s, %s}", name, kind, others), rest)
+	return secretYAML(fmt.Sprintf("name: s, annotations: {aws-ssm/aws-param-name: %q, aws-ssm/aws-param-type: %s, %s}",
+		name, kind, others), rest)
 }
 
 // store holds SecureStrings by name.
@@ -72,9 +73,12 @@ func render(t *testing.T, input string, parameters store) rendertest.Result {
 }
 
 // renderWith renders input beside the shared certificate, which files may replace.
-func renderWith(t *testing.T, options pipeline.Options, input, spec string, files ...rendertest.File) rendertest.Result {
+func renderWith(t *testing.T, options pipeline.Options, input, spec string,
+	files ...rendertest.File,
+) rendertest.Result {
 	t.Helper()
-	dir := rendertest.Write(t, append([]rendertest.File{certificate(), rendertest.Settings(spec), {Path: "input.yaml", Text: input}}, files...)...)
+	dir := rendertest.Write(t,
+		append([]rendertest.File{certificate(), rendertest.Settings(spec), {Path: "input.yaml", Text: input}}, files...)...)
 	options.Paths = []string{filepath.Join(dir, "input.yaml")}
 	result := rendertest.RunIn(t, dir, options)
 	assertNoLeak(t, result.Output+result.Messages, marker, seed)

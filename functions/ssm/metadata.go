@@ -1,6 +1,9 @@
 package ssm
 
 import (
+	"slices"
+	"strings"
+
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
@@ -19,17 +22,26 @@ func (s *source) checkMetadata(scope seal.Scope) {
 	id := s.object.ID
 	switch {
 	case len(validation.IsDNS1123Subdomain(id.Name)) > 0:
-		s.report.Errorf(namePath, "%q cannot name a Secret; use at most 253 lower-case letters, digits, dashes and dots", id.Name)
+		s.report.Errorf(namePath, "%q cannot name a Secret; use at most 253 lower-case letters, digits, - and .", id.Name)
 	case s.object.PendingHash:
-		s.report.Errorf(namePath, "kustomize will add a hash to this name after it is sealed, and workloads would not find it; "+
-			"build with `precast render`, or set disableNameSuffixHash: true")
+		s.report.Errorf(namePath, "kustomize will add a hash to this name after it is sealed, and workloads would not "+
+			"find it; build with `precast render`, or set disableNameSuffixHash: true")
 	}
 	if id.Namespace == "" && scope != seal.ClusterWide {
-		s.report.Errorf(namespacePath, "sealing in the scope %s needs a namespace; set one here, in the kustomization or the settings, or with --namespace", scope)
+		s.report.Errorf(namespacePath, "sealing in the scope %s needs a namespace; "+
+			"set one here, in the kustomization or the settings, or with --namespace", scope)
 	}
-	for _, key := range []string{seal.ClusterWide.Annotation(), seal.NamespaceWide.Annotation(), api.IgnoreReferencesAnnotation} {
-		if value, set := s.object.Annotations[key]; set && value != "true" && value != "false" {
-			s.report.Errorf(annotationsPath.Key(key), `unknown value %q; use "true" or "false"`, value)
-		}
+	s.readChoice(seal.ClusterWide.Annotation(), "true", "false")
+	s.readChoice(seal.NamespaceWide.Annotation(), "true", "false")
+	s.readChoice(api.IgnoreReferencesAnnotation, "true", "false")
+}
+
+// readChoice returns an annotation's value, or "" if it is absent or none of the choices.
+func (s *source) readChoice(key string, choices ...string) string {
+	value, set := s.object.Annotations[key]
+	if set && !slices.Contains(choices, value) {
+		s.report.Errorf(annotationsPath.Key(key), `unknown value %q; use "%s"`, value, strings.Join(choices, `" or "`))
+		return ""
 	}
+	return value
 }

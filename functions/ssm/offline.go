@@ -2,15 +2,15 @@ package ssm
 
 import (
 	"encoding/base64"
-	"slices"
+	"errors"
+	"fmt"
 
 	"github.com/precast-krm/precast/api"
 	"github.com/precast-krm/precast/internal/krm"
+	"github.com/precast-krm/precast/internal/secret/entries"
 	"github.com/precast-krm/precast/internal/secret/seal"
 	"github.com/precast-krm/precast/internal/yamltree"
 )
-
-const onlineCure = "render once with access to the parameters and without ssm.offline"
 
 // keepSealed gives each source the ciphertext that the input already has for it.
 // The rest of the child is made anew, so that patches do not pile up.
@@ -22,7 +22,11 @@ func (r *run) keepSealed(sources []*source) {
 	}
 	for _, s := range sources {
 		if s.refuseLiterals(); !s.failed() {
-			s.keep(r.Index.Get(s.childID()), s.hash(sealer))
+			id := krm.ID{GroupKind: entries.SealedKind, Namespace: s.sealed.Namespace, Name: s.sealed.Name}
+			if err := s.keep(r.Index.Get(id), s.hash(sealer)); err != nil {
+				s.report.Errorf(nil, "ssm.offline is set, and %v; "+
+					"render once with access to the parameters and without ssm.offline", err)
+			}
 		}
 	}
 }
@@ -30,45 +34,41 @@ func (r *run) keepSealed(sources []*source) {
 func (s *source) refuseLiterals() {
 	for _, e := range s.entries {
 		if e.hasLiteral() {
-			s.report.Errorf(e.path, "ssm.offline cannot tell whether literal text has changed; make this entry nothing but references, or move it to another Secret")
+			s.report.Errorf(e.Path, "ssm.offline cannot tell whether literal text has changed; "+
+				"make this entry nothing but references, or move it to another Secret")
 		}
 	}
 }
 
-func (s *source) keep(kept *krm.Object, hash string) {
+func (s *source) keep(kept *krm.Object, hash string) error {
 	if kept == nil {
-		s.report.Errorf(nil, "ssm.offline is set, and the input has no SealedSecret of this name to keep; %s", onlineCure)
-		return
+		return errors.New("the input has no SealedSecret of this name to keep")
 	}
 	ciphertexts := yamltree.TextMap(kept.Tree(), "spec", "encryptedData")
 	switch {
 	case kept.Annotations[api.SourceHashAnnotation] != hash:
-		s.report.Errorf(nil, "ssm.offline is set, and this Secret or the certificate is not what its SealedSecret%s was made from; %s", kept.SeeLocation(), onlineCure)
+		return fmt.Errorf("this Secret or the certificate is not what its SealedSecret%s was made from", kept.SeeLocation())
 	case !s.isCoveredBy(ciphertexts):
-		s.report.Errorf(nil, "ssm.offline is set, and the entries of its SealedSecret%s have been edited; %s", kept.SeeLocation(), onlineCure)
-	default:
-		s.sealed.Spec.EncryptedData = ciphertexts
-		s.sealed.Annotations[api.SourceHashAnnotation] = hash
+		return fmt.Errorf("the entries of its SealedSecret%s have been edited", kept.SeeLocation())
 	}
+	s.sealed.Spec.EncryptedData, s.sealed.Annotations[api.SourceHashAnnotation] = ciphertexts, hash
+	return nil
 }
 
 // isCoveredBy reports whether ciphertexts has the Secret's keys, as far as they
 // are known without its parameters, and holds nothing but ciphertext.
 func (s *source) isCoveredBy(ciphertexts map[string]string) bool {
-	var keys []string
-	for _, e := range s.entries {
-		keys = append(keys, e.key)
-	}
-	if s.lookup != nil && s.lookup.kind != typeDirectory {
-		keys = append(keys, s.lookup.kind)
-	}
-	open := s.lookup != nil && (s.lookup.kind == typeDirectory || s.lookup.kind == typeStringList)
 	for key, text := range ciphertexts {
-		if !isCiphertext(text) || !open && !slices.Contains(keys, key) {
+		if _, known := s.written.Entries[key]; !isCiphertext(text) || !known && !s.written.Open {
 			return false
 		}
 	}
-	return len(ciphertexts) > 0 && !slices.ContainsFunc(keys, func(key string) bool { return ciphertexts[key] == "" })
+	for key := range s.written.Entries {
+		if ciphertexts[key] == "" {
+			return false
+		}
+	}
+	return len(ciphertexts) > 0
 }
 
 // minCiphertextSize is that of an empty value under a 2048-bit key.

@@ -24,7 +24,10 @@ func renderOffline(t *testing.T, source, kept string, files ...rendertest.File) 
 }
 
 func TestOfflineKeepsWhatIsUnchanged(t *testing.T) {
-	for _, source := range []string{offlineSource, annotated("/list", "StringList", "", ""), annotated("/dir/a", "Directory", "", "")} {
+	for _, source := range []string{
+		offlineSource, annotated("/list", "StringList", "", ""),
+		annotated("/dir/a", "Directory", "", ""),
+	} {
 		online := requireClean(t, render(t, source, shop)).Output
 		assert.Equal(t, online, requireClean(t, renderOffline(t, source, online)).Output)
 	}
@@ -32,18 +35,22 @@ func TestOfflineKeepsWhatIsUnchanged(t *testing.T) {
 
 func TestOfflineSeesThroughSpelling(t *testing.T) {
 	online := requireClean(t, render(t, offlineSource, shop)).Output
-	respelt := strings.Replace(offlineSource, "  k: ref+awsssm://key\n", "", 1) + "data: {k: " + encoded("secretref+awsssm:///key+") + "}\n"
+	respelt := strings.Replace(offlineSource, "  k: ref+awsssm://key\n", "",
+		1) + "data: {k: " + encoded("secretref+awsssm:///key+") + "}\n"
 	assert.Equal(t, online, requireClean(t, renderOffline(t, respelt, online)).Output)
 }
 
 func TestOfflineDoesNotPatchTwice(t *testing.T) {
-	const patch = "patches:\n- target: {kind: SealedSecret}\n  patch: '[{op: move, from: /spec/template/metadata/labels/team, path: /spec/template/metadata/labels/crew}]'"
+	const patch = "patches:\n- target: {kind: SealedSecret}\n" +
+		"  patch: '[{op: move, from: /spec/template/metadata/labels/team, path: /spec/template/metadata/labels/crew}]'"
 	online := requireClean(t, renderWith(t, pipeline.Options{}, offlineSource, fromFile+patch, shop.file())).Output
-	assert.Equal(t, online, requireClean(t, renderWith(t, pipeline.Options{}, offlineSource+"---\n"+online, offline+patch)).Output)
+	assert.Equal(t, online,
+		requireClean(t, renderWith(t, pipeline.Options{}, offlineSource+"---\n"+online, offline+patch)).Output)
 }
 
 func TestOfflineNoticesEveryChange(t *testing.T) {
-	const changed, edited, absent = "is not what its SealedSecret (see input.yaml:", "have been edited", "the input has no SealedSecret of this name"
+	const changed, edited, absent = "is not what its SealedSecret (see input.yaml:", "have been edited",
+		"the input has no SealedSecret of this name"
 	online := requireClean(t, render(t, offlineSource, shop))
 	for _, c := range []struct{ old, replacement, want string }{
 		{"k: ref+awsssm://key", "k: ref+awsssm://other", changed},
@@ -64,7 +71,10 @@ func TestOfflineNoticesEveryChange(t *testing.T) {
 		{"type: Opaque", "type: example.com/other", changed},
 		{"type: Opaque", "type: Opaque\nimmutable: true", changed},
 		{"name: s,", "name: t,", absent},
-		{"k: ref+awsssm://key", "k: ref+awsssm://key " + marker, "stringData[k]: ssm.offline cannot tell whether literal text has changed"},
+		{
+			"k: ref+awsssm://key", "k: ref+awsssm://key " + marker,
+			"stringData[k]: ssm.offline cannot tell whether literal text has changed",
+		},
 	} {
 		require.Contains(t, offlineSource, c.old)
 		assertOnlyError(t, renderOffline(t, strings.Replace(offlineSource, c.old, c.replacement, 1), online.Output), c.want)
@@ -86,5 +96,6 @@ func TestTheHashCoversNoValue(t *testing.T) {
 		return sealed(t, render(t, referring(text), store{"/key": value}), "s").Annotations["precast.dev/source-hash"]
 	}
 	assert.Equal(t, hash("ref+awsssm://key one", "one"), hash("ref+awsssm://key two", "two"))
-	assert.NotEqual(t, hash("ref+awsssm://key one", "one"), hash("ref+awsssm://key", "one"), "dropping a literal would go unnoticed offline")
+	assert.NotEqual(t, hash("ref+awsssm://key one", "one"), hash("ref+awsssm://key", "one"),
+		"dropping a literal would go unnoticed offline")
 }

@@ -62,7 +62,8 @@ func compareWithRecording(t *testing.T, dir string) {
 			require.NoError(t, yaml.UnmarshalStrict([]byte(document), &recorded))
 			ours := unseal(t, result, recorded.Name)
 			assert.Equal(t, entries(&recorded), entries(ours))
-			assert.Equal(t, []any{recorded.Namespace, recorded.Type, recorded.Labels}, []any{ours.Namespace, ours.Type, ours.Labels})
+			assert.Equal(t, []any{recorded.Namespace, recorded.Type, recorded.Labels},
+				[]any{ours.Namespace, ours.Type, ours.Labels})
 		}
 	}
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/precast-krm/precast/api"
 	"github.com/precast-krm/precast/internal/krm"
+	"github.com/precast-krm/precast/internal/secret/entries"
 	"github.com/precast-krm/precast/internal/secret/seal"
 )
 
@@ -17,10 +18,11 @@ func (r *run) checkRenamed(sources []*source) {
 	for _, s := range sources {
 		remade[s.object.ID] = true
 	}
-	for _, o := range r.Index.OfKind(seal.Kind.GroupKind()) {
+	for _, o := range r.Index.OfKind(entries.SealedKind) {
 		kind, owner, marked := o.Owner()
 		isRemade := func(name string) bool {
-			return marked && kind == secretKind.Kind && remade[krm.ID{GroupKind: secretKind, Namespace: o.ID.Namespace, Name: name}]
+			id := krm.ID{GroupKind: entries.SecretKind, Namespace: o.ID.Namespace, Name: name}
+			return marked && kind == id.Kind && remade[id]
 		}
 		if !o.IsLocalConfig() && !isRemade(owner) && !isRemade(o.ID.Name) {
 			checkTarget(o, r.Findings.On(o))
@@ -34,7 +36,8 @@ func checkTarget(o *krm.Object, report *krm.Report) {
 	// An object without a namespace may yet be applied to the right one.
 	opensAs := seal.ScopeOf(o.Annotations, seal.Strict).Target(cmp.Or(o.ID.Namespace, sealedNamespace), o.ID.Name)
 	if sealedFor != "" && sealedFor != opensAs {
-		report.Errorf(annotationsPath.Key(api.SealedForAnnotation), "this was sealed for %s and would be opened as %s, which no cluster can do; "+
-			"seal after the last renaming, as `precast render` does, or undo the change", sealedFor, opensAs)
+		report.Errorf(annotationsPath.Key(api.SealedForAnnotation), "this was sealed for %s and would be opened as %s, "+
+			"which no cluster can do; seal after the last renaming, as `precast render` does, or undo the change",
+			sealedFor, opensAs)
 	}
 }

@@ -18,9 +18,8 @@ var (
 
 // settings are the function's own, parsed.
 type settings struct {
-	selector labels.Selector
-	scope    seal.Scope
-	aws      paramstore.AWS
+	scope seal.Scope
+	aws   paramstore.AWS
 	// seed and limits are nil unless they are set.
 	seed   *store.Request
 	limits *limits
@@ -34,21 +33,14 @@ func readSettings(cfg *config.Config, findings *krm.Findings) settings {
 		findings.On(cfg.Source(path)).Errorf(path, format, args...)
 	}
 	s := settings{aws: paramstore.New(cfg.SSM, cfg.Progress, complain)}
-	s.scope, _ = seal.DefaultScope(cfg, findings)
-	s.selector = readSelector(cfg.SSM.LabelSelector, complain)
+	s.scope = seal.DefaultScope(cfg, findings)
+	if _, err := labels.Parse(cfg.SSM.LabelSelector); err != nil {
+		complain(selectorPath, "%q is not a label selector; write it as for kubectl -l, as in team=shop,tier!=test",
+			cfg.SSM.LabelSelector)
+	}
 	s.seed = readSeedName(cfg.Sealing.Seed, complain)
 	s.limits = readLimits(cfg, s.seed, complain)
 	return s
-}
-
-func readSelector(text string, complain complaint) labels.Selector {
-	selector, err := labels.Parse(text)
-	if err != nil {
-		complain(selectorPath,
-			"%q is not a label selector; write it as for kubectl -l, as in team=shop,tier!=test", text)
-		return labels.Everything()
-	}
-	return selector
 }
 
 func readSeedName(text string, complain complaint) *store.Request {

@@ -1,26 +1,24 @@
 package ssm
 
 import (
-	"cmp"
 	"iter"
 	"maps"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/precast-krm/precast/internal/krm"
-	"github.com/precast-krm/precast/internal/secret/ref"
+	"github.com/precast-krm/precast/internal/secret/entries"
 	"github.com/precast-krm/precast/internal/secret/seal"
 	"github.com/precast-krm/precast/internal/secret/store"
-	"github.com/precast-krm/precast/internal/yamltree"
 )
 
 // source is a Secret that names parameters.
 type source struct {
-	object *krm.Object
-	report *krm.Report
+	object  *krm.Object
+	report  *krm.Report
+	written *entries.Secret
 	// entries are those of data and stringData, in the input's order.
 	entries []entry
 	// lookup is what aws-ssm's annotations ask for, or nil.
@@ -44,54 +42,39 @@ type manifest struct {
 
 // readSource returns nil for a Secret that is not precast's to expand.
 func (r *run) readSource(o *krm.Object) *source {
-	report := r.Findings.On(o)
-	selected := r.settings.selector.Matches(labels.Set(o.Labels))
-	annotated := selected && ref.HasAnnotations(o.Annotations)
-	if selected && !annotated {
-		warnOfIdleAnnotations(o.Annotations, report)
+	written := r.reader.Read(o)
+	s := &source{object: o, report: r.Findings.On(o), written: written}
+	if written.Selected && !written.Annotated {
+		s.warnOfIdleAnnotations()
 	}
-	if !annotated && !hasReferences(o) {
+	if !written.Sealed {
+		if written.NamesParameters {
+			s.report.Warnf(nil, "this names parameters but is encrypted with SOPS, so it is left as it is; "+
+				"move those entries to a Secret of their own")
+		}
 		return nil
 	}
-	if isSOPSEncrypted(o) {
-		report.Warnf(nil, "this names parameters but is encrypted with SOPS, so it is left as it is; move those entries to a Secret of their own")
-		return nil
-	}
-	s := &source{object: o, report: report}
-	s.read(annotated, r.settings.scope)
+	s.read(seal.ScopeOf(o.Annotations, r.settings.scope))
 	if r.settings.limits != nil {
 		r.settings.limits.check(s)
 	}
 	return s
 }
 
-func isSOPSEncrypted(o *krm.Object) bool { return yamltree.IsMapping(yamltree.Get(o.Tree(), "sops")) }
-
-func (s *source) read(annotated bool, defaultScope seal.Scope) {
+func (s *source) read(scope seal.Scope) {
 	var m manifest
 	s.report.RequireVersion(corev1.SchemeGroupVersion)
 	s.report.Decode(&m)
-	s.entries = readEntries(s.object, s.report)
-	if annotated {
-		s.lookup = readLookup(m.Annotations, s.report)
-	}
-	s.assume(readRole(m.Annotations, s.report))
-	scope := seal.ScopeOf(m.Annotations, defaultScope)
 	s.checkMetadata(scope)
+	role := s.readRole()
+	for _, e := range s.written.Written {
+		s.addEntry(e, role)
+	}
+	if s.written.Annotated {
+		s.lookup = s.readLookup(role)
+	}
 	maps.DeleteFunc(m.Annotations, func(key, _ string) bool { return isOperatorAnnotation(key) })
 	s.sealed = seal.New(&corev1.Secret{ObjectMeta: m.ObjectMeta, Type: m.Type, Immutable: m.Immutable}, scope)
-}
-
-// assume gives the Secret's role to each request that has none of its own.
-func (s *source) assume(role string) {
-	if s.lookup != nil {
-		s.lookup.request.Role = role
-	}
-	for _, e := range s.entries {
-		for reference := range e.references() {
-			reference.Request.Role = cmp.Or(reference.Request.Role, role)
-		}
-	}
 }
 
 func (s *source) failed() bool { return s.abandoned || s.report.Failed() }
@@ -102,10 +85,6 @@ func abandon(sources []*source) {
 	}
 }
 
-func (s *source) childID() krm.ID {
-	return krm.ID{GroupKind: seal.Kind.GroupKind(), Namespace: s.object.ID.Namespace, Name: s.object.ID.Name}
-}
-
 // requests yields all that the Secret asks for, with the field that does.
 func (s *source) requests() iter.Seq2[*field.Path, store.Request] {
 	return func(yield func(*field.Path, store.Request) bool) {
@@ -113,8 +92,8 @@ func (s *source) requests() iter.Seq2[*field.Path, store.Request] {
 			return
 		}
 		for _, e := range s.entries {
-			for reference := range e.references() {
-				if !yield(e.path, reference.Request) {
+			for _, part := range e.parts {
+				if part.Reference != nil && !yield(e.Path, part.Reference.Request) {
 					return
 				}
 			}

@@ -1,25 +1,21 @@
-// Package ssm turns Secrets that name Parameter Store's parameters into
-// SealedSecrets.
+// Package ssm turns Secrets that name parameters into SealedSecrets.
 package ssm
 
 import (
 	"context"
 	"slices"
 
-	"k8s.io/apimachinery/pkg/runtime/schema"
-
 	"github.com/precast-krm/precast/internal/config"
 	"github.com/precast-krm/precast/internal/krm"
 	"github.com/precast-krm/precast/internal/parallel"
+	"github.com/precast-krm/precast/internal/secret/entries"
 	"github.com/precast-krm/precast/internal/secret/seal"
 )
-
-var secretKind = schema.GroupKind{Kind: "Secret"}
 
 // New returns the function.
 func New(cfg *config.Config) krm.Function {
 	return krm.Function{Name: "ssm", Kinds: krm.Kinds{{
-		GroupKind: secretKind,
+		GroupKind: entries.SecretKind,
 		// The ciphertext, and the scope that it opens in.
 		Protected: [][]string{
 			{"metadata", "annotations", seal.NamespaceWide.Annotation()},
@@ -27,7 +23,7 @@ func New(cfg *config.Config) krm.Function {
 			{"spec", "encryptedData"},
 		},
 		Expand: func(ctx context.Context, shared *krm.Run, parents []*krm.Object) []krm.Family {
-			r := run{Run: shared, cfg: cfg, settings: readSettings(cfg, shared.Findings)}
+			r := run{Run: shared, cfg: cfg, reader: entries.NewReader(cfg), settings: readSettings(cfg, shared.Findings)}
 			return r.expand(ctx, parents)
 		},
 	}}}
@@ -38,34 +34,29 @@ type run struct {
 	*krm.Run
 
 	cfg      *config.Config
+	reader   entries.Reader
 	settings settings
 }
 
-func (r *run) expand(ctx context.Context, parents []*krm.Object) []krm.Family {
-	all := slices.DeleteFunc(parallel.Map(parents, r.readSource), func(s *source) bool { return s == nil })
-	r.checkStrayReferences()
-	r.checkRenamed(all)
-	if len(all) == 0 {
+func (r *run) expand(ctx context.Context, parents []*krm.Object) (families []krm.Family) {
+	sources := slices.DeleteFunc(parallel.Map(parents, r.readSource), func(s *source) bool { return s == nil })
+	parallel.Map(r.Index.Objects(), r.checkStrayReferences)
+	r.checkRenamed(sources)
+	if len(sources) == 0 {
 		return nil
 	}
-	sound := slices.DeleteFunc(slices.Clone(all), (*source).failed)
-	switch {
+	switch sources = slices.DeleteFunc(sources, (*source).failed); {
 	case r.Mode == krm.Describe:
-		showReferences(sound, r.Mask)
-	case r.cfg.SSM.Offline:
-		r.keepSealed(sound)
-	default:
-		r.fetchAndSeal(ctx, sound)
-	}
-	return families(sound)
-}
-
-func families(sources []*source) []krm.Family {
-	var families []krm.Family
-	for _, s := range sources {
-		if !s.failed() {
-			families = append(families, krm.Family{Parent: s.object, Children: []krm.Child{s.sealed}, LocalConfig: true})
+		for _, s := range sources {
+			s.describe(r.Mask)
 		}
+	case r.cfg.SSM.Offline:
+		r.keepSealed(sources)
+	default:
+		r.fetchAndSeal(ctx, sources)
+	}
+	for _, s := range slices.DeleteFunc(sources, (*source).failed) {
+		families = append(families, krm.Family{Parent: s.object, Children: []krm.Child{s.sealed}, LocalConfig: true})
 	}
 	return families
 }

@@ -32,23 +32,31 @@ func TestEntries(t *testing.T) {
 		input string
 		want  map[string]string
 	}{
-		"inside a longer text": {referring("a:ref+awsssm://key+@b ref+awsssm://key\n"), map[string]string{"k": "a:" + marker + "@b " + marker + "\n"}},
+		"inside a longer text": {
+			referring("a:ref+awsssm://key+@b ref+awsssm://key\n"),
+			map[string]string{"k": "a:" + marker + "@b " + marker + "\n"},
+		},
 		"a value is only text": {referring("ref+awsssm://recursive"), map[string]string{"k": "ref+awsssm://key"}},
 		"encoded in data":      {secretYAML("name: s", "data: {k: "+encoded("x ref+awsssm://key")+"}"), map[string]string{"k": "x " + marker}},
 		"wrapped in data":      {secretYAML("name: s", "data:\n  k: |\n    cmVmK2F3c3\n    NzbTovL2tleQ=="), map[string]string{"k": marker}},
 		"bare in data":         {secretYAML("name: s", "data: {k: 'ref+awsssm://encoded?decode=base64'}"), map[string]string{"k": marker}},
 		"YAML's own base64": {
-			secretYAML("name: s", "data:\n  k: !!binary |\n    "+encoded(encoded("ref+awsssm://key"))+"\nstringData: {l: !!binary aGk=}"),
+			secretYAML("name: s",
+				"data:\n  k: !!binary |\n    "+encoded(encoded("ref+awsssm://key"))+"\nstringData: {l: !!binary aGk=}"),
 			map[string]string{"k": marker, "l": "hi"},
 		},
-		"stringData beats data":  {secretYAML("name: s", "stringData: {k: "+marker+"}\ndata: {k: "+encoded("ref+awsssm://gone")+"}"), map[string]string{"k": marker}},
+		"stringData beats data": {secretYAML("name: s",
+			"stringData: {k: "+marker+"}\ndata: {k: "+encoded("ref+awsssm://gone")+"}"), map[string]string{"k": marker}},
 		"empty and null entries": {annotated("/key", "String", "", "data: {a: '', b: }"), map[string]string{"String": marker, "a": "", "b": ""}},
 		"a name without a slash": {annotated(" plain ", "SecureString", "", ""), map[string]string{"SecureString": marker}},
 		"a list": {
 			annotated("/list", "StringList", "", "stringData: {a: old, c: 'ref+awsssm://key'}"),
 			map[string]string{"StringList": shop["/list"], "a": marker + "2", "b": " 2=3", "c": marker},
 		},
-		"keys by path": {annotated("/dir/", "Directory", "precast.dev/directory-keys: path", ""), map[string]string{"a_host": marker, "b_host": "second"}},
+		"keys by path": {
+			annotated("/dir/", "Directory", "precast.dev/directory-keys: path", ""),
+			map[string]string{"a_host": marker, "b_host": "second"},
+		},
 		"references ignored": {
 			annotated("/key", "String", `precast.dev/ignore-references: "true"`, "stringData: {k: 'ref+awsssm://'}"),
 			map[string]string{"String": marker, "k": "ref+awsssm://"},
@@ -70,18 +78,23 @@ func TestABareReferenceInDataIsDecodedAsValsWould(t *testing.T) {
 
 func TestOtherSecretsAreLeftAlone(t *testing.T) {
 	input := strings.TrimPrefix(
-		secretYAML("name: odd, annotations: {iam.amazonaws.com/role: x}", "# kept\ndata: {a: 012, b: 'ref+vault://x'}\nunknown: field")+
+		secretYAML("name: odd, annotations: {iam.amazonaws.com/role: x}",
+			"# kept\ndata: {a: 012, b: 'ref+vault://x'}\nunknown: field")+
 			secretYAML("name: sops", "data: {a: 'ENC[AES256_GCM,data:x]'}\nsops: {version: 3.9.0}")+
-			secretYAML(`name: text, annotations: {precast.dev/ignore-references: "true"}`, "stringData: {k: 'ref+awsssm://key'}")+
+			secretYAML(`name: text, annotations: {precast.dev/ignore-references: "true"}`,
+				"stringData: {k: 'ref+awsssm://key'}")+
 			secretYAML("name: other-team, annotations: {aws-ssm/aws-param-name: /key}", ""), "---\n")
-	result := renderWith(t, pipeline.Options{}, input, "ssm: {labelSelector: team=shop, parametersFile: absent}\nsealing: {certificateFile: absent}")
+	result := renderWith(t, pipeline.Options{}, input,
+		"ssm: {labelSelector: team=shop, parametersFile: absent}\nsealing: {certificateFile: absent}")
 	assert.Equal(t, input, requireClean(t, result).Output)
 }
 
 func TestTheLabelSelectorGovernsOnlyAnnotations(t *testing.T) {
 	const body = "annotations: {aws-ssm/aws-param-name: /key}"
-	input := secretYAML("name: in, labels: {team: shop}, "+body, "") + secretYAML("name: out, "+body, "stringData: {k: 'ref+awsssm://key'}")
-	result := requireClean(t, renderWith(t, pipeline.Options{}, input, fromFile+"  labelSelector: team in (shop)", shop.file()))
+	input := secretYAML("name: in, labels: {team: shop}, "+body, "") + secretYAML("name: out, "+body,
+		"stringData: {k: 'ref+awsssm://key'}")
+	result := requireClean(t,
+		renderWith(t, pipeline.Options{}, input, fromFile+"  labelSelector: team in (shop)", shop.file()))
 	assert.Equal(t, map[string]string{"String": marker}, entries(unseal(t, result, "in")))
 	assert.Equal(t, map[string]string{"k": marker}, entries(unseal(t, result, "out")))
 }
@@ -98,12 +111,14 @@ func TestWhatWouldSilentlyStayEmptyIsAWarning(t *testing.T) {
 }
 
 func TestTheTemplateHasOnlyWhatIsTheSecrets(t *testing.T) {
-	result := requireClean(t, render(t, secretYAML(`name: s, uid: "1", resourceVersion: "2", creationTimestamp: "2026-01-01T00:00:00Z",
+	result := requireClean(t,
+		render(t, secretYAML(`name: s, uid: "1", resourceVersion: "2", creationTimestamp: "2026-01-01T00:00:00Z",
   labels: {team: shop, app.kubernetes.io/instance: shop, kustomize.toolkit.fluxcd.io/name: shop},
   annotations: {note: kept, sealedsecrets.bitnami.com/patch: "true", precast.dev/onion-address: x.onion,
     alpha.ssm.cmattoon.com/aws-param-name: /key, aws-ssm/aws-param-key: alias/x, aws-ssm/k8s-secret-name: s,
     aws-iam/role-arn: "arn:aws:iam::123456789012:role/r", argocd.argoproj.io/tracking-id: x,
-    kubectl.kubernetes.io/last-applied-configuration: `+marker+`, kubecfg.ksonnet.io/last-applied-configuration: `+marker+`,
+    kubectl.kubernetes.io/last-applied-configuration:
+	`+marker+`, kubecfg.ksonnet.io/last-applied-configuration: `+marker+`,
     kapp.k14s.io/original: `+marker+`}`, "type: example.com/token\nimmutable: true"), shop))
 	child := sealed(t, result, "s")
 	assert.Equal(t, seal.Template{
@@ -130,7 +145,8 @@ func TestScopes(t *testing.T) {
 		{"namespace-wide", widest + `"false"`, "web/*"},
 	} {
 		spec := strings.Replace(fromFile, "sealing:\n", "sealing:\n  scope: "+c.setting+"\n", 1)
-		result := requireClean(t, renderWith(t, pipeline.Options{}, annotated("/key", "String", c.annotations, ""), spec, shop.file()))
+		result := requireClean(t,
+			renderWith(t, pipeline.Options{}, annotated("/key", "String", c.annotations, ""), spec, shop.file()))
 		child := sealed(t, result, "s")
 		assert.Equal(t, c.sealedFor, child.Annotations["precast.dev/sealed-for"], "%+v", c)
 		assert.Equal(t, child.Scope(), seal.ScopeOf(child.Spec.Template.Metadata.Annotations, seal.Strict), "%+v", c)
@@ -154,7 +170,8 @@ func TestWithoutASeed(t *testing.T) {
 	result := renderWith(t, pipeline.Options{}, referring("ref+awsssm://key"), spec, shop.file())
 	assert.Contains(t, result.Messages, "warning: without a seed the ciphertext differs in every run")
 	assert.Equal(t, marker, entries(unseal(t, result, "s"))["k"])
-	assertOnlyError(t, renderWith(t, pipeline.Options{RequireSeed: true}, referring("ref+awsssm://key"), spec, shop.file()), "name that parameter in sealing.seed")
+	assertOnlyError(t, renderWith(t, pipeline.Options{RequireSeed: true}, referring("ref+awsssm://key"), spec,
+		shop.file()), "name that parameter in sealing.seed")
 }
 
 func TestCertificateForms(t *testing.T) {
@@ -162,7 +179,8 @@ func TestCertificateForms(t *testing.T) {
 	wide := "\xff\xfe" + strings.Join(strings.Split(strings.ReplaceAll(text, "\n", "\r\n"), ""), "\x00") + "\x00"
 	want := render(t, referring("ref+awsssm://key"), shop).Output
 	require.NotEmpty(t, want)
-	assert.Equal(t, want, renderWith(t, pipeline.Options{}, referring("ref+awsssm://key"), fromFile, shop.file(), rendertest.File{Path: "cert.pem", Text: wide}).Output)
+	assert.Equal(t, want, renderWith(t, pipeline.Options{}, referring("ref+awsssm://key"), fromFile, shop.file(),
+		rendertest.File{Path: "cert.pem", Text: wide}).Output)
 	inline := strings.Replace(fromFile, "certificateFile: cert.pem", fmt.Sprintf("certificate: %q", text), 1)
 	assert.Equal(t, want, renderWith(t, pipeline.Options{}, referring("ref+awsssm://key"), inline, shop.file()).Output)
 }
@@ -174,10 +192,13 @@ func TestADiffShowsReferencesAndNeedsNothing(t *testing.T) {
 		return fmt.Sprintf("(%d)", len(masked))
 	}}
 	const role = "arn:aws:iam::123456789012:role/r"
-	input := annotated("/list:3", "StringList", "", "stringData: {z: '"+marker+":ref+awsssm://key?version=2+@db'}\ndata: {a: "+encoded("last")+"}") +
-		secretYAML("name: dir, annotations: {aws-ssm/aws-param-name: /dir, aws-ssm/aws-param-type: Directory, aws-iam/role-arn: '"+role+"'}",
+	input := annotated("/list:3", "StringList", "",
+		"stringData: {z: '"+marker+":ref+awsssm://key?version=2+@db'}\ndata: {a: "+encoded("last")+"}") +
+		secretYAML("name: dir, annotations: {aws-ssm/aws-param-name: /dir, aws-ssm/aws-param-type: Directory, "+
+			"aws-iam/role-arn: '"+role+"'}",
 			"stringData: {k: 'ref+awsssm://key'}")
-	result := requireClean(t, renderWith(t, options, input, "namespace: web\nsealing: {certificateFile: absent}\nssm: {parametersFile: absent}"))
+	result := requireClean(t,
+		renderWith(t, options, input, "namespace: web\nsealing: {certificateFile: absent}\nssm: {parametersFile: absent}"))
 	assert.Equal(t, []string{marker + ":", "@db", "last"}, masked)
 	assert.Equal(t, map[string]string{
 		"z": "(1)ref+awsssm://key?version=2+(2)", "a": "(3)", "StringList": "ref+awsssm://list:3 (and an entry for each item)",
@@ -190,7 +211,8 @@ func TestADiffShowsReferencesAndNeedsNothing(t *testing.T) {
 
 func TestStrayReferences(t *testing.T) {
 	object := func(apiVersion, kind, annotations, rest string) string {
-		return fmt.Sprintf("apiVersion: %s\nkind: %s\nmetadata: {name: o, annotations: {%s}}\n%s\n", apiVersion, kind, annotations, rest)
+		return fmt.Sprintf("apiVersion: %s\nkind: %s\nmetadata: {name: o, annotations: {%s}}\n%s\n", apiVersion, kind,
+			annotations, rest)
 	}
 	const reference = "'ref+awsssm://key'"
 	for path, input := range map[string]string{
@@ -205,7 +227,8 @@ func TestStrayReferences(t *testing.T) {
 		assertOnlyError(t, render(t, input, shop), ": "+path+": a reference works only in a Secret's data or stringData")
 	}
 	for _, input := range []string{
-		object("v1", "ConfigMap", "", `data: {doc: "Start with ref+awsssm:// or ref+awsssm://<name>", rule: "v.contains('ref+awsssm://')"}`),
+		object("v1", "ConfigMap", "",
+			`data: {doc: "Start with ref+awsssm:// or ref+awsssm://<name>", rule: "v.contains('ref+awsssm://')"}`),
 		object("v1", "ConfigMap", `precast.dev/ignore-references: "true"`, "data: {k: "+reference+"}"),
 		object("v1", "ConfigMap", `config.kubernetes.io/local-config: "true"`, "data: {k: "+reference+"}"),
 		object("v1", "ConfigMap", "kubectl.kubernetes.io/last-applied-configuration: "+reference, "# was "+reference),
@@ -232,7 +255,10 @@ func TestASealedSecretThatWasMovedOutOfItsScope(t *testing.T) {
 		{widest, moved, ""},
 	} {
 		output := requireClean(t, render(t, annotated("/key", "String", c.annotation, ""), shop)).Output
-		original := map[string]string{"name": "\n  name: s\n", "namespace": "\n  namespace: web\n", "annotations": "\n  annotations:\n"}
+		original := map[string]string{
+			"name": "\n  name: s\n", "namespace": "\n  namespace: web\n",
+			"annotations": "\n  annotations:\n",
+		}
 		field, _, _ := strings.Cut(strings.TrimSpace(c.change), ":")
 		changed := strings.Replace(output, original[field], c.change, 1)
 		require.NotEqual(t, output, changed)
@@ -247,7 +273,16 @@ func TestASealedSecretThatWasMovedOutOfItsScope(t *testing.T) {
 func TestARenamedSealedSecretIsSealedAnewIfItsSourceCameAlong(t *testing.T) {
 	source := annotated("/key", "String", "", "")
 	both := source + "---\n" + render(t, source, shop).Output
-	result := requireClean(t, render(t, strings.NewReplacer("name: s,", "name: x-s,", "name: s\n", "name: x-s\n").Replace(both), shop))
+	result := requireClean(t,
+		render(t, strings.NewReplacer("name: s,", "name: x-s,", "name: s\n", "name: x-s\n").Replace(both), shop))
 	assert.Len(t, result.Objects, 1)
 	assert.Equal(t, marker, entries(unseal(t, result, "x-s"))["String"])
+}
+
+func TestAPatchMaySetTheTemplatesData(t *testing.T) {
+	const patch = `patches:
+- target: {kind: SealedSecret}
+  patch: 'spec: {template: {data: {url: "postgres://app:{{ .k }}@db/app"}}}'`
+	result := renderWith(t, pipeline.Options{}, referring("ref+awsssm://key"), fromFile+patch, shop.file())
+	assert.Equal(t, "postgres://app:"+marker+"@db/app", entries(unseal(t, requireClean(t, result), "s"))["url"])
 }

@@ -86,7 +86,7 @@ func identityResult(manifest krm.Child, key onionkey.Key, note string) Result {
 
 func (r *run) sealed(key onionkey.Key) Result {
 	sealer := seal.Load(r.cfg, r.findings)
-	scope, _ := seal.DefaultScope(r.cfg, r.findings)
+	scope := seal.DefaultScope(r.cfg, r.findings)
 	if r.cfg.Namespace == "" && scope != seal.ClusterWide {
 		r.report.Errorf(nil, "a key is sealed for one namespace; give it with --namespace")
 	}

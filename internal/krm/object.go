@@ -115,18 +115,6 @@ func (o *Object) MayContain(word string) bool {
 	return o.text == nil || bytes.Contains(o.text, []byte(word)) || bytes.ContainsRune(o.text, '\\')
 }
 
-// EachValueWith calls visit for each value in the object that contains word.
-func (o *Object) EachValueWith(word string, visit func(path *field.Path, value string)) {
-	if !o.MayContain(word) {
-		return
-	}
-	yamltree.Scalars(o.Tree(), nil, func(path *field.Path, value string) {
-		if strings.Contains(value, word) {
-			visit(path, value)
-		}
-	})
-}
-
 // Owner returns the kind and name of the parent that the object's mark names.
 // It reports false for an object that is not a child.
 func (o *Object) Owner() (kind, name string, marked bool) {

@@ -9,14 +9,6 @@ import (
 // Prefix starts a reference.
 const Prefix = "ref+awsssm://"
 
-// The two families of aws-ssm's annotations, and those that name a parameter and its type.
-const (
-	AnnotationPrefix       = "aws-ssm/"
-	LegacyAnnotationPrefix = "alpha.ssm.cmattoon.com/"
-	NameAnnotation         = "aws-param-name"
-	TypeAnnotation         = "aws-param-type"
-)
-
 // startPattern also matches slips such as ref+awssm:, ref+aws-ssm: and ref+awsssm//,
 // which would otherwise reach a cluster as passwords.
 var startPattern = regexp.MustCompile(`(?:secret)?ref\+(?i:(?:aws[-_]?s{1,3}|ss)m)[:/]`)
@@ -25,12 +17,4 @@ var startPattern = regexp.MustCompile(`(?:secret)?ref\+(?i:(?:aws[-_]?s{1,3}|ss)
 // entry of a Secret's data may hold one as it is written or once it is decoded.
 func HasReference(text string) bool {
 	return strings.Contains(text, "ref+") && startPattern.MatchString(text)
-}
-
-// HasAnnotations reports whether a Secret's annotations name a parameter in
-// aws-ssm's way.
-func HasAnnotations(annotations map[string]string) bool {
-	_, current := annotations[AnnotationPrefix+NameAnnotation]
-	_, legacy := annotations[LegacyAnnotationPrefix+NameAnnotation]
-	return current || legacy
 }

@@ -29,7 +29,7 @@ func (r *Reference) Extract(value secret.Value) (secret.Value, error) {
 func extractField(text, path string) (string, error) {
 	documents, faults := new(yamltree.Parser).Parse([]byte(text))
 	if len(faults) > 0 || len(documents) != 1 || !yamltree.IsMapping(documents[0].Tree) {
-		return "", errors.New("its value is not a JSON or YAML mapping; mend it, or remove mode=singleparam and the #/field")
+		return "", errors.New("its value is not a JSON or YAML mapping; mend it, or remove the #/field")
 	}
 	node := yamltree.Get(documents[0].Tree, strings.Split(path, "/")...)
 	if yamltree.IsNull(node) {
@@ -45,7 +45,7 @@ func extractField(text, path string) (string, error) {
 func decodeBase64(text string) (string, error) {
 	decoded, err := base64.StdEncoding.DecodeString(strings.TrimSpace(text))
 	if err != nil {
-		return "", errors.New("its value is not base64; to take it as it is, put the reference in stringData, without decode=base64")
+		return "", errors.New("its value is not base64; to take it as it is, use stringData, without decode=base64")
 	}
 	return string(decoded), nil
 }

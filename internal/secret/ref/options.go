@@ -79,8 +79,8 @@ func (o options) request(text string) (store.Request, error) {
 	case o["region"] != "" && name.Region() != "" && o["region"] != name.Region():
 		return store.Request{}, errors.New("the option region differs from the ARN's region; remove the option")
 	}
-	name = name.At(cmp.Or(selector, name.Selector()))
-	return store.Request{Access: store.Access{Region: o["region"], Profile: o["profile"], Role: o["role_arn"]}, Name: name}, nil
+	access := store.Access{Region: o["region"], Profile: o["profile"], Role: o["role_arn"]}
+	return store.Request{Access: access, Name: name.At(cmp.Or(selector, name.Selector()))}, nil
 }
 
 func oneOf(key string, values ...string) func(string) error {
@@ -101,7 +101,7 @@ func checkVersion(version string) error {
 
 func checkLabel(label string) error {
 	if !store.IsLabel(label) {
-		return errors.New("the label is not one that Parameter Store allows; use letters, digits and _ . -, and no digit first")
+		return errors.New("the label is not one that AWS allows; use letters, digits and _ . -, and no digit first")
 	}
 	return nil
 }

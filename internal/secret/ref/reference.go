@@ -48,7 +48,8 @@ func ParseText(text string) ([]Part, error) {
 	for count := 1; text != ""; count++ {
 		literal, start, rest := cutAtReference(text)
 		if strings.Contains(literal, "ref+") && foreignPattern.MatchString(literal) {
-			return nil, errors.New("holds a reference to another of vals' backends, which would be sealed as mere text; resolve it first, or move the value to Parameter Store")
+			return nil, errors.New("holds a reference to another of vals' backends, which would be sealed as mere text; " +
+				"resolve it first, or move the value to Parameter Store")
 		}
 		if literal != "" {
 			parts = append(parts, Part{Literal: secret.New(literal)})
@@ -96,7 +97,7 @@ func cutReference(start, rest string) (*Reference, error) {
 	text := start + body
 	if after, closed := strings.CutPrefix(rest[len(body):], "+"); closed {
 		if strings.HasSuffix(body, "ref") && schemePattern.MatchString(after) {
-			return nil, errors.New("another reference starts inside it; end the first with +, since references cannot be nested")
+			return nil, errors.New("another reference starts inside it; end the first with +, since they cannot be nested")
 		}
 		text += "+"
 	}

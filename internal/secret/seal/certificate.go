@@ -33,7 +33,8 @@ func Load(cfg *config.Config, findings *krm.Findings) *Sealer {
 		path = settingsPath.Child("certificateFile")
 		sealer, err = readCertificate(file)
 	default:
-		findings.On(nil).Errorf(nil, "sealing needs a certificate; %s, and name it in sealing.certificateFile or --certificate", fetchCure)
+		findings.On(nil).Errorf(nil, "sealing needs a certificate; %s, "+
+			"and name it in sealing.certificateFile or --certificate", fetchCure)
 	}
 	if err != nil {
 		findings.On(cfg.Source(path)).Errorf(path, "%v; %s", err, fetchCure)
@@ -66,7 +67,7 @@ func ParseCertificate(text []byte) (*Sealer, error) {
 	case !isRSA:
 		return nil, fmt.Errorf("the certificate's key is %s, and Sealed Secrets needs RSA", certificate.PublicKeyAlgorithm)
 	case key.N.BitLen() < minKeyBits:
-		return nil, fmt.Errorf("the certificate's key has %d bits, and precast seals for no fewer than %d", key.N.BitLen(), minKeyBits)
+		return nil, fmt.Errorf("the certificate's key has %d bits, fewer than %d", key.N.BitLen(), minKeyBits)
 	case time.Now().After(certificate.NotAfter):
 		return nil, fmt.Errorf("the certificate expired on %s", certificate.NotAfter.UTC().Format(time.DateOnly))
 	}
@@ -77,7 +78,7 @@ func firstCertificate(text []byte) (*x509.Certificate, error) {
 	var first *pem.Block
 	for block, rest := pem.Decode(text); block != nil; block, rest = pem.Decode(rest) {
 		if strings.HasSuffix(block.Type, "PRIVATE KEY") {
-			return nil, errors.New("this holds a private key, which must stay in the cluster, and only a certificate is needed")
+			return nil, errors.New("this holds a private key, which must stay in the cluster")
 		}
 		if first == nil && block.Type == "CERTIFICATE" {
 			first = block

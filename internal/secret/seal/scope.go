@@ -26,15 +26,15 @@ var wideScopes = []Scope{ClusterWide, NamespaceWide}
 var settingsPath = field.NewPath("spec", "sealing")
 
 // DefaultScope returns the scope that the settings give. If they give an
-// unknown one, it reports that and returns Strict and false.
-func DefaultScope(cfg *config.Config, findings *krm.Findings) (Scope, bool) {
+// unknown one, it reports that and returns Strict.
+func DefaultScope(cfg *config.Config, findings *krm.Findings) Scope {
 	scope := cmp.Or(Scope(cfg.Sealing.Scope), Strict)
 	if scope == Strict || slices.Contains(wideScopes, scope) {
-		return scope, true
+		return scope
 	}
 	path := settingsPath.Child("scope")
-	findings.On(cfg.Source(path)).Errorf(path, "unknown scope %q; use %s, %s or %s", scope, Strict, NamespaceWide, ClusterWide)
-	return Strict, false
+	findings.On(cfg.Source(path)).Errorf(path, "unknown scope %q; use strict, namespace-wide or cluster-wide", scope)
+	return Strict
 }
 
 // ScopeOf returns the scope that annotations ask for, or else fallback. Setting

@@ -71,9 +71,15 @@ func TestCiphertextIsAsSpecified(t *testing.T) {
 	require.NoError(t, err)
 	key := certificate.PublicKey.(*rsa.PublicKey)
 
-	for scope, label := range map[seal.Scope]string{seal.Strict: "web/db", seal.NamespaceWide: "web", seal.ClusterWide: ""} {
+	for scope, label := range map[seal.Scope]string{
+		seal.Strict: "web/db", seal.NamespaceWide: "web",
+		seal.ClusterWide: "",
+	} {
 		mac := hmac.New(sha512.New, []byte(in.seed))
-		for _, field := range []string{"precast.dev/seal/v1", string(x509.MarshalPKCS1PublicKey(key)), label, "web", "db", "password", "hunter2"} {
+		for _, field := range []string{
+			"precast.dev/seal/v1", string(x509.MarshalPKCS1PublicKey(key)), label, "web", "db",
+			"password", "hunter2",
+		} {
 			mac.Write(append(binary.BigEndian.AppendUint64(nil, uint64(len(field))), field...))
 		}
 		sessionKey, oaepSeed := mac.Sum(nil)[:32], mac.Sum(nil)[32:]
@@ -81,7 +87,8 @@ func TestCiphertextIsAsSpecified(t *testing.T) {
 		require.NoError(t, err)
 		gcm, err := cipher.NewGCM(aesBlock)
 		require.NoError(t, err)
-		want := slices.Concat([]byte{1, 0}, oaep(key, sessionKey, oaepSeed, label), gcm.Seal(nil, make([]byte, 12), []byte("hunter2"), nil))
+		want := slices.Concat([]byte{1, 0}, oaep(key, sessionKey, oaepSeed, label),
+			gcm.Seal(nil, make([]byte, 12), []byte("hunter2"), nil))
 
 		in.scope = scope
 		assert.Equal(t, want, in.ciphertext(t), scope)
@@ -99,7 +106,8 @@ func oaep(key *rsa.PublicKey, message, seed []byte, label string) []byte {
 		return stream[:subtle.XORBytes(stream, stream, data)]
 	}
 	labelHash := sha256.Sum256([]byte(label))
-	block := mask(slices.Concat(labelHash[:], make([]byte, key.Size()-len(message)-2*sha256.Size-2), []byte{1}, message), seed)
+	block := mask(slices.Concat(labelHash[:], make([]byte, key.Size()-len(message)-2*sha256.Size-2), []byte{1}, message),
+		seed)
 	number := new(big.Int).SetBytes(slices.Concat(mask(seed, block), block))
 	return number.Exp(number, big.NewInt(int64(key.E)), key.N).FillBytes(make([]byte, key.Size()))
 }
@@ -153,7 +161,8 @@ func TestAScopeOpensWhereItSays(t *testing.T) {
 		require.NoError(t, err)
 		_, err = sealtest.Shared().Unseal(t, manifest)
 		assert.Equal(t, c.opens, err == nil, "%+v", c)
-		assert.Equal(t, c.opens, sealed.Annotations["precast.dev/sealed-for"] == c.scope.Target(c.namespace, c.name), "%+v", c)
+		assert.Equal(t, c.opens, sealed.Annotations["precast.dev/sealed-for"] == c.scope.Target(c.namespace, c.name), "%+v",
+			c)
 	}
 }
 

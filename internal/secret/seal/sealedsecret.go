@@ -35,6 +35,8 @@ type Template struct {
 	Metadata  Metadata          `json:"metadata,omitzero"`
 	Type      corev1.SecretType `json:"type,omitempty"`
 	Immutable *bool             `json:"immutable,omitempty"`
+	// Data holds Go templates over the entries. Only a patch sets it.
+	Data map[string]string `json:"data,omitempty"`
 }
 
 // Metadata is what the controller copies to the Secret.
@@ -58,13 +60,11 @@ func New(plain *corev1.Secret, scope Scope) *SealedSecret {
 	if scope != Strict {
 		own[scope.Annotation()] = "true"
 	}
+	template := Template{Metadata: templateMetadata(plain, scope), Type: plain.Type, Immutable: plain.Immutable}
 	return &SealedSecret{
 		TypeMeta:   metav1.TypeMeta{APIVersion: Kind.GroupVersion().String(), Kind: Kind.Kind},
 		ObjectMeta: metav1.ObjectMeta{Name: plain.Name, Namespace: plain.Namespace, Annotations: own},
-		Spec: Spec{
-			EncryptedData: map[string]string{},
-			Template:      Template{Metadata: templateMetadata(plain, scope), Type: plain.Type, Immutable: plain.Immutable},
-		},
+		Spec:       Spec{EncryptedData: map[string]string{}, Template: template},
 	}
 }
 

@@ -54,7 +54,8 @@ func (s *Sealer) Seal(sealed *SealedSecret, values map[string]secret.Value) erro
 	keys := slices.Collect(maps.Keys(values))
 	ciphertexts, err := parallel.TryMap(keys, func(key string) ([]byte, error) {
 		value := values[key].Reveal()
-		return crypto.HybridEncrypt(s.randomness(label, sealed.Namespace, sealed.Name, key, value), s.key, []byte(value), []byte(label))
+		random := s.randomness(label, sealed.Namespace, sealed.Name, key, value)
+		return crypto.HybridEncrypt(random, s.key, []byte(value), []byte(label))
 	})
 	if err != nil {
 		return fmt.Errorf("cannot be sealed: %w", err)

@@ -3,34 +3,28 @@ package ssm
 import (
 	"strings"
 
+	"github.com/precast-krm/precast/internal/secret/entries"
 	"github.com/precast-krm/precast/internal/secret/ref"
 )
 
-// showReferences fills the children for `precast diff`, with what each entry is
-// made of in place of its ciphertext.
-func showReferences(sources []*source, mask func(secret []byte) string) {
-	for _, s := range sources {
-		shown := s.sealed.Spec.EncryptedData
-		for _, e := range s.entries {
-			shown[e.key] = e.show(mask)
+// describe fills the child with what each entry is made of, in place of its ciphertext.
+func (s *source) describe(mask func(secret []byte) string) {
+	shown := s.sealed.Spec.EncryptedData
+	for _, e := range s.entries {
+		var text strings.Builder
+		for _, part := range e.parts {
+			if part.Reference == nil {
+				text.WriteString(mask([]byte(part.Literal.Reveal())))
+			} else {
+				text.WriteString(showReference(part.Reference))
+			}
 		}
-		if s.lookup != nil {
-			key, text := s.lookup.show()
-			shown[key] = text
-		}
+		shown[e.Key] = text.String()
 	}
-}
-
-func (e entry) show(mask func(secret []byte) string) string {
-	var shown strings.Builder
-	for _, part := range e.parts {
-		if part.Reference == nil {
-			shown.WriteString(mask([]byte(part.Literal.Reveal())))
-		} else {
-			shown.WriteString(showReference(part.Reference))
-		}
+	if s.lookup != nil {
+		key, text := s.lookup.show()
+		shown[key] = text
 	}
-	return shown.String()
 }
 
 // showReference adds what the Secret, rather than the reference's text, says.
@@ -52,11 +46,11 @@ func (l *lookup) show() (key, text string) {
 		text += "?role_arn=" + l.request.Role
 	}
 	switch {
-	case l.kind == typeStringList:
+	case l.kind == entries.StringList:
 		return l.kind, text + " (and an entry for each item)"
-	case l.kind == typeDirectory && l.pathKeys:
+	case l.kind == entries.Directory && l.pathKeys:
 		return "*", text + " (an entry for each parameter below, by path)"
-	case l.kind == typeDirectory:
+	case l.kind == entries.Directory:
 		return "*", text + " (an entry for each parameter below)"
 	}
 	return l.kind, text

@@ -12,23 +12,27 @@ import (
 )
 
 var (
-	listErrorPattern = regexp.MustCompile(`^item \d+ of /p (does not start with a valid key|has no value)[a-zA-Z ,;=_.-]+$`)
-	keyPattern       = regexp.MustCompile(`^[\w.-]{1,253}$`)
+	listErrorPattern = regexp.MustCompile(
+		`^item \d+ of /p (does not start with a valid key|has no value)[a-zA-Z ,;=_.-]+$`)
+	keyPattern = regexp.MustCompile(`^[\w.-]{1,253}$`)
 )
 
 func FuzzListEntries(f *testing.F) {
-	for _, text := range []string{"", "a,b,c", " a=1 ,, b= 2=3,a=4", "StringList=x", "=a", "a =1", "YQ==", "..a=1", "a=\xff\u00a0", "https://a,b"} {
+	for _, text := range []string{
+		"", "a,b,c", " a=1 ,, b= 2=3,a=4", "StringList=x", "=a", "a =1", "YQ==", "..a=1",
+		"a=\xff\u00a0", "https://a,b",
+	} {
 		f.Add(text, false)
 		f.Add(text, true)
 	}
 	f.Fuzz(func(t *testing.T, text string, secure bool) {
-		entries, err := listEntries(store.Parameter{Path: "/p", Secure: secure, Value: secret.New(text)})
+		entries, err := listValues(store.Parameter{Path: "/p", Secure: secure, Value: secret.New(text)})
 		if err != nil {
 			require.Regexp(t, listErrorPattern, err.Error())
 			require.Nil(t, entries)
 			return
 		}
-		require.Equal(t, text, entries[typeStringList].Reveal())
+		require.Equal(t, text, entries["StringList"].Reveal())
 		items := map[string]bool{}
 		for item := range strings.SplitSeq(text, ",") {
 			item = strings.TrimSpace(item)
@@ -37,7 +41,7 @@ func FuzzListEntries(f *testing.F) {
 				require.Contains(t, entries, key, "an item is lost")
 			}
 		}
-		delete(entries, typeStringList)
+		delete(entries, "StringList")
 		for key, value := range entries {
 			require.Regexp(t, keyPattern, key)
 			require.True(t, items[key+"="+value.Reveal()] || items[key] && value.Len() == 0, "an entry is no item")
