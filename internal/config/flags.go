@@ -29,7 +29,8 @@ func (f Flags) object() *krm.Object {
 
 func (f Flags) warnOfOverridden(shared *krm.Object, findings *krm.Findings) {
 	warn := func(flag string) {
-		findings.On(nil).Warnf(nil, "%s has no effect, as the file that PRECAST_CONFIG names has that setting; leave the flag out", flag)
+		findings.On(nil).Warnf(nil, "%s has no effect, as the file that PRECAST_CONFIG names has that setting; "+
+			"leave the flag out", flag)
 	}
 	if f.Parameters != "" && shared.Sets(parametersFilePath) {
 		warn("--parameters")

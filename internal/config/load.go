@@ -52,7 +52,8 @@ func (c *Config) applyShared(path string, flags Flags, findings *krm.Findings) {
 	layer := ReadFile(path, findings)
 	if layer == nil {
 		if !findings.Failed() {
-			findings.AddFileError(path, errors.New("this file is empty, so it would limit nothing; fill it, or unset PRECAST_CONFIG"))
+			findings.AddFileError(path, errors.New("this file is empty, so it would limit nothing; fill it, "+
+				"or unset PRECAST_CONFIG"))
 		}
 		return
 	}
@@ -64,12 +65,14 @@ func (c *Config) applyShared(path string, flags Flags, findings *krm.Findings) {
 	report := findings.On(layer)
 	if c.Limits == nil {
 		if layer.Has(limitsPath) {
-			report.Errorf(limitsPath, "this is blank, which would limit nothing; list the parameters that apps may read, or remove it")
+			report.Errorf(limitsPath, "this is blank, which would limit nothing; list the parameters that apps may read, "+
+				"or remove it")
 		}
 		return
 	}
 	if !setsCertificate(layer) || c.Sealing.Certificate+c.Sealing.CertificateFile == "" {
-		report.Errorf(certificateFilePath, "limits need the certificate in this file, or a repository could seal for a key of its own; set it")
+		report.Errorf(certificateFilePath, "limits need the certificate in this file, "+
+			"or a repository could seal for a key of its own; set it")
 	}
 	if seedPath := specPath.Child("sealing", "seed"); !layer.Sets(seedPath) || c.Sealing.Seed == "" {
 		report.Errorf(seedPath, "limits need the seed in this file, or a repository could choose one that it knows; set it")

@@ -55,7 +55,8 @@ func TestUsersTextCannotForgeAFinding(t *testing.T) {
 
 func TestDecodeChecksWhatChildrenInherit(t *testing.T) {
 	var findings Findings
-	findings.On(object(t, "metadata: {name: a, namespace: Web, labels: {a: b c}, annotations: {a b: c}}\n")).Decode(new(corev1.Service))
+	o := object(t, "metadata: {name: a, namespace: Web, labels: {a: b c}, annotations: {a b: c}}\n")
+	findings.On(o).Decode(new(corev1.Service))
 	var fields []string
 	for _, finding := range findings.Sorted() {
 		fields = append(fields, finding.Field)

@@ -73,7 +73,8 @@ func names(objects []*krm.Object) string {
 func TestChildrenInheritAllButBookkeeping(t *testing.T) {
 	objects, _ := merge(t, false, widget(`name: w,
   labels: {team: a, withheld: a, app: theirs, app.kubernetes.io/managed-by: Helm, kustomize.toolkit.fluxcd.io/name: x},
-  annotations: {note: kept, precast.dev/private: "true", config.k8s.io/id: "1", internal.config.kubernetes.io/prefixes: p-,
+  annotations: {note: kept, precast.dev/private: "true", config.k8s.io/id: "1",
+    internal.config.kubernetes.io/prefixes: p-,
     argocd.argoproj.io/tracking-id: x, kubectl.kubernetes.io/last-applied-configuration: x}`, "yields: s"))
 	child := objects[1]
 	assert.Equal(t, map[string]string{"team": "a", "app": "s", "app.kubernetes.io/managed-by": "precast"}, child.Labels)
@@ -100,10 +101,13 @@ func TestReplacingAndPruning(t *testing.T) {
 }
 
 func TestTakenIdentitiesAreErrors(t *testing.T) {
-	_, findings := merge(t, false, service("theirs", ""), widget("name: a", "yields: theirs shared"), widget("name: b", "yields: shared"))
+	_, findings := merge(t, false, service("theirs", ""), widget("name: a", "yields: theirs shared"),
+		widget("name: b", "yields: shared"))
 	require.Len(t, findings, 2)
-	assert.Contains(t, findings[0].String(), ":7: error: Widget web/a: metadata.name: it yields Service web/theirs, which is already in the input (see input.yaml:1)")
-	assert.Contains(t, findings[1].String(), "Widget web/b: metadata.name: it yields Service web/shared, and so does Widget web/a")
+	assert.Contains(t, findings[0].String(), ":7: error: Widget web/a: metadata.name: it yields Service web/theirs, "+
+		"which is already in the input (see input.yaml:1)")
+	assert.Contains(t, findings[1].String(), "Widget web/b: metadata.name: it yields Service web/shared, "+
+		"and so does Widget web/a")
 }
 
 func TestOnlyOurOwnLocalConfigMarkIsTakenBack(t *testing.T) {
@@ -140,7 +144,8 @@ func TestOnlyRenderWritesTheNamespaceIntoAParent(t *testing.T) {
 
 func TestChildrenGoInOneFileBesideTheirParent(t *testing.T) {
 	const inFile = ", annotations: {internal.config.kubernetes.io/path: app/site.yaml}"
-	objects, _ := merge(t, true, widget("name: w, namespace: a"+inFile, "yields: s1 s2"), widget("name: w, namespace: b"+inFile, "yields: s1"))
+	objects, _ := merge(t, true, widget("name: w, namespace: a"+inFile, "yields: s1 s2"),
+		widget("name: w, namespace: b"+inFile, "yields: s1"))
 	var places []string
 	for _, o := range objects {
 		places = append(places, kpt.Path(o)+" "+o.Annotations["internal.config.kubernetes.io/index"])

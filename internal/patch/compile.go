@@ -19,7 +19,7 @@ import (
 // compile returns a patch for each document in one entry of the settings.
 func compile(spec settings.Patch, parser *yamltree.Parser, path *field.Path, report *krm.Report) []*patch {
 	var patches []*patch
-	for _, document := range documentsOf(spec, parser, path, report) {
+	for _, document := range parse(spec, parser, path, report) {
 		tree, target := document.Tree, spec.Target
 		p := &patch{path: path}
 		switch {
@@ -30,10 +30,12 @@ func compile(spec settings.Patch, parser *yamltree.Parser, path *field.Path, rep
 		case yamltree.Text(tree, "kind") != "" && yamltree.Text(tree, "metadata", "name") != "":
 			p.filterFor, target = strategicMerge(tree), namedBy(krm.FromTree(tree, "").ID)
 		case target == nil:
-			report.Errorf(path, "nothing says which children to patch; add a target, or give a strategic-merge patch a kind and a metadata.name")
+			report.Errorf(path, "nothing says which children to patch; add a target, "+
+				"or give a strategic-merge patch a kind and a metadata.name")
 			continue
 		default:
-			report.Errorf(path, "this is neither a strategic-merge patch nor a JSON patch; write a mapping or a list of operations")
+			report.Errorf(path, "this is neither a strategic-merge patch nor a JSON patch; "+
+				"write a mapping or a list of operations")
 			continue
 		}
 		var err error
@@ -46,7 +48,7 @@ func compile(spec settings.Patch, parser *yamltree.Parser, path *field.Path, rep
 	return patches
 }
 
-func documentsOf(spec settings.Patch, parser *yamltree.Parser, path *field.Path, report *krm.Report) []yamltree.Document {
+func parse(spec settings.Patch, parser *yamltree.Parser, path *field.Path, report *krm.Report) []yamltree.Document {
 	if (spec.Patch == "") == (spec.Path == "") {
 		report.Errorf(path, "set either patch or path")
 		return nil
@@ -61,7 +63,8 @@ func documentsOf(spec settings.Patch, parser *yamltree.Parser, path *field.Path,
 		}
 	}
 	if ref.NamesParameter(string(text)) {
-		report.Errorf(textPath, "a reference works only in a Secret's data or stringData, since its value would be plaintext here; move it to a Secret, and name that Secret in the patch")
+		report.Errorf(textPath, "a reference works only in a Secret's data or stringData, "+
+			"since its value would be plaintext here; move it to a Secret, and name that Secret in the patch")
 	}
 	documents, faults := parser.Parse(text)
 	for _, fault := range faults {

@@ -48,7 +48,10 @@ func TestTargetsSelectChildrenOnly(t *testing.T) {
 	} {
 		result := render(t, "- target: "+target+"\n"+operations)
 		assert.Empty(t, result.Messages)
-		assert.Equal(t, want, []int32{deployment(t, result, "pay").Spec.MinReadySeconds, deployment(t, result, "maps").Spec.MinReadySeconds}, target)
+		assert.Equal(t, want, []int32{
+			deployment(t, result, "pay").Spec.MinReadySeconds,
+			deployment(t, result, "maps").Spec.MinReadySeconds,
+		}, target)
 		assert.Zero(t, deployment(t, result, "mine").Spec.MinReadySeconds)
 	}
 }
@@ -84,7 +87,10 @@ func TestAReplacedValueHasThePatchsType(t *testing.T) {
 - {target: {kind: Service, name: pay}, patch: 'spec: {ports: [{port: 443, protocol: TCP, targetPort: 8443}]}'}`)
 	require.Empty(t, result.Messages)
 	assert.Equal(t, "off", deployment(t, result, "pay").Labels["app"])
-	for name, want := range map[string]intstr.IntOrString{"pay": intstr.FromInt32(8443), "maps": intstr.FromString("https")} {
+	for name, want := range map[string]intstr.IntOrString{
+		"pay":  intstr.FromInt32(8443),
+		"maps": intstr.FromString("https"),
+	} {
 		assert.Equal(t, want, rendertest.Get[corev1.Service](t, result, "Service", name).Spec.Ports[0].TargetPort)
 	}
 }
@@ -110,11 +116,13 @@ func TestAPatchedConfigRollsItsPods(t *testing.T) {
 func TestAPatchThatMatchesNothingIsAWarning(t *testing.T) {
 	result := render(t, "- {target: {name: mine}, patch: 'metadata: {labels: {a: b}}'}")
 	assert.False(t, result.Failed)
-	assert.Contains(t, result.Messages, "precast.yaml:6: warning: Precast precast: spec.patches[0]: this patch matches no child")
+	assert.Contains(t, result.Messages,
+		"precast.yaml:6: warning: Precast precast: spec.patches[0]: this patch matches no child")
 }
 
 func TestAPatchMatchesTheChildrenOfAnEarlierRender(t *testing.T) {
-	const settings = "statusWriter: {enabled: false}\npatches: [{target: {kind: Deployment}, patch: 'spec: {minReadySeconds: 7}'}]"
+	const settings = "statusWriter: {enabled: false}\npatches: [{target: {kind: Deployment}, " +
+		"patch: 'spec: {minReadySeconds: 7}'}]"
 	first := rendertest.Render(t, input, settings)
 	second := rendertest.Render(t, first.Output, settings)
 	assert.Empty(t, second.Messages)
@@ -123,25 +131,37 @@ func TestAPatchMatchesTheChildrenOfAnEarlierRender(t *testing.T) {
 
 func TestBadPatches(t *testing.T) {
 	const onPay = "target: {kind: Deployment, name: pay}, patch: "
-	for patch, want := range map[string]string{
-		onPay + `'[{op: replace, path: /metadata/name, value: x}]'`:        "it changes metadata.name, which a patch must leave alone",
-		onPay + `'[{op: remove, path: /metadata/annotations}]'`:            "it changes metadata.annotations.precast.dev/owner",
-		onPay + `'metadata: {labels: {app.kubernetes.io/managed-by: me}}'`: "it changes metadata.labels.app.kubernetes.io/managed-by",
-		onPay + `'spec: {selector: {matchLabels: {a: b}}}'`:                "it changes spec.selector",
-		onPay + `'[{op: remove, path: /spec/template/metadata/labels}]'`:   "it changes spec.template.metadata.labels.egress.monzo.com/gateway",
-		onPay + `'spec: {replicsa: 2}'`:                                    `it sets spec.replicsa: unknown field; did you mean "replicas"?`,
-		onPay + `'[{op: remove, path: /spec/absent}]'`:                     "cannot be applied to Deployment egress-operator-system/pay",
-		onPay + `'metadata: {annotations: {a: ref+awsssm://web/db}}'`:      "a reference works only in a Secret's data or stringData",
-		onPay + `'just words'`:                                             "neither a strategic-merge patch nor a JSON patch",
-		onPay + `'a: ['`:                                                   "spec.patches[0].patch: line 1: not valid YAML",
-		`target: {name: "("}, patch: 'a: b'`:                               "spec.patches[0].target: error parsing regexp",
-		`patch: '[{op: remove, path: /spec}]'`:                             "nothing says which children to patch",
-		`path: absent.yaml`:                                                "spec.patches[0].path: open absent.yaml: no such file",
-		`path: /etc/hostname`:                                              "leads out of the repository",
-		`target: {}`:                                                       "set either patch or path",
+	for _, c := range []struct{ patch, want string }{
+		{
+			onPay + `'[{op: replace, path: /metadata/name, value: x}]'`,
+			"it changes metadata.name, which a patch must leave alone",
+		},
+		{onPay + `'[{op: remove, path: /metadata/annotations}]'`, "it changes metadata.annotations.precast.dev/owner"},
+		{
+			onPay + `'metadata: {labels: {app.kubernetes.io/managed-by: me}}'`,
+			"it changes metadata.labels.app.kubernetes.io/managed-by",
+		},
+		{onPay + `'spec: {selector: {matchLabels: {a: b}}}'`, "it changes spec.selector"},
+		{
+			onPay + `'[{op: remove, path: /spec/template/metadata/labels}]'`,
+			"it changes spec.template.metadata.labels.egress.monzo.com/gateway",
+		},
+		{onPay + `'spec: {replicsa: 2}'`, `it sets spec.replicsa: unknown field; did you mean "replicas"?`},
+		{onPay + `'[{op: remove, path: /spec/absent}]'`, "cannot be applied to Deployment egress-operator-system/pay"},
+		{
+			onPay + `'metadata: {annotations: {a: ref+awsssm://web/db}}'`,
+			"a reference works only in a Secret's data or stringData",
+		},
+		{onPay + `'just words'`, "neither a strategic-merge patch nor a JSON patch"},
+		{onPay + `'a: ['`, "spec.patches[0].patch: line 1: not valid YAML"},
+		{`target: {name: "("}, patch: 'a: b'`, "spec.patches[0].target: error parsing regexp"},
+		{`patch: '[{op: remove, path: /spec}]'`, "nothing says which children to patch"},
+		{`path: absent.yaml`, "spec.patches[0].path: open absent.yaml: no such file"},
+		{`path: /etc/hostname`, "leads out of the repository"},
+		{`target: {}`, "set either patch or path"},
 	} {
-		result := render(t, "- {"+patch+"}")
-		assert.True(t, result.Failed, patch)
-		assert.Contains(t, result.Messages, want)
+		result := render(t, "- {"+c.patch+"}")
+		assert.True(t, result.Failed, c.patch)
+		assert.Contains(t, result.Messages, c.want)
 	}
 }

@@ -25,7 +25,8 @@ func FuzzRender(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, text []byte) {
 		render := func(text []byte) rendertest.Result {
-			return rendertest.Run(t, pipeline.Options{Paths: []string{source.Stdin}, Stdin: bytes.NewReader(text), ConfigFile: quickstartSettings})
+			return rendertest.Run(t,
+				pipeline.Options{Paths: []string{source.Stdin}, Stdin: bytes.NewReader(text), ConfigFile: quickstartSettings})
 		}
 		if first := render(text); !first.Failed {
 			again := render([]byte(first.Output))

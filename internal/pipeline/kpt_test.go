@@ -41,7 +41,8 @@ func transformPackage(t *testing.T, host string) pipeline.Result {
 	t.Helper()
 	pkg := rendertest.Write(t,
 		rendertest.File{Path: "settings/edge.yaml", Text: "- {op: add, path: /metadata/labels/tier, value: edge}\n"},
-		rendertest.File{Path: "sub/dir/pay.yaml", Text: "apiVersion: egress.monzo.com/v1\nkind: ExternalService\nmetadata: {name: pay}\nspec:\n  dnsName: " + host})
+		rendertest.File{Path: "sub/dir/pay.yaml", Text: "apiVersion: egress.monzo.com/v1\nkind: ExternalService\n" +
+			"metadata: {name: pay}\nspec:\n  dnsName: " + host})
 	list, err := resourcelist.Read(strings.NewReader(fmt.Sprintf(fromKpt, pkg, host)))
 	require.NoError(t, err)
 	return pipeline.Transform(t.Context(), list, nil)

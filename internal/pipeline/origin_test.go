@@ -95,7 +95,8 @@ func transform(t *testing.T, written, name, annotations string) string {
 		rendertest.File{Path: "kustomization.yaml", Text: "resources: [onions.yaml]"},
 		rendertest.File{Path: "onions.yaml", Text: written}))
 	item := strings.Replace(onion(name, "any", ""), "note: any", "kustomize.config.k8s.io/id: x, "+annotations, 1)
-	list, err := resourcelist.Read(strings.NewReader("kind: ResourceList\nitems:\n-" + strings.ReplaceAll(item[3:], "\n", "\n  ")))
+	list, err := resourcelist.Read(strings.NewReader("kind: ResourceList\nitems:\n-" +
+		strings.ReplaceAll(item[3:], "\n", "\n  ")))
 	require.NoError(t, err)
 	return fmt.Sprint(pipeline.Transform(t.Context(), list, nil).Findings)
 }
@@ -107,7 +108,8 @@ func TestAFunctionTracesOnlyByExactNames(t *testing.T) {
 	assert.Contains(t, transform(t, private+public, "internal-wiki", wasWiki),
 		"onions.yaml:7: error: OnionService internal-wiki: spec.authorizedClients: the list is empty")
 	assert.Contains(t, transform(t, private+public, "docs", ""),
-		"error: OnionService docs: spec.authorizedClients: this may have been written as OnionService wiki (see onions.yaml:2)")
+		"error: OnionService docs: spec.authorizedClients: this may have been written as OnionService wiki "+
+			"(see onions.yaml:2)")
 	assert.NotContains(t, transform(t, private+public, "internal-wiki", ""), "error:", "a patch deleted the private one")
 
 	unknown := transform(t, public, "docs", "")

@@ -34,7 +34,8 @@ func TestMain(m *testing.M) {
 
 func renderText(t *testing.T, rt *rapid.T, text string) rendertest.Result {
 	t.Helper()
-	result := rendertest.Run(t, pipeline.Options{Paths: []string{source.Stdin}, Stdin: strings.NewReader(text), ConfigFile: quickstartSettings})
+	result := rendertest.Run(t,
+		pipeline.Options{Paths: []string{source.Stdin}, Stdin: strings.NewReader(text), ConfigFile: quickstartSettings})
 	require.False(rt, result.Failed, result.Messages)
 	return result
 }
@@ -74,7 +75,8 @@ func TestOrderOfInputChangesNoChild(t *testing.T) {
 	rapid.Check(t, func(rt *rapid.T) {
 		app := specgen.App().Draw(rt, "app")
 		shuffled := rapid.Permutation(app).Draw(rt, "shuffled")
-		require.Equal(rt, children(rt, renderText(t, rt, asJSON(rt, app))), children(rt, renderText(t, rt, asJSON(rt, shuffled))))
+		require.Equal(rt, children(rt, renderText(t, rt, asJSON(rt, app))),
+			children(rt, renderText(t, rt, asJSON(rt, shuffled))))
 	})
 }
 
@@ -101,7 +103,8 @@ func parentOf(app []runtime.Object, child metav1.Object) metav1.Object {
 	for _, object := range app {
 		parent, _ := object.(metav1.Object)
 		owner := object.GetObjectKind().GroupVersionKind().Kind + "/" + parent.GetName()
-		if owner == child.GetAnnotations()["precast.dev/owner"] && (parent.GetNamespace() == "" || parent.GetNamespace() == child.GetNamespace()) {
+		if owner == child.GetAnnotations()["precast.dev/owner"] &&
+			(parent.GetNamespace() == "" || parent.GetNamespace() == child.GetNamespace()) {
 			return parent
 		}
 	}
@@ -115,7 +118,8 @@ func TestTheFunctionsOutputIsAFixedPoint(t *testing.T) {
 		"sealing.certificateFile": "../../examples/quickstart/cert.pem",
 		"sealing.seed": "/precast/seal-seed"}}`
 	rapid.Check(t, func(rt *rapid.T) {
-		list, err := resourcelist.Read(strings.NewReader(`{"kind": "ResourceList", "functionConfig": ` + config + `, "items": ` + asJSON(rt, specgen.App().Draw(rt, "app")) + `}`))
+		list, err := resourcelist.Read(strings.NewReader(`{"kind": "ResourceList", "functionConfig": ` + config +
+			`, "items": ` + asJSON(rt, specgen.App().Draw(rt, "app")) + `}`))
 		require.NoError(rt, err)
 		transform := func(list *resourcelist.List) string {
 			result := pipeline.Transform(t.Context(), list, nil)

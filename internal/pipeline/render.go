@@ -57,7 +57,8 @@ func Render(ctx context.Context, options Options) Result {
 		}
 		input = append(input, objects...)
 	}
-	result := expand(ctx, m, cfg, slices.DeleteFunc(input, func(o *krm.Object) bool { return isSettings(o, cfg, findings) }))
+	input = slices.DeleteFunc(input, func(o *krm.Object) bool { return isSettings(o, cfg, findings) })
+	result := expand(ctx, m, cfg, input)
 	result.Objects = slices.DeleteFunc(result.Objects, (*krm.Object).IsLocalConfig)
 	return result
 }

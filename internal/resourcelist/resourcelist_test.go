@@ -75,6 +75,9 @@ func TestANoteIsAResultOfSeverityInfo(t *testing.T) {
   tags:
     line: "7"
 `, rewritten(t, head+items, func(items []*krm.Object) []krm.Finding {
-		return []krm.Finding{{Severity: krm.Note, Message: "advice", File: "a.yaml", Line: 7, Object: items[0], Field: "spec"}}
+		return []krm.Finding{{
+			Severity: krm.Note, Message: "advice", File: "a.yaml", Line: 7, Object: items[0],
+			Field: "spec",
+		}}
 	}))
 }

@@ -81,7 +81,8 @@ func merged(n *Node) (*Node, *Error) {
 		}
 		for _, source := range sources {
 			if !IsMapping(source) {
-				return nil, &Error{Line: key.Line, Message: "not valid YAML: << must be followed by a mapping or a list of mappings"}
+				const message = "not valid YAML: << must be followed by a mapping or a list of mappings"
+				return nil, &Error{Line: key.Line, Message: message}
 			}
 			result.Content = appendUntaken(result.Content, source, taken)
 		}

@@ -35,15 +35,18 @@ spec:
 
 func TestDecodeProblems(t *testing.T) {
 	for text, want := range map[string]string{
-		"imag: hunter2":                        `imag: unknown field; did you mean "image"?`,
-		"Image: hunter2":                       `Image: unknown field; did you mean "image"?`,
-		"resources: {cpu: hunter2}":            "resources.cpu: unknown field; the fields here are claims, limits, requests",
-		"colour: hunter2":                      "colour: unknown field; check its spelling and its indentation",
-		"image: off":                           "image: must be a string, but YAML reads it as true or false; put it in quotes",
-		"args: [a, 012]":                       "args[1]: must be a string, but YAML reads it as a number; put it in quotes",
-		`tty: "yes"`:                           "tty: must be true or false, but is a string; write true or false, without quotes",
-		"tty: 1":                               "tty: must be true or false, but is a number",
-		`ports: [{containerPort: "80"}]`:       "ports[0].containerPort: must be a number, but is a string; remove the quotes",
+		"imag: hunter2":             `imag: unknown field; did you mean "image"?`,
+		"Image: hunter2":            `Image: unknown field; did you mean "image"?`,
+		"resources: {cpu: hunter2}": "resources.cpu: unknown field; the fields here are claims, limits, requests",
+		"colour: hunter2":           "colour: unknown field; check its spelling and its indentation",
+		"image: off": "image: must be a string, but YAML reads it as true or false; " +
+			"put it in quotes",
+		"args: [a, 012]": "args[1]: must be a string, but YAML reads it as a number; put it in quotes",
+		`tty: "yes"`: "tty: must be true or false, but is a string; write true or false, " +
+			"without quotes",
+		"tty: 1": "tty: must be true or false, but is a number",
+		`ports: [{containerPort: "80"}]`: "ports[0].containerPort: must be a number, but is a string; " +
+			"remove the quotes",
 		"ports: [{containerPort: hunter2}]":    "ports[0].containerPort: must be a number, but is a string",
 		"ports: [{containerPort: 80.5}]":       "ports[0].containerPort: must be a whole number",
 		"ports: [{containerPort: 4294967376}]": "ports[0].containerPort: is out of range for int32",

@@ -52,7 +52,8 @@ func writableScalar(n *Node, mustShow bool) *Node {
 		safe.Tag = "" // or it is written as "!!merge <<"
 	case n.Tag == nullTag && n.Value == "" && mustShow:
 		safe.Value = "null" // or it is written as an empty string
-	case n.Style&(yaml.LiteralStyle|yaml.FoldedStyle) == 0 && !strings.Contains(n.Value, "\n") && !hasOddLineBreak(n.Value):
+	case n.Style&(yaml.LiteralStyle|yaml.FoldedStyle) == 0 && !strings.Contains(n.Value, "\n") &&
+		!hasOddLineBreak(n.Value):
 		return n
 	case n.Value == "" || strings.ContainsAny(n.Value[:1], " \t\n") || hasOddLineBreak(n.Value):
 		safe.Style = yaml.DoubleQuotedStyle // a block would lose, or misplace, its white space

@@ -65,7 +65,8 @@ func TestMarshalKeepsTheValueOfFoldedText(t *testing.T) {
 
 func TestWithLeavesTheOriginalAlone(t *testing.T) {
 	tree := mustParse(t, "a:\n  b: 1\nc: 2\n")[0].Tree
-	assert.Equal(t, "a:\n  b: 1\n  d:\n    e: \"true\"\nc: 2\n", mustMarshal(t, With(tree, NewString("true"), "a", "d", "e")))
+	assert.Equal(t, "a:\n  b: 1\n  d:\n    e: \"true\"\nc: 2\n",
+		mustMarshal(t, With(tree, NewString("true"), "a", "d", "e")))
 	assert.Equal(t, "c: 2\n", mustMarshal(t, With(tree, nil, "a", "b")))
 	assert.Equal(t, "a:\n  b: 1\nc: 2\n", mustMarshal(t, tree))
 }

@@ -41,32 +41,35 @@ func TestSavedFormsReadLikeACleanFile(t *testing.T) {
 	}
 	first, second, _ := strings.Cut(clean, "---\n")
 	for name, text := range map[string]string{
-		"BOM":                 byteOrderMark + clean,
-		"BOMs of two files":   byteOrderMark + first + "---\n" + byteOrderMark + second,
-		"CRLF":                strings.ReplaceAll(clean, "\n", "\r\n"),
-		"CR":                  strings.ReplaceAll(clean, "\n", "\r"),
-		"UTF-16LE":            encode(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)),
-		"UTF-16BE":            encode(unicode.UTF16(unicode.BigEndian, unicode.UseBOM)),
-		"UTF-16LE, no BOM":    encode(unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)),
-		"UTF-32LE":            encode(utf32.UTF32(utf32.LittleEndian, utf32.UseBOM)),
-		"markers everywhere":  "---\n---\n" + first + "...\n--- # next\n" + second + "...\n---",
-		"end marker alone":    first + "...\n" + second,
-		"empty documents":     "# licence\n---\n\n---\n" + first + "---\n# only this\n---\nnull\n---\n~\n---\n" + second,
-		"directive":           "%YAML 1.2\n---\n" + clean,
-		"merge key":           "a: &a {b: 1, c: café 🧅}\nd: {<<: *a, c: x}\n---\n" + second,
-		"merge key, last":     "a: &a {b: 1, c: café 🧅}\nd: {c: x, <<: [*a, {b: 2}]}\n---\n" + second,
-		"alias of a scalar":   "a: {b: &one 1, c: café 🧅}\nd: {b: *one, c: x}\n---\n" + second,
-		"JSON, as jq prints":  "{\n\t\"a\": {\"b\": 1, \"c\": \"caf\\u00e9 \\ud83e\\uddc5\"},\n\t\"d\": {\"b\": 1, \"c\": \"x\"}\n}\n{\"e\": \"one\\ntwo\\n\"}",
+		"BOM":                byteOrderMark + clean,
+		"BOMs of two files":  byteOrderMark + first + "---\n" + byteOrderMark + second,
+		"CRLF":               strings.ReplaceAll(clean, "\n", "\r\n"),
+		"CR":                 strings.ReplaceAll(clean, "\n", "\r"),
+		"UTF-16LE":           encode(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)),
+		"UTF-16BE":           encode(unicode.UTF16(unicode.BigEndian, unicode.UseBOM)),
+		"UTF-16LE, no BOM":   encode(unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)),
+		"UTF-32LE":           encode(utf32.UTF32(utf32.LittleEndian, utf32.UseBOM)),
+		"markers everywhere": "---\n---\n" + first + "...\n--- # next\n" + second + "...\n---",
+		"end marker alone":   first + "...\n" + second,
+		"empty documents":    "# licence\n---\n\n---\n" + first + "---\n# only this\n---\nnull\n---\n~\n---\n" + second,
+		"directive":          "%YAML 1.2\n---\n" + clean,
+		"merge key":          "a: &a {b: 1, c: café 🧅}\nd: {<<: *a, c: x}\n---\n" + second,
+		"merge key, last":    "a: &a {b: 1, c: café 🧅}\nd: {c: x, <<: [*a, {b: 2}]}\n---\n" + second,
+		"alias of a scalar":  "a: {b: &one 1, c: café 🧅}\nd: {b: *one, c: x}\n---\n" + second,
+		"JSON, as jq prints": "{\n\t\"a\": {\"b\": 1, \"c\": \"caf\\u00e9 \\ud83e\\uddc5\"},\n\t\"d\": {\"b\": 1, " +
+			"\"c\": \"x\"}\n}\n{\"e\": \"one\\ntwo\\n\"}",
 		"JSON on marker line": first + "--- {\"e\": \"one\\ntwo\\n\"}\n",
 	} {
 		t.Run(name, func(t *testing.T) {
-			assert.JSONEq(t, `[{"a":{"b":1,"c":"café 🧅"},"d":{"b":1,"c":"x"}},{"e":"one\ntwo\n"}]`, asJSON(t, mustParse(t, text)))
+			assert.JSONEq(t, `[{"a":{"b":1,"c":"café 🧅"},"d":{"b":1,"c":"x"}},{"e":"one\ntwo\n"}]`,
+				asJSON(t, mustParse(t, text)))
 		})
 	}
 }
 
 func TestLinesAreThoseOfTheFile(t *testing.T) {
-	documents := mustParse(t, "# one\n---\na: 1\n---\n\nspec:\n  ports:\n  - port: 1\n  - port: 2\n---\n{\n \"a.b/c\":\n  1}")
+	documents := mustParse(t, "# one\n---\na: 1\n---\n\nspec:\n  ports:\n  - port: 1\n  - port: 2\n---\n{\n"+
+		" \"a.b/c\":\n  1}")
 	for _, c := range []struct {
 		document int
 		path     string
@@ -87,13 +90,16 @@ func TestLinesAreThoseOfTheFile(t *testing.T) {
 
 func TestFaultsNameTheCauseAndQuoteNothing(t *testing.T) {
 	for text, want := range map[string]string{
-		"a: 1\n---\nb:\n\tc: hunter2\n":                     "line 4: not valid YAML: this line is indented with a tab",
-		"a:\n  b: 1\n\u00A0 c: hunter2: 1\n":                "line 3: not valid YAML: this line has no-break spaces",
-		"a: 1\nb:\u00A0hunter2\nc: 1\n":                     "line 2: not valid YAML: this line has no-break spaces",
-		"```yaml\na: hunter2\n```\n":                        "line 1: not valid YAML: this line is a Markdown fence",
-		"{\n// hunter2\n\"a\": 1}\n":                        "line 2: not valid YAML: this line is a comment, which JSON does not have",
-		"// hunter2\n\n{\n  \"a\": 1\n}\n":                  "line 1: not valid YAML: this line is a comment, which JSON does not have",
-		"/*\n * hunter2\n */\n[{\"a\": 1}]\n":               "line 1: not valid YAML: this line is a comment, which JSON does not have",
+		"a: 1\n---\nb:\n\tc: hunter2\n":      "line 4: not valid YAML: this line is indented with a tab",
+		"a:\n  b: 1\n\u00A0 c: hunter2: 1\n": "line 3: not valid YAML: this line has no-break spaces",
+		"a: 1\nb:\u00A0hunter2\nc: 1\n":      "line 2: not valid YAML: this line has no-break spaces",
+		"```yaml\na: hunter2\n```\n":         "line 1: not valid YAML: this line is a Markdown fence",
+		"{\n// hunter2\n\"a\": 1}\n": "line 2: not valid YAML: this line is a comment, " +
+			"which JSON does not have",
+		"// hunter2\n\n{\n  \"a\": 1\n}\n": "line 1: not valid YAML: this line is a comment, " +
+			"which JSON does not have",
+		"/*\n * hunter2\n */\n[{\"a\": 1}]\n": "line 1: not valid YAML: this line is a comment, " +
+			"which JSON does not have",
 		"a: *hunter2\n":                                     "if a value starts with *, put it in quotes",
 		"a: hunter2\nb: caf\xe9\n":                          "line 2: this line is not UTF-8",
 		"a: 1\nb: 2\nc: 3\nd: hunter2\x1a\n":                "line 4: not valid YAML: this line has a control character",

@@ -1,7 +1,6 @@
 package yamltree
 
 import (
-	"fmt"
 	"slices"
 
 	"go.yaml.in/yaml/v3"
@@ -25,7 +24,7 @@ func appendRepeats(problems []Problem, n *Node, path *field.Path) []Problem {
 	for _, key := range repeats(n) {
 		problems = append(problems, Problem{
 			Path:    childPath(path, key.Value),
-			Message: fmt.Sprintf("this key is repeated, and tools disagree on which one counts; keep one%s", missingSeparatorHint(path)),
+			Message: "this key is repeated, and tools disagree on which one counts; keep one" + missingSeparatorHint(path),
 		})
 	}
 	for key, value := range Pairs(n) {

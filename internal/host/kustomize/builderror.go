@@ -37,5 +37,6 @@ func buildMessage(err error) string {
 	}
 	holes := strings.NewReplacer("PATH", `[\w./~+-]+`, "ID", `[\w.\[\]-]+/[\w.:\[\]-]*[\w\]]`)
 	safe := regexp.MustCompile(holes.Replace(strings.Join(safePhrases, "|"))).FindAllString(err.Error(), -1)
-	return cmp.Or(strings.Join(safe, ": "), "the build failed") + "; run `kustomize build` for details, which may be secret"
+	const cure = "; run `kustomize build` for details, which may be secret"
+	return cmp.Or(strings.Join(safe, ": "), "the build failed") + cure
 }

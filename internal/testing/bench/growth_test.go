@@ -69,7 +69,10 @@ func BenchmarkDeepFolders(b *testing.B) {
 func BenchmarkKustomization(b *testing.B) {
 	// Under a prefix, kustomize too must be told to follow the backends' names.
 	const references = "nameReference: [{kind: Service, fieldSpecs: [{kind: OnionService, path: %s}]}]"
-	for name, fields := range map[string]string{"plain": "", "prefixed": "namePrefix: a-\nconfigurations: [names.yaml]\n"} {
+	for name, fields := range map[string]string{
+		"plain":    "",
+		"prefixed": "namePrefix: a-\nconfigurations: [names.yaml]\n",
+	} {
 		b.Run(name, func(b *testing.B) {
 			input := writeInput(b, 1000, onionService)
 			dir := filepath.Dir(input)

@@ -16,7 +16,8 @@ func TestLeakFindsEveryForm(t *testing.T) {
 	sum := sha256.Sum256([]byte(value))
 	leaks := []string{
 		"key: |\n  a \"quoted\" pässword\n  of two lines\n",
-		fmt.Sprintf("%q", value), fmt.Sprintf("%+q", value), fmt.Sprintf("%x", value), fmt.Sprintf("% X", value), fmt.Sprintf("%d", []byte(value)),
+		fmt.Sprintf("%q", value), fmt.Sprintf("%+q", value), fmt.Sprintf("%x", value), fmt.Sprintf("% X", value),
+		fmt.Sprintf("%d", []byte(value)),
 		fmt.Sprintf("%x", sum), base64.StdEncoding.EncodeToString(sum[:]),
 	}
 	for _, before := range []string{"", "x", "xy", "xyz"} {

@@ -34,12 +34,15 @@ func identity(metadata metav1.ObjectMeta) string { return metadata.Namespace + "
 // objectMeta favours text that YAML 1.1 would read as something else.
 func objectMeta() *rapid.Generator[metav1.ObjectMeta] {
 	lookalike := rapid.SampledFrom([]string{"no", "on", "1e3", "012", "null", "0x1f"})
-	anyText := rapid.OneOf(lookalike, rapid.SampledFrom([]string{"12:30", "~", " a\n\tb\n", "a: b"}), rapid.StringN(0, 20, -1))
+	anyText := rapid.OneOf(lookalike, rapid.SampledFrom([]string{"12:30", "~", " a\n\tb\n", "a: b"}),
+		rapid.StringN(0, 20, -1))
 	return rapid.Custom(func(t *rapid.T) metav1.ObjectMeta {
 		return metav1.ObjectMeta{
-			Name:        rapid.OneOf(rapid.SampledFrom([]string{"no", "on"}), rapid.StringMatching(`[a-z][a-z0-9]{0,8}`)).Draw(t, "name"),
-			Namespace:   rapid.SampledFrom([]string{"shop", "012", "off"}).Draw(t, "namespace"),
-			Labels:      rapid.MapOfN(rapid.OneOf(lookalike, labelKey()), rapid.OneOf(lookalike, labelValue()), 0, 2).Draw(t, "labels"),
+			Name: rapid.OneOf(rapid.SampledFrom([]string{"no", "on"}), rapid.StringMatching(`[a-z][a-z0-9]{0,8}`)).
+				Draw(t, "name"),
+			Namespace: rapid.SampledFrom([]string{"shop", "012", "off"}).Draw(t, "namespace"),
+			Labels: rapid.MapOfN(rapid.OneOf(lookalike, labelKey()), rapid.OneOf(lookalike, labelValue()), 0, 2).
+				Draw(t, "labels"),
 			Annotations: rapid.MapOfN(labelKey(), anyText, 0, 2).Draw(t, "annotations"),
 		}
 	})
@@ -56,7 +59,8 @@ func drawOnionService(t *rapid.T, metadata metav1.ObjectMeta) []runtime.Object {
 		ObjectMeta: metadata,
 		Spec: onionv1.OnionServiceSpec{
 			ServiceMonitor: rapid.Bool().Draw(t, "serviceMonitor"),
-			ExtraConfig:    rapid.SampledFrom([]string{"", "HiddenServiceMaxStreams 40", "  # café \t\n\n"}).Draw(t, "extraConfig"),
+			ExtraConfig: rapid.SampledFrom([]string{"", "HiddenServiceMaxStreams 40", "  # café \t\n\n"}).
+				Draw(t, "extraConfig"),
 		},
 	}
 	for _, number := range rapid.SliceOfNDistinct(rapid.Int32Range(1, 65535), 1, 3, rapid.ID).Draw(t, "ports") {
@@ -69,17 +73,22 @@ func drawOnionService(t *rapid.T, metadata metav1.ObjectMeta) []runtime.Object {
 		})
 	}
 	for i := range rapid.IntRange(0, 2).Draw(t, "clients") {
-		site.Spec.AuthorizedClients = append(site.Spec.AuthorizedClients, onionv1.SecretReference{Name: fmt.Sprintf("client-%d", i)})
+		site.Spec.AuthorizedClients = append(site.Spec.AuthorizedClients,
+			onionv1.SecretReference{Name: fmt.Sprintf("client-%d", i)})
 	}
 	return []runtime.Object{backend, site}
 }
 
 func drawSecret(t *rapid.T, metadata metav1.ObjectMeta) runtime.Object {
-	references := rapid.SampledFrom([]string{"ref+awsssm://shop/db/password", "ref+awsssm://shop/db#/host", "tcp://ref+awsssm://shop/db/host+:5432"})
+	references := rapid.SampledFrom([]string{
+		"ref+awsssm://shop/db/password", "ref+awsssm://shop/db#/host",
+		"tcp://ref+awsssm://shop/db/host+:5432",
+	})
 	return &corev1.Secret{
 		TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: "Secret"},
 		ObjectMeta: metadata,
-		StringData: rapid.MapOfN(rapid.SampledFrom([]string{"a", "no", "012", ".env"}), references, 1, 3).Draw(t, "references"),
-		Data:       rapid.MapOfN(rapid.Just("literal"), rapid.SliceOfN(rapid.Byte(), 1, 8), 0, 1).Draw(t, "literals"),
+		StringData: rapid.MapOfN(rapid.SampledFrom([]string{"a", "no", "012", ".env"}), references, 1, 3).
+			Draw(t, "references"),
+		Data: rapid.MapOfN(rapid.Just("literal"), rapid.SliceOfN(rapid.Byte(), 1, 8), 0, 1).Draw(t, "literals"),
 	}
 }

@@ -9,7 +9,10 @@ import (
 
 // EgressSettings generates valid gateway settings. It leaves the namespace out.
 func EgressSettings() *rapid.Generator[settings.Egress] {
-	images := []string{"", "envoyproxy/envoy:distroless-v1.37.0", "registry.example:5000/mirror/envoy:v1.38-latest", "proxy"}
+	images := []string{
+		"", "envoyproxy/envoy:distroless-v1.37.0", "registry.example:5000/mirror/envoy:v1.38-latest",
+		"proxy",
+	}
 	return rapid.Custom(func(t *rapid.T) settings.Egress {
 		return settings.Egress{
 			Image:        rapid.SampledFrom(images).Draw(t, "image"),
@@ -27,7 +30,10 @@ func EgressSettings() *rapid.Generator[settings.Egress] {
 
 func toleration() *rapid.Generator[corev1.Toleration] {
 	operators := []corev1.TolerationOperator{"", corev1.TolerationOpEqual, corev1.TolerationOpExists}
-	effects := []corev1.TaintEffect{"", corev1.TaintEffectNoSchedule, corev1.TaintEffectPreferNoSchedule, corev1.TaintEffectNoExecute}
+	effects := []corev1.TaintEffect{
+		"", corev1.TaintEffectNoSchedule, corev1.TaintEffectPreferNoSchedule,
+		corev1.TaintEffectNoExecute,
+	}
 	return rapid.Custom(func(t *rapid.T) corev1.Toleration {
 		result := corev1.Toleration{
 			Operator: rapid.SampledFrom(operators).Draw(t, "operator"),
@@ -61,5 +67,6 @@ func labelKey() *rapid.Generator[string] {
 }
 
 func labelValue() *rapid.Generator[string] {
-	return rapid.OneOf(rapid.StringMatching(`([A-Za-z0-9]([\w.-]{0,8}[A-Za-z0-9])?)?`), rapid.SampledFrom([]string{"true", "no", "1.0"}))
+	return rapid.OneOf(rapid.StringMatching(`([A-Za-z0-9]([\w.-]{0,8}[A-Za-z0-9])?)?`),
+		rapid.SampledFrom([]string{"true", "no", "1.0"}))
 }

@@ -21,12 +21,13 @@ func ExternalService() *rapid.Generator[*egressv1.ExternalService] {
 			TypeMeta:   metav1.TypeMeta{APIVersion: egressv1.GroupVersion.String(), Kind: egressv1.Kind},
 			ObjectMeta: metav1.ObjectMeta{Name: gatewayName().Draw(t, "name")},
 			Spec: egressv1.ExternalServiceSpec{
-				DNSName:             outsideHost().Draw(t, "dnsName"),
-				Ports:               rapid.SliceOfNDistinct(gatewayPort(), 1, 5, portIdentity).Draw(t, "ports"),
-				HijackDNS:           rapid.Bool().Draw(t, "hijackDns"),
-				IPOverride:          orZero(rapid.SliceOfN(rapid.OneOf(ipv4(), ipv6()), 1, 3)).Draw(t, "ipOverride"),
-				Resources:           rapid.Ptr(containerResources(), true).Draw(t, "resources"),
-				ServiceTopologyMode: rapid.SampledFrom([]string{"", "Auto", "Disabled", "None", "example.com/near"}).Draw(t, "mode"),
+				DNSName:    outsideHost().Draw(t, "dnsName"),
+				Ports:      rapid.SliceOfNDistinct(gatewayPort(), 1, 5, portIdentity).Draw(t, "ports"),
+				HijackDNS:  rapid.Bool().Draw(t, "hijackDns"),
+				IPOverride: orZero(rapid.SliceOfN(rapid.OneOf(ipv4(), ipv6()), 1, 3)).Draw(t, "ipOverride"),
+				Resources:  rapid.Ptr(containerResources(), true).Draw(t, "resources"),
+				ServiceTopologyMode: rapid.SampledFrom([]string{"", "Auto", "Disabled", "None", "example.com/near"}).
+					Draw(t, "mode"),
 			},
 		}
 		drawScaling(t, &service.Spec)
@@ -39,7 +40,8 @@ func ExternalService() *rapid.Generator[*egressv1.ExternalService] {
 // name, or hijack the same host.
 func ExternalServices(least, most int) *rapid.Generator[[]*egressv1.ExternalService] {
 	return rapid.Custom(func(t *rapid.T) []*egressv1.ExternalService {
-		services := rapid.SliceOfNDistinct(ExternalService(), least, most, (*egressv1.ExternalService).GetName).Draw(t, "services")
+		services := rapid.SliceOfNDistinct(ExternalService(), least, most, (*egressv1.ExternalService).GetName).
+			Draw(t, "services")
 		seen := map[string]bool{}
 		for _, service := range services {
 			host := strings.ToLower(strings.TrimSuffix(service.Spec.DNSName, "."))
@@ -76,7 +78,8 @@ func ipv6() *rapid.Generator[string] {
 }
 
 func gatewayPort() *rapid.Generator[egressv1.Port] {
-	number := rapid.OneOf(rapid.SampledFrom([]int32{53, 443, 65535}), rapid.Int32Range(11000, 11002), rapid.Int32Range(1, math.MaxUint16))
+	number := rapid.OneOf(rapid.SampledFrom([]int32{53, 443, 65535}), rapid.Int32Range(11000, 11002),
+		rapid.Int32Range(1, math.MaxUint16))
 	protocol := rapid.SampledFrom([]corev1.Protocol{"", corev1.ProtocolTCP, corev1.ProtocolUDP})
 	return rapid.Custom(func(t *rapid.T) egressv1.Port {
 		return egressv1.Port{Port: number.Draw(t, "port"), Protocol: protocol.Draw(t, "protocol")}
@@ -114,7 +117,10 @@ func drawEnvoyOptions(t *rapid.T, spec *egressv1.ExternalServiceSpec) {
 func containerResources() *rapid.Generator[corev1.ResourceRequirements] {
 	return rapid.Custom(func(t *rapid.T) corev1.ResourceRequirements {
 		r := corev1.ResourceRequirements{Requests: corev1.ResourceList{}, Limits: corev1.ResourceList{}}
-		for _, name := range []corev1.ResourceName{corev1.ResourceCPU, corev1.ResourceMemory, corev1.ResourceEphemeralStorage} {
+		for _, name := range []corev1.ResourceName{
+			corev1.ResourceCPU, corev1.ResourceMemory,
+			corev1.ResourceEphemeralStorage,
+		} {
 			scale := rapid.SampledFrom([]resource.Scale{resource.Milli, 0, resource.Mega}).Draw(t, "scale")
 			request := rapid.Int64Range(0, 4000).Draw(t, "request")
 			if rapid.Bool().Draw(t, "requested") {
