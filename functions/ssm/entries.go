@@ -3,7 +3,6 @@ package ssm
 import (
 	"cmp"
 	"errors"
-	"slices"
 
 	"k8s.io/apimachinery/pkg/util/validation"
 
@@ -15,10 +14,6 @@ import (
 type entry struct {
 	entries.Entry
 	parts []ref.Part
-}
-
-func (e entry) hasLiteral() bool {
-	return slices.ContainsFunc(e.parts, func(p ref.Part) bool { return p.Reference == nil })
 }
 
 func isValidKey(key string) bool { return len(validation.IsConfigMapKey(key)) == 0 }

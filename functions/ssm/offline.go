@@ -4,10 +4,12 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/precast-krm/precast/api"
 	"github.com/precast-krm/precast/internal/krm"
 	"github.com/precast-krm/precast/internal/secret/entries"
+	"github.com/precast-krm/precast/internal/secret/ref"
 	"github.com/precast-krm/precast/internal/secret/seal"
 	"github.com/precast-krm/precast/internal/yamltree"
 )
@@ -33,7 +35,7 @@ func (r *run) keepSealed(sources []*source) {
 
 func (s *source) refuseLiterals() {
 	for _, e := range s.entries {
-		if e.hasLiteral() {
+		if slices.ContainsFunc(e.parts, func(p ref.Part) bool { return p.Reference == nil }) {
 			s.report.Errorf(e.Path, "ssm.offline cannot tell whether literal text has changed; "+
 				"make this entry nothing but references, or move it to another Secret")
 		}

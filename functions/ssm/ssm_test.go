@@ -37,9 +37,15 @@ func TestEntries(t *testing.T) {
 			map[string]string{"k": "a:" + marker + "@b " + marker + "\n"},
 		},
 		"a value is only text": {referring("ref+awsssm://recursive"), map[string]string{"k": "ref+awsssm://key"}},
-		"encoded in data":      {secretYAML("name: s", "data: {k: "+encoded("x ref+awsssm://key")+"}"), map[string]string{"k": "x " + marker}},
-		"wrapped in data":      {secretYAML("name: s", "data:\n  k: |\n    cmVmK2F3c3\n    NzbTovL2tleQ=="), map[string]string{"k": marker}},
-		"bare in data":         {secretYAML("name: s", "data: {k: 'ref+awsssm://encoded?decode=base64'}"), map[string]string{"k": marker}},
+		"encoded in data": {
+			secretYAML("name: s", "data: {k: "+encoded("x ref+awsssm://key")+"}"), map[string]string{"k": "x " + marker},
+		},
+		"wrapped in data": {
+			secretYAML("name: s", "data:\n  k: |\n    cmVmK2F3c3\n    NzbTovL2tleQ=="), map[string]string{"k": marker},
+		},
+		"bare in data": {
+			secretYAML("name: s", "data: {k: 'ref+awsssm://encoded?decode=base64'}"), map[string]string{"k": marker},
+		},
 		"YAML's own base64": {
 			secretYAML("name: s",
 				"data:\n  k: !!binary |\n    "+encoded(encoded("ref+awsssm://key"))+"\nstringData: {l: !!binary aGk=}"),
@@ -47,7 +53,9 @@ func TestEntries(t *testing.T) {
 		},
 		"stringData beats data": {secretYAML("name: s",
 			"stringData: {k: "+marker+"}\ndata: {k: "+encoded("ref+awsssm://gone")+"}"), map[string]string{"k": marker}},
-		"empty and null entries": {annotated("/key", "String", "", "data: {a: '', b: }"), map[string]string{"String": marker, "a": "", "b": ""}},
+		"empty and null entries": {
+			annotated("/key", "String", "", "data: {a: '', b: }"), map[string]string{"String": marker, "a": "", "b": ""},
+		},
 		"a name without a slash": {annotated(" plain ", "SecureString", "", ""), map[string]string{"SecureString": marker}},
 		"a list": {
 			annotated("/list", "StringList", "", "stringData: {a: old, c: 'ref+awsssm://key'}"),
@@ -101,8 +109,9 @@ func TestTheLabelSelectorGovernsOnlyAnnotations(t *testing.T) {
 
 func TestWhatWouldSilentlyStayEmptyIsAWarning(t *testing.T) {
 	for want, input := range map[string]string{
-		"this has no effect without aws-ssm/aws-param-name": secretYAML("name: s, annotations: {aws-ssm/aws-param-nam: /key}", ""),
-		"is encrypted with SOPS, so it is left as it is":    annotated("/key", "String", "", "sops: {version: 3.9.0}"),
+		"this has no effect without aws-ssm/aws-param-name": secretYAML(
+			"name: s, annotations: {aws-ssm/aws-param-nam: /key}", ""),
+		"is encrypted with SOPS, so it is left as it is": annotated("/key", "String", "", "sops: {version: 3.9.0}"),
 	} {
 		result := render(t, input, shop)
 		assert.Contains(t, result.Messages, want)
@@ -201,10 +210,12 @@ func TestADiffShowsReferencesAndNeedsNothing(t *testing.T) {
 		renderWith(t, options, input, "namespace: web\nsealing: {certificateFile: absent}\nssm: {parametersFile: absent}"))
 	assert.Equal(t, []string{marker + ":", "@db", "last"}, masked)
 	assert.Equal(t, map[string]string{
-		"z": "(1)ref+awsssm://key?version=2+(2)", "a": "(3)", "StringList": "ref+awsssm://list:3 (and an entry for each item)",
+		"z": "(1)ref+awsssm://key?version=2+(2)", "a": "(3)",
+		"StringList": "ref+awsssm://list:3 (and an entry for each item)",
 	}, sealed(t, result, "s").Spec.EncryptedData)
 	assert.Equal(t, map[string]string{
-		"*": "ref+awsssm://dir?role_arn=" + role + " (an entry for each parameter below)", "k": "ref+awsssm://key(as " + role + ")",
+		"*": "ref+awsssm://dir?role_arn=" + role + " (an entry for each parameter below)",
+		"k": "ref+awsssm://key(as " + role + ")",
 	}, sealed(t, result, "dir").Spec.EncryptedData)
 	assertOnlyError(t, renderWith(t, options, referring("ref+awsssm://key?x"), "namespace: web"), "an option is unknown")
 }
