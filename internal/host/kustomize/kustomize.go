@@ -70,6 +70,9 @@ func (f *buildFS) unpack(resources []*resource.Resource) (objects []*krm.Object,
 	for _, res := range resources {
 		source := f.unstamp(res)
 		origin, originErr := res.GetOrigin()
+		if source != nil && origin != nil && origin.Repo != "" {
+			source.File = origin.Path // not the clone's, which is gone
+		}
 		if !f.keepOrigins {
 			err = res.SetOrigin(nil)
 		}

@@ -23,7 +23,7 @@ func (f *buildFS) stamp(tree *yamltree.Node, file string) (stamped []*yamltree.N
 		}
 		return stamped
 	}
-	if !yamltree.IsMapping(tree) || isBuiltin(tree) {
+	if yamltree.Text(tree, "kind") == "" || isBuiltin(tree) {
 		return []*yamltree.Node{tree}
 	}
 	f.stamped = append(f.stamped, krm.FromTree(tree, file))
