@@ -1,11 +1,14 @@
 package main
 
 import (
+	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"sigs.k8s.io/kustomize/api/types"
 
+	"github.com/precast-krm/precast/internal/config"
 	"github.com/precast-krm/precast/internal/pipeline"
 )
 
@@ -16,11 +19,31 @@ func addInputFlags(command *cobra.Command, options *pipeline.Options) {
 		"read settings from `FILE` (default: the nearest precast.yaml, up to the repository's root)")
 	flags.StringVarP(&options.Flags.Namespace, "namespace", "n", "",
 		"namespace `NS` for objects without one (default: $ARGOCD_APP_NAMESPACE)")
+	flags.Var(variables{&options.Flags.Variables}, "var", "set a variable of the references; may be repeated")
 	flags.BoolVar(&options.Flags.Strict, "strict", false, "make warnings errors")
 	flags.BoolVar(&options.Kustomize.EnableHelm, "enable-helm", false,
 		"inflate a kustomization's helmCharts with the helm on PATH")
 	flags.Var(loadRestrictor{&options.Kustomize.LoadAnywhere}, "load-restrictor",
 		"LoadRestrictionsNone lets a kustomization read files outside its folder")
+}
+
+// variables collects each NAME=VALUE.
+type variables struct{ values *map[string]string }
+
+func (variables) Type() string { return "NAME=VALUE" }
+
+func (variables) String() string { return "" }
+
+func (v variables) Set(text string) error {
+	name, value, found := strings.Cut(text, "=")
+	if !found {
+		return errors.New("write NAME=VALUE, as in env=prod")
+	}
+	if *v.values == nil {
+		*v.values = map[string]string{}
+	}
+	(*v.values)[name] = value
+	return config.CheckVariable(name, value)
 }
 
 // loadRestrictor takes the values of kustomize's flag of that name.

@@ -28,8 +28,18 @@ type Config struct {
 	// cannot choose it. It is empty if nobody else did.
 	AppNamespace string
 
-	// layers are the objects that settings came from, the strongest last.
-	layers []*krm.Object
+	// PatchSources says where each of Patches is written.
+	PatchSources []PatchSource
+
+	// layers are all that settings came from, and shared those of PRECAST_CONFIG.
+	layers, shared  layers
+	sharedVariables map[string]string
+}
+
+// PatchSource is the object that lists a patch, and the patch's place there.
+type PatchSource struct {
+	Layer *krm.Object
+	Path  *field.Path
 }
 
 // Environment is what the host, and not the repository, says about a run.
@@ -60,14 +70,10 @@ func (c *Config) WriterNamespace() string {
 
 // Source returns the object that a setting such as spec.egress.image came from,
 // to report on, or nil if it is not set.
-func (c *Config) Source(path *field.Path) *krm.Object {
-	for _, layer := range slices.Backward(c.layers) {
-		if layer.Sets(path) {
-			return layer
-		}
-	}
-	return nil
-}
+func (c *Config) Source(path *field.Path) *krm.Object { return c.layers.source(path) }
+
+// IsShared reports whether a setting came from the file that PRECAST_CONFIG names.
+func (c *Config) IsShared(path *field.Path) bool { return c.shared.set(path) }
 
 // Files returns the files that hold the settings, and those that they name.
 func (c *Config) Files() []string {

@@ -12,6 +12,7 @@ type Flags struct {
 	Parameters  string
 	Certificate string
 	Strict      bool
+	Variables   map[string]string
 }
 
 // object returns the flags as a layer of settings.
@@ -19,6 +20,7 @@ func (f Flags) object() *krm.Object {
 	layer := &settings.Precast{Spec: settings.PrecastSpec{
 		Namespace: f.Namespace,
 		Strict:    f.Strict,
+		Variables: f.Variables,
 		SSM:       settings.SSM{ParametersFile: f.Parameters},
 		Sealing:   settings.Sealing{CertificateFile: f.Certificate},
 	}}
@@ -27,15 +29,20 @@ func (f Flags) object() *krm.Object {
 	return o
 }
 
-func (f Flags) warnOfOverridden(shared *krm.Object, findings *krm.Findings) {
+func (f Flags) warnOfOverridden(c *Config, findings *krm.Findings) {
 	warn := func(flag string) {
-		findings.On(nil).Warnf(nil, "%s has no effect, as the file that PRECAST_CONFIG names has that setting; "+
-			"leave the flag out", flag)
+		findings.On(nil).Warnf(nil,
+			"%s has no effect, as the file that PRECAST_CONFIG names has that setting; leave the flag out", flag)
 	}
-	if f.Parameters != "" && shared.Sets(parametersFilePath) {
+	if f.Parameters != "" && c.shared.set(parametersFilePath) {
 		warn("--parameters")
 	}
-	if f.Certificate != "" && setsCertificate(shared) {
+	if f.Certificate != "" && c.shared.setCertificate() {
 		warn("--certificate")
+	}
+	for name, value := range f.Variables {
+		if c.Variables[name] != value {
+			warn("--var " + name)
+		}
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"path/filepath"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
@@ -31,7 +32,7 @@ func Load(repository *krm.Object, flags Flags, env Environment, findings *krm.Fi
 		c.applyRepository(repository, findings)
 	}
 	flags.Namespace = cmp.Or(flags.Namespace, env.HostNamespace)
-	c.apply(flags.object(), findings, nil)
+	c.apply(layers{flags.object()}, anywhere, findings)
 	if env.SharedFile != "" {
 		c.applyShared(env.SharedFile, flags, findings)
 	}
@@ -40,67 +41,97 @@ func Load(repository *krm.Object, flags Flags, env Environment, findings *krm.Fi
 	return c
 }
 
-func (c *Config) applyRepository(layer *krm.Object, findings *krm.Findings) {
-	c.apply(layer, findings, repo.Of(filepath.Dir(layer.File), c.Root).Check)
+// anywhere lets a path lead wherever it does.
+func anywhere(string) error { return nil }
+
+func (c *Config) applyRepository(top *krm.Object, findings *krm.Findings) {
+	confine := repo.Of(filepath.Dir(top.File), c.Root).Check
+	chain := withBases(top, confine, findings)
+	c.apply(chain, confine, findings)
 	if c.Limits != nil {
-		findings.On(layer).Errorf(limitsPath, "only the file that PRECAST_CONFIG names may set limits; move them there")
+		findings.On(chain.source(limitsPath)).Errorf(limitsPath,
+			"only the file that PRECAST_CONFIG names may set limits; move them there")
 		c.Limits = nil
 	}
 }
 
 func (c *Config) applyShared(path string, flags Flags, findings *krm.Findings) {
-	layer := ReadFile(path, findings)
-	if layer == nil {
+	top := ReadFile(path, findings)
+	if top == nil {
 		if !findings.Failed() {
-			findings.AddFileError(path, errors.New("this file is empty, so it would limit nothing; fill it, "+
-				"or unset PRECAST_CONFIG"))
+			const message = "this file is empty, so it would limit nothing; fill it, or unset PRECAST_CONFIG"
+			findings.AddFileError(path, errors.New(message))
 		}
 		return
 	}
-	c.apply(layer, findings, nil)
-	flags.warnOfOverridden(layer, findings)
-	if layer.Sets(namespacePath) {
+	c.shared = withBases(top, anywhere, findings)
+	c.sharedVariables = c.apply(c.shared, anywhere, findings)
+	flags.warnOfOverridden(c, findings)
+	if c.shared.set(namespacePath) {
 		c.AppNamespace = c.Namespace
 	}
-	report := findings.On(layer)
+	c.checkLimits(findings.On(top))
+}
+
+func (c *Config) checkLimits(report *krm.Report) {
 	if c.Limits == nil {
-		if layer.Has(limitsPath) {
-			report.Errorf(limitsPath, "this is blank, which would limit nothing; list the parameters that apps may read, "+
-				"or remove it")
+		if slices.ContainsFunc(c.shared, func(layer *krm.Object) bool { return layer.Has(limitsPath) }) {
+			report.Errorf(limitsPath,
+				"this is blank, which would limit nothing; list the parameters that apps may read, or remove it")
 		}
 		return
 	}
-	if !setsCertificate(layer) || c.Sealing.Certificate+c.Sealing.CertificateFile == "" {
-		report.Errorf(certificateFilePath, "limits need the certificate in this file, "+
-			"or a repository could seal for a key of its own; set it")
+	if !c.shared.setCertificate() || c.Sealing.Certificate+c.Sealing.CertificateFile == "" {
+		report.Errorf(certificateFilePath,
+			"limits need the certificate in this file, or a repository could seal for a key of its own; set it")
 	}
-	if seedPath := specPath.Child("sealing", "seed"); !layer.Sets(seedPath) || c.Sealing.Seed == "" {
+	if seedPath := specPath.Child("sealing", "seed"); !c.shared.set(seedPath) || c.Sealing.Seed == "" {
 		report.Errorf(seedPath, "limits need the seed in this file, or a repository could choose one that it knows; set it")
 	}
 }
 
-// apply lays one object's settings over the others. Decoding does that, as it
-// touches only the fields that are written. confine, unless nil, checks paths.
-func (c *Config) apply(layer *krm.Object, findings *krm.Findings, confine func(string) error) {
-	report := findings.On(layer)
-	if setsCertificate(layer) {
+// apply lays a file and its bases over the settings so far, and returns their own
+// variables. Their patches add up, and replace those of weaker sources.
+func (c *Config) apply(chain layers, confine func(string) error, findings *krm.Findings) (own map[string]string) {
+	if chain.set(patchesPath) {
+		c.Patches, c.PatchSources = nil, nil
+	}
+	for _, layer := range chain {
+		report, variables, patches := findings.On(layer), c.Variables, c.Patches
+		c.Variables, c.Patches = nil, nil
+		c.decode(layer, report)
+		c.resolvePaths(layer, confine, report)
+		for i := range c.Patches {
+			c.PatchSources = append(c.PatchSources, PatchSource{layer, patchesPath.Index(i)})
+		}
+		checkVariables(c.Variables, report)
+		own = overlay(own, c.Variables)
+		c.Variables, c.Patches = overlay(variables, c.Variables), append(patches, c.Patches...)
+	}
+	return own
+}
+
+// decode touches only the fields that a layer writes.
+func (c *Config) decode(layer *krm.Object, report *krm.Report) {
+	setsCertificate := layers{layer}.setCertificate()
+	if setsCertificate {
 		c.Sealing.Certificate, c.Sealing.CertificateFile = "", ""
 	}
 	layered := settings.Precast{Spec: c.PrecastSpec}
 	report.Decode(&layered)
 	c.PrecastSpec, c.layers = layered.Spec, append(c.layers, layer)
-	if setsCertificate(layer) && c.Sealing.Certificate != "" && c.Sealing.CertificateFile != "" {
+	if setsCertificate && c.Sealing.Certificate != "" && c.Sealing.CertificateFile != "" {
 		report.Errorf(certificatePath, "certificateFile is set too; keep one")
 	}
+}
 
+// resolvePaths makes the paths that a layer sets relative to the working directory.
+func (c *Config) resolvePaths(layer *krm.Object, confine func(string) error, report *krm.Report) {
 	resolve := func(path *field.Path, value *string) {
 		if *value == "" || !layer.Sets(path) {
 			return
 		}
 		*value = repo.Resolve(filepath.Dir(layer.File), *value)
-		if confine == nil {
-			return
-		}
 		if err := confine(*value); err != nil {
 			report.Refuse(path, err)
 			*value = ""
@@ -111,8 +142,4 @@ func (c *Config) apply(layer *krm.Object, findings *krm.Findings, confine func(s
 	for i := range c.Patches {
 		resolve(patchesPath.Index(i).Child("path"), &c.Patches[i].Path)
 	}
-}
-
-func setsCertificate(layer *krm.Object) bool {
-	return layer.Sets(certificatePath) || layer.Sets(certificateFilePath)
 }

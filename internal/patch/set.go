@@ -38,12 +38,11 @@ type patch struct {
 
 // Compile reads and checks the settings' patches.
 func Compile(cfg *config.Config, findings *krm.Findings) *Set {
-	path := field.NewPath("spec", "patches")
-	set, source := &Set{byPrefix: map[string][]int{}, findings: findings}, cfg.Source(path)
+	set := &Set{byPrefix: map[string][]int{}, findings: findings}
 	var parser yamltree.Parser
-	for i, spec := range cfg.Patches {
-		for _, p := range compile(spec, &parser, path.Index(i), findings.On(source)) {
-			p.source = source
+	for i, source := range cfg.PatchSources {
+		for _, p := range compile(cfg.Patches[i], &parser, source.Path, findings.On(source.Layer)) {
+			p.source = source.Layer
 			set.byPrefix[p.namePrefix] = append(set.byPrefix[p.namePrefix], len(set.patches))
 			set.patches = append(set.patches, p)
 		}

@@ -13,6 +13,11 @@ type Precast struct {
 
 // PrecastSpec holds the settings themselves.
 type PrecastSpec struct {
+	// Extends names a settings file to build on. This file's fields win one by
+	// one, variables merge by key, and patches add up.
+	Extends string `json:"extends,omitempty"`
+	// Variables are what {name} stands for in references and in some settings.
+	Variables map[string]string `json:"variables,omitempty"`
 	// Namespace is the namespace of objects that have none.
 	Namespace string `json:"namespace,omitempty"`
 	// Strict makes every warning an error.
