@@ -59,7 +59,7 @@ func listValues(list store.Parameter) (values, error) {
 			continue
 		}
 		key, value, _ := strings.Cut(item, "=")
-		if err := checkItem(key, value, list.Secure); err != nil {
+		if err := checkItem(key, value, list.Type == store.SecureString); err != nil {
 			return nil, fmt.Errorf("item %d of %s %w, or use the type String", i+1, list.Path, err)
 		}
 		items[key] = secret.New(value)

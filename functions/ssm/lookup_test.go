@@ -26,7 +26,8 @@ func FuzzListEntries(f *testing.F) {
 		f.Add(text, true)
 	}
 	f.Fuzz(func(t *testing.T, text string, secure bool) {
-		entries, err := listValues(store.Parameter{Path: "/p", Secure: secure, Value: secret.New(text)})
+		kind := map[bool]store.Type{true: store.SecureString, false: store.StringList}[secure]
+		entries, err := listValues(store.Parameter{Path: "/p", Type: kind, Value: secret.New(text)})
 		if err != nil {
 			require.Regexp(t, listErrorPattern, err.Error())
 			require.Nil(t, entries)

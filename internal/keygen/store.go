@@ -12,7 +12,7 @@ import (
 	"github.com/precast-krm/precast/internal/secret"
 	"github.com/precast-krm/precast/internal/secret/ref"
 	"github.com/precast-krm/precast/internal/secret/store"
-	"github.com/precast-krm/precast/internal/secret/store/ssm"
+	"github.com/precast-krm/precast/internal/secret/store/awsstore"
 )
 
 // stored puts the key into Parameter Store, and returns the Secret that refers to it.
@@ -21,7 +21,7 @@ func (r *run) stored(ctx context.Context, key onionkey.Key) Result {
 	if err != nil {
 		r.report.Errorf(nil, "--ssm: %v", err)
 	}
-	aws := ssm.New(r.cfg.SSM, r.cfg.Progress, func(path *field.Path, format string, args ...any) {
+	aws := awsstore.New(r.cfg.SSM, r.cfg.Progress, func(path *field.Path, format string, args ...any) {
 		r.findings.On(r.cfg.Source(path)).Errorf(path, format, args...)
 	})
 	if path := field.NewPath("spec", "ssm", "parametersFile"); r.cfg.SSM.ParametersFile != "" {
@@ -39,10 +39,10 @@ func (r *run) stored(ctx context.Context, key onionkey.Key) Result {
 }
 
 // put reports whether the parameter now holds the key.
-func (r *run) put(ctx context.Context, aws ssm.AWS, name store.Name, key onionkey.Key) bool {
+func (r *run) put(ctx context.Context, aws awsstore.AWS, name store.Name, key onionkey.Key) bool {
 	value := secret.New(base64.StdEncoding.EncodeToString(key.File())) // a parameter holds text
 	err := aws.Create(ctx, name, value, "Key of the onion service "+string(key.Address()))
-	switch exists := errors.Is(err, ssm.ErrExists); {
+	switch exists := errors.Is(err, awsstore.ErrExists); {
 	case err == nil, exists && holds(ctx, aws, name, value):
 		return true
 	case exists:
@@ -55,8 +55,8 @@ func (r *run) put(ctx context.Context, aws ssm.AWS, name store.Name, key onionke
 }
 
 // holds reports whether the parameter has this value, as it does when a request is retried after a lost reply.
-func holds(ctx context.Context, aws ssm.AWS, name store.Name, value secret.Value) bool {
+func holds(ctx context.Context, aws awsstore.AWS, name store.Name, value secret.Value) bool {
 	request := store.Request{Name: name}
 	found := aws.Fetch(ctx, []store.Request{request})[request].Parameters
-	return len(found) == 1 && found[0].Secure && found[0].Value.Equal(value)
+	return len(found) == 1 && found[0].Type == store.SecureString && found[0].Value.Equal(value)
 }

@@ -1,20 +1,22 @@
 package store
 
 import (
+	"cmp"
 	"errors"
 	"regexp"
 	"slices"
 	"strings"
 )
 
-// Name is a checked name of a parameter, or of a path of them.
+// Name is a checked name of a parameter, of a path of them, or of a secret in Secrets Manager.
 type Name struct {
-	// owner is the start of an ARN, up to and with ":parameter", or empty.
+	secret bool
+	// owner is all that an ARN has before the path, or empty.
 	owner string
-	// path lacks its leading slash only if a top-level name was written so.
+	// A parameter's path lacks its leading slash only if a top-level name was written so.
 	path string
-	// selector is a version, a label, or empty.
-	selector string
+	// A parameter has at most one of these. A secret may have both.
+	version, label string
 }
 
 // Parameter Store's own limits.
@@ -50,8 +52,8 @@ func ParseName(text string) (Name, error) {
 		return Name{}, errors.New("what follows the colon in the name is no version or label; " +
 			"use a number from 1, or a label")
 	}
-	name.path, name.selector = path, selector
-	return name, nil
+	name.path = path
+	return name.At(selector), nil
 }
 
 func checkPath(path string) error {
@@ -83,18 +85,51 @@ func ParsePath(text string) (Name, error) {
 	return ParseName(strings.TrimSuffix(text, "/"))
 }
 
-// String returns the name as Parameter Store takes it.
+// String returns a parameter's name as Parameter Store takes it, and a secret's as a reference spells it.
 func (n Name) String() string {
-	if n.selector == "" {
-		return n.owner + n.path
+	switch base := n.owner + n.path; {
+	case n.Selector() == "":
+		return base
+	case !n.secret:
+		return base + ":" + n.Selector()
+	case n.label == "":
+		return base + "?version_id=" + n.version
+	case n.version == "":
+		return base + "?version_stage=" + n.label
+	default:
+		return base + "?version_id=" + n.version + "&version_stage=" + n.label
 	}
-	return n.owner + n.path + ":" + n.selector
 }
 
-// Path returns the name with a leading slash, and without ARN or selector. It
-// is the same for all spellings of one parameter.
+// Describe returns the name for a message, after the word "parameter" or "secret".
+func (n Name) Describe() string {
+	if n.secret {
+		return "secret " + n.String()
+	}
+	return "parameter " + n.String()
+}
+
+// Service returns the AWS service that holds the name.
+func (n Name) Service() Service {
+	if n.secret {
+		return SecretsManager
+	}
+	return ParameterStore
+}
+
+// Path returns the name without ARN, version or label, and a parameter's with a
+// leading slash. It is the same for all spellings of one parameter.
 func (n Name) Path() string {
+	if n.secret {
+		return n.path
+	}
 	return "/" + strings.TrimPrefix(n.path, "/")
+}
+
+// Canonical returns the name with its [Name.Path], so that "key" and "/key" compare equal.
+func (n Name) Canonical() Name {
+	n.path = n.Path()
+	return n
 }
 
 // Owner returns what an ARN has before the path, or "" for a plain name.
@@ -109,12 +144,26 @@ func (n Name) AsParent() string { return strings.TrimSuffix(n.Path(), "/") + "/"
 // Below returns the plain name of a parameter that a store found under n.
 func (n Name) Below(path string) Name { return Name{path: path} }
 
-// Selector returns the version or label, or "".
-func (n Name) Selector() string { return n.selector }
+// Version returns a parameter's version number or a secret's version ID, or "". Unlike a label, it never moves.
+func (n Name) Version() string { return n.version }
 
-// At returns the name with another version or label, which the caller has checked.
+// Label returns a parameter's label or a secret's staging label, or "".
+func (n Name) Label() string { return n.label }
+
+// Selector returns the version or else the label, or "".
+func (n Name) Selector() string { return cmp.Or(n.version, n.label) }
+
+// Unversioned returns the name without version or label.
+func (n Name) Unversioned() Name { return n.At("") }
+
+// At returns the name with nothing but a parameter's version or label, or a secret's version ID.
+// The caller has checked it.
 func (n Name) At(selector string) Name {
-	n.selector = selector
+	if n.secret || IsVersion(selector) {
+		n.version, n.label = selector, ""
+	} else {
+		n.version, n.label = "", selector
+	}
 	return n
 }
 

@@ -12,9 +12,15 @@ func CheckPrefix(prefix string) error {
 		return err
 	}
 	name, err := ParseName(strings.TrimSuffix(prefix, "/"))
-	if name.selector != "" {
+	if name.Selector() != "" {
 		return errors.New("a prefix has no version or label; remove it")
 	}
+	return err
+}
+
+// CheckSecretPrefix checks a prefix of secrets: the first levels of a name or of an ARN.
+func CheckSecretPrefix(prefix string) error {
+	_, err := ParseSecretName(prefix)
 	return err
 }
 

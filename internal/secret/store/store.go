@@ -8,8 +8,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"regexp"
+	"time"
 
 	"github.com/precast-krm/precast/internal/secret"
 )
@@ -20,11 +20,22 @@ type Source interface {
 	Fetch(ctx context.Context, requests []Request) map[Request]Result
 }
 
-// Request asks for one parameter, or for all that lie under a path.
+// Service is an AWS service that holds values, by the name that ARNs and IAM actions give it.
+type Service string
+
+// The services.
+const (
+	ParameterStore Service = "ssm"
+	SecretsManager Service = "secretsmanager"
+)
+
+// Request asks for one parameter or secret, or for all the parameters that lie under a path.
 type Request struct {
 	Access
 	Name      Name
 	Directory bool
+	// Optional says that the caller can do without it. Only a lock minds that.
+	Optional bool
 }
 
 // Where takes the region from an ARN, which no other region would accept.
@@ -43,33 +54,50 @@ type Result struct {
 	Err        error
 }
 
-// Parameter is a fetched parameter.
+// Parameter is a fetched parameter or secret.
 type Parameter struct {
 	// Path is as [Name.Path] gives it.
-	Path string
-	// Secure is true for a SecureString.
-	Secure bool
-	Value  secret.Value
+	Path  string
+	Type  Type
+	Value secret.Value
+	// Version is as [Name.Version] gives it. A parameters file need not say.
+	Version string
+	// Modified is when Parameter Store stored this version, or zero.
+	Modified time.Time
 }
 
-// SourceError is a failure that is not about one parameter, such as missing
-// credentials. It is the result of many requests, and worth reporting once.
-type SourceError struct{ message string }
+// Type says how a value is stored.
+type Type string
 
-// SourceErrorf returns a [SourceError].
-func SourceErrorf(format string, args ...any) error { return SourceError{fmt.Sprintf(format, args...)} }
-
-func (e SourceError) Error() string { return e.message }
+// Parameter Store's types, and two for what comes from elsewhere.
+const (
+	String       Type = "String"
+	StringList   Type = "StringList"
+	SecureString Type = "SecureString"
+	// Secret is a secret of Secrets Manager, text or binary.
+	Secret Type = "Secret"
+	// Untyped is an item of a parameters file that names no type.
+	Untyped Type = ""
+)
 
 var (
-	regionPattern = regexp.MustCompile(`^` + regionExpression + `$`)
-	rolePattern   = regexp.MustCompile(`^arn:aws[a-z-]*:iam::[0-9]{12}:role/[\w+=,.@/-]{1,576}$`)
+	regionPattern  = regexp.MustCompile(`^` + regionExpression + `$`)
+	profilePattern = regexp.MustCompile(`^[\w.@/-]{1,128}$`)
+	rolePattern    = regexp.MustCompile(`^arn:aws[a-z-]*:iam::[0-9]{12}:role/[\w+=,.@/-]{1,576}$`)
 )
 
 // CheckRegion checks a region, which becomes part of a host name.
 func CheckRegion(region string) error {
 	if !regionPattern.MatchString(region) {
 		return errors.New("the region is not a region's name; write one such as eu-west-1")
+	}
+	return nil
+}
+
+// CheckProfile checks the name of a profile in the AWS configuration.
+func CheckProfile(profile string) error {
+	if !profilePattern.MatchString(profile) {
+		return errors.New("the profile is not a profile's name; use letters, digits and _ . @ / -")
 	}
 	return nil
 }

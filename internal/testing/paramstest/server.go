@@ -1,5 +1,5 @@
-// Package paramstest is a Parameter Store and an STS on loopback. Unlike moto,
-// it echoes selectors, takes ARNs, and can throttle, deny and hang.
+// Package paramstest is a Parameter Store, a Secrets Manager and an STS on loopback.
+// Unlike moto, it echoes selectors, takes ARNs, and can throttle, deny and hang.
 package paramstest
 
 import (
@@ -33,9 +33,12 @@ type Server struct {
 	// EmptyPages puts an empty page before each page of a path.
 	EmptyPages bool
 
-	url      string
-	mutex    sync.Mutex
-	history  map[string][]version
+	url     string
+	mutex   sync.Mutex
+	history map[string][]version
+	secrets map[string]*storedSecret
+	// clock counts the versions that were stored, and gives each its time.
+	clock    int
 	calls    []Call
 	admitted []time.Time
 	roles    map[string]string // by access key
@@ -47,6 +50,8 @@ type Call struct {
 	// Role is the role that signed the request, or that AssumeRole asks for.
 	Role  string
 	Names []string
+	// Undecrypted says that Parameter Store was asked to leave values encrypted.
+	Undecrypted bool
 	// Throttled says that the quota was used up.
 	Throttled bool
 }
@@ -62,7 +67,7 @@ var Denied = &Error{
 // Start starts a server, and points the test's AWS environment at it alone.
 func Start(tb testing.TB) *Server {
 	tb.Helper()
-	s := &Server{history: map[string][]version{}, roles: map[string]string{}}
+	s := &Server{history: map[string][]version{}, secrets: map[string]*storedSecret{}, roles: map[string]string{}}
 	server := httptest.NewServer(s)
 	tb.Cleanup(server.Close)
 	s.url = server.URL
@@ -97,8 +102,8 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	w.Header().Set("X-Amzn-Requestid", rand.Text())
-	action, isSSM := strings.CutPrefix(r.Header.Get("X-Amz-Target"), "AmazonSSM.")
-	if !isSSM {
+	_, action, isJSON := strings.Cut(r.Header.Get("X-Amz-Target"), ".")
+	if !isJSON {
 		s.assumeRole(w, r)
 		return
 	}
@@ -118,8 +123,12 @@ func (s *Server) serve(action string, r *http.Request) (any, *Error) {
 	_, credential, _ := strings.Cut(r.Header.Get("Authorization"), "Credential=")
 	scope := strings.Split(credential, "/") // key, date, region and more
 	call := Call{Action: action, Region: scope[2], Role: s.roles[scope[0]], Names: in.names(), Throttled: !s.admit()}
+	call.Undecrypted = strings.HasPrefix(action, "GetParameter") && !in.WithDecryption
 	if failure := s.record(call); failure != nil {
 		return nil, failure
+	}
+	if in.SecretID != "" {
+		return s.answerSecret(action, in)
 	}
 	return s.answer(action, in)
 }

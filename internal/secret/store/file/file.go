@@ -15,16 +15,18 @@ type File struct {
 	name   string
 	byPath map[string][]record
 	paths  []string // sorted
+	// secrets are those of Secrets Manager, by name and also by ARN.
+	secrets map[string][]record
 }
 
 // record is one version of a parameter. All but Parameter may be empty.
 type record struct {
 	store.Parameter
 	// name is the ARN, if the item has one.
-	name    store.Name
-	version int64
-	// selectors are the version and the labels that name it.
-	selectors []string
+	name store.Name
+	// rank is higher for a later version, and 0 if the item does not say.
+	rank   int64
+	labels []string
 	// pinned says that it was asked for by selector, so may not be the latest.
 	pinned bool
 	line   int
@@ -47,15 +49,36 @@ func (f *File) Fetch(_ context.Context, requests []store.Request) map[store.Requ
 }
 
 func (f *File) read(request store.Request) store.Result {
-	matches := f.matching(request)
-	switch {
-	case len(matches) > 0:
+	name := request.Name
+	records := f.named(name)
+	matches := slices.DeleteFunc(slices.Clone(records), func(r record) bool {
+		return !r.isIn(request) || !r.isSelectedBy(name)
+	})
+	if len(matches) > 0 {
 		return f.latest(matches)
-	case len(f.byPath[request.Name.Path()]) > 0:
-		return store.Result{Err: fmt.Errorf("%s has %s, but only for another version, label or region than %s; "+
-			"add an item with that Version, Labels or ARN", f.name, request.Name.Path(), request.Name)}
 	}
-	return store.Result{Err: fmt.Errorf("parameter %s is not in %s; add it, or correct the name", request.Name, f.name)}
+	if len(records) == 0 {
+		return store.Result{Err: store.Errorf(store.ErrMissing, "%s is not in %s; add it, or correct the name",
+			name.Describe(), f.name)}
+	}
+	fields := "Version, Labels"
+	if name.IsSecret() {
+		fields = "VersionId, VersionStages"
+	}
+	return store.Result{Err: fmt.Errorf("%s has %s, but only for another version, label or region than %s; "+
+		"add an item with that %s or ARN", f.name, name.Path(), name, fields)}
+}
+
+// named returns all the versions that the file has of a name.
+func (f *File) named(name store.Name) []record {
+	if !name.IsSecret() {
+		return f.byPath[name.Path()]
+	}
+	// A secret's whole ARN has six characters after its name.
+	if records := f.secrets[name.Unversioned().String()]; records != nil {
+		return records
+	}
+	return f.secrets[name.Path()]
 }
 
 func (f *File) readDirectory(request store.Request) store.Result {
@@ -77,31 +100,26 @@ func (f *File) readDirectory(request store.Request) store.Result {
 	return all
 }
 
-func (f *File) matching(request store.Request) []record {
-	return slices.DeleteFunc(slices.Clone(f.byPath[request.Name.Path()]), func(r record) bool {
-		return !r.isIn(request) || !r.isSelectedBy(request.Name.Selector())
-	})
-}
-
 // isIn is true unless the record's ARN and the request name different places.
 func (r record) isIn(request store.Request) bool {
 	owner, region := r.name.Owner(), r.name.Region()
 	return owner == "" || cmp.Or(request.Name.Owner(), owner) == owner && cmp.Or(request.Region, region) == region
 }
 
-func (r record) isSelectedBy(selector string) bool {
-	if selector == "" {
+func (r record) isSelectedBy(name store.Name) bool {
+	if name.Selector() == "" {
 		return !r.pinned
 	}
-	return slices.Contains(r.selectors, selector)
+	return cmp.Or(name.Version(), r.Version) == r.Version &&
+		(name.Label() == "" || slices.Contains(r.labels, name.Label()))
 }
 
 // latest picks the highest version. Where versions cannot decide between two
 // values, it fails rather than guess.
 func (f *File) latest(matches []record) store.Result {
-	best := slices.MaxFunc(matches, func(a, b record) int { return cmp.Compare(a.version, b.version) })
+	best := slices.MaxFunc(matches, func(a, b record) int { return cmp.Compare(a.rank, b.rank) })
 	for _, other := range matches {
-		older := other.name.Owner() == best.name.Owner() && 0 < other.version && other.version < best.version
+		older := other.name.Owner() == best.name.Owner() && 0 < other.rank && other.rank < best.rank
 		if !older && !other.Value.Equal(best.Value) {
 			return store.Result{Err: fmt.Errorf("%s gives %s two values, on lines %d and %d; "+
 				"remove one, or tell them apart by Version or region",

@@ -3,6 +3,7 @@ package file_test
 import (
 	"fmt"
 	"os"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -109,9 +110,57 @@ func TestFileSelectsAsAWSWould(t *testing.T) {
 			"remove one, or tell them apart by Version or region",
 		"app/a/b?version=1": "error: p.yaml has /app/a/b, but only for another version, label or region than /app/a/b:1; " +
 			"add an item with that Version, Labels or ARN",
-		"app/Key": "error: parameter /app/Key is not in p.yaml; add it, or correct the name",
+		"app/Key": "missing: parameter /app/Key is not in p.yaml; add it, or correct the name",
 		"/ap/*":   "error: no parameter in p.yaml lies under /ap; add one, or correct the path",
 	} {
 		assert.Equal(t, []string{want}, paramstest.Fetch(t, parsed, text), text)
+	}
+}
+
+func TestFileHoldsSecretsAsTheCLIPrintsThem(t *testing.T) {
+	const arn = paramstest.SecretARNPrefix + "app/db"
+	oldID, newID := strings.Repeat("1", 31)+"a", strings.Repeat("2", 31)+"b"
+	parsed, messages := readFile(t, `
+{"ARN": "`+arn+`-a1B2c3", "Name": "app/db", "VersionId": "`+newID+`", "SecretString": "new",
+ "VersionStages": ["AWSCURRENT"], "CreatedDate": "2026-01-01T00:00:00+00:00"}
+{"SecretValues": [
+  {"Name": "app/db", "VersionId": "`+oldID+`", "SecretString": "old", "VersionStages": ["AWSPREVIOUS"]},
+  {"ARN": "`+arn+`-a1B2c3", "Name": "app/db", "SecretString": "unlabelled"},
+  {"Name": "binary", "SecretBinary": "AP8="},
+  {"Name": "/both", "SecretString": "a secret"}], "Errors": []}
+{"Parameter": {"Name": "/both", "Value": "a parameter"}}`)
+	require.NotNil(t, parsed, messages)
+	for text, want := range map[string]string{
+		"secret app/db":                   "new",
+		"secret " + arn:                   "new",
+		"secret " + arn + "-a1B2c3":       "new",
+		"secret app/db stage=AWSPREVIOUS": "old",
+		"secret app/db id=" + oldID:       "old",
+		"secret binary":                   "\x00\xff",
+		"secret /both":                    "a secret",
+		"both":                            "a parameter",
+		"secret both":                     "missing: secret both is not in p.yaml; add it, or correct the name",
+		"binary":                          "missing: parameter /binary is not in p.yaml; add it, or correct the name",
+	} {
+		assert.Equal(t, []string{want}, paramstest.Fetch(t, parsed, text), text)
+	}
+	for _, answer := range paramstest.Fetch(t, parsed,
+		"secret app/db stage=AWSPENDING", "secret app/db stage=AWSCURRENT id="+oldID) {
+		assert.Regexp(t, "^error: .* add an item with that VersionId, VersionStages or ARN", answer)
+	}
+}
+
+func TestFileFaultsInSecrets(t *testing.T) {
+	for text, want := range map[string]string{
+		"- {SecretString: b}":                              "the name is empty",
+		"- {Name: a, SecretString: {user: b}}":             "SecretString as one whole string; put it in quotes",
+		"- {Name: a, SecretBinary: not base64}":            "SecretBinary is not base64",
+		"- {Name: a, SecretBinary: AA==, SecretString: b}": "keep one",
+		"- {Name: a, SecretString: b, VersionId: 1}":       "the version ID is not",
+		"- {Name: a, SecretString: b, ARN: 'arn:x'}":       "the ARN is not a secret's",
+	} {
+		parsed, messages := readFile(t, text)
+		assert.Nil(t, parsed, text)
+		assert.Contains(t, messages, want, text)
 	}
 }

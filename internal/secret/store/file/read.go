@@ -3,6 +3,7 @@ package file
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"strconv"
@@ -24,7 +25,7 @@ func Read(name string) (*File, []error) {
 		return nil, []error{err}
 	}
 	documents, faults := parser.Parse(text)
-	file := &File{name: name, byPath: map[string][]record{}}
+	file := &File{name: name, byPath: map[string][]record{}, secrets: map[string][]record{}}
 	for _, document := range documents {
 		faults = append(faults, file.add(document.Tree)...)
 	}
@@ -47,16 +48,18 @@ func (f *File) add(n *yamltree.Node) (faults []*yamltree.Error) {
 	if line := repeatedKey(n); line > 0 {
 		return []*yamltree.Error{{Line: line, Message: `this key is repeated; keep one, and start each item with "- "`}}
 	}
-	for _, wrapping := range []string{"Parameters", "Parameter"} {
+	for _, wrapping := range []string{"Parameters", "Parameter", "SecretValues"} {
 		if inner := yamltree.Get(n, wrapping); inner != nil {
 			return f.add(inner)
 		}
 	}
-	r, err := readRecord(n)
-	if err != nil {
+	addItem := f.addParameter
+	if isSecret(n) {
+		addItem = f.addSecret
+	}
+	if err := addItem(n); err != nil {
 		return []*yamltree.Error{{Line: n.Line, Message: err.Error()}}
 	}
-	f.byPath[r.Path] = append(f.byPath[r.Path], r)
 	return nil
 }
 
@@ -73,24 +76,36 @@ func repeatedKey(n *yamltree.Node) int {
 	return 0
 }
 
-func readRecord(n *yamltree.Node) (record, error) {
+func (f *File) addParameter(n *yamltree.Node) error {
 	if yamltree.Get(n, "Name") == nil || yamltree.Get(n, "Value") == nil {
-		return record{}, errors.New("a parameter needs Name and Value; write a list of {Name, Type, Value}, " +
+		return errors.New("a parameter needs Name and Value; write a list of {Name, Type, Value}, " +
 			"or save what `aws ssm get-parameters-by-path --with-decryption` prints")
 	}
 	name, err := store.ParseName(yamltree.Text(n, "Name"))
 	if err != nil {
-		return record{}, err
+		return err
 	}
-	value, ok := yamltree.Verbatim(yamltree.Get(n, "Value"))
-	if !ok || isCutByComma(n) {
-		return record{}, errors.New("YAML does not read this item's Value as one whole string; put it in quotes")
+	value, err := readValue(n, "Value")
+	if err != nil {
+		return err
 	}
-	r := record{Parameter: store.Parameter{Path: name.Path(), Value: secret.New(value)}, name: name, line: n.Line}
+	r := record{Parameter: store.Parameter{Path: name.Path(), Value: value}, name: name, line: n.Line}
 	if arn := yamltree.Text(n, "ARN"); arn != "" {
 		r.name, err = store.ParseName(arn)
 	}
-	return r, cmp.Or(r.readType(n), err, r.readVersions(n, name))
+	if err := cmp.Or(r.readType(n), err, r.readVersions(n, name)); err != nil {
+		return err
+	}
+	f.byPath[r.Path] = append(f.byPath[r.Path], r)
+	return nil
+}
+
+func readValue(n *yamltree.Node, key string) (secret.Value, error) {
+	value, ok := yamltree.Verbatim(yamltree.Get(n, key))
+	if !ok || isCutByComma(n) {
+		return secret.Value{}, fmt.Errorf("YAML does not read this item's %s as one whole string; put it in quotes", key)
+	}
+	return secret.New(value), nil
 }
 
 // isCutByComma recognises {Name: x, Value: a,b}, where b becomes a key with no value.
@@ -107,32 +122,36 @@ func isCutByComma(n *yamltree.Node) bool {
 const kmsCiphertextStart = "AQICAH"
 
 func (r *record) readType(n *yamltree.Node) error {
-	kind := yamltree.Text(n, "Type")
-	r.Secure = kind == "SecureString"
+	r.Type = store.Type(yamltree.Text(n, "Type"))
 	switch {
-	case !slices.Contains([]string{"", "String", "StringList", "SecureString"}, kind):
+	case !slices.Contains([]store.Type{store.Untyped, store.String, store.StringList, store.SecureString}, r.Type):
 		return errors.New("this item's Type is unknown; use String, StringList or SecureString")
-	case r.Secure && strings.HasPrefix(r.Value.Reveal(), kmsCiphertextStart):
+	case r.Type == store.SecureString && strings.HasPrefix(r.Value.Reveal(), kmsCiphertextStart):
 		return errors.New("this item's Value is still KMS ciphertext; save the file again with --with-decryption")
 	}
 	return nil
 }
 
 func (r *record) readVersions(n *yamltree.Node, name store.Name) error {
-	selector := strings.TrimPrefix(yamltree.Text(n, "Selector"), ":")
-	r.pinned = selector != "" || name.Selector() != ""
-	r.selectors = []string{selector, name.Selector()}
-	if labels := yamltree.Get(n, "Labels"); yamltree.IsList(labels) {
-		for _, label := range labels.Content {
-			r.selectors = append(r.selectors, yamltree.Text(label))
-		}
+	if selector := strings.TrimPrefix(yamltree.Text(n, "Selector"), ":"); selector != "" {
+		name = name.At(selector)
 	}
-	if version := yamltree.Text(n, "Version"); version != "" {
-		if !store.IsVersion(version) {
-			return errors.New("this item's Version is not a number from 1; correct it")
-		}
-		r.selectors = append(r.selectors, version)
-		r.version, _ = strconv.ParseInt(version, 10, 64)
+	r.pinned = name.Selector() != ""
+	r.labels = append(texts(yamltree.Get(n, "Labels")), name.Label())
+	r.Version = cmp.Or(yamltree.Text(n, "Version"), name.Version())
+	if r.Version != "" && !store.IsVersion(r.Version) {
+		return errors.New("this item's Version is not a number from 1; correct it")
 	}
+	r.rank, _ = strconv.ParseInt(r.Version, 10, 64)
 	return nil
+}
+
+// texts returns the items of a list, or nil for anything else.
+func texts(list *yamltree.Node) (items []string) {
+	if yamltree.IsList(list) {
+		for _, item := range list.Content {
+			items = append(items, yamltree.Text(item))
+		}
+	}
+	return items
 }

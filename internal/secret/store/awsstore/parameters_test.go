@@ -1,4 +1,4 @@
-package ssm_test
+package awsstore_test
 
 import (
 	"context"
@@ -19,7 +19,7 @@ import (
 
 	"github.com/precast-krm/precast/internal/secret"
 	"github.com/precast-krm/precast/internal/secret/store"
-	"github.com/precast-krm/precast/internal/secret/store/ssm"
+	"github.com/precast-krm/precast/internal/secret/store/awsstore"
 	"github.com/precast-krm/precast/internal/testing/paramstest"
 )
 
@@ -45,9 +45,9 @@ func TestEverySpellingFindsItsOwnValue(t *testing.T) {
 	assert.Equal(t,
 		[]string{
 			"third", "first", "second", "third", "first",
-			"error: parameter /key:4 does not exist in eu-west-1; check the name, the region and the account",
+			"error: parameter /key exists in eu-west-1, but has no version or label 4; name one that it has",
 		},
-		fetch(t, ssm.AWS{}, "key", "key:1", "key:live", arn, arn+":1", "key:4"))
+		fetch(t, awsstore.AWS{}, "key", "key:1", "key:live", arn, arn+":1", "key:4"))
 }
 
 func TestVersionsOfOneNameStillFillBatches(t *testing.T) {
@@ -57,21 +57,22 @@ func TestVersionsOfOneNameStillFillBatches(t *testing.T) {
 		server.Put(name, "new")
 		texts, want = append(texts, name+":1", name), append(want, name, "new")
 	}
-	assert.Equal(t, want, fetch(t, ssm.AWS{}, texts...))
+	assert.Equal(t, want, fetch(t, awsstore.AWS{}, texts...))
 	assert.Len(t, server.Calls(), 4)
 }
 
 func TestTheDefaultRegionNamedOrNotIsOneCall(t *testing.T) {
 	server := paramstest.Start(t)
 	server.Put("/key", "v")
-	assert.Equal(t, []string{"v", "v", "v"}, fetch(t, ssm.AWS{}, "key", "key?region=eu-west-1", "key"))
+	assert.Equal(t, []string{"v", "v", "v"}, fetch(t, awsstore.AWS{}, "key", "key?region=eu-west-1", "key"))
 	assert.Equal(t, []paramstest.Call{{Action: "GetParameters", Region: "eu-west-1", Names: []string{"/key"}}},
 		server.Calls())
 }
 
 func TestRegionsFromWeakestToStrongest(t *testing.T) {
 	server := paramstest.Start(t)
-	fetch(t, ssm.AWS{Region: "eu-north-1"}, "a", "b?region=us-east-2", "arn:aws:ssm:ap-south-1:123456789012:parameter/c")
+	fetch(t, awsstore.AWS{Region: "eu-north-1"},
+		"a", "b?region=us-east-2", "arn:aws:ssm:ap-south-1:123456789012:parameter/c")
 	regions := map[string]string{}
 	for _, call := range server.Calls("GetParameters") {
 		regions[filepath.Base(call.Names[0])] = call.Region
@@ -88,7 +89,7 @@ func TestEveryPageIsFollowed(t *testing.T) {
 			strings.Join(names, ","),
 			"error: no parameter lies under /man in eu-west-1; check the path, the region and the account",
 		},
-		fetch(t, ssm.AWS{}, "/many/*", "/man/*"))
+		fetch(t, awsstore.AWS{}, "/many/*", "/man/*"))
 	assert.Len(t, server.Calls(), 6+2)
 }
 
@@ -102,7 +103,7 @@ func TestThrottledCallsAreRetriedBeyondTheSDKsPatience(t *testing.T) {
 		}
 		return nil
 	}
-	assert.Equal(t, []string{"v"}, fetch(t, ssm.AWS{}, "key"))
+	assert.Equal(t, []string{"v"}, fetch(t, awsstore.AWS{}, "key"))
 	assert.Len(t, server.Calls(), 5)
 }
 
@@ -110,7 +111,7 @@ func TestAQuotaThatOthersShare(t *testing.T) {
 	server := paramstest.Start(t)
 	server.Quota = 8
 	names := fill(server, 150)
-	assert.Equal(t, names, fetch(t, ssm.AWS{}, names...))
+	assert.Equal(t, names, fetch(t, awsstore.AWS{}, names...))
 }
 
 func TestEachRoleIsAssumedOnce(t *testing.T) {
@@ -120,7 +121,7 @@ func TestEachRoleIsAssumedOnce(t *testing.T) {
 		texts = append(texts,
 			name+"?role_arn="+role, name+"?region=us-east-1&role_arn="+role, name+"?role_arn="+role+"2", name)
 	}
-	assert.NotContains(t, strings.Join(fetch(t, ssm.AWS{}, texts...), " "), "error")
+	assert.NotContains(t, strings.Join(fetch(t, awsstore.AWS{}, texts...), " "), "error")
 	assert.Equal(t, []paramstest.Call{{Action: "AssumeRole", Role: role}, {Action: "AssumeRole", Role: role + "2"}},
 		server.Calls("AssumeRole"))
 	signers := map[string]int{}
@@ -141,7 +142,7 @@ func TestProfiles(t *testing.T) {
 	assert.Equal(t,
 		[]string{"v", "error: the AWS profile \"gone\" does not exist; " +
 			"add it with `aws configure --profile`, or name another"},
-		fetch(t, ssm.AWS{}, "key?profile=prod", "key?profile=gone"))
+		fetch(t, awsstore.AWS{}, "key?profile=prod", "key?profile=gone"))
 	assert.Equal(t, "us-east-2", server.Calls()[0].Region)
 }
 
@@ -185,9 +186,9 @@ func TestDenials(t *testing.T) {
 			}
 			assert.Equal(t, []string{
 				"A", c.want,
-				"error: parameter /c does not exist in eu-west-1; check the name, the region and the account",
+				"missing: parameter /c does not exist in eu-west-1; check the name, the region and the account",
 				"error: path /d: access is denied in eu-west-1; allow ssm:GetParametersByPath on it to the AWS identity",
-			}, fetch(t, ssm.AWS{}, "a", "b", "c", "/d/*"))
+			}, fetch(t, awsstore.AWS{}, "a", "b", "c", "/d/*"))
 		})
 	}
 }
@@ -197,7 +198,8 @@ func TestARoleThatCannotBeAssumed(t *testing.T) {
 	server.Refuse = func(paramstest.Call) *paramstest.Error { return &paramstest.Error{Code: "AccessDenied"} }
 	want := "error: the role " + role + " cannot be assumed; " +
 		"allow sts:AssumeRole on it, and name the AWS identity in its trust policy"
-	assert.Equal(t, []string{want, want}, fetch(t, ssm.AWS{}, "a?role_arn="+role, "b?region=us-east-1&role_arn="+role))
+	assert.Equal(t, []string{want, want},
+		fetch(t, awsstore.AWS{}, "a?role_arn="+role, "b?region=us-east-1&role_arn="+role))
 	assert.Len(t, server.Calls(), 1)
 }
 
@@ -237,7 +239,7 @@ func TestFailuresOfTheWholeSource(t *testing.T) {
 			if server.Intercept = c.intercept; c.variable != "" {
 				t.Setenv(c.variable, c.value)
 			}
-			answers := slices.Compact(fetch(t, ssm.AWS{}, fill(server, 30)...))
+			answers := slices.Compact(fetch(t, awsstore.AWS{}, fill(server, 30)...))
 			require.Len(t, answers, 1)
 			assert.Contains(t, answers[0], want)
 			assert.NotContains(t, answers[0], "127.0.0.1")
@@ -252,7 +254,7 @@ func TestAServerThatHangsFailsEveryRequestAlike(t *testing.T) {
 	assert.Equal(t,
 		[]string{"error: AWS did not answer every request within 300ms; " +
 			"check the network and the account's throughput, or raise ssm.timeout"},
-		slices.Compact(fetch(t, ssm.AWS{Timeout: 300 * time.Millisecond}, fill(server, 30)...)))
+		slices.Compact(fetch(t, awsstore.AWS{Timeout: 300 * time.Millisecond}, fill(server, 30)...)))
 }
 
 func TestAnInterruptEndsTheWait(t *testing.T) {
@@ -263,12 +265,13 @@ func TestAnInterruptEndsTheWait(t *testing.T) {
 		return hang(w, r)
 	}
 	wanted := paramstest.Request(t, "key")
-	assert.EqualError(t, ssm.AWS{}.Fetch(ctx, []store.Request{wanted})[wanted].Err, "interrupted while waiting for AWS")
+	assert.EqualError(t, awsstore.AWS{}.Fetch(ctx, []store.Request{wanted})[wanted].Err,
+		"interrupted while waiting for AWS")
 }
 
 func TestProgressIsOneLineAndIsErased(t *testing.T) {
 	var terminal strings.Builder
-	fetch(t, ssm.AWS{Progress: &terminal}, fill(paramstest.Start(t), 20)...)
+	fetch(t, awsstore.AWS{Progress: &terminal}, fill(paramstest.Start(t), 20)...)
 	assert.Equal(t,
 		[]string{"", "reading parameters: 0 of 20", "reading parameters: 10 of 20", "reading parameters: 20 of 20", ""},
 		strings.Split(terminal.String(), "\r\x1b[K"))
@@ -277,14 +280,66 @@ func TestProgressIsOneLineAndIsErased(t *testing.T) {
 func TestCreateNeverOverwrites(t *testing.T) {
 	server := paramstest.Start(t)
 	create := func(text, value string) error {
-		return ssm.AWS{}.Create(t.Context(), paramstest.Request(t, text).Name, secret.New(value), "a test")
+		return awsstore.AWS{}.Create(t.Context(), paramstest.Request(t, text).Name, secret.New(value), "a test")
 	}
 	require.NoError(t, create("key", "first"))
-	require.ErrorIs(t, create("key", "second"), ssm.ErrExists)
+	require.ErrorIs(t, create("key", "second"), awsstore.ErrExists)
 	require.ErrorContains(t, create("other:1", "third"), "give a plain name")
 	kind, value := server.Get("/key")
 	assert.Equal(t, []string{"SecureString", "first"}, []string{kind, value})
 
 	server.Refuse = func(paramstest.Call) *paramstest.Error { return paramstest.Denied }
 	assert.ErrorContains(t, create("other", "fourth"), "allow ssm:PutParameter on it")
+}
+
+func TestCreateExplainsAFullAccount(t *testing.T) {
+	paramstest.Start(t).Refuse = func(paramstest.Call) *paramstest.Error {
+		return &paramstest.Error{Code: "ParameterLimitExceeded"}
+	}
+	err := awsstore.AWS{}.Create(t.Context(), paramstest.Request(t, "key").Name, secret.New("v"), "a test")
+	assert.ErrorContains(t, err, "has used up its quota of parameters in eu-west-1; delete some")
+}
+
+func TestAPathIsReadUnderEitherPolicy(t *testing.T) {
+	for resource, sent := range map[string][]string{"/app": {"/app"}, "/app/*": {"/app", "/app/"}} {
+		server := paramstest.Start(t)
+		server.Put("/app/key", "v")
+		server.Enforce(map[string]paramstest.Policy{"": {Statement: []paramstest.Statement{
+			{Effect: "Allow", Action: "ssm:GetParametersByPath", Resource: []string{paramstest.ARNPrefix + resource}},
+		}}})
+		assert.Equal(t, []string{"v"}, fetch(t, awsstore.AWS{}, "/app/*"), resource)
+		var paths []string
+		for _, call := range server.Calls() {
+			paths = append(paths, call.Names...)
+		}
+		assert.Equal(t, sent, paths, resource)
+	}
+}
+
+func TestOnlyAParameterThatDoesNotExistIsMissing(t *testing.T) {
+	for _, action := range []string{"GetParameters", "GetParameter"} {
+		server := paramstest.Start(t)
+		server.Put("/key", "v")
+		server.Enforce(map[string]paramstest.Policy{"": {Statement: []paramstest.Statement{{
+			Effect: "Allow", Action: "ssm:" + action,
+			Resource: []string{paramstest.ARNPrefix + "/key", paramstest.ARNPrefix + "/gone"},
+		}}}})
+		var kinds []string
+		for _, answer := range fetch(t, awsstore.AWS{}, "gone", "gone:1", "gone:live", "key:2", "key:live", "denied") {
+			kind, _, _ := strings.Cut(answer, ":")
+			kinds = append(kinds, kind)
+		}
+		assert.Equal(t, []string{"missing", "missing", "missing", "error", "error", "error"}, kinds, action)
+	}
+}
+
+func TestAParameterComesWithItsTypeAndVersion(t *testing.T) {
+	server := paramstest.Start(t)
+	server.PutAs("StringList", "/key", "a")
+	server.PutAs("StringList", "/key", "a,b")
+	wanted := paramstest.Request(t, "key")
+	found := awsstore.AWS{}.Fetch(t.Context(), []store.Request{wanted})[wanted].Parameters[0]
+	assert.Equal(t, store.StringList, found.Type)
+	assert.Equal(t, "2", found.Version)
+	assert.Equal(t, "2026-01-01T00:00:01.125Z", found.Modified.UTC().Format(time.RFC3339Nano))
 }

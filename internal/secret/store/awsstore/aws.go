@@ -1,5 +1,5 @@
-// Package ssm reads from AWS Systems Manager Parameter Store.
-package ssm
+// Package awsstore reads from AWS Systems Manager Parameter Store and from AWS Secrets Manager.
+package awsstore
 
 import (
 	"cmp"
@@ -22,7 +22,7 @@ import (
 // DefaultTimeout leaves time to report a failure within Argo CD's 60 seconds.
 const DefaultTimeout = 45 * time.Second
 
-// AWS is Parameter Store. Credentials and endpoints come from the standard AWS
+// AWS is both stores. Credentials and endpoints come from the standard AWS
 // environment, which is not looked at before the first request.
 type AWS struct {
 	// Region is for requests without one. By default it is the environment's.
@@ -31,9 +31,11 @@ type AWS struct {
 	Timeout time.Duration
 	// Progress, unless nil, is a terminal for a line that is erased at the end.
 	Progress io.Writer
+	// VersionsOnly finds versions and decrypts nothing. The results have no values.
+	VersionsOnly bool
 }
 
-// New returns Parameter Store as the settings describe it, and passes complain those that are wrong.
+// New returns the stores as the settings describe them, and passes complain those that are wrong.
 func New(s settings.SSM, progress io.Writer, complain func(path *field.Path, format string, args ...any)) AWS {
 	path := field.NewPath("spec", "ssm")
 	if err := store.CheckRegion(s.Region); err != nil && s.Region != "" {
@@ -56,7 +58,7 @@ func (a AWS) Create(ctx context.Context, name store.Name, value secret.Value, de
 	}
 	ctx, cancel := a.withDeadline(ctx)
 	defer cancel()
-	c, err := (&connector{region: a.Region}).connect(ctx, store.Access{})
+	c, err := (&connector{AWS: a}).connect(ctx, store.ParameterStore, store.Access{})
 	if err != nil {
 		return err
 	}
@@ -72,8 +74,11 @@ func (a AWS) Create(ctx context.Context, name store.Name, value secret.Value, de
 		return nil
 	case errorCode(err) == "ParameterAlreadyExists":
 		return fmt.Errorf("parameter %s %w", name, ErrExists)
+	case errorCode(err) == "ParameterLimitExceeded":
+		return fmt.Errorf("parameter %s cannot be created, as the account has used up its quota of parameters in %s; "+
+			"delete some, or make Intelligent-Tiering the account's default tier, which costs money", name, c.Region)
 	}
-	return c.explain(ctx, err, operation{"parameter " + name.String(), "ssm:PutParameter", "kms:Encrypt"})
+	return c.explain(ctx, err, operation{name.Describe(), "ssm:PutParameter", "kms:Encrypt"})
 }
 
 func (a AWS) withDeadline(ctx context.Context) (context.Context, context.CancelFunc) {

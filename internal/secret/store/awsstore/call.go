@@ -1,4 +1,4 @@
-package ssm
+package awsstore
 
 import (
 	"context"
@@ -8,6 +8,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/aws/ratelimit"
 	"github.com/aws/aws-sdk-go-v2/aws/retry"
+	"github.com/aws/aws-sdk-go-v2/service/secretsmanager"
 	"github.com/aws/aws-sdk-go-v2/service/ssm"
 	"golang.org/x/time/rate"
 
@@ -24,11 +25,16 @@ const (
 	maxBackoff   = 3 * time.Second
 )
 
-// client speaks to one region as one identity.
+// client speaks to one service in one region, as one identity.
 type client struct {
 	store.Access
+	// title names the service in messages.
+	title        string
+	versionsOnly bool
+	limiter      *rate.Limiter
+	// One of these is set.
 	ssm     *ssm.Client
-	limiter *rate.Limiter
+	secrets *secretsmanager.Client
 }
 
 // call makes a request under the rate limit. Others may be using the same

@@ -1,4 +1,4 @@
-package ssm
+package awsstore
 
 import (
 	"cmp"
@@ -40,12 +40,12 @@ type fetch struct {
 func (a AWS) Fetch(ctx context.Context, requests []store.Request) map[store.Request]store.Result {
 	ctx, cancel := a.withDeadline(ctx)
 	defer cancel()
-	connector := &connector{region: a.Region}
+	connector := &connector{AWS: a}
 	results, queries := map[store.Request]store.Result{}, map[store.Request]query{}
 	var wanted []query
 	seen := map[query]bool{}
 	for _, request := range requests {
-		c, err := connector.connect(ctx, request.Where())
+		c, err := connector.connect(ctx, request.Name.Service(), request.Where())
 		if err != nil {
 			results[request] = store.Result{Err: err}
 			continue

@@ -1,4 +1,4 @@
-package ssm
+package awsstore
 
 import (
 	"cmp"
@@ -10,6 +10,7 @@ import (
 	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
 	awsconfig "github.com/aws/aws-sdk-go-v2/config"
 	"github.com/aws/aws-sdk-go-v2/credentials/stscreds"
+	"github.com/aws/aws-sdk-go-v2/service/secretsmanager"
 	"github.com/aws/aws-sdk-go-v2/service/ssm"
 	"github.com/aws/aws-sdk-go-v2/service/sts"
 	"github.com/aws/smithy-go/logging"
@@ -24,15 +25,20 @@ const attemptTimeout = 10 * time.Second
 // connector makes clients. It loads each profile and assumes each role once,
 // and is for one goroutine.
 type connector struct {
-	region      string
+	AWS
 	profiles    memo[string, aws.Config]
 	credentials memo[store.Access, aws.CredentialsProvider]
 	limiters    memo[string, *rate.Limiter]
-	clients     memo[store.Access, *client]
+	clients     memo[destination, *client]
+}
+
+type destination struct {
+	service store.Service
+	access  store.Access
 }
 
 // connect returns the same client for all spellings of one access.
-func (c *connector) connect(ctx context.Context, access store.Access) (*client, error) {
+func (c *connector) connect(ctx context.Context, service store.Service, access store.Access) (*client, error) {
 	cfg, err := c.profiles.get(access.Profile, func() (aws.Config, error) { return c.loadProfile(ctx, access.Profile) })
 	if err != nil {
 		return nil, err
@@ -40,23 +46,35 @@ func (c *connector) connect(ctx context.Context, access store.Access) (*client, 
 	if access.Region = cmp.Or(access.Region, cfg.Region); access.Region == "" {
 		return nil, store.SourceErrorf("no AWS region is set; set ssm.region or AWS_REGION")
 	}
-	return c.clients.get(access, func() (*client, error) {
+	return c.clients.get(destination{service, access}, func() (*client, error) {
 		cfg.Region = access.Region
 		if cfg.Credentials, err = c.signIn(ctx, cfg, access.Profile, access.Role); err != nil {
 			return nil, err
 		}
-		limiter, _ := c.limiters.get(access.Region, func() (*rate.Limiter, error) {
-			return rate.NewLimiter(requestsPerSecond, requestBurst), nil
-		})
-		cfg.Retryer = newRetryer
-		return &client{Access: access, limiter: limiter, ssm: ssm.NewFromConfig(cfg)}, nil
+		return c.newClient(service, access, cfg), nil
 	})
+}
+
+func (c *connector) newClient(service store.Service, access store.Access, cfg aws.Config) *client {
+	cfg.Retryer = newRetryer
+	made := &client{Access: access, versionsOnly: c.VersionsOnly}
+	if service == store.SecretsManager {
+		// Its quota is 10,000 reads a second, which maxCalls at a time cannot reach.
+		made.title, made.secrets = "Secrets Manager", secretsmanager.NewFromConfig(cfg)
+		made.limiter = rate.NewLimiter(rate.Inf, 0)
+		return made
+	}
+	made.title, made.ssm = "Parameter Store", ssm.NewFromConfig(cfg)
+	made.limiter, _ = c.limiters.get(access.Region, func() (*rate.Limiter, error) {
+		return rate.NewLimiter(requestsPerSecond, requestBurst), nil
+	})
+	return made
 }
 
 func (c *connector) loadProfile(ctx context.Context, profile string) (aws.Config, error) {
 	cfg, err := awsconfig.LoadDefaultConfig(ctx,
 		awsconfig.WithSharedConfigProfile(profile),
-		awsconfig.WithRegion(c.region),
+		awsconfig.WithRegion(c.Region),
 		awsconfig.WithHTTPClient(awshttp.NewBuildableClient().WithTimeout(attemptTimeout)),
 		awsconfig.WithLogger(logging.Nop{}))
 	if missing, ok := errors.AsType[awsconfig.SharedConfigProfileNotExistError](err); ok {

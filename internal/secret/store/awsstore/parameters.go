@@ -1,10 +1,13 @@
-package ssm
+package awsstore
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -26,7 +29,7 @@ func batches(queries []query) [][]query {
 		clashes := func(other query) bool { return other.client != q.client || other.name.Path() == q.name.Path() }
 		i := slices.IndexFunc(open, func(batch []query) bool { return !slices.ContainsFunc(batch, clashes) })
 		switch {
-		case q.directory:
+		case q.directory, q.name.IsSecret():
 			full = append(full, []query{q})
 		case i < 0:
 			open = append(open, []query{q})
@@ -40,12 +43,40 @@ func batches(queries []query) [][]query {
 	return append(full, open...)
 }
 
-// read returns a result for each query of a batch. One bad name, or a policy without
-// ssm:GetParameters, fails the whole call, and then each name gets a call of its own.
+// read returns a result for each query of a batch.
 func (c *client) read(ctx context.Context, batch []query) []store.Result {
-	if batch[0].directory {
-		return []store.Result{c.readDirectory(ctx, batch[0].name)}
+	switch first := batch[0]; {
+	case first.directory:
+		return []store.Result{c.readDirectory(ctx, first.name)}
+	case first.name.IsSecret():
+		return []store.Result{c.readSecret(ctx, first.name)}
 	}
+	results := c.readBatch(ctx, batch)
+	c.findMissingVersions(ctx, batch, results)
+	return results
+}
+
+// findMissingVersions corrects the results that call a parameter missing when only its version or
+// label is. Parameter Store answers both alike, so this asks again, for the bare names.
+func (c *client) findMissingVersions(ctx context.Context, batch []query, results []store.Result) {
+	var places []int
+	var bare []query
+	for i, q := range batch {
+		if q.name.Selector() != "" && errors.Is(results[i].Err, store.ErrMissing) {
+			places, bare = append(places, i), append(bare, query{client: c, name: q.name.Unversioned()})
+		}
+	}
+	if bare == nil {
+		return
+	}
+	for i, result := range c.readBatch(ctx, bare) {
+		results[places[i]].Err = cmp.Or(result.Err, c.noVersion(batch[places[i]].name))
+	}
+}
+
+// readBatch reads parameters in one call. One bad name, or a policy without
+// ssm:GetParameters, fails the whole call, and then each name gets a call of its own.
+func (c *client) readBatch(ctx context.Context, batch []query) []store.Result {
 	found, err := c.getParameters(ctx, batch)
 	results := make([]store.Result, len(batch))
 	for i, q := range batch {
@@ -73,7 +104,7 @@ func (c *client) readAlone(ctx context.Context, q query, batchErr error, hadComp
 	case strings.HasSuffix(errorCode(err), "NotFound"), denied && batchErr == nil:
 		return store.Result{Err: c.notFound(q.name)}
 	case denied && hadCompany:
-		return c.read(ctx, []query{q})[0]
+		return c.readBatch(ctx, []query{q})[0]
 	case denied:
 		err = batchErr // which may say more, if only ssm:GetParameters is allowed
 	}
@@ -81,7 +112,7 @@ func (c *client) readAlone(ctx context.Context, q query, batchErr error, hadComp
 }
 
 func (c *client) getParameters(ctx context.Context, batch []query) (map[string]store.Parameter, error) {
-	input := &ssm.GetParametersInput{WithDecryption: aws.Bool(true)}
+	input := &ssm.GetParametersInput{WithDecryption: aws.Bool(!c.versionsOnly)}
 	for _, q := range batch {
 		input.Names = append(input.Names, q.name.String())
 	}
@@ -89,20 +120,24 @@ func (c *client) getParameters(ctx context.Context, batch []query) (map[string]s
 	if err != nil {
 		return nil, err
 	}
-	return byPath(output.Parameters)
+	return c.byPath(output.Parameters)
 }
 
 func (c *client) getParameter(ctx context.Context, name store.Name) (store.Parameter, error) {
-	input := &ssm.GetParameterInput{Name: aws.String(name.String()), WithDecryption: aws.Bool(true)}
+	input := &ssm.GetParameterInput{Name: aws.String(name.String()), WithDecryption: aws.Bool(!c.versionsOnly)}
 	output, err := call(ctx, c, c.ssm.GetParameter, input)
 	if err != nil {
 		return store.Parameter{}, err
 	}
-	return fromReply(output.Parameter)
+	return c.fromReply(output.Parameter)
 }
 
 func (c *client) readDirectory(ctx context.Context, path store.Name) store.Result {
 	found, err := c.getByPath(ctx, path.String())
+	if isDenial(err) && !isAboutKey(err) && path.String() != path.AsParent() {
+		// IAM checks the path as it is sent, and a policy on PATH/* allows it only with the final slash.
+		found, err = c.getByPath(ctx, path.AsParent())
+	}
 	var result store.Result
 	for _, under := range slices.Sorted(maps.Keys(found)) {
 		if path.Holds(under) {
@@ -119,7 +154,9 @@ func (c *client) readDirectory(ctx context.Context, path store.Name) store.Resul
 }
 
 func (c *client) getByPath(ctx context.Context, path string) (map[string]store.Parameter, error) {
-	input := ssm.GetParametersByPathInput{Path: &path, Recursive: aws.Bool(true), WithDecryption: aws.Bool(true)}
+	input := ssm.GetParametersByPathInput{
+		Path: &path, Recursive: aws.Bool(true), WithDecryption: aws.Bool(!c.versionsOnly),
+	}
 	var replies []types.Parameter
 	// A page can be empty and yet not the last.
 	for more := true; more; more = aws.ToString(input.NextToken) != "" {
@@ -129,13 +166,13 @@ func (c *client) getByPath(ctx context.Context, path string) (map[string]store.P
 		}
 		replies, input.NextToken = append(replies, output.Parameters...), output.NextToken
 	}
-	return byPath(replies)
+	return c.byPath(replies)
 }
 
-func byPath(replies []types.Parameter) (map[string]store.Parameter, error) {
+func (c *client) byPath(replies []types.Parameter) (map[string]store.Parameter, error) {
 	found := make(map[string]store.Parameter, len(replies))
 	for _, reply := range replies {
-		parameter, err := fromReply(&reply)
+		parameter, err := c.fromReply(&reply)
 		if err != nil {
 			return nil, err
 		}
@@ -144,7 +181,7 @@ func byPath(replies []types.Parameter) (map[string]store.Parameter, error) {
 	return found, nil
 }
 
-func fromReply(reply *types.Parameter) (store.Parameter, error) {
+func (c *client) fromReply(reply *types.Parameter) (store.Parameter, error) {
 	if reply == nil || reply.Value == nil {
 		return store.Parameter{}, errBadReply
 	}
@@ -152,14 +189,14 @@ func fromReply(reply *types.Parameter) (store.Parameter, error) {
 	if err != nil {
 		return store.Parameter{}, errBadReply
 	}
-	secure := reply.Type == types.ParameterTypeSecureString
-	return store.Parameter{Path: name.Path(), Secure: secure, Value: secret.New(*reply.Value)}, nil
+	found := store.Parameter{Path: name.Path(), Type: store.Type(reply.Type)}
+	found.Version, found.Modified = strconv.FormatInt(reply.Version, 10), aws.ToTime(reply.LastModifiedDate)
+	if !c.versionsOnly {
+		found.Value = secret.New(*reply.Value)
+	}
+	return found, nil
 }
 
 func reading(name store.Name) operation {
-	return operation{"parameter " + name.String(), "ssm:GetParameters (or ssm:GetParameter)", "kms:Decrypt"}
-}
-
-func (c *client) notFound(name store.Name) error {
-	return fmt.Errorf("parameter %s does not exist in %s; check the name, the region and the account", name, c.Region)
+	return operation{name.Describe(), "ssm:GetParameters (or ssm:GetParameter)", "kms:Decrypt"}
 }

@@ -1,4 +1,4 @@
-package ssm
+package awsstore
 
 import (
 	"cmp"
@@ -26,7 +26,7 @@ var (
 
 	codePattern        = regexp.MustCompile(`^[A-Z][A-Za-z]{2,63}$`)
 	credentialsPattern = regexp.MustCompile(`^(ExpiredToken|UnrecognizedClient|InvalidClientTokenId)|Signature`)
-	kmsPattern         = regexp.MustCompile(`\bkms:[A-Z]|Service: AWSKMS|customer master key`)
+	kmsPattern         = regexp.MustCompile(`\bkms:[A-Z]|Service: AWSKMS|customer master key|Access to KMS`)
 )
 
 // errorCode returns the code of an error that AWS sent, or "".
@@ -39,16 +39,34 @@ func errorCode(err error) string {
 
 func isDenial(err error) bool { return strings.HasPrefix(errorCode(err), "AccessDenied") }
 
-// isAboutKey reports whether Parameter Store is passing on a refusal by KMS.
+// errorMessage returns the text of an error that AWS sent, to match and never to print.
+func errorMessage(err error) string {
+	if failure, ok := errors.AsType[smithy.APIError](err); ok {
+		return failure.ErrorMessage()
+	}
+	return ""
+}
+
+// isAboutKey reports whether the store is passing on a refusal by KMS.
 func isAboutKey(err error) bool {
-	failure, ok := errors.AsType[smithy.APIError](err)
-	return ok && (failure.ErrorCode() == "InvalidKeyId" || kmsPattern.MatchString(failure.ErrorMessage()))
+	code := errorCode(err)
+	return code == "InvalidKeyId" || code == "DecryptionFailure" || kmsPattern.MatchString(errorMessage(err))
 }
 
 // isAboutName reports whether asking for another name could succeed.
 func isAboutName(err error) bool {
 	code := errorCode(err)
-	return isDenial(err) || isAboutKey(err) || strings.HasPrefix(code, "Parameter") || code == "ValidationException"
+	return isDenial(err) || isAboutKey(err) || strings.Contains(code, "Parameter") || code == "ValidationException"
+}
+
+func (c *client) notFound(name store.Name) error {
+	return store.Errorf(store.ErrMissing, "%s does not exist in %s; check the name, the region and the account",
+		name.Unversioned().Describe(), c.Region)
+}
+
+func (c *client) noVersion(name store.Name) error {
+	return store.Errorf(store.ErrNoVersion, "%s exists in %s, but has no version or label %s; name one that it has",
+		name.Unversioned().Describe(), c.Region, cmp.Or(name.Selector(), store.CurrentStage))
 }
 
 // operation is what was tried, and the permissions that it needs.
@@ -62,9 +80,9 @@ func (c *client) explain(ctx context.Context, err error, op operation) error {
 	case isDenial(err):
 		return fmt.Errorf("%s: access is denied in %s; allow %s on it to %s", op.subject, c.Region, op.action, who)
 	case isAboutName(err):
-		return fmt.Errorf("%s: Parameter Store refused it with %s; check the name", op.subject, errorCode(err))
+		return fmt.Errorf("%s: %s refused it with %s; check the name", op.subject, c.title, errorCode(err))
 	}
-	return explainOutage(ctx, err, "Parameter Store in "+c.Region)
+	return explainOutage(ctx, err, c.title+" in "+c.Region)
 }
 
 func explainAssumeRole(ctx context.Context, err error, role string) error {
