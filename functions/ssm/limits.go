@@ -1,7 +1,6 @@
 package ssm
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -21,7 +20,7 @@ var limitsPath = field.NewPath("spec", "limits")
 type limits struct {
 	// namespace is empty if the app has none, and then nothing is allowed.
 	namespace string
-	prefixes  []string
+	fences    map[store.Service]*fence
 	roles     []string
 	seed      *store.Request
 }
@@ -30,32 +29,38 @@ func readLimits(cfg *config.Config, seed *store.Request, complain complaint) *li
 	if cfg.Limits == nil {
 		return nil
 	}
-	l := &limits{seed: seed}
+	l := &limits{seed: seed, fences: map[store.Service]*fence{
+		store.ParameterStore: readFence(cfg.Limits.Parameters, limitsPath.Child("parameters"), store.CheckPrefix, complain),
+		store.SecretsManager: readFence(cfg.Limits.Secrets, limitsPath.Child("secrets"), store.CheckSecretPrefix, complain),
+	}}
 	if len(validation.IsDNS1123Label(cfg.AppNamespace)) == 0 {
 		l.namespace = cfg.AppNamespace
 	}
-	// Without a namespace, the limits are still checked for mistakes.
-	expand := strings.NewReplacer("{namespace}", cmp.Or(l.namespace, "none")).Replace
-	for i, text := range cfg.Limits.Parameters {
-		l.prefixes = append(l.prefixes, expand(strings.TrimSpace(text)))
-		if err := store.CheckPrefix(l.prefixes[i]); err != nil {
-			complain(limitsPath.Child("parameters").Index(i), "%v", err)
-		}
-	}
 	for i, role := range cfg.Limits.Roles {
-		if err := store.CheckRole(expand(role)); err != nil {
+		if err := store.CheckRole(inNamespace(role, "any")); err != nil {
 			complain(limitsPath.Child("roles").Index(i), "%v", err)
 		}
-		l.roles = append(l.roles, expand(role))
+		l.roles = append(l.roles, inNamespace(role, l.namespace))
 	}
 	return l
 }
 
-func (l *limits) check(s *source) {
+// checkReads reports all that the settings do not let a source do.
+func (r *run) checkReads(s *source) {
+	if l := r.settings.limits; l != nil && !l.check(s) {
+		return
+	}
+	for path, request := range s.requests() {
+		r.settings.checkRequest(s.report, path, request, s.object.ID.Namespace)
+	}
+}
+
+// check reports whether it makes sense to go on to the source's requests.
+func (l *limits) check(s *source) bool {
 	if l.namespace == "" {
 		s.report.Errorf(nil, "this renderer's limits need the app's namespace; "+
 			"give the Application a destination namespace, or pass --namespace")
-		return
+		return false
 	}
 	if s.object.ID.Namespace != l.namespace {
 		s.report.Errorf(namespacePath,
@@ -65,17 +70,13 @@ func (l *limits) check(s *source) {
 		s.report.Errorf(annotationsPath.Key(seal.ClusterWide.Annotation()),
 			"this renderer's limits refuse the scope %s; use %s or %s", seal.ClusterWide, seal.Strict, seal.NamespaceWide)
 	}
-	for path, request := range s.requests() {
-		if err := l.allow(request); err != nil {
-			s.report.Errorf(path, "this renderer's limits %v", err)
-		}
-	}
+	return true
 }
 
 func (l *limits) allow(request store.Request) error {
-	switch {
-	case !slices.ContainsFunc(l.prefixes, request.IsUnder):
-		return fmt.Errorf("do not allow %s; %s", request.Name, l.describePrefixes())
+	switch refusal := l.fences[request.Name.Service()].refusal(request, l.namespace); {
+	case refusal != "":
+		return errors.New("do not allow " + refusal)
 	case l.seed != nil && reaches(request, l.seed.Name):
 		return errors.New("keep the sealing seed out of Secrets, and this would read it; name something else")
 	case request.Role != "" && !slices.Contains(l.roles, request.Role):
@@ -88,12 +89,10 @@ func (l *limits) allow(request store.Request) error {
 
 // reaches looks at paths alone, so no version, region or account gets around it.
 func reaches(request store.Request, name store.Name) bool {
-	return request.Name.Path() == name.Path() || request.Directory && request.Name.Holds(name.Path())
-}
-
-func (l *limits) describePrefixes() string {
-	if len(l.prefixes) == 0 {
-		return "have a prefix added to limits.parameters, which is empty"
+	if request.Name.IsSecret() {
+		secret, forwarded := name.Forwarded()
+		// An ARN has more characters after the name.
+		return forwarded && strings.HasPrefix(strings.TrimPrefix(request.Name.Path(), "/"), secret.Path())
 	}
-	return "use a name under " + strings.Join(l.prefixes, " or ")
+	return request.Name.Path() == name.Path() || request.Directory && request.Name.Holds(name.Path())
 }

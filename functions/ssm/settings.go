@@ -8,21 +8,25 @@ import (
 	"github.com/precast-krm/precast/internal/krm"
 	"github.com/precast-krm/precast/internal/secret/seal"
 	"github.com/precast-krm/precast/internal/secret/store"
-	paramstore "github.com/precast-krm/precast/internal/secret/store/ssm"
+	"github.com/precast-krm/precast/internal/secret/store/awsstore"
 )
 
 var (
-	selectorPath = field.NewPath("spec", "ssm", "labelSelector")
-	seedPath     = field.NewPath("spec", "sealing", "seed")
+	selectorPath     = field.NewPath("spec", "ssm", "labelSelector")
+	allowPath        = field.NewPath("spec", "ssm", "allow")
+	allowSecretsPath = field.NewPath("spec", "secretsManager", "allow")
+	seedPath         = field.NewPath("spec", "sealing", "seed")
 )
 
 // settings are the function's own, parsed.
 type settings struct {
 	scope seal.Scope
-	aws   paramstore.AWS
+	aws   awsstore.AWS
 	// seed and limits are nil unless they are set.
 	seed   *store.Request
 	limits *limits
+	// allow has the repository's own fence for each service that it sets one for.
+	allow map[store.Service]*fence
 }
 
 // complaint reports a bad setting.
@@ -32,7 +36,7 @@ func readSettings(cfg *config.Config, findings *krm.Findings) settings {
 	complain := func(path *field.Path, format string, args ...any) {
 		findings.On(cfg.Source(path)).Errorf(path, format, args...)
 	}
-	s := settings{aws: paramstore.New(cfg.SSM, cfg.Progress, complain)}
+	s := settings{aws: awsstore.New(cfg.SSM, cfg.Progress, complain)}
 	s.scope = seal.DefaultScope(cfg, findings)
 	if _, err := labels.Parse(cfg.SSM.LabelSelector); err != nil {
 		complain(selectorPath, "%q is not a label selector; write it as for kubectl -l, as in team=shop,tier!=test",
@@ -40,6 +44,13 @@ func readSettings(cfg *config.Config, findings *krm.Findings) settings {
 	}
 	s.seed = readSeedName(cfg.Sealing.Seed, complain)
 	s.limits = readLimits(cfg, s.seed, complain)
+	s.allow = map[store.Service]*fence{}
+	if prefixes := cfg.SSM.Allow; prefixes != nil {
+		s.allow[store.ParameterStore] = readFence(prefixes, allowPath, store.CheckPrefix, complain)
+	}
+	if prefixes := cfg.SecretsManager.Allow; prefixes != nil {
+		s.allow[store.SecretsManager] = readFence(prefixes, allowSecretsPath, store.CheckSecretPrefix, complain)
+	}
 	return s
 }
 

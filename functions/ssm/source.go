@@ -55,9 +55,7 @@ func (r *run) readSource(o *krm.Object) *source {
 		return nil
 	}
 	s.read(seal.ScopeOf(o.Annotations, r.settings.scope))
-	if r.settings.limits != nil {
-		r.settings.limits.check(s)
-	}
+	r.checkReads(s)
 	return s
 }
 

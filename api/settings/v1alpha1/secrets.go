@@ -4,6 +4,9 @@ package v1alpha1
 type SSM struct {
 	// Region is the AWS region, by default that of the AWS environment.
 	Region string `json:"region,omitempty"`
+	// Allow, if it is set, lists the only prefixes under which parameters may be read, by
+	// whole segments. A prefix may hold variables, and {namespace} is the Secret's.
+	Allow []string `json:"allow,omitempty"`
 	// LabelSelector limits the Secrets whose aws-ssm annotations are read.
 	LabelSelector string `json:"labelSelector,omitempty"`
 	// ParametersFile is read in place of AWS.
@@ -13,6 +16,15 @@ type SSM struct {
 	Offline bool `json:"offline,omitempty"`
 	// Timeout bounds the time spent on AWS in one run, as in 2m. It is 45s by default.
 	Timeout string `json:"timeout,omitempty"`
+}
+
+// SecretsManager says whether AWS Secrets Manager is read. The region, the timeout and
+// the files under ssm apply to it too.
+type SecretsManager struct {
+	// Enabled resolves references that start with ref+awssecrets://.
+	Enabled bool `json:"enabled,omitempty"`
+	// Allow is to secrets what ssm.allow is to parameters.
+	Allow []string `json:"allow,omitempty"`
 }
 
 // Sealing says how Secrets are sealed.
@@ -34,6 +46,8 @@ type Limits struct {
 	// Parameters are the prefixes under which Secrets may read, by whole
 	// segments. {namespace} stands for the app's namespace.
 	Parameters []string `json:"parameters,omitempty"`
+	// Secrets are the same for Secrets Manager, where a name need not start with a slash.
+	Secrets []string `json:"secrets,omitempty"`
 	// Roles are the IAM roles that a Secret may assume.
 	Roles []string `json:"roles,omitempty"`
 }
