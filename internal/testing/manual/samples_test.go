@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/precast-krm/precast/internal/krm"
 	"github.com/precast-krm/precast/internal/pipeline"
 	"github.com/precast-krm/precast/internal/testing/manual"
 	"github.com/precast-krm/precast/internal/testing/rendertest"
@@ -58,7 +59,7 @@ func checkManifests(t *testing.T, text string) {
 	t.Helper()
 	dir := rendertest.Write(t, rendertest.File{Path: "sample.yaml", Text: text})
 	sample := filepath.Join(dir, "sample.yaml")
-	options := pipeline.Options{Paths: []string{sample}, Mask: func([]byte) string { return "" }}
+	options := pipeline.Options{Paths: []string{sample}, Mode: krm.Describe}
 	options.Flags.Namespace = "default"
 	if strings.HasPrefix(text, "apiVersion: precast.dev/") {
 		// Of the two places for settings, this is the one that may hold them all.
