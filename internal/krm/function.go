@@ -8,6 +8,8 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/precast-krm/precast/internal/inventory"
 )
 
 // Function is a set of kinds that `precast fn` can pick by name.
@@ -67,6 +69,8 @@ type Run struct {
 	Mode  Mode
 	// Mask returns what [Describe] shows for a literal secret. Call it in the input's order.
 	Mask func(secret []byte) string
+	// Facts are about what the run reads apart from any parent, such as the seed.
+	Facts inventory.Facts
 }
 
 // IsParent reports whether an object is of a kind that precast expands.
@@ -80,6 +84,10 @@ type Family struct {
 	Children []Child
 	// LocalConfig says that the parent must not reach a cluster.
 	LocalConfig bool
+	// Facts are needed only in [Describe] mode.
+	Facts inventory.Facts
+	// Unpatched has the children as they were before any patch. Merging sets it.
+	Unpatched []Child
 }
 
 // Child is a pointer to a struct that embeds TypeMeta and ObjectMeta.

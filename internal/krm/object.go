@@ -33,6 +33,8 @@ type Object struct {
 	tree func() *yamltree.Node
 	// text is nil unless the object was read from plain YAML.
 	text []byte
+	// child is nil unless the object was made from one.
+	child Child
 	// withAnchors is nil unless the object was written with anchors.
 	withAnchors *yamltree.Node
 }
@@ -69,13 +71,13 @@ func FromTree(tree *yamltree.Node, file string) *Object {
 
 // FromChild returns a child as an object.
 func FromChild(child Child) *Object {
-	kind := child.GetObjectKind().GroupVersionKind()
 	return &Object{
-		ID:              ID{GroupKind: kind.GroupKind(), Namespace: child.GetNamespace(), Name: child.GetName()},
-		APIVersion:      kind.GroupVersion().String(),
+		ID:              IDOf(child),
+		APIVersion:      child.GetObjectKind().GroupVersionKind().GroupVersion().String(),
 		Labels:          child.GetLabels(),
 		Annotations:     child.GetAnnotations(),
 		HasOwnNamespace: child.GetNamespace() != "",
+		child:           child,
 		tree:            func() *yamltree.Node { return yamltree.With(yamltree.FromStruct(child), nil, "status") },
 	}
 }

@@ -32,6 +32,8 @@ type Merger struct {
 	Patches   *patch.Set
 	// Host is nil if the result goes to a cluster.
 	Host Host
+	// Families are those of the run, if it is in [krm.Describe] mode.
+	Families []krm.Family
 
 	children    map[*krm.Object][]*krm.Object
 	localConfig map[*krm.Object]bool
@@ -67,11 +69,14 @@ func (m *Merger) expand(ctx context.Context, kind krm.Kind, later krm.Kinds) {
 		for _, child := range family.Children {
 			adopt(child, family.Parent, kind)
 		}
-		family.Children = m.Patches.Apply(family.Children, kind.Protected)
+		family.Unpatched, family.Children = family.Children, m.Patches.Apply(family.Children, kind.Protected)
 		return family
 	})
 	if m.Host != nil {
 		m.Host.Place(families)
+	}
+	if m.Mode == krm.Describe {
+		m.Families = append(m.Families, families...)
 	}
 	newParents := map[schema.GroupKind][]*krm.Object{}
 	for _, family := range families {

@@ -12,6 +12,7 @@ import (
 	"github.com/precast-krm/precast/internal/config"
 	"github.com/precast-krm/precast/internal/host/argocd"
 	"github.com/precast-krm/precast/internal/host/kustomize"
+	"github.com/precast-krm/precast/internal/inventory"
 	"github.com/precast-krm/precast/internal/krm"
 	"github.com/precast-krm/precast/internal/merge"
 	"github.com/precast-krm/precast/internal/patch"
@@ -23,6 +24,11 @@ type Result struct {
 	Objects  []*krm.Object
 	Findings []krm.Finding
 	Failed   bool
+	// Config and Facts, which are the run's own, are set even if it failed.
+	Config *config.Config
+	Facts  inventory.Facts
+	// Families has each parent with its facts, in [krm.Describe] mode.
+	Families []krm.Family
 }
 
 func environment() config.Environment {
@@ -54,8 +60,9 @@ func expand(ctx context.Context, m *merge.Merger, cfg *config.Config, input []*k
 	if cfg.Strict {
 		m.Findings.PromoteWarnings()
 	}
-	if m.Findings.Failed() {
-		return Result{Findings: m.Findings.Sorted(), Failed: true}
+	result := Result{Findings: m.Findings.Sorted(), Failed: m.Findings.Failed(), Config: cfg, Facts: m.Facts}
+	if !result.Failed {
+		result.Objects, result.Families = objects, m.Families
 	}
-	return Result{Objects: objects, Findings: m.Findings.Sorted()}
+	return result
 }
