@@ -49,6 +49,8 @@ One run reports every problem. If there is an error, nothing is written.`,
 	flags.StringVar(&options.Flags.Certificate, "certificate", "",
 		"seal with the Sealed Secrets controller's public certificate in `FILE`")
 	flags.StringVarP(&options.OutputDir, "output", "o", "", "write one file per object into `DIR`")
+	flags.BoolVar(&options.RequireSettings, "require-settings", false,
+		"fail if there is no precast.yaml, rather than use the defaults")
 	flags.BoolVar(&check, "check", false, "with --output: change nothing, and exit 3 if DIR is stale")
 	return command
 }

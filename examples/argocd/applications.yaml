@@ -35,6 +35,9 @@ kind: Application
 metadata:
   name: shop-prod
   namespace: argocd
+  annotations:
+    # Optional. If it is set, it must cover precast.yaml and the bases too.
+    argocd.argoproj.io/manifest-generate-paths: .;../base;../precast.yaml
 spec:
   project: shop
   source:

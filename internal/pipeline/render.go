@@ -7,6 +7,7 @@ import (
 
 	"github.com/precast-krm/precast/internal/config"
 	"github.com/precast-krm/precast/internal/host"
+	"github.com/precast-krm/precast/internal/host/argocd"
 	"github.com/precast-krm/precast/internal/host/kustomize"
 	"github.com/precast-krm/precast/internal/krm"
 	"github.com/precast-krm/precast/internal/repo"
@@ -24,7 +25,9 @@ type Options struct {
 
 	// ConfigFile replaces the nearest precast.yaml.
 	ConfigFile string
-	Flags      config.Flags
+	// RequireSettings makes it an error if there is neither.
+	RequireSettings bool
+	Flags           config.Flags
 
 	// Mode and Mask, which may be nil, go into the [krm.Run].
 	Mode krm.Mode
@@ -46,7 +49,7 @@ func Render(ctx context.Context, options Options) Result {
 	}
 	reader := source.Reader{
 		Reader: krm.Reader{Findings: findings}, Stdin: options.Stdin, Skip: append(cfg.Files(), options.OutputDir),
-		Root: cfg.Root, Kustomize: options.Kustomize, Kinds: m.Kinds,
+		Root: cfg.Root, UnderArgoCD: argocd.FromEnv().Name != "", Kustomize: options.Kustomize, Kinds: m.Kinds,
 	}
 	var input []*krm.Object
 	for _, path := range options.Paths {
@@ -86,6 +89,7 @@ func findSettings(options Options, root repo.Root, findings *krm.Findings) *krm.
 		nearest = file
 	}
 	if nearest == "" {
+		reportNoSettings(options.RequireSettings, findings)
 		return nil
 	}
 	return config.ReadFile(nearest, findings)

@@ -17,6 +17,7 @@ import (
 type walk struct {
 	*Reader
 
+	top  string
 	root repo.Root
 	// barred holds the real paths not to enter: those to skip, and the folders
 	// that led here, as a symlink may lead back to one.
@@ -27,7 +28,7 @@ type walk struct {
 }
 
 func (r *Reader) readFolder(dir string) []*krm.Object {
-	w := walk{Reader: r, root: repo.Of(dir, r.Root), barred: map[string]bool{}}
+	w := walk{Reader: r, top: dir, root: repo.Of(dir, r.Root), barred: map[string]bool{}}
 	for _, path := range slices.DeleteFunc(slices.Clone(r.Skip), func(path string) bool { return path == "" }) {
 		w.barred[repo.Real(path)] = true
 	}
@@ -37,7 +38,7 @@ func (r *Reader) readFolder(dir string) []*krm.Object {
 }
 
 func (w *walk) readFiles() {
-	read := parallel.Map(w.files, func(file string) []*krm.Object { return w.ReadFile(file, krm.SkipOther) })
+	read := parallel.Map(w.files, w.readFolderFile)
 	w.objects, w.files = append(w.objects, slices.Concat(read...)...), nil
 }
 
@@ -57,8 +58,12 @@ func (w *walk) enter(dir, realDir string) {
 	default:
 		w.barred[realDir] = true
 		for _, entry := range entries {
+			path := filepath.Join(dir, entry.Name())
+			if dir == w.top {
+				w.reportLeftOut(path)
+			}
 			if !strings.HasPrefix(entry.Name(), ".") {
-				w.visit(filepath.Join(dir, entry.Name()), filepath.Join(realDir, entry.Name()), entry.Type())
+				w.visit(path, filepath.Join(realDir, entry.Name()), entry.Type())
 			}
 		}
 		delete(w.barred, realDir)
@@ -73,9 +78,8 @@ func (w *walk) visit(path, realPath string, mode fs.FileMode) {
 			mode, realPath, err = info.Mode(), repo.Real(path), w.root.Check(path)
 		}
 	}
-	isManifest := slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(path)))
 	switch {
-	case !isManifest && !mode.IsDir():
+	case !isManifest(path) && !mode.IsDir():
 	case err != nil:
 		w.Findings.AddFileError(path, err)
 	case w.barred[realPath]:
@@ -84,4 +88,8 @@ func (w *walk) visit(path, realPath string, mode fs.FileMode) {
 	case mode.IsRegular():
 		w.files = append(w.files, path)
 	}
+}
+
+func isManifest(path string) bool {
+	return slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(path)))
 }

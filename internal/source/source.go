@@ -24,8 +24,10 @@ type Reader struct {
 	// folder that is, such as the output.
 	Skip []string
 	// Root is the repository's root, if a host says where that is.
-	Root      repo.Root
-	Kustomize kustomize.Options
+	Root repo.Root
+	// UnderArgoCD says that the output is synced, and what it leaves out is pruned.
+	UnderArgoCD bool
+	Kustomize   kustomize.Options
 	// Kinds say which fields must follow the objects that kustomize renames.
 	Kinds krm.Kinds
 }

@@ -1,5 +1,5 @@
 # One plugin for each cluster. List this under `components` in the kustomization
-# that installs Argo CD, in place of deploy/argocd/plugin.
+# that installs Argo CD, in place of deploy/argocd/named-plugin.
 apiVersion: kustomize.config.k8s.io/v1alpha1
 kind: Component
 configMapGenerator:

@@ -1,0 +1,11 @@
+# Adds precast to argocd-repo-server, for the apps that name it and no others. List it
+# under `components` in the kustomization that installs Argo CD, and generate the
+# ConfigMap precast-settings there, with the cluster's precast.yaml and certificate.
+apiVersion: kustomize.config.k8s.io/v1alpha1
+kind: Component
+components:
+  - ../plugin
+configMapGenerator:
+  - name: precast-plugin
+    behavior: replace
+    files: [plugin.yaml]
