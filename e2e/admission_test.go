@@ -18,6 +18,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/precast-krm/precast/api"
+	"github.com/precast-krm/precast/e2e/harness"
 	"github.com/precast-krm/precast/internal/secret/ref"
 )
 
@@ -27,19 +28,19 @@ var referencePrefixes = []string{ref.Prefix, "secret" + ref.Prefix}
 
 // guardedCluster is a cluster that deploy/admission guards. It is not the
 // shared one, because the policy would apply to every test.
-type guardedCluster struct{ *cluster }
+type guardedCluster struct{ *harness.Cluster }
 
 func TestAdmissionPolicy(t *testing.T) {
 	t.Parallel()
-	c := guardedCluster{startCluster(t)}
-	c.ensureNamespace(t, metav1.NamespaceDefault)
+	c := guardedCluster{harness.StartCluster(t)}
+	c.EnsureNamespace(t, metav1.NamespaceDefault)
 	older := secretWith("older", map[string]string{"password": unresolvedReference})
-	c.ensure(t, older)
+	c.Ensure(t, older)
 
-	rendered := command{Args: []string{precastBinary(t), "render", "--strict", "deploy/admission"}, Dir: repoPath()}.mustRun(t)
-	assert.Equal(t, parseManifests(t, c.kubectl(t, "kustomize", repoPath("deploy/admission"))), parseManifests(t, rendered))
-	c.apply(t, rendered)
-	waitFor(t, "the policy to take effect", func() bool { return c.admit(t, map[string]string{"a": unresolvedReference}) != nil })
+	rendered := harness.Command{Args: []string{harness.PrecastBinary(t), "render", "--strict", "deploy/admission"}, Dir: harness.RepoPath()}.MustRun(t)
+	assert.Equal(t, harness.ParseManifests(t, c.Kubectl(t, "kustomize", harness.RepoPath("deploy/admission"))), harness.ParseManifests(t, rendered))
+	c.Apply(t, rendered)
+	harness.WaitFor(t, "the policy to take effect", func() bool { return c.admit(t, map[string]string{"a": unresolvedReference}) != nil })
 
 	t.Run("has no type errors", c.checkTypes)
 	t.Run("refuses a reference whatever follows the prefix", c.checkReferences)
@@ -71,9 +72,9 @@ func requireRefusedEntry(tb testing.TB, err error, entry string) {
 }
 
 func (c guardedCluster) checkTypes(t *testing.T) {
-	c.startControllers(t, "validatingadmissionpolicy-status-controller")
+	c.StartControllers(t, "validatingadmissionpolicy-status-controller")
 	var policy admissionv1.ValidatingAdmissionPolicy
-	waitFor(t, "the policy to be type-checked", func() bool {
+	harness.WaitFor(t, "the policy to be type-checked", func() bool {
 		require.NoError(t, c.Client.Get(t.Context(), client.ObjectKey{Name: "precast-unresolved-references"}, &policy))
 		return policy.Status.TypeChecking != nil
 	})
@@ -113,10 +114,10 @@ func (c guardedCluster) checkNearMisses(t *testing.T) {
 	c.requireAdmitted(t, entries)
 	require.NoError(t, c.admit(t, nil))
 
-	withNull := c.kubectlCommand("create", "--dry-run=server", "-f", "-")
+	withNull := c.KubectlCommand("create", "--dry-run=server", "-f", "-")
 	withNull.Stdin = `{"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "new"},
 		"data": {"none": null}, "stringData": {"password": "` + unresolvedReference + `"}}`
-	assert.Contains(t, withNull.run(t).Stderr, `the entry "password" holds`)
+	assert.Contains(t, withNull.Run(t).Stderr, `the entry "password" holds`)
 }
 
 // requireAdmitted also adds a reference. A policy that fails to evaluate admits
@@ -145,17 +146,17 @@ func (c guardedCluster) checkLargeSecrets(t *testing.T) {
 
 func (c guardedCluster) checkMessage(t *testing.T) {
 	const neighbour = "hunter2-hunter2"
-	page, err := os.ReadFile(repoPath("docs/admission.md"))
+	page, err := os.ReadFile(harness.RepoPath("docs/admission.md"))
 	require.NoError(t, err)
-	c.ensure(t, secretWith("existing", nil))
+	c.Ensure(t, secretWith("existing", nil))
 	encoded := base64.StdEncoding.EncodeToString([]byte(unresolvedReference))
 
 	for _, name := range []string{"new", "existing"} {
 		for _, flag := range []string{"--server-side=false", "--server-side=true"} {
 			for _, entry := range []string{"stringData: {DB_PASSWORD: " + unresolvedReference, "data: {DB_PASSWORD: " + encoded} {
-				apply := c.kubectlCommand("apply", flag, "-f", "-")
+				apply := c.KubectlCommand("apply", flag, "-f", "-")
 				apply.Stdin = secretManifest("name: "+name, entry+", other: "+base64.StdEncoding.EncodeToString([]byte(neighbour))+"}")
-				refused := apply.run(t)
+				refused := apply.Run(t)
 
 				require.NotZero(t, refused.ExitCode)
 				_, message, _ := strings.Cut(refused.Stderr, "denied request: ")

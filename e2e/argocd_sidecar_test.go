@@ -13,6 +13,8 @@ import (
 	"github.com/stretchr/testify/require"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/precast-krm/precast/e2e/harness"
 )
 
 // repoServer has what the sidecar needs of Argo CD's own Deployment.
@@ -42,12 +44,12 @@ func installPlugin(tb testing.TB, example folder, component, rest string) string
 	tb.Helper()
 	example.write(tb, "repo-server.yaml", repoServer)
 	example.write(tb, "kustomization.yaml", "namespace: argocd\nresources: [repo-server.yaml]\ncomponents: ["+component+"]\n"+rest)
-	return mustRun(tb, "kustomize", "build", string(example))
+	return harness.MustRun(tb, "kustomize", "build", string(example))
 }
 
 func repoServerPod(tb testing.TB, installed string) corev1.PodSpec {
 	tb.Helper()
-	return objectsOfKind[appsv1.Deployment](tb, installed, "Deployment")[0].Spec.Template.Spec
+	return harness.ObjectsOfKind[appsv1.Deployment](tb, installed, "Deployment")[0].Spec.Template.Spec
 }
 
 // pluginSpec is the spec of a ConfigManagementPlugin.
@@ -94,7 +96,7 @@ func layOutVolume(tb testing.TB, installed string, volume corev1.Volume) folder 
 		require.NoError(tb, os.Chmod(string(dir), 0o777))
 		return dir
 	}
-	for _, configMap := range objectsOfKind[corev1.ConfigMap](tb, installed, "ConfigMap") {
+	for _, configMap := range harness.ObjectsOfKind[corev1.ConfigMap](tb, installed, "ConfigMap") {
 		for name, text := range configMap.Data {
 			if configMap.Name == volume.ConfigMap.Name {
 				dir.write(tb, "..data/"+name, text)
@@ -112,7 +114,7 @@ type argoApp struct {
 }
 
 // command runs one of the plugin's commands, in a new copy of the repository that has no .git.
-func (s *sidecar) command(tb testing.TB, app argoApp, args []string) command {
+func (s *sidecar) command(tb testing.TB, app argoApp, args []string) harness.Command {
 	tb.Helper()
 	clone := s.Volumes["/tmp"].path(rand.Text())
 	require.NoError(tb, os.CopyFS(clone, os.DirFS(string(app.Repository))))
@@ -130,7 +132,7 @@ func (s *sidecar) command(tb testing.TB, app argoApp, args []string) command {
 	for _, variable := range s.environment(tb, app) {
 		run = append(run, "--env="+variable)
 	}
-	return builtImages(tb).podman(slices.Concat(run, []string{s.container.Image}, args[1:])...)
+	return harness.BuiltImages(tb).Podman(slices.Concat(run, []string{s.container.Image}, args[1:])...)
 }
 
 func (s *sidecar) environment(tb testing.TB, app argoApp) []string {
@@ -147,12 +149,12 @@ func (s *sidecar) environment(tb testing.TB, app argoApp) []string {
 	return env
 }
 
-func (s *sidecar) discover(tb testing.TB, app argoApp) command {
+func (s *sidecar) discover(tb testing.TB, app argoApp) harness.Command {
 	tb.Helper()
 	return s.command(tb, app, s.Plugin.Discover.Find.Command)
 }
 
-func (s *sidecar) generate(tb testing.TB, app argoApp, flags ...string) command {
+func (s *sidecar) generate(tb testing.TB, app argoApp, flags ...string) harness.Command {
 	tb.Helper()
 	return s.command(tb, app, slices.Concat(s.Plugin.Generate.Command, flags))
 }

@@ -10,6 +10,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/precast-krm/precast/e2e/harness"
 )
 
 const withServiceMonitors = ",monitoring.coreos.com/v1,monitoring.coreos.com/v1/ServiceMonitor"
@@ -18,7 +20,7 @@ const withServiceMonitors = ",monitoring.coreos.com/v1,monitoring.coreos.com/v1/
 func installOnePlugin(tb testing.TB) string {
 	tb.Helper()
 	example := copyExample(tb, "argocd")
-	require.NoError(tb, os.CopyFS(example.path("plugin"), os.DirFS(repoPath("deploy/argocd/plugin"))))
+	require.NoError(tb, os.CopyFS(example.path("plugin"), os.DirFS(harness.RepoPath("deploy/argocd/plugin"))))
 	example.write(tb, "plugins/prod/cert.pem", sealingKey().Certificate)
 	return installPlugin(tb, example, "plugin",
 		"configMapGenerator: [{name: precast-settings, files: [plugins/prod/precast.yaml, plugins/prod/cert.pem]}]")
@@ -31,13 +33,13 @@ func TestArgoCDPluginRunsInTheImage(t *testing.T) {
 	require.Equal(t, "precast-v1", plugin.Name)
 	require.EqualValues(t, 999, *plugin.container.SecurityContext.RunAsUser)
 	require.True(t, *plugin.container.SecurityContext.ReadOnlyRootFilesystem)
-	sharedCluster(t).requireRestrictedPods(t, installed)
-	app := argoApp{Repository: folder(repoPath("examples/argocd")), Path: "shop/prod", Namespace: "shop", APIs: withServiceMonitors}
+	harness.SharedCluster(t).RequireRestrictedPods(t, installed)
+	app := argoApp{Repository: folder(harness.RepoPath("examples/argocd")), Path: "shop/prod", Namespace: "shop", APIs: withServiceMonitors}
 
-	assert.Equal(t, "../precast.yaml\n", plugin.discover(t, app).quietly(t))
-	assert.Empty(t, plugin.discover(t, argoApp{Repository: app.Repository, Path: "plugins"}).quietly(t))
+	assert.Equal(t, "../precast.yaml\n", plugin.discover(t, app).Quietly(t))
+	assert.Empty(t, plugin.discover(t, argoApp{Repository: app.Repository, Path: "plugins"}).Quietly(t))
 
-	generated := plugin.generate(t, app).quietly(t)
+	generated := plugin.generate(t, app).Quietly(t)
 	assertAllThreeKinds(t, generated)
 	assertSealed(t, generated, "shop/database", "demo-prod-password")
 	assert.NotContains(t, generated, "local-config")
@@ -47,7 +49,7 @@ func TestArgoCDPluginRunsInTheImage(t *testing.T) {
 	assert.Contains(t, generated, "kind: ServiceMonitor")
 
 	app.APIs = ""
-	again := deployedObjects(t, plugin.generate(t, app).quietly(t))
+	again := deployedObjects(t, plugin.generate(t, app).Quietly(t))
 	for id, o := range objects {
 		if o.GetKind() == "ServiceMonitor" {
 			delete(objects, id)
@@ -61,7 +63,7 @@ func TestArgoCDPluginPerCluster(t *testing.T) {
 	example := copyExample(t, "argocd")
 	example.write(t, "plugins/dev/cert.pem", sealingKey().Certificate)
 	installed := installPlugin(t, example, "plugins", "")
-	sharedCluster(t).requireRestrictedPods(t, installed)
+	harness.SharedCluster(t).RequireRestrictedPods(t, installed)
 	plugins := map[string]*sidecar{}
 	for _, name := range []string{"precast-dev", "precast-prod"} {
 		plugin := newSidecar(t, installed, name)
@@ -83,15 +85,15 @@ func TestArgoCDPluginPerCluster(t *testing.T) {
 		} `json:"spec"`
 	}
 	generated := map[string]string{}
-	for _, a := range objectsOfKind[application](t, example.read(t, "applications.yaml"), "Application") {
+	for _, a := range harness.ObjectsOfKind[application](t, example.read(t, "applications.yaml"), "Application") {
 		require.Contains(t, plugins, a.Spec.Source.Plugin.Name)
 		app := argoApp{Repository: example, Path: a.Spec.Source.Path, Namespace: a.Spec.Destination.Namespace}
-		generated[a.Spec.Destination.Name] = plugins[a.Spec.Source.Plugin.Name].generate(t, app).quietly(t)
+		generated[a.Spec.Destination.Name] = plugins[a.Spec.Source.Plugin.Name].generate(t, app).Quietly(t)
 	}
 	assertSealed(t, generated["dev"], "shop/database", "demo-dev-password")
 	assertAllThreeKinds(t, generated["prod"])
 
-	refused := plugins["precast-dev-v1"].generate(t, argoApp{Repository: example, Path: "shop/prod", Namespace: "shop"}).run(t)
+	refused := plugins["precast-dev-v1"].generate(t, argoApp{Repository: example, Path: "shop/prod", Namespace: "shop"}).Run(t)
 	assert.Equal(t, 1, refused.ExitCode)
 	assert.Empty(t, refused.Stdout)
 	assert.Regexp(t, `^secret.yaml:6: error: Secret shop/database: .*/dev/shop/`, refused.Stderr)
@@ -107,7 +109,7 @@ func TestArgoCDPluginInflatesChartsOnceItHasHelm(t *testing.T) {
 	example.write(t, "precast.yaml", "")
 	example.edit(t, "charts/forum/values.yaml", "//forum/", "//prod/shop/")
 
-	generated := plugin.generate(t, argoApp{Repository: example, Path: ".", Namespace: "shop"}, "--enable-helm").quietly(t)
+	generated := plugin.generate(t, argoApp{Repository: example, Path: ".", Namespace: "shop"}, "--enable-helm").Quietly(t)
 
 	assertSealed(t, generated, "shop/forum-database", "demo-prod-password")
 }
@@ -123,7 +125,7 @@ func TestArgoCDHelmValuesEqualThePatch(t *testing.T) {
 			Volumes         []corev1.Volume
 		}
 	}
-	folder(repoPath("deploy/argocd")).decode(t, "plugin-values.yaml", &values)
+	folder(harness.RepoPath("deploy/argocd")).decode(t, "plugin-values.yaml", &values)
 	installed := installOnePlugin(t)
 	patched := newSidecar(t, installed, "precast")
 

@@ -2,5 +2,5 @@
 // kpt, tor, CoreDNS and others. Run it with `make e2e`, which installs them
 // and cuts the tests off from the network.
 //
-// The files that do not end in _test.go are the harness.
+// Package harness starts those programs.
 package e2e

@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"mvdan.cc/sh/v3/syntax"
 
+	"github.com/precast-krm/precast/e2e/harness"
 	"github.com/precast-krm/precast/internal/testing/manual"
 )
 
@@ -25,7 +26,7 @@ const unknownWord = "1"
 // that is installed here must know the subcommand and the flags.
 func TestDocumentedCommands(t *testing.T) {
 	t.Parallel()
-	for _, page := range manual.Pages(t, repoPath()) {
+	for _, page := range manual.Pages(t, harness.RepoPath()) {
 		for _, block := range page.Blocks {
 			if block.Language != "sh" {
 				continue
@@ -35,7 +36,7 @@ func TestDocumentedCommands(t *testing.T) {
 				for _, words := range simpleCommands(t, strings.ReplaceAll(block.Text, " /tmp/", " "+scratch+"/")) {
 					checkRepositoryPaths(t, words)
 					if args := safeForm(t, words); args != nil {
-						command{Args: args, Dir: repoPath()}.mustRun(t)
+						harness.Command{Args: args, Dir: harness.RepoPath()}.MustRun(t)
 					}
 				}
 			})
@@ -83,7 +84,7 @@ func checkRepositoryPaths(t *testing.T, words []string) {
 	t.Helper()
 	for _, word := range words {
 		if repositoryPath.MatchString(word) && !strings.HasSuffix(word, "...") && !strings.Contains(word, "/"+unknownWord) {
-			_, err := os.Stat(repoPath(word))
+			_, err := os.Stat(harness.RepoPath(word))
 			assert.NoError(t, err, words)
 		}
 	}
@@ -100,12 +101,12 @@ func safeForm(t *testing.T, words []string) []string {
 	case "make":
 		return slices.Concat([]string{program, "--dry-run"}, args)
 	case "precast":
-		program = precastBinary(t)
+		program = harness.PrecastBinary(t)
 		if len(args) > 1 && args[0] == "render" && strings.HasPrefix(args[1], "examples/") && staysOutOfTheCheckout(args) {
 			return slices.Concat([]string{program}, args)
 		}
 	case "precast-status":
-		program = statusWriterBinary(t)
+		program = harness.StatusWriterBinary(t)
 	case "helm", "kpt", "kubectl", "kubeseal", "kustomize":
 	default:
 		return nil

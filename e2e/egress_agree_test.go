@@ -13,6 +13,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/yaml"
 
+	"github.com/precast-krm/precast/e2e/harness"
 	"github.com/precast-krm/precast/internal/testing/rendertest"
 )
 
@@ -49,14 +50,14 @@ func TestEgressRefusesTheResourcesThatTheClusterRefuses(t *testing.T) {
 
 func TestEgressRefusesTheParentsThatTheClusterRefuses(t *testing.T) {
 	t.Parallel()
-	c := sharedCluster(t)
+	c := harness.SharedCluster(t)
 	fields := []string{"envoyClusterMaxConnections: 4294967295", "minReplicas: 2.0", "minReplicas: 2.5", "ipOverride: [null]"}
 	for _, amount := range []string{"0.5", `"0.5"`, "1.0", "1e3", "0x10", `".5"`, `"+1."`, `" 1"`, `""`, "Mi", `"."`, `"1e"`, "1K", "null", "true"} {
 		fields = append(fields, "resources: {limits: {cpu: "+amount+"}}")
 	}
 	for _, field := range fields {
 		parent := plainGateway + "  " + field + "\n"
-		refusal, result := c.validate(t, parseManifests(t, parent)[0]), rendertest.Render(t, parent, "")
+		refusal, result := validate(t, c, harness.ParseManifests(t, parent)[0]), rendertest.Render(t, parent, "")
 		assert.Equal(t, refusal != nil, result.Failed, "%s\ncluster: %v\nprecast: %s", field, refusal, result.Messages)
 	}
 }
@@ -88,13 +89,13 @@ func TestEgressRefusesTheTolerationsThatTheClusterRefuses(t *testing.T) {
 // with a changed pod, or nil if it accepts it.
 func newPodJudge(t *testing.T) func(change func(*corev1.PodSpec)) error {
 	t.Helper()
-	c := sharedCluster(t)
+	c := harness.SharedCluster(t)
 	plain := rendertest.Get[appsv1.Deployment](t, rendertest.Render(t, plainGateway, ""), "Deployment", "plain")
-	plain.Namespace = c.newNamespace(t)
+	plain.Namespace = c.NewNamespace(t)
 	return func(change func(*corev1.PodSpec)) error {
 		deployment := plain.DeepCopy()
 		change(&deployment.Spec.Template.Spec)
-		err := c.validate(t, deployment)
+		err := validate(t, c, deployment)
 		require.True(t, err == nil || apierrors.IsInvalid(err), err)
 		return err
 	}

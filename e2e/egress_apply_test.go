@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/precast-krm/precast/e2e/harness"
 	"github.com/precast-krm/precast/internal/testing/rendertest"
 )
 
@@ -31,15 +32,15 @@ func TestEgressPortOverBothTCPAndUDP(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			cluster := sharedCluster(t)
-			namespace := cluster.newNamespace(t)
+			cluster := harness.SharedCluster(t)
+			namespace := cluster.NewNamespace(t)
 			for _, ports := range c.steps {
-				apply := cluster.kubectlCommand("apply", fmt.Sprint("--server-side=", c.serverSide), "-f", "-")
+				apply := cluster.KubectlCommand("apply", fmt.Sprint("--server-side=", c.serverSide), "-f", "-")
 				apply.Stdin = gatewayIn(t, namespace, strings.Replace(plainGateway, "[{port: 443}]", ports, 1), "")
-				apply.mustRun(t)
+				apply.MustRun(t)
 			}
 			get := func(kind, path string) string {
-				return cluster.kubectl(t, "get", "-n", namespace, kind, "plain", "-o", "jsonpath={"+path+".ports[*].protocol}")
+				return cluster.Kubectl(t, "get", "-n", namespace, kind, "plain", "-o", "jsonpath={"+path+".ports[*].protocol}")
 			}
 			assert.Equal(t, c.want, get("service", ".spec"))
 			assert.Equal(t, c.want, get("deployment", ".spec.template.spec.containers[0]"))
@@ -55,24 +56,24 @@ func TestEgressAppliesOverTheOperatorsGateway(t *testing.T) {
 	recorded, err := os.ReadFile(filepath.Join(recordings, "egress/minimal/recorded.yaml"))
 	require.NoError(t, err)
 
-	c := sharedCluster(t)
-	namespace := c.newNamespace(t)
-	for _, object := range parseManifests(t, string(recorded)) {
+	c := harness.SharedCluster(t)
+	namespace := c.NewNamespace(t)
+	for _, object := range harness.ParseManifests(t, string(recorded)) {
 		if object.GetNamespace() != "" {
 			object.SetNamespace(namespace)
 			object.SetOwnerReferences(nil) // The recordings lack their UIDs.
 			require.NoError(t, c.Client.Create(t.Context(), object))
 		}
 	}
-	c.apply(t, gatewayIn(t, namespace, string(input), ""), "--force-conflicts")
+	c.Apply(t, gatewayIn(t, namespace, string(input), ""), "--force-conflicts")
 
 	// The operator's hook stays beside the distroless image's until it is removed, as docs/egress.md says.
-	distroless := c.kubectlCommand("apply", "--server-side", "--force-conflicts", "-f", "-")
+	distroless := c.KubectlCommand("apply", "--server-side", "--force-conflicts", "-f", "-")
 	distroless.Stdin = gatewayIn(t, namespace, string(input), "envoyproxy/envoy:distroless-v1.40.2")
-	assert.Contains(t, distroless.run(t).Stderr, "may not specify more than 1 handler type")
-	c.kubectl(t, "patch", "deployment", "weather", "-n", namespace, "--type=json", "-p",
+	assert.Contains(t, distroless.Run(t).Stderr, "may not specify more than 1 handler type")
+	c.Kubectl(t, "patch", "deployment", "weather", "-n", namespace, "--type=json", "-p",
 		`[{"op":"replace","path":"/spec/template/spec/containers/0/lifecycle/preStop","value":{"sleep":{"seconds":25}}}]`)
-	distroless.mustRun(t)
+	distroless.MustRun(t)
 }
 
 // gatewayIn renders a parent's children alone.

@@ -18,12 +18,14 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/precast-krm/precast/e2e/harness"
 )
 
 // fluxBuild does what kustomize-controller does before it applies, with the same libraries.
-func fluxBuild(t *testing.T, c *cluster, repository folder) string {
+func fluxBuild(t *testing.T, c *harness.Cluster, repository folder) string {
 	t.Helper()
-	spec := *parseManifests(t, repository.read(t, "clusters/prod/apps.yaml"))[0]
+	spec := *harness.ParseManifests(t, repository.read(t, "clusters/prod/apps.yaml"))[0]
 	path, _, err := unstructured.NestedString(spec.Object, "spec", "path")
 	require.NoError(t, err)
 	artifact := folder(t.TempDir())
@@ -43,11 +45,11 @@ func fluxBuild(t *testing.T, c *cluster, repository folder) string {
 }
 
 // fluxApply returns the objects by what applying them did.
-func fluxApply(t *testing.T, c *cluster, manifests string) map[ssa.Action][]string {
+func fluxApply(t *testing.T, c *harness.Cluster, manifests string) map[ssa.Action][]string {
 	t.Helper()
 	poller := polling.NewStatusPoller(c.Client, c.Client.RESTMapper(), polling.Options{})
 	manager := ssa.NewResourceManager(c.Client, poller, ssa.Owner{Field: "kustomize-controller", Group: "kustomize.toolkit.fluxcd.io"})
-	objects := parseManifests(t, manifests)
+	objects := harness.ParseManifests(t, manifests)
 	require.NoError(t, normalize.UnstructuredList(objects))
 	manager.SetOwnerLabels(objects, "apps", "flux-system")
 	changes, err := manager.ApplyAllStaged(t.Context(), objects, ssa.DefaultApplyOptions())
@@ -57,14 +59,14 @@ func fluxApply(t *testing.T, c *cluster, manifests string) map[ssa.Action][]stri
 
 func TestFluxAppliesTheRenderedFolder(t *testing.T) {
 	t.Parallel()
-	c, example := sharedCluster(t), copyExample(t, "flux")
+	c, example := harness.SharedCluster(t), copyExample(t, "flux")
 	render := []string{"apps", "--parameters", "parameters.yaml"}
-	rendered := renderCommand(t, example, render...).quietly(t)
+	rendered := renderCommand(t, example, render...).Quietly(t)
 	assertAllThreeKinds(t, rendered)
 	require.Contains(t, rendered, "${cluster_name}")
-	count := len(parseManifests(t, rendered))
+	count := len(harness.ParseManifests(t, rendered))
 	pass := func() map[ssa.Action][]string {
-		renderCommand(t, example, append(render, "--output", "rendered")...).quietly(t)
+		renderCommand(t, example, append(render, "--output", "rendered")...).Quietly(t)
 		built := fluxBuild(t, c, example)
 		assertSameObjects(t, strings.ReplaceAll(rendered, "${cluster_name}", "prod"), built)
 		return fluxApply(t, c, built)
@@ -73,14 +75,14 @@ func TestFluxAppliesTheRenderedFolder(t *testing.T) {
 	assert.Len(t, pass()[ssa.CreatedAction], count)
 
 	// What the autoscaler and the status writer set is not Flux's to take back.
-	c.kubectl(t, "scale", "--namespace=gateways", "deployment/mail", "--replicas=7")
-	c.kubectl(t, "label", "--namespace=gateways", "service/mail", "egress.monzo.com/hijack-dns=true", "--overwrite", "--field-manager=precast-status")
+	c.Kubectl(t, "scale", "--namespace=gateways", "deployment/mail", "--replicas=7")
+	c.Kubectl(t, "label", "--namespace=gateways", "service/mail", "egress.monzo.com/hijack-dns=true", "--overwrite", "--field-manager=precast-status")
 	second := pass()
 	assert.Len(t, second[ssa.UnchangedAction], count, second[ssa.ConfiguredAction])
 }
 
 // runWorkflow runs the shell steps of the example's workflow in a new clone, as a runner would.
-func runWorkflow(t *testing.T, remote folder) result {
+func runWorkflow(t *testing.T, remote folder) harness.Result {
 	t.Helper()
 	clone, temp := folder(t.TempDir()), folder(t.TempDir())
 	clone.git(t, "clone", string(remote), ".")
@@ -88,7 +90,7 @@ func runWorkflow(t *testing.T, remote folder) result {
 		Jobs map[string]struct{ Steps []struct{ Run string } }
 	}
 	clone.decode(t, ".github/workflows/render.yaml", &workflow)
-	archive := releaseArchive(t)
+	archive := harness.ReleaseArchive(t)
 	digest := sha256.Sum256([]byte(folder(filepath.Dir(archive)).read(t, filepath.Base(archive))))
 	env := slices.Concat(gitEnv, examplesMoto(t).Env, []string{
 		"RUNNER_TEMP=" + string(temp), "GITHUB_PATH=" + temp.path("path"),
@@ -96,13 +98,13 @@ func runWorkflow(t *testing.T, remote folder) result {
 	})
 	temp.write(t, "path", "")
 	for _, step := range workflow.Jobs["render"].Steps {
-		path := pathWith(strings.TrimSpace(temp.read(t, "path")))
-		r := command{Dir: string(clone), Env: append(env, path), Args: []string{"bash", "-e", "-c", step.Run}}.run(t)
+		path := harness.PathWith(strings.TrimSpace(temp.read(t, "path")))
+		r := harness.Command{Dir: string(clone), Env: append(env, path), Args: []string{"bash", "-e", "-c", step.Run}}.Run(t)
 		if r.ExitCode != 0 {
 			return r
 		}
 	}
-	return result{}
+	return harness.Result{}
 }
 
 func TestFluxWorkflowCommitsWhenAParameterChanges(t *testing.T) {

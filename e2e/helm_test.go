@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+
+	"github.com/precast-krm/precast/e2e/harness"
 )
 
 func TestHelmTemplateAndHelmChartsAgree(t *testing.T) {
@@ -13,20 +15,20 @@ func TestHelmTemplateAndHelmChartsAgree(t *testing.T) {
 	example := copyExample(t, "helm")
 	example.write(t, "cert.pem", sealingKey().Certificate)
 	pipe := renderCommand(t, example, "-")
-	pipe.Stdin = mustRun(t, "helm", "template", "forum", example.path("charts/forum"))
+	pipe.Stdin = harness.MustRun(t, "helm", "template", "forum", example.path("charts/forum"))
 
-	piped := pipe.quietly(t)
+	piped := pipe.Quietly(t)
 
 	assertAllThreeKinds(t, piped)
 	assertSealed(t, piped, "forum/forum-database", "demo-db-password")
 	assert.Contains(t, deployedObjects(t, piped), "Deployment forum/forum-tor-daemon")
-	assertSameObjects(t, piped, renderCommand(t, example, "--enable-helm", ".").quietly(t))
+	assertSameObjects(t, piped, renderCommand(t, example, "--enable-helm", ".").Quietly(t))
 }
 
 func TestHelmFindingsNameTheObject(t *testing.T) {
 	t.Parallel()
 	example := copyExample(t, "helm")
 	example.edit(t, "kustomization.yaml", "  releaseName: forum\n", "  releaseName: forum\n  valuesInline: {mailHost: not_a host}\n")
-	assert.Contains(t, renderCommand(t, example, "--enable-helm", ".").mustFail(t),
+	assert.Contains(t, renderCommand(t, example, "--enable-helm", ".").MustFail(t),
 		"kustomization.yaml: error: ExternalService forum-mail: spec.dnsName: ")
 }

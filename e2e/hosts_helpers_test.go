@@ -15,6 +15,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/yaml"
+
+	"github.com/precast-krm/precast/e2e/harness"
 )
 
 // folder is a temporary folder that a test edits as a user would.
@@ -24,7 +26,7 @@ type folder string
 func copyExample(tb testing.TB, name string) folder {
 	tb.Helper()
 	dir := filepath.Join(tb.TempDir(), name)
-	require.NoError(tb, os.CopyFS(dir, os.DirFS(repoPath("examples", name))))
+	require.NoError(tb, os.CopyFS(dir, os.DirFS(harness.RepoPath("examples", name))))
 	return folder(dir)
 }
 
@@ -69,40 +71,23 @@ func (f folder) files(tb testing.TB) map[string]string {
 	return files
 }
 
-// quietly runs a command that must succeed with no message, and returns its standard output.
-func (c command) quietly(tb testing.TB) string {
-	tb.Helper()
-	r := c.run(tb)
-	require.Empty(tb, r.Stderr)
-	require.Zero(tb, r.ExitCode)
-	return r.Stdout
-}
-
-// mustFail runs a command that must fail, and returns its standard error.
-func (c command) mustFail(tb testing.TB) string {
-	tb.Helper()
-	r := c.run(tb)
-	require.NotZero(tb, r.ExitCode, r.Stderr)
-	return r.Stderr
-}
-
 // renderCommand is `precast render`, run in a folder.
-func renderCommand(tb testing.TB, in folder, args ...string) command {
+func renderCommand(tb testing.TB, in folder, args ...string) harness.Command {
 	tb.Helper()
-	return command{Dir: string(in), Args: append([]string{precastBinary(tb), "render"}, args...)}
+	return harness.Command{Dir: string(in), Args: append([]string{harness.PrecastBinary(tb), "render"}, args...)}
 }
 
 // precastOnPath is the environment of a host that runs precast by name.
 func precastOnPath(tb testing.TB) []string {
 	tb.Helper()
-	return []string{pathWith(filepath.Dir(precastBinary(tb)))}
+	return []string{harness.PathWith(filepath.Dir(harness.PrecastBinary(tb)))}
 }
 
 // deployedObjects returns all but the local config, by "Kind namespace/name".
 func deployedObjects(tb testing.TB, manifests string) map[string]*unstructured.Unstructured {
 	tb.Helper()
 	objects := map[string]*unstructured.Unstructured{}
-	for _, o := range parseManifests(tb, manifests) {
+	for _, o := range harness.ParseManifests(tb, manifests) {
 		if o.GetAnnotations()["config.kubernetes.io/local-config"] != "true" {
 			id := o.GetKind() + " " + o.GetNamespace() + "/" + o.GetName()
 			require.NotContains(tb, objects, id)
@@ -126,7 +111,7 @@ func assertSameObjects(tb testing.TB, expected, actual string) {
 func assertAllThreeKinds(tb testing.TB, manifests string) {
 	tb.Helper()
 	parents := map[string]bool{}
-	for _, o := range parseManifests(tb, manifests) {
+	for _, o := range harness.ParseManifests(tb, manifests) {
 		if kind, _, isChild := strings.Cut(o.GetAnnotations()["precast.dev/owner"], "/"); isChild {
 			parents[kind] = true
 		}
@@ -145,17 +130,17 @@ func assertSealed(tb testing.TB, manifests, id, password string) {
 	assert.NotContains(tb, manifests, password)
 }
 
-var theExamplesMoto shared[*moto]
+var theExamplesMoto harness.Shared[*moto]
 
 // examplesMoto returns a server that holds what the examples' parameters files hold.
 func examplesMoto(tb testing.TB) *moto {
 	tb.Helper()
-	return theExamplesMoto.get(tb, func(tb testing.TB) *moto {
+	return theExamplesMoto.Get(tb, func(tb testing.TB) *moto {
 		tb.Helper()
 		server := startMoto(tb)
 		for _, example := range []string{"argocd", "flux", "kpt", "kustomize/prod"} {
 			var parameters []struct{ Name, Value string }
-			folder(repoPath("examples", example)).decode(tb, "parameters.yaml", &parameters)
+			folder(harness.RepoPath("examples", example)).decode(tb, "parameters.yaml", &parameters)
 			for _, p := range parameters {
 				server.put(tb, p.Name, p.Value)
 			}

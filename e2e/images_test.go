@@ -15,13 +15,15 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/precast-krm/precast/e2e/harness"
 )
 
 // imageFiles returns the regular files of an image, by path.
-func imageFiles(tb testing.TB, images engine, image string) map[string]string {
+func imageFiles(tb testing.TB, images harness.Engine, image string) map[string]string {
 	tb.Helper()
-	container := strings.TrimSpace(images.podman("create", "--network=none", image).mustRun(tb))
-	archive := tar.NewReader(strings.NewReader(images.podman("export", container).mustRun(tb)))
+	container := strings.TrimSpace(images.Podman("create", "--network=none", image).MustRun(tb))
+	archive := tar.NewReader(strings.NewReader(images.Podman("export", container).MustRun(tb)))
 	files := map[string]string{}
 	for {
 		header, err := archive.Next()
@@ -38,27 +40,27 @@ func imageFiles(tb testing.TB, images engine, image string) map[string]string {
 }
 
 // assertMinimalImage checks that an image runs one program, as nobody, and holds little else.
-func assertMinimalImage(tb testing.TB, images engine, image, program, version string) {
+func assertMinimalImage(tb testing.TB, images harness.Engine, image, program, version string) {
 	tb.Helper()
 	const certificates = "etc/ssl/certs/ca-certificates.crt"
 	files := imageFiles(tb, images, image)
 	assert.Equal(tb, []string{"LICENSE", "etc/group", "etc/passwd", certificates, "usr/local/bin/" + program}, slices.Sorted(maps.Keys(files)))
 	assert.True(tb, x509.NewCertPool().AppendCertsFromPEM([]byte(files[certificates])))
-	assert.Equal(tb, "65534:65534\n", images.podman("inspect", "--format={{.Config.User}}", image).mustRun(tb))
-	assert.Contains(tb, images.podman("run", "--rm", "--network=none", "--read-only", "--user=nobody", image, "--version").mustRun(tb), version)
+	assert.Equal(tb, "65534:65534\n", images.Podman("inspect", "--format={{.Config.User}}", image).MustRun(tb))
+	assert.Contains(tb, images.Podman("run", "--rm", "--network=none", "--read-only", "--user=nobody", image, "--version").MustRun(tb), version)
 }
 
 func TestImagesHoldOneProgramAndRunAsNobody(t *testing.T) {
 	t.Parallel()
 	for _, name := range []string{"precast", "precast-status"} {
-		assertMinimalImage(t, builtImages(t), name, name, releaseVersion)
+		assertMinimalImage(t, harness.BuiltImages(t), name, name, harness.ReleaseVersion)
 	}
 }
 
 func TestImagesOfFunctionsDifferOnlyInTheirEntrypoint(t *testing.T) {
 	t.Parallel()
 	inspect := func(image, format string) string {
-		return builtImages(t).podman("inspect", "--format="+format, image).mustRun(t)
+		return harness.BuiltImages(t).Podman("inspect", "--format="+format, image).MustRun(t)
 	}
 	const rest = "{{.RootFS.Layers}} {{.Config.User}} {{.Config.Env}}"
 	expected := inspect("precast", rest)
@@ -69,13 +71,13 @@ func TestImagesOfFunctionsDifferOnlyInTheirEntrypoint(t *testing.T) {
 
 func TestImagesSayWhichArchitectureTheyAreFor(t *testing.T) {
 	t.Parallel()
-	images := newEngine(t)
+	images := harness.NewEngine(t)
 	for _, arch := range []string{"amd64", "arm64"} {
 		// These stand in for programs, which would take minutes to cross-compile.
-		files := writeFiles(t, map[string]string{"precast": arch, "precast-status": arch, "ca-certificates.crt": ""})
+		files := harness.WriteFiles(t, map[string]string{"precast": arch, "precast-status": arch, "ca-certificates.crt": ""})
 		for _, target := range []string{"ssm", "status"} {
-			images.podman("build", "--target="+target, "--platform=linux/"+arch, "--build-context=files="+files, "--tag=built", repoPath()).mustRun(t)
-			assert.Equal(t, arch+"\n", images.podman("inspect", "--format={{.Architecture}}", "built").mustRun(t), target)
+			images.Podman("build", "--target="+target, "--platform=linux/"+arch, "--build-context=files="+files, "--tag=built", harness.RepoPath()).MustRun(t)
+			assert.Equal(t, arch+"\n", images.Podman("inspect", "--format={{.Architecture}}", "built").MustRun(t), target)
 		}
 	}
 }
@@ -83,25 +85,25 @@ func TestImagesSayWhichArchitectureTheyAreFor(t *testing.T) {
 func TestImagesRenderTheQuickstart(t *testing.T) {
 	t.Parallel()
 	example := copyExample(t, "quickstart")
-	run := builtImages(t).podman("run", "--rm", "--network=none", "--volume="+string(example)+":/work:ro", "precast", "render", ".")
-	assert.Equal(t, renderCommand(t, example, ".").quietly(t), run.quietly(t))
+	run := harness.BuiltImages(t).Podman("run", "--rm", "--network=none", "--volume="+string(example)+":/work:ro", "precast", "render", ".")
+	assert.Equal(t, renderCommand(t, example, ".").Quietly(t), run.Quietly(t))
 }
 
 // No image can be pulled here. What stands in for golang is an empty one, with
 // this machine's shell, Go and caches mounted into it.
 func TestImagesBuildFromSource(t *testing.T) {
 	t.Parallel()
-	distDir(t) // fills the build cache
-	images := newEngine(t)
-	goEnv := strings.Fields(mustRun(t, "go", "env", "GOROOT", "GOMODCACHE", "GOCACHE"))
+	harness.DistDir(t) // fills the build cache
+	images := harness.NewEngine(t)
+	goEnv := strings.Fields(harness.MustRun(t, "go", "env", "GOROOT", "GOMODCACHE", "GOCACHE"))
 	root, modules, cache := goEnv[0], goEnv[1], goEnv[2]
-	base := writeFiles(t, map[string]string{
+	base := harness.WriteFiles(t, map[string]string{
 		"etc/ssl/certs/ca-certificates.crt": folder("/etc/ssl/certs").read(t, "ca-certificates.crt"),
 		"tmp/.keep":                         "",
 		"Dockerfile": "FROM scratch\nCOPY . /\nENV GOPROXY=off PATH=" + root + "/bin:/bin" +
 			" GOMODCACHE=" + modules + " GOCACHE=" + cache,
 	})
-	images.podman("build", "--tag=localhost/golang", base).mustRun(t)
+	images.Podman("build", "--tag=localhost/golang", base).MustRun(t)
 
 	build := []string{
 		"build", "--network=none", "--tag=precast", "--volume=" + cache + ":" + cache,
@@ -110,7 +112,7 @@ func TestImagesBuildFromSource(t *testing.T) {
 	for _, dir := range existingPaths("/bin", "/lib", "/lib64", root, modules) {
 		build = append(build, "--volume="+dir+":"+dir+":ro")
 	}
-	images.podman(append(build, repoPath())...).mustRun(t)
+	images.Podman(append(build, harness.RepoPath())...).MustRun(t)
 
 	assertMinimalImage(t, images, "precast", "precast", "from-source")
 }

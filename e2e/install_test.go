@@ -12,6 +12,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/precast-krm/precast/e2e/harness"
 )
 
 // gitEnv keeps the user's own settings, such as signing and hooks, away from git.
@@ -23,27 +25,27 @@ var gitEnv = []string{
 
 func (f folder) git(tb testing.TB, args ...string) string {
 	tb.Helper()
-	return strings.TrimSpace(command{Dir: string(f), Env: gitEnv, Args: append([]string{"git"}, args...)}.mustRun(tb))
+	return strings.TrimSpace(harness.Command{Dir: string(f), Env: gitEnv, Args: append([]string{"git"}, args...)}.MustRun(tb))
 }
 
 // assertRendersQuickstart runs an installed binary outside the checkout.
 func assertRendersQuickstart(t *testing.T, binary string) {
 	t.Helper()
 	example := copyExample(t, "quickstart")
-	rendered := command{Dir: string(example), Args: []string{binary, "render", "."}}.quietly(t)
+	rendered := harness.Command{Dir: string(example), Args: []string{binary, "render", "."}}.Quietly(t)
 	assertAllThreeKinds(t, rendered)
-	assert.Equal(t, renderCommand(t, example, ".").quietly(t), rendered)
+	assert.Equal(t, renderCommand(t, example, ".").Quietly(t), rendered)
 }
 
 func TestInstallFromAnArchive(t *testing.T) {
 	t.Parallel()
-	check := command{Dir: distDir(t), Args: []string{"sha256sum", "--check", "--strict", "checksums.txt"}}
-	assert.Equal(t, filepath.Base(releaseArchive(t))+": OK\n", check.mustRun(t))
+	check := harness.Command{Dir: harness.DistDir(t), Args: []string{"sha256sum", "--check", "--strict", "checksums.txt"}}
+	assert.Equal(t, filepath.Base(harness.ReleaseArchive(t))+": OK\n", check.MustRun(t))
 
 	bin := folder(t.TempDir())
-	assert.Equal(t, "LICENSE\nprecast\nprecast-status\n", mustRun(t, "tar", "-xvzf", releaseArchive(t), "-C", string(bin)))
+	assert.Equal(t, "LICENSE\nprecast\nprecast-status\n", harness.MustRun(t, "tar", "-xvzf", harness.ReleaseArchive(t), "-C", string(bin)))
 	for _, program := range []string{"precast", "precast-status"} {
-		assert.Contains(t, mustRun(t, bin.path(program), "--version"), releaseVersion)
+		assert.Contains(t, harness.MustRun(t, bin.path(program), "--version"), harness.ReleaseVersion)
 	}
 	assertRendersQuickstart(t, bin.path("precast"))
 }
@@ -51,15 +53,15 @@ func TestInstallFromAnArchive(t *testing.T) {
 func TestInstallWithGo(t *testing.T) {
 	t.Parallel()
 	const module = "github.com/precast-krm/precast"
-	precastBinary(t) // fills the build cache
+	harness.PrecastBinary(t) // fills the build cache
 	remote := folder(t.TempDir())
 	remote.git(t, "init", "--bare")
-	remote.git(t, "--work-tree="+repoPath(), "add", "--all")
-	remote.git(t, "--work-tree="+repoPath(), "commit", "--message=The checkout as it is now")
+	remote.git(t, "--work-tree="+harness.RepoPath(), "add", "--all")
+	remote.git(t, "--work-tree="+harness.RepoPath(), "commit", "--message=The checkout as it is now")
 	commit := remote.git(t, "rev-parse", "HEAD")
 
 	// With another module cache, every dependency would be compiled again.
-	cache := folder(strings.TrimSpace(mustRun(t, "go", "env", "GOMODCACHE")))
+	cache := folder(strings.TrimSpace(harness.MustRun(t, "go", "env", "GOMODCACHE")))
 	t.Cleanup(func() {
 		clone := fmt.Sprintf("cache/vcs/%x", sha256.Sum256([]byte("git3:https://"+module)))
 		for _, name := range []string{filepath.Dir(module), "cache/download/" + module, clone, clone + ".info", clone + ".lock"} {
@@ -67,20 +69,20 @@ func TestInstallWithGo(t *testing.T) {
 		}
 	})
 	bin := folder(t.TempDir())
-	command{
+	harness.Command{
 		Dir:  string(bin),
 		Args: []string{"go", "install", "-modcacherw", "-ldflags=-s -w", module + "/cmd/precast@" + commit},
 		Env: append([]string{
 			"GOBIN=" + string(bin), "GOPRIVATE=" + module, "GONOPROXY=" + module, "GOSUMDB=off", "GOPROXY=file://" + cache.path("cache/download"),
 			"GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=url.file://" + string(remote) + ".insteadOf", "GIT_CONFIG_VALUE_0=https://" + module,
 		}, gitEnv...),
-	}.mustRun(t)
+	}.MustRun(t)
 
-	assert.Contains(t, mustRun(t, bin.path("precast"), "--version"), commit[:12])
+	assert.Contains(t, harness.MustRun(t, bin.path("precast"), "--version"), commit[:12])
 	assertRendersQuickstart(t, bin.path("precast"))
 }
 
 func TestInstallScriptsPassShellcheck(t *testing.T) {
 	t.Parallel()
-	assert.Empty(t, mustRun(t, "shellcheck", repoPath("release/archives"), repoPath("release/images")))
+	assert.Empty(t, harness.MustRun(t, "shellcheck", harness.RepoPath("release/archives"), harness.RepoPath("release/images")))
 }

@@ -13,23 +13,25 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/precast-krm/precast/e2e/harness"
 )
 
 // kptRender runs from outside the package, where a function is furthest from its files.
-func kptRender(tb testing.TB, pkg folder) command {
+func kptRender(tb testing.TB, pkg folder) harness.Command {
 	tb.Helper()
-	return command{Dir: tb.TempDir(), Env: precastOnPath(tb), Args: []string{"kpt", "fn", "render", "--allow-exec", string(pkg)}}
+	return harness.Command{Dir: tb.TempDir(), Env: precastOnPath(tb), Args: []string{"kpt", "fn", "render", "--allow-exec", string(pkg)}}
 }
 
-func kptWithImages(tb testing.TB, args ...string) command {
+func kptWithImages(tb testing.TB, args ...string) harness.Command {
 	tb.Helper()
-	return command{Env: slices.Concat(builtImages(tb).Env, examplesMoto(tb).Env), Args: append([]string{"kpt", "fn"}, args...)}
+	return harness.Command{Env: slices.Concat(harness.BuiltImages(tb).Env, examplesMoto(tb).Env), Args: append([]string{"kpt", "fn"}, args...)}
 }
 
 // kptObjects returns a package's resources as kpt reads them.
 func kptObjects(tb testing.TB, pkg folder) string {
 	tb.Helper()
-	return mustRun(tb, "kpt", "fn", "source", "--output=unwrap", string(pkg))
+	return harness.MustRun(tb, "kpt", "fn", "source", "--output=unwrap", string(pkg))
 }
 
 func childrenFiles(tb testing.TB, pkg folder) []string {
@@ -41,25 +43,25 @@ func childrenFiles(tb testing.TB, pkg folder) []string {
 func TestKptRenderByExec(t *testing.T) {
 	t.Parallel()
 	pkg := copyExample(t, "kpt")
-	rendered := renderCommand(t, pkg, ".").quietly(t)
+	rendered := renderCommand(t, pkg, ".").Quietly(t)
 	assertAllThreeKinds(t, rendered)
 
-	kptRender(t, pkg).mustRun(t)
+	kptRender(t, pkg).MustRun(t)
 	assertSameObjects(t, rendered, kptObjects(t, pkg))
 	assert.Equal(t, []string{"externalservice_mail.precast.yaml", "onionservice_blog.precast.yaml", "secret_database.precast.yaml"}, childrenFiles(t, pkg))
-	assertSameObjects(t, rendered, renderCommand(t, pkg, ".").quietly(t))
+	assertSameObjects(t, rendered, renderCommand(t, pkg, ".").Quietly(t))
 
 	first := pkg.files(t)
-	kptRender(t, pkg).mustRun(t)
+	kptRender(t, pkg).MustRun(t)
 	assert.Equal(t, first, pkg.files(t), "a second render changed the package")
 }
 
 func TestKptEvalByExec(t *testing.T) {
 	t.Parallel()
 	pkg := copyExample(t, "kpt")
-	rendered := renderCommand(t, pkg, ".").quietly(t)
+	rendered := renderCommand(t, pkg, ".").Quietly(t)
 	eval := func(args ...string) {
-		command{Dir: string(pkg), Env: precastOnPath(t), Args: append([]string{"kpt", "fn", "eval", "--exec"}, args...)}.mustRun(t)
+		harness.Command{Dir: string(pkg), Env: precastOnPath(t), Args: append([]string{"kpt", "fn", "eval", "--exec"}, args...)}.MustRun(t)
 	}
 
 	eval("precast", "--", "ssm.parametersFile=parameters.yaml", "sealing.certificateFile=cert.pem", "sealing.seed=/precast/seal-seed")
@@ -76,25 +78,25 @@ func TestKptByImage(t *testing.T) {
 	t.Parallel()
 	pkg, certificate := copyExample(t, "kpt"), sealingKey().Certificate
 	pkg.write(t, "cert.pem", certificate)
-	rendered := renderCommand(t, pkg, ".").quietly(t)
+	rendered := renderCommand(t, pkg, ".").Quietly(t)
 	pkg.edit(t, "Kptfile", "exec: precast\n    configPath: precast.yaml",
 		`image: localhost/precast
     configMap:
       ssm.offline: "true"
       sealing.certificate: `+strconv.Quote(certificate))
 	render := kptWithImages(t, "render", string(pkg))
-	assert.Contains(t, render.mustFail(t), "the input has no SealedSecret of this name to keep")
+	assert.Contains(t, render.MustFail(t), "the input has no SealedSecret of this name to keep")
 
 	kptWithImages(t, "eval", string(pkg), "--image=localhost/precast-ssm", "--network",
 		"-e", "AWS_ACCESS_KEY_ID", "-e", "AWS_SECRET_ACCESS_KEY", "-e", "AWS_ENDPOINT_URL", "-e", "AWS_REGION",
-		"--", "sealing.certificate="+certificate, "sealing.seed=/precast/seal-seed").mustRun(t)
+		"--", "sealing.certificate="+certificate, "sealing.seed=/precast/seal-seed").MustRun(t)
 	assert.Equal(t, []string{"secret_database.precast.yaml"}, childrenFiles(t, pkg))
 	assertSealed(t, kptObjects(t, pkg), "blog/database", "demo-db-password")
 
-	render.mustRun(t)
+	render.MustRun(t)
 	assertSameObjects(t, rendered, kptObjects(t, pkg))
 	first := pkg.files(t)
-	render.mustRun(t)
+	render.MustRun(t)
 	assert.Equal(t, first, pkg.files(t), "a second render changed the package")
 }
 
@@ -102,7 +104,7 @@ func TestKptRemovesTheChildrenOfParentsThatChange(t *testing.T) {
 	t.Parallel()
 	pkg := copyExample(t, "kpt")
 	pkg.edit(t, "onion.yaml", "spec:\n", "spec:\n  serviceMonitor: true\n")
-	kptRender(t, pkg).mustRun(t)
+	kptRender(t, pkg).MustRun(t)
 	require.Contains(t, pkg.read(t, "onionservice_blog.precast.yaml"), "kind: ServiceMonitor")
 
 	pkg.edit(t, "egress.yaml", "name: mail", "name: post")
@@ -110,7 +112,7 @@ func TestKptRemovesTheChildrenOfParentsThatChange(t *testing.T) {
 	pkg.edit(t, "onion.yaml", "  serviceMonitor: true\n", "")
 	require.NoError(t, os.Mkdir(pkg.path("tor"), 0o755))
 	require.NoError(t, os.Rename(pkg.path("onion.yaml"), pkg.path("tor/onion.yaml")))
-	kptRender(t, pkg).mustRun(t)
+	kptRender(t, pkg).MustRun(t)
 
 	assert.Equal(t, []string{"externalservice_post.precast.yaml", "tor/onionservice_blog.precast.yaml"}, childrenFiles(t, pkg))
 	objects := kptObjects(t, pkg)
@@ -122,12 +124,12 @@ func TestKptRemovesTheChildrenOfParentsThatChange(t *testing.T) {
 func TestKptFailingRenderChangesNoResource(t *testing.T) {
 	t.Parallel()
 	pkg := copyExample(t, "kpt")
-	kptRender(t, pkg).mustRun(t)
+	kptRender(t, pkg).MustRun(t)
 	pkg.edit(t, "egress.yaml", "name: mail", "name: post")
 	pkg.edit(t, "onion.yaml", "name: http", "name: https")
 	before := pkg.files(t)
 
-	messages := kptRender(t, pkg).mustFail(t)
+	messages := kptRender(t, pkg).MustFail(t)
 
 	assert.Contains(t, messages, `"onion.yaml:16: error: OnionService blog/blog: spec.rules[0].backend.service.port`)
 	after := pkg.files(t)
@@ -170,9 +172,9 @@ stringData:
 	pkg := copyExample(t, "kpt")
 	pkg.write(t, "egress.yaml", gateway)
 	pkg.write(t, "secret.yaml", secret)
-	rendered := renderCommand(t, pkg, ".").quietly(t)
+	rendered := renderCommand(t, pkg, ".").Quietly(t)
 
-	kptRender(t, pkg).mustRun(t)
+	kptRender(t, pkg).MustRun(t)
 
 	// kpt's own writer spells out the merge key's tag, whatever the function does.
 	assert.Equal(t, gateway, strings.Replace(pkg.read(t, "egress.yaml"), "!!merge ", "", 1))
@@ -186,14 +188,14 @@ func TestKptSelectors(t *testing.T) {
 	pkg := copyExample(t, "kpt")
 	pkg.edit(t, "egress.yaml", "  name: mail\n", "  name: mail\n  labels: {team: blog}\n")
 	pkg.write(t, "Kptfile", pkg.read(t, "Kptfile")+"    selectors:\n    - labels: {team: blog}\n")
-	kptRender(t, pkg).mustRun(t)
+	kptRender(t, pkg).MustRun(t)
 	require.Equal(t, []string{"externalservice_mail.precast.yaml"}, childrenFiles(t, pkg))
 	first := pkg.files(t)
-	kptRender(t, pkg).mustRun(t)
+	kptRender(t, pkg).MustRun(t)
 	assert.Equal(t, first, pkg.files(t), "a second render changed the package")
 
 	pkg.edit(t, "egress.yaml", "team: blog", "team: other")
-	hidden := kptRender(t, pkg).run(t)
+	hidden := kptRender(t, pkg).Run(t)
 	assert.Zero(t, hidden.ExitCode)
 	assert.Contains(t, hidden.Stderr, "ExternalService mail is gone, or the function's selectors hide it")
 	assert.Equal(t, first["externalservice_mail.precast.yaml"], pkg.read(t, "externalservice_mail.precast.yaml"))
@@ -203,8 +205,8 @@ func TestKptSelectorsThatHideChildrenAreAnError(t *testing.T) {
 	t.Parallel()
 	pkg := copyExample(t, "kpt")
 	pkg.write(t, "Kptfile", pkg.read(t, "Kptfile")+"    selectors:\n    - kind: ExternalService\n")
-	kptRender(t, pkg).mustRun(t)
-	assert.Contains(t, kptRender(t, pkg).mustFail(t), "externalservice_mail.precast.yaml: error: the function's selectors hide children")
+	kptRender(t, pkg).MustRun(t)
+	assert.Contains(t, kptRender(t, pkg).MustFail(t), "externalservice_mail.precast.yaml: error: the function's selectors hide children")
 }
 
 func TestKptSubpackages(t *testing.T) {
@@ -215,7 +217,7 @@ func TestKptSubpackages(t *testing.T) {
 		"pipeline:\n  mutators:\n  - exec: precast fn egress\n    configMap: {egress.namespace: gateways}\n")
 	top.write(t, "egress.yaml", strings.Replace(sub.read(t, "egress.yaml"), "name: mail", "name: post", 1))
 
-	kptRender(t, top).mustRun(t)
+	kptRender(t, top).MustRun(t)
 
 	assert.Equal(t, []string{
 		"externalservice_post.precast.yaml", "kpt/externalservice_mail.precast.yaml",
@@ -223,10 +225,10 @@ func TestKptSubpackages(t *testing.T) {
 	}, childrenFiles(t, top))
 	assert.NotContains(t, kptObjects(t, top), "egress-operator-system", "the outer package's settings come last")
 	first := top.files(t)
-	kptRender(t, top).mustRun(t)
+	kptRender(t, top).MustRun(t)
 	assert.Equal(t, first, top.files(t), "a second render changed the package")
 
 	sub.edit(t, "Kptfile", "exec: precast", "exec: precast fn onion")
 	sub.edit(t, "egress.yaml", "587", "0")
-	assert.Contains(t, kptRender(t, top).mustFail(t), `"kpt/egress.yaml:8: error: ExternalService mail: spec.ports[0].port`)
+	assert.Contains(t, kptRender(t, top).MustFail(t), `"kpt/egress.yaml:8: error: ExternalService mail: spec.ports[0].port`)
 }

@@ -14,33 +14,35 @@ import (
 	"github.com/stretchr/testify/require"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/precast-krm/precast/e2e/harness"
 )
 
-func kustomizeExec(tb testing.TB, in folder, path string) command {
+func kustomizeExec(tb testing.TB, in folder, path string) harness.Command {
 	tb.Helper()
-	return command{Dir: string(in), Env: precastOnPath(tb), Args: []string{"kustomize", "build", "--enable-alpha-plugins", "--enable-exec", path}}
+	return harness.Command{Dir: string(in), Env: precastOnPath(tb), Args: []string{"kustomize", "build", "--enable-alpha-plugins", "--enable-exec", path}}
 }
 
-func kustomizeContainers(tb testing.TB, in folder, path string) command {
+func kustomizeContainers(tb testing.TB, in folder, path string) harness.Command {
 	tb.Helper()
-	return command{
+	return harness.Command{
 		Dir:  string(in),
-		Env:  slices.Concat(builtImages(tb).Env, examplesMoto(tb).Env),
+		Env:  slices.Concat(harness.BuiltImages(tb).Env, examplesMoto(tb).Env),
 		Args: []string{"kustomize", "build", "--enable-alpha-plugins", "--network", path},
 	}
 }
 
 func TestKustomizeExampleEqualsRender(t *testing.T) {
 	t.Parallel()
-	example := folder(repoPath("examples/kustomize"))
-	rendered := renderCommand(t, example, "prod").quietly(t)
+	example := folder(harness.RepoPath("examples/kustomize"))
+	rendered := renderCommand(t, example, "prod").Quietly(t)
 	assertAllThreeKinds(t, rendered)
 
 	t.Run("exec", func(t *testing.T) {
-		assertSameObjects(t, rendered, kustomizeExec(t, example, "exec").quietly(t))
+		assertSameObjects(t, rendered, kustomizeExec(t, example, "exec").Quietly(t))
 	})
 	t.Run("container", func(t *testing.T) {
-		assertSameObjects(t, rendered, kustomizeContainers(t, example, "container").quietly(t))
+		assertSameObjects(t, rendered, kustomizeContainers(t, example, "container").Quietly(t))
 	})
 }
 
@@ -67,10 +69,10 @@ func TestKustomizeChainsTheThreeImages(t *testing.T) {
 				"container: {image: localhost/precast-ssm, network: true, envs: [AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY, AWS_ENDPOINT_URL, AWS_REGION]}",
 				"sealing: {seed: /precast/seal-seed, certificate: "+strconv.Quote(sealingKey().Certificate)+"}"))
 
-	built := kustomizeContainers(t, example, "container").quietly(t)
+	built := kustomizeContainers(t, example, "container").Quietly(t)
 
 	assertSealed(t, built, "wiki/prod-database", "demo-db-password")
-	assertSameObjects(t, renderCommand(t, example, "prod").quietly(t), built)
+	assertSameObjects(t, renderCommand(t, example, "prod").Quietly(t), built)
 }
 
 func TestKustomizeContainerReadsAMountedFolder(t *testing.T) {
@@ -78,14 +80,14 @@ func TestKustomizeContainerReadsAMountedFolder(t *testing.T) {
 	example := copyExample(t, "kustomize")
 	example.edit(t, "exec/precast.yaml", "exec:\n        path: precast",
 		"container: {image: localhost/precast, mounts: [{type: bind, src: ., dst: /work}]}")
-	assertSameObjects(t, renderCommand(t, example, "prod").quietly(t), kustomizeContainers(t, example, "exec").quietly(t))
+	assertSameObjects(t, renderCommand(t, example, "prod").Quietly(t), kustomizeContainers(t, example, "exec").Quietly(t))
 }
 
 func TestKustomizeGeneratorIsToldToMove(t *testing.T) {
 	t.Parallel()
 	example := copyExample(t, "kustomize")
 	example.edit(t, "exec/kustomization.yaml", "transformers:", "generators:")
-	assert.Contains(t, kustomizeExec(t, example, "exec").mustFail(t),
+	assert.Contains(t, kustomizeExec(t, example, "exec").MustFail(t),
 		"precast.yaml:1: error: Precast precast: kustomize gives a generator no resources to expand; list this file under transformers:")
 }
 
@@ -94,14 +96,14 @@ func TestKustomizeFindingsNameTheSource(t *testing.T) {
 	example := copyExample(t, "kustomize")
 	example.edit(t, "base/egress.yaml", "dnsName", "dnsNames")
 	const finding = `base/egress.yaml:6: error: ExternalService prod-mail: spec.dnsNames: unknown field; did you mean "dnsName"?`
-	assert.Contains(t, renderCommand(t, example, "prod").mustFail(t), finding)
-	assert.Contains(t, kustomizeExec(t, example, "exec").mustFail(t), "../"+finding)
+	assert.Contains(t, renderCommand(t, example, "prod").MustFail(t), finding)
+	assert.Contains(t, kustomizeExec(t, example, "exec").MustFail(t), "../"+finding)
 
 	// kustomize makes up a path for each object that has been through a function.
 	example.write(t, "exec/precast.yaml",
 		transformerConfig("first", "exec: {path: precast, args: [fn, onion]}", "")+
 			transformerConfig("second", "exec: {path: precast, args: [fn, egress]}", ""))
-	assert.Contains(t, kustomizeExec(t, example, "exec").mustFail(t), "../"+finding)
+	assert.Contains(t, kustomizeExec(t, example, "exec").MustFail(t), "../"+finding)
 }
 
 func TestKustomizeSettingsPathsAreRelativeToTheirFile(t *testing.T) {
@@ -112,7 +114,7 @@ func TestKustomizeSettingsPathsAreRelativeToTheirFile(t *testing.T) {
 		example.write(t, "exec/"+name, "")
 	}
 	example.edit(t, "exec/kustomization.yaml", "- precast.yaml", "- fn/precast.yaml")
-	assertSameObjects(t, renderCommand(t, example, "prod").quietly(t), kustomizeExec(t, example, "exec").quietly(t))
+	assertSameObjects(t, renderCommand(t, example, "prod").Quietly(t), kustomizeExec(t, example, "exec").Quietly(t))
 }
 
 func TestKustomizeRefusesToSealBeforeAHashIsAdded(t *testing.T) {
@@ -120,8 +122,8 @@ func TestKustomizeRefusesToSealBeforeAHashIsAdded(t *testing.T) {
 	example := copyExample(t, "kustomize")
 	example.edit(t, "base/kustomization.yaml", "secretGenerator:\n",
 		"secretGenerator:\n- {name: token, literals: [DB_PASSWORD=ref+awsssm://wiki/db/password]}\n")
-	assert.Contains(t, kustomizeExec(t, example, "exec").mustFail(t), "disableNameSuffixHash")
-	assert.Regexp(t, `sealed-for: wiki/prod-token-\w{10}\n`, renderCommand(t, example, "prod").quietly(t))
+	assert.Contains(t, kustomizeExec(t, example, "exec").MustFail(t), "disableNameSuffixHash")
+	assert.Regexp(t, `sealed-for: wiki/prod-token-\w{10}\n`, renderCommand(t, example, "prod").Quietly(t))
 }
 
 func TestKustomizeNeedsTheNamespaceToAddHashesToChildren(t *testing.T) {
@@ -129,20 +131,20 @@ func TestKustomizeNeedsTheNamespaceToAddHashesToChildren(t *testing.T) {
 	example := copyExample(t, "kustomize")
 	example.edit(t, "prod/kustomization.yaml", "namespace: wiki\n", "")
 	build := kustomizeExec(t, example, "exec")
-	inArgoCD := func(namespace string) command {
+	inArgoCD := func(namespace string) harness.Command {
 		c := build
 		c.Env = append([]string{"ARGOCD_APP_NAMESPACE=" + namespace}, c.Env...)
 		return c
 	}
-	assert.Contains(t, inArgoCD("wiki").mustFail(t), "Secret wiki/prod-editor: Deployment wiki/prod-wiki-tor-daemon names it")
-	assert.NotContains(t, inArgoCD("default").quietly(t), "name: prod-editor\n")
+	assert.Contains(t, inArgoCD("wiki").MustFail(t), "Secret wiki/prod-editor: Deployment wiki/prod-wiki-tor-daemon names it")
+	assert.NotContains(t, inArgoCD("default").Quietly(t), "name: prod-editor\n")
 }
 
 func TestKustomizeOnionFollowsRenamedObjects(t *testing.T) {
 	t.Parallel()
 	const transformer = "transformers: [fn.yaml]\n"
 	example := copyExample(t, "kustomize")
-	key := objectsOfKind[corev1.Secret](t, mustRun(t, precastBinary(t), "keygen", "wiki", "--plain"), "Secret")[0]
+	key := harness.ObjectsOfKind[corev1.Secret](t, harness.MustRun(t, harness.PrecastBinary(t), "keygen", "wiki", "--plain"), "Secret")[0]
 	example.write(t, "site/key", string(key.Data["privateKeyFile"]))
 	example.write(t, "site/app.yaml", example.read(t, "base/app.yaml"))
 	example.write(t, "site/onion.yaml", `apiVersion: tor.k8s.torproject.org/v1alpha2
@@ -167,22 +169,22 @@ secretGenerator:
 	overlay("untaught", transformer)
 	overlay("taught", "components: [../references], "+transformer)
 
-	rendered := renderCommand(t, example, "plain").quietly(t)
+	rendered := renderCommand(t, example, "plain").Quietly(t)
 	assertOnionUsesFinalNames(t, rendered)
 	assert.Contains(t, rendered, "precast.dev/onion-address: "+key.Annotations["precast.dev/onion-address"])
 	assert.Equal(t, 1, strings.Count(rendered, base64.StdEncoding.EncodeToString(key.Data["privateKeyFile"])[:60]))
-	assertOnionUsesFinalNames(t, kustomizeExec(t, example, "untaught").quietly(t))
-	assertSameObjects(t, rendered, kustomizeExec(t, example, "taught").quietly(t))
+	assertOnionUsesFinalNames(t, kustomizeExec(t, example, "untaught").Quietly(t))
+	assertSameObjects(t, rendered, kustomizeExec(t, example, "taught").Quietly(t))
 }
 
 func assertOnionUsesFinalNames(t *testing.T, manifests string) {
 	t.Helper()
 	var generated, mounted []string
-	for _, secret := range objectsOfKind[corev1.Secret](t, manifests, "Secret") {
+	for _, secret := range harness.ObjectsOfKind[corev1.Secret](t, manifests, "Secret") {
 		assert.Regexp(t, `^prod-team-(identity|editor)-eu-\w{10}$`, secret.Name)
 		generated = append(generated, secret.Name)
 	}
-	for _, d := range objectsOfKind[appsv1.Deployment](t, manifests, "Deployment") {
+	for _, d := range harness.ObjectsOfKind[appsv1.Deployment](t, manifests, "Deployment") {
 		mounted = append(mounted, mountedSecrets(d.Spec.Template.Spec)...)
 	}
 	require.Len(t, generated, 2)

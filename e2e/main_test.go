@@ -10,6 +10,8 @@ import (
 
 	"github.com/go-logr/logr"
 	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/precast-krm/precast/e2e/harness"
 )
 
 func TestMain(m *testing.M) {
@@ -18,7 +20,7 @@ func TestMain(m *testing.M) {
 		os.Exit(1)
 	}
 	log.SetLogger(logr.Discard())
-	defer endRun()
+	defer harness.EndRun()
 	m.Run()
 }
 

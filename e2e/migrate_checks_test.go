@@ -21,6 +21,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/precast-krm/precast/api"
+	"github.com/precast-krm/precast/e2e/harness"
 )
 
 // operatorsReplicas is the size of a gateway that no autoscaler has touched.
@@ -38,7 +39,7 @@ func isClientsCopy(object *unstructured.Unstructured) bool {
 // secretValues leaves out addresses, and values so short that they occur by chance.
 func secretValues(tb testing.TB, objects []*unstructured.Unstructured) (values []string) {
 	tb.Helper()
-	for _, secret := range objectsOfKind[corev1.Secret](tb, streamOf(tb, objects), "Secret") {
+	for _, secret := range harness.ObjectsOfKind[corev1.Secret](tb, streamOf(tb, objects), "Secret") {
 		for entry, value := range secret.Data {
 			if len(value) > 8 && entry != "onionAddress" {
 				values = append(values, string(value))
@@ -50,7 +51,7 @@ func secretValues(tb testing.TB, objects []*unstructured.Unstructured) (values [
 }
 
 // watchHijackLabels returns a function that lists every change of a hijack label so far, however brief.
-func (c *cluster) watchHijackLabels(tb testing.TB) func() []string {
+func watchHijackLabels(tb testing.TB, c *harness.Cluster) func() []string {
 	tb.Helper()
 	services := kubernetes.NewForConfigOrDie(c.Config).CoreV1().Services(api.DefaultGatewayNamespace)
 	list, err := services.List(tb.Context(), metav1.ListOptions{})
@@ -97,7 +98,7 @@ func (m *migration) checkNothingWasLost(tb testing.TB) {
 
 func (m *migration) checkUnchanged(tb testing.TB, old *unstructured.Unstructured) {
 	tb.Helper()
-	now := m.current(tb, old)
+	now := current(tb, m.Cluster, old)
 	assert.Equal(tb, old.GetUID(), now.GetUID(), labelOf(old))
 	assert.Equal(tb, fieldOf(old, "spec", "clusterIP"), fieldOf(now, "spec", "clusterIP"), labelOf(old))
 	assert.Equal(tb, old.GetLabels()[api.HijackLabel], now.GetLabels()[api.HijackLabel], labelOf(old))
@@ -117,7 +118,7 @@ func (m *migration) checkChildrenAreAsIfNew(tb testing.TB) {
 		fresh := child.DeepCopy()
 		fresh.SetName("fresh")
 		require.NoError(tb, m.Client.Create(tb.Context(), fresh, client.DryRunAll))
-		assert.Equal(tb, withoutHistory(fresh), withoutHistory(m.current(tb, child)), labelOf(child))
+		assert.Equal(tb, withoutHistory(fresh), withoutHistory(current(tb, m.Cluster, child)), labelOf(child))
 	}
 }
 
@@ -152,7 +153,7 @@ func (m *migration) checkRollouts(tb testing.TB, scaled map[string]int32) {
 // renderEdited renders the source with a change to one object's spec.
 func (m *migration) renderEdited(tb testing.TB, name string, edit func(spec map[string]any)) {
 	tb.Helper()
-	edited := parseManifests(tb, streamOf(tb, m.inputs))
+	edited := harness.ParseManifests(tb, streamOf(tb, m.inputs))
 	for _, object := range edited {
 		if object.GetName() == name {
 			edit(object.Object["spec"].(map[string]any))
@@ -176,7 +177,7 @@ func (m *migration) checkThatARemovedPortGoes(tb testing.TB, name string) {
 	tb.Helper()
 	m.renderEdited(tb, name, func(spec map[string]any) { spec["ports"] = spec["ports"].([]any)[:1] })
 	m.once(tb, "6. Deploy")
-	assert.Len(tb, fieldOf(m.current(tb, stubOf("v1", "Service", api.DefaultGatewayNamespace, name)), "spec", "ports"), 1)
+	assert.Len(tb, fieldOf(current(tb, m.Cluster, stubOf("v1", "Service", api.DefaultGatewayNamespace, name)), "spec", "ports"), 1)
 }
 
 func (m *migration) checkThatALostEntryIsNamed(tb testing.TB) {
@@ -188,21 +189,21 @@ func (m *migration) checkThatALostEntryIsNamed(tb testing.TB) {
 // awaitCollection deletes an owner, and waits until the garbage collector has deleted a dependent of it.
 func (m *migration) awaitCollection(tb testing.TB, owner *unstructured.Unstructured) {
 	tb.Helper()
-	owner = m.current(tb, owner)
+	owner = current(tb, m.Cluster, owner)
 	canary := stubOf("v1", "Secret", cmp.Or(owner.GetNamespace(), metav1.NamespaceDefault), "canary")
 	canary.SetOwnerReferences([]metav1.OwnerReference{*metav1.NewControllerRef(owner, owner.GroupVersionKind())})
-	m.ensure(tb, canary)
+	m.Ensure(tb, canary)
 	// In the foreground, the owner goes only after all its dependents.
 	require.NoError(tb, m.Client.Delete(tb.Context(), owner, client.PropagationPolicy(metav1.DeletePropagationForeground)))
-	waitFor(tb, "the garbage collector", func() bool { return m.lookUp(tb, owner) == nil && m.lookUp(tb, canary) == nil })
+	harness.WaitFor(tb, "the garbage collector", func() bool { return lookUp(tb, m.Cluster, owner) == nil && lookUp(tb, m.Cluster, canary) == nil })
 }
 
 func (m *migration) checkThatKeysOutliveTheirServices(tb testing.TB) {
 	tb.Helper()
 	for _, parent := range ofKind(m.inputs, "OnionService") {
-		address := m.onionAddress(tb, parent)
+		address := onionAddress(tb, m.Cluster, parent)
 		m.awaitCollection(tb, parent)
-		assert.Equal(tb, address, m.onionAddress(tb, parent))
+		assert.Equal(tb, address, onionAddress(tb, m.Cluster, parent))
 	}
 }
 
@@ -211,13 +212,13 @@ func (m *migration) checkThatUninstallingSparesOnlyTheKey(tb testing.TB) {
 	tb.Helper()
 	const crd = "crd/onionservices.tor.k8s.torproject.org"
 	parent := ofKind(m.inputs, "OnionService")[0]
-	address := m.onionAddress(tb, parent)
-	m.kubectl(tb, "annotate", crd, "helm.sh/resource-policy=keep")
-	m.helm(tb, "uninstall", "-n", "tor-controller", "tor-controller")
-	waitFor(tb, "the CRD to go, and with it a Secret that still has its owner", func() bool {
-		return m.lookUp(tb, stubOf("v1", "Secret", parent.GetNamespace(), parent.GetName()+"-tor-auth")) == nil
+	address := onionAddress(tb, m.Cluster, parent)
+	m.Kubectl(tb, "annotate", crd, "helm.sh/resource-policy=keep")
+	helm(tb, m.Cluster, "uninstall", "-n", "tor-controller", "tor-controller")
+	harness.WaitFor(tb, "the CRD to go, and with it a Secret that still has its owner", func() bool {
+		return lookUp(tb, m.Cluster, stubOf("v1", "Secret", parent.GetNamespace(), parent.GetName()+"-tor-auth")) == nil
 	})
-	assert.Equal(tb, address, m.onionAddress(tb, parent))
+	assert.Equal(tb, address, onionAddress(tb, m.Cluster, parent))
 }
 
 // checkTheWayBack requires the state from which each operator, by its source, carries on.
@@ -227,22 +228,22 @@ func (m *migration) checkTheWayBack(tb testing.TB) {
 		switch owner := metav1.GetControllerOf(old); {
 		case owner == nil:
 			m.checkUnchanged(tb, old)
-			assert.Empty(tb, m.current(tb, old).GetOwnerReferences(), labelOf(old))
-			assert.Subset(tb, m.current(tb, old).GetAnnotations(), old.GetAnnotations(), labelOf(old))
+			assert.Empty(tb, current(tb, m.Cluster, old).GetOwnerReferences(), labelOf(old))
+			assert.Subset(tb, current(tb, m.Cluster, old).GetAnnotations(), old.GetAnnotations(), labelOf(old))
 		case owner.Kind == "ExternalService":
 			m.checkUnchanged(tb, old)
-			assert.Equal(tb, old.GetOwnerReferences(), m.current(tb, old).GetOwnerReferences(), labelOf(old))
+			assert.Equal(tb, old.GetOwnerReferences(), current(tb, m.Cluster, old).GetOwnerReferences(), labelOf(old))
 		case strings.HasSuffix(old.GetName(), api.OnionKeySecretSuffix):
-			restored := m.current(tb, old)
+			restored := current(tb, m.Cluster, old)
 			assert.Equal(tb, []any{old.Object["type"], old.Object["data"]}, []any{restored.Object["type"], restored.Object["data"]})
 			assert.Empty(tb, restored.GetOwnerReferences())
 		default:
-			assert.Nil(tb, m.lookUp(tb, old), "tor-controller would not replace %s", labelOf(old))
+			assert.Nil(tb, lookUp(tb, m.Cluster, old), "tor-controller would not replace %s", labelOf(old))
 		}
 	}
 	assert.Empty(tb, m.hijackGaps())
-	assert.Empty(tb, m.kubectl(tb, "get", "sealedsecrets", "-A", "-o=name"))
-	assert.Len(tb, strings.Fields(m.kubectl(tb, "get", "pods", "-A", "-l=role=operator", "-o=name")), 3)
-	assert.NotContains(tb, m.kubectl(tb, "get", "crd/onionservices.tor.k8s.torproject.org", "crd/externalservices.egress.monzo.com", "-o=yaml"),
+	assert.Empty(tb, m.Kubectl(tb, "get", "sealedsecrets", "-A", "-o=name"))
+	assert.Len(tb, strings.Fields(m.Kubectl(tb, "get", "pods", "-A", "-l=role=operator", "-o=name")), 3)
+	assert.NotContains(tb, m.Kubectl(tb, "get", "crd/onionservices.tor.k8s.torproject.org", "crd/externalservices.egress.monzo.com", "-o=yaml"),
 		"observedGeneration", "precast's CRDs would keep Flux waiting")
 }

@@ -10,22 +10,24 @@ import (
 	"github.com/stretchr/testify/require"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/precast-krm/precast/e2e/harness"
 )
 
 const fluxManager = "kustomize-controller"
 
 // fluxApp applies and prunes with Flux's library, as kustomize-controller calls it.
 type fluxApp struct {
-	*cluster
+	*harness.Cluster
 	inventory []*unstructured.Unstructured
 }
 
 func (f *fluxApp) reconcile(tb testing.TB, objects []*unstructured.Unstructured) {
 	tb.Helper()
 	flux := ssa.NewResourceManager(f.Client, nil, ssa.Owner{Field: fluxManager, Group: "kustomize.toolkit.fluxcd.io"})
-	objects = parseManifests(tb, streamOf(tb, objects))
+	objects = harness.ParseManifests(tb, streamOf(tb, objects))
 	flux.SetOwnerLabels(objects, "app", "flux-system")
-	writerCluster{cluster: f.cluster}.sync(tb, streamOf(tb, objects))
+	writerCluster{Cluster: f.Cluster}.sync(tb, streamOf(tb, objects))
 
 	stale := slices.DeleteFunc(f.inventory, func(old *unstructured.Unstructured) bool {
 		return slices.ContainsFunc(objects, func(o *unstructured.Unstructured) bool { return labelOf(o) == labelOf(old) })
@@ -40,9 +42,9 @@ func (f *fluxApp) reconcile(tb testing.TB, objects []*unstructured.Unstructured)
 }
 
 // applyAndPruneSecrets is kubectl's client-side apply, which prunes what it once applied.
-func (c *cluster) applyAndPruneSecrets(tb testing.TB, objects []*unstructured.Unstructured) {
+func applyAndPruneSecrets(tb testing.TB, c *harness.Cluster, objects []*unstructured.Unstructured) {
 	tb.Helper()
-	apply := c.kubectlCommand("apply", "--prune", "--all", "--prune-allowlist=core/v1/Secret", "-f", "-")
+	apply := c.KubectlCommand("apply", "--prune", "--all", "--prune-allowlist=core/v1/Secret", "-f", "-")
 	apply.Stdin = streamOf(tb, objects)
-	apply.mustRun(tb)
+	apply.MustRun(tb)
 }

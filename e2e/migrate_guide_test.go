@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/precast-krm/precast/e2e/harness"
 	"github.com/precast-krm/precast/internal/testing/manual"
 	"github.com/precast-krm/precast/internal/testing/secrettest"
 )
@@ -26,7 +27,7 @@ type guide struct {
 func readGuideBlocks(tb testing.TB) map[string][]string {
 	tb.Helper()
 	blocks := map[string][]string{}
-	for _, block := range manual.Read(tb, repoPath(), "docs/migrate.md").Blocks {
+	for _, block := range manual.Read(tb, harness.RepoPath(), "docs/migrate.md").Blocks {
 		if block.Language == "sh" {
 			blocks[block.Heading] = append(blocks[block.Heading], block.Text)
 		}
@@ -35,25 +36,25 @@ func readGuideBlocks(tb testing.TB) map[string][]string {
 }
 
 // openGuide changes one word of the guide: the value of DEPLOYER.
-func openGuide(tb testing.TB, c *cluster, home folder, deployer string) *guide {
+func openGuide(tb testing.TB, c *harness.Cluster, home folder, deployer string) *guide {
 	tb.Helper()
-	require.NoError(tb, os.Symlink(repoPath(), home.path("precast")))
+	require.NoError(tb, os.Symlink(harness.RepoPath(), home.path("precast")))
 	blocks := readGuideBlocks(tb)
 	return &guide{
 		blocks: blocks,
 		setUp:  strings.Replace(strings.Join(blocks["Set up"], ""), "DEPLOYER=kubectl", "DEPLOYER="+deployer, 1),
 		env: []string{
 			"HOME=" + string(home), "KUBECONFIG=" + c.Kubeconfig,
-			pathWith(filepath.Dir(precastBinary(tb))),
+			harness.PathWith(filepath.Dir(harness.PrecastBinary(tb))),
 		},
 	}
 }
 
 // try runs the one block under a heading, in a new shell.
-func (g *guide) try(tb testing.TB, heading string) result {
+func (g *guide) try(tb testing.TB, heading string) harness.Result {
 	tb.Helper()
 	require.Len(tb, g.blocks[heading], 1, heading)
-	r := command{Args: []string{"sh", "-c", g.setUp + g.blocks[heading][0]}, Env: g.env}.run(tb)
+	r := harness.Command{Args: []string{"sh", "-c", g.setUp + g.blocks[heading][0]}, Env: g.env}.Run(tb)
 	for _, secret := range g.secrets {
 		assert.Empty(tb, secrettest.Leak(r.Stdout+r.Stderr, secret), "%s printed a secret", heading)
 	}

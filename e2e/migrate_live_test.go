@@ -18,8 +18,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/precast-krm/precast/e2e/harness"
 	"github.com/precast-krm/precast/internal/onionkey"
-	"github.com/precast-krm/precast/internal/secret"
 	"github.com/precast-krm/precast/internal/secret/entries"
 	"github.com/precast-krm/precast/internal/testing/rendertest"
 )
@@ -42,8 +42,8 @@ func readRecordedCases(tb testing.TB, names ...string) recordedCases {
 		if name == "egress/hijack-dns" {
 			recorded = "recorded-ready.yaml"
 		}
-		cases.inputs = append(cases.inputs, parseManifests(tb, root.read(tb, name+"/input.yaml"))...)
-		cases.recorded = append(cases.recorded, parseManifests(tb, root.read(tb, name+"/"+recorded))...)
+		cases.inputs = append(cases.inputs, harness.ParseManifests(tb, root.read(tb, name+"/input.yaml"))...)
+		cases.recorded = append(cases.recorded, harness.ParseManifests(tb, root.read(tb, name+"/"+recorded))...)
 		if path.Dir(name) == "ssm" {
 			var parameters []json.RawMessage
 			require.NoError(tb, json.Unmarshal([]byte(root.read(tb, name+"/parameters.json")), &parameters))
@@ -55,27 +55,27 @@ func readRecordedCases(tb testing.TB, names ...string) recordedCases {
 
 // startOperatorsCluster starts a cluster with a garbage collector, pods that
 // become ready, and stand-ins for the operators' installations.
-func startOperatorsCluster(tb testing.TB) *cluster {
+func startOperatorsCluster(tb testing.TB) *harness.Cluster {
 	tb.Helper()
-	c := startCluster(tb)
-	standIns := repoPath("e2e/testdata/migrate")
-	c.kubectl(tb, "apply", "-f", standIns+"/egress-operator.yaml", "-f", repoPath("e2e/testdata/servicemonitor-crd.yaml"),
-		"-f", moduleDir(tb, "github.com/bitnami/sealed-secrets")+"/helm/sealed-secrets/crds")
-	c.helm(tb, "install", "--create-namespace", "-n", "tor-controller", "tor-controller", standIns+"/tor-controller")
-	c.helm(tb, "install", "-n", "kube-system", "aws-ssm", standIns+"/aws-ssm")
-	c.waitForCRDs(tb)
-	c.startControllers(tb, "garbage-collector-controller", "deployment-controller", "replicaset-controller", "serviceaccount-controller")
-	c.markPodsReady(tb)
+	c := harness.StartCluster(tb)
+	standIns := harness.RepoPath("e2e/testdata/migrate")
+	c.Kubectl(tb, "apply", "-f", standIns+"/egress-operator.yaml", "-f", harness.RepoPath("e2e/testdata/servicemonitor-crd.yaml"),
+		"-f", harness.ModuleDir(tb, "github.com/bitnami/sealed-secrets")+"/helm/sealed-secrets/crds")
+	helm(tb, c, "install", "--create-namespace", "-n", "tor-controller", "tor-controller", standIns+"/tor-controller")
+	helm(tb, c, "install", "-n", "kube-system", "aws-ssm", standIns+"/aws-ssm")
+	c.WaitForCRDs(tb)
+	c.StartControllers(tb, "garbage-collector-controller", "deployment-controller", "replicaset-controller", "serviceaccount-controller")
+	markPodsReady(tb, c)
 	return c
 }
 
-func (c *cluster) helm(tb testing.TB, args ...string) string {
+func helm(tb testing.TB, c *harness.Cluster, args ...string) string {
 	tb.Helper()
-	return command{Args: append([]string{"helm"}, args...), Env: []string{"KUBECONFIG=" + c.Kubeconfig, "HOME=" + tb.TempDir()}}.mustRun(tb)
+	return harness.Command{Args: append([]string{"helm"}, args...), Env: []string{"KUBECONFIG=" + c.Kubeconfig, "HOME=" + tb.TempDir()}}.MustRun(tb)
 }
 
 // markPodsReady stands in for the kubelet until the test ends.
-func (c *cluster) markPodsReady(tb testing.TB) {
+func markPodsReady(tb testing.TB, c *harness.Cluster) {
 	tb.Helper()
 	ready := jsonMergePatch(`{"status": {"phase": "Running", "conditions": [{"type": "Ready", "status": "True"}]}}`)
 	pass := func(ctx context.Context) {
@@ -88,7 +88,7 @@ func (c *cluster) markPodsReady(tb testing.TB) {
 	}
 	var kubelet sync.WaitGroup
 	kubelet.Go(func() {
-		for ctx := tb.Context(); ctx.Err() == nil; time.Sleep(2 * pollInterval) {
+		for ctx := tb.Context(); ctx.Err() == nil; time.Sleep(2 * harness.PollInterval) {
 			pass(ctx)
 		}
 	})
@@ -96,29 +96,29 @@ func (c *cluster) markPodsReady(tb testing.TB) {
 }
 
 // replay writes what the operators wrote, once the inputs are in the cluster.
-func (c *cluster) replay(tb testing.TB, recorded []*unstructured.Unstructured) {
+func replay(tb testing.TB, c *harness.Cluster, recorded []*unstructured.Unstructured) {
 	tb.Helper()
 	for _, object := range recorded {
 		switch object = object.DeepCopy(); {
 		case entries.HasAnnotations(object.GetAnnotations()):
-			secret := c.current(tb, object)
+			secret := current(tb, c, object)
 			secret.Object["data"] = object.Object["data"]
 			require.NoError(tb, c.Client.Update(tb.Context(), secret, awsSSMManager))
 		case len(object.GetOwnerReferences()) > 0:
 			owner := object.GetOwnerReferences()[0]
-			owner.UID = c.current(tb, stubOf(owner.APIVersion, owner.Kind, object.GetNamespace(), owner.Name)).GetUID()
+			owner.UID = current(tb, c, stubOf(owner.APIVersion, owner.Kind, object.GetNamespace(), owner.Name)).GetUID()
 			object.SetOwnerReferences([]metav1.OwnerReference{owner})
 			require.NoError(tb, c.Client.Create(tb.Context(), object, operatorManager))
 		}
 	}
 	for _, parent := range ofKind(recorded, "OnionService") {
-		status := jsonMergePatch(`{"status": {"hostname": %q}}`, c.onionAddress(tb, parent))
+		status := jsonMergePatch(`{"status": {"hostname": %q}}`, onionAddress(tb, c, parent))
 		require.NoError(tb, c.Client.Status().Patch(tb.Context(), parent.DeepCopy(), status, client.FieldOwner("tor-local-manager")))
 	}
 }
 
 // onionAddress derives a service's address from the key that is in the cluster.
-func (c *cluster) onionAddress(tb testing.TB, parent *unstructured.Unstructured) string {
+func onionAddress(tb testing.TB, c *harness.Cluster, parent *unstructured.Unstructured) string {
 	tb.Helper()
 	named, _, _ := unstructured.NestedStringMap(parent.Object, "spec", "privateKeySecret")
 	var secret corev1.Secret
@@ -136,15 +136,15 @@ func stubOf(apiVersion, kind, namespace, name string) *unstructured.Unstructured
 }
 
 // current returns the live state of an object, which must exist.
-func (c *cluster) current(tb testing.TB, object *unstructured.Unstructured) *unstructured.Unstructured {
+func current(tb testing.TB, c *harness.Cluster, object *unstructured.Unstructured) *unstructured.Unstructured {
 	tb.Helper()
-	live := c.lookUp(tb, object)
+	live := lookUp(tb, c, object)
 	require.NotNil(tb, live, "%s is gone", labelOf(object))
 	return live
 }
 
 // lookUp returns the live state of an object, or nil.
-func (c *cluster) lookUp(tb testing.TB, object *unstructured.Unstructured) *unstructured.Unstructured {
+func lookUp(tb testing.TB, c *harness.Cluster, object *unstructured.Unstructured) *unstructured.Unstructured {
 	tb.Helper()
 	live := stubOf(object.GetAPIVersion(), object.GetKind(), "", "")
 	if err := c.Client.Get(tb.Context(), client.ObjectKeyFromObject(object), live); err != nil {

@@ -16,6 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/precast-krm/precast/api"
+	"github.com/precast-krm/precast/e2e/harness"
 )
 
 const (
@@ -29,7 +30,10 @@ func TestMigrateWithKubectlAndRemoveTheOperators(t *testing.T) {
 		"onion/authorized-clients", "onion/key-secret-single-key", "onion/pod-template",
 		"egress/hijack-dns", "egress/combined-all-settings", "egress/tcp-udp-same-port",
 		"ssm/existing-data", "ssm/legacy-annotations")
-	m.goLive(t, m.applyAndPruneSecrets)
+	m.goLive(t, func(tb testing.TB, objects []*unstructured.Unstructured) {
+		tb.Helper()
+		applyAndPruneSecrets(tb, m.Cluster, objects)
+	})
 	// One gateway's replicas are the autoscaler's, and the others' still the operator's.
 	require.NoError(t, m.Client.SubResource("scale").Patch(t.Context(), testGateway{name: "billing"}.deployment(),
 		jsonMergePatch(`{"spec": {"replicas": 3}}`), client.FieldOwner("kube-controller-manager")))
@@ -37,14 +41,14 @@ func TestMigrateWithKubectlAndRemoveTheOperators(t *testing.T) {
 	m.checkThatAServiceIsNotPublished(t, "intranet")
 
 	m.follow(t, "6. Deploy")
-	m.applyAndPruneSecrets(t, slices.Concat(ofKind(m.rendered, "Secret"), ofKind(m.rendered, "SealedSecret")))
+	applyAndPruneSecrets(t, m.Cluster, slices.Concat(ofKind(m.rendered, "Secret"), ofKind(m.rendered, "SealedSecret")))
 	m.finish(t)
 	m.checkRollouts(t, map[string]int32{"billing": 3})
 	m.checkThatARemovedPortGoes(t, "warehouse")
 
 	m.follow(t, forEachOperator("9. Remove the operators")...)
-	assert.Empty(t, m.helm(t, "list", "--all-namespaces", "--short"))
-	assert.NotRegexp(t, "tor-controller|egress-operator-|aws-ssm|-tor-auth", m.kubectl(t, "get", "deployments,clusterroles,secrets", "-A", "-o=name"))
+	assert.Empty(t, helm(t, m.Cluster, "list", "--all-namespaces", "--short"))
+	assert.NotRegexp(t, "tor-controller|egress-operator-|aws-ssm|-tor-auth", m.Kubectl(t, "get", "deployments,clusterroles,secrets", "-A", "-o=name"))
 	m.checkNothingWasLost(t)
 	m.checkThatKeysOutliveTheirServices(t)
 	m.follow(t, "Upgrading precast")
@@ -53,7 +57,7 @@ func TestMigrateWithKubectlAndRemoveTheOperators(t *testing.T) {
 func TestMigrateWithFluxAndGoBack(t *testing.T) {
 	t.Parallel()
 	m := newMigration(t, fluxManager, "{}", "onion/service-monitor", "egress/hijack-dns", "egress/log-level", "ssm/directory-flat")
-	flux := &fluxApp{cluster: m.cluster}
+	flux := &fluxApp{Cluster: m.Cluster}
 	m.goLive(t, flux.reconcile)
 	m.prepare(t)
 	flux.reconcile(t, m.rendered)
@@ -63,7 +67,7 @@ func TestMigrateWithFluxAndGoBack(t *testing.T) {
 	key := stubOf("v1", "Secret", "service-monitor", "status-tor-secret")
 	require.NoError(t, m.Client.Delete(t.Context(), key))
 	m.follow(t, "The way back/Status writer")
-	m.writer.stop()
+	m.writer.Stop()
 	m.follow(t, forEachOperator("The way back")...)
 	flux.reconcile(t, m.inputs)
 	m.checkTheWayBack(t)
@@ -72,22 +76,25 @@ func TestMigrateWithFluxAndGoBack(t *testing.T) {
 func TestMigrateInTheWrongOrderAndRecover(t *testing.T) {
 	t.Parallel()
 	m := newMigration(t, "kubectl", "{}", "onion/minimal", "egress/hijack-dns", "ssm/string")
-	m.goLive(t, m.applyAndPruneSecrets)
+	m.goLive(t, func(tb testing.TB, objects []*unstructured.Unstructured) {
+		tb.Helper()
+		applyAndPruneSecrets(tb, m.Cluster, objects)
+	})
 	m.once(t, "1. Back up/tor-controller", "1. Back up/aws-ssm", "2. Render", "4. Install the status writer", "6. Deploy")
-	m.rendered = parseManifests(t, m.home.read(t, "precast-migration/rendered.yaml"))
-	deployments := m.kubectl(t, "get", "deployments", "-A", "-o=yaml")
+	m.rendered = harness.ParseManifests(t, m.home.read(t, "precast-migration/rendered.yaml"))
+	deployments := m.Kubectl(t, "get", "deployments", "-A", "-o=yaml")
 	for _, leftover := range []string{"ENVOY_UID", "private-key"} {
 		require.Contains(t, deployments, leftover, "without the hand-over, this should survive an apply")
 	}
 	t.Run("the controller refuses the Secret", func(t *testing.T) {
-		m.startSealedSecrets(t)
-		waitFor(t, "the refusal", func() bool {
-			return strings.Contains(m.kubectl(t, "get", "sealedsecrets", "-A", "-o=yaml"), "already exists and is not managed")
+		startSealedSecrets(t, m.Cluster)
+		harness.WaitFor(t, "the refusal", func() bool {
+			return strings.Contains(m.Kubectl(t, "get", "sealedsecrets", "-A", "-o=yaml"), "already exists and is not managed")
 		})
 	})
 
 	m.once(t, handOverChildren, "5. Hand over/aws-ssm", "6. Deploy")
-	m.startSealedSecrets(t)
+	startSealedSecrets(t, m.Cluster)
 	m.once(t, "7. Check/aws-ssm")
 	m.checkChildrenAreAsIfNew(t)
 	m.checkNothingWasLost(t)
@@ -96,7 +103,7 @@ func TestMigrateInTheWrongOrderAndRecover(t *testing.T) {
 
 // migration is a cluster that the operators have filled, and a reader of the guide.
 type migration struct {
-	*cluster
+	*harness.Cluster
 	*guide
 	recordedCases
 	home       folder
@@ -114,15 +121,15 @@ func newMigration(tb testing.TB, deployer, egressSettings string, names ...strin
 	seed := json.RawMessage(`{"Name": "` + ssmSeed + `", "Type": "SecureString", "Value": "` + strings.Repeat("seed", 8) + `"}`)
 	parameters, err := json.Marshal(append(m.parameters, seed))
 	require.NoError(tb, err)
-	m.home = folder(writeFiles(tb, map[string]string{
+	m.home = folder(harness.WriteFiles(tb, map[string]string{
 		"manifests/cert.pem":        sealingKey().Certificate,
 		"manifests/parameters.yaml": string(parameters),
 		"manifests/precast.yaml": `{apiVersion: precast.dev/v1alpha1, kind: Precast, metadata: {name: precast}, spec: {egress: ` + egressSettings + `,
 			ssm: {parametersFile: parameters.yaml}, sealing: {certificateFile: cert.pem, seed: ` + ssmSeed + `}}}`,
 	}))
 	m.writeSource(tb, m.inputs)
-	m.cluster = startOperatorsCluster(tb)
-	m.guide = openGuide(tb, m.cluster, m.home, deployer)
+	m.Cluster = startOperatorsCluster(tb)
+	m.guide = openGuide(tb, m.Cluster, m.home, deployer)
 	return m
 }
 
@@ -136,7 +143,7 @@ func (m *migration) goLive(tb testing.TB, deploy func(testing.TB, []*unstructure
 	tb.Helper()
 	for _, object := range m.inputs {
 		if namespace := object.GetNamespace(); namespace != "" {
-			m.ensureNamespace(tb, namespace)
+			m.EnsureNamespace(tb, namespace)
 			m.obsolete = stubOf("v1", "Secret", namespace, "obsolete")
 		}
 	}
@@ -147,7 +154,7 @@ func (m *migration) goLive(tb testing.TB, deploy func(testing.TB, []*unstructure
 			require.NoError(tb, unstructured.SetNestedField(deployment.Object, int64(operatorsReplicas), "spec", "replicas"))
 		}
 	}
-	m.replay(tb, m.recorded)
+	replay(tb, m.Cluster, m.recorded)
 	for _, service := range ofKind(m.recorded, "Service") {
 		if service.GetLabels()[api.HijackLabel] == api.HijackWaiting {
 			ready := jsonMergePatch(`{"metadata": {"labels": {%q: %q}}}`, api.HijackLabel, api.HijackOn)
@@ -155,10 +162,10 @@ func (m *migration) goLive(tb testing.TB, deploy func(testing.TB, []*unstructure
 		}
 	}
 	for _, object := range slices.Concat(m.inputs, m.recorded) {
-		m.before = append(m.before, m.current(tb, object))
+		m.before = append(m.before, current(tb, m.Cluster, object))
 	}
 	m.secrets = secretValues(tb, m.before)
-	m.hijackGaps = m.watchHijackLabels(tb)
+	m.hijackGaps = watchHijackLabels(tb, m.Cluster)
 }
 
 // prepare follows the guide up to the deployment.
@@ -169,13 +176,13 @@ func (m *migration) prepare(tb testing.TB) {
 	m.pinAsTold(tb)
 	m.follow(tb, "2. Render")
 	assert.Empty(tb, m.follow(tb, checkOnions))
-	m.rendered = parseManifests(tb, m.home.read(tb, "precast-migration/rendered.yaml"))
+	m.rendered = harness.ParseManifests(tb, m.home.read(tb, "precast-migration/rendered.yaml"))
 	m.checkThatALostEntryIsNamed(tb)
 
 	m.follow(tb, forEachOperator("3. Stop the operators")...)
-	assert.Empty(tb, m.kubectl(tb, "get", "pods", "-A", "-l=role=operator", "-o=name"))
+	assert.Empty(tb, m.Kubectl(tb, "get", "pods", "-A", "-l=role=operator", "-o=name"))
 	m.follow(tb, "4. Install the status writer")
-	m.writer = deployWriter(tb, m.cluster).startWriter(tb, "--leader-elect=false")
+	m.writer = deployWriter(tb, m.Cluster).startWriter(tb, "--leader-elect=false")
 	m.writer.waitUntilReady(tb)
 	m.follow(tb, handOverChildren, "5. Hand over/aws-ssm")
 }
@@ -198,9 +205,9 @@ func (m *migration) pinAsTold(tb testing.TB) {
 // starts only now, so that pruning has met the Secrets as the guide left them.
 func (m *migration) finish(t *testing.T) {
 	t.Helper()
-	require.Nil(t, m.lookUp(t, m.obsolete), "nothing was pruned")
-	m.startSealedSecrets(t)
-	m.kubectl(t, "wait", "onionservices,externalservices", "-A", "--all", "--for=condition=Ready", "--timeout=3m")
+	require.Nil(t, lookUp(t, m.Cluster, m.obsolete), "nothing was pruned")
+	startSealedSecrets(t, m.Cluster)
+	m.Kubectl(t, "wait", "onionservices,externalservices", "-A", "--all", "--for=condition=Ready", "--timeout=3m")
 	managers := strings.Fields(m.follow(t, "7. Check/tor-controller and egress-operator"))
 	assert.ElementsMatch(t, []string{m.deployer, "kube-controller-manager", "precast-status"}, managers[len(managers)-3:])
 	assert.NotContains(t, managers, string(operatorManager))
@@ -210,12 +217,12 @@ func (m *migration) finish(t *testing.T) {
 	m.checkNothingWasLost(t)
 	m.checkChildrenAreAsIfNew(t)
 	for _, sealed := range ofKind(m.rendered, "SealedSecret") {
-		secret := m.current(t, stubOf("v1", "Secret", sealed.GetNamespace(), sealed.GetName()))
-		assert.True(t, metav1.IsControlledBy(secret, m.current(t, sealed)), labelOf(secret))
+		secret := current(t, m.Cluster, stubOf("v1", "Secret", sealed.GetNamespace(), sealed.GetName()))
+		assert.True(t, metav1.IsControlledBy(secret, current(t, m.Cluster, sealed)), labelOf(secret))
 	}
 	for _, parent := range ofKind(m.rendered, "OnionService") {
-		daemon := m.current(t, stubOf("apps/v1", "Deployment", parent.GetNamespace(), parent.GetName()+api.OnionDeploymentSuffix))
-		assert.Equal(t, m.onionAddress(t, parent), daemon.GetAnnotations()[api.OnionAddressAnnotation])
-		assert.Equal(t, m.onionAddress(t, parent), fieldOf(m.current(t, parent), "status", "hostname"))
+		daemon := current(t, m.Cluster, stubOf("apps/v1", "Deployment", parent.GetNamespace(), parent.GetName()+api.OnionDeploymentSuffix))
+		assert.Equal(t, onionAddress(t, m.Cluster, parent), daemon.GetAnnotations()[api.OnionAddressAnnotation])
+		assert.Equal(t, onionAddress(t, m.Cluster, parent), fieldOf(current(t, m.Cluster, parent), "status", "hostname"))
 	}
 }

@@ -13,17 +13,18 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/precast-krm/precast/api"
+	"github.com/precast-krm/precast/e2e/harness"
 	"github.com/precast-krm/precast/internal/testing/secrettest"
 )
 
 func hostnameOfKey(t *testing.T, file []byte) string {
 	t.Helper()
-	return hostnameByTor(t, writeFiles(t, map[string]string{"hs_ed25519_secret_key": string(file)}))
+	return hostnameByTor(t, harness.WriteFiles(t, map[string]string{"hs_ed25519_secret_key": string(file)}))
 }
 
 func TestOnionSealedKeyOpensToItsAddress(t *testing.T) {
 	t.Parallel()
-	dir := writeFiles(t, map[string]string{"cert.pem": sealingKey().Certificate})
+	dir := harness.WriteFiles(t, map[string]string{"cert.pem": sealingKey().Certificate})
 	manifest, address := onionKeygen(t, "--certificate", filepath.Join(dir, "cert.pem"))
 
 	entries := recoveryUnseal(t, manifest).Data
@@ -36,19 +37,19 @@ func TestOnionKeyInSSMOpensToItsAddress(t *testing.T) {
 	t.Parallel()
 	m := sharedMoto(t)
 	const parameter = "/onion/site/key"
-	keygen := command{Args: []string{precastBinary(t), "keygen", "site", "-n", "web", "--ssm", parameter}, Env: m.Env}
-	first := keygen.run(t)
+	keygen := harness.Command{Args: []string{harness.PrecastBinary(t), "keygen", "site", "-n", "web", "--ssm", parameter}, Env: m.Env}
+	first := keygen.Run(t)
 	require.Zero(t, first.ExitCode, first.Stderr)
 
-	second := keygen.run(t)
+	second := keygen.Run(t)
 	assert.Equal(t, 1, second.ExitCode)
 	assert.Empty(t, second.Stdout)
 	assert.Contains(t, second.Stderr, "exists already, and may be a service's only key; to keep that address")
 
-	sealed := m.renderSealed(t, first.Stdout).mustRun(t)
+	sealed := m.renderSealed(t, first.Stdout).MustRun(t)
 	file := recoveryUnseal(t, sealed).Data["privateKeyFile"]
 	address := hostnameOfKey(t, file)
-	assert.Equal(t, address, parseManifests(t, sealed)[0].GetAnnotations()[api.OnionAddressAnnotation])
+	assert.Equal(t, address, harness.ParseManifests(t, sealed)[0].GetAnnotations()[api.OnionAddressAnnotation])
 	assert.Contains(t, first.Stderr, address)
 	assert.Empty(t, secrettest.Leak(first.Stdout+first.Stderr+sealed, string(file[32:])))
 
@@ -58,7 +59,7 @@ func TestOnionKeyInSSMOpensToItsAddress(t *testing.T) {
 	assert.Equal(t, base64.StdEncoding.EncodeToString(file), *stored.Parameter.Value)
 
 	// The way to move a key from a cluster into Parameter Store.
-	moved := command{Args: []string{precastBinary(t), "keygen", "site", "--import", "-", "--ssm", parameter + "-copy"}, Env: m.Env, Stdin: string(file)}
-	assert.Contains(t, moved.mustRun(t), address)
-	assert.Contains(t, moved.mustRun(t), address, "a parameter that holds this very key is no obstacle")
+	moved := harness.Command{Args: []string{harness.PrecastBinary(t), "keygen", "site", "--import", "-", "--ssm", parameter + "-copy"}, Env: m.Env, Stdin: string(file)}
+	assert.Contains(t, moved.MustRun(t), address)
+	assert.Contains(t, moved.MustRun(t), address, "a parameter that holds this very key is no obstacle")
 }

@@ -15,6 +15,8 @@ import (
 	"github.com/stretchr/testify/require"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/precast-krm/precast/e2e/harness"
 )
 
 // torImage is the programs on a container's PATH, each with its file on this machine.
@@ -44,7 +46,7 @@ func busyboxImage() torImage {
 // as its user, on a root that it cannot write, with nothing but its volumes.
 // It shares the tests' network, in which every backend is on loopback.
 type torPod struct {
-	*process
+	*harness.Process
 
 	spec corev1.PodSpec
 	dir  string
@@ -53,10 +55,10 @@ type torPod struct {
 // startTorPod starts the Deployment in rendered, with the Secrets in secrets.
 func startTorPod(tb testing.TB, image torImage, rendered, secrets string) *torPod {
 	tb.Helper()
-	deployments := objectsOfKind[appsv1.Deployment](tb, rendered, "Deployment")
+	deployments := harness.ObjectsOfKind[appsv1.Deployment](tb, rendered, "Deployment")
 	require.Len(tb, deployments, 1)
 	p := &torPod{spec: deployments[0].Spec.Template.Spec}
-	p.dir = writeFiles(tb, map[string]string{
+	p.dir = harness.WriteFiles(tb, map[string]string{
 		"root/etc/hosts":         "127.0.0.1 web\n",
 		"root/etc/nsswitch.conf": "hosts: files\n",
 	})
@@ -67,7 +69,7 @@ func startTorPod(tb testing.TB, image torImage, rendered, secrets string) *torPo
 		if volume.EmptyDir != nil {
 			require.NoError(tb, os.Chmod(dir, 0o777|os.ModeSticky))
 		} else if volume.ConfigMap != nil {
-			configMaps := objectsOfKind[corev1.ConfigMap](tb, rendered, "ConfigMap")
+			configMaps := harness.ObjectsOfKind[corev1.ConfigMap](tb, rendered, "ConfigMap")
 			require.Equal(tb, volume.ConfigMap.Name, configMaps[0].Name)
 			projectFiles(tb, dir, configMaps[0].Data)
 		}
@@ -102,7 +104,7 @@ func (p *torPod) unpack(tb testing.TB, image torImage) {
 // syncSecrets brings the Secret volumes up to date, as the kubelet does about once a minute.
 func (p *torPod) syncSecrets(tb testing.TB, manifests string) {
 	tb.Helper()
-	secrets := objectsOfKind[corev1.Secret](tb, manifests, "Secret")
+	secrets := harness.ObjectsOfKind[corev1.Secret](tb, manifests, "Secret")
 	for _, volume := range p.spec.Volumes {
 		files := map[string]string{}
 		switch {
@@ -163,10 +165,10 @@ func projectFiles(tb testing.TB, dir string, files map[string]string) {
 func (p *torPod) startContainer(tb testing.TB) {
 	tb.Helper()
 	c := p.spec.Containers[0]
-	p.process = p.inContainer(slices.Concat(c.Command, c.Args)).start(tb)
+	p.Process = p.inContainer(slices.Concat(c.Command, c.Args)).Start(tb)
 }
 
-func (p *torPod) inContainer(args []string) command {
+func (p *torPod) inContainer(args []string) harness.Command {
 	c := p.spec.Containers[0]
 	script := []string{"mount --bind -o ro /usr root/usr", "mount --rbind /dev root/dev"}
 	for _, mount := range c.VolumeMounts {
@@ -181,28 +183,28 @@ func (p *torPod) inContainer(args []string) command {
 		`exec chroot root /usr/bin/setpriv --reuid %d --regid %d --clear-groups --no-new-privs --bounding-set -all --pdeathsig keep `+
 			`/usr/bin/env -i PATH=/image HOME=/ "$@"`,
 		*cmp.Or(c.SecurityContext.RunAsUser, pod.RunAsUser), *cmp.Or(c.SecurityContext.RunAsGroup, pod.RunAsGroup)))
-	return command{Dir: p.dir, Args: append([]string{"unshare", "--mount", "sh", "-ec", strings.Join(script, "\n"), "sh"}, args...)}
+	return harness.Command{Dir: p.dir, Args: append([]string{"unshare", "--mount", "sh", "-ec", strings.Join(script, "\n"), "sh"}, args...)}
 }
 
 func (p *torPod) isReady(tb testing.TB) bool {
 	tb.Helper()
-	return p.inContainer(p.spec.Containers[0].ReadinessProbe.Exec.Command).run(tb).ExitCode == 0
+	return p.inContainer(p.spec.Containers[0].ReadinessProbe.Exec.Command).Run(tb).ExitCode == 0
 }
 
 func (p *torPod) isLive(tb testing.TB) bool {
 	tb.Helper()
-	return p.inContainer(p.spec.Containers[0].LivenessProbe.Exec.Command).run(tb).ExitCode == 0
+	return p.inContainer(p.spec.Containers[0].LivenessProbe.Exec.Command).Run(tb).ExitCode == 0
 }
 
 func (p *torPod) waitForLog(tb testing.TB, text string) {
 	tb.Helper()
-	p.waitUntil(tb, text, func() bool { return strings.Contains(p.log(), text) })
+	p.WaitUntil(tb, text, func() bool { return strings.Contains(p.Log(), text) })
 }
 
 func (p *torPod) waitUntilReady(tb testing.TB) {
 	tb.Helper()
 	p.waitForLog(tb, "Bootstrapped 100%") // much cheaper to poll than the probe
-	p.waitUntil(tb, "the pod to be ready", func() bool { return p.isReady(tb) })
+	p.WaitUntil(tb, "the pod to be ready", func() bool { return p.isReady(tb) })
 }
 
 // serviceFile returns a file of tor's HiddenServiceDir.

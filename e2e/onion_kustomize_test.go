@@ -12,6 +12,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/precast-krm/precast/api"
+	"github.com/precast-krm/precast/e2e/harness"
 )
 
 // Two bases use the same names, so each service must find its own base's objects.
@@ -32,26 +33,26 @@ spec:
 `
 	const alice = "{name: alice, literals: [publicKey=375VDH53TAHFA64MGYUSZIJI2A32Q3J4PMDL4O2723N6FZRTXJSA]}"
 	plain, plainAddress := onionKeygen(t, "--plain")
-	settings := writeFiles(t, map[string]string{
+	settings := harness.WriteFiles(t, map[string]string{
 		"cert.pem":     sealingKey().Certificate,
 		"precast.yaml": "{apiVersion: precast.dev/v1alpha1, kind: Precast, metadata: {name: p}, spec: {sealing: {certificateFile: cert.pem, scope: namespace-wide}}}",
 	})
 	sealed, sealedAddress := onionKeygen(t, "--config", settings+"/precast.yaml")
 
-	dir := writeFiles(t, map[string]string{
+	dir := harness.WriteFiles(t, map[string]string{
 		"a/kustomization.yaml": "namespace: web\nnamePrefix: a-\nresources: [site.yaml]\n" +
 			"secretGenerator: [" + alice + ", {name: site-tor-secret, files: [privateKeyFile]}]",
 		"a/site.yaml":          fmt.Sprintf(site, 81),
-		"a/privateKeyFile":     string(objectsOfKind[corev1.Secret](t, plain, "Secret")[0].Data["privateKeyFile"]),
+		"a/privateKeyFile":     string(harness.ObjectsOfKind[corev1.Secret](t, plain, "Secret")[0].Data["privateKeyFile"]),
 		"b/kustomization.yaml": "namespace: web\nnamePrefix: b-\nresources: [site.yaml]\nsecretGenerator: [" + alice + "]",
 		"b/site.yaml":          onionStream(fmt.Sprintf(site, 82), sealed),
 
 		"transformed/kustomization.yaml": "resources: [../a, ../b]\ntransformers: [function.yaml]",
 		"transformed/function.yaml": `{apiVersion: precast.dev/v1alpha1, kind: Precast, spec: {strict: true},
-  metadata: {name: precast, annotations: {config.kubernetes.io/function: "exec: {path: ` + precastBinary(t) + `}"}}}`,
+  metadata: {name: precast, annotations: {config.kubernetes.io/function: "exec: {path: ` + harness.PrecastBinary(t) + `}"}}}`,
 	})
-	transformed := mustRun(t, "kustomize", "build", "--enable-alpha-plugins", "--enable-exec", dir+"/transformed")
-	deployments := objectsOfKind[appsv1.Deployment](t, transformed, "Deployment")
+	transformed := harness.MustRun(t, "kustomize", "build", "--enable-alpha-plugins", "--enable-exec", dir+"/transformed")
+	deployments := harness.ObjectsOfKind[appsv1.Deployment](t, transformed, "Deployment")
 	require.Len(t, deployments, 2)
 	for i, want := range []struct{ address, backend, key, client string }{
 		{plainAddress, "a-web:81", `^a-site-tor-secret-\w{10}$`, `^a-alice-\w{10}$`},
@@ -65,7 +66,7 @@ spec:
 	}
 
 	for i, base := range []string{"a", "b"} {
-		rendered := mustRun(t, precastBinary(t), "render", "--strict", dir+"/"+base)
-		assert.Equal(t, deployments[i:i+1], objectsOfKind[appsv1.Deployment](t, rendered, "Deployment"))
+		rendered := harness.MustRun(t, harness.PrecastBinary(t), "render", "--strict", dir+"/"+base)
+		assert.Equal(t, deployments[i:i+1], harness.ObjectsOfKind[appsv1.Deployment](t, rendered, "Deployment"))
 	}
 }

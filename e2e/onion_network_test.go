@@ -15,6 +15,8 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/precast-krm/precast/e2e/harness"
 )
 
 // torNetwork holds the torrc lines that join a private Tor network.
@@ -24,7 +26,7 @@ func startTorNetwork(tb testing.TB) torNetwork {
 	tb.Helper()
 	dir := tb.TempDir()
 	var join []byte
-	command{Args: []string{repoPath("e2e", "tornet"), dir}}.start(tb).waitUntil(tb, "the Tor network to start", func() bool {
+	harness.Command{Args: []string{harness.RepoPath("e2e", "tornet"), dir}}.Start(tb).WaitUntil(tb, "the Tor network to start", func() bool {
 		join, _ = os.ReadFile(filepath.Join(dir, "join.torrc"))
 		return len(join) > 0
 	})
@@ -33,8 +35,8 @@ func startTorNetwork(tb testing.TB) torNetwork {
 
 // torClient is a tor that fetches pages from onion services.
 type torClient struct {
-	tor     command
-	running *process
+	tor     harness.Command
+	running *harness.Process
 	http    *http.Client
 }
 
@@ -48,7 +50,7 @@ const (
 // startClient starts a client that has the given private lines.
 func (n torNetwork) startClient(tb testing.TB, privateLines ...string) *torClient {
 	tb.Helper()
-	socks := loopback(freePort(tb))
+	socks := harness.Loopback(harness.FreePort(tb))
 	files := map[string]string{
 		"torrc":      n.join + "DataDirectory ./data\nClientOnionAuthDir ./keys\nSocksPort " + socks + " ExtendedErrors\n",
 		"keys/.keep": "",
@@ -56,12 +58,12 @@ func (n torNetwork) startClient(tb testing.TB, privateLines ...string) *torClien
 	for i, line := range privateLines {
 		files[fmt.Sprintf("keys/%d.auth_private", i)] = line
 	}
-	dir := writeFiles(tb, files)
+	dir := harness.WriteFiles(tb, files)
 	require.NoError(tb, os.Chmod(filepath.Join(dir, "keys"), 0o700))
-	tor := command{Dir: dir, Args: []string{"tor", "-f", "torrc"}}
+	tor := harness.Command{Dir: dir, Args: []string{"tor", "-f", "torrc"}}
 	return &torClient{
 		tor:     tor,
-		running: tor.start(tb),
+		running: tor.Start(tb),
 		http: &http.Client{
 			Timeout:   15 * time.Second,
 			Transport: &http.Transport{Proxy: http.ProxyURL(&url.URL{Scheme: "socks5", Host: socks}), DisableKeepAlives: true},
@@ -71,13 +73,13 @@ func (n torNetwork) startClient(tb testing.TB, privateLines ...string) *torClien
 
 func (c *torClient) get(tb testing.TB, address string) (string, error) {
 	tb.Helper()
-	require.False(tb, c.running.exited(), "the client's tor exited")
+	require.False(tb, c.running.Exited(), "the client's tor exited")
 	response, err := c.http.Get("http://" + address + "/")
 	if os.IsTimeout(err) {
 		// tor clings for minutes to a rendezvous that the service missed, or to the
 		// introduction point of a pod that has stopped. A restart makes it forget them.
-		c.running.stop()
-		c.running = c.tor.start(tb)
+		c.running.Stop()
+		c.running = c.tor.Start(tb)
 	}
 	if err != nil {
 		time.Sleep(time.Second) // tor asks a directory again only after a while
@@ -92,7 +94,7 @@ func (c *torClient) get(tb testing.TB, address string) (string, error) {
 func (c *torClient) requirePage(tb testing.TB, address, page string) {
 	tb.Helper()
 	var got string
-	waitFor(tb, "a page from "+address, func() bool {
+	harness.WaitFor(tb, "a page from "+address, func() bool {
 		var err error
 		got, err = c.get(tb, address)
 		return err == nil
@@ -104,7 +106,7 @@ func (c *torClient) requirePage(tb testing.TB, address, page string) {
 // given reason. A mere timeout would prove nothing.
 func (c *torClient) requireRefusal(tb testing.TB, address string, reason int) {
 	tb.Helper()
-	waitFor(tb, fmt.Sprintf("the SOCKS reply %#x for %s", reason, address), func() bool {
+	harness.WaitFor(tb, fmt.Sprintf("the SOCKS reply %#x for %s", reason, address), func() bool {
 		_, err := c.get(tb, address)
 		require.Error(tb, err, "the client got the page")
 		return strings.HasSuffix(err.Error(), "code: "+strconv.Itoa(reason))

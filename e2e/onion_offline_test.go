@@ -13,6 +13,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/precast-krm/precast/e2e/harness"
 )
 
 const torOffline = "DisableNetwork 1\n" + withoutMetrics
@@ -22,10 +24,10 @@ func hostnameByTor(t *testing.T, dir string) string {
 	t.Helper()
 	require.NoError(t, os.Chmod(dir, 0o700))
 	torrc := fmt.Sprintf("%sSocksPort 0\nDataDirectory %s/data\nHiddenServiceDir %s\nHiddenServicePort 80\n", torOffline, dir, dir)
-	tor := command{Args: []string{"tor", "-f", "-"}, Stdin: torrc}.start(t)
-	defer tor.stop()
+	tor := harness.Command{Args: []string{"tor", "-f", "-"}, Stdin: torrc}.Start(t)
+	defer tor.Stop()
 	var hostname []byte
-	tor.waitUntil(t, "tor to write its hostname", func() bool {
+	tor.WaitUntil(t, "tor to write its hostname", func() bool {
 		hostname, _ = os.ReadFile(filepath.Join(dir, "hostname"))
 		return len(hostname) > 0
 	})
@@ -36,8 +38,8 @@ func TestOnionAddressOfAGeneratedKeyIsTors(t *testing.T) {
 	t.Parallel()
 	for range 5 {
 		manifest, address := onionKeygen(t, "--plain")
-		entries := objectsOfKind[corev1.Secret](t, manifest, "Secret")[0].Data
-		dir := writeFiles(t, map[string]string{"hs_ed25519_secret_key": string(entries["privateKeyFile"])})
+		entries := harness.ObjectsOfKind[corev1.Secret](t, manifest, "Secret")[0].Data
+		dir := harness.WriteFiles(t, map[string]string{"hs_ed25519_secret_key": string(entries["privateKeyFile"])})
 
 		assert.Equal(t, hostnameByTor(t, dir), address)
 		assert.Equal(t, address, string(entries["onionAddress"]))
@@ -50,7 +52,7 @@ func TestOnionAddressOfAGeneratedKeyIsTors(t *testing.T) {
 func TestOnionAddressOfAnImportedKeyIsTors(t *testing.T) {
 	t.Parallel()
 	unclamped := "== ed25519v1-secret: type0 ==\x00\x00\x00" + string(bytes.Repeat([]byte{0x17}, 64))
-	dirs := []string{writeFiles(t, map[string]string{"hs_ed25519_secret_key": unclamped})}
+	dirs := []string{harness.WriteFiles(t, map[string]string{"hs_ed25519_secret_key": unclamped})}
 	for range 5 {
 		dirs = append(dirs, t.TempDir())
 	}
@@ -79,7 +81,7 @@ func TestOnionPodStopsOnABadTorrc(t *testing.T) {
 	site := newOnionSite(t, torOffline+"NoSuchOption 1\n")
 	pod := startTorPod(t, debianImage(), site.render(t), site.key)
 	requireNoStart(t, pod, "tor refused its configuration")
-	assert.Contains(t, pod.log(), "Unknown option 'NoSuchOption'")
+	assert.Contains(t, pod.Log(), "Unknown option 'NoSuchOption'")
 }
 
 func TestOnionPublicPodRefusesAPrivateTorrc(t *testing.T) {
@@ -89,9 +91,9 @@ func TestOnionPublicPodRefusesAPrivateTorrc(t *testing.T) {
 	pod.waitForLog(t, "Bootstrapped 0%")
 
 	// The ConfigMap of an update arrives, and its Deployment does not.
-	projectFiles(t, pod.volumeDir("tor-config"), objectsOfKind[corev1.ConfigMap](t, site.render(t, "alice"), "ConfigMap")[0].Data)
+	projectFiles(t, pod.volumeDir("tor-config"), harness.ObjectsOfKind[corev1.ConfigMap](t, site.render(t, "alice"), "ConfigMap")[0].Data)
 	require.False(t, pod.isLive(t))
-	pod.stop()
+	pod.Stop()
 	pod.startContainer(t)
 	requireNoStart(t, pod, "from another render")
 }
@@ -102,7 +104,7 @@ func TestOnionPodTakesEveryFormOfKey(t *testing.T) {
 		"FIY57XXUVDOUTR3WDTZOE2I25AV3R3XEM4RXEEYCTCR445TMBREQ"
 	key, _ := onionKeygen(t, "--plain")
 	_, master := onionKeygen(t, "--plain")
-	file := objectsOfKind[corev1.Secret](t, key, "Secret")[0].Data["privateKeyFile"]
+	file := harness.ObjectsOfKind[corev1.Secret](t, key, "Secret")[0].Data["privateKeyFile"]
 	secrets := onionStream(
 		onionSecret(t, "identity", "tor.key", string(file)),
 		onionSecret(t, "a", "publicKey", a+"\r\n"),
@@ -110,7 +112,7 @@ func TestOnionPodTakesEveryFormOfKey(t *testing.T) {
 		onionSecret(t, "c", "laptop", c),
 	)
 	// The Secrets are not in the input, so this also runs a pod with no pin.
-	rendered := command{Args: []string{precastBinary(t), "render", "-"}, Stdin: fmt.Sprintf(`apiVersion: tor.k8s.torproject.org/v1alpha2
+	rendered := harness.Command{Args: []string{harness.PrecastBinary(t), "render", "-"}, Stdin: fmt.Sprintf(`apiVersion: tor.k8s.torproject.org/v1alpha2
 kind: OnionService
 metadata: {name: site, namespace: web}
 spec:
@@ -120,7 +122,7 @@ spec:
   masterOnionAddress: %s
   extraConfig: %q
   template: {spec: {securityContext: {runAsUser: 1001, runAsGroup: 1002}}}
-`, master, torOffline+"Log info stdout\n")}.mustRun(t)
+`, master, torOffline+"Log info stdout\n")}.MustRun(t)
 
 	for _, image := range []torImage{debianImage(), busyboxImage()} {
 		pod := startTorPod(t, image, rendered, secrets)
@@ -130,13 +132,13 @@ spec:
 			assert.Equal(t, "descriptor:x25519:"+public+"\n", pod.serviceFile(t, "authorized_clients/"+name))
 			pod.waitForLog(t, "Loaded a client authorization key file "+name)
 		}
-		assert.Contains(t, pod.log(), "MasterOnionAddress "+master+" registered")
-		pod.stop()
+		assert.Contains(t, pod.Log(), "MasterOnionAddress "+master+" registered")
+		pod.Stop()
 	}
 }
 
 func TestOnionScriptsPassShellcheck(t *testing.T) {
 	t.Parallel()
-	r := command{Args: []string{"shellcheck", repoPath("functions/onion/start.sh"), repoPath("e2e/tornet")}}.run(t)
+	r := harness.Command{Args: []string{"shellcheck", harness.RepoPath("functions/onion/start.sh"), harness.RepoPath("e2e/tornet")}}.Run(t)
 	assert.Zero(t, r.ExitCode, r.Stdout)
 }

@@ -12,6 +12,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/precast-krm/precast/e2e/harness"
 )
 
 // The pods share one network, in which only one can have the metrics port.
@@ -19,7 +21,7 @@ const withoutMetrics = "MetricsPort 0\n"
 
 func TestOnionOnAPrivateTorNetwork(t *testing.T) {
 	t.Parallel()
-	precastBinary(t)
+	harness.PrecastBinary(t)
 	network := startTorNetwork(t)
 	for name, test := range map[string]func(*testing.T, torNetwork){
 		"a public service answers at the address that keygen printed": testPublicOnion,
@@ -43,14 +45,14 @@ func testPublicOnion(t *testing.T, network torNetwork) { //nolint:thelper // a s
 	visitor.requirePage(t, site.address, site.page)
 	assert.True(t, pod.isLive(t))
 
-	response, err := http.Get("http://" + loopback(9035) + "/metrics")
+	response, err := http.Get("http://" + harness.Loopback(9035) + "/metrics")
 	require.NoError(t, err)
 	defer response.Body.Close()
 	metrics, err := io.ReadAll(response.Body)
 	require.NoError(t, err)
 	assert.Contains(t, string(metrics), "tor_hs_")
 
-	assert.Zero(t, pod.stop(), "tor, not a shell, must get the signal")
+	assert.Zero(t, pod.Stop(), "tor, not a shell, must get the signal")
 }
 
 func testOnionClientList(t *testing.T, network torNetwork) { //nolint:thelper // a subtest
@@ -65,7 +67,7 @@ func testOnionClientList(t *testing.T, network torNetwork) { //nolint:thelper //
 	bob.requirePage(t, site.address, site.page)
 	stranger.requireRefusal(t, site.address, clientKeyMissing)
 
-	pod.stop()
+	pod.Stop()
 	startTorPod(t, debianImage(), site.render(t, "alice"), secrets).waitUntilReady(t)
 	alice.requirePage(t, site.address, site.page)
 	bob.requireRefusal(t, site.address, clientKeyWrong)
@@ -85,7 +87,7 @@ func testOnionClientRotation(t *testing.T, network torNetwork) { //nolint:thelpe
 	require.True(t, pod.isLive(t), "a sync that changes nothing must not restart tor")
 	pod.syncSecrets(t, onionStream(site.key, newSecret))
 	require.False(t, pod.isLive(t))
-	pod.stop()
+	pod.Stop()
 	pod.startContainer(t)
 	pod.waitUntilReady(t)
 	require.True(t, pod.isLive(t))
@@ -94,7 +96,7 @@ func testOnionClientRotation(t *testing.T, network torNetwork) { //nolint:thelpe
 
 	pod.syncSecrets(t, site.key)
 	require.False(t, pod.isLive(t), "a deleted client Secret must stop tor")
-	pod.stop()
+	pod.Stop()
 	pod.startContainer(t)
 	requireNoStart(t, pod, "authorizedClients[0] is missing or malformed")
 }
@@ -107,8 +109,8 @@ func testOnionBadKeys(t *testing.T, network torNetwork) { //nolint:thelper // a 
 	bob, bobLine := site.newClientKey(t, "bob")
 	otherKey, otherAddress := onionKeygen(t, "--plain")
 
-	entries := objectsOfKind[corev1.Secret](t, site.key, "Secret")[0].Data
-	file, public := string(entries["privateKeyFile"]), objectsOfKind[corev1.Secret](t, bob, "Secret")[0].StringData["publicKey"]
+	entries := harness.ObjectsOfKind[corev1.Secret](t, site.key, "Secret")[0].Data
+	file, public := string(entries["privateKeyFile"]), harness.ObjectsOfKind[corev1.Secret](t, bob, "Secret")[0].StringData["publicKey"]
 	withKey := func(file string) string {
 		return onionStream(onionSecret(t, "site-tor-secret", "privateKeyFile", file), alice, bob)
 	}
@@ -150,8 +152,8 @@ func testOnionBadKeys(t *testing.T, network torNetwork) { //nolint:thelper // a 
 
 func requireNoStart(t *testing.T, pod *torPod, message string) {
 	t.Helper()
-	require.Equal(t, 1, pod.wait(t))
-	assert.Contains(t, pod.log(), message)
-	assert.NotContains(t, pod.log(), "Bootstrapped")
-	assert.ErrorIs(t, syscall.Kill(-pod.pid(), 0), syscall.ESRCH, "a process of the container is left")
+	require.Equal(t, 1, pod.Wait(t))
+	assert.Contains(t, pod.Log(), message)
+	assert.NotContains(t, pod.Log(), "Bootstrapped")
+	assert.ErrorIs(t, syscall.Kill(-pod.PID(), 0), syscall.ESRCH, "a process of the container is left")
 }

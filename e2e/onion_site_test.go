@@ -17,6 +17,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/precast-krm/precast/api"
+	"github.com/precast-krm/precast/e2e/harness"
 )
 
 // onionSite is the OnionService web/site, in front of a web server.
@@ -42,15 +43,15 @@ func newOnionSite(tb testing.TB, extraConfig string) *onionSite {
 // onionKeygen returns what keygen prints for web/site, and the address in it.
 func onionKeygen(tb testing.TB, flags ...string) (manifest, address string) {
 	tb.Helper()
-	manifest = mustRun(tb, append([]string{precastBinary(tb), "keygen", "site", "-n", "web"}, flags...)...)
-	return manifest, parseManifests(tb, manifest)[0].GetAnnotations()[api.OnionAddressAnnotation]
+	manifest = harness.MustRun(tb, append([]string{harness.PrecastBinary(tb), "keygen", "site", "-n", "web"}, flags...)...)
+	return manifest, harness.ParseManifests(tb, manifest)[0].GetAnnotations()[api.OnionAddressAnnotation]
 }
 
 // newClientKey returns a client's Secret and its private line.
 func (s *onionSite) newClientKey(tb testing.TB, name string) (secret, privateLine string) {
 	tb.Helper()
 	dir := tb.TempDir()
-	secret = command{Dir: dir, Args: []string{precastBinary(tb), "keygen", "--client", name, "-n", "web", "--address", s.address}}.mustRun(tb)
+	secret = harness.Command{Dir: dir, Args: []string{harness.PrecastBinary(tb), "keygen", "--client", name, "-n", "web", "--address", s.address}}.MustRun(tb)
 	line, err := os.ReadFile(filepath.Join(dir, name+".auth_private"))
 	require.NoError(tb, err)
 	return secret, string(line)
@@ -76,7 +77,7 @@ spec:
 	if len(clients) > 0 {
 		input += "  authorizedClients: [{name: " + strings.Join(clients, "}, {name: ") + "}]\n"
 	}
-	return command{Args: []string{precastBinary(tb), "render", "--strict", "-"}, Stdin: onionStream(input, s.key)}.mustRun(tb)
+	return harness.Command{Args: []string{harness.PrecastBinary(tb), "render", "--strict", "-"}, Stdin: onionStream(input, s.key)}.MustRun(tb)
 }
 
 func onionStream(manifests ...string) string { return strings.Join(manifests, "---\n") }

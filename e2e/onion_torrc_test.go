@@ -9,6 +9,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+
+	"github.com/precast-krm/precast/e2e/harness"
 )
 
 // secondServiceTexts returns texts in which tor may or may not find a HiddenServiceDir.
@@ -49,12 +51,12 @@ spec:
   extraConfig: %q
 `, i, text)
 	}
-	messages := command{Args: []string{precastBinary(t), "render", "-"}, Stdin: onionStream(manifests...)}.run(t).Stderr
+	messages := harness.Command{Args: []string{harness.PrecastBinary(t), "render", "-"}, Stdin: onionStream(manifests...)}.Run(t).Stderr
 
 	head := fmt.Sprintf("%sDataDirectory %s\nHiddenServiceDir /nonexistent/first\nHiddenServicePort 80\n", torOffline, t.TempDir())
 	verdicts := map[bool]int{}
 	for i, text := range texts {
-		tor := command{Args: []string{"tor", "--quiet", "-f", "-", "--dump-config", "short"}, Stdin: head + text}.run(t)
+		tor := harness.Command{Args: []string{"tor", "--quiet", "-f", "-", "--dump-config", "short"}, Stdin: head + text}.Run(t)
 		if tor.ExitCode != 0 {
 			continue // what tor refuses can do no harm
 		}

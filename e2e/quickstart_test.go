@@ -7,20 +7,22 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/precast-krm/precast/e2e/harness"
 )
 
 func TestAClusterAcceptsTheQuickstart(t *testing.T) {
 	t.Parallel()
-	rendered := command{Args: []string{precastBinary(t), "render", "examples/quickstart"}, Dir: repoPath()}.run(t)
+	rendered := harness.Command{Args: []string{harness.PrecastBinary(t), "render", "examples/quickstart"}, Dir: harness.RepoPath()}.Run(t)
 	require.Zero(t, rendered.ExitCode, rendered.Stderr)
 	assert.Empty(t, rendered.Stderr)
 
 	// A cluster of its own, as the quickstart has fixed names.
-	c := startCluster(t)
-	c.installCRDs(t)
-	c.apply(t, rendered.Stdout)
-	c.requireRestrictedPods(t, rendered.Stdout)
+	c := harness.StartCluster(t)
+	c.InstallCRDs(t)
+	c.Apply(t, rendered.Stdout)
+	c.RequireRestrictedPods(t, rendered.Stdout)
 
 	assert.Equal(t, "deployment.apps/payments\ndeployment.apps/shop\ndeployment.apps/shop-tor-daemon\n",
-		c.kubectl(t, "get", "deployments", "--all-namespaces", "--output=name"))
+		c.Kubectl(t, "get", "deployments", "--all-namespaces", "--output=name"))
 }

@@ -17,6 +17,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/precast-krm/precast/e2e/harness"
 	"github.com/precast-krm/precast/internal/testing/sealtest"
 )
 
@@ -24,27 +25,27 @@ import (
 type moto struct {
 	Env    []string // points a program's AWS client at the server
 	Client *ssm.Client
-	server *process
+	server *harness.Process
 }
 
 const motoRegion = "eu-west-1"
 
-var theSharedMoto shared[*moto]
+var theSharedMoto harness.Shared[*moto]
 
 // sharedMoto returns the server that most tests use at once. Keep to parameter names of your own.
 func sharedMoto(tb testing.TB) *moto {
 	tb.Helper()
-	return theSharedMoto.get(tb, startMoto)
+	return theSharedMoto.Get(tb, startMoto)
 }
 
 // startMoto starts an empty server for one test.
 func startMoto(tb testing.TB) *moto {
 	tb.Helper()
-	address := freeAddress(tb)
+	address := harness.FreeAddress(tb)
 	host, port, _ := strings.Cut(address, ":")
-	server := command{Args: []string{"moto_server", "--host", host, "--port", port}}.start(tb)
-	tb.Cleanup(server.kill)
-	server.waitUntil(tb, "moto to listen", func() bool { return listening(address) })
+	server := harness.Command{Args: []string{"moto_server", "--host", host, "--port", port}}.Start(tb)
+	tb.Cleanup(server.Kill)
+	server.WaitUntil(tb, "moto to listen", func() bool { return harness.Listening(address) })
 	return &moto{
 		Env:    []string{"AWS_ENDPOINT_URL=http://" + address, "AWS_REGION=" + motoRegion},
 		server: server,
@@ -66,7 +67,7 @@ func (m *moto) put(tb testing.TB, name, value string) {
 }
 
 // requests counts the requests that the server has answered.
-func (m *moto) requests() int { return strings.Count(m.server.log(), "POST / HTTP") }
+func (m *moto) requests() int { return strings.Count(m.server.Log(), "POST / HTTP") }
 
 // sealingKey is the controller's key in every test. Its Certificate is PEM text.
 var sealingKey = sync.OnceValue(func() *sealtest.Key { return sealtest.NewKey(4096) })
@@ -74,22 +75,22 @@ var sealingKey = sync.OnceValue(func() *sealtest.Key { return sealtest.NewKey(40
 // recoveryUnseal opens one SealedSecret, sealed for [sealingKey], with the real kubeseal.
 func recoveryUnseal(tb testing.TB, manifest string) corev1.Secret {
 	tb.Helper()
-	dir := writeFiles(tb, map[string]string{"key.pem": sealingKey().PrivateKey()})
-	unseal := command{Dir: dir, Stdin: manifest, Args: []string{"kubeseal", "--recovery-unseal", "--recovery-private-key=key.pem", "--format=yaml"}}
-	secrets := objectsOfKind[corev1.Secret](tb, unseal.mustRun(tb), "Secret")
+	dir := harness.WriteFiles(tb, map[string]string{"key.pem": sealingKey().PrivateKey()})
+	unseal := harness.Command{Dir: dir, Stdin: manifest, Args: []string{"kubeseal", "--recovery-unseal", "--recovery-private-key=key.pem", "--format=yaml"}}
+	secrets := harness.ObjectsOfKind[corev1.Secret](tb, unseal.MustRun(tb), "Secret")
 	require.Len(tb, secrets, 1)
 	return secrets[0]
 }
 
-var theUnsealingCluster shared[*cluster]
+var theUnsealingCluster harness.Shared[*harness.Cluster]
 
 // unsealingCluster returns [sharedCluster], with the real Sealed Secrets controller holding [sealingKey].
-func unsealingCluster(tb testing.TB) *cluster {
+func unsealingCluster(tb testing.TB) *harness.Cluster {
 	tb.Helper()
-	return theUnsealingCluster.get(tb, func(tb testing.TB) *cluster {
+	return theUnsealingCluster.Get(tb, func(tb testing.TB) *harness.Cluster {
 		tb.Helper()
-		c := sharedCluster(tb)
-		c.startSealedSecrets(tb)
+		c := harness.SharedCluster(tb)
+		startSealedSecrets(tb, c)
 		return c
 	})
 }
@@ -100,10 +101,10 @@ const inClusterConfig = `dir=/var/run/secrets/kubernetes.io/serviceaccount &&
 mount -t tmpfs tmpfs /var/run && mkdir -p $dir && cp token namespace $dir && cp "$CA_FILE" $dir/ca.crt && exec "$@"`
 
 // startSealedSecrets starts the real controller, with [sealingKey], in a cluster that has its CRD.
-func (c *cluster) startSealedSecrets(tb testing.TB) {
+func startSealedSecrets(tb testing.TB, c *harness.Cluster) {
 	tb.Helper()
-	c.ensureNamespace(tb, metav1.NamespaceSystem)
-	c.ensure(tb, &corev1.Secret{
+	c.EnsureNamespace(tb, metav1.NamespaceSystem)
+	c.Ensure(tb, &corev1.Secret{
 		ObjectMeta: metav1.ObjectMeta{
 			Namespace: metav1.NamespaceSystem, Name: "sealed-secrets-key",
 			Labels: map[string]string{"sealedsecrets.bitnami.com/sealed-secrets-key": "active"},
@@ -112,24 +113,24 @@ func (c *cluster) startSealedSecrets(tb testing.TB) {
 		StringData: map[string]string{corev1.TLSCertKey: sealingKey().Certificate, corev1.TLSPrivateKeyKey: sealingKey().PrivateKey()},
 	})
 	host, port, _ := strings.Cut(strings.TrimPrefix(c.Config.Host, "https://"), ":")
-	address := freeAddress(tb)
-	controller := command{
-		Dir: writeFiles(tb, map[string]string{"token": c.Config.BearerToken, "namespace": metav1.NamespaceSystem}),
+	address := harness.FreeAddress(tb)
+	controller := harness.Command{
+		Dir: harness.WriteFiles(tb, map[string]string{"token": c.Config.BearerToken, "namespace": metav1.NamespaceSystem}),
 		Env: []string{"KUBERNETES_SERVICE_HOST=" + host, "KUBERNETES_SERVICE_PORT=" + port, "CA_FILE=" + c.Config.CAFile},
 		Args: []string{
-			"unshare", "--mount", "sh", "-c", inClusterConfig, "sh", sealedSecretsBinary(tb),
-			"--key-renew-period=0", "--listen-addr=" + address, "--listen-metrics-addr=" + freeAddress(tb),
+			"unshare", "--mount", "sh", "-c", inClusterConfig, "sh", harness.SealedSecretsBinary(tb),
+			"--key-renew-period=0", "--listen-addr=" + address, "--listen-metrics-addr=" + harness.FreeAddress(tb),
 		},
-	}.start(tb)
-	tb.Cleanup(controller.kill)
-	controller.waitUntil(tb, "the Sealed Secrets controller to listen", func() bool { return listening(address) })
+	}.Start(tb)
+	tb.Cleanup(controller.Kill)
+	controller.WaitUntil(tb, "the Sealed Secrets controller to listen", func() bool { return harness.Listening(address) })
 }
 
 // unsealed waits for the controller to make a Secret, and returns it.
-func (c *cluster) unsealed(tb testing.TB, namespace, name string) corev1.Secret {
+func unsealed(tb testing.TB, c *harness.Cluster, namespace, name string) corev1.Secret {
 	tb.Helper()
 	var secret corev1.Secret
-	eventually(tb, func(t *assert.CollectT) {
+	harness.Eventually(tb, func(t *assert.CollectT) {
 		assert.NoError(t, c.Client.Get(tb.Context(), client.ObjectKey{Namespace: namespace, Name: name}, &secret))
 	})
 	return secret

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/precast-krm/precast/e2e/harness"
 	"github.com/precast-krm/precast/internal/testing/secrettest"
 )
 
@@ -18,7 +19,7 @@ import (
 func TestSSMLeavesNoValueBehind(t *testing.T) {
 	t.Parallel()
 	const marker, seed = "m4rk3r-Zq9xKw7vT2pLs8", "s33d-Hn5cRb6yFd1gJm0aXe3uVo4i-0123"
-	m, precast := sharedMoto(t), precastBinary(t)
+	m, precast := sharedMoto(t), harness.PrecastBinary(t)
 	m.put(t, "/leak/value", marker)
 	m.put(t, "/leak/seed", seed)
 	settings := fmt.Sprintf(`apiVersion: precast.dev/v1alpha1
@@ -34,7 +35,7 @@ kind: Kptfile
 metadata: {name: app, annotations: {config.kubernetes.io/local-config: "true"}}
 pipeline: {mutators: [{exec: ` + precast + `, configPath: precast.yaml}]}
 `
-	root := folder(writeFiles(t, map[string]string{
+	root := folder(harness.WriteFiles(t, map[string]string{
 		"home/.keep": "", "tmp/.keep": "",
 		"good/precast.yaml": settings, "good/Kptfile": kptfile, "bad/precast.yaml": settings, "bad/Kptfile": kptfile,
 		"good/secret.yaml": secretManifest("name: s", "stringData: {k: 'ref+awsssm://leak/value'}"),
@@ -46,7 +47,7 @@ pipeline: {mutators: [{exec: ` + precast + `, configPath: precast.yaml}]}
 	}
 	run := func(exitCode int, args ...string) string {
 		env := append([]string{"HOME=" + root.path("home"), "TMPDIR=" + root.path("tmp")}, m.Env...)
-		r := command{Args: args, Dir: string(root), Env: env}.run(t)
+		r := harness.Command{Args: args, Dir: string(root), Env: env}.Run(t)
 		require.Equal(t, exitCode, r.ExitCode, "%v\n%s", args, r.Stderr)
 		check(strings.Join(args, " "), r.Stdout+r.Stderr)
 		return r.Stdout + r.Stderr

@@ -14,19 +14,19 @@ import (
 func TestSSMRotationExample(t *testing.T) {
 	t.Parallel()
 	c := unsealingCluster(t)
-	namespace, example := c.newNamespace(t), copyExample(t, "rotation")
+	namespace, example := c.NewNamespace(t), copyExample(t, "rotation")
 	example.write(t, "cluster.pem", sealingKey().Certificate)
-	assert.Contains(t, renderCommand(t, example, "--strict", ".").mustRun(t), "kind: SealedSecret")
+	assert.Contains(t, renderCommand(t, example, "--strict", ".").MustRun(t), "kind: SealedSecret")
 
 	// deploy returns what was applied, and the password that a new pod would get.
 	deploy := func(generation int64) (manifests, password string) {
-		manifests = renderCommand(t, example, "--strict", "--certificate", "cluster.pem", ".").mustRun(t)
-		c.apply(t, manifests)
+		manifests = renderCommand(t, example, "--strict", "--certificate", "cluster.pem", ".").MustRun(t)
+		c.Apply(t, manifests)
 		var deployment appsv1.Deployment
 		require.NoError(t, c.Client.Get(t.Context(), client.ObjectKey{Namespace: namespace, Name: "shop"}, &deployment))
 		assert.Equal(t, generation, deployment.Generation, "the pods do not roll")
 		from := deployment.Spec.Template.Spec.Containers[0].Env[0].ValueFrom.SecretKeyRef
-		return manifests, string(c.unsealed(t, namespace, from.Name).Data[from.Key])
+		return manifests, string(unsealed(t, c, namespace, from.Name).Data[from.Key])
 	}
 	example.edit(t, "kustomization.yaml", "namespace: shop", "namespace: "+namespace)
 	example.git(t, "init")

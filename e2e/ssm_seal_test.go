@@ -15,18 +15,19 @@ import (
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/precast-krm/precast/e2e/harness"
 	"github.com/precast-krm/precast/internal/testing/secrettest"
 )
 
 const ssmSeed = "/precast/seal-seed"
 
 // renderSealed is `precast render -` against moto, sealing for [sealingKey].
-func (m *moto) renderSealed(tb testing.TB, input string) command {
+func (m *moto) renderSealed(tb testing.TB, input string) harness.Command {
 	tb.Helper()
 	m.put(tb, ssmSeed, strings.Repeat("seed", 8))
-	return command{
-		Args: []string{precastBinary(tb), "render", "--strict", "-"}, Stdin: input, Env: m.Env,
-		Dir: writeFiles(tb, map[string]string{
+	return harness.Command{
+		Args: []string{harness.PrecastBinary(tb), "render", "--strict", "-"}, Stdin: input, Env: m.Env,
+		Dir: harness.WriteFiles(tb, map[string]string{
 			"cert.pem": sealingKey().Certificate,
 			"precast.yaml": `{apiVersion: precast.dev/v1alpha1, kind: Precast, metadata: {name: precast},
 				spec: {sealing: {certificateFile: cert.pem, seed: ` + ssmSeed + `}}}`,
@@ -54,7 +55,7 @@ func TestSSMValueComesOutOfKubeseal(t *testing.T) {
 
 	rendered := m.renderSealed(t, secretManifest(
 		"name: db, namespace: shop, annotations: {aws-ssm/aws-param-name: /kubeseal/password, aws-ssm/aws-param-type: SecureString}",
-		"stringData: {password: 'ref+awsssm://kubeseal/password'}")).run(t)
+		"stringData: {password: 'ref+awsssm://kubeseal/password'}")).Run(t)
 	require.Zero(t, rendered.ExitCode, rendered.Stderr)
 	assert.Empty(t, rendered.Stderr)
 	assert.Empty(t, secrettest.Leak(rendered.Stdout, value))
@@ -83,10 +84,10 @@ func TestSSMSpellingsAgainstMoto(t *testing.T) {
   version: ref+awsssm://spellings/key?version=1
   label: ref+awsssm://spellings/key?label=stable
   arn: ref+awsssm://arn:aws:ssm:eu-west-1:123456789012:parameter/spellings/key
-  role: ref+awsssm://spellings/key?role_arn=arn:aws:iam::123456789012:role/reader`)).mustRun(t)
+  role: ref+awsssm://spellings/key?role_arn=arn:aws:iam::123456789012:role/reader`)).MustRun(t)
 	assert.Equal(t, want, entriesOf(recoveryUnseal(t, output)))
 
-	missing := m.renderSealed(t, secretManifest("name: gone, namespace: shop", "stringData: {k: 'ref+awsssm://spellings/key?version=9'}")).run(t)
+	missing := m.renderSealed(t, secretManifest("name: gone, namespace: shop", "stringData: {k: 'ref+awsssm://spellings/key?version=9'}")).Run(t)
 	assert.Equal(t, 1, missing.ExitCode)
 	assert.Empty(t, missing.Stdout)
 	assert.Contains(t, missing.Stderr, "Secret shop/gone: stringData[k]: parameter /spellings/key:9 does not exist in eu-west-1")
@@ -105,7 +106,7 @@ func TestSSMCallCountsAgainstMoto(t *testing.T) {
 		}
 		render := m.renderSealed(t, input.String())
 		before := m.requests()
-		assert.Equal(t, c.secrets, strings.Count(render.mustRun(t), "kind: SealedSecret"))
+		assert.Equal(t, c.secrets, strings.Count(render.MustRun(t), "kind: SealedSecret"))
 		assert.Equal(t, c.calls+1, m.requests()-before, "calls for %d parameters and the seed", c.parameters)
 	}
 }
@@ -113,7 +114,7 @@ func TestSSMCallCountsAgainstMoto(t *testing.T) {
 func TestSSMControllerUnsealsEveryScope(t *testing.T) {
 	t.Parallel()
 	c, m := unsealingCluster(t), sharedMoto(t)
-	home, elsewhere := c.newNamespace(t), c.newNamespace(t)
+	home, elsewhere := c.NewNamespace(t), c.NewNamespace(t)
 	binary := make([]byte, 256)
 	for i := range binary {
 		binary[i] = byte(i)
@@ -142,15 +143,15 @@ stringData:
 		{"cluster-wide", `sealedsecrets.bitnami.com/cluster-wide: "true"`, elsewhere, "moved"},
 	} {
 		metadata := fmt.Sprintf("name: %s, namespace: %s, labels: {team: shop}, annotations: {note: kept, %s}", tc.scope, home, tc.annotation)
-		sealed := parseManifests(t, m.renderSealed(t, secretManifest(metadata, body)).mustRun(t))
+		sealed := harness.ParseManifests(t, m.renderSealed(t, secretManifest(metadata, body)).MustRun(t))
 		require.Len(t, sealed, 1)
 		sealed[0].SetNamespace(tc.namespace)
 		sealed[0].SetName(tc.name)
 		manifest, err := sealed[0].MarshalJSON()
 		require.NoError(t, err)
-		c.apply(t, string(manifest))
+		c.Apply(t, string(manifest))
 
-		secret := c.unsealed(t, tc.namespace, tc.name)
+		secret := unsealed(t, c, tc.namespace, tc.name)
 		assert.Equal(t, want, entriesOf(secret), tc.scope)
 		assert.Equal(t, corev1.SecretType("example.com/custom"), secret.Type)
 		assert.Equal(t, aws.Bool(true), secret.Immutable)

@@ -24,6 +24,7 @@ import (
 
 	egressv1 "github.com/precast-krm/precast/api/egress/v1"
 	onionv1alpha2 "github.com/precast-krm/precast/api/onion/v1alpha2"
+	"github.com/precast-krm/precast/e2e/harness"
 )
 
 const benchParents, benchPerNamespace = 1000, 10
@@ -33,9 +34,9 @@ const benchParents, benchPerNamespace = 1000, 10
 // marking their 2,000 Deployments ready.
 func BenchmarkStatusWriter(b *testing.B) {
 	for b.Loop() {
-		c := deployWriter(b, startCluster(b))
+		c := deployWriter(b, harness.StartCluster(b))
 		deployments := c.loadBenchParents(b)
-		statusWriterBinary(b)
+		harness.StatusWriterBinary(b)
 		began := time.Now()
 		inParallel(b, deployments, func(d appsv1.Deployment) error {
 			return c.Client.Status().Patch(b.Context(), &d, readyPodsPatch(1))
@@ -53,9 +54,9 @@ func BenchmarkStatusWriter(b *testing.B) {
 
 		b.ReportMetric(elapsed.Seconds(), "s-to-ready")
 		b.ReportMetric(elapsed.Seconds()/yardstick.Seconds(), "x-yardstick")
-		b.ReportMetric(peakMegabytes(b, writer.pid()), "peak-MB")
-		writer.stop()
-		b.ReportMetric((writer.cmd.ProcessState.UserTime() + writer.cmd.ProcessState.SystemTime()).Seconds(), "writer-cpu-s")
+		b.ReportMetric(peakMegabytes(b, writer.PID()), "peak-MB")
+		writer.Stop()
+		b.ReportMetric((writer.Cmd.ProcessState.UserTime() + writer.Cmd.ProcessState.SystemTime()).Seconds(), "writer-cpu-s")
 	}
 	b.ReportMetric(0, "ns/op")
 }
@@ -67,20 +68,20 @@ func (c writerCluster) loadBenchParents(b *testing.B) []appsv1.Deployment {
 	var namespace string
 	for i := range benchParents {
 		if i%benchPerNamespace == 0 {
-			namespace = c.newNamespace(b)
+			namespace = c.NewNamespace(b)
 		}
 		o := testOnion{namespace: namespace, name: fmt.Sprint("site-", i)}
 		sources = append(sources, o.source(), o.backend(8080), testGateway{name: fmt.Sprint("host-", i), hijack: true}.source())
 	}
 	rendered := renderSources(b, sources...)
 	kinds := []string{"OnionService", "ExternalService", "Deployment", "Service", "Role", "RoleBinding"}
-	inParallel(b, parseManifests(b, rendered), func(object *unstructured.Unstructured) error {
+	inParallel(b, harness.ParseManifests(b, rendered), func(object *unstructured.Unstructured) error {
 		if !slices.Contains(kinds, object.GetKind()) {
 			return nil
 		}
 		return c.Client.Create(b.Context(), object)
 	})
-	return objectsOfKind[appsv1.Deployment](b, rendered, "Deployment")
+	return harness.ObjectsOfKind[appsv1.Deployment](b, rendered, "Deployment")
 }
 
 // watchFromNow follows changes, since polling 1,000 objects would slow the API server down.
@@ -96,7 +97,7 @@ func (c writerCluster) watchFromNow(b *testing.B, resource schema.GroupVersionRe
 
 func awaitAllReady(b *testing.B, changes watch.Interface) error {
 	b.Helper()
-	ctx, cancel := context.WithTimeout(b.Context(), patience)
+	ctx, cancel := context.WithTimeout(b.Context(), harness.Patience)
 	defer cancel()
 	ready := map[string]bool{}
 	_, err := watchtools.UntilWithoutRetry(ctx, changes, func(change watch.Event) (bool, error) {

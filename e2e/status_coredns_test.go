@@ -12,6 +12,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/precast-krm/precast/e2e/harness"
 )
 
 // outsideAddress stands for what the Internet's DNS would answer.
@@ -20,7 +22,7 @@ const outsideAddress = "192.0.2.1"
 func TestStatusRulesSteerCoreDNS(t *testing.T) {
 	t.Parallel()
 	c := clusterWithWriter(t)
-	c.apply(t, `{apiVersion: v1, kind: ConfigMap, metadata: {namespace: kube-system, name: coredns-custom}, data: {theirs.override: "log\n"}}`)
+	c.Apply(t, `{apiVersion: v1, kind: ConfigMap, metadata: {namespace: kube-system, name: coredns-custom}, data: {theirs.override: "log\n"}}`)
 	early, late := testGateway{name: "dns-early", hijack: true}, testGateway{name: "dns-late", hijack: true}
 	c.sync(t, renderSources(t, early.source(), late.source()))
 	dns := c.startCoreDNS(t, early.host(), late.host(), "sub."+late.host())
@@ -41,24 +43,24 @@ func TestStatusRulesSteerCoreDNS(t *testing.T) {
 	dns.awaitAnswer(t, late.host(), outsideAddress)
 
 	require.NoError(t, c.Client.Patch(t.Context(), rulesConfigMap(), jsonMergePatch(`{"data": {"precast.override": "# edited"}}`)))
-	eventually(t, func(collect *assert.CollectT) { assert.Contains(collect, c.rules(t), early.rule()) })
+	harness.Eventually(t, func(collect *assert.CollectT) { assert.Contains(collect, c.rules(t), early.rule()) })
 	assert.Equal(t, "log\n", refreshed(t, c, rulesConfigMap()).Data["theirs.override"])
 }
 
 // clusterDNS is a real CoreDNS that imports coredns-custom, as that of k3s does.
 type clusterDNS struct {
-	*process
+	*harness.Process
 	cluster      writerCluster
 	dir, address string
 }
 
 func (c writerCluster) startCoreDNS(t *testing.T, outsideHosts ...string) clusterDNS {
 	t.Helper()
-	port, hosts := freePort(t), ""
+	port, hosts := harness.FreePort(t), ""
 	for _, host := range outsideHosts {
 		hosts += outsideAddress + " " + host + "\n"
 	}
-	dir := writeFiles(t, map[string]string{"hosts": hosts, "Corefile": fmt.Sprintf(`.:%d {
+	dir := harness.WriteFiles(t, map[string]string{"hosts": hosts, "Corefile": fmt.Sprintf(`.:%d {
 	bind 127.0.0.1
 	errors
 	reload 2s 1s
@@ -69,14 +71,14 @@ func (c writerCluster) startCoreDNS(t *testing.T, outsideHosts ...string) cluste
 	}
 	import *.override
 }`, port, c.Kubeconfig)})
-	coreDNS := command{Args: []string{"coredns", "-conf", filepath.Join(dir, "Corefile")}, Dir: dir}.start(t)
-	return clusterDNS{coreDNS, c, dir, loopback(port)}
+	coreDNS := harness.Command{Args: []string{"coredns", "-conf", filepath.Join(dir, "Corefile")}, Dir: dir}.Start(t)
+	return clusterDNS{coreDNS, c, dir, harness.Loopback(port)}
 }
 
 // awaitAnswer also plays the kubelet, which copies the ConfigMap into CoreDNS's pod.
 func (d clusterDNS) awaitAnswer(t *testing.T, host, address string) {
 	t.Helper()
-	d.waitUntil(t, host+" to resolve to "+address, func() bool {
+	d.WaitUntil(t, host+" to resolve to "+address, func() bool {
 		for name, content := range refreshed(t, d.cluster, rulesConfigMap()).Data {
 			next := filepath.Join(d.dir, "next")
 			require.NoError(t, os.WriteFile(next, []byte(content), 0o644))
@@ -102,8 +104,8 @@ func (d clusterDNS) lookUp(t *testing.T, host string) string {
 func TestStatusCoreDNSPatchMountsTheRules(t *testing.T) {
 	t.Parallel()
 	c := clusterWithWriter(t)
-	c.kubectl(t, "-n", "kube-system", "create", "deployment", "coredns", "--image", "coredns")
-	c.kubectl(t, "-n", "kube-system", "patch", "deployment", "coredns", "--patch-file", repoPath("deploy/coredns/kubeadm-patch.yaml"))
-	assert.Equal(t, "coredns-custom /etc/coredns/custom", c.kubectl(t, "-n", "kube-system", "get", "deployment", "coredns", "--output",
+	c.Kubectl(t, "-n", "kube-system", "create", "deployment", "coredns", "--image", "coredns")
+	c.Kubectl(t, "-n", "kube-system", "patch", "deployment", "coredns", "--patch-file", harness.RepoPath("deploy/coredns/kubeadm-patch.yaml"))
+	assert.Equal(t, "coredns-custom /etc/coredns/custom", c.Kubectl(t, "-n", "kube-system", "get", "deployment", "coredns", "--output",
 		"jsonpath={.spec.template.spec.volumes[*].configMap.name} {.spec.template.spec.containers[*].volumeMounts[*].mountPath}"))
 }

@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/precast-krm/precast/api"
+	"github.com/precast-krm/precast/e2e/harness"
 )
 
 func TestStatusHijackStateTable(t *testing.T) {
@@ -56,7 +57,7 @@ func TestStatusHijackStateTable(t *testing.T) {
 		assert.Empty(t, c.sync(t, rendered), what)
 		assert.Equal(t, service, refreshed(t, c, g.service()), what)
 	}
-	assert.Regexp(t, `table +table.example.com +10\.96\.\S+ +2 +false +True +Ready`, c.kubectl(t, "get", "externalservice", "table"))
+	assert.Regexp(t, `table +table.example.com +10\.96\.\S+ +2 +false +True +Ready`, c.Kubectl(t, "get", "externalservice", "table"))
 }
 
 func TestStatusTakesOverTheOperatorsLabel(t *testing.T) {
@@ -77,12 +78,12 @@ spec:
   ports: [{port: 443}]`, labels))))
 	}
 	apply(`egress.monzo.com/hijack-dns: "true"`)
-	eventually(t, func(collect *assert.CollectT) { assert.Contains(collect, c.rules(t), g.rule()) })
+	harness.Eventually(t, func(collect *assert.CollectT) { assert.Contains(collect, c.rules(t), g.rule()) })
 	assert.False(t, managedByWriter(refreshed(t, c, g.service())), "precast has not rendered it yet")
 	assert.Empty(t, refreshed(t, c, g.parent()).Status.Conditions, "precast has not rendered it yet")
 
 	c.sync(t, renderSources(t, g.source()))
-	waitFor(t, "the writer to claim the label", func() bool { return managedByWriter(refreshed(t, c, g.service())) })
+	harness.WaitFor(t, "the writer to claim the label", func() bool { return managedByWriter(refreshed(t, c, g.service())) })
 	c.awaitReason(t, g.parent(), "PodsNotReady", parentProgressing)
 
 	apply("") // Its old manager lets go, which would delete a label that had no other.
@@ -131,5 +132,5 @@ func TestStatusLeavesABadNameOutOfTheRules(t *testing.T) {
 	edit := jsonMergePatch(`{"metadata": {"annotations": {%q: "bad name }"}}}`, api.DNSNameAnnotation)
 	require.NoError(t, c.Client.Patch(t.Context(), g.service(), edit))
 	c.awaitReason(t, g.parent(), "DNSNameInvalid", parentStalled)
-	eventually(t, func(collect *assert.CollectT) { assert.NotContains(collect, c.rules(t), g.name) })
+	harness.Eventually(t, func(collect *assert.CollectT) { assert.NotContains(collect, c.rules(t), g.name) })
 }

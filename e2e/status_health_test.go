@@ -15,6 +15,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/precast-krm/precast/e2e/harness"
 )
 
 // parentHealth is one state in the words of Flux and of Argo CD.
@@ -35,7 +37,7 @@ func (c writerCluster) awaitReason(tb testing.TB, parent client.Object, reason s
 	tb.Helper()
 	var live *unstructured.Unstructured
 	var ready metav1.Condition
-	waitFor(tb, parent.GetName()+" to have the reason "+reason, func() bool {
+	harness.WaitFor(tb, parent.GetName()+" to have the reason "+reason, func() bool {
 		live = c.liveParent(tb, parent)
 		ready = readyConditionOf(tb, live)
 		return ready.Reason == reason && ready.ObservedGeneration == live.GetGeneration()
@@ -84,15 +86,15 @@ func judgeHealth(tb testing.TB, object *unstructured.Unstructured) (health paren
 	return parentHealth{flux.Status, argo.RawGetString("status").String()}, argo.RawGetString("message").String()
 }
 
-var argoSettings shared[map[string]string]
+var argoSettings harness.Shared[map[string]string]
 
 // argoHealthScript looks a kind up, as Argo CD does, in an argocd-cm that has the shipped component.
 func argoHealthScript(tb testing.TB, object *unstructured.Unstructured) string {
 	tb.Helper()
-	settings := argoSettings.get(tb, func(tb testing.TB) map[string]string {
+	settings := argoSettings.Get(tb, func(tb testing.TB) map[string]string {
 		tb.Helper()
-		built := mustRun(tb, "kustomize", "build", repoPath("e2e/testdata/argocd-health"))
-		configMap := objectsOfKind[corev1.ConfigMap](tb, built, "ConfigMap")[0]
+		built := harness.MustRun(tb, "kustomize", "build", harness.RepoPath("e2e/testdata/argocd-health"))
+		configMap := harness.ObjectsOfKind[corev1.ConfigMap](tb, built, "ConfigMap")[0]
 		require.Equal(tb, "argocd-cm", configMap.Name)
 		require.Contains(tb, configMap.Data, "url")
 		return configMap.Data

@@ -16,6 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/precast-krm/precast/api"
+	"github.com/precast-krm/precast/e2e/harness"
 )
 
 // writerAuditPolicy logs each request by which the writer tries to change an object.
@@ -41,9 +42,9 @@ type lifecycle struct {
 
 func TestStatusWriterLifecycle(t *testing.T) {
 	t.Parallel()
-	dir := writeFiles(t, map[string]string{"policy.yaml": writerAuditPolicy})
+	dir := harness.WriteFiles(t, map[string]string{"policy.yaml": writerAuditPolicy})
 	l := &lifecycle{auditLog: filepath.Join(dir, "audit.log")}
-	l.cluster = startCluster(t, "--audit-policy-file", filepath.Join(dir, "policy.yaml"), "--audit-log-path", l.auditLog)
+	l.Cluster = harness.StartCluster(t, "--audit-policy-file", filepath.Join(dir, "policy.yaml"), "--audit-log-path", l.auditLog)
 
 	l.failWithoutCRDs(t)
 	l.installOverOlderCRDs(t)
@@ -55,7 +56,7 @@ func TestStatusWriterLifecycle(t *testing.T) {
 
 func (l *lifecycle) failWithoutCRDs(t *testing.T) {
 	t.Helper()
-	result := command{Args: []string{statusWriterBinary(t)}, Env: []string{"KUBECONFIG=" + l.Kubeconfig}}.run(t)
+	result := harness.Command{Args: []string{harness.StatusWriterBinary(t)}, Env: []string{"KUBECONFIG=" + l.Kubeconfig}}.Run(t)
 	assert.Equal(t, 1, result.ExitCode)
 	assert.Contains(t, result.Stderr, "install the CRDs")
 }
@@ -63,46 +64,46 @@ func (l *lifecycle) failWithoutCRDs(t *testing.T) {
 // installOverOlderCRDs leaves objects behind whose specs precast's types cannot hold.
 func (l *lifecycle) installOverOlderCRDs(t *testing.T) {
 	t.Helper()
-	objects := repoPath("e2e/testdata/older-objects.yaml")
+	objects := harness.RepoPath("e2e/testdata/older-objects.yaml")
 	stored := func() string {
-		return l.kubectl(t, "get", "-f", objects, "--output", "jsonpath={range .items[*]}{.spec} {.status.hostname} {.status.targetClusterIP}{end}")
+		return l.Kubectl(t, "get", "-f", objects, "--output", "jsonpath={range .items[*]}{.spec} {.status.hostname} {.status.targetClusterIP}{end}")
 	}
-	l.kubectl(t, "apply", "-f", repoPath("e2e/testdata/older-crds.yaml"))
-	l.waitForCRDs(t)
-	l.kubectl(t, "create", "-f", objects)
+	l.Kubectl(t, "apply", "-f", harness.RepoPath("e2e/testdata/older-crds.yaml"))
+	l.WaitForCRDs(t)
+	l.Kubectl(t, "create", "-f", objects)
 	before := stored()
 	require.Contains(t, before, "written-by-the-operator.onion")
 
-	l.writerCluster = deployWriter(t, l.cluster)
-	waitFor(t, "the new CRDs to be served", func() bool {
-		return strings.Count(l.kubectl(t, "get", "onion,externalservice"), "REASON") == 2
+	l.writerCluster = deployWriter(t, l.Cluster)
+	harness.WaitFor(t, "the new CRDs to be served", func() bool {
+		return strings.Count(l.Kubectl(t, "get", "onion,externalservice"), "REASON") == 2
 	})
-	l.kubectl(t, "label", "-f", objects, "still=writable")
+	l.Kubectl(t, "label", "-f", objects, "still=writable")
 	assert.Equal(t, before, stored())
 }
 
 func (l *lifecycle) applyParents(t *testing.T) {
 	t.Helper()
-	namespace := l.newNamespace(t)
+	namespace := l.NewNamespace(t)
 	var sources []string
 	for i := range 12 {
 		o, g := testOnion{namespace: namespace, name: fmt.Sprint("site-", i)}, testGateway{name: fmt.Sprint("host-", i), hijack: true}
 		l.onions, l.gateways = append(l.onions, o), append(l.gateways, g)
 		sources = append(sources, o.source(), o.backend(8080), g.source())
 	}
-	l.apply(t, renderSources(t, sources...))
+	l.Apply(t, renderSources(t, sources...))
 }
 
 // killMidway kills the writer while Deployments are turning ready.
 func (l *lifecycle) killMidway(t *testing.T) {
 	t.Helper()
 	first := l.startWriter(t, "--leader-elect=false")
-	first.waitUntil(t, "a first write", func() bool { return len(l.writesSince(t, time.Time{})) > 0 })
+	first.WaitUntil(t, "a first write", func() bool { return len(l.writesSince(t, time.Time{})) > 0 })
 	for i := range l.onions {
 		l.setReadyPods(t, l.onions[i].deployment(), 1)
 		l.setReadyPods(t, l.gateways[i].deployment(), 1)
 		if i == len(l.onions)/2 {
-			first.kill()
+			first.Kill()
 		}
 	}
 
@@ -118,13 +119,13 @@ func (l *lifecycle) killMidway(t *testing.T) {
 func (l *lifecycle) restartTheAPIServer(t *testing.T) {
 	t.Helper()
 	rules := l.rules(t)
-	l.restartAPIServer(t)
+	l.RestartAPIServer(t)
 	l.setReadyPods(t, l.onions[0].deployment(), 0)
 	l.setReadyPods(t, l.gateways[0].deployment(), 0)
 	l.awaitReason(t, l.onions[0].parent(), "PodsNotReady", parentProgressing)
 	l.awaitReason(t, l.gateways[0].parent(), "PodsNotReady", parentProgressing)
 	assert.Equal(t, rules, l.rules(t))
-	assert.Zero(t, l.writer.stop(), "exit code")
+	assert.Zero(t, l.writer.Stop(), "exit code")
 }
 
 // restartWithoutWrites has a leader, and then its successor, look at everything anew.
@@ -137,7 +138,7 @@ func (l *lifecycle) restartWithoutWrites(t *testing.T) {
 	standby.waitUntilReady(t)
 	assert.NotContains(t, standby.metrics(), leadingMetric)
 
-	assert.Zero(t, leader.stop(), "exit code")
+	assert.Zero(t, leader.Stop(), "exit code")
 	l.awaitFullPass(t, standby)
 	assert.Empty(t, l.writesSince(t, settled))
 	assert.Equal(t, "true", refreshed(t, l.writerCluster, l.gateways[0].service()).Labels[api.HijackLabel], "though it has no pod")
@@ -148,7 +149,7 @@ const leadingMetric = `leader_election_master_status{name="precast-status"} 1`
 
 func (l *lifecycle) awaitFullPass(t *testing.T, w *runningWriter) {
 	t.Helper()
-	w.waitUntil(t, "a leader that has looked at everything", func() bool {
+	w.WaitUntil(t, "a leader that has looked at everything", func() bool {
 		metrics := w.metrics()
 		passes := func(controller string) (n int) {
 			_, rest, _ := strings.Cut(metrics, `controller_runtime_reconcile_total{controller="`+controller+`",result="success"} `)
@@ -183,9 +184,9 @@ func (l *lifecycle) writesSince(t *testing.T, since time.Time) []string {
 
 func TestStatusWriterCommandLine(t *testing.T) {
 	t.Parallel()
-	assert.Regexp(t, `^precast-status version \S+\n$`, mustRun(t, statusWriterBinary(t), "--version"))
+	assert.Regexp(t, `^precast-status version \S+\n$`, harness.MustRun(t, harness.StatusWriterBinary(t), "--version"))
 
-	result := command{Args: []string{statusWriterBinary(t), "--cluster-domain", "a }"}}.run(t)
+	result := harness.Command{Args: []string{harness.StatusWriterBinary(t), "--cluster-domain", "a }"}}.Run(t)
 	assert.Equal(t, 2, result.ExitCode)
 	assert.Contains(t, result.Stderr, `--cluster-domain "a }"`)
 }

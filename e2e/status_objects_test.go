@@ -23,6 +23,7 @@ import (
 	"github.com/precast-krm/precast/api"
 	egressv1 "github.com/precast-krm/precast/api/egress/v1"
 	onionv1alpha2 "github.com/precast-krm/precast/api/onion/v1alpha2"
+	"github.com/precast-krm/precast/e2e/harness"
 )
 
 // testOnion is an OnionService whose backend is port 8080 of the Service "<name>-web".
@@ -118,14 +119,14 @@ func (g testGateway) service() *corev1.Service { return &corev1.Service{ObjectMe
 // renderSources returns precast's output for sources, under the default settings.
 func renderSources(tb testing.TB, sources ...string) string {
 	tb.Helper()
-	render := command{Args: []string{precastBinary(tb), "render", "-"}, Dir: tb.TempDir(), Stdin: strings.Join(sources, "")}
-	return render.mustRun(tb)
+	render := harness.Command{Args: []string{harness.PrecastBinary(tb), "render", "-"}, Dir: tb.TempDir(), Stdin: strings.Join(sources, "")}
+	return render.MustRun(tb)
 }
 
 // sync applies manifests with Flux's own applier, and returns what it changed.
 func (c writerCluster) sync(tb testing.TB, manifests string) []string {
 	tb.Helper()
-	objects := parseManifests(tb, manifests)
+	objects := harness.ParseManifests(tb, manifests)
 	require.NoError(tb, normalize.UnstructuredList(objects))
 	flux := ssa.NewResourceManager(c.Client, nil, ssa.Owner{Field: "kustomize-controller", Group: "kustomize.toolkit.fluxcd.io"})
 	options := ssa.DefaultApplyOptions()

@@ -9,12 +9,14 @@ import (
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
+
+	"github.com/precast-krm/precast/e2e/harness"
 )
 
 func TestStatusFollowsAnOnionService(t *testing.T) {
 	t.Parallel()
 	c := clusterWithWriter(t)
-	o := testOnion{namespace: c.newNamespace(t), name: "site"}
+	o := testOnion{namespace: c.NewNamespace(t), name: "site"}
 	rendered := renderSources(t, o.source())
 
 	c.sync(t, rendered)
@@ -31,7 +33,7 @@ func TestStatusFollowsAnOnionService(t *testing.T) {
 	c.awaitReason(t, o.parent(), "Ready", parentHealthy)
 	service := refreshed(t, c, &corev1.Service{ObjectMeta: o.meta("-tor-svc")})
 	assert.Equal(t, service.Spec.ClusterIP, refreshed(t, c, o.parent()).Status.TargetClusterIP)
-	assert.Regexp(t, `site +`+o.address()+` +True +Ready`, c.kubectl(t, "get", "onion", "--namespace", o.namespace))
+	assert.Regexp(t, `site +`+o.address()+` +True +Ready`, c.Kubectl(t, "get", "onion", "--namespace", o.namespace))
 	assert.Empty(t, c.sync(t, rendered))
 
 	timedOut := jsonMergePatch(`{"status": {"conditions": [{"type": "Progressing", "status": "False", "reason": "ProgressDeadlineExceeded"}]}}`)
@@ -39,12 +41,12 @@ func TestStatusFollowsAnOnionService(t *testing.T) {
 	c.awaitReason(t, o.parent(), "RollingOut", parentStalled)
 
 	require.NoError(t, c.Client.Delete(t.Context(), service))
-	waitFor(t, "targetClusterIP 0.0.0.0", func() bool { return refreshed(t, c, o.parent()).Status.TargetClusterIP == "0.0.0.0" })
+	harness.WaitFor(t, "targetClusterIP 0.0.0.0", func() bool { return refreshed(t, c, o.parent()).Status.TargetClusterIP == "0.0.0.0" })
 	require.NoError(t, c.Client.Delete(t.Context(), o.deployment()))
 	c.awaitReason(t, o.parent(), "ChildMissing", parentProgressing)
 
-	eventually(t, func(collect *assert.CollectT) {
-		events := c.kubectlCommand("events", "--namespace", o.namespace).run(t).Stdout
+	harness.Eventually(t, func(collect *assert.CollectT) {
+		events := c.KubectlCommand("events", "--namespace", o.namespace).Run(t).Stdout
 		assert.Regexp(collect, `Warning +BackendMissing +OnionService/site +backend Service`, events)
 		assert.Regexp(collect, `Normal +Ready +OnionService/site`, events)
 	})
@@ -53,7 +55,7 @@ func TestStatusFollowsAnOnionService(t *testing.T) {
 func TestStatusKeepsTheOperatorsHostname(t *testing.T) {
 	t.Parallel()
 	c := clusterWithWriter(t)
-	o := testOnion{namespace: c.newNamespace(t), name: "site", unpinned: true}
+	o := testOnion{namespace: c.NewNamespace(t), name: "site", unpinned: true}
 	c.sync(t, o.source())
 	require.NoError(t, c.Client.Status().Patch(t.Context(), o.parent(), jsonMergePatch(`{"status": {"hostname": %q}}`, o.address())))
 	health, _ := judgeHealth(t, c.liveParent(t, o.parent()))
@@ -68,19 +70,19 @@ func TestStatusKeepsTheOperatorsHostname(t *testing.T) {
 func TestStatusWaitsForTheRole(t *testing.T) {
 	t.Parallel()
 	c := clusterWithWriter(t)
-	o := testOnion{namespace: c.newNamespace(t), name: "late-role"}
+	o := testOnion{namespace: c.NewNamespace(t), name: "late-role"}
 	rendered := renderSources(t, o.source(), o.backend(8080))
 	c.sync(t, rendered)
 	c.awaitReason(t, o.parent(), "PodsNotReady", parentProgressing)
 
 	role := &rbacv1.Role{ObjectMeta: o.meta("-tor-role")}
 	require.NoError(t, c.Client.Delete(t.Context(), role))
-	waitFor(t, "the right to be withdrawn", func() bool {
+	harness.WaitFor(t, "the right to be withdrawn", func() bool {
 		return c.patchStatusAsWriter(t, o.parent()) != nil
 	})
 	c.setReadyPods(t, o.deployment(), 1)
-	eventually(t, func(collect *assert.CollectT) {
-		assert.Regexp(collect, `late-role.* is forbidden.*apply the OnionService's Role`, c.writer.log())
+	harness.Eventually(t, func(collect *assert.CollectT) {
+		assert.Regexp(collect, `late-role.* is forbidden.*apply the OnionService's Role`, c.writer.Log())
 	})
 
 	c.sync(t, rendered)

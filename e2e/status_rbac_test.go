@@ -11,12 +11,14 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/precast-krm/precast/e2e/harness"
 )
 
 func TestStatusWriterHasLeastPrivilege(t *testing.T) {
 	t.Parallel()
 	c := clusterWithWriter(t)
-	namespace := c.newNamespace(t)
+	namespace := c.NewNamespace(t)
 	rendered, unrendered := testOnion{namespace: namespace, name: "rendered"}, testOnion{namespace: namespace, name: "unrendered"}
 	g := testGateway{name: "privilege"}
 	c.sync(t, unrendered.source())
@@ -24,7 +26,7 @@ func TestStatusWriterHasLeastPrivilege(t *testing.T) {
 	c.awaitReason(t, rendered.parent(), "BackendMissing", parentProgressing)
 	require.NoError(t, c.patchStatusAsWriter(t, rendered.parent()))
 
-	ctx, writer, edit := t.Context(), newClient(t, c.writerConfig), jsonMergePatch(`{"metadata": {"labels": {"a": "b"}}}`)
+	ctx, writer, edit := t.Context(), harness.NewClient(t, c.writerConfig), jsonMergePatch(`{"metadata": {"labels": {"a": "b"}}}`)
 	corefile := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: "kube-system", Name: "coredns"}}
 	attempts := map[string]error{
 		"list Secrets":                 writer.List(ctx, &corev1.SecretList{}),
@@ -53,33 +55,33 @@ func TestStatusWriterHasLeastPrivilege(t *testing.T) {
 // patchStatusAsWriter returns the API server's answer to a patch that changes nothing.
 func (c writerCluster) patchStatusAsWriter(t *testing.T, parent client.Object) error {
 	t.Helper()
-	return newClient(t, c.writerConfig).Status().Patch(t.Context(), parent, jsonMergePatch(`{}`))
+	return harness.NewClient(t, c.writerConfig).Status().Patch(t.Context(), parent, jsonMergePatch(`{}`))
 }
 
 func TestStatusBuiltInRolesGainTheKinds(t *testing.T) {
 	t.Parallel()
 	c := clusterWithWriter(t)
-	command{Args: []string{
+	harness.Command{Args: []string{
 		"kube-controller-manager", "--kubeconfig", c.Kubeconfig,
 		"--controllers=clusterrole-aggregation", "--leader-elect=false", "--secure-port=0",
-	}}.start(t)
-	o := testOnion{namespace: c.newNamespace(t), name: "site"}
-	c.kubectl(t, "create", "rolebinding", "owner", "--namespace", o.namespace, "--clusterrole", "admin", "--user", "owner")
-	c.kubectl(t, "create", "clusterrolebinding", "editor", "--clusterrole", "edit", "--user", "editor")
+	}}.Start(t)
+	o := testOnion{namespace: c.NewNamespace(t), name: "site"}
+	c.Kubectl(t, "create", "rolebinding", "owner", "--namespace", o.namespace, "--clusterrole", "admin", "--user", "owner")
+	c.Kubectl(t, "create", "clusterrolebinding", "editor", "--clusterrole", "edit", "--user", "editor")
 	can := func(user string, request ...string) bool {
-		return c.kubectlCommand(append([]string{"auth", "can-i", "--as", user, "--namespace", o.namespace}, request...)...).run(t).ExitCode == 0
+		return c.KubectlCommand(append([]string{"auth", "can-i", "--as", user, "--namespace", o.namespace}, request...)...).Run(t).ExitCode == 0
 	}
-	waitFor(t, "the roles to be aggregated", func() bool {
+	harness.WaitFor(t, "the roles to be aggregated", func() bool {
 		return can("owner", "create", "deployments") && can("editor", "create", "externalservices") && can("editor", "create", "onionservices")
 	})
 	assert.False(t, can("editor", "patch", "onionservices", "--subresource", "status"))
 
-	c.apply(t, renderSources(t, o.source()), "--as", "owner")
+	c.Apply(t, renderSources(t, o.source()), "--as", "owner")
 	c.awaitReason(t, o.parent(), "BackendMissing", parentProgressing)
 }
 
 func TestStatusWriterPodsAreRestricted(t *testing.T) {
 	t.Parallel()
 	c := clusterWithWriter(t)
-	c.requireRestrictedPods(t, c.kubectl(t, "kustomize", repoPath("deploy")))
+	c.RequireRestrictedPods(t, c.Kubectl(t, "kustomize", harness.RepoPath("deploy")))
 }

@@ -13,73 +13,74 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/precast-krm/precast/api"
+	"github.com/precast-krm/precast/e2e/harness"
 )
 
 // writerCluster is a cluster with deploy/ applied. It is not the shared one,
 // because a status writer acts on every test's objects.
 type writerCluster struct {
-	*cluster
+	*harness.Cluster
 	writerConfig *rest.Config   // the writer's ServiceAccount
 	writer       *runningWriter // set only by clusterWithWriter
 }
 
 // runningWriter is one precast-status process.
 type runningWriter struct {
-	*process
+	*harness.Process
 	metricsAddress, healthAddress string
 }
 
-var theWriterCluster shared[writerCluster]
+var theWriterCluster harness.Shared[writerCluster]
 
 // clusterWithWriter returns a cluster in which precast-status runs throughout.
 func clusterWithWriter(tb testing.TB) writerCluster {
 	tb.Helper()
-	c := theWriterCluster.get(tb, func(tb testing.TB) writerCluster {
+	c := theWriterCluster.Get(tb, func(tb testing.TB) writerCluster {
 		tb.Helper()
-		c := deployWriter(tb, startCluster(tb))
+		c := deployWriter(tb, harness.StartCluster(tb))
 		// On a busy machine it could lose the Lease, and nothing here would restart it.
 		c.writer = c.startWriter(tb, "--leader-elect=false")
 		return c
 	})
 	tb.Cleanup(func() {
 		if tb.Failed() {
-			tb.Logf("log of precast-status:\n%s", c.writer.logTail())
+			tb.Logf("log of precast-status:\n%s", c.writer.LogTail())
 		}
 	})
 	return c
 }
 
 // deployWriter installs all that the writer needs, as its documentation says to.
-func deployWriter(tb testing.TB, c *cluster) writerCluster {
+func deployWriter(tb testing.TB, c *harness.Cluster) writerCluster {
 	tb.Helper()
-	c.kubectl(tb, "apply", "--server-side", "--force-conflicts", "--validate=strict", "-k", repoPath("deploy"))
-	c.waitForCRDs(tb)
+	c.Kubectl(tb, "apply", "--server-side", "--force-conflicts", "--validate=strict", "-k", harness.RepoPath("deploy"))
+	c.WaitForCRDs(tb)
 	config := rest.CopyConfig(c.Config)
 	config.BearerToken = strings.TrimSpace(
-		c.kubectl(tb, "create", "token", api.StatusWriterServiceAccount, "--namespace", api.DefaultStatusWriterNamespace))
-	return writerCluster{cluster: c, writerConfig: config}
+		c.Kubectl(tb, "create", "token", api.StatusWriterServiceAccount, "--namespace", api.DefaultStatusWriterNamespace))
+	return writerCluster{Cluster: c, writerConfig: config}
 }
 
 // startWriter runs precast-status as its ServiceAccount, with the shipped Deployment's flags and then the given ones.
 func (c writerCluster) startWriter(tb testing.TB, flags ...string) *runningWriter {
 	tb.Helper()
-	shipped := objectsOfKind[appsv1.Deployment](tb, c.kubectl(tb, "kustomize", repoPath("deploy")), "Deployment")[0]
-	args := []string{statusWriterBinary(tb)}
+	shipped := harness.ObjectsOfKind[appsv1.Deployment](tb, c.Kubectl(tb, "kustomize", harness.RepoPath("deploy")), "Deployment")[0]
+	args := []string{harness.StatusWriterBinary(tb)}
 	for _, arg := range shipped.Spec.Template.Spec.Containers[0].Args {
 		args = append(args, strings.ReplaceAll(arg, "$(POD_NAMESPACE)", shipped.Namespace))
 	}
-	w := &runningWriter{metricsAddress: freeAddress(tb), healthAddress: freeAddress(tb)}
+	w := &runningWriter{metricsAddress: harness.FreeAddress(tb), healthAddress: harness.FreeAddress(tb)}
 	args = append(args, "--metrics-address="+w.metricsAddress, "--health-address="+w.healthAddress)
-	w.process = command{
+	w.Process = harness.Command{
 		Args: append(args, flags...),
-		Env:  []string{"KUBECONFIG=" + c.kubeconfigFor(tb, c.writerConfig.BearerToken)},
-	}.start(tb)
+		Env:  []string{"KUBECONFIG=" + c.KubeconfigFor(tb, c.writerConfig.BearerToken)},
+	}.Start(tb)
 	return w
 }
 
 func (w *runningWriter) waitUntilReady(tb testing.TB) {
 	tb.Helper()
-	w.waitUntil(tb, "/readyz", func() bool { return w.fetch(w.healthAddress+"/readyz") == "ok" })
+	w.WaitUntil(tb, "/readyz", func() bool { return w.fetch(w.healthAddress+"/readyz") == "ok" })
 	require.Equal(tb, "ok", w.fetch(w.healthAddress+"/healthz"))
 }
 

@@ -1,6 +1,6 @@
 //go:build e2e
 
-package e2e
+package harness
 
 import (
 	"net"
@@ -15,30 +15,30 @@ const firstPort, lastPort = 20000, 32000
 
 var portsTaken atomic.Int32
 
-// freePort returns a port, for TCP and UDP, that no other test is given.
-func freePort(tb testing.TB) int {
+// FreePort returns a port, for TCP and UDP, that no other test is given.
+func FreePort(tb testing.TB) int {
 	tb.Helper()
 	for {
 		port := firstPort + int(portsTaken.Add(1))
 		if port > lastPort {
 			tb.Fatal("no free port is left")
 		}
-		if !listening(loopback(port)) {
+		if !Listening(Loopback(port)) {
 			return port
 		}
 	}
 }
 
-// freeAddress returns a free port as "127.0.0.1:port".
-func freeAddress(tb testing.TB) string {
+// FreeAddress returns a free port as "127.0.0.1:port".
+func FreeAddress(tb testing.TB) string {
 	tb.Helper()
-	return loopback(freePort(tb))
+	return Loopback(FreePort(tb))
 }
 
-func loopback(port int) string { return "127.0.0.1:" + strconv.Itoa(port) }
+func Loopback(port int) string { return "127.0.0.1:" + strconv.Itoa(port) }
 
-// listening reports whether address accepts TCP connections.
-func listening(address string) bool {
+// Listening reports whether address accepts TCP connections.
+func Listening(address string) bool {
 	conn, err := net.Dial("tcp", address)
 	if err == nil {
 		conn.Close()

@@ -1,6 +1,6 @@
 //go:build e2e
 
-package e2e
+package harness
 
 import (
 	"errors"
@@ -14,8 +14,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/yaml"
 )
 
-// parseManifests returns the objects of a YAML stream, in order.
-func parseManifests(tb testing.TB, manifests string) []*unstructured.Unstructured {
+// ParseManifests returns the objects of a YAML stream, in order.
+func ParseManifests(tb testing.TB, manifests string) []*unstructured.Unstructured {
 	tb.Helper()
 	var objects []*unstructured.Unstructured
 	decoder := yaml.NewYAMLToJSONDecoder(strings.NewReader(manifests))
@@ -32,11 +32,11 @@ func parseManifests(tb testing.TB, manifests string) []*unstructured.Unstructure
 	}
 }
 
-// objectsOfKind returns the objects of one kind in a YAML stream, as their Go type.
-func objectsOfKind[T any](tb testing.TB, manifests, kind string) []T {
+// ObjectsOfKind returns the objects of one kind in a YAML stream, as their Go type.
+func ObjectsOfKind[T any](tb testing.TB, manifests, kind string) []T {
 	tb.Helper()
 	var objects []T
-	for _, object := range parseManifests(tb, manifests) {
+	for _, object := range ParseManifests(tb, manifests) {
 		if object.GetKind() == kind {
 			var typed T
 			require.NoError(tb, runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &typed))

@@ -1,6 +1,6 @@
 //go:build e2e
 
-package e2e
+package harness
 
 import (
 	"os"
@@ -11,16 +11,16 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// shared is a value that the first test to need it makes for the whole run.
-type shared[T any] struct {
+// Shared is a value that the first test to need it makes for the whole run.
+type Shared[T any] struct {
 	once  sync.Once
 	value T
 	made  bool
 }
 
-// get returns the value. The testing.TB that create receives keeps its
+// Get returns the value. The testing.TB that create receives keeps its
 // cleanups and temporary folders until the run ends.
-func (s *shared[T]) get(tb testing.TB, create func(testing.TB) T) T {
+func (s *Shared[T]) Get(tb testing.TB, create func(testing.TB) T) T {
 	tb.Helper()
 	s.once.Do(func() {
 		s.value = create(wholeRun{tb})
@@ -54,7 +54,7 @@ func (r wholeRun) TempDir() string {
 	return dir
 }
 
-func endRun() {
+func EndRun() {
 	for _, f := range slices.Backward(runCleanups.funcs) {
 		f()
 	}

@@ -1,6 +1,6 @@
 //go:build e2e
 
-package e2e
+package harness
 
 import (
 	"fmt"
@@ -12,9 +12,9 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// engine is a podman with a store of its own. With no network to pull from, it
+// Engine is a podman with a store of its own. With no network to pull from, it
 // runs only the images that a test builds or imports.
-type engine struct {
+type Engine struct {
 	// Env makes make, kustomize and kpt use this engine.
 	Env []string
 }
@@ -37,30 +37,30 @@ runroot = "%[1]s/run"
 `
 )
 
-func newEngine(tb testing.TB) engine {
+func NewEngine(tb testing.TB) Engine {
 	tb.Helper()
 	podman, err := exec.LookPath("podman")
 	require.NoError(tb, err)
 	state := tb.TempDir()
-	dir := writeFiles(tb, map[string]string{
+	dir := WriteFiles(tb, map[string]string{
 		"containers.conf": fmt.Sprintf(containersConf, state),
 		"storage.conf":    fmt.Sprintf(storageConf, state),
 	})
 	// kustomize knows no other name.
 	require.NoError(tb, os.Symlink(podman, filepath.Join(dir, "docker")))
-	return engine{Env: []string{
+	return Engine{Env: []string{
 		"CONTAINERS_CONF=" + filepath.Join(dir, "containers.conf"),
 		"CONTAINERS_STORAGE_CONF=" + filepath.Join(dir, "storage.conf"),
 		"KPT_FN_RUNTIME=podman",
-		pathWith(dir),
+		PathWith(dir),
 	}}
 }
 
-func (e engine) podman(args ...string) command {
-	return command{Args: append([]string{"podman"}, args...), Env: e.Env}
+func (e Engine) Podman(args ...string) Command {
+	return Command{Args: append([]string{"podman"}, args...), Env: e.Env}
 }
 
-// pathWith returns the variable PATH with dir in front.
-func pathWith(dir string) string {
+// PathWith returns the variable PATH with dir in front.
+func PathWith(dir string) string {
 	return "PATH=" + dir + string(filepath.ListSeparator) + os.Getenv("PATH")
 }

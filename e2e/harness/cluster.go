@@ -1,6 +1,6 @@
 //go:build e2e
 
-package e2e
+package harness
 
 import (
 	"context"
@@ -21,47 +21,47 @@ import (
 
 const adminToken = "e2e-admin"
 
-// cluster is a real etcd and kube-apiserver. It has no controllers and no
+// Cluster is a real etcd and kube-apiserver. It has no controllers and no
 // nodes: nothing is garbage-collected, and no pod runs.
-type cluster struct {
+type Cluster struct {
 	Config     *rest.Config  // the administrator's, with Host, BearerToken and CAFile
 	Kubeconfig string        // a file that says the same
 	Client     client.Client // knows the built-in kinds and ours
 
-	apiServer        *process
-	apiServerCommand command
+	apiServer        *Process
+	apiServerCommand Command
 }
 
-var theSharedCluster shared[*cluster]
+var theSharedCluster Shared[*Cluster]
 
-// sharedCluster returns the cluster, with CRDs, that most tests use at once.
-// Keep to a namespace from [cluster.newNamespace], and to names of your own.
-func sharedCluster(tb testing.TB) *cluster {
+// SharedCluster returns the cluster, with CRDs, that most tests use at once.
+// Keep to a namespace from [Cluster.NewNamespace], and to names of your own.
+func SharedCluster(tb testing.TB) *Cluster {
 	tb.Helper()
-	return theSharedCluster.get(tb, func(tb testing.TB) *cluster {
+	return theSharedCluster.Get(tb, func(tb testing.TB) *Cluster {
 		tb.Helper()
-		c := startCluster(tb)
-		c.installCRDs(tb)
+		c := StartCluster(tb)
+		c.InstallCRDs(tb)
 		return c
 	})
 }
 
-// startCluster starts a cluster for one test, without CRDs. It costs seconds
-// of processor time, so prefer [sharedCluster].
-func startCluster(tb testing.TB, apiServerFlags ...string) *cluster {
+// StartCluster starts a cluster for one test, without CRDs. It costs seconds
+// of processor time, so prefer [SharedCluster].
+func StartCluster(tb testing.TB, apiServerFlags ...string) *Cluster {
 	tb.Helper()
-	dir := writeFiles(tb, map[string]string{
+	dir := WriteFiles(tb, map[string]string{
 		"tokens.csv": adminToken + ",admin,admin,system:masters\n",
 		"sa.key":     newSigningKey(tb),
 	})
-	port := freePort(tb)
-	c := &cluster{Config: &rest.Config{
-		Host:            "https://" + loopback(port),
+	port := FreePort(tb)
+	c := &Cluster{Config: &rest.Config{
+		Host:            "https://" + Loopback(port),
 		BearerToken:     adminToken,
 		TLSClientConfig: rest.TLSClientConfig{CAFile: filepath.Join(dir, "apiserver.crt")},
 		QPS:             -1,
 	}}
-	c.apiServerCommand = command{Dir: dir, Args: append([]string{
+	c.apiServerCommand = Command{Dir: dir, Args: append([]string{
 		"kube-apiserver", "--etcd-servers=" + startEtcd(tb), "--cert-dir=.",
 		"--bind-address=127.0.0.1", "--advertise-address=127.0.0.1", fmt.Sprint("--secure-port=", port),
 		"--endpoint-reconciler-type=none", "--service-cluster-ip-range=10.96.0.0/16",
@@ -70,26 +70,26 @@ func startCluster(tb testing.TB, apiServerFlags ...string) *cluster {
 		"--token-auth-file=tokens.csv", "--authorization-mode=RBAC",
 	}, apiServerFlags...)}
 	c.startAPIServer(tb)
-	c.Kubeconfig = c.kubeconfigFor(tb, adminToken)
-	c.Client = newClient(tb, c.Config)
+	c.Kubeconfig = c.KubeconfigFor(tb, adminToken)
+	c.Client = NewClient(tb, c.Config)
 	return c
 }
 
-// restartAPIServer kills the API server, and starts it again on the same port and data.
-func (c *cluster) restartAPIServer(tb testing.TB) {
+// RestartAPIServer kills the API server, and starts it again on the same port and data.
+func (c *Cluster) RestartAPIServer(tb testing.TB) {
 	tb.Helper()
-	c.apiServer.kill()
+	c.apiServer.Kill()
 	c.startAPIServer(tb)
 }
 
-func (c *cluster) startAPIServer(tb testing.TB) {
+func (c *Cluster) startAPIServer(tb testing.TB) {
 	tb.Helper()
-	c.apiServer = c.apiServerCommand.start(tb)
-	tb.Cleanup(c.apiServer.kill) // A graceful shutdown takes seconds.
-	c.apiServer.waitUntil(tb, "the API server to be ready", c.ready)
+	c.apiServer = c.apiServerCommand.Start(tb)
+	tb.Cleanup(c.apiServer.Kill) // A graceful shutdown takes seconds.
+	c.apiServer.WaitUntil(tb, "the API server to be ready", c.ready)
 }
 
-func (c *cluster) ready() bool {
+func (c *Cluster) ready() bool {
 	server, err := discovery.NewDiscoveryClientForConfig(c.Config)
 	return err == nil && server.RESTClient().Get().AbsPath("/readyz").Do(context.Background()).Error() == nil
 }
@@ -97,15 +97,15 @@ func (c *cluster) ready() bool {
 // startEtcd returns the URL of a new etcd.
 func startEtcd(tb testing.TB) string {
 	tb.Helper()
-	address := freeAddress(tb)
-	clients, peers := "http://"+address, "http://"+freeAddress(tb)
-	etcd := command{Args: []string{
+	address := FreeAddress(tb)
+	clients, peers := "http://"+address, "http://"+FreeAddress(tb)
+	etcd := Command{Args: []string{
 		"etcd", "--data-dir", filepath.Join(tb.TempDir(), "etcd"), "--unsafe-no-fsync",
 		"--listen-client-urls", clients, "--advertise-client-urls", clients,
 		"--listen-peer-urls", peers, "--initial-advertise-peer-urls", peers, "--initial-cluster", "default=" + peers,
-	}}.start(tb)
-	tb.Cleanup(etcd.kill)
-	etcd.waitUntil(tb, "etcd to listen", func() bool { return listening(address) })
+	}}.Start(tb)
+	tb.Cleanup(etcd.Kill)
+	etcd.WaitUntil(tb, "etcd to listen", func() bool { return Listening(address) })
 	return clients
 }
 

@@ -1,6 +1,6 @@
 //go:build e2e
 
-package e2e
+package harness
 
 import (
 	"cmp"
@@ -13,26 +13,26 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// requireRestrictedPods requires that manifests hold a Deployment, and that a
+// RequireRestrictedPods requires that manifests hold a Deployment, and that a
 // Pod made from each is admitted under the restricted Pod Security level.
-func (c *cluster) requireRestrictedPods(tb testing.TB, manifests string) {
+func (c *Cluster) RequireRestrictedPods(tb testing.TB, manifests string) {
 	tb.Helper()
-	deployments := objectsOfKind[appsv1.Deployment](tb, manifests, "Deployment")
+	deployments := ObjectsOfKind[appsv1.Deployment](tb, manifests, "Deployment")
 	require.NotEmpty(tb, deployments, "the manifests hold no Deployment")
 	for _, d := range deployments {
-		require.NoErrorf(tb, c.admitRestricted(tb, d.Spec.Template), "a Pod of Deployment %s", d.Name)
+		require.NoErrorf(tb, c.AdmitRestricted(tb, d.Spec.Template), "a Pod of Deployment %s", d.Name)
 	}
 }
 
-// admitRestricted returns the API server's verdict on a Pod in a restricted namespace.
-func (c *cluster) admitRestricted(tb testing.TB, template corev1.PodTemplateSpec) error {
+// AdmitRestricted returns the API server's verdict on a Pod in a restricted namespace.
+func (c *Cluster) AdmitRestricted(tb testing.TB, template corev1.PodTemplateSpec) error {
 	tb.Helper()
 	const namespace = "restricted"
-	c.ensure(tb, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{
+	c.Ensure(tb, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{
 		Name:   namespace,
 		Labels: map[string]string{"pod-security.kubernetes.io/enforce": "restricted"},
 	}})
-	c.ensure(tb, &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{
+	c.Ensure(tb, &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{
 		Namespace: namespace,
 		Name:      cmp.Or(template.Spec.ServiceAccountName, "default"),
 	}})

@@ -1,6 +1,6 @@
 //go:build e2e
 
-package e2e
+package harness
 
 import (
 	"path/filepath"
@@ -18,7 +18,7 @@ import (
 	onionv1alpha2 "github.com/precast-krm/precast/api/onion/v1alpha2"
 )
 
-func newClient(tb testing.TB, config *rest.Config) client.Client {
+func NewClient(tb testing.TB, config *rest.Config) client.Client {
 	tb.Helper()
 	scheme := runtime.NewScheme()
 	kinds := runtime.NewSchemeBuilder(clientgoscheme.AddToScheme, egressv1.AddToScheme, onionv1alpha2.AddToScheme)
@@ -28,8 +28,8 @@ func newClient(tb testing.TB, config *rest.Config) client.Client {
 	return c
 }
 
-// kubeconfigFor writes a kubeconfig for the bearer of a token, and returns its path.
-func (c *cluster) kubeconfigFor(tb testing.TB, token string) string {
+// KubeconfigFor writes a kubeconfig for the bearer of a token, and returns its path.
+func (c *Cluster) KubeconfigFor(tb testing.TB, token string) string {
 	tb.Helper()
 	path := filepath.Join(tb.TempDir(), "kubeconfig")
 	require.NoError(tb, clientcmd.WriteToFile(clientcmdapi.Config{
@@ -41,24 +41,24 @@ func (c *cluster) kubeconfigFor(tb testing.TB, token string) string {
 	return path
 }
 
-// kubectlCommand is kubectl as the administrator, for a caller that expects it to fail.
-func (c *cluster) kubectlCommand(args ...string) command {
-	return command{
+// KubectlCommand is kubectl as the administrator, for a caller that expects it to fail.
+func (c *Cluster) KubectlCommand(args ...string) Command {
+	return Command{
 		Args: append([]string{"kubectl"}, args...),
 		Env:  []string{"KUBECONFIG=" + c.Kubeconfig, "KUBECACHEDIR=" + filepath.Dir(c.Kubeconfig)},
 	}
 }
 
-// kubectl runs kubectl, which must succeed, and returns its standard output.
-func (c *cluster) kubectl(tb testing.TB, args ...string) string {
+// Kubectl runs kubectl, which must succeed, and returns its standard output.
+func (c *Cluster) Kubectl(tb testing.TB, args ...string) string {
 	tb.Helper()
-	return c.kubectlCommand(args...).mustRun(tb)
+	return c.KubectlCommand(args...).MustRun(tb)
 }
 
-// apply applies manifests server-side, with strict field validation and any further kubectl flags.
-func (c *cluster) apply(tb testing.TB, manifests string, flags ...string) {
+// Apply applies manifests server-side, with strict field validation and any further kubectl flags.
+func (c *Cluster) Apply(tb testing.TB, manifests string, flags ...string) {
 	tb.Helper()
-	apply := c.kubectlCommand(append([]string{"apply", "--server-side", "--validate=strict", "-f", "-"}, flags...)...)
+	apply := c.KubectlCommand(append([]string{"apply", "--server-side", "--validate=strict", "-f", "-"}, flags...)...)
 	apply.Stdin = manifests
-	apply.mustRun(tb)
+	apply.MustRun(tb)
 }

@@ -1,0 +1,40 @@
+//go:build e2e
+
+package harness
+
+import (
+	"path"
+	"path/filepath"
+	"testing"
+)
+
+var precastBuild, statusWriterBuild, sealedSecretsBuild Shared[string]
+
+// PrecastBinary returns the path of precast, alone in its folder.
+func PrecastBinary(tb testing.TB) string {
+	tb.Helper()
+	return buildOnce(tb, &precastBuild, "./cmd/precast")
+}
+
+// StatusWriterBinary returns the path of precast-status.
+func StatusWriterBinary(tb testing.TB) string {
+	tb.Helper()
+	return buildOnce(tb, &statusWriterBuild, "./cmd/precast-status")
+}
+
+// SealedSecretsBinary returns the path of the Sealed Secrets controller, a tool in go.mod.
+func SealedSecretsBinary(tb testing.TB) string {
+	tb.Helper()
+	return buildOnce(tb, &sealedSecretsBuild, "github.com/bitnami/sealed-secrets/cmd/controller")
+}
+
+func buildOnce(tb testing.TB, build *Shared[string], pkg string) string {
+	tb.Helper()
+	return build.Get(tb, func(tb testing.TB) string {
+		tb.Helper()
+		binary := filepath.Join(tb.TempDir(), path.Base(pkg))
+		// Leaving out debug information halves the time to link.
+		MustRun(tb, "go", "build", "-C", RepoPath(), "-ldflags=-s -w", "-o", binary, pkg)
+		return binary
+	})
+}

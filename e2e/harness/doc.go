@@ -1,0 +1,2 @@
+// Package harness builds and starts the real programs that the end-to-end tests run.
+package harness
