@@ -4,15 +4,15 @@ package e2e
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/precast-krm/precast/e2e/harness"
+	"github.com/precast-krm/precast/internal/testing/operatortest"
 	"github.com/precast-krm/precast/internal/testing/rendertest"
 )
 
@@ -50,28 +50,20 @@ func TestEgressPortOverBothTCPAndUDP(t *testing.T) {
 
 func TestEgressAppliesOverTheOperatorsGateway(t *testing.T) {
 	t.Parallel()
-	recordings := rendertest.Recordings(t)
-	input, err := os.ReadFile(filepath.Join(recordings, "egress/minimal/input.yaml"))
-	require.NoError(t, err)
-	recorded, err := os.ReadFile(filepath.Join(recordings, "egress/minimal/recorded.yaml"))
-	require.NoError(t, err)
-
 	c := harness.SharedCluster(t)
 	namespace := c.NewNamespace(t)
-	for _, object := range harness.ParseManifests(t, string(recorded)) {
-		if object.GetNamespace() != "" {
-			object.SetNamespace(namespace)
-			object.SetOwnerReferences(nil) // The recordings lack their UIDs.
-			require.NoError(t, c.Client.Create(t.Context(), object))
-		}
+	for _, child := range operatortest.Reconcile(t, harness.ParseManifests(t, plainGateway)[0], nil).Children {
+		child.SetNamespace(namespace)
+		child.SetOwnerReferences(nil) // The parent is not in the cluster.
+		require.NoError(t, c.Client.Create(t.Context(), child, client.FieldOwner(operatortest.Manager)))
 	}
-	c.Apply(t, gatewayIn(t, namespace, string(input), ""), "--force-conflicts")
+	c.Apply(t, gatewayIn(t, namespace, plainGateway, ""), "--force-conflicts")
 
 	// The operator's hook stays beside the distroless image's until it is removed, as docs/egress.md says.
 	distroless := c.KubectlCommand("apply", "--server-side", "--force-conflicts", "-f", "-")
-	distroless.Stdin = gatewayIn(t, namespace, string(input), "envoyproxy/envoy:distroless-v1.40.2")
+	distroless.Stdin = gatewayIn(t, namespace, plainGateway, "envoyproxy/envoy:distroless-v1.40.2")
 	assert.Contains(t, distroless.Run(t).Stderr, "may not specify more than 1 handler type")
-	c.Kubectl(t, "patch", "deployment", "weather", "-n", namespace, "--type=json", "-p",
+	c.Kubectl(t, "patch", "deployment", "plain", "-n", namespace, "--type=json", "-p",
 		`[{"op":"replace","path":"/spec/template/spec/containers/0/lifecycle/preStop","value":{"sleep":{"seconds":25}}}]`)
 	distroless.MustRun(t)
 }
