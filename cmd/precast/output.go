@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/precast-krm/precast/internal/krm"
+	"github.com/precast-krm/precast/internal/report"
 )
 
 // A command returns a plain error only for wrong usage. Whatever else goes
@@ -17,12 +18,16 @@ import (
 func printFindings(command *cobra.Command, findings []krm.Finding) error {
 	var err error
 	for _, finding := range findings {
-		command.PrintErrln(finding)
+		printFinding(command, finding)
 		if finding.Severity == krm.Error {
 			err = exitError(exitFailed)
 		}
 	}
 	return err
+}
+
+func printFinding(command *cobra.Command, finding krm.Finding) {
+	_ = report.Finding(command.ErrOrStderr(), findingsFormat(command), finding) // there is nowhere left to say so
 }
 
 // fail prints err, unless it is nil, and returns the error that ends the run.
@@ -31,7 +36,7 @@ func fail(command *cobra.Command, err error) error {
 		return nil
 	}
 	for line := range strings.SplitSeq(err.Error(), "\n") {
-		command.PrintErrln("error:", line)
+		printFinding(command, krm.Finding{Severity: krm.Error, Message: line})
 	}
 	return exitError(exitFailed)
 }

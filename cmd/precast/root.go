@@ -20,7 +20,7 @@ parameters into the manifests that a cluster needs, before they reach it.
 With no command, and a pipe on standard input, it is the same as "precast fn".
 
 Exit codes: 0 done, 1 bad input or a failed source, 2 wrong usage,
-3 --check found a difference.`,
+3 --check or --exit-code found a difference.`,
 		Example: `  precast render examples/quickstart
   precast render overlays/prod | kubectl apply --server-side -f -`,
 		Version:       version.String(),
@@ -36,6 +36,7 @@ Exit codes: 0 done, 1 bad input or a failed source, 2 wrong usage,
 	root.AddCommand(
 		newRenderCommand(),
 		newDiffCommand(),
+		newListCommand(),
 		newFnCommand(),
 		newKeygenCommand(),
 		newDiscoverCommand(),

@@ -25,7 +25,7 @@ func New(cfg *config.Config) krm.Function {
 			expansions := parallel.Map(parents, func(o *krm.Object) expansion { return fleet.expand(o, run.Findings.On(o)) })
 			checkHijacks(expansions)
 			checkClients(run.Index, run.Findings)
-			return families(expansions, !cfg.WriterEnabled())
+			return families(run, expansions, !cfg.WriterEnabled())
 		},
 	}}}
 }
@@ -34,6 +34,7 @@ func New(cfg *config.Config) krm.Function {
 type expansion struct {
 	parent   *krm.Object
 	report   *krm.Report
+	gateway  *gateway
 	children []krm.Child
 	// hijacks is the host whose DNS the gateway takes over, if any.
 	hijacks string
@@ -59,15 +60,21 @@ func (f *fleet) expand(o *krm.Object, report *krm.Report) expansion {
 		report.Errorf(portsPath, "%v", err)
 		return e
 	}
-	e.children = g.children(envoyConfig)
+	e.gateway, e.children = g, g.children(envoyConfig)
 	return e
 }
 
-func families(expansions []expansion, localConfig bool) []krm.Family {
+func families(run *krm.Run, expansions []expansion, localConfig bool) []krm.Family {
 	expansions = slices.DeleteFunc(expansions, func(e expansion) bool { return e.report.Failed() })
 	result := make([]krm.Family, len(expansions))
 	for i, e := range expansions {
 		result[i] = krm.Family{Parent: e.parent, Children: e.children, LocalConfig: localConfig}
+	}
+	if run.Mode == krm.Describe {
+		workloads := labelledWorkloads(run.Index)
+		for i, e := range expansions {
+			result[i].Facts = e.gateway.facts(workloads[e.gateway.name])
+		}
 	}
 	return result
 }

@@ -43,7 +43,11 @@ func expand(cfg *config.Config, run *krm.Run, parents []*krm.Object) []krm.Famil
 	services = slices.DeleteFunc(services, func(s *service) bool { return s == nil })
 	warnOfSharedAddresses(services)
 	return parallel.Map(services, func(s *service) krm.Family {
-		return krm.Family{Parent: s.parent, Children: s.pod.Children(cfg), LocalConfig: !cfg.WriterEnabled()}
+		family := krm.Family{Parent: s.parent, Children: s.pod.Children(cfg), LocalConfig: !cfg.WriterEnabled()}
+		if run.Mode == krm.Describe {
+			family.Facts = s.facts(in)
+		}
+		return family
 	})
 }
 

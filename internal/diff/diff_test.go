@@ -9,6 +9,7 @@ import (
 
 	"github.com/precast-krm/precast/internal/diff"
 	"github.com/precast-krm/precast/internal/krm"
+	"github.com/precast-krm/precast/internal/report"
 	"github.com/precast-krm/precast/internal/yamltree"
 )
 
@@ -23,8 +24,16 @@ func parse(t *testing.T, text string) []*krm.Object {
 
 func unified(t *testing.T, before, after string) string {
 	t.Helper()
+	result, err := diff.Compare(diff.Side{Objects: parse(t, before)}, diff.Side{Objects: parse(t, after)},
+		new(diff.Masker))
+	require.NoError(t, err)
+	return written(t, report.Text, result)
+}
+
+func written(t *testing.T, format report.Format, result diff.Result) string {
+	t.Helper()
 	var text strings.Builder
-	require.NoError(t, diff.Write(&text, parse(t, before), parse(t, after), new(diff.Masker)))
+	require.NoError(t, report.Changes(&text, format, result))
 	return text.String()
 }
 
@@ -99,4 +108,22 @@ func TestASecretsValuesAreHiddenWhereverTheyLie(t *testing.T) {
 func TestAnotherGroupsSecretIsNotMasked(t *testing.T) {
 	assert.Contains(t, unified(t, "", "{apiVersion: example.com/v1, kind: Secret, metadata: {name: s}, spec: shown}"),
 		"+spec: shown")
+}
+
+func TestObjectsWithoutANameAreToldApartByTheirGenerateName(t *testing.T) {
+	job := func(prefix, image string) string {
+		return "---\n{apiVersion: batch/v1, kind: Job, metadata: {namespace: shop, generateName: " + prefix +
+			"}, image: " + image + "}\n"
+	}
+	before := job("migrate-", "a") + job("notify-", "b") + job("notify-", "c")
+	assert.Empty(t, unified(t, before, job("notify-", "c")+job("notify-", "b")+job("migrate-", "a")))
+	assert.Equal(t, `--- Job shop/notify-*
++++ Job shop/notify-*
+@@ -3,4 +3,4 @@
+ metadata:
+   namespace: shop
+   generateName: notify-
+-image: b
++image: d
+`, unified(t, before, job("notify-", "c")+job("migrate-", "a")+job("notify-", "d")))
 }

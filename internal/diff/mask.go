@@ -6,6 +6,7 @@ import (
 
 	"github.com/precast-krm/precast/internal/host"
 	"github.com/precast-krm/precast/internal/krm"
+	"github.com/precast-krm/precast/internal/secret/entries"
 	"github.com/precast-krm/precast/internal/yamltree"
 )
 
@@ -25,12 +26,19 @@ func (m *Masker) Mask(secret []byte) string {
 	return fmt.Sprintf("(hidden value %d)", m.numbers[string(secret)])
 }
 
-// masked returns an object's tree, with the values masked if it is a Secret.
-func (m *Masker) masked(o *krm.Object) *yamltree.Node {
-	tree := o.Tree()
-	if o.ID.Group != "" || o.ID.Kind != "Secret" {
-		return tree
+// maskAll returns the objects with the values of Secrets masked. It goes in order, so that the numbers do not vary.
+func (m *Masker) maskAll(objects []*krm.Object) []*krm.Object {
+	objects = slices.Clone(objects)
+	for i, o := range objects {
+		if o.ID.GroupKind == entries.SecretKind {
+			objects[i] = krm.FromTree(m.maskSecret(o.Tree()), "")
+			objects[i].ID = o.ID
+		}
 	}
+	return objects
+}
+
+func (m *Masker) maskSecret(tree *yamltree.Node) *yamltree.Node {
 	// A misspelt or misplaced stringData is as secret as a correct one.
 	for key, value := range yamltree.Pairs(tree) {
 		if !slices.Contains(publicFields, key.Value) {

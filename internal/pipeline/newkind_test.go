@@ -14,6 +14,7 @@ import (
 	"github.com/precast-krm/precast/internal/host/kpt"
 	"github.com/precast-krm/precast/internal/krm"
 	"github.com/precast-krm/precast/internal/pipeline"
+	"github.com/precast-krm/precast/internal/report"
 	"github.com/precast-krm/precast/internal/resourcelist"
 	"github.com/precast-krm/precast/internal/testing/mirror"
 	"github.com/precast-krm/precast/internal/testing/rendertest"
@@ -62,13 +63,17 @@ func TestAFindingAboutANewKindsChildNamesTheUsersLine(t *testing.T) {
 
 func TestANewKindShowsInADiff(t *testing.T) {
 	pipeline.AddFunction(t, mirror.New)
-	describe := func(input string) []*krm.Object {
+	describe := func(input string) diff.Side {
 		options := pipeline.Options{Paths: []string{"-"}, Stdin: strings.NewReader(input), Mode: krm.Describe}
-		return rendertest.Run(t, options).Objects
+		result := rendertest.Run(t, options)
+		return diff.Side{Objects: result.Objects, Families: result.Families}
 	}
+	result, err := diff.Compare(describe(mirrorOf(1, 80)), describe(mirrorOf(2, 80)), new(diff.Masker))
+	require.NoError(t, err)
 	var text strings.Builder
-	require.NoError(t, diff.Write(&text, describe(mirrorOf(1, 80)), describe(mirrorOf(2, 80)), new(diff.Masker)))
-	assert.Contains(t, text.String(), "+++ Deployment web/blog-2-tor-daemon")
+	require.NoError(t, report.Changes(&text, report.Summary, result))
+	assert.Contains(t, text.String(), "! OnionService web/blog-2: it is a new public service")
+	assert.Regexp(t, `~ Mirror web/blog\n(    .*\n)*    \+ Deployment web/blog-2-tor-daemon`, text.String())
 	assert.NotContains(t, text.String(), "blog-1")
 }
 

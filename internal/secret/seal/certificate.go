@@ -23,26 +23,28 @@ const (
 // Load returns a Sealer, without a seed, for the certificate in the settings.
 // If there is no usable one, it reports why and returns nil.
 func Load(cfg *config.Config, findings *krm.Findings) *Sealer {
-	path, file := settingsPath.Child("certificate"), cfg.Sealing.CertificateFile
-	var sealer *Sealer
-	var err error
-	switch {
-	case cfg.Sealing.Certificate != "":
-		sealer, err = ParseCertificate([]byte(cfg.Sealing.Certificate))
-	case file != "":
-		path = settingsPath.Child("certificateFile")
-		sealer, err = readCertificate(file)
-	default:
+	if cfg.Sealing.Certificate == "" && cfg.Sealing.CertificateFile == "" {
 		findings.On(nil).Errorf(nil, "sealing needs a certificate; %s, "+
 			"and name it in sealing.certificateFile or --certificate", fetchCure)
+		return nil
 	}
+	sealer, err := newSealer(ReadCertificate(cfg))
 	if err != nil {
+		path := settingsPath.Child("certificateFile")
+		if cfg.Sealing.Certificate != "" {
+			path = settingsPath.Child("certificate")
+		}
 		findings.On(cfg.Source(path)).Errorf(path, "%v; %s", err, fetchCure)
 	}
 	return sealer
 }
 
-func readCertificate(file string) (*Sealer, error) {
+// ReadCertificate returns the certificate in the settings, even one that has expired or is too weak to seal for.
+func ReadCertificate(cfg *config.Config) (*x509.Certificate, error) {
+	file := cfg.Sealing.CertificateFile
+	if cfg.Sealing.Certificate != "" || file == "" {
+		return firstCertificate([]byte(cfg.Sealing.Certificate))
+	}
 	text, err := new(yamltree.Parser).ReadFile(file)
 	if failure, ok := errors.AsType[*fs.PathError](err); ok {
 		err = failure.Err
@@ -52,13 +54,14 @@ func readCertificate(file string) (*Sealer, error) {
 	}
 	// PowerShell saves a command's output as UTF-16.
 	text, _ = yamltree.Normalize(text)
-	return ParseCertificate(text)
+	return firstCertificate(text)
 }
 
 // ParseCertificate returns a Sealer, without a seed, for the first certificate
 // in PEM text. Its errors quote nothing, as the text may be a key by mistake.
-func ParseCertificate(text []byte) (*Sealer, error) {
-	certificate, err := firstCertificate(text)
+func ParseCertificate(text []byte) (*Sealer, error) { return newSealer(firstCertificate(text)) }
+
+func newSealer(certificate *x509.Certificate, err error) (*Sealer, error) {
 	if err != nil {
 		return nil, err
 	}

@@ -1,0 +1,55 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/precast-krm/precast/internal/krm"
+	"github.com/precast-krm/precast/internal/pipeline"
+	"github.com/precast-krm/precast/internal/report"
+)
+
+func newListCommand() *cobra.Command {
+	names := slices.Sorted(maps.Keys(report.Lists))
+	options := pipeline.Options{Mode: krm.Describe}
+	var format *formatFlag
+	command := &cobra.Command{
+		Use:   "list " + strings.Join(names, "|") + " [PATH... | -]",
+		Short: "List the parameters, onion services or outside hosts, without AWS access",
+		Long: `List reads the paths as render does, but reads no parameter and no certificate.
+
+  parameters   which Secret reads which parameter
+  onions       each address, with its backends and clients
+  egress       each outside host and port, and the workloads labelled for it`,
+		Example: `  precast list parameters overlays/prod
+  precast list egress overlays/prod --format json`,
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) == 0 || !slices.Contains(names, args[0]) {
+				return fmt.Errorf("say first what to list: %s", strings.Join(names, ", "))
+			}
+			return nil
+		},
+		RunE: func(command *cobra.Command, args []string) error {
+			options.Paths, options.Stdin = args[1:], command.InOrStdin()
+			if len(options.Paths) == 0 {
+				options.Paths = []string{defaultPath()}
+			}
+			result := pipeline.Render(command.Context(), options)
+			if err := printFindings(command, result.Findings); err != nil {
+				return err
+			}
+			return writeOutput(command, func(w io.Writer) error {
+				return report.Lists[args[0]].Write(w, format.value, result.Families, result.Facts)
+			})
+		},
+	}
+	addInputFlags(command, &options)
+	addFindingsFlag(command)
+	format = addFormatFlag(command, "format", "write the list", report.ListFormats)
+	return command
+}
