@@ -4,18 +4,19 @@ import (
 	"errors"
 	"io"
 	"os"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/precast-krm/precast/internal/krm"
 	"github.com/precast-krm/precast/internal/outdir"
 	"github.com/precast-krm/precast/internal/pipeline"
+	"github.com/precast-krm/precast/internal/report"
 	"github.com/precast-krm/precast/internal/source"
 )
 
 func newRenderCommand() *cobra.Command {
 	var options pipeline.Options
+	var folder outdir.Folder
 	var check bool
 	command := &cobra.Command{
 		Use:   "render [PATH... | -]",
@@ -32,25 +33,31 @@ One run reports every problem. If there is an error, nothing is written.`,
   precast render overlays/prod --output rendered/prod --check
   helm template shop ./chart | precast render --namespace shop -`,
 		RunE: func(command *cobra.Command, paths []string) error {
-			if check && options.OutputDir == "" {
+			if check && folder.Path == "" {
 				return errors.New("--check compares with a folder; name it with --output")
+			}
+			if folder.Kustomization && folder.Path == "" {
+				return errors.New("--kustomization is written into a folder; name it with --output")
 			}
 			if len(paths) == 0 {
 				paths = []string{defaultPath()}
 			}
-			options.Paths, options.RequireSeed = paths, check
+			options.Paths, options.OutputDir, options.RequireSeed = paths, folder.Path, check
 			options.Stdin, options.Progress = command.InOrStdin(), progressWriter()
-			return runRender(command, options, check)
+			return runRender(command, options, folder, check)
 		},
 	}
 	addInputFlags(command, &options)
+	addFindingsFlag(command)
 	flags := command.Flags()
 	flags.StringVar(&options.Flags.Parameters, "parameters", "", "read parameters from `FILE`, not from AWS")
 	flags.StringVar(&options.Flags.Certificate, "certificate", "",
 		"seal with the Sealed Secrets controller's public certificate in `FILE`")
-	flags.StringVarP(&options.OutputDir, "output", "o", "", "write one file per object into `DIR`")
 	flags.BoolVar(&options.RequireSettings, "require-settings", false,
 		"fail if there is no precast.yaml, rather than use the defaults")
+	flags.StringVarP(&folder.Path, "output", "o", "", "write one file per object into `DIR`")
+	flags.BoolVar(&folder.Kustomization, "kustomization", false,
+		"with --output: write a kustomization.yaml too, for kubectl apply -k")
 	flags.BoolVar(&check, "check", false, "with --output: change nothing, and exit 3 if DIR is stale")
 	return command
 }
@@ -62,26 +69,34 @@ func defaultPath() string {
 	return "."
 }
 
-func runRender(command *cobra.Command, options pipeline.Options, check bool) error {
+func runRender(command *cobra.Command, options pipeline.Options, folder outdir.Folder, check bool) error {
 	result := pipeline.Render(command.Context(), options)
 	if err := printFindings(command, result.Findings); err != nil {
 		return err
 	}
-	if options.OutputDir == "" {
+	switch {
+	case folder.Path == "":
 		return writeOutput(command, func(w io.Writer) error { return krm.WriteStream(w, result.Objects) })
+	case check:
+		return checkFolder(command, folder, result.Objects)
 	}
-	plan, err := outdir.Compare(options.OutputDir, result.Objects)
-	if err != nil {
+	return fail(command, folder.Write(result.Objects))
+}
+
+func checkFolder(command *cobra.Command, folder outdir.Folder, objects []*krm.Object) error {
+	differences, err := folder.Check(objects)
+	if err != nil || len(differences) == 0 {
 		return fail(command, err)
 	}
-	if !check {
-		return fail(command, plan.Apply())
+	if findingsFormat(command) != report.Text {
+		for _, d := range differences {
+			printFinding(command, krm.Finding{Severity: krm.Error, File: d.Path, Message: d.Problem})
+		}
+		return exitError(exitDifferent)
 	}
-	differences := plan.Differences()
-	if len(differences) == 0 {
-		return nil
+	for _, d := range differences {
+		command.PrintErrln(d.Path + ": " + d.Problem)
 	}
-	command.PrintErrln(strings.Join(differences, "\n"))
-	command.PrintErrln("Render again without --check to bring", options.OutputDir, "up to date.")
+	command.PrintErrln("Render again without --check to bring", folder.Path, "up to date.")
 	return exitError(exitDifferent)
 }

@@ -2,11 +2,13 @@ package outdir
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 )
 
 const temporarySuffix = ".precast-tmp"
@@ -20,11 +22,14 @@ func isTemporary(name string) bool {
 	return strings.HasPrefix(path.Base(name), ".") && strings.HasSuffix(name, temporarySuffix)
 }
 
-// Apply makes the changes. Every file is written in full before any is put in
-// place, so a full disk changes nothing. If the process is killed, each file is
-// old or new, and nothing is deleted before the new files are there.
-func (p *Plan) Apply() error {
+// apply makes the changes. Every file is written in full before any is put in place,
+// so a full disk or a read-only folder changes nothing. If the process is killed,
+// each file is old or new, and nothing is deleted before the new files are there.
+func (p *plan) apply() error {
 	if err := p.removeAll(p.leftovers); err != nil {
+		return err
+	}
+	if err := p.checkRemovable(); err != nil {
 		return err
 	}
 	files := slices.Concat(p.create, p.update)
@@ -39,8 +44,19 @@ func (p *Plan) Apply() error {
 	return p.removeAll(p.remove)
 }
 
+// checkRemovable finds the read-only folders that stage would not, since nothing is written in them.
+func (p *plan) checkRemovable() error {
+	const mayWrite = 2 // W_OK
+	for _, name := range p.remove {
+		if err := syscall.Access(p.onDisk(path.Dir(name)), mayWrite); err != nil {
+			return fmt.Errorf("%s must go, but its folder cannot be changed: %w", p.onDisk(name), err)
+		}
+	}
+	return nil
+}
+
 // stage writes the temporary files, or leaves nothing behind.
-func (p *Plan) stage(files []file) error {
+func (p *plan) stage(files []file) error {
 	var made []string
 	for _, f := range files {
 		temporary := p.onDisk(temporaryFor(f.path))
@@ -51,13 +67,18 @@ func (p *Plan) stage(files []file) error {
 			err = writeNew(temporary, f.text)
 		}
 		if err != nil {
-			for _, path := range slices.Backward(made) {
-				_ = os.Remove(path) // err is the failure to report
-			}
+			discard(made)
 			return err
 		}
 	}
 	return nil
+}
+
+// discard removes what a failed run made. A folder goes only if it is empty.
+func discard(made []string) {
+	for _, path := range slices.Backward(made) {
+		_ = os.Remove(path) // the run has a better error to report
+	}
 }
 
 // missingFolders returns dir and those above it that do not exist, topmost first.
@@ -78,7 +99,7 @@ func writeNew(path string, text []byte) error {
 	return errors.Join(err, file.Close())
 }
 
-func (p *Plan) removeAll(names []string) error {
+func (p *plan) removeAll(names []string) error {
 	for _, name := range names {
 		if err := os.Remove(p.onDisk(name)); err != nil {
 			return err

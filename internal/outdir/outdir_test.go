@@ -1,12 +1,14 @@
 package outdir_test
 
 import (
+	"fmt"
 	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -37,18 +39,14 @@ func configMap(namespace, name string) string {
 
 func write(t *testing.T, dir string, documents ...string) error {
 	t.Helper()
-	plan, err := outdir.Compare(dir, parse(t, documents...))
-	if err != nil {
-		return err
-	}
-	return plan.Apply()
+	return outdir.Folder{Path: dir}.Write(parse(t, documents...))
 }
 
-func differences(t *testing.T, dir string, documents ...string) []string {
+func differences(t *testing.T, dir string, documents ...string) []outdir.Difference {
 	t.Helper()
-	plan, err := outdir.Compare(dir, parse(t, documents...))
+	found, err := outdir.Folder{Path: dir}.Check(parse(t, documents...))
 	require.NoError(t, err)
-	return plan.Differences()
+	return found
 }
 
 // contents returns the text of each file under dir, by its path.
@@ -98,10 +96,10 @@ func TestAnUpdateTouchesOnlyPrecastsOwnFiles(t *testing.T) {
 	put(t, dir, "web/.configmap_killed.yaml.precast-tmp", "half a fi")
 
 	next := []string{configMap("web", "kept"), configMap("web", "edited") + "data: {}\n", configMap("web", "new")}
-	assert.Equal(t, []string{
-		filepath.Join(dir, "old/configmap_gone.yaml") + ": no longer rendered",
-		filepath.Join(dir, "web/configmap_edited.yaml") + ": out of date",
-		filepath.Join(dir, "web/configmap_new.yaml") + ": missing",
+	assert.Equal(t, []outdir.Difference{
+		{Path: filepath.Join(dir, "old/configmap_gone.yaml"), Problem: "no longer rendered"},
+		{Path: filepath.Join(dir, "web/configmap_edited.yaml"), Problem: "out of date"},
+		{Path: filepath.Join(dir, "web/configmap_new.yaml"), Problem: "missing"},
 	}, differences(t, dir, next...))
 
 	require.NoError(t, write(t, dir, next...))
@@ -134,4 +132,63 @@ func TestEveryObstacleIsReportedAndNothingChanges(t *testing.T) {
 		"would share the file web/configmap_a.yaml")
 	assert.Equal(t, before, contents(t, dir))
 	assert.Empty(t, contents(t, elsewhere))
+}
+
+func TestObjectsWithoutANameGetAFileEach(t *testing.T) {
+	job := func(metadata string) string { return object("batch/v1", "Job", metadata) }
+	dir := t.TempDir()
+	require.NoError(t, write(t, dir,
+		job("namespace: shop, generateName: migrate"), job("namespace: shop, name: migrate"),
+		job("namespace: shop, generateName: notify-"), job("namespace: shop, generateName: notify-"),
+		job("namespace: alone, generateName: notify-")))
+	assert.Equal(t, []string{
+		"alone/job.batch_.yaml",
+		"shop/job.batch__migrate.yaml",
+		"shop/job.batch__notify-.yaml",
+		"shop/job.batch__notify-_2.yaml",
+		"shop/job.batch_migrate.yaml",
+	}, paths(t, dir))
+}
+
+func TestTheKustomizationListsEveryFileAndGoesWithItsFlag(t *testing.T) {
+	dir := t.TempDir()
+	folder := outdir.Folder{Path: dir, Kustomization: true}
+	documents := []string{object("v1", "Namespace", "name: billing"), configMap("billing", "a"), configMap("A", "b")}
+	require.NoError(t, folder.Write(parse(t, documents...)))
+	assert.Equal(t, `# Rendered by precast as kustomization.yaml. Do not edit.
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+resources:
+- '%41/configmap_b.yaml'
+- billing/configmap_a.yaml
+- namespace_billing.yaml
+`, contents(t, dir)["kustomization.yaml"])
+
+	require.ErrorContains(t, folder.Write(parse(t, object("batch/v1", "Job", "generateName: a-"))),
+		"Job (see input.yaml:1) has no name, and kustomize refuses such an object")
+	require.NoError(t, write(t, dir, documents...))
+	assert.NoFileExists(t, filepath.Join(dir, "kustomization.yaml"))
+
+	put(t, dir, "kustomization.yaml", "resources: [mine.yaml]")
+	require.ErrorContains(t, folder.Write(parse(t, documents...)), "kustomization.yaml is in the way")
+}
+
+func TestRunsAtOnceLeaveExactlyOneRunsContent(t *testing.T) {
+	renders := make([][]string, 4)
+	for i := range renders {
+		for n := range 40 {
+			renders[i] = append(renders[i],
+				configMap("shared", fmt.Sprint("map-", n))+fmt.Sprintf("data: {run: run-%d}\n", i),
+				configMap("own", fmt.Sprint("map-", i, "-", n)))
+		}
+	}
+	dir := filepath.Join(t.TempDir(), "new")
+	var runs sync.WaitGroup
+	for _, render := range renders {
+		objects := parse(t, render...)
+		runs.Go(func() { assert.NoError(t, outdir.Folder{Path: dir}.Write(objects)) })
+	}
+	runs.Wait()
+	stale := func(render []string) bool { return len(differences(t, dir, render...)) > 0 }
+	assert.Len(t, slices.DeleteFunc(renders, stale), 1)
 }

@@ -11,12 +11,10 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"github.com/precast-krm/precast/internal/krm"
 )
 
-// Plan is what must change in a folder.
-type Plan struct {
+// plan is what must change in a folder.
+type plan struct {
 	dir            string
 	create, update []file
 	remove         []string
@@ -24,44 +22,30 @@ type Plan struct {
 	leftovers []string
 }
 
-// Compare works out how dir differs from objects. It changes nothing.
-func Compare(dir string, objects []*krm.Object) (*Plan, error) {
-	if len(objects) == 0 {
-		return nil, fmt.Errorf("there are no objects, and writing that would empty %s; "+
-			"if that is what you want, delete its files yourself", dir)
-	}
-	wanted, err := layOut(objects)
-	if err != nil {
-		return nil, err
-	}
-	plan := &Plan{dir: dir}
-	rendered, err := plan.scan()
+// compare works out how dir differs from the wanted files. It changes nothing.
+func compare(dir string, wanted []file) (*plan, error) {
+	p := &plan{dir: dir}
+	rendered, err := p.scan()
 	if err != nil {
 		return nil, err
 	}
 	var obstacles []error
 	for _, f := range wanted {
 		if text, ours := rendered[f.path]; !ours {
-			obstacles = append(obstacles, plan.checkFree(f.path))
-			plan.create = append(plan.create, f)
+			obstacles = append(obstacles, p.checkFree(f.path))
+			p.create = append(p.create, f)
 		} else if !bytes.Equal(text, f.text) {
-			plan.update = append(plan.update, f)
+			p.update = append(p.update, f)
 		}
 		delete(rendered, f.path)
 	}
-	plan.remove = slices.Sorted(maps.Keys(rendered))
-	return plan, errors.Join(obstacles...)
+	p.remove = slices.Sorted(maps.Keys(rendered))
+	return p, errors.Join(obstacles...)
 }
 
 // scan returns the text of each file that precast wrote. It follows no symlink.
-func (p *Plan) scan() (map[string][]byte, error) {
+func (p *plan) scan() (map[string][]byte, error) {
 	rendered := map[string][]byte{}
-	if info, err := os.Stat(p.dir); errors.Is(err, fs.ErrNotExist) {
-		return rendered, nil
-	} else if err == nil && !info.IsDir() {
-		return nil, fmt.Errorf("%s is a file, and --output takes a folder; for one file, redirect standard output",
-			p.dir)
-	}
 	folder := os.DirFS(p.dir)
 	err := fs.WalkDir(folder, ".", func(name string, entry fs.DirEntry, err error) error {
 		switch {
@@ -89,7 +73,7 @@ func (p *Plan) scan() (map[string][]byte, error) {
 }
 
 // checkFree returns an error unless a new file can go at name.
-func (p *Plan) checkFree(name string) error {
+func (p *plan) checkFree(name string) error {
 	if _, err := os.Lstat(p.onDisk(name)); err == nil {
 		return fmt.Errorf("%s is in the way, and precast did not write it; move or delete it", p.onDisk(name))
 	}
@@ -101,20 +85,22 @@ func (p *Plan) checkFree(name string) error {
 	return nil
 }
 
-func (p *Plan) onDisk(name string) string { return filepath.Join(p.dir, filepath.FromSlash(name)) }
+func (p *plan) onDisk(name string) string { return filepath.Join(p.dir, filepath.FromSlash(name)) }
 
-// Differences returns a line for each file that is not as it should be.
-func (p *Plan) Differences() []string {
-	var lines []string
+// Difference is a file that is not as it should be.
+type Difference struct{ Path, Problem string }
+
+func (p *plan) differences() []Difference {
+	var all []Difference
 	for _, f := range p.create {
-		lines = append(lines, p.onDisk(f.path)+": missing")
+		all = append(all, Difference{p.onDisk(f.path), "missing"})
 	}
 	for _, f := range p.update {
-		lines = append(lines, p.onDisk(f.path)+": out of date")
+		all = append(all, Difference{p.onDisk(f.path), "out of date"})
 	}
 	for _, name := range p.remove {
-		lines = append(lines, p.onDisk(name)+": no longer rendered")
+		all = append(all, Difference{p.onDisk(name), "no longer rendered"})
 	}
-	slices.Sort(lines)
-	return lines
+	slices.SortFunc(all, func(a, b Difference) int { return strings.Compare(a.Path, b.Path) })
+	return all
 }
