@@ -1,5 +1,5 @@
-// Package v1alpha2 holds the OnionService type, which is compatible with
-// tor-controller's.
+// Package v1alpha2 holds the types OnionService, OnionBalancedService and Tor,
+// which are compatible with tor-controller's.
 //
 // +kubebuilder:object:generate=true
 // +groupName=tor.k8s.torproject.org

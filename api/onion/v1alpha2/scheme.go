@@ -7,7 +7,8 @@ import (
 
 // AddToScheme registers this package's types.
 func AddToScheme(scheme *runtime.Scheme) error {
-	scheme.AddKnownTypes(GroupVersion, &OnionService{}, &OnionServiceList{})
+	scheme.AddKnownTypes(GroupVersion, &OnionService{}, &OnionServiceList{},
+		&OnionBalancedService{}, &OnionBalancedServiceList{}, &Tor{}, &TorList{})
 	metav1.AddToGroupVersion(scheme, GroupVersion)
 	return nil
 }
