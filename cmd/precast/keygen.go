@@ -1,12 +1,16 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
+	"os/signal"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
+	"github.com/precast-krm/precast/api"
 	"github.com/precast-krm/precast/internal/keygen"
 	"github.com/precast-krm/precast/internal/krm"
 )
@@ -23,11 +27,16 @@ is a new address.
 With --ssm, the recommended way, the key goes into Parameter Store, where it
 outlives the cluster, and the Secret only refers to it.
 
+With --backends, NAME is an OnionBalancedService, and keygen also makes a key for
+each backend. To add backends later, give the first new one's number with --from.
+
 With --client, keygen makes a key for the client NAME of a private service. It
 prints a Secret with the public key, and writes the private key to a new file.`,
 		Example: `  precast keygen site -n web --ssm /web/site/onion-key > site-key.yaml
   precast keygen site -n web --certificate cert.pem > site-key.yaml
   precast keygen site -n web --import /var/lib/tor/site/hs_ed25519_secret_key > site-key.yaml
+  precast keygen shop -n web --ssm /web/shop/onion-key --backends 2 > shop-keys.yaml
+  precast keygen shop -n web --ssm /web/shop/onion-key --backends 4 --from 3 > shop-keys-3.yaml
   precast keygen --client alice -n web --address "$ADDRESS" > alice.yaml`,
 		Args: func(command *cobra.Command, args []string) error { return checkKeygenUsage(command, args, options) },
 		RunE: func(command *cobra.Command, args []string) error {
@@ -46,6 +55,8 @@ prints a Secret with the public key, and writes the private key to a new file.`,
 	flags.StringVar(&options.Parameter, "ssm", "",
 		"store the key in the new SecureString `PARAMETER`, and print a Secret that refers to it")
 	flags.BoolVar(&options.Plain, "plain", false, "print the key in an unsealed Secret")
+	flags.IntVar(&options.Backends, "backends", 0, "make the keys of an OnionBalancedService with `N` backends")
+	flags.IntVar(&options.FirstBackend, "from", 0, "with --backends: make only the keys of backend `NUMBER` and up")
 	flags.BoolVar(&options.Client, "client", false, "make a client's key")
 	flags.StringVar(&options.Address, "address", "",
 		"with --client: the service's `ADDRESS`, for the private key's file")
@@ -71,6 +82,21 @@ func checkKeygenUsage(command *cobra.Command, args []string, options keygen.Opti
 	case !options.Client && (options.Address != "" || options.PrivateFile != ""):
 		return errors.New("--address and --private-file are for a client's key; add --client")
 	}
+	return checkBackendsUsage(command, options)
+}
+
+func checkBackendsUsage(command *cobra.Command, options keygen.Options) error {
+	balanced, adding := command.Flag("backends").Changed, command.Flag("from").Changed
+	switch {
+	case balanced && options.Client:
+		return errors.New("--backends is for a service's keys; leave it out with --client")
+	case balanced && (options.Backends < 1 || options.Backends > api.MaxBackends):
+		return fmt.Errorf("--backends must be from 1 to %d", api.MaxBackends)
+	case adding && (options.FirstBackend < 1 || options.FirstBackend > options.Backends):
+		return errors.New("--from is the number of the first new backend; give that of the last with --backends")
+	case adding && options.Import != "":
+		return errors.New("--import is for the front's key, which --from leaves out; choose one")
+	}
 	return nil
 }
 
@@ -79,8 +105,11 @@ func runKeygen(command *cobra.Command, options keygen.Options) error {
 	if err := printFindings(command, result.Findings); err != nil {
 		return err
 	}
-	// The notes come even if the output is lost: they say where the key is.
+	signal.Ignore(syscall.SIGPIPE) // or a closed pipe would end the program before it could clean up
 	err := writeOutput(command, func(w io.Writer) error { return krm.WriteStream(w, result.Manifests) })
+	if err != nil {
+		err = cmp.Or(fail(command, result.Discard()), err)
+	}
 	for _, note := range result.Notes {
 		command.PrintErrln(note)
 	}

@@ -33,7 +33,18 @@ func (r *run) client() Result {
 	if address == "" {
 		notes = append(notes, "Replace "+onionkey.UnknownAddress+` in it with the service's address, without ".onion".`)
 	}
-	return Result{Manifests: []*krm.Object{krm.FromChild(s)}, Notes: notes}
+	return Result{Manifests: []*krm.Object{krm.FromChild(s)}, Notes: notes, privateFile: file}
+}
+
+// Discard is for a result whose manifests could not be printed. It removes a
+// client's private key, which is of no use without its public half, and would
+// make the next run fail. A stored key stays, and so do the notes that say where it is.
+func (r *Result) Discard() error {
+	if r.privateFile == "" {
+		return nil
+	}
+	r.Notes = nil
+	return os.Remove(r.privateFile)
 }
 
 func (r *run) serviceAddress() onionkey.Address {

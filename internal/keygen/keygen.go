@@ -16,7 +16,7 @@ import (
 
 // Options say what [Run] makes.
 type Options struct {
-	// Name is that of the OnionService, or of the client.
+	// Name is that of the service, or of the client.
 	Name string
 
 	// ConfigFile replaces the nearest precast.yaml.
@@ -30,6 +30,12 @@ type Options struct {
 	Parameter string
 	// Plain leaves the key unsealed.
 	Plain bool
+
+	// Backends, unless 0, makes the keys of an OnionBalancedService with that many
+	// backends. Import and Parameter are then for its front.
+	Backends int
+	// FirstBackend, unless 0, leaves out the front and the backends before that one.
+	FirstBackend int
 
 	// Client makes a client's key in place of a service's.
 	Client bool
@@ -45,6 +51,9 @@ type Result struct {
 	// Notes tell the user what was made, and what is left to do.
 	Notes    []string
 	Findings []krm.Finding
+
+	// privateFile is the file that was written for a client.
+	privateFile string
 }
 
 type run struct {
@@ -55,7 +64,7 @@ type run struct {
 	report   *krm.Report
 }
 
-// Run makes one key. It checks all it can before it stores or writes anything.
+// Run makes the keys that options ask for. It checks all it can before it stores or writes anything.
 func Run(ctx context.Context, options Options) Result {
 	findings := new(krm.Findings)
 	r := run{Options: options, findings: findings, report: findings.On(nil)}
@@ -65,7 +74,7 @@ func Run(ctx context.Context, options Options) Result {
 	if options.Client {
 		result = r.client()
 	} else {
-		result = r.identity(ctx)
+		result = r.identities(ctx)
 	}
 	result.Findings = findings.Sorted()
 	return result
