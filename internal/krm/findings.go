@@ -34,7 +34,7 @@ func (f *Findings) On(o *Object) *Report { return &Report{findings: f, object: o
 func (f *Findings) Add(finding Finding) {
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
-	f.list, f.failed = append(f.list, finding), f.failed || finding.Severity == Error
+	f.list, f.failed = append(f.list, finding.inParent()), f.failed || finding.Severity == Error
 }
 
 // AddFileError adds an error in reading or parsing a file.
@@ -54,7 +54,7 @@ func (f *Findings) addDecodeError(finding Finding, blanks ...string) {
 	if f.blanks == nil {
 		f.blanks, f.holdsBlank = map[objectField]bool{}, map[objectField]bool{}
 	}
-	f.decodeErrors, f.failed = append(f.decodeErrors, finding), true
+	f.decodeErrors, f.failed = append(f.decodeErrors, finding.inParent()), true
 	for _, path := range blanks {
 		f.blanks[objectField{finding.Object, path}] = true
 		if end := strings.LastIndexAny(path, ".["); end >= 0 && path[end] == '.' {

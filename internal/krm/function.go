@@ -88,6 +88,8 @@ type Family struct {
 	Facts inventory.Facts
 	// Unpatched has the children as they were before any patch. Merging sets it.
 	Unpatched []Child
+	// FieldInParent, unless nil, says where to report on a child of a later kind.
+	FieldInParent FieldInParent
 }
 
 // Child is a pointer to a struct that embeds TypeMeta and ObjectMeta.

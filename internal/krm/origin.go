@@ -22,6 +22,31 @@ type Origin struct {
 	Affixes string
 	// PendingHash says that the host will yet add a hash to the name.
 	PendingHash bool
+
+	// Parent and FieldInParent are set by [Object.DeriveChild].
+	Parent        *Object
+	FieldInParent FieldInParent
+}
+
+// FieldInParent returns the field of a parent that a field of its child was made from.
+type FieldInParent func(child ID, field string) string
+
+// DeriveChild returns a child that is to be expanded in turn. With field, a finding
+// about the child is reported on o, where the user can mend it, and only once for all children.
+func (o *Object) DeriveChild(child *Object, field FieldInParent) *Object {
+	derived := o.Derive(child.Tree())
+	if field != nil {
+		derived.Parent, derived.FieldInParent, derived.Written, derived.Untraced = o, field, nil, nil
+	}
+	return derived
+}
+
+// inParent moves a finding about a derived child to the parent.
+func (f Finding) inParent() Finding {
+	if o := f.Object; o != nil && o.Parent != nil {
+		f.Object, f.Field = o.Parent, o.FieldInParent(o.ID, f.Field)
+	}
+	return f
 }
 
 // Trace links each result of a host with the object that it was made from. read

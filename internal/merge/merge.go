@@ -84,7 +84,7 @@ func (m *Merger) expand(ctx context.Context, kind krm.Kind, later krm.Kinds) {
 		for _, typed := range family.Children {
 			child := krm.FromChild(typed)
 			if later.Has(child.ID.GroupKind) {
-				child = family.Parent.Derive(child.Tree())
+				child = family.Parent.DeriveChild(child, family.FieldInParent)
 				newParents[child.ID.GroupKind] = append(newParents[child.ID.GroupKind], child)
 			}
 			m.claim(child, family.Parent)
