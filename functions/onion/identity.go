@@ -5,6 +5,7 @@ import (
 
 	"github.com/precast-krm/precast/api"
 	"github.com/precast-krm/precast/api/onion/v1alpha2"
+	"github.com/precast-krm/precast/internal/krm"
 	"github.com/precast-krm/precast/internal/onionkey"
 	"github.com/precast-krm/precast/internal/secret/entries"
 )
@@ -34,7 +35,7 @@ func (s *service) readIdentity(in *input) {
 		return
 	}
 	if valid && s.address == "" {
-		s.warnOfNoPin()
+		s.reportNoPin()
 	}
 }
 
@@ -62,7 +63,7 @@ func (s *service) findKey(in *input) *secret {
 // refuseRenamedKey reports whether kustomize seems to have renamed the default
 // key. An identity is not mounted on a guess, so that is an error.
 func (s *service) refuseRenamedKey(in *input) bool {
-	renamed := in.renamedKeys()[s.parent.ID]
+	renamed := in.renamedKeys()[krm.ID{GroupKind: parentKind, Namespace: s.Namespace, Name: s.Name}]
 	if renamed != nil {
 		s.report.Errorf(keyPath.Child("name"),
 			"the default key, Secret %s, is not in the input, but %s is, with a suffix or hash in its name; "+

@@ -54,13 +54,20 @@ func (in *input) serviceSpec(o *krm.Object) *corev1.ServiceSpec {
 // suffix or a hash from kustomize, by the ID of the OnionService they are for.
 func findRenamedKeys(index *krm.Index) map[krm.ID]*krm.Object {
 	hash := regexp.MustCompile(`-[2456789bcdfghkmt]{10}$`)
+	backend := regexp.MustCompile(`-tor-obb-\d$`)
 	keys := map[krm.ID]*krm.Object{}
 	for _, o := range index.Objects() {
 		if o.ID.GroupKind != secretKind && o.ID.GroupKind != sealedSecretKind {
 			continue
 		}
 		if name, suffix, found := strings.Cut(o.ID.Name, api.OnionKeySecretSuffix); found && suffix != "" {
-			keys[krm.ID{GroupKind: parentKind, Namespace: o.ID.Namespace, Name: name + hash.ReplaceAllString(suffix, "")}] = o
+			suffix = hash.ReplaceAllString(suffix, "")
+			keys[krm.ID{GroupKind: parentKind, Namespace: o.ID.Namespace, Name: name + suffix}] = o
+			// A balanced service's suffix comes before its backends' numbers.
+			if number := backend.FindString(name); number != "" {
+				name = strings.TrimSuffix(name, number) + suffix + number
+				keys[krm.ID{GroupKind: parentKind, Namespace: o.ID.Namespace, Name: name}] = o
+			}
 		}
 	}
 	return keys

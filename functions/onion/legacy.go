@@ -5,23 +5,12 @@ import (
 	"fmt"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/precast-krm/precast/api/onion/v1alpha2"
 	"github.com/precast-krm/precast/internal/krm"
 	"github.com/precast-krm/precast/internal/yamltree"
 )
-
-// warnOfUnexpandedKinds points out tor-controller's other kinds.
-func warnOfUnexpandedKinds(index *krm.Index, findings *krm.Findings) {
-	for _, kind := range []string{"OnionBalancedService", "Tor"} {
-		for _, o := range index.OfKind(schema.GroupKind{Group: parentKind.Group, Kind: kind}) {
-			findings.On(o).Warnf(nil, "precast does not expand this kind, so it passes through; "+
-				"it needs tor-controller in the cluster")
-		}
-	}
-}
 
 // refuseV1alpha1 reports whether parent has that version. The error shows its ports in the present form.
 func refuseV1alpha1(parent *krm.Object, report *krm.Report) bool {

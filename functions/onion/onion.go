@@ -1,9 +1,9 @@
 // Package onion expands an OnionService into a tor daemon that either serves
-// under the pinned address, to the listed clients, or does not start.
+// under the pinned address, to the listed clients, or does not start. If the
+// settings say so, it expands OnionBalancedServices and Tors too.
 package onion
 
 import (
-	"context"
 	"slices"
 	"strings"
 	"unicode"
@@ -24,24 +24,17 @@ var (
 
 // New returns the function.
 func New(cfg *config.Config) krm.Function {
-	return krm.Function{Name: "onion", Kinds: krm.Kinds{{
-		GroupKind:  parentKind,
-		References: references(),
-		Expand: func(_ context.Context, run *krm.Run, parents []*krm.Object) []krm.Family {
-			return expand(cfg, run, parents)
-		},
-	}}}
+	return krm.Function{Name: "onion", Kinds: enabledKinds(cfg)}
 }
 
 func expand(cfg *config.Config, run *krm.Run, parents []*krm.Object) []krm.Family {
-	checkSettings(cfg, run.Findings)
-	warnOfUnexpandedKinds(run.Index, run.Findings)
 	in := newInput(run.Index, cfg)
 	services := parallel.Map(parents, func(parent *krm.Object) *service {
 		return readService(parent, in, run.Findings.On(parent))
 	})
 	services = slices.DeleteFunc(services, func(s *service) bool { return s == nil })
 	warnOfSharedAddresses(services)
+	warnOfServicesAtFronts(services)
 	return parallel.Map(services, func(s *service) krm.Family {
 		family := krm.Family{Parent: s.parent, Children: s.pod.Children(cfg), LocalConfig: !cfg.WriterEnabled()}
 		if run.Mode == krm.Describe {
@@ -52,8 +45,9 @@ func expand(cfg *config.Config, run *krm.Run, parents []*krm.Object) []krm.Famil
 }
 
 func checkSettings(cfg *config.Config, findings *krm.Findings) {
-	if image := cfg.Onion.Image; strings.ContainsFunc(image, unicode.IsSpace) {
-		path := specPath.Child("onion", "image")
-		findings.On(cfg.Source(path)).Errorf(path, "%q is not an image; remove the white space", image)
+	for name, image := range map[string]string{"image": cfg.Onion.Image, "balancerImage": cfg.Onion.BalancerImage} {
+		if path := specPath.Child("onion", name); strings.ContainsFunc(image, unicode.IsSpace) {
+			findings.On(cfg.Source(path)).Errorf(path, "%q is not an image; remove the white space", image)
+		}
 	}
 }

@@ -17,9 +17,7 @@ var annotationsPath = field.NewPath("metadata", "annotations")
 // service is an OnionService, checked, with what it names looked up.
 type service struct {
 	v1alpha2.OnionService
-
-	parent *krm.Object
-	report *krm.Report
+	reader
 
 	routes   []route
 	backends []string // each once, as api.BackendsAnnotation lists them
@@ -36,7 +34,7 @@ func readService(parent *krm.Object, in *input, report *krm.Report) *service {
 	if refuseV1alpha1(parent, report) || !report.RequireVersion(v1alpha2.GroupVersion) {
 		return nil
 	}
-	s := &service{parent: parent, report: report}
+	s := &service{reader: reader{parent, report}}
 	report.Decode(&s.OnionService)
 	checkName(report, s.Name, api.OnionMetricsSuffix)
 	s.checkAnnotationNames()
@@ -48,6 +46,7 @@ func readService(parent *krm.Object, in *input, report *krm.Report) *service {
 	s.readMaster()
 	torpod.CheckOptions(report, extraConfigPath, s.Spec.ExtraConfig, refusedOptions...)
 	s.pod = s.describePod()
+	s.applyOverlap()
 	s.pod.Check(report)
 	if report.Failed() {
 		return nil

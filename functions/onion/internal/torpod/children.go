@@ -21,6 +21,9 @@ const (
 	configSuffix  = "-tor-config"
 	accountSuffix = "-tor-sa"
 	roleSuffix    = "-tor-role"
+
+	// metricsServicePort is the same whichever port tor listens on.
+	metricsServicePort = 9035
 )
 
 // Children returns the Deployment and what goes with it. Its account is granted nothing.
@@ -34,10 +37,13 @@ func (p *Pod) Children(cfg *config.Config) []krm.Child {
 	if cfg.WriterEnabled() {
 		children = append(children, p.role(), p.roleBinding(cfg.WriterNamespace()))
 	}
-	children = append(children, p.service(api.OnionServiceSuffix, p.Ports...))
+	if len(p.Ports) > 0 {
+		children = append(children, p.service(api.OnionServiceSuffix, p.Ports...))
+	}
 	for _, port := range p.Containers[0].Ports {
 		if port.Name == MetricsPortName {
 			metrics := p.service(api.OnionMetricsSuffix, TCPPort(port.Name, port.ContainerPort))
+			metrics.Spec.Ports[0].Port = metricsServicePort
 			metrics.Labels = p.labels(api.OnionMetricsSuffix)
 			children = append(children, metrics)
 		}

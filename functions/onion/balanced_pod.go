@@ -1,0 +1,95 @@
+package onion
+
+import (
+	_ "embed"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/precast-krm/precast/api"
+	"github.com/precast-krm/precast/functions/onion/internal/torpod"
+	"github.com/precast-krm/precast/internal/config"
+)
+
+const (
+	balancerName     = "onionbalance"
+	frontScriptEntry = "front.py"
+
+	neededByOnionbalance = "is how Onionbalance reaches tor; remove it"
+)
+
+var (
+	//go:embed front.py
+	frontScriptSource string
+	frontScript       = torpod.Script(frontScriptSource)
+
+	balancerPath    = specPath.Child("balancerTemplate")
+	frontConfigPath = balancerPath.Child("extraConfig")
+	refusedInFront  = append([]torpod.Refusal{
+		{Option: "DataDirectory", Reason: neededByOnionbalance},
+		{Option: "ControlSocket", Reason: neededByOnionbalance},
+		{Option: "CookieAuthentication", Reason: neededByOnionbalance},
+		{Option: "HiddenServiceDir", Reason: "would start a service with a new key; write an OnionService"},
+	}, refusedInTor...)
+)
+
+// describePod returns the front. It carries no traffic: it only tells clients where the backends are.
+func (b *balanced) describePod(cfg *config.Config) *torpod.Pod {
+	template := &b.Spec.BalancerTemplate
+	torpod.CheckOptions(b.report, frontConfigPath, template.ExtraConfig, refusedInFront...)
+	tor := clientContainer("")
+	tor.Ports = []corev1.ContainerPort{{Name: torpod.MetricsPortName, ContainerPort: 9035, Protocol: corev1.ProtocolTCP}}
+	tor.Resources, tor.ResourcesField = template.TorResources, "torResources"
+	pod := &torpod.Pod{
+		Name: b.Name, Namespace: b.Namespace, Resource: "onionbalancedservices",
+		Template:     corev1.PodTemplateSpec{ObjectMeta: template.Metadata, Spec: template.Spec},
+		TemplatePath: balancerPath, OptionsPath: frontConfigPath,
+		Containers: []torpod.Container{tor, b.balancerContainer(cfg)},
+		Files: map[string]string{
+			"torrc": b.torrc(), clientScriptEntry: clientScript,
+			"config.yaml": b.balancerConfig(), frontScriptEntry: frontScript,
+		},
+		ServiceMonitor: b.Spec.ServiceMonitor,
+		Annotations:    map[string]string{api.OnionAddressAnnotation: string(b.front.address)},
+	}
+	if len(b.backends) > 0 {
+		pod.Ports = b.backends[0].pod.Ports
+	}
+	return pod
+}
+
+func (b *balanced) balancerContainer(cfg *config.Config) torpod.Container {
+	template := &b.Spec.BalancerTemplate
+	hasImage := func(c corev1.Container) bool { return c.Name == balancerName && c.Image != "" }
+	if cfg.Onion.BalancerImage == "" && !slices.ContainsFunc(template.Spec.Containers, hasImage) {
+		b.report.Errorf(nil, "Onionbalance has no official image; build one from precast's release/onionbalance, "+
+			"and name it in the setting onion.balancerImage")
+	}
+	script := []string{"python3", "-I", torpod.MountDir + "/config/" + frontScriptEntry}
+	return torpod.Container{
+		Name: balancerName, Image: cfg.Onion.BalancerImage,
+		Command:   script,
+		Args:      []string{"start", string(b.front.address)},
+		Ready:     slices.Concat(script, []string{"ready"}),
+		Live:      slices.Concat(script, []string{"alive"}),
+		Volumes:   []corev1.Volume{b.front.keyVolume()},
+		Resources: template.BalancerResources, ResourcesField: "balancerResources",
+	}
+}
+
+// torrc puts the control socket in the data directory, which only tor's user can enter.
+func (b *balanced) torrc() string {
+	defaults := []string{"SocksPort 0", "MetricsPort 0.0.0.0:9035", "MetricsPortPolicy accept 0.0.0.0/0"}
+	lines := []string{"ControlSocket " + torpod.DataDir + "/data/control", "CookieAuthentication 1"}
+	return torpod.Torrc(defaults, lines, b.Spec.BalancerTemplate.ExtraConfig)
+}
+
+// balancerConfig is Onionbalance's config.yaml. front.py puts the key on standard input once it has checked it.
+func (b *balanced) balancerConfig() string {
+	text := "status-socket-location: " + torpod.RunDir + "/onionbalance\nservices:\n- key: /dev/stdin\n  instances:\n"
+	for _, backend := range b.backends {
+		text += fmt.Sprintf("  - name: %s\n    address: %s\n", backend.Name, backend.address)
+	}
+	return text
+}

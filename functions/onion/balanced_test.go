@@ -1,0 +1,205 @@
+package onion_test
+
+import (
+	"encoding/base64"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/precast-krm/precast/api/onion/v1alpha2"
+	"github.com/precast-krm/precast/internal/onionkey"
+	"github.com/precast-krm/precast/internal/testing/rendertest"
+)
+
+var (
+	backendKeys = []onionkey.Key{onionkey.Generate(), onionkey.Generate(), onionkey.Generate()}
+	shopPins    = pin + ", " + backendPins(backendKeys...)
+)
+
+func backendPins(keys ...onionkey.Key) string {
+	var addresses []string
+	for _, k := range keys {
+		addresses = append(addresses, string(k.Address()))
+	}
+	return "precast.dev/backend-addresses: '" + strings.Join(addresses, ", ") + "'"
+}
+
+// shop returns the OnionBalancedService web/shop. Each of lines is a line of its
+// spec or, if it is indented by four spaces, of its backends' spec. Those come first.
+func shop(annotations string, backends int, lines ...string) string {
+	return fmt.Sprintf("apiVersion: tor.k8s.torproject.org/v1alpha2\nkind: OnionBalancedService\n"+
+		"metadata: {name: shop, namespace: web, annotations: {%s}}\nspec:\n  backends: %d\n  template:\n    spec:\n"+
+		"      %s\n  %s\n", annotations, backends, oneRule, strings.Join(lines, "\n  "))
+}
+
+func keySecret(name string, k onionkey.Key) string {
+	return secret(name, "", "data: {privateKeyFile: "+base64.StdEncoding.EncodeToString(k.File())+"}")
+}
+
+func deploymentNamed(t *testing.T, result rendertest.Result, parent string) appsv1.DeploymentSpec {
+	t.Helper()
+	return rendertest.Get[appsv1.Deployment](t, result, "Deployment", parent+"-tor-daemon").Spec
+}
+
+func configNamed(t *testing.T, result rendertest.Result, parent string) map[string]string {
+	t.Helper()
+	return rendertest.Get[corev1.ConfigMap](t, result, "ConfigMap", parent+"-tor-config").Data
+}
+
+func TestTheFrontAndItsBackendsAreRenderedFromThePins(t *testing.T) {
+	annotated := "precast.dev/backend-addresses: ',," + string(backendKeys[2].Address()) + "'"
+	result := renderKinds(t, shop(annotated, 3), keySecret("shop-tor-secret", key),
+		keySecret("shop-tor-obb-1-tor-secret", backendKeys[0]),
+		sealedSecret("shop-tor-obb-2-tor-secret", pinOf(backendKeys[1]), "encryptedData: {privateKeyFile: AgA=}"))
+	require.Empty(t, result.Messages)
+
+	var instances string
+	for i, k := range backendKeys {
+		name := fmt.Sprint("shop-tor-obb-", i+1)
+		instances += fmt.Sprintf("  - name: %s\n    address: %s\n", name, k.Address())
+		assert.Equal(t, "MasterOnionAddress "+string(key.Address())+"\n", configNamed(t, result, name)["ob_config"])
+		pod := deploymentNamed(t, result, name).Template.Spec
+		assert.Contains(t, pod.Containers[0].Args, string(k.Address()))
+		assert.Equal(t, []string{name + "-tor-secret/privateKeyFile"}, mountedEntries(pod))
+	}
+	_, listed, _ := strings.Cut(configNamed(t, result, "shop")["config.yaml"], "instances:\n")
+	assert.Equal(t, instances, listed)
+
+	front := deploymentNamed(t, result, "shop").Template.Spec
+	assert.Equal(t, []string{"start", string(key.Address())}, front.Containers[1].Args)
+	assert.Equal(t, []string{"shop-tor-secret/privateKeyFile"}, mountedEntries(front))
+	for _, mount := range front.Containers[0].VolumeMounts {
+		assert.NotEqual(t, "tor-key", mount.Name, "the front's tor needs no key")
+	}
+}
+
+func TestBackendsKeepTheirOldPodsForDifferentTimes(t *testing.T) {
+	for annotation, step := range map[string]int32{"": 120, ", precast.dev/overlap-seconds: '700'": 700} {
+		result := renderKinds(t, shop(shopPins+annotation, 3))
+		require.Empty(t, result.Messages)
+		for number := int32(1); number <= 3; number++ {
+			spec := deploymentNamed(t, result, fmt.Sprint("shop-tor-obb-", number))
+			assert.Equal(t, number*step, spec.MinReadySeconds)
+			assert.Greater(t, *spec.ProgressDeadlineSeconds, spec.MinReadySeconds)
+			assert.Equal(t, "1", spec.Strategy.RollingUpdate.MaxSurge.String())
+			assert.Equal(t, "0", spec.Strategy.RollingUpdate.MaxUnavailable.String())
+		}
+	}
+	assertOnly(t, render(t, site(pin+", precast.dev/overlap-seconds: '60'", oneRule)), "error", "only a public backend")
+}
+
+func TestAnotherBackendReplacesOnlyTheFrontsPod(t *testing.T) {
+	two, three := renderKinds(t, shop(shopPins, 2)), renderKinds(t, shop(shopPins, 3))
+	assert.NotEqual(t, deploymentNamed(t, two, "shop").Template, deploymentNamed(t, three, "shop").Template)
+	assert.Equal(t, deploymentNamed(t, two, "shop-tor-obb-2"), deploymentNamed(t, three, "shop-tor-obb-2"))
+}
+
+func TestBalancedErrorsComeOnceAndNameTheParentsField(t *testing.T) {
+	const public = "Onionbalance has no client authorization"
+	a, b := backendKeys[0], backendKeys[1]
+	for message, input := range map[string]string{
+		"spec.backends: a number from 1 to 8": shop(shopPins, 9),
+		"spec.version: tor dropped version 2": shop(shopPins, 2, "version: 2"),
+		"use at most 37":                      strings.Replace(shop(shopPins, 2), "shop", strings.Repeat("a", 38), 1),
+
+		"private]: " + public:           shop(shopPins+", precast.dev/private: 'true'", 2),
+		"did you mean precast.dev/priv": shop(shopPins+", precast.dev/privat: 'true'", 2),
+		":9: error: OnionBalancedService web/shop: spec.template.spec.authorizedClients: " + public: shop(
+			shopPins, 2, "    authorizedClients: [{name: alice}]"),
+		"authorizedClients: " + public:          shop(shopPins, 2, "    authorizedClients: []"),
+		"spec.authorizedClients: unknown field": shop(shopPins, 2, "authorizedClients: [{name: alice}]"),
+
+		"privateKeySecret: backends with one key": shop(shopPins, 2, "    privateKeySecret: {name: a}"),
+		"masterOnionAddress: the backends answer": shop(shopPins, 2, "    masterOnionAddress: a.onion"),
+		"does not publish the puzzle":             shop(shopPins, 2, "    extraConfig: HiddenServicePoWDefensesEnabled 1"),
+		":9: error: OnionBalancedService web/shop: spec.template.spec.extraConfig: line 1: %include": shop(
+			shopPins, 2, "    extraConfig: '%include /a'"),
+		"spec.template.spec.extraConfig: line 1: User": shop(shopPins, 2, "    extraConfig: User tor"),
+		"spec.template.spec.rules[0].backend.service.port: Service web/web has no TCP port 81": strings.Replace(
+			shop(shopPins, 2), "8080", "81", 1),
+		"spec.template.spec.rule: unknown field": strings.Replace(shop(shopPins, 2), "rules:", "rule:", 1),
+
+		"run `precast keygen shop --backends 2 -n web`":          shop(backendPins(a, b), 2),
+		"run `precast keygen shop --backends 2 -n web --from 2`": shop(pin+", "+backendPins(a), 2),
+		"shop-tor-obb-1 and shop-tor-obb-2 have the same":        shop(pin+", "+backendPins(a, a), 2),
+		"shop-tor-obb-2 has the front's address":                 shop(pin+", "+backendPins(a, key), 2),
+		"backend-addresses]: the address is not 56":              shop(pin+", precast.dev/backend-addresses: a", 1),
+		"backend-addresses]: this pins": stream(shop(shopPins, 2),
+			sealedSecret("shop-tor-obb-2-tor-secret", otherPin, "encryptedData: {privateKeyFile: AgA=}")),
+		"spec.backendKeySecrets[1]: the key in Secret web/b": stream(
+			shop(shopPins, 2, "backendKeySecrets: [{}, {name: b}]"), keySecret("b", otherKey)),
+		"spec.privateKeySecret: the key in Secret": stream(shop(shopPins, 2), keySecret("shop-tor-secret", otherKey)),
+
+		"overlap-seconds]: \"2m\" is not a number":   shop(shopPins+", precast.dev/overlap-seconds: 2m", 2),
+		"balancerTemplate.extraConfig: line 1: Data": shop(shopPins, 2, "balancerTemplate: {extraConfig: DataDirectory /}"),
+		"spec.balancerTemplate.spec.containers[0].command": shop(
+			shopPins, 2, "balancerTemplate: {spec: {containers: [{name: onionbalance, command: [onionbalance]}]}}"),
+	} {
+		t.Run(message, func(t *testing.T) { assertOnly(t, renderKinds(t, input), "error", message) })
+	}
+}
+
+func TestAWarningAboutTheBackendsComesOnce(t *testing.T) {
+	result := rendertest.Render(t, shop(shopPins, 3), allKinds)
+	assertOnly(t, result, "warning", "web/shop: spec.template.spec.rules[0].backend.service.name: Service web/web is not")
+}
+
+func TestAnotherServiceAtTheFrontsAddressIsPointedOut(t *testing.T) {
+	twin := strings.Replace(shop(pin+", "+backendPins(otherKey), 1), "shop", "twin", 1)
+	for _, other := range []string{site(pin, oneRule), twin} {
+		assertOnly(t, renderKinds(t, shop(shopPins, 2), other), "warning", "OnionBalancedService web/shop (see")
+	}
+}
+
+func TestTheBalancerNeedsAnImage(t *testing.T) {
+	const kinds = "onion: {kinds: [OnionService, OnionBalancedService]}"
+	assertOnly(t, rendertest.Render(t, stream(shop(shopPins, 1), backend), kinds), "error", "onion.balancerImage")
+
+	own := shop(shopPins, 1, "balancerTemplate: {spec: {containers: [{name: onionbalance, image: mine}]}}")
+	front := deploymentNamed(t, rendertest.Render(t, stream(own, backend), kinds), "shop")
+	assert.Equal(t, "mine", front.Template.Spec.Containers[1].Image)
+}
+
+func TestAPatchCannotMakeABalancedServiceLookPrivate(t *testing.T) {
+	const patch = "patches: [{target: {kind: OnionBalancedService}, " +
+		"patch: '{apiVersion: v1, kind: Any, metadata: {name: any}, spec: {template: {spec: {serviceMonitor: true}}}}'}]"
+	assertOnly(t, buildKinds(t, patch, shop(shopPins, 1, "    authorizedClients:")), "error", "no client authorization")
+
+	result := rendertest.Render(t, stream(shop(shopPins, 2), backend), allKinds+"\npatches: [{target: {kind: OnionService}, "+
+		"patch: '[{op: add, path: /spec/authorizedClients, value: [{name: alice}]}]'}]")
+	assertOnly(t, result, "error", "only a public backend")
+}
+
+func TestABalancedServicesNamesFollowKustomize(t *testing.T) {
+	keys := stream(keySecret("shop-tor-secret", key), keySecret("shop-tor-obb-1-tor-secret", backendKeys[0]))
+	result := buildKinds(t, "namePrefix: a-\n", shop("", 1), keys)
+	require.Empty(t, result.Messages)
+	assert.Contains(t, configNamed(t, result, "a-shop-tor-obb-1")["torrc"], " a-web:8080\n")
+
+	result = buildKinds(t, "nameSuffix: -z\n", shop("", 1), keys)
+	assert.Len(t, result.Findings, 2, result.Messages)
+	assert.Contains(t, result.Messages, "spec.privateKeySecret.name: the default key")
+	assert.Contains(t, result.Messages, "spec.backendKeySecrets[0].name: the default key")
+
+	result = buildKinds(t, "nameSuffix: -z\n", keys, shop("", 1,
+		"    template: {spec: {imagePullSecrets: [{name: shop-tor-secret}]}}",
+		"privateKeySecret: {name: shop-tor-secret}", "backendKeySecrets: [{name: shop-tor-obb-1-tor-secret}]"))
+	require.Empty(t, result.Messages)
+	assert.Equal(t, []string{"shop-tor-secret-z/privateKeyFile"},
+		mountedEntries(deploymentNamed(t, result, "shop-z").Template.Spec))
+	spec := rendertest.Get[v1alpha2.OnionService](t, result, "OnionService", "shop-z-tor-obb-1").Spec
+	assert.Equal(t, "shop-tor-obb-1-tor-secret-z", spec.PrivateKeySecret.Name)
+	assert.Equal(t, "shop-tor-secret-z", spec.Template.Spec.ImagePullSecrets[0].Name)
+}
+
+func TestWithoutTheStatusWriterOnlyTheBackendsChildrenAreRendered(t *testing.T) {
+	result := rendertest.Render(t, stream(shop(shopPins, 1), backend), allKinds+"\nstatusWriter: {enabled: false}")
+	require.Empty(t, result.Messages)
+	assert.NotContains(t, result.Output, "tor.k8s.torproject.org")
+	assert.NotNil(t, result.Find("Deployment", "shop-tor-obb-1-tor-daemon"))
+}

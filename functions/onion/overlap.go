@@ -1,0 +1,64 @@
+package onion
+
+import (
+	"strconv"
+
+	appsv1 "k8s.io/api/apps/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"github.com/precast-krm/precast/api"
+	"github.com/precast-krm/precast/internal/krm"
+)
+
+// In seconds.
+const (
+	// defaultOverlap gives a new pod time to publish its descriptor, and the front
+	// time to fetch that and publish its own. front.py sets the front's timers.
+	defaultOverlap = 120
+	maxOverlap     = 8 * 60 * 60
+	// defaultProgressDeadline is Kubernetes', which must be above minReadySeconds.
+	defaultProgressDeadline = 600
+)
+
+var overlapPath = annotationsPath.Key(api.OverlapAnnotation)
+
+// readOverlap returns the annotation's seconds, or else the default.
+func readOverlap(report *krm.Report, annotations map[string]string, byDefault, limit int) int {
+	text, written := annotations[api.OverlapAnnotation]
+	seconds, err := strconv.Atoi(text)
+	if err == nil && seconds >= 1 && seconds <= limit {
+		return seconds
+	}
+	if written {
+		report.Errorf(overlapPath, `%q is not a number of seconds from 1 to %d; write one in quotes, as in "%d"`,
+			text, limit, defaultOverlap)
+	}
+	return byDefault
+}
+
+// applyOverlap keeps a backend's old pod serving beside the new one, until clients can find that.
+func (s *service) applyOverlap() {
+	seconds := int32(readOverlap(s.report, s.Annotations, 0, maxOverlap))
+	if seconds == 0 {
+		return
+	}
+	if s.master == "" && !s.isBackend() || len(s.clients) > 0 {
+		s.report.Errorf(overlapPath, "only a public backend of a balanced service may keep its old pod; remove this")
+	}
+	s.pod.Rollout = appsv1.DeploymentSpec{
+		Strategy:                newPodFirst(),
+		MinReadySeconds:         seconds,
+		ProgressDeadlineSeconds: new(seconds + defaultProgressDeadline),
+	}
+	// Otherwise a changed ConfigMap would restart the old pods of all backends at once.
+	s.pod.Containers[0].Live = append(s.pod.Containers[0].Live, "keys")
+}
+
+func newPodFirst() appsv1.DeploymentStrategy {
+	return appsv1.DeploymentStrategy{
+		Type: appsv1.RollingUpdateDeploymentStrategyType,
+		RollingUpdate: &appsv1.RollingUpdateDeployment{
+			MaxSurge: new(intstr.FromInt32(1)), MaxUnavailable: new(intstr.FromInt32(0)),
+		},
+	}
+}

@@ -1,0 +1,992 @@
+apiVersion: v1
+kind: Service
+metadata:
+  name: web
+  namespace: shop
+spec:
+  ports:
+  - {name: http, port: 8080}
+---
+apiVersion: tor.k8s.torproject.org/v1alpha2
+kind: OnionBalancedService
+metadata:
+  name: shop
+  namespace: shop
+  labels: {team: sales}
+  annotations:
+    precast.dev/onion-address: 3j4vrtg3ile2cwhbqshv2twuwbnofskg3pbnplz2lh7a2qfzhelvxuad.onion
+    precast.dev/backend-addresses: >-
+      h7y66exzi7jwzlbvbyh7l2aypsthgbzbx7ep66sbqyeqfhedwy7cipid.onion,
+      2zytg4ahg5zihg3ibvjkpbvikh3w36l3nky2cs4gobfqxinbh2wpnuqd.onion
+spec:
+  backends: 2
+  template:
+    spec:
+      rules:
+      - port: {number: 80}
+        backend: {service: {name: web, port: {name: http}}}
+      template:
+        spec:
+          nodeSelector: {pool: edge}
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: shop-tor-config
+  namespace: shop
+  annotations:
+    precast.dev/owner: OnionBalancedService/shop
+  labels:
+    app.kubernetes.io/managed-by: precast
+    team: sales
+data:
+  client.sh: |
+    set -eu
+    export LC_ALL=C
+    etc=/etc/precast run=/run/tor
+    die() { echo "not starting tor: $*" >&2; exit 1; }
+    mounted() { sha256sum "$etc"/passwords/* "$etc"/includes/* 2>/dev/null || :; }
+    case $1 in
+    ready)
+      [ -e "$run/ready" ] || case $(cat "$run/log") in *'Bootstrapped 100%'*) ;; *) exit 1 ;; esac
+      : >"$run/ready" >"$run/log"
+      exit ;;
+    unchanged) [ "$(mounted)" = "$(cat "$run/mounted")" ]; exit ;;
+    esac
+    umask 077
+    rm -f "$run/ready" "$run/log" "$run/passwords"
+    mounted >"$run/mounted"
+    for number in $2; do
+      [ -e "$etc/passwords/$number" ] || die "the Secret or entry of control password $number is missing"
+    done
+    for file in "$etc"/passwords/*; do
+      [ -e "$file" ] || continue
+      password=$(cat "$file")
+      [ -n "$password" ] || die "control password $(basename "$file") is empty"
+      hash=$(tor --quiet --hash-password "$password")
+      echo "HashedControlPassword $hash" >>"$run/passwords"
+    done
+    [ ! -d "$etc/passwords" ] || [ -s "$run/passwords" ] || die "the control port has no password"
+    shift 2
+    exec tor --defaults-torrc /dev/null -f "$etc/config/torrc" "$@" +Log "[control]notice file $run/log"
+  config.yaml: |
+    status-socket-location: /run/tor/onionbalance
+    services:
+    - key: /dev/stdin
+      instances:
+      - name: shop-tor-obb-1
+        address: h7y66exzi7jwzlbvbyh7l2aypsthgbzbx7ep66sbqyeqfhedwy7cipid.onion
+      - name: shop-tor-obb-2
+        address: 2zytg4ahg5zihg3ibvjkpbvikh3w36l3nky2cs4gobfqxinbh2wpnuqd.onion
+  front.py: |
+    import json
+    import os
+    import socket
+    import sys
+    import time
+    ETC = "/etc/precast"
+    CONTROL_SOCKET = "/var/lib/tor/data/control"
+    STATUS_SOCKET = "/run/tor/onionbalance"
+    def status():
+        with socket.socket(socket.AF_UNIX) as connection:
+            connection.connect(STATUS_SOCKET)
+            return json.load(connection.makefile())["services"][0]
+    if sys.argv[1] == "ready":
+        sys.exit(not os.path.exists(STATUS_SOCKET) or not status()["publishAttemptFirstDescriptor"])
+    if sys.argv[1] == "alive":
+        sys.exit(os.path.exists(STATUS_SOCKET) and not status())
+    import stem.control
+    from onionbalance import manager
+    from onionbalance.hs_v3 import params, tor_ed25519
+    from stem.descriptor.hidden_service import HiddenServiceDescriptorV3
+    def check_key(key, pin):
+        try:
+            public = tor_ed25519.load_tor_key_from_disk(key).public_key().public_bytes()
+        except ValueError:
+            sys.exit("not starting Onionbalance: the key is not an hs_ed25519_secret_key file")
+        address = HiddenServiceDescriptorV3.address_from_identity_key(public)
+        if address != pin:
+            sys.exit(f"not starting Onionbalance: the key is for {address}, but {pin} is pinned")
+    def wait_for_tor():
+        print("waiting for tor to bootstrap", flush=True)
+        while True:
+            try:
+                tor = stem.control.Controller.from_socket_file(CONTROL_SOCKET)
+                break
+            except stem.SocketError:
+                time.sleep(1)
+        tor.authenticate()
+        while "PROGRESS=100" not in tor.get_info("status/bootstrap-phase"):
+            time.sleep(1)
+        return tor
+    def exit_with_tor(_, state, __):
+        if state == stem.control.State.CLOSED:
+            os.write(2, b"tor has stopped\n")
+            os._exit(1)
+    if os.path.exists(STATUS_SOCKET):
+        os.remove(STATUS_SOCKET)
+    with open(ETC + "/key/secret", "rb") as file:
+        key = file.read()
+    check_key(key, sys.argv[2])
+    memory = os.memfd_create("key")
+    os.write(memory, key)
+    os.dup2(memory, 0)
+    tor = wait_for_tor()
+    tor.add_status_listener(exit_with_tor)
+    params.INITIAL_CALLBACK_DELAY = 10
+    params.FETCH_DESCRIPTOR_FREQUENCY = 30
+    params.PUBLISH_DESCRIPTOR_CHECK_FREQUENCY = 15
+    sys.argv[1:] = ["--config", ETC + "/config/config.yaml", "--socket", CONTROL_SOCKET]
+    if tor.get_conf("TestingTorNetwork") == "1":
+        sys.argv.append("--is-testnet")
+    manager.main()
+  torrc: |
+    DataDirectory /var/lib/tor/data
+    Log notice stdout
+    SocksPort 0
+    MetricsPort 0.0.0.0:9035
+    MetricsPortPolicy accept 0.0.0.0/0
+    ControlSocket /var/lib/tor/data/control
+    CookieAuthentication 1
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: shop-tor-sa
+  namespace: shop
+  annotations:
+    precast.dev/owner: OnionBalancedService/shop
+  labels:
+    app.kubernetes.io/managed-by: precast
+    team: sales
+automountServiceAccountToken: false
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: shop-tor-role
+  namespace: shop
+  annotations:
+    precast.dev/owner: OnionBalancedService/shop
+  labels:
+    app.kubernetes.io/managed-by: precast
+    team: sales
+rules:
+- apiGroups:
+  - tor.k8s.torproject.org
+  resourceNames:
+  - shop
+  resources:
+  - onionbalancedservices/status
+  verbs:
+  - patch
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: shop-tor-role
+  namespace: shop
+  annotations:
+    precast.dev/owner: OnionBalancedService/shop
+  labels:
+    app.kubernetes.io/managed-by: precast
+    team: sales
+roleRef:
+  kind: Role
+  name: shop-tor-role
+  apiGroup: rbac.authorization.k8s.io
+subjects:
+- kind: ServiceAccount
+  name: precast-status
+  namespace: precast-system
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: shop-tor-svc
+  namespace: shop
+  annotations:
+    precast.dev/owner: OnionBalancedService/shop
+  labels:
+    app.kubernetes.io/managed-by: precast
+    team: sales
+spec:
+  ports:
+  - port: 80
+    protocol: TCP
+    targetPort: 80
+  selector:
+    app: shop-tor-svc
+    controller: shop
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: shop-tor-metrics-svc
+  namespace: shop
+  annotations:
+    precast.dev/owner: OnionBalancedService/shop
+  labels:
+    app: shop-tor-metrics-svc
+    app.kubernetes.io/managed-by: precast
+    controller: shop
+    team: sales
+spec:
+  ports:
+  - name: metrics
+    port: 9035
+    protocol: TCP
+    targetPort: 9035
+  selector:
+    app: shop-tor-svc
+    controller: shop
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: shop-tor-daemon
+  namespace: shop
+  annotations:
+    precast.dev/onion-address: 3j4vrtg3ile2cwhbqshv2twuwbnofskg3pbnplz2lh7a2qfzhelvxuad.onion
+    precast.dev/owner: OnionBalancedService/shop
+  labels:
+    app.kubernetes.io/managed-by: precast
+    team: sales
+spec:
+  selector:
+    matchLabels:
+      app: shop-tor-svc
+      controller: shop
+  strategy: {}
+  template:
+    metadata:
+      annotations:
+        precast.dev/config-hash: ad0b8628bcdbf34f
+      labels:
+        app: shop-tor-svc
+        controller: shop
+    spec:
+      automountServiceAccountToken: false
+      containers:
+      - name: tor
+        args:
+        - start
+        - ""
+        command:
+        - sh
+        - /etc/precast/config/client.sh
+        image: containers.torproject.org/tpo/onion-services/onimages/tor:trixie
+        livenessProbe:
+          exec:
+            command:
+            - sh
+            - /etc/precast/config/client.sh
+            - unchanged
+          timeoutSeconds: 5
+        ports:
+        - name: metrics
+          containerPort: 9035
+          protocol: TCP
+        readinessProbe:
+          exec:
+            command:
+            - sh
+            - /etc/precast/config/client.sh
+            - ready
+          timeoutSeconds: 5
+        resources:
+          limits:
+            memory: 512Mi
+          requests:
+            cpu: 50m
+            memory: 128Mi
+        securityContext:
+          allowPrivilegeEscalation: false
+          capabilities:
+            drop:
+            - ALL
+          readOnlyRootFilesystem: true
+          runAsGroup: 65532
+          runAsNonRoot: true
+          runAsUser: 65532
+          seccompProfile:
+            type: RuntimeDefault
+        terminationMessagePolicy: FallbackToLogsOnError
+        volumeMounts:
+        - name: tor-config
+          mountPath: /etc/precast/config
+          readOnly: true
+        - name: tor-run
+          mountPath: /run/tor
+        - name: tor-data
+          mountPath: /var/lib/tor
+      - name: onionbalance
+        args:
+        - start
+        - 3j4vrtg3ile2cwhbqshv2twuwbnofskg3pbnplz2lh7a2qfzhelvxuad.onion
+        command:
+        - python3
+        - -I
+        - /etc/precast/config/front.py
+        image: registry.example.com/onionbalance:0.2.2
+        livenessProbe:
+          exec:
+            command:
+            - python3
+            - -I
+            - /etc/precast/config/front.py
+            - alive
+          timeoutSeconds: 5
+        readinessProbe:
+          exec:
+            command:
+            - python3
+            - -I
+            - /etc/precast/config/front.py
+            - ready
+          timeoutSeconds: 5
+        resources:
+          limits:
+            memory: 512Mi
+          requests:
+            cpu: 50m
+            memory: 128Mi
+        securityContext:
+          allowPrivilegeEscalation: false
+          capabilities:
+            drop:
+            - ALL
+          readOnlyRootFilesystem: true
+          runAsGroup: 65532
+          runAsNonRoot: true
+          runAsUser: 65532
+          seccompProfile:
+            type: RuntimeDefault
+        terminationMessagePolicy: FallbackToLogsOnError
+        volumeMounts:
+        - name: tor-config
+          mountPath: /etc/precast/config
+          readOnly: true
+        - name: tor-run
+          mountPath: /run/tor
+        - name: tor-data
+          mountPath: /var/lib/tor
+        - name: tor-key
+          mountPath: /etc/precast/key
+          readOnly: true
+      serviceAccountName: shop-tor-sa
+      volumes:
+      - name: tor-config
+        configMap:
+          name: shop-tor-config
+      - name: tor-run
+        emptyDir:
+          medium: Memory
+      - name: tor-data
+        emptyDir: {}
+      - name: tor-key
+        secret:
+          items:
+          - key: privateKeyFile
+            path: secret
+          secretName: shop-tor-secret
+---
+apiVersion: tor.k8s.torproject.org/v1alpha2
+kind: OnionService
+metadata:
+  name: shop-tor-obb-1
+  namespace: shop
+  annotations:
+    precast.dev/onion-address: h7y66exzi7jwzlbvbyh7l2aypsthgbzbx7ep66sbqyeqfhedwy7cipid.onion
+    precast.dev/overlap-seconds: "120"
+    precast.dev/owner: OnionBalancedService/shop
+  labels:
+    app.kubernetes.io/managed-by: precast
+    team: sales
+spec:
+  masterOnionAddress: 3j4vrtg3ile2cwhbqshv2twuwbnofskg3pbnplz2lh7a2qfzhelvxuad.onion
+  rules:
+  - backend:
+      service:
+        name: web
+        port:
+          name: http
+    port:
+      number: 80
+  template:
+    spec:
+      nodeSelector:
+        pool: edge
+  version: 3
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: shop-tor-obb-1-tor-config
+  namespace: shop
+  annotations:
+    precast.dev/owner: OnionService/shop-tor-obb-1
+  labels:
+    app.kubernetes.io/managed-by: precast
+    team: sales
+data:
+  args: start 0 h7y66exzi7jwzlbvbyh7l2aypsthgbzbx7ep66sbqyeqfhedwy7cipid.onion
+  ob_config: |
+    MasterOnionAddress 3j4vrtg3ile2cwhbqshv2twuwbnofskg3pbnplz2lh7a2qfzhelvxuad.onion
+  start.sh: |
+    set -eu
+    export LC_ALL=C
+    etc=/etc/precast run=/run/tor
+    dir=$run/service
+    die() { echo "not starting tor: $*" >&2; exit 1; }
+    mounted() { sha256sum "$etc"/*/* 2>/dev/null || :; }
+    case $1 in
+    ready) case $(cat "$run/log") in *'Bootstrapped 100%'*) exit 0 ;; esac; exit 1 ;;
+    unchanged) [ "$(mounted)" = "$(cat "$run/mounted")" ]; exit ;;
+    esac
+    umask 077
+    rm -rf "$dir" "$run/log"
+    mkdir -p "$dir/authorized_clients"
+    mounted >"$run/mounted"
+    [ "$*" = "$(cat "$etc/config/args")" ] || die "the ConfigMap is from another render than the pod"
+    key=$dir/hs_ed25519_secret_key
+    cat "$etc/key/secret" >"$key" || :
+    [ "$(($(wc -c <"$key"))) $(head -c 32 "$key" | tr '.\0' '?.')" = '96 == ed25519v1-secret: type0 ==...' ] ||
+      die "the key is not an hs_ed25519_secret_key file"
+    i=0
+    while [ "$i" -lt "$2" ]; do
+      for file in "$etc/clients/$i".*; do break; done
+      line=$(tr -d ' \t\r\n' <"$file") || :
+      case $line in *:*) ;; *) line=descriptor:x25519:$line ;; esac
+      expr "$line" : 'descriptor:x25519:[A-Za-z2-7]\{52\}$' >/dev/null ||
+        die "the key of authorizedClients[$i] is missing or malformed"
+      echo "$line" >"$dir/authorized_clients/client-$i.auth"
+      i=$((i + 1))
+    done
+    [ ! -e "$etc/config/ob_config" ] || cp "$etc/config/ob_config" "$dir"
+    pin=$(cut -d ' ' -f 3 "$etc/config/args")
+    set -- tor --defaults-torrc /dev/null -f "$etc/config/torrc"
+    "$@" --hush --Log warn --DisableNetwork 1 &
+    until [ -s "$dir/hostname" ]; do
+      kill -0 $! 2>/dev/null || die "tor refused its configuration"
+      sleep 0.1
+    done
+    kill $!
+    wait $! || :
+    address=$(cat "$dir/hostname")
+    [ -z "$pin" ] || [ "$pin" = "$address" ] || die "the key is for $address, but $pin is pinned"
+    echo "starting tor for $address"
+    exec "$@" +Log "[control]notice file $run/log"
+  torrc: |
+    DataDirectory /var/lib/tor/data
+    Log notice stdout
+    SocksPort 0
+    ControlPort 0
+    MetricsPort 0.0.0.0:9035
+    MetricsPortPolicy accept 0.0.0.0/0
+    HiddenServiceDir /run/tor/service
+    HiddenServiceOnionbalanceInstance 1
+    HiddenServiceVersion 3
+    HiddenServicePort 80 web:8080
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: shop-tor-obb-1-tor-sa
+  namespace: shop
+  annotations:
+    precast.dev/owner: OnionService/shop-tor-obb-1
+  labels:
+    app.kubernetes.io/managed-by: precast
+    team: sales
+automountServiceAccountToken: false
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: shop-tor-obb-1-tor-role
+  namespace: shop
+  annotations:
+    precast.dev/owner: OnionService/shop-tor-obb-1
+  labels:
+    app.kubernetes.io/managed-by: precast
+    team: sales
+rules:
+- apiGroups:
+  - tor.k8s.torproject.org
+  resourceNames:
+  - shop-tor-obb-1
+  resources:
+  - onionservices/status
+  verbs:
+  - patch
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: shop-tor-obb-1-tor-role
+  namespace: shop
+  annotations:
+    precast.dev/owner: OnionService/shop-tor-obb-1
+  labels:
+    app.kubernetes.io/managed-by: precast
+    team: sales
+roleRef:
+  kind: Role
+  name: shop-tor-obb-1-tor-role
+  apiGroup: rbac.authorization.k8s.io
+subjects:
+- kind: ServiceAccount
+  name: precast-status
+  namespace: precast-system
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: shop-tor-obb-1-tor-svc
+  namespace: shop
+  annotations:
+    precast.dev/owner: OnionService/shop-tor-obb-1
+  labels:
+    app.kubernetes.io/managed-by: precast
+    team: sales
+spec:
+  ports:
+  - port: 80
+    protocol: TCP
+    targetPort: 80
+  selector:
+    app: shop-tor-obb-1-tor-svc
+    controller: shop-tor-obb-1
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: shop-tor-obb-1-tor-metrics-svc
+  namespace: shop
+  annotations:
+    precast.dev/owner: OnionService/shop-tor-obb-1
+  labels:
+    app: shop-tor-obb-1-tor-metrics-svc
+    app.kubernetes.io/managed-by: precast
+    controller: shop-tor-obb-1
+    team: sales
+spec:
+  ports:
+  - name: metrics
+    port: 9035
+    protocol: TCP
+    targetPort: 9035
+  selector:
+    app: shop-tor-obb-1-tor-svc
+    controller: shop-tor-obb-1
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: shop-tor-obb-1-tor-daemon
+  namespace: shop
+  annotations:
+    precast.dev/backends: web:8080
+    precast.dev/onion-address: h7y66exzi7jwzlbvbyh7l2aypsthgbzbx7ep66sbqyeqfhedwy7cipid.onion
+    precast.dev/owner: OnionService/shop-tor-obb-1
+  labels:
+    app.kubernetes.io/managed-by: precast
+    team: sales
+spec:
+  minReadySeconds: 120
+  progressDeadlineSeconds: 720
+  selector:
+    matchLabels:
+      app: shop-tor-obb-1-tor-svc
+      controller: shop-tor-obb-1
+  strategy:
+    rollingUpdate:
+      maxSurge: 1
+      maxUnavailable: 0
+    type: RollingUpdate
+  template:
+    metadata:
+      annotations:
+        precast.dev/config-hash: 7ecfb1e47afe0d35
+      labels:
+        app: shop-tor-obb-1-tor-svc
+        controller: shop-tor-obb-1
+    spec:
+      automountServiceAccountToken: false
+      containers:
+      - name: tor
+        args:
+        - start
+        - "0"
+        - h7y66exzi7jwzlbvbyh7l2aypsthgbzbx7ep66sbqyeqfhedwy7cipid.onion
+        command:
+        - sh
+        - /etc/precast/config/start.sh
+        image: containers.torproject.org/tpo/onion-services/onimages/tor:trixie
+        livenessProbe:
+          exec:
+            command:
+            - sh
+            - /etc/precast/config/start.sh
+            - unchanged
+            - keys
+          timeoutSeconds: 5
+        ports:
+        - name: metrics
+          containerPort: 9035
+          protocol: TCP
+        readinessProbe:
+          exec:
+            command:
+            - sh
+            - /etc/precast/config/start.sh
+            - ready
+          timeoutSeconds: 5
+        resources:
+          limits:
+            memory: 512Mi
+          requests:
+            cpu: 50m
+            memory: 128Mi
+        securityContext:
+          allowPrivilegeEscalation: false
+          capabilities:
+            drop:
+            - ALL
+          readOnlyRootFilesystem: true
+          runAsGroup: 65532
+          runAsNonRoot: true
+          runAsUser: 65532
+          seccompProfile:
+            type: RuntimeDefault
+        terminationMessagePolicy: FallbackToLogsOnError
+        volumeMounts:
+        - name: tor-config
+          mountPath: /etc/precast/config
+          readOnly: true
+        - name: tor-run
+          mountPath: /run/tor
+        - name: tor-data
+          mountPath: /var/lib/tor
+        - name: tor-key
+          mountPath: /etc/precast/key
+          readOnly: true
+      nodeSelector:
+        pool: edge
+      serviceAccountName: shop-tor-obb-1-tor-sa
+      volumes:
+      - name: tor-config
+        configMap:
+          name: shop-tor-obb-1-tor-config
+      - name: tor-run
+        emptyDir:
+          medium: Memory
+      - name: tor-data
+        emptyDir: {}
+      - name: tor-key
+        secret:
+          items:
+          - key: privateKeyFile
+            path: secret
+          secretName: shop-tor-obb-1-tor-secret
+---
+apiVersion: tor.k8s.torproject.org/v1alpha2
+kind: OnionService
+metadata:
+  name: shop-tor-obb-2
+  namespace: shop
+  annotations:
+    precast.dev/onion-address: 2zytg4ahg5zihg3ibvjkpbvikh3w36l3nky2cs4gobfqxinbh2wpnuqd.onion
+    precast.dev/overlap-seconds: "240"
+    precast.dev/owner: OnionBalancedService/shop
+  labels:
+    app.kubernetes.io/managed-by: precast
+    team: sales
+spec:
+  masterOnionAddress: 3j4vrtg3ile2cwhbqshv2twuwbnofskg3pbnplz2lh7a2qfzhelvxuad.onion
+  rules:
+  - backend:
+      service:
+        name: web
+        port:
+          name: http
+    port:
+      number: 80
+  template:
+    spec:
+      nodeSelector:
+        pool: edge
+  version: 3
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: shop-tor-obb-2-tor-config
+  namespace: shop
+  annotations:
+    precast.dev/owner: OnionService/shop-tor-obb-2
+  labels:
+    app.kubernetes.io/managed-by: precast
+    team: sales
+data:
+  args: start 0 2zytg4ahg5zihg3ibvjkpbvikh3w36l3nky2cs4gobfqxinbh2wpnuqd.onion
+  ob_config: |
+    MasterOnionAddress 3j4vrtg3ile2cwhbqshv2twuwbnofskg3pbnplz2lh7a2qfzhelvxuad.onion
+  start.sh: |
+    set -eu
+    export LC_ALL=C
+    etc=/etc/precast run=/run/tor
+    dir=$run/service
+    die() { echo "not starting tor: $*" >&2; exit 1; }
+    mounted() { sha256sum "$etc"/*/* 2>/dev/null || :; }
+    case $1 in
+    ready) case $(cat "$run/log") in *'Bootstrapped 100%'*) exit 0 ;; esac; exit 1 ;;
+    unchanged) [ "$(mounted)" = "$(cat "$run/mounted")" ]; exit ;;
+    esac
+    umask 077
+    rm -rf "$dir" "$run/log"
+    mkdir -p "$dir/authorized_clients"
+    mounted >"$run/mounted"
+    [ "$*" = "$(cat "$etc/config/args")" ] || die "the ConfigMap is from another render than the pod"
+    key=$dir/hs_ed25519_secret_key
+    cat "$etc/key/secret" >"$key" || :
+    [ "$(($(wc -c <"$key"))) $(head -c 32 "$key" | tr '.\0' '?.')" = '96 == ed25519v1-secret: type0 ==...' ] ||
+      die "the key is not an hs_ed25519_secret_key file"
+    i=0
+    while [ "$i" -lt "$2" ]; do
+      for file in "$etc/clients/$i".*; do break; done
+      line=$(tr -d ' \t\r\n' <"$file") || :
+      case $line in *:*) ;; *) line=descriptor:x25519:$line ;; esac
+      expr "$line" : 'descriptor:x25519:[A-Za-z2-7]\{52\}$' >/dev/null ||
+        die "the key of authorizedClients[$i] is missing or malformed"
+      echo "$line" >"$dir/authorized_clients/client-$i.auth"
+      i=$((i + 1))
+    done
+    [ ! -e "$etc/config/ob_config" ] || cp "$etc/config/ob_config" "$dir"
+    pin=$(cut -d ' ' -f 3 "$etc/config/args")
+    set -- tor --defaults-torrc /dev/null -f "$etc/config/torrc"
+    "$@" --hush --Log warn --DisableNetwork 1 &
+    until [ -s "$dir/hostname" ]; do
+      kill -0 $! 2>/dev/null || die "tor refused its configuration"
+      sleep 0.1
+    done
+    kill $!
+    wait $! || :
+    address=$(cat "$dir/hostname")
+    [ -z "$pin" ] || [ "$pin" = "$address" ] || die "the key is for $address, but $pin is pinned"
+    echo "starting tor for $address"
+    exec "$@" +Log "[control]notice file $run/log"
+  torrc: |
+    DataDirectory /var/lib/tor/data
+    Log notice stdout
+    SocksPort 0
+    ControlPort 0
+    MetricsPort 0.0.0.0:9035
+    MetricsPortPolicy accept 0.0.0.0/0
+    HiddenServiceDir /run/tor/service
+    HiddenServiceOnionbalanceInstance 1
+    HiddenServiceVersion 3
+    HiddenServicePort 80 web:8080
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: shop-tor-obb-2-tor-sa
+  namespace: shop
+  annotations:
+    precast.dev/owner: OnionService/shop-tor-obb-2
+  labels:
+    app.kubernetes.io/managed-by: precast
+    team: sales
+automountServiceAccountToken: false
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: shop-tor-obb-2-tor-role
+  namespace: shop
+  annotations:
+    precast.dev/owner: OnionService/shop-tor-obb-2
+  labels:
+    app.kubernetes.io/managed-by: precast
+    team: sales
+rules:
+- apiGroups:
+  - tor.k8s.torproject.org
+  resourceNames:
+  - shop-tor-obb-2
+  resources:
+  - onionservices/status
+  verbs:
+  - patch
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: shop-tor-obb-2-tor-role
+  namespace: shop
+  annotations:
+    precast.dev/owner: OnionService/shop-tor-obb-2
+  labels:
+    app.kubernetes.io/managed-by: precast
+    team: sales
+roleRef:
+  kind: Role
+  name: shop-tor-obb-2-tor-role
+  apiGroup: rbac.authorization.k8s.io
+subjects:
+- kind: ServiceAccount
+  name: precast-status
+  namespace: precast-system
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: shop-tor-obb-2-tor-svc
+  namespace: shop
+  annotations:
+    precast.dev/owner: OnionService/shop-tor-obb-2
+  labels:
+    app.kubernetes.io/managed-by: precast
+    team: sales
+spec:
+  ports:
+  - port: 80
+    protocol: TCP
+    targetPort: 80
+  selector:
+    app: shop-tor-obb-2-tor-svc
+    controller: shop-tor-obb-2
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: shop-tor-obb-2-tor-metrics-svc
+  namespace: shop
+  annotations:
+    precast.dev/owner: OnionService/shop-tor-obb-2
+  labels:
+    app: shop-tor-obb-2-tor-metrics-svc
+    app.kubernetes.io/managed-by: precast
+    controller: shop-tor-obb-2
+    team: sales
+spec:
+  ports:
+  - name: metrics
+    port: 9035
+    protocol: TCP
+    targetPort: 9035
+  selector:
+    app: shop-tor-obb-2-tor-svc
+    controller: shop-tor-obb-2
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: shop-tor-obb-2-tor-daemon
+  namespace: shop
+  annotations:
+    precast.dev/backends: web:8080
+    precast.dev/onion-address: 2zytg4ahg5zihg3ibvjkpbvikh3w36l3nky2cs4gobfqxinbh2wpnuqd.onion
+    precast.dev/owner: OnionService/shop-tor-obb-2
+  labels:
+    app.kubernetes.io/managed-by: precast
+    team: sales
+spec:
+  minReadySeconds: 240
+  progressDeadlineSeconds: 840
+  selector:
+    matchLabels:
+      app: shop-tor-obb-2-tor-svc
+      controller: shop-tor-obb-2
+  strategy:
+    rollingUpdate:
+      maxSurge: 1
+      maxUnavailable: 0
+    type: RollingUpdate
+  template:
+    metadata:
+      annotations:
+        precast.dev/config-hash: 001e99f306f560ef
+      labels:
+        app: shop-tor-obb-2-tor-svc
+        controller: shop-tor-obb-2
+    spec:
+      automountServiceAccountToken: false
+      containers:
+      - name: tor
+        args:
+        - start
+        - "0"
+        - 2zytg4ahg5zihg3ibvjkpbvikh3w36l3nky2cs4gobfqxinbh2wpnuqd.onion
+        command:
+        - sh
+        - /etc/precast/config/start.sh
+        image: containers.torproject.org/tpo/onion-services/onimages/tor:trixie
+        livenessProbe:
+          exec:
+            command:
+            - sh
+            - /etc/precast/config/start.sh
+            - unchanged
+            - keys
+          timeoutSeconds: 5
+        ports:
+        - name: metrics
+          containerPort: 9035
+          protocol: TCP
+        readinessProbe:
+          exec:
+            command:
+            - sh
+            - /etc/precast/config/start.sh
+            - ready
+          timeoutSeconds: 5
+        resources:
+          limits:
+            memory: 512Mi
+          requests:
+            cpu: 50m
+            memory: 128Mi
+        securityContext:
+          allowPrivilegeEscalation: false
+          capabilities:
+            drop:
+            - ALL
+          readOnlyRootFilesystem: true
+          runAsGroup: 65532
+          runAsNonRoot: true
+          runAsUser: 65532
+          seccompProfile:
+            type: RuntimeDefault
+        terminationMessagePolicy: FallbackToLogsOnError
+        volumeMounts:
+        - name: tor-config
+          mountPath: /etc/precast/config
+          readOnly: true
+        - name: tor-run
+          mountPath: /run/tor
+        - name: tor-data
+          mountPath: /var/lib/tor
+        - name: tor-key
+          mountPath: /etc/precast/key
+          readOnly: true
+      nodeSelector:
+        pool: edge
+      serviceAccountName: shop-tor-obb-2-tor-sa
+      volumes:
+      - name: tor-config
+        configMap:
+          name: shop-tor-obb-2-tor-config
+      - name: tor-run
+        emptyDir:
+          medium: Memory
+      - name: tor-data
+        emptyDir: {}
+      - name: tor-key
+        secret:
+          items:
+          - key: privateKeyFile
+            path: secret
+          secretName: shop-tor-obb-2-tor-secret
