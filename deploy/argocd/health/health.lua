@@ -1,4 +1,4 @@
--- Argo CD's health check for OnionService and ExternalService. It reads a
+-- Argo CD's health check for the kinds that precast expands. It reads a
 -- status as Flux's kstatus does, and needs none of Lua's libraries.
 local status = obj.status or {}
 local conditions = {}
@@ -7,7 +7,10 @@ for _, condition in ipairs(status.conditions or {}) do
 end
 local ready, stalled = conditions.Ready, conditions.Stalled
 
-if ready == nil or status.observedGeneration ~= obj.metadata.generation then
+-- precast's CRDs give every object an observedGeneration, and tor-controller's none.
+if status.observedGeneration == nil and (obj.kind == "Tor" or obj.kind == "OnionBalancedService") then
+  return { status = "Healthy", message = "Left to tor-controller" }
+elseif ready == nil or status.observedGeneration ~= obj.metadata.generation then
   return { status = "Progressing", message = "Waiting for precast-status" }
 elseif stalled ~= nil and stalled.status == "True" then
   return { status = "Degraded", message = stalled.message }

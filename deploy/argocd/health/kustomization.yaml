@@ -9,3 +9,5 @@ configMapGenerator:
     files:
       - resource.customizations.health.egress.monzo.com_ExternalService=health.lua
       - resource.customizations.health.tor.k8s.torproject.org_OnionService=health.lua
+      - resource.customizations.health.tor.k8s.torproject.org_OnionBalancedService=health.lua
+      - resource.customizations.health.tor.k8s.torproject.org_Tor=health.lua

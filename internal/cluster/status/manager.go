@@ -4,6 +4,7 @@
 // OnionServices. The gateway controller writes that of ExternalServices, and
 // the hijack label of their Services. The CoreDNS controller turns those
 // labels into rewrite rules. None keeps state, and each writes only a change.
+// Two more write the status of Tors and OnionBalancedServices, if the cluster has those.
 package status
 
 import (
@@ -74,6 +75,8 @@ func setUp(ctx context.Context, mgr manager.Manager, options Options) error {
 		onionController{w}.register(mgr),
 		gatewayController{w, options}.register(mgr),
 		coreDNSController{w, options}.register(mgr),
+		whenListable(mgr, &parent.TorList{}, torController{w}.register),
+		whenListable(mgr, &parent.OnionBalancedServiceList{}, balancedController{w}.register),
 		mgr.AddHealthzCheck("ping", healthz.Ping),
 		mgr.AddReadyzCheck("cache", cacheSynced(mgr)),
 	)

@@ -30,9 +30,7 @@ func (c onionController) register(mgr manager.Manager) error {
 	return builder.ControllerManagedBy(mgr).
 		WithOptions(controllerOptions()).
 		For(&parent.OnionService{}).
-		Watches(&appsv1.Deployment{}, handler.EnqueueRequestsFromMapFunc(func(_ context.Context, d client.Object) []reconcile.Request {
-			return onionParentOf(d, api.OnionDeploymentSuffix)
-		})).
+		Watches(&appsv1.Deployment{}, enqueueParent(api.OnionDeploymentSuffix)).
 		Watches(&corev1.Service{}, handler.EnqueueRequestsFromMapFunc(c.usersOf)).
 		Complete(reconcile.AsReconciler(c.client, c))
 }
@@ -47,21 +45,24 @@ func (c onionController) Reconcile(ctx context.Context, p *parent.OnionService) 
 		return reconcile.Result{}, nil
 	}
 	err = c.writeStatus(ctx, p, status, p.Status.Conditions, status.Conditions)
-	if apierrors.IsForbidden(err) {
-		if o.deployment == nil {
-			return reconcile.Result{}, nil // The Role left with the other children.
-		}
-		err = fmt.Errorf("%w; apply the OnionService's Role and RoleBinding, and check the setting statusWriter.namespace", err)
+	return reconcile.Result{}, unlessRoleIsGone(o.deployment, err)
+}
+
+// unlessRoleIsGone drops the error of a status write whose Role left with the other children.
+func unlessRoleIsGone(deployment *appsv1.Deployment, err error) error {
+	switch {
+	case !apierrors.IsForbidden(err):
+		return err
+	case deployment == nil:
+		return nil
 	}
-	return reconcile.Result{}, err
+	return fmt.Errorf("%w; apply the parent's Role and RoleBinding, and check the setting statusWriter.namespace", err)
 }
 
 func (c onionController) observe(ctx context.Context, p *parent.OnionService) (onion, error) {
-	child := func(suffix string) client.ObjectKey {
-		return client.ObjectKey{Namespace: p.Namespace, Name: p.Name + suffix}
-	}
-	deployment, deploymentErr := findChild[appsv1.Deployment](ctx, c.client, child(api.OnionDeploymentSuffix), onionv1alpha2.Kind)
-	service, serviceErr := find[corev1.Service](ctx, c.client, child(api.OnionServiceSuffix))
+	deployment, deploymentErr := findChild[appsv1.Deployment](ctx, c.client, childKey(p, api.OnionDeploymentSuffix),
+		onionv1alpha2.Kind)
+	service, serviceErr := find[corev1.Service](ctx, c.client, childKey(p, api.OnionServiceSuffix))
 	o := onion{parent: p, deployment: deployment, service: service, backends: map[types.NamespacedName]*corev1.Service{}}
 	if err := errors.Join(deploymentErr, serviceErr); err != nil || deployment == nil {
 		return o, err
@@ -79,7 +80,8 @@ func (c onionController) observe(ctx context.Context, p *parent.OnionService) (o
 // usersOf returns the OnionServices that have a Service as a child or a backend.
 func (c onionController) usersOf(ctx context.Context, service client.Object) []reconcile.Request {
 	var deployments appsv1.DeploymentList
-	if err := c.client.List(ctx, &deployments, client.MatchingFields{byBackend: client.ObjectKeyFromObject(service).String()}); err != nil {
+	if err := c.client.List(ctx, &deployments,
+		client.MatchingFields{byBackend: client.ObjectKeyFromObject(service).String()}); err != nil {
 		log.FromContext(ctx).Error(err, "cannot list the users of a backend")
 	}
 	users := onionParentOf(service, api.OnionServiceSuffix)
@@ -87,6 +89,17 @@ func (c onionController) usersOf(ctx context.Context, service client.Object) []r
 		users = append(users, onionParentOf(&d, api.OnionDeploymentSuffix)...)
 	}
 	return users
+}
+
+func childKey(p client.Object, suffix string) client.ObjectKey {
+	return client.ObjectKey{Namespace: p.GetNamespace(), Name: p.GetName() + suffix}
+}
+
+// enqueueParent reconciles the parent of a child whose name ends in suffix.
+func enqueueParent(suffix string) handler.EventHandler {
+	return handler.EnqueueRequestsFromMapFunc(func(_ context.Context, child client.Object) []reconcile.Request {
+		return onionParentOf(child, suffix)
+	})
 }
 
 func onionParentOf(child client.Object, suffix string) []reconcile.Request {

@@ -24,16 +24,24 @@ type onion struct {
 	backends   map[types.NamespacedName]*corev1.Service
 }
 
-// ours reports whether precast rendered the OnionService, now or earlier.
-func (o onion) ours() bool { return o.deployment != nil || o.parent.Status.ObservedGeneration > 0 }
+func (o onion) ours() bool { return isRendered(o.deployment, o.parent.Status.ObservedGeneration) }
+
+// isRendered reports whether precast rendered a parent, now or earlier.
+func isRendered(deployment *appsv1.Deployment, observedGeneration int64) bool {
+	return deployment != nil || observedGeneration > 0
+}
+
+func clusterIPOf(service *corev1.Service) string {
+	if service == nil {
+		return noClusterIP
+	}
+	return cmp.Or(service.Spec.ClusterIP, noClusterIP)
+}
 
 func (o onion) status() onionv1alpha2.OnionServiceStatus {
 	status := *o.parent.Status.DeepCopy()
 	status.ObservedGeneration = o.parent.Generation
-	status.TargetClusterIP = noClusterIP
-	if o.service != nil {
-		status.TargetClusterIP = cmp.Or(o.service.Spec.ClusterIP, noClusterIP)
-	}
+	status.TargetClusterIP = clusterIPOf(o.service)
 	o.verdict().record(&status.Conditions, o.parent.Generation)
 	if o.deployment != nil {
 		o.recordAddress(&status)

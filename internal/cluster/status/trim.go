@@ -19,7 +19,7 @@ func trim(object any) (any, error) {
 	switch o := object.(type) {
 	case *appsv1.Deployment:
 		volumes := o.Spec.Template.Spec.Volumes
-		o.Spec = appsv1.DeploymentSpec{}
+		o.Spec = appsv1.DeploymentSpec{Replicas: o.Spec.Replicas}
 		o.Spec.Template.Spec.Volumes = filter(volumes, func(v corev1.Volume) bool { return len(secretsOf(v)) > 0 })
 	case *corev1.Service:
 		o.Spec = corev1.ServiceSpec{Type: o.Spec.Type, ClusterIP: o.Spec.ClusterIP, Ports: o.Spec.Ports}

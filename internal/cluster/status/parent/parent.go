@@ -1,4 +1,4 @@
-// Package parent holds the two kinds as the status writer reads them: without
+// Package parent holds the kinds as the status writer reads them: without
 // the parts of their specs that it does not need. That saves memory, and one
 // object with a spec that does not decode cannot stop the watch of all others.
 //
@@ -63,7 +63,8 @@ type ExternalServiceList struct {
 
 // AddToScheme registers this package's types in place of the full ones.
 func AddToScheme(scheme *runtime.Scheme) error {
-	scheme.AddKnownTypes(onionv1alpha2.GroupVersion, &OnionService{}, &OnionServiceList{})
+	scheme.AddKnownTypes(onionv1alpha2.GroupVersion, &OnionService{}, &OnionServiceList{},
+		&OnionBalancedService{}, &OnionBalancedServiceList{}, &Tor{}, &TorList{})
 	metav1.AddToGroupVersion(scheme, onionv1alpha2.GroupVersion)
 	scheme.AddKnownTypes(egressv1.GroupVersion, &ExternalService{}, &ExternalServiceList{})
 	metav1.AddToGroupVersion(scheme, egressv1.GroupVersion)
