@@ -3,9 +3,8 @@
 # ConfigMap precast-settings there, with the cluster's precast.yaml and certificate.
 apiVersion: kustomize.config.k8s.io/v1alpha1
 kind: Component
-components:
-  - ../plugin
 configMapGenerator:
   - name: precast-plugin
-    behavior: replace
     files: [plugin.yaml]
+patches:
+  - path: sidecar.yaml

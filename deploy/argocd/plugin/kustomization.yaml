@@ -1,6 +1,6 @@
-# Adds precast to argocd-repo-server. List it under `components` in the
-# kustomization that installs Argo CD, and generate the ConfigMap
-# precast-settings there, with the cluster's precast.yaml and certificate.
+# Adds precast to argocd-repo-server, with discovery; prefer ../named-plugin. List it
+# under `components` in the kustomization that installs Argo CD, and generate the
+# ConfigMap precast-settings there, with the cluster's precast.yaml and certificate.
 apiVersion: kustomize.config.k8s.io/v1alpha1
 kind: Component
 configMapGenerator:
