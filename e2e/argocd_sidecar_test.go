@@ -6,7 +6,7 @@ import (
 	"crypto/rand"
 	"fmt"
 	"os"
-	"path/filepath"
+	"os/exec"
 	"slices"
 	"testing"
 
@@ -17,34 +17,23 @@ import (
 	"github.com/precast-krm/precast/e2e/harness"
 )
 
-// repoServer has what the sidecar needs of Argo CD's own Deployment.
-const repoServer = `apiVersion: apps/v1
-kind: Deployment
-metadata: {name: argocd-repo-server}
-spec:
-  selector: {matchLabels: {app: argocd}}
-  template:
-    metadata: {labels: {app: argocd}}
-    spec:
-      containers:
-      - name: argocd-repo-server
-        image: argocd
-        securityContext:
-          runAsNonRoot: true
-          allowPrivilegeEscalation: false
-          capabilities: {drop: [ALL]}
-          seccompProfile: {type: RuntimeDefault}
-      volumes:
-      - {name: var-files, emptyDir: {}}
-      - {name: plugins, emptyDir: {}}
-`
-
-// installPlugin returns what kustomize makes of Argo CD with a component, which lies in the example.
-func installPlugin(tb testing.TB, example folder, component, rest string) string {
+// installArgo returns what kustomize makes of Argo CD's own manifests, in a folder that also holds a copy of
+// deploy/argocd. rest is the rest of the kustomization.
+func installArgo(tb testing.TB, dir folder, rest string) string {
 	tb.Helper()
-	example.write(tb, "repo-server.yaml", repoServer)
-	example.write(tb, "kustomization.yaml", "namespace: argocd\nresources: [repo-server.yaml]\ncomponents: ["+component+"]\n"+rest)
-	return harness.MustRun(tb, "kustomize", "build", string(example))
+	require.NoError(tb, os.CopyFS(dir.path("upstream"), os.DirFS(harness.RepoPath(".tools/argocd/manifests"))))
+	require.NoError(tb, os.CopyFS(dir.path("deploy"), os.DirFS(harness.RepoPath("deploy/argocd"))))
+	dir.write(tb, "kustomization.yaml", "namespace: argocd\nresources: [upstream/config, upstream/repo-server]\n"+rest)
+	return harness.MustRun(tb, "kustomize", "build", string(dir))
+}
+
+// installOnePlugin installs one of deploy/argocd's plugins, with the example's settings for prod.
+func installOnePlugin(tb testing.TB, component string) string {
+	tb.Helper()
+	example := copyExample(tb, "argocd")
+	example.write(tb, "plugins/prod/cert.pem", sealingKey().Certificate)
+	return installArgo(tb, example, "components: [deploy/"+component+`]
+configMapGenerator: [{name: precast-settings, files: [plugins/prod/precast.yaml, plugins/prod/cert.pem]}]`)
 }
 
 func repoServerPod(tb testing.TB, installed string) corev1.PodSpec {
@@ -52,109 +41,73 @@ func repoServerPod(tb testing.TB, installed string) corev1.PodSpec {
 	return harness.ObjectsOfKind[appsv1.Deployment](tb, installed, "Deployment")[0].Spec.Template.Spec
 }
 
-// pluginSpec is the spec of a ConfigManagementPlugin.
-type pluginSpec struct {
-	Version  string
-	Generate struct{ Command []string }
-	Discover struct{ Find struct{ Command []string } }
-}
+const pluginConfigPath = "/home/argocd/cmp-server/config"
 
-// sidecar does for one container what the kubelet and argocd-cmp-server would.
+// sidecar is a container of the repo-server's pod.
 type sidecar struct {
-	Name   string // as an app names the plugin
-	Plugin pluginSpec
-	// Volumes holds the folder that is mounted at each path.
-	Volumes   map[string]folder
-	container corev1.Container
+	corev1.Container
+	// mounts holds the folder or file that is mounted at each path.
+	mounts map[string]folder
 }
 
-func newSidecar(tb testing.TB, installed, name string) *sidecar {
+func newSidecar(tb testing.TB, installed, name string) sidecar {
 	tb.Helper()
 	pod := repoServerPod(tb, installed)
 	i := slices.IndexFunc(pod.Containers, func(c corev1.Container) bool { return c.Name == name })
 	require.Positive(tb, i, "the sidecar must follow Argo CD's own container")
-	s := &sidecar{container: pod.Containers[i], Volumes: map[string]folder{}}
-	for _, mount := range s.container.VolumeMounts {
+	s := sidecar{Container: pod.Containers[i], mounts: map[string]folder{}}
+	for _, mount := range s.VolumeMounts {
 		i := slices.IndexFunc(pod.Volumes, func(v corev1.Volume) bool { return v.Name == mount.Name })
 		require.NotEqual(tb, -1, i, "no volume %s", mount.Name)
-		s.Volumes[mount.MountPath] = layOutVolume(tb, installed, pod.Volumes[i])
+		s.mounts[mount.MountPath] = layOutVolume(tb, installed, pod.Volumes[i])
 	}
-	var definition struct {
-		Metadata struct{ Name string }
-		Spec     pluginSpec
-	}
-	s.Volumes["/home/argocd/cmp-server/config"].decode(tb, "plugin.yaml", &definition)
-	s.Name, s.Plugin = definition.Metadata.Name+"-"+definition.Spec.Version, definition.Spec
 	return s
 }
 
 // layOutVolume makes a ConfigMap's files symlinks, as the kubelet does.
 func layOutVolume(tb testing.TB, installed string, volume corev1.Volume) folder {
 	tb.Helper()
-	dir := folder(tb.TempDir())
-	if volume.EmptyDir != nil {
-		require.NoError(tb, os.Chmod(string(dir), 0o777))
-		return dir
-	}
+	dir := worldWritable(tb)
 	for _, configMap := range harness.ObjectsOfKind[corev1.ConfigMap](tb, installed, "ConfigMap") {
+		if volume.ConfigMap == nil || volume.ConfigMap.Name != configMap.Name {
+			continue
+		}
 		for name, text := range configMap.Data {
-			if configMap.Name == volume.ConfigMap.Name {
-				dir.write(tb, "..data/"+name, text)
-				require.NoError(tb, os.Symlink("..data/"+name, dir.path(name)))
-			}
+			dir.write(tb, "..data/"+name, text)
+			require.NoError(tb, os.Symlink("..data/"+name, dir.path(name)))
 		}
 	}
 	return dir
 }
 
-// argoApp is what Argo CD knows of an app when it calls a plugin.
-type argoApp struct {
-	Repository            folder
-	Path, Namespace, APIs string
-}
-
-// command runs one of the plugin's commands, in a new copy of the repository that has no .git.
-func (s *sidecar) command(tb testing.TB, app argoApp, args []string) harness.Command {
+// startSidecar runs the container from the released image, with its own command, user and volumes.
+func (r repoServer) startSidecar(tb testing.TB, s sidecar) {
 	tb.Helper()
-	clone := s.Volumes["/tmp"].path(rand.Text())
-	require.NoError(tb, os.CopyFS(clone, os.DirFS(string(app.Repository))))
-	require.NoError(tb, os.Chown(clone, 999, 0))
+	cmpServer, err := exec.LookPath("argocd-cmp-server")
+	require.NoError(tb, err)
+	s.mounts["/var/run/argocd/argocd-cmp-server"] = folder(cmpServer) // Argo CD's init container copies it there.
+	const sockets = "/home/argocd/cmp-server/plugins"
+	require.Contains(tb, s.mounts, sockets)
+	s.mounts[sockets] = r.sockets
 
-	security := s.container.SecurityContext
+	name := rand.Text()
 	run := []string{
-		"run", "--rm", "--network=host", "--cap-drop=all", "--passwd=false", "--read-only-tmpfs=false", "--entrypoint=" + args[0],
-		fmt.Sprint("--user=", *security.RunAsUser), fmt.Sprint("--read-only=", *security.ReadOnlyRootFilesystem),
-		"--workdir=" + filepath.Join("/tmp", filepath.Base(clone), app.Path),
+		"run", "--name=" + name, "--network=host", "--cap-drop=all", "--passwd=false", "--read-only-tmpfs=false",
+		"--entrypoint=" + s.Command[0], fmt.Sprint("--user=", *s.SecurityContext.RunAsUser),
+		fmt.Sprint("--read-only=", *s.SecurityContext.ReadOnlyRootFilesystem),
+		"--env=AWS_ACCESS_KEY_ID", "--env=AWS_SECRET_ACCESS_KEY", "--env=AWS_EC2_METADATA_DISABLED",
 	}
-	for path, dir := range s.Volumes {
+	for path, dir := range s.mounts {
 		run = append(run, "--volume="+string(dir)+":"+path)
 	}
-	for _, variable := range s.environment(tb, app) {
+	for _, variable := range examplesMoto(tb).Env {
 		run = append(run, "--env="+variable)
 	}
-	return harness.BuiltImages(tb).Podman(slices.Concat(run, []string{s.container.Image}, args[1:])...)
-}
-
-func (s *sidecar) environment(tb testing.TB, app argoApp) []string {
-	tb.Helper()
-	env := append([]string{
-		"AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_EC2_METADATA_DISABLED",
-		"ARGOCD_APP_NAME=shop", "ARGOCD_APP_PROJECT_NAME=shop", "ARGOCD_APP_PARAMETERS=null",
-		"ARGOCD_APP_NAMESPACE=" + app.Namespace, "ARGOCD_APP_SOURCE_PATH=" + app.Path,
-		"KUBE_VERSION=1.34.3", "KUBE_API_VERSIONS=v1,v1/Service,apps/v1,apps/v1/Deployment" + app.APIs,
-	}, examplesMoto(tb).Env...)
-	for _, variable := range s.container.Env {
-		env = append(env, variable.Name+"="+variable.Value)
+	for _, variable := range s.Env {
+		run = append(run, "--env="+variable.Name+"="+variable.Value)
 	}
-	return env
-}
-
-func (s *sidecar) discover(tb testing.TB, app argoApp) harness.Command {
-	tb.Helper()
-	return s.command(tb, app, s.Plugin.Discover.Find.Command)
-}
-
-func (s *sidecar) generate(tb testing.TB, app argoApp, flags ...string) harness.Command {
-	tb.Helper()
-	return s.command(tb, app, slices.Concat(s.Plugin.Generate.Command, flags))
+	engine := harness.BuiltImages(tb)
+	container := engine.Podman(append(run, s.Image)...).Start(tb)
+	tb.Cleanup(func() { engine.Podman("rm", "--force", "--time=0", name).MustRun(tb) })
+	awaitServing(tb, container)
 }

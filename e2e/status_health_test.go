@@ -8,8 +8,6 @@ import (
 	kstatus "github.com/fluxcd/cli-utils/pkg/kstatus/status"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	lua "github.com/yuin/gopher-lua"
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -76,54 +74,6 @@ func judgeHealth(tb testing.TB, object *unstructured.Unstructured) (health paren
 	tb.Helper()
 	flux, err := kstatus.Compute(object)
 	require.NoError(tb, err)
-
-	state := lua.NewState(lua.Options{SkipOpenLibs: true})
-	defer state.Close()
-	lua.OpenBase(state)
-	state.SetGlobal("obj", luaValue(state, object.Object))
-	require.NoError(tb, state.DoString(argoHealthScript(tb, object)))
-	argo := state.CheckTable(-1)
-	return parentHealth{flux.Status, argo.RawGetString("status").String()}, argo.RawGetString("message").String()
-}
-
-var argoSettings harness.Shared[map[string]string]
-
-// argoHealthScript looks a kind up, as Argo CD does, in an argocd-cm that has the shipped component.
-func argoHealthScript(tb testing.TB, object *unstructured.Unstructured) string {
-	tb.Helper()
-	settings := argoSettings.Get(tb, func(tb testing.TB) map[string]string {
-		tb.Helper()
-		built := harness.MustRun(tb, "kustomize", "build", harness.RepoPath("e2e/testdata/argocd-health"))
-		configMap := harness.ObjectsOfKind[corev1.ConfigMap](tb, built, "ConfigMap")[0]
-		require.Equal(tb, "argocd-cm", configMap.Name)
-		require.Contains(tb, configMap.Data, "url")
-		return configMap.Data
-	})
-	kind := object.GroupVersionKind()
-	key := "resource.customizations.health." + kind.Group + "_" + kind.Kind
-	require.Contains(tb, settings, key)
-	return settings[key]
-}
-
-func luaValue(state *lua.LState, value any) lua.LValue {
-	table := state.NewTable()
-	switch value := value.(type) {
-	case map[string]any:
-		for key, item := range value {
-			table.RawSetString(key, luaValue(state, item))
-		}
-	case []any:
-		for _, item := range value {
-			table.Append(luaValue(state, item))
-		}
-	case string:
-		return lua.LString(value)
-	case int64:
-		return lua.LNumber(value)
-	case bool:
-		return lua.LBool(value)
-	default:
-		return lua.LNil
-	}
-	return table
+	argo := askArgoHealth(tb, object)
+	return parentHealth{flux.Status, argo.Status}, argo.Message
 }
