@@ -85,7 +85,7 @@ func TestIndexFindsRepeatsAfterSettlingNamespaces(t *testing.T) {
 func TestResolvePrefersTheReferrersOwnBase(t *testing.T) {
 	renamed := func(prefix, name string) *Object {
 		o := object(t, "metadata: {name: "+prefix+name+", namespace: shop}")
-		o.Affixes, o.FormerIDs = prefix, []ID{{o.ID.GroupKind, "default", name}}
+		o.Affixes, o.FormerIDs = prefix, []ID{{o.ID.GroupKind, "shop", name}}
 		return o
 	}
 	plain, fromA, fromB := object(t, "metadata: {name: web, namespace: shop}"), renamed("a-", "web"), renamed("b-", "web")
