@@ -31,7 +31,7 @@ func installArgo(tb testing.TB, dir folder, rest string) string {
 func installOnePlugin(tb testing.TB, component string) string {
 	tb.Helper()
 	example := copyExample(tb, "argocd")
-	example.write(tb, "plugins/prod/cert.pem", sealingKey().Certificate)
+	example.write(tb, "plugins/prod/cert.pem", harness.SealingKey().Certificate)
 	return installArgo(tb, example, "components: [deploy/"+component+`]
 configMapGenerator: [{name: precast-settings, files: [plugins/prod/precast.yaml, plugins/prod/cert.pem]}]`)
 }

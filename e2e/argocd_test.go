@@ -82,7 +82,7 @@ type application struct {
 func TestArgoCDPluginPerCluster(t *testing.T) {
 	t.Parallel()
 	example := copyExample(t, "argocd")
-	example.write(t, "plugins/dev/cert.pem", sealingKey().Certificate)
+	example.write(t, "plugins/dev/cert.pem", harness.SealingKey().Certificate)
 	example.committed(t)
 	installed := installArgo(t, example, "components: [plugins]")
 	harness.SharedCluster(t).RequireRestrictedPods(t, installed)

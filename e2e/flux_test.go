@@ -110,7 +110,7 @@ func runWorkflow(t *testing.T, remote folder) harness.Result {
 func TestFluxWorkflowCommitsWhenAParameterChanges(t *testing.T) {
 	t.Parallel()
 	example, remote := copyExample(t, "flux"), folder(t.TempDir())
-	example.write(t, "cert.pem", sealingKey().Certificate)
+	example.write(t, "cert.pem", harness.SealingKey().Certificate)
 	remote.git(t, "init", "--bare", "--initial-branch=main")
 	remote.git(t, "--work-tree="+string(example), "add", "--all")
 	remote.git(t, "--work-tree="+string(example), "commit", "--message=Add the sources")
@@ -121,7 +121,7 @@ func TestFluxWorkflowCommitsWhenAParameterChanges(t *testing.T) {
 
 	assert.Equal(t, "2", commitsAfterARun())
 	assert.Equal(t, "2", commitsAfterARun(), "nothing had changed")
-	examplesMoto(t).put(t, "/news/db/password", "rotated-password")
+	examplesMoto(t).Put(t, "/news/db/password", "rotated-password")
 	assert.Equal(t, "3", commitsAfterARun())
 
 	const sealed = "rendered/news/sealedsecret.bitnami.com_database.yaml"

@@ -13,7 +13,7 @@ import (
 func TestHelmTemplateAndHelmChartsAgree(t *testing.T) {
 	t.Parallel()
 	example := copyExample(t, "helm")
-	example.write(t, "cert.pem", sealingKey().Certificate)
+	example.write(t, "cert.pem", harness.SealingKey().Certificate)
 	pipe := renderCommand(t, example, "-")
 	pipe.Stdin = harness.MustRun(t, "helm", "template", "forum", example.path("charts/forum"))
 

@@ -119,30 +119,30 @@ func assertAllThreeKinds(tb testing.TB, manifests string) {
 	assert.Equal(tb, []string{"ExternalService", "OnionService", "Secret"}, slices.Sorted(maps.Keys(parents)))
 }
 
-// assertSealed checks that one SealedSecret holds the examples' entry, sealed for [sealingKey].
+// assertSealed checks that one SealedSecret holds the examples' entry, sealed for [harness.SealingKey].
 func assertSealed(tb testing.TB, manifests, id, password string) {
 	tb.Helper()
 	objects := deployedObjects(tb, manifests)
 	require.Contains(tb, objects, "SealedSecret "+id)
 	sealed, err := objects["SealedSecret "+id].MarshalJSON()
 	require.NoError(tb, err)
-	assert.Equal(tb, password, string(recoveryUnseal(tb, string(sealed)).Data["DB_PASSWORD"]))
+	assert.Equal(tb, password, string(harness.RecoveryUnseal(tb, string(sealed)).Data["DB_PASSWORD"]))
 	assert.NotContains(tb, manifests, password)
 }
 
-var theExamplesMoto harness.Shared[*moto]
+var theExamplesMoto harness.Shared[*harness.Moto]
 
 // examplesMoto returns a server that holds what the examples' parameters files hold.
-func examplesMoto(tb testing.TB) *moto {
+func examplesMoto(tb testing.TB) *harness.Moto {
 	tb.Helper()
-	return theExamplesMoto.Get(tb, func(tb testing.TB) *moto {
+	return theExamplesMoto.Get(tb, func(tb testing.TB) *harness.Moto {
 		tb.Helper()
-		server := startMoto(tb)
+		server := harness.StartMoto(tb)
 		for _, example := range []string{"argocd", "flux", "kpt", "kustomize/prod"} {
 			var parameters []struct{ Name, Value string }
 			folder(harness.RepoPath("examples", example)).decode(tb, "parameters.yaml", &parameters)
 			for _, p := range parameters {
-				server.put(tb, p.Name, p.Value)
+				server.Put(tb, p.Name, p.Value)
 			}
 		}
 		return server

@@ -76,7 +76,7 @@ func TestKptEvalByExec(t *testing.T) {
 
 func TestKptByImage(t *testing.T) {
 	t.Parallel()
-	pkg, certificate := copyExample(t, "kpt"), sealingKey().Certificate
+	pkg, certificate := copyExample(t, "kpt"), harness.SealingKey().Certificate
 	pkg.write(t, "cert.pem", certificate)
 	rendered := renderCommand(t, pkg, ".").Quietly(t)
 	pkg.edit(t, "Kptfile", "exec: precast\n    configPath: precast.yaml",

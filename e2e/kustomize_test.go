@@ -61,13 +61,13 @@ spec: {%s}
 func TestKustomizeChainsTheThreeImages(t *testing.T) {
 	t.Parallel()
 	example := copyExample(t, "kustomize")
-	example.write(t, "prod/cert.pem", sealingKey().Certificate)
+	example.write(t, "prod/cert.pem", harness.SealingKey().Certificate)
 	example.write(t, "container/precast.yaml",
 		transformerConfig("onion", "container: {image: localhost/precast-onion}", "")+
 			transformerConfig("egress", "container: {image: localhost/precast-egress}", "")+
 			transformerConfig("ssm",
 				"container: {image: localhost/precast-ssm, network: true, envs: [AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY, AWS_ENDPOINT_URL, AWS_REGION]}",
-				"sealing: {seed: /precast/seal-seed, certificate: "+strconv.Quote(sealingKey().Certificate)+"}"))
+				"sealing: {seed: /precast/seal-seed, certificate: "+strconv.Quote(harness.SealingKey().Certificate)+"}"))
 
 	built := kustomizeContainers(t, example, "container").Quietly(t)
 

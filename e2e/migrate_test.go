@@ -87,14 +87,14 @@ func TestMigrateInTheWrongOrderAndRecover(t *testing.T) {
 		require.Contains(t, deployments, leftover, "without the hand-over, this should survive an apply")
 	}
 	t.Run("the controller refuses the Secret", func(t *testing.T) {
-		startSealedSecrets(t, m.Cluster)
+		harness.StartSealedSecrets(t, m.Cluster)
 		harness.WaitFor(t, "the refusal", func() bool {
 			return strings.Contains(m.Kubectl(t, "get", "sealedsecrets", "-A", "-o=yaml"), "already exists and is not managed")
 		})
 	})
 
 	m.once(t, handOverChildren, "5. Hand over/aws-ssm", "6. Deploy")
-	startSealedSecrets(t, m.Cluster)
+	harness.StartSealedSecrets(t, m.Cluster)
 	m.once(t, "7. Check/aws-ssm")
 	m.checkChildrenAreAsIfNew(t)
 	m.checkNothingWasLost(t)
@@ -122,7 +122,7 @@ func newMigration(tb testing.TB, deployer, egressSettings string, names ...strin
 	parameters, err := json.Marshal(append(m.parameters, seed))
 	require.NoError(tb, err)
 	m.home = folder(harness.WriteFiles(tb, map[string]string{
-		"manifests/cert.pem":        sealingKey().Certificate,
+		"manifests/cert.pem":        harness.SealingKey().Certificate,
 		"manifests/parameters.yaml": string(parameters),
 		"manifests/precast.yaml": `{apiVersion: precast.dev/v1alpha1, kind: Precast, metadata: {name: precast}, spec: {egress: ` + egressSettings + `,
 			ssm: {parametersFile: parameters.yaml}, sealing: {certificateFile: cert.pem, seed: ` + ssmSeed + `}}}`,
@@ -206,7 +206,7 @@ func (m *migration) pinAsTold(tb testing.TB) {
 func (m *migration) finish(t *testing.T) {
 	t.Helper()
 	require.Nil(t, lookUp(t, m.Cluster, m.obsolete), "nothing was pruned")
-	startSealedSecrets(t, m.Cluster)
+	harness.StartSealedSecrets(t, m.Cluster)
 	m.Kubectl(t, "wait", "onionservices,externalservices", "-A", "--all", "--for=condition=Ready", "--timeout=3m")
 	managers := strings.Fields(m.follow(t, "7. Check/tor-controller and egress-operator"))
 	assert.ElementsMatch(t, []string{m.deployer, "kube-controller-manager", "precast-status"}, managers[len(managers)-3:])

@@ -24,10 +24,10 @@ func hostnameOfKey(t *testing.T, file []byte) string {
 
 func TestOnionSealedKeyOpensToItsAddress(t *testing.T) {
 	t.Parallel()
-	dir := harness.WriteFiles(t, map[string]string{"cert.pem": sealingKey().Certificate})
+	dir := harness.WriteFiles(t, map[string]string{"cert.pem": harness.SealingKey().Certificate})
 	manifest, address := onionKeygen(t, "--certificate", filepath.Join(dir, "cert.pem"))
 
-	entries := recoveryUnseal(t, manifest).Data
+	entries := harness.RecoveryUnseal(t, manifest).Data
 	assert.Len(t, entries, 5)
 	assert.Equal(t, address, hostnameOfKey(t, entries["privateKeyFile"]))
 	assert.Empty(t, secrettest.Leak(manifest, string(entries["privateKey"])))
@@ -35,7 +35,7 @@ func TestOnionSealedKeyOpensToItsAddress(t *testing.T) {
 
 func TestOnionKeyInSSMOpensToItsAddress(t *testing.T) {
 	t.Parallel()
-	m := sharedMoto(t)
+	m := harness.SharedMoto(t)
 	const parameter = "/onion/site/key"
 	keygen := harness.Command{Args: []string{harness.PrecastBinary(t), "keygen", "site", "-n", "web", "--ssm", parameter}, Env: m.Env}
 	first := keygen.Run(t)
@@ -46,8 +46,8 @@ func TestOnionKeyInSSMOpensToItsAddress(t *testing.T) {
 	assert.Empty(t, second.Stdout)
 	assert.Contains(t, second.Stderr, "exists already, and may be a service's only key; to keep that address")
 
-	sealed := m.renderSealed(t, first.Stdout).MustRun(t)
-	file := recoveryUnseal(t, sealed).Data["privateKeyFile"]
+	sealed := renderSealed(t, m, first.Stdout).MustRun(t)
+	file := harness.RecoveryUnseal(t, sealed).Data["privateKeyFile"]
 	address := hostnameOfKey(t, file)
 	assert.Equal(t, address, harness.ParseManifests(t, sealed)[0].GetAnnotations()[api.OnionAddressAnnotation])
 	assert.Contains(t, first.Stderr, address)

@@ -34,7 +34,7 @@ spec:
 	const alice = "{name: alice, literals: [publicKey=375VDH53TAHFA64MGYUSZIJI2A32Q3J4PMDL4O2723N6FZRTXJSA]}"
 	plain, plainAddress := onionKeygen(t, "--plain")
 	settings := harness.WriteFiles(t, map[string]string{
-		"cert.pem":     sealingKey().Certificate,
+		"cert.pem":     harness.SealingKey().Certificate,
 		"precast.yaml": "{apiVersion: precast.dev/v1alpha1, kind: Precast, metadata: {name: p}, spec: {sealing: {certificateFile: cert.pem, scope: namespace-wide}}}",
 	})
 	sealed, sealedAddress := onionKeygen(t, "--config", settings+"/precast.yaml")

@@ -22,8 +22,8 @@ const withoutMetrics = "MetricsPort 0\n"
 func TestOnionOnAPrivateTorNetwork(t *testing.T) {
 	t.Parallel()
 	harness.PrecastBinary(t)
-	network := startTorNetwork(t)
-	for name, test := range map[string]func(*testing.T, torNetwork){
+	network := harness.StartTorNetwork(t, "127.0.0.1")
+	for name, test := range map[string]func(*testing.T, harness.TorNetwork){
 		"a public service answers at the address that keygen printed": testPublicOnion,
 		"a private service answers only the clients on its list":      testOnionClientList,
 		"a changed client Secret takes effect with no render":         testOnionClientRotation,
@@ -36,13 +36,13 @@ func TestOnionOnAPrivateTorNetwork(t *testing.T) {
 	}
 }
 
-func testPublicOnion(t *testing.T, network torNetwork) { //nolint:thelper // a subtest
-	site := newOnionSite(t, network.join)
-	visitor := network.startClient(t)
+func testPublicOnion(t *testing.T, network harness.TorNetwork) { //nolint:thelper // a subtest
+	site := newOnionSite(t, network.Join)
+	visitor := network.StartClient(t)
 	pod := startTorPod(t, debianImage(), site.render(t), site.key)
 
 	pod.waitUntilReady(t)
-	visitor.requirePage(t, site.address, site.page)
+	visitor.RequirePage(t, site.address, site.page)
 	assert.True(t, pod.isLive(t))
 
 	response, err := http.Get("http://" + harness.Loopback(9035) + "/metrics")
@@ -55,33 +55,33 @@ func testPublicOnion(t *testing.T, network torNetwork) { //nolint:thelper // a s
 	assert.Zero(t, pod.Stop(), "tor, not a shell, must get the signal")
 }
 
-func testOnionClientList(t *testing.T, network torNetwork) { //nolint:thelper // a subtest
-	site := newOnionSite(t, network.join+withoutMetrics)
+func testOnionClientList(t *testing.T, network harness.TorNetwork) { //nolint:thelper // a subtest
+	site := newOnionSite(t, network.Join+withoutMetrics)
 	aliceSecret, aliceLine := site.newClientKey(t, "alice")
 	bobSecret, bobLine := site.newClientKey(t, "bob")
 	secrets := onionStream(site.key, aliceSecret, bobSecret)
-	alice, bob, stranger := network.startClient(t, aliceLine), network.startClient(t, bobLine), network.startClient(t)
+	alice, bob, stranger := network.StartClient(t, aliceLine), network.StartClient(t, bobLine), network.StartClient(t)
 
 	pod := startTorPod(t, debianImage(), site.render(t, "alice", "bob"), secrets)
 	pod.waitUntilReady(t)
-	bob.requirePage(t, site.address, site.page)
-	stranger.requireRefusal(t, site.address, clientKeyMissing)
+	bob.RequirePage(t, site.address, site.page)
+	stranger.RequireRefusal(t, site.address, harness.ClientKeyMissing)
 
 	pod.Stop()
 	startTorPod(t, debianImage(), site.render(t, "alice"), secrets).waitUntilReady(t)
-	alice.requirePage(t, site.address, site.page)
-	bob.requireRefusal(t, site.address, clientKeyWrong)
+	alice.RequirePage(t, site.address, site.page)
+	bob.RequireRefusal(t, site.address, harness.ClientKeyWrong)
 }
 
-func testOnionClientRotation(t *testing.T, network torNetwork) { //nolint:thelper // a subtest
-	site := newOnionSite(t, network.join+withoutMetrics)
+func testOnionClientRotation(t *testing.T, network harness.TorNetwork) { //nolint:thelper // a subtest
+	site := newOnionSite(t, network.Join+withoutMetrics)
 	oldSecret, oldLine := site.newClientKey(t, "alice")
 	newSecret, newLine := site.newClientKey(t, "alice")
-	oldLaptop, newLaptop := network.startClient(t, oldLine), network.startClient(t, newLine)
+	oldLaptop, newLaptop := network.StartClient(t, oldLine), network.StartClient(t, newLine)
 
 	pod := startTorPod(t, busyboxImage(), site.render(t, "alice"), onionStream(site.key, oldSecret))
 	pod.waitUntilReady(t)
-	oldLaptop.requirePage(t, site.address, site.page)
+	oldLaptop.RequirePage(t, site.address, site.page)
 
 	pod.syncSecrets(t, onionStream(site.key, oldSecret))
 	require.True(t, pod.isLive(t), "a sync that changes nothing must not restart tor")
@@ -91,8 +91,8 @@ func testOnionClientRotation(t *testing.T, network torNetwork) { //nolint:thelpe
 	pod.startContainer(t)
 	pod.waitUntilReady(t)
 	require.True(t, pod.isLive(t))
-	newLaptop.requirePage(t, site.address, site.page)
-	oldLaptop.requireRefusal(t, site.address, clientKeyWrong)
+	newLaptop.RequirePage(t, site.address, site.page)
+	oldLaptop.RequireRefusal(t, site.address, harness.ClientKeyWrong)
 
 	pod.syncSecrets(t, site.key)
 	require.False(t, pod.isLive(t), "a deleted client Secret must stop tor")
@@ -101,9 +101,9 @@ func testOnionClientRotation(t *testing.T, network torNetwork) { //nolint:thelpe
 	requireNoStart(t, pod, "authorizedClients[0] is missing or malformed")
 }
 
-func testOnionBadKeys(t *testing.T, network torNetwork) { //nolint:thelper // a subtest
-	site := newOnionSite(t, network.join+withoutMetrics)
-	visitor := network.startClient(t)
+func testOnionBadKeys(t *testing.T, network harness.TorNetwork) { //nolint:thelper // a subtest
+	site := newOnionSite(t, network.Join+withoutMetrics)
+	visitor := network.StartClient(t)
 	rendered := site.render(t, "alice", "bob")
 	alice, _ := site.newClientKey(t, "alice")
 	bob, bobLine := site.newClientKey(t, "bob")
@@ -145,9 +145,9 @@ func testOnionBadKeys(t *testing.T, network torNetwork) { //nolint:thelper // a 
 	// An address that is not found proves something only once another is.
 	sound := newOnionSite(t, site.extraConfig)
 	startTorPod(t, debianImage(), sound.render(t), sound.key).waitUntilReady(t)
-	visitor.requirePage(t, sound.address, sound.page)
-	visitor.requireRefusal(t, site.address, descriptorNotFound)
-	visitor.requireRefusal(t, otherAddress, descriptorNotFound)
+	visitor.RequirePage(t, sound.address, sound.page)
+	visitor.RequireRefusal(t, site.address, harness.DescriptorNotFound)
+	visitor.RequireRefusal(t, otherAddress, harness.DescriptorNotFound)
 }
 
 func requireNoStart(t *testing.T, pod *torPod, message string) {

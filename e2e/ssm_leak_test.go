@@ -19,9 +19,9 @@ import (
 func TestSSMLeavesNoValueBehind(t *testing.T) {
 	t.Parallel()
 	const marker, seed = "m4rk3r-Zq9xKw7vT2pLs8", "s33d-Hn5cRb6yFd1gJm0aXe3uVo4i-0123"
-	m, precast := sharedMoto(t), harness.PrecastBinary(t)
-	m.put(t, "/leak/value", marker)
-	m.put(t, "/leak/seed", seed)
+	m, precast := harness.SharedMoto(t), harness.PrecastBinary(t)
+	m.Put(t, "/leak/value", marker)
+	m.Put(t, "/leak/seed", seed)
 	settings := fmt.Sprintf(`apiVersion: precast.dev/v1alpha1
 kind: Precast
 metadata: {name: precast, annotations: {config.kubernetes.io/local-config: "true"}}
@@ -29,7 +29,7 @@ spec:
   namespace: shop
   ssm: {offline: false}
   sealing: {seed: /leak/seed, certificate: %q}
-`, sealingKey().Certificate)
+`, harness.SealingKey().Certificate)
 	kptfile := `apiVersion: kpt.dev/v1
 kind: Kptfile
 metadata: {name: app, annotations: {config.kubernetes.io/local-config: "true"}}
@@ -63,13 +63,13 @@ pipeline: {mutators: [{exec: ` + precast + `, configPath: precast.yaml}]}
 	// What kpt stored is what offline mode keeps, until its source changes.
 	const stored = "good/secret_s.precast.yaml"
 	online := root.read(t, stored)
-	m.put(t, "/leak/value", marker+"2")
+	m.Put(t, "/leak/value", marker+"2")
 	run(3, precast, "render", "good", "--output", "out", "--check")
 	root.edit(t, "good/precast.yaml", "offline: false", "offline: true")
 	run(0, "kpt", "fn", "render", "--allow-exec", "good")
 	offline := root.read(t, stored)
 	assert.Equal(t, online, offline)
-	assert.Equal(t, marker, entriesOf(recoveryUnseal(t, offline))["k"])
+	assert.Equal(t, marker, entriesOf(harness.RecoveryUnseal(t, offline))["k"])
 	root.edit(t, "good/secret.yaml", "leak/value", "leak/other")
 	assert.Contains(t, run(1, "kpt", "fn", "render", "--allow-exec", "good"), "is not what its SealedSecret")
 

@@ -9,13 +9,15 @@ import (
 	"github.com/stretchr/testify/require"
 	appsv1 "k8s.io/api/apps/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/precast-krm/precast/e2e/harness"
 )
 
 func TestSSMRotationExample(t *testing.T) {
 	t.Parallel()
-	c := unsealingCluster(t)
+	c := harness.UnsealingCluster(t)
 	namespace, example := c.NewNamespace(t), copyExample(t, "rotation")
-	example.write(t, "cluster.pem", sealingKey().Certificate)
+	example.write(t, "cluster.pem", harness.SealingKey().Certificate)
 	assert.Contains(t, renderCommand(t, example, "--strict", ".").MustRun(t), "kind: SealedSecret")
 
 	// deploy returns what was applied, and the password that a new pod would get.
@@ -26,7 +28,7 @@ func TestSSMRotationExample(t *testing.T) {
 		require.NoError(t, c.Client.Get(t.Context(), client.ObjectKey{Namespace: namespace, Name: "shop"}, &deployment))
 		assert.Equal(t, generation, deployment.Generation, "the pods do not roll")
 		from := deployment.Spec.Template.Spec.Containers[0].Env[0].ValueFrom.SecretKeyRef
-		return manifests, string(unsealed(t, c, namespace, from.Name).Data[from.Key])
+		return manifests, string(harness.Unsealed(t, c, namespace, from.Name).Data[from.Key])
 	}
 	example.edit(t, "kustomization.yaml", "namespace: shop", "namespace: "+namespace)
 	example.git(t, "init")

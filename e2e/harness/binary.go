@@ -3,6 +3,7 @@
 package harness
 
 import (
+	"os"
 	"path"
 	"path/filepath"
 	"testing"
@@ -13,6 +14,10 @@ var precastBuild, statusWriterBuild, sealedSecretsBuild Shared[string]
 // PrecastBinary returns the path of precast, alone in its folder.
 func PrecastBinary(tb testing.TB) string {
 	tb.Helper()
+	// Another build, such as a release, shows whether a test can fail.
+	if other := os.Getenv("E2E_PRECAST"); other != "" {
+		return other
+	}
 	return buildOnce(tb, &precastBuild, "./cmd/precast")
 }
 

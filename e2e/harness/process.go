@@ -71,6 +71,15 @@ func (p *Process) Kill() {
 	<-p.done
 }
 
+// Pause stops the process until resume is called, or the test ends.
+func (p *Process) Pause(tb testing.TB) (resume func()) {
+	tb.Helper()
+	p.signal(syscall.SIGSTOP)
+	resume = func() { p.signal(syscall.SIGCONT) }
+	tb.Cleanup(resume)
+	return resume
+}
+
 func (p *Process) signal(signal syscall.Signal) {
 	if !p.Exited() {
 		_ = syscall.Kill(-p.PID(), signal)

@@ -1,6 +1,6 @@
 //go:build e2e
 
-package e2e
+package harness
 
 import (
 	"fmt"
@@ -15,53 +15,53 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
-
-	"github.com/precast-krm/precast/e2e/harness"
 )
 
-// torNetwork holds the torrc lines that join a private Tor network.
-type torNetwork struct{ join string }
+// TorNetwork holds the torrc lines that join a private Tor network.
+type TorNetwork struct{ Join string }
 
-func startTorNetwork(tb testing.TB) torNetwork {
+// StartTorNetwork starts a network whose relays listen on an address of this network namespace.
+func StartTorNetwork(tb testing.TB, address string) TorNetwork {
 	tb.Helper()
 	dir := tb.TempDir()
 	var join []byte
-	harness.Command{Args: []string{harness.RepoPath("e2e", "tornet"), dir}}.Start(tb).WaitUntil(tb, "the Tor network to start", func() bool {
+	relays := Command{Args: []string{RepoPath("e2e", "tornet"), dir, address}}.Start(tb)
+	relays.WaitUntil(tb, "the Tor network to start", func() bool {
 		join, _ = os.ReadFile(filepath.Join(dir, "join.torrc"))
 		return len(join) > 0
 	})
-	return torNetwork{join: string(join)}
+	return TorNetwork{Join: string(join)}
 }
 
-// torClient is a tor that fetches pages from onion services.
-type torClient struct {
-	tor     harness.Command
-	running *harness.Process
+// TorClient is a tor that fetches pages from onion services.
+type TorClient struct {
+	tor     Command
+	running *Process
 	http    *http.Client
 }
 
 // The replies by which tor's SOCKS port says why an onion service is out of reach.
 const (
-	descriptorNotFound = 0xF0
-	clientKeyMissing   = 0xF4
-	clientKeyWrong     = 0xF5
+	DescriptorNotFound = 0xF0
+	ClientKeyMissing   = 0xF4
+	ClientKeyWrong     = 0xF5
 )
 
-// startClient starts a client that has the given private lines.
-func (n torNetwork) startClient(tb testing.TB, privateLines ...string) *torClient {
+// StartClient starts a client that has the given private lines.
+func (n TorNetwork) StartClient(tb testing.TB, privateLines ...string) *TorClient {
 	tb.Helper()
-	socks := harness.Loopback(harness.FreePort(tb))
+	socks := Loopback(FreePort(tb))
 	files := map[string]string{
-		"torrc":      n.join + "DataDirectory ./data\nClientOnionAuthDir ./keys\nSocksPort " + socks + " ExtendedErrors\n",
+		"torrc":      n.Join + "DataDirectory ./data\nClientOnionAuthDir ./keys\nSocksPort " + socks + " ExtendedErrors\n",
 		"keys/.keep": "",
 	}
 	for i, line := range privateLines {
 		files[fmt.Sprintf("keys/%d.auth_private", i)] = line
 	}
-	dir := harness.WriteFiles(tb, files)
+	dir := WriteFiles(tb, files)
 	require.NoError(tb, os.Chmod(filepath.Join(dir, "keys"), 0o700))
-	tor := harness.Command{Dir: dir, Args: []string{"tor", "-f", "torrc"}}
-	return &torClient{
+	tor := Command{Dir: dir, Args: []string{"tor", "-f", "torrc"}}
+	return &TorClient{
 		tor:     tor,
 		running: tor.Start(tb),
 		http: &http.Client{
@@ -71,7 +71,8 @@ func (n torNetwork) startClient(tb testing.TB, privateLines ...string) *torClien
 	}
 }
 
-func (c *torClient) get(tb testing.TB, address string) (string, error) {
+// Get makes one attempt to fetch a page.
+func (c *TorClient) Get(tb testing.TB, address string) (string, error) {
 	tb.Helper()
 	require.False(tb, c.running.Exited(), "the client's tor exited")
 	response, err := c.http.Get("http://" + address + "/")
@@ -90,24 +91,24 @@ func (c *torClient) get(tb testing.TB, address string) (string, error) {
 	return string(page), err
 }
 
-// requirePage waits for the address to answer, and requires that it gives page.
-func (c *torClient) requirePage(tb testing.TB, address, page string) {
+// RequirePage waits for the address to answer, and requires that it gives page.
+func (c *TorClient) RequirePage(tb testing.TB, address, page string) {
 	tb.Helper()
 	var got string
-	harness.WaitFor(tb, "a page from "+address, func() bool {
+	WaitFor(tb, "a page from "+address, func() bool {
 		var err error
-		got, err = c.get(tb, address)
+		got, err = c.Get(tb, address)
 		return err == nil
 	})
 	require.Equal(tb, page, got)
 }
 
-// requireRefusal requires that no attempt gets a page, until one fails for the
+// RequireRefusal requires that no attempt gets a page, until one fails for the
 // given reason. A mere timeout would prove nothing.
-func (c *torClient) requireRefusal(tb testing.TB, address string, reason int) {
+func (c *TorClient) RequireRefusal(tb testing.TB, address string, reason int) {
 	tb.Helper()
-	harness.WaitFor(tb, fmt.Sprintf("the SOCKS reply %#x for %s", reason, address), func() bool {
-		_, err := c.get(tb, address)
+	WaitFor(tb, fmt.Sprintf("the SOCKS reply %#x for %s", reason, address), func() bool {
+		_, err := c.Get(tb, address)
 		require.Error(tb, err, "the client got the page")
 		return strings.HasSuffix(err.Error(), "code: "+strconv.Itoa(reason))
 	})
