@@ -14,8 +14,16 @@ const (
 // Annotations by which users steer the reading of parameters.
 const (
 	// DirectoryKeysAnnotation, on a Secret of aws-ssm's type Directory, is
-	// "basename", the default, or "path".
+	// "basename", the default, "path" or "env". The last works with [EntriesFromAnnotation] too.
 	DirectoryKeysAnnotation = "precast.dev/directory-keys"
+	// EntriesFromAnnotation holds a reference to a JSON or YAML mapping. The
+	// Secret gets an entry for each of its keys.
+	EntriesFromAnnotation = "precast.dev/entries-from"
+	// SealAnnotation, when "true", has a Secret sealed even if it names no parameter.
+	SealAnnotation = "precast.dev/seal"
+	// RollAnnotation, when "true", adds a suffix to a sealed Secret's name that
+	// changes with its values, and so replaces the pods that use it.
+	RollAnnotation = "precast.dev/roll"
 	// IgnoreReferencesAnnotation, when "true", makes the references in an
 	// object mere text.
 	IgnoreReferencesAnnotation = "precast.dev/ignore-references"

@@ -34,7 +34,7 @@ type balanced struct {
 }
 
 func expandBalanced(cfg *config.Config, run *krm.Run, parents []*krm.Object) []krm.Family {
-	in := newInput(run.Index, cfg)
+	in := newInput(run, cfg)
 	all := parallel.Map(parents, func(parent *krm.Object) *balanced {
 		return readBalanced(parent, in, cfg, run.Findings)
 	})

@@ -30,7 +30,9 @@ func (s *service) readIdentity(in *input) {
 	switch found := s.findKey(in); {
 	case found != nil:
 		s.key.Name = found.ID.Name
-		valid = s.readKeySecret(found) && valid
+		if valid = s.readKeySecret(found) && valid; valid {
+			in.checks.Add(found.ID, krm.ValueCheck{Key: s.key.Key, Check: s.address.CheckKey})
+		}
 	case spec.Name == "" && s.refuseRenamedKey(in):
 		return
 	}

@@ -54,11 +54,6 @@ func TestAKeyInSSMRendersTheSameAgain(t *testing.T) {
 	for name, objects := range map[string][]string{
 		"a reference":         {site("", oneRule), secret(keyName, pin, "stringData: {privateKeyFile: "+`"`+reference+`"}`)},
 		"a reference in data": {site("", oneRule), secret(keyName, pin, "data: {privateKeyFile: "+base64.StdEncoding.EncodeToString([]byte(reference))+"}")},
-		"a directory":         {site("", oneRule), secret(keyName, pin+", aws-ssm/aws-param-name: /site, aws-ssm/aws-param-type: Directory", "")},
-		"a SecureString": {
-			site("", oneRule, "privateKeySecret: {key: SecureString}"),
-			secret(keyName, pin+", aws-ssm/aws-param-name: /site/privateKeyFile, aws-ssm/aws-param-type: SecureString", ""),
-		},
 		"a plain key that is sealed with a reference": {site(pin, oneRule), secret(keyName, "", keyData+"\nstringData: {other: "+`"`+reference+`"}`)},
 	} {
 		t.Run(name, func(t *testing.T) {

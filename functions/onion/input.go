@@ -17,15 +17,18 @@ import (
 type input struct {
 	index   *krm.Index
 	secrets entries.Reader
+	// checks are run on the entries that are fetched from a store.
+	checks *krm.ValueChecks
 	// serviceSpecs holds a *corev1.ServiceSpec for each *krm.Object read so far.
 	serviceSpecs sync.Map
 	// renamedKeys is for the rare service whose default key is not in the input.
 	renamedKeys func() map[krm.ID]*krm.Object
 }
 
-func newInput(index *krm.Index, cfg *config.Config) *input {
+func newInput(run *krm.Run, cfg *config.Config) *input {
+	index := run.Index
 	renamedKeys := sync.OnceValue(func() map[krm.ID]*krm.Object { return findRenamedKeys(index) })
-	return &input{index: index, secrets: entries.NewReader(cfg), renamedKeys: renamedKeys}
+	return &input{index: index, secrets: entries.NewReader(cfg), checks: &run.ValueChecks, renamedKeys: renamedKeys}
 }
 
 // first returns the first of ids that an object has now, or nil.

@@ -28,7 +28,7 @@ func New(cfg *config.Config) krm.Function {
 }
 
 func expand(cfg *config.Config, run *krm.Run, parents []*krm.Object) []krm.Family {
-	in := newInput(run.Index, cfg)
+	in := newInput(run, cfg)
 	services := parallel.Map(parents, func(parent *krm.Object) *service {
 		return readService(parent, in, run.Findings.On(parent))
 	})

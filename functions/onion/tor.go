@@ -34,7 +34,7 @@ type proxy struct {
 }
 
 func expandTors(cfg *config.Config, run *krm.Run, parents []*krm.Object) []krm.Family {
-	in := newInput(run.Index, cfg)
+	in := newInput(run, cfg)
 	proxies := parallel.Map(parents, func(parent *krm.Object) *proxy {
 		return readProxy(parent, in, run.Findings.On(parent))
 	})

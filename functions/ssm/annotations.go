@@ -34,10 +34,9 @@ var (
 // lookup is what aws-ssm's annotations ask for.
 type lookup struct {
 	// path is that of the annotation with the name.
-	path     *field.Path
-	request  store.Request
-	kind     string
-	pathKeys bool
+	path    *field.Path
+	request store.Request
+	kind    string
 }
 
 // readLookup returns nil if it cannot tell what is asked for.
@@ -45,9 +44,9 @@ func (s *source) readLookup(role string) *lookup {
 	s.checkAnnotationNames()
 	kind, kindPath := s.readOperatorAnnotation(entries.TypeAnnotation)
 	text, path := s.readOperatorAnnotation(entries.NameAnnotation)
-	parse := store.ParseName
+	parse := s.grammar.Variables.Name
 	if kind = cmp.Or(kind, entries.String); kind == entries.Directory {
-		parse = store.ParsePath
+		parse = s.grammar.Variables.Path
 	} else if !slices.Contains(lookupTypes, kind) {
 		s.report.Errorf(kindPath, "unknown type %q; %s", kind, suggestOneOf(kind, lookupTypes))
 		return nil
@@ -58,21 +57,13 @@ func (s *source) readLookup(role string) *lookup {
 		return nil
 	}
 	request := store.Request{Access: store.Access{Role: role}, Name: name, Directory: kind == entries.Directory}
-	return &lookup{path: path, request: request, kind: kind, pathKeys: s.readPathKeys(kind)}
-}
-
-func (s *source) readPathKeys(kind string) bool {
-	value := s.readChoice(api.DirectoryKeysAnnotation, "basename", "path")
-	if value != "" && kind != entries.Directory {
-		s.report.Warnf(annotationsPath.Key(api.DirectoryKeysAnnotation),
-			"this has no effect unless the type is Directory; remove it")
-	}
-	return value == "path"
+	return &lookup{path: path, request: request, kind: kind}
 }
 
 func (s *source) readRole() string {
-	role, path := s.readEither(roleAnnotation, legacyRoleAnnotation)
-	if err := store.CheckRole(role); err != nil && role != "" {
+	text, path := s.readEither(roleAnnotation, legacyRoleAnnotation)
+	role, err := s.grammar.Variables.Expand(text)
+	if err = cmp.Or(err, store.CheckRole(role)); err != nil && text != "" {
 		s.report.Errorf(path, "%v", err)
 		return ""
 	}
@@ -104,12 +95,19 @@ func (s *source) checkAnnotationNames() {
 	}
 }
 
-// warnOfIdleAnnotations is for a Secret that has no name annotation.
-func (s *source) warnOfIdleAnnotations() {
+// checkIdleAnnotations points out those that nothing reads.
+func (s *source) checkIdleAnnotations() {
 	keys := slices.Sorted(maps.Keys(s.object.Annotations))
-	if i := slices.IndexFunc(keys, operatorPattern.MatchString); i >= 0 {
+	if i := slices.IndexFunc(keys, operatorPattern.MatchString); i >= 0 && s.written.Selected && !s.written.Annotated {
 		s.report.Warnf(annotationsPath.Key(keys[i]), "this has no effect without %s; add that, or remove this",
 			entries.AnnotationPrefix+entries.NameAnnotation)
+	}
+	for _, key := range keys {
+		for _, meant := range []string{api.SealAnnotation, api.RollAnnotation, api.EntriesFromAnnotation} {
+			if key != meant && strings.HasPrefix(key, "precast") && suggest.Distance(key, meant) <= 2 {
+				s.report.Notef(annotationsPath.Key(key), "this annotation has no effect; did you mean %s?", meant)
+			}
+		}
 	}
 }
 

@@ -6,22 +6,46 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	"github.com/precast-krm/precast/api"
+	"github.com/precast-krm/precast/internal/krm"
+	"github.com/precast-krm/precast/internal/onionkey"
 	"github.com/precast-krm/precast/internal/secret"
+	"github.com/precast-krm/precast/internal/secret/splice"
 )
 
-// checkContent makes the API server's checks of a Secret. Once it is sealed, a
-// failure would show only in the controller's log.
+// checkContent makes the API server's checks of a Secret, and those of the other kinds.
+// Once it is sealed, a failure would show only in the log of the controller or of a pod.
 func (s *source) checkContent(all values) {
+	s.checkSize(all)
+	for _, c := range s.checks {
+		if value, present := all[c.Key]; present {
+			if err := c.Check([]byte(value.Reveal())); err != nil {
+				s.report.Errorf(s.written.Entries[c.Key].Path, "the entry %s %v", c.Key, err)
+			}
+		}
+	}
+	if lack := lackForType(s.sealed.Spec.Template.Type, all, s.object.Annotations); lack != "" {
+		s.report.Errorf(field.NewPath("type"), "a Secret of this type needs %s; add it, or use the type Opaque", lack)
+	}
+}
+
+func (s *source) checkSize(all values) {
 	size := 0
 	for _, value := range all {
 		size += value.Len()
 	}
 	if size > corev1.MaxSecretSize {
-		s.report.Errorf(nil, "the values come to more than 1 MiB, which is all that a Secret can hold; split it")
+		s.report.Errorf(nil, "%v", splice.ErrTooLarge)
 	}
-	if lack := lackForType(s.sealed.Spec.Template.Type, all, s.object.Annotations); lack != "" {
-		s.report.Errorf(field.NewPath("type"), "a Secret of this type needs %s; add it, or use the type Opaque", lack)
+}
+
+// pinCheck holds an onion key to the Secret's own pin, since the service may be rendered elsewhere.
+func (s *source) pinCheck() []krm.ValueCheck {
+	address, err := onionkey.ParseAddress(s.object.Annotations[api.OnionAddressAnnotation])
+	if err != nil {
+		return nil
 	}
+	return []krm.ValueCheck{{Key: onionkey.KeyFileEntry, Check: address.CheckKey}}
 }
 
 // lackForType returns what the type needs and the Secret lacks, or "".

@@ -5,31 +5,53 @@ import (
 
 	"github.com/precast-krm/precast/internal/secret/entries"
 	"github.com/precast-krm/precast/internal/secret/ref"
+	"github.com/precast-krm/precast/internal/secret/splice"
 )
 
+// masker returns what a diff shows in place of literal text.
+type masker = func(secret []byte) string
+
 // describe fills the child with what each entry is made of, in place of its ciphertext.
-func (s *source) describe(mask func(secret []byte) string) {
+// The keys * and ** stand for entries whose keys only the parameters can tell.
+func (s *source) describe(mask masker) {
+	if !s.isSecret() {
+		s.describeConfigMap()
+		return
+	}
 	shown := s.sealed.Spec.EncryptedData
 	for _, e := range s.entries {
-		var text strings.Builder
-		for _, part := range e.parts {
-			if part.Reference == nil {
-				text.WriteString(mask([]byte(part.Literal.Reveal())))
-			} else {
-				text.WriteString(showReference(part.Reference))
-			}
-		}
-		shown[e.Key] = text.String()
+		shown[e.key] = showText(e.text, mask)
 	}
 	if s.lookup != nil {
-		key, text := s.lookup.show()
+		key, text := s.showLookup()
 		shown[key] = text
+	}
+	if s.from != nil {
+		shown["**"] = showReference(s.from, mask) + " (an entry for each key" + s.showKeyStyle() + ")"
+	}
+	if s.rolls {
+		s.addSuffix(unknownSuffix)
 	}
 }
 
+func showText(text splice.Text, mask masker) string {
+	var shown strings.Builder
+	for _, part := range text.Parts {
+		if part.Reference == nil {
+			shown.WriteString(mask([]byte(part.Literal.Reveal())))
+		} else {
+			shown.WriteString(showReference(part.Reference, mask))
+		}
+	}
+	return shown.String()
+}
+
 // showReference adds what the Secret, rather than the reference's text, says.
-func showReference(r *ref.Reference) string {
+func showReference(r *ref.Reference, mask masker) string {
 	text := r.Text
+	if r.Default != nil {
+		text = strings.Replace(text, ref.HiddenDefault, "default="+mask([]byte(r.Default.Reveal())), 1)
+	}
 	if r.Base64 && !strings.Contains(text, "decode=") {
 		text += "(decoded)"
 	}
@@ -39,19 +61,21 @@ func showReference(r *ref.Reference) string {
 	return text
 }
 
-// show uses the key * for entries whose keys only the parameters can tell.
-func (l *lookup) show() (key, text string) {
-	text = ref.Prefix + strings.TrimPrefix(l.request.Name.String(), "/")
-	if l.request.Role != "" {
-		text += "?role_arn=" + l.request.Role
+func (s *source) showLookup() (key, text string) {
+	request := s.lookup.request
+	text = ref.Prefix + strings.TrimPrefix(request.Name.String(), "/")
+	if request.Role != "" {
+		text += "?role_arn=" + request.Role
 	}
-	switch {
-	case l.kind == entries.StringList:
-		return l.kind, text + " (and an entry for each item)"
-	case l.kind == entries.Directory && l.pathKeys:
-		return "*", text + " (an entry for each parameter below, by path)"
-	case l.kind == entries.Directory:
-		return "*", text + " (an entry for each parameter below)"
+	switch s.lookup.kind {
+	case entries.StringList:
+		return s.lookup.kind, text + " (and an entry for each item)"
+	case entries.Directory:
+		return "*", text + " (an entry for each parameter below" + s.showKeyStyle() + ")"
 	}
-	return l.kind, text
+	return s.lookup.kind, text
+}
+
+func (s *source) showKeyStyle() string {
+	return map[string]string{pathKeys: ", by path", envKeys: ", named for the environment"}[s.keyStyle]
 }

@@ -32,7 +32,7 @@ func TestErrorsInASecret(t *testing.T) {
 		{"a path starts with a slash", annotated("/dir:3", "Directory", "", literal)},
 		{"[iam.amazonaws.com/role]: the role is not", annotated("/key", "String", "iam.amazonaws.com/role: reader", literal)},
 		{
-			`unknown value "full"; use "basename" or "path"`,
+			`unknown value "full"; use "basename" or "path" or "env"`,
 			annotated("/dir", "Directory", "precast.dev/directory-keys: full", literal),
 		},
 		{
@@ -44,7 +44,7 @@ func TestErrorsInASecret(t *testing.T) {
 			annotated("/key", "String", "internal.config.kubernetes.io/needsHashSuffix: enabled", literal),
 		},
 		{
-			"the aws-ssm annotations yield this key too",
+			"the Secret's annotations yield this key too",
 			annotated("/key", "String", "", "stringData: {String: 'ref+awsssm://key'}"),
 		},
 		{"stringData[k]: bad reference: an option is unknown", referring("ref+awsssm://key?" + marker)},

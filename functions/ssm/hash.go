@@ -11,8 +11,8 @@ import (
 	"github.com/precast-krm/precast/internal/secret/seal"
 )
 
-// The hash is a stored format, which docs/security.md specifies. A change to
-// what it covers needs a new version, and this one kept for checking.
+// The hash is a stored format, which docs/security.md specifies. A new option
+// may add fields where it is set. Any other change needs a new version.
 const (
 	hashVersion = "v1"
 	hashTag     = "precast.dev/source-hash/" + hashVersion
@@ -21,12 +21,12 @@ const (
 // hash sums up all that the SealedSecret is made from, but for values. Of a
 // literal it takes only the place, since anyone could test guesses against it.
 func (s *source) hash(sealer *seal.Sealer) string {
-	fields := slices.Concat(templateFields(s.sealed), s.lookup.fields())
-	byKey := func(a, b entry) int { return cmp.Compare(a.Key, b.Key) }
+	fields := slices.Concat(templateFields(s.sealed), s.annotationFields())
+	byKey := func(a, b entry) int { return cmp.Compare(a.key, b.key) }
 	for _, e := range slices.SortedFunc(slices.Values(s.entries), byKey) {
-		fields = append(fields, "entry", e.Key)
-		for _, part := range e.parts {
-			fields = append(fields, partFields(part)...)
+		fields = append(fields, "entry", e.key)
+		for _, part := range e.text.Parts {
+			fields = append(fields, referenceFields(part.Reference)...)
 		}
 	}
 	return hashVersion + ":" + hex.EncodeToString(sealer.Fingerprint(hashTag, fields...))
@@ -48,18 +48,34 @@ func mapFields(tag string, m map[string]string) (fields []string) {
 	return fields
 }
 
-func (l *lookup) fields() []string {
-	if l == nil {
-		return nil
+func (s *source) annotationFields() (fields []string) {
+	if l := s.lookup; l != nil {
+		byPath := strconv.FormatBool(s.keyStyle == pathKeys)
+		fields = []string{"lookup", l.kind, l.request.Name.String(), l.request.Role, byPath}
 	}
-	return []string{"lookup", l.kind, l.request.Name.String(), l.request.Role, strconv.FormatBool(l.pathKeys)}
+	if s.from != nil {
+		fields = append(append(fields, "entries-from"), referenceFields(s.from)...)
+	}
+	return slices.Concat(fields, fieldsIf(s.keyStyle == envKeys, "env"), fieldsIf(s.rolls, "roll"))
 }
 
-func partFields(part ref.Part) []string {
-	r := part.Reference
+// referenceFields takes nil for a literal.
+func referenceFields(r *ref.Reference) []string {
 	if r == nil {
 		return []string{"literal"}
 	}
 	q := r.Request
-	return []string{"reference", q.Name.String(), q.Region, q.Profile, q.Role, r.Field, strconv.FormatBool(r.Base64)}
+	return slices.Concat(
+		[]string{"reference", q.Name.String(), q.Region, q.Profile, q.Role, r.Field, strconv.FormatBool(r.Base64)},
+		fieldsIf(q.Name.IsSecret(), "secret"),
+		fieldsIf(r.Encoding != "", "encode", r.Encoding),
+		fieldsIf(r.Default != nil, "default"),
+		fieldsIf(r.Optional, "optional"))
+}
+
+func fieldsIf(isSet bool, fields ...string) []string {
+	if !isSet {
+		return nil
+	}
+	return fields
 }

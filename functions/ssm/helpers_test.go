@@ -11,7 +11,9 @@ import (
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/precast-krm/precast/internal/krm"
 	"github.com/precast-krm/precast/internal/pipeline"
+	"github.com/precast-krm/precast/internal/resourcelist"
 	"github.com/precast-krm/precast/internal/secret/seal"
 	"github.com/precast-krm/precast/internal/testing/rendertest"
 	"github.com/precast-krm/precast/internal/testing/sealtest"
@@ -105,6 +107,52 @@ func assertOnlyError(t *testing.T, result rendertest.Result, want string) {
 	assert.Empty(t, result.Output)
 	assert.Contains(t, result.Messages, want)
 	assert.Equal(t, 1, strings.Count(result.Messages, "\n"), result.Messages)
+}
+
+// assertOnlyNote asserts that the run succeeded with one note, which has want.
+func assertOnlyNote(t *testing.T, result rendertest.Result, want string) {
+	t.Helper()
+	assert.False(t, result.Failed)
+	assert.Contains(t, result.Messages, "note: ")
+	assert.Contains(t, result.Messages, want)
+	assert.Len(t, result.Findings, 1, result.Messages)
+}
+
+// renderUnder renders from a parameters file, with more lines of settings. Indented ones go under ssm.
+func renderUnder(t *testing.T, settings, input string, parameters store) rendertest.Result {
+	t.Helper()
+	return renderWith(t, pipeline.Options{}, input, fromFile+settings, parameters.file())
+}
+
+// describe renders as a diff does, with nothing to read.
+func describe(t *testing.T, settings, input string) rendertest.Result {
+	t.Helper()
+	return renderWith(t, pipeline.Options{Mode: krm.Describe}, input, fromFile+settings)
+}
+
+// transform runs as a function does, with the parameters of a fake AWS.
+func transform(t *testing.T, settings, input string) rendertest.Result {
+	t.Helper()
+	spec := fmt.Sprintf("namespace: web\nsealing: {certificate: %q, seed: %s}\n", certificate().Text, seedName) + settings
+	indent := strings.NewReplacer("\n", "\n  ").Replace
+	text := "apiVersion: config.kubernetes.io/v1\nkind: ResourceList\nfunctionConfig:\n  " +
+		indent(rendertest.Settings(spec).Text) + "\nitems:"
+	for item := range strings.SplitSeq(strings.TrimPrefix(input, "---\n"), "---\n") {
+		text += "\n- " + indent(item)
+	}
+	list, err := resourcelist.Read(strings.NewReader(text))
+	require.NoError(t, err)
+	result := rendertest.Result{Result: pipeline.Transform(t.Context(), list, nil)}
+	for _, finding := range result.Findings {
+		result.Messages += finding.String() + "\n"
+	}
+	if !result.Failed {
+		var output strings.Builder
+		require.NoError(t, krm.WriteStream(&output, result.Objects))
+		result.Output = output.String()
+	}
+	assertNoLeak(t, result.Output+result.Messages, marker, seed)
+	return result
 }
 
 func sealed(t *testing.T, result rendertest.Result, name string) *seal.SealedSecret {

@@ -66,7 +66,7 @@ func (l *limits) check(s *source) bool {
 		s.report.Errorf(namespacePath,
 			"this renderer's limits let this app seal only for the namespace %s; move the Secret there", l.namespace)
 	}
-	if s.sealed.Scope() == seal.ClusterWide {
+	if s.isSecret() && s.sealed.Scope() == seal.ClusterWide {
 		s.report.Errorf(annotationsPath.Key(seal.ClusterWide.Annotation()),
 			"this renderer's limits refuse the scope %s; use %s or %s", seal.ClusterWide, seal.Strict, seal.NamespaceWide)
 	}

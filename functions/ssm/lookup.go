@@ -7,47 +7,72 @@ import (
 	"strings"
 
 	"github.com/precast-krm/precast/api"
-	"github.com/precast-krm/precast/internal/krm"
 	"github.com/precast-krm/precast/internal/secret"
 	"github.com/precast-krm/precast/internal/secret/entries"
 	"github.com/precast-krm/precast/internal/secret/store"
 )
 
-// values holds a Secret's values by key.
-type values = map[string]secret.Value
+// The values of api.DirectoryKeysAnnotation.
+const (
+	basenameKeys = "basename"
+	pathKeys     = "path"
+	envKeys      = "env"
+)
 
-// values returns the entries that aws-ssm makes of what the lookup found.
-func (l *lookup) values(found []store.Parameter, report *krm.Report) values {
-	switch l.kind {
+func (s *source) readKeyStyle() string {
+	style := s.readChoice(api.DirectoryKeysAnnotation, basenameKeys, pathKeys, envKeys)
+	isUsed := s.lookup != nil && s.lookup.request.Directory || s.from != nil && style == envKeys
+	if style != "" && !isUsed && (s.lookup != nil || s.from != nil) {
+		s.report.Warnf(annotationsPath.Key(api.DirectoryKeysAnnotation), "this has no effect unless the type is "+
+			"Directory, or it is env and %s is set; remove it", api.EntriesFromAnnotation)
+	}
+	return style
+}
+
+var envSeparators = strings.NewReplacer("/", "_", "-", "_", ".", "_")
+
+// envName makes DB_HOST of db/host, db-host and db.host.
+func envName(key string) string { return strings.ToUpper(envSeparators.Replace(key)) }
+
+// lookupValues returns the entries that aws-ssm makes of what the lookup found.
+func (s *source) lookupValues(found []store.Parameter) values {
+	switch s.lookup.kind {
 	case entries.Directory:
-		return l.directoryValues(found, report)
+		return s.directoryValues(found)
 	case entries.StringList:
 		items, err := listValues(found[0])
 		if err != nil {
-			report.Errorf(l.path, "%v", err)
+			s.report.Errorf(s.lookup.path, "%v", err)
 		}
 		return items
 	}
-	return values{l.kind: found[0].Value}
+	return values{s.lookup.kind: found[0].Value}
 }
 
-func (l *lookup) directoryValues(found []store.Parameter, report *krm.Report) values {
+func (s *source) directoryValues(found []store.Parameter) values {
 	members, owners := values{}, map[string]string{}
 	for _, p := range found {
-		key, cure := path.Base(p.Path), "rename one, or set the annotation "+api.DirectoryKeysAnnotation+": path"
-		if l.pathKeys {
-			key, cure = strings.ReplaceAll(strings.TrimPrefix(p.Path, l.request.Name.AsParent()), "/", "_"), "rename one"
-		}
-		switch {
+		switch key, cure := s.directoryKey(p); {
 		case !isValidKey(key):
-			report.Errorf(l.path, "%s gives a key that is too long or starts with two dots; rename it", p.Path)
+			s.report.Errorf(s.lookup.path, "%s gives a key that is too long or starts with two dots; rename it", p.Path)
 		case owners[key] != "":
-			report.Errorf(l.path, "%s and %s both give the key %s; %s", owners[key], p.Path, key, cure)
+			s.report.Errorf(s.lookup.path, "%s and %s both give the key %s; %s", owners[key], p.Path, key, cure)
 		default:
 			members[key], owners[key] = p.Value, p.Path
 		}
 	}
 	return members
+}
+
+// directoryKey also returns what to do if another parameter gives the same key.
+func (s *source) directoryKey(p store.Parameter) (key, cure string) {
+	switch relative := strings.TrimPrefix(p.Path, s.lookup.request.Name.AsParent()); s.keyStyle {
+	case pathKeys:
+		return strings.ReplaceAll(relative, "/", "_"), "rename one"
+	case envKeys:
+		return envName(relative), "rename one"
+	}
+	return path.Base(p.Path), "rename one, or set the annotation " + api.DirectoryKeysAnnotation + ": path"
 }
 
 // listValues returns an entry for each item of a StringList, and one for the whole.
@@ -73,7 +98,8 @@ func listValues(list store.Parameter) (values, error) {
 func checkItem(key, value string, secure bool) error {
 	switch {
 	case !isValidKey(key):
-		return errors.New("does not start with a valid key; write key=value, with letters, digits and - _ . as the key")
+		return errors.New("does not start with a valid key; " +
+			"write key=value, with only letters, digits and - _ . before the =")
 	case secure && strings.Trim(value, "=") == "":
 		return errors.New("has no value, so anyone could read this part of a SecureString as a key; write key=value")
 	}

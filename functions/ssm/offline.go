@@ -4,12 +4,13 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
-	"slices"
+	"maps"
+
+	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/precast-krm/precast/api"
 	"github.com/precast-krm/precast/internal/krm"
 	"github.com/precast-krm/precast/internal/secret/entries"
-	"github.com/precast-krm/precast/internal/secret/ref"
 	"github.com/precast-krm/precast/internal/secret/seal"
 	"github.com/precast-krm/precast/internal/yamltree"
 )
@@ -22,22 +23,33 @@ func (r *run) keepSealed(sources []*source) {
 		abandon(sources)
 		return
 	}
+	rolled := r.rolledChildren()
 	for _, s := range sources {
-		if s.refuseLiterals(); !s.failed() {
-			id := krm.ID{GroupKind: entries.SealedKind, Namespace: s.sealed.Namespace, Name: s.sealed.Name}
-			if err := s.keep(r.Index.Get(id), s.hash(sealer)); err != nil {
-				s.report.Errorf(nil, "ssm.offline is set, and %v; "+
-					"render once with access to the parameters and without ssm.offline", err)
-			}
+		if s.refuseLiterals(); s.failed() {
+			continue
+		}
+		kept := r.Index.Get(krm.ID{GroupKind: entries.SealedKind, Namespace: s.sealed.Namespace, Name: s.sealed.Name})
+		if earlier := rolled[s.object.ID]; s.rolls && len(earlier) == 1 {
+			kept = earlier[0]
+			s.sealed.Rename(kept.ID.Name)
+		}
+		if err := s.keep(kept, s.hash(sealer)); err != nil {
+			s.report.Errorf(nil, "ssm.offline is set, and %v; "+
+				"render once with access to the parameters and without ssm.offline", err)
 		}
 	}
 }
 
 func (s *source) refuseLiterals() {
+	const refusal = "ssm.offline cannot tell whether literal text has changed; "
 	for _, e := range s.entries {
-		if slices.ContainsFunc(e.parts, func(p ref.Part) bool { return p.Reference == nil }) {
-			s.report.Errorf(e.Path, "ssm.offline cannot tell whether literal text has changed; "+
-				"make this entry nothing but references, or move it to another Secret")
+		if len(e.text.Literals()) > 0 {
+			s.report.Errorf(e.path, refusal+"make this entry nothing but references, or move it to another Secret")
+		}
+	}
+	for path, r := range s.references() {
+		if r.Default != nil {
+			s.report.Errorf(path, refusal+"store the default as a parameter, or use optional=true")
 		}
 	}
 }
@@ -53,7 +65,8 @@ func (s *source) keep(kept *krm.Object, hash string) error {
 	case !s.isCoveredBy(ciphertexts):
 		return fmt.Errorf("the entries of its SealedSecret%s have been edited", kept.SeeLocation())
 	}
-	s.sealed.Spec.EncryptedData, s.sealed.Annotations[api.SourceHashAnnotation] = ciphertexts, hash
+	maps.Copy(s.sealed.Spec.EncryptedData, ciphertexts)
+	s.sealed.Annotations[api.SourceHashAnnotation] = hash
 	return nil
 }
 
@@ -65,12 +78,16 @@ func (s *source) isCoveredBy(ciphertexts map[string]string) bool {
 			return false
 		}
 	}
-	for key := range s.written.Entries {
-		if ciphertexts[key] == "" {
+	optional := map[*field.Path]bool{}
+	for path, r := range s.references() {
+		optional[path] = optional[path] || r.Optional
+	}
+	for key, e := range s.written.Entries {
+		if ciphertexts[key] == "" && !optional[e.Path] {
 			return false
 		}
 	}
-	return len(ciphertexts) > 0
+	return len(ciphertexts) > 0 || s.lookup == nil && (s.from == nil || s.from.Optional)
 }
 
 // minCiphertextSize is that of an empty value under a 2048-bit key.

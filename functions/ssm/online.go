@@ -6,7 +6,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
-	"github.com/precast-krm/precast/api"
 	"github.com/precast-krm/precast/internal/krm"
 	"github.com/precast-krm/precast/internal/parallel"
 	"github.com/precast-krm/precast/internal/secret/seal"
@@ -16,8 +15,11 @@ import (
 
 // fetchAndSeal fetches the sources' parameters and seals them.
 func (r *run) fetchAndSeal(ctx context.Context, sources []*source) {
-	sealer := seal.Load(r.cfg, r.Findings)
-	r.checkSeedIsSet()
+	var sealer *seal.Sealer
+	if r.seals {
+		sealer = seal.Load(r.cfg, r.Findings)
+		r.checkSeedIsSet()
+	}
 	from := r.parameterSource()
 	if from == nil {
 		abandon(sources)
@@ -27,7 +29,7 @@ func (r *run) fetchAndSeal(ctx context.Context, sources []*source) {
 	reported := reportFetchErrors(sources, results)
 	sealer = r.withSeed(sealer, results, reported)
 	parallel.Map(sources, func(s *source) bool {
-		s.abandoned = s.failed() || !s.seal(sealer, results)
+		s.abandoned = s.failed() || !s.finish(sealer, results)
 		return s.abandoned
 	})
 }
@@ -56,7 +58,7 @@ func (r *run) requests(sources []*source) []store.Request {
 			requests = append(requests, request)
 		}
 	}
-	if r.settings.seed != nil {
+	if r.seals && r.settings.seed != nil {
 		requests = append(requests, *r.settings.seed)
 	}
 	return requests
@@ -81,28 +83,11 @@ func reportFetchErrors(sources []*source, results fetched) outages {
 	reported := outages{}
 	for _, s := range sources {
 		for path, request := range s.requests() {
-			if err := results[request].Err; err != nil {
+			if err := results[request].Err; err != nil && (!request.Optional || !errors.Is(err, store.ErrMissing)) {
 				s.abandoned = true
-				reported.report(s.report, path, err)
+				reported.report(s.report, path, s.withHint(path, request, err))
 			}
 		}
 	}
 	return reported
-}
-
-// seal reports whether it filled the child. Without a sealer, it only checks.
-func (s *source) seal(sealer *seal.Sealer, results fetched) bool {
-	values := s.values(results)
-	if !s.failed() {
-		s.checkContent(values)
-	}
-	if s.failed() || sealer == nil {
-		return false
-	}
-	if err := sealer.Seal(s.sealed, values); err != nil {
-		s.report.Errorf(nil, "%v", err)
-		return false
-	}
-	s.sealed.Annotations[api.SourceHashAnnotation] = s.hash(sealer)
-	return true
 }

@@ -17,7 +17,7 @@ func (r *run) checkSeedIsSet() {
 
 // withSeed returns nil if sealer is, or if a seed is set and cannot be had.
 func (r *run) withSeed(sealer *seal.Sealer, results fetched, reported outages) *seal.Sealer {
-	if r.settings.seed == nil {
+	if !r.seals || r.settings.seed == nil {
 		return sealer
 	}
 	report, result := r.Findings.On(r.cfg.Source(seedPath)), results[*r.settings.seed]

@@ -25,6 +25,8 @@ type settings struct {
 	// seed and limits are nil unless they are set.
 	seed   *store.Request
 	limits *limits
+	// plain is nil unless a ConfigMap may have some parameters in the clear.
+	plain *fence
 	// allow has the repository's own fence for each service that it sets one for.
 	allow map[store.Service]*fence
 }
@@ -44,6 +46,7 @@ func readSettings(cfg *config.Config, findings *krm.Findings) settings {
 	}
 	s.seed = readSeedName(cfg.Sealing.Seed, complain)
 	s.limits = readLimits(cfg, s.seed, complain)
+	s.plain = readPlain(cfg, complain)
 	s.allow = map[store.Service]*fence{}
 	if prefixes := cfg.SSM.Allow; prefixes != nil {
 		s.allow[store.ParameterStore] = readFence(prefixes, allowPath, store.CheckPrefix, complain)

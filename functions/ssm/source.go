@@ -1,6 +1,7 @@
 package ssm
 
 import (
+	"cmp"
 	"iter"
 	"maps"
 
@@ -10,23 +11,35 @@ import (
 
 	"github.com/precast-krm/precast/internal/krm"
 	"github.com/precast-krm/precast/internal/secret/entries"
+	"github.com/precast-krm/precast/internal/secret/ref"
 	"github.com/precast-krm/precast/internal/secret/seal"
 	"github.com/precast-krm/precast/internal/secret/store"
 )
 
-// source is a Secret that names parameters.
+// source is a Secret that is to be sealed, or a ConfigMap that names parameters.
 type source struct {
 	object  *krm.Object
 	report  *krm.Report
-	written *entries.Secret
+	grammar ref.Grammar
 	// entries are those of data and stringData, in the input's order.
 	entries []entry
+	// abandoned says that an error elsewhere keeps it from being finished.
+	abandoned bool
+
+	// filled holds a ConfigMap's entries, once they are fetched. The other fields are a Secret's.
+	filled values
+
+	written *entries.Secret
 	// lookup is what aws-ssm's annotations ask for, or nil.
 	lookup *lookup
-	// sealed is the child, whose entries come last.
+	// from is the reference in api.EntriesFromAnnotation, or nil.
+	from *ref.Reference
+	// keyStyle is the value of api.DirectoryKeysAnnotation.
+	keyStyle string
+	rolls    bool
+	checks   []krm.ValueCheck
+	// sealed is the child, whose entries come last. It is nil for a ConfigMap.
 	sealed *seal.SealedSecret
-	// abandoned says that an error elsewhere keeps the child from being finished.
-	abandoned bool
 }
 
 // manifest is a Secret whose data may hold references in place of base64.
@@ -40,21 +53,24 @@ type manifest struct {
 	StringData map[string]string `json:"stringData"`
 }
 
+func (r *run) newSource(o *krm.Object) *source {
+	grammar := r.reader.Grammar
+	grammar.Variables = grammar.Variables.In(o.ID.Namespace)
+	return &source{object: o, report: r.Findings.On(o), grammar: grammar}
+}
+
 // readSource returns nil for a Secret that is not precast's to expand.
 func (r *run) readSource(o *krm.Object) *source {
-	written := r.reader.Read(o)
-	s := &source{object: o, report: r.Findings.On(o), written: written}
-	if written.Selected && !written.Annotated {
-		s.warnOfIdleAnnotations()
-	}
-	if !written.Sealed {
-		if written.NamesParameters {
-			s.report.Warnf(nil, "this names parameters but is encrypted with SOPS, so it is left as it is; "+
-				"move those entries to a Secret of their own")
-		}
+	s := r.newSource(o)
+	s.written = r.reader.Read(o)
+	s.checkIdleAnnotations()
+	if !s.written.Sealed {
+		r.checkUnsealed(s)
 		return nil
 	}
 	s.read(seal.ScopeOf(o.Annotations, r.settings.scope))
+	s.checks = append(r.ValueChecks.Of(o.ID), s.pinCheck()...)
+	r.checkRoll(s)
 	r.checkReads(s)
 	return s
 }
@@ -64,16 +80,23 @@ func (s *source) read(scope seal.Scope) {
 	s.report.RequireVersion(corev1.SchemeGroupVersion)
 	s.report.Decode(&m)
 	s.checkMetadata(scope)
-	role := s.readRole()
 	for _, e := range s.written.Written {
-		s.addEntry(e, role)
+		s.addEntry(e)
 	}
+	role := s.readRole()
 	if s.written.Annotated {
 		s.lookup = s.readLookup(role)
+	}
+	s.from = s.readEntriesFrom()
+	s.keyStyle = s.readKeyStyle()
+	for _, r := range s.references() {
+		r.Request.Role = cmp.Or(r.Request.Role, role)
 	}
 	maps.DeleteFunc(m.Annotations, func(key, _ string) bool { return isOperatorAnnotation(key) })
 	s.sealed = seal.New(&corev1.Secret{ObjectMeta: m.ObjectMeta, Type: m.Type, Immutable: m.Immutable}, scope)
 }
+
+func (s *source) isSecret() bool { return s.sealed != nil }
 
 func (s *source) failed() bool { return s.abandoned || s.report.Failed() }
 
@@ -83,17 +106,31 @@ func abandon(sources []*source) {
 	}
 }
 
-// requests yields all that the Secret asks for, with the field that does.
+// references yields each reference, with the field that holds it.
+func (s *source) references() iter.Seq2[*field.Path, *ref.Reference] {
+	return func(yield func(*field.Path, *ref.Reference) bool) {
+		if s.from != nil && !yield(entriesFromPath, s.from) {
+			return
+		}
+		for _, e := range s.entries {
+			for _, r := range e.text.References() {
+				if !yield(e.path, r) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// requests yields all that the source asks for, with the field that does.
 func (s *source) requests() iter.Seq2[*field.Path, store.Request] {
 	return func(yield func(*field.Path, store.Request) bool) {
 		if s.lookup != nil && !yield(s.lookup.path, s.lookup.request) {
 			return
 		}
-		for _, e := range s.entries {
-			for _, part := range e.parts {
-				if part.Reference != nil && !yield(e.Path, part.Reference.Request) {
-					return
-				}
+		for path, r := range s.references() {
+			if !yield(path, r.Request) {
+				return
 			}
 		}
 	}

@@ -36,16 +36,20 @@ type run struct {
 	cfg      *config.Config
 	reader   entries.Reader
 	settings settings
+	// seals says that the input has a Secret to seal, so that the run needs the certificate and the seed.
+	seals bool
 }
 
 func (r *run) expand(ctx context.Context, parents []*krm.Object) (families []krm.Family) {
-	sources := slices.DeleteFunc(parallel.Map(parents, r.readSource), func(s *source) bool { return s == nil })
+	r.checkPlainSecretsSetting()
+	sources := append(parallel.Map(parents, r.readSource), parallel.Map(r.Index.OfKind(configMapKind), r.readConfigMap)...)
+	sources = slices.DeleteFunc(sources, func(s *source) bool { return s == nil })
 	parallel.Map(r.Index.Objects(), r.checkStrayReferences)
 	r.checkRenamed(sources)
-	if len(sources) == 0 {
-		return nil
-	}
+	noteMixedVersions(sources)
+	r.seals = slices.ContainsFunc(sources, (*source).isSecret)
 	switch sources = slices.DeleteFunc(sources, (*source).failed); {
+	case len(sources) == 0 && !r.seals:
 	case r.Mode == krm.Describe:
 		for _, s := range sources {
 			s.describe(r.Mask)
@@ -55,8 +59,13 @@ func (r *run) expand(ctx context.Context, parents []*krm.Object) (families []krm
 	default:
 		r.fetchAndSeal(ctx, sources)
 	}
-	for _, s := range slices.DeleteFunc(sources, (*source).failed) {
-		families = append(families, krm.Family{Parent: s.object, Children: []krm.Child{s.sealed}, LocalConfig: true})
+	sources = slices.DeleteFunc(sources, (*source).failed)
+	r.writeConfigMaps(sources)
+	r.followRolls(sources)
+	for _, s := range sources {
+		if s.isSecret() {
+			families = append(families, krm.Family{Parent: s.object, Children: []krm.Child{s.sealed}, LocalConfig: true})
+		}
 	}
 	return families
 }

@@ -87,7 +87,7 @@ func TestABareReferenceInDataIsDecodedAsValsWould(t *testing.T) {
 func TestOtherSecretsAreLeftAlone(t *testing.T) {
 	input := strings.TrimPrefix(
 		secretYAML("name: odd, annotations: {iam.amazonaws.com/role: x}",
-			"# kept\ndata: {a: 012, b: 'ref+vault://x'}\nunknown: field")+
+			"# kept\ndata: {a: 012, b: 'not base64'}\nunknown: field")+
 			secretYAML("name: sops", "data: {a: 'ENC[AES256_GCM,data:x]'}\nsops: {version: 3.9.0}")+
 			secretYAML(`name: text, annotations: {precast.dev/ignore-references: "true"}`,
 				"stringData: {k: 'ref+awsssm://key'}")+
@@ -231,7 +231,6 @@ func TestStrayReferences(t *testing.T) {
 		"spec.env[0].value":         object("v1", "Pod", "", "spec: {env: [{value: secretref+awsssm:///key}]}"),
 		"metadata.annotations.note": object("v1", "Secret", "note: "+reference, ""),
 		"stringdata.k":              object("v1", "Secret", "", "stringdata: {k: "+reference+"}"),
-		"stringData":                object("v1", "Secret", "", "stringData: "+reference),
 		"stringData.k":              object("example.com/v1", "Secret", "", "stringData: {k: "+reference+"}"),
 		"stringData.db.password":    object("v1", "Secret", "", "stringData: {db: {password: "+reference+"}}"),
 	} {

@@ -10,26 +10,39 @@ import (
 	"github.com/precast-krm/precast/internal/host"
 	"github.com/precast-krm/precast/internal/krm"
 	"github.com/precast-krm/precast/internal/secret/entries"
-	"github.com/precast-krm/precast/internal/secret/ref"
 	"github.com/precast-krm/precast/internal/yamltree"
 )
+
+const onlyInSecrets = "a reference works only in a Secret's data or stringData, since its value would be plaintext here"
 
 // describingGroups hold objects that speak of references and use none: schemas,
 // admission policies, and the Kptfile, where kpt keeps precast's own messages.
 var describingGroups = []string{"apiextensions.k8s.io", "admissionregistration.k8s.io", "kpt.dev"}
 
-// checkStrayReferences reports the references that lie where a value could only be plaintext.
+// checkStrayReferences reports the references that lie where nothing resolves them.
 func (r *run) checkStrayReferences(o *krm.Object) (none struct{}) {
-	if r.mayHoldAnyText(o) || !o.MayContain(ref.Prefix) {
+	grammar := r.reader.Grammar
+	if r.mayHoldAnyText(o) || !slices.ContainsFunc(grammar.Words(), o.MayContain) {
 		return none
 	}
-	// The entries of such a Secret are checked when it is read.
-	isRead := o.ID.GroupKind == entries.SecretKind && r.reader.Read(o).NamesParameters
+	report, isSecret := r.Findings.On(o), o.ID.GroupKind == entries.SecretKind
+	// The entries of such an object are checked when it is read.
+	isRead := isSecret && r.reader.Read(o).NamesParameters
 	yamltree.Scalars(o.Tree(), nil, func(path *field.Path, value string) {
-		if ref.NamesParameter(value) && !isBookkeeping(path) && (!isRead || !entries.IsSection(path.Root().String())) {
-			r.Findings.On(o).Errorf(path, "a reference works only in a Secret's data or stringData, since its value "+
-				"would be plaintext here; move it to an entry of a Secret, or if it is mere text, "+
-				`set the annotation %s: "true"`, api.IgnoreReferencesAnnotation)
+		switch at, names := path.String(), grammar.NamesParameter(value); {
+		case isSecret && names && entries.IsSection(at):
+			report.Errorf(path, "this must be a mapping of keys to values; for an entry for each key of a JSON or "+
+				"YAML value, move the reference to the annotation %s", api.EntriesFromAnnotation)
+		case !isSecret && at == entriesFromPath.String():
+			report.Errorf(path, "this works only on a Secret; move it to one")
+		case isBookkeeping(at), isRead && entries.IsSection(path.Root().String()), names && r.mayBePlain(o, path):
+		case names:
+			report.Errorf(path, "%s; move it to an entry of a Secret, %s", onlyInSecrets, mereTextCure)
+		case grammar.NamesParameter(at):
+			report.Notef(path, "a reference in a key is not resolved; move it to a value in a Secret, %s", mereTextCure)
+		case grammar.Disguised(value) != nil:
+			report.Notef(path, "a reference here is percent-encoded or nested in base64, and is not resolved; "+
+				"move it to a Secret, with the option encode, %s", mereTextCure)
 		}
 	})
 	return none
@@ -43,7 +56,7 @@ func (r *run) mayHoldAnyText(o *krm.Object) bool {
 }
 
 // isBookkeeping is true of an annotation such as kubectl's copy of the object.
-func isBookkeeping(path *field.Path) bool {
-	key, isAnnotation := strings.CutPrefix(path.String(), annotationsPath.String()+"[")
+func isBookkeeping(path string) bool {
+	key, isAnnotation := strings.CutPrefix(path, annotationsPath.String()+"[")
 	return isAnnotation && host.IsBookkeeping(strings.TrimSuffix(key, "]"))
 }

@@ -1,6 +1,8 @@
 package ssm_test
 
 import (
+	"net/url"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -30,4 +32,63 @@ func TestAReferenceThatYAMLSpellsInAnotherWay(t *testing.T) {
 		result := requireClean(t, render(t, secretYAML("name: s", "stringData:\n  k: "+text), shop))
 		assert.Equal(t, marker, entries(unseal(t, result, "s"))["k"])
 	}
+}
+
+func configMap(data string) string {
+	return "---\napiVersion: v1\nkind: ConfigMap\nmetadata: {name: c}\ndata: " + data + "\n"
+}
+
+func TestAReferenceThatWouldGoThroughUnresolved(t *testing.T) {
+	const reference = "ref+awsssm://key"
+	for _, c := range []struct{ mapping, want, note string }{
+		{"{k: 'redis://" + marker + ":" + url.QueryEscape(reference) + "@cache'}", "encode=url", "percent-encoded"},
+		{"{k: '" + url.PathEscape(reference) + "'}", "encode=url", "percent-encoded"},
+		{"{k: 'Basic " + encoded(marker+":"+reference) + "'}", "encode=base64", "nested in base64"},
+		{"{'" + reference + "': " + marker + "}", "a reference cannot be a key", "a reference in a key"},
+	} {
+		assertOnlyError(t, render(t, secretYAML("name: s", "stringData: "+c.mapping), shop), c.want)
+		beside := secretYAML("name: s", "data: {other: "+encoded(reference)+"}\nstringData: "+c.mapping)
+		assertOnlyError(t, render(t, beside, shop), c.want)
+
+		public := strings.NewReplacer(marker, "user", encoded(marker+":"+reference), encoded(reference)).Replace(c.mapping)
+		assertOnlyNote(t, render(t, configMap(public), shop), c.note)
+		ignoring := `name: s, annotations: {precast.dev/ignore-references: "true"}`
+		requireClean(t, render(t, secretYAML(ignoring, "stringData: "+public), shop))
+	}
+}
+
+func TestEntriesFromInTheWrongPlace(t *testing.T) {
+	for _, section := range []string{"data", "stringData"} {
+		assertOnlyError(t, render(t, secretYAML("name: s", section+": ref+awsssm://key"), shop),
+			section+": this must be a mapping of keys to values; for an entry for each key of a JSON or YAML value, "+
+				"move the reference to the annotation precast.dev/entries-from")
+	}
+	input := strings.Replace(entriesFrom("ref+awsssm://key", "", ""), "Secret", "ConfigMap", 1)
+	assertOnlyError(t, render(t, input, shop), "this works only on a Secret")
+}
+
+func TestAnotherBackendsReference(t *testing.T) {
+	for scheme, want := range map[string]string{"vault": "backends, vault,", "awssecrets": "secretsManager.enabled"} {
+		text := "ref+" + scheme + "://app/db#/password"
+		result := render(t, referring(text), shop)
+		assertOnlyNote(t, result, want)
+		assert.Contains(t, result.Output, text)
+		assertOnlyError(t, render(t, referring(text+" ref+awsssm://key"), shop), want)
+		requireClean(t, render(t, configMap("{k: '"+text+"'}"), shop))
+	}
+	result := renderUnder(t, "secretsManager: {enabled: true}", configMap("{k: 'ref+awssecrets://db'}"), shop)
+	assertOnlyError(t, result, strayReference)
+}
+
+func TestAFluxVariableInSealedTextGetsANote(t *testing.T) {
+	input := secretYAML("name: s", "stringData: {k: 'ref+awsssm://key', host: 'db.${"+marker[:6]+":=x}."+marker+"'}")
+	assertOnlyNote(t, render(t, input, shop), "stringData[host]: a ${variable} in a sealed entry stays as it is")
+	requireClean(t, render(t, referring("${passes_through}"), shop))
+}
+
+func TestHelmsPostRendererAnnotationStaysOutOfTheTemplate(t *testing.T) {
+	const key = "postrenderer.helm.sh/postrender-filename"
+	child := sealed(t, requireClean(t, render(t, annotated("/key", "String", key+": a.yaml", ""), shop)), "s")
+	assert.Equal(t, "a.yaml", child.Annotations[key])
+	assert.Empty(t, child.Spec.Template.Metadata.Annotations)
 }

@@ -2,50 +2,107 @@ package ssm
 
 import (
 	"maps"
-	"slices"
-	"strings"
 
-	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	"github.com/precast-krm/precast/api"
 	"github.com/precast-krm/precast/internal/secret"
 	"github.com/precast-krm/precast/internal/secret/ref"
+	"github.com/precast-krm/precast/internal/secret/seal"
 	"github.com/precast-krm/precast/internal/secret/store"
 )
 
 // fetched holds the result of every request of a run.
 type fetched map[store.Request]store.Result
 
-// values returns the Secret's entries, given that all its parameters were found.
-// As with aws-ssm, what the annotations yield replaces a literal of the same key.
+// values holds a Secret's values by key.
+type values = map[string]secret.Value
+
+// values returns the source's entries, given that no request failed.
+// As with aws-ssm, what annotations yield replaces a literal of the same key.
 func (s *source) values(results fetched) values {
-	all, lookedUp := values{}, values{}
-	if s.lookup != nil {
-		lookedUp = s.lookup.values(results[s.lookup.request].Parameters, s.report)
-	}
+	all, yielded := values{}, s.annotationValues(results)
 	for _, e := range s.entries {
-		isReference := func(p ref.Part) bool { return p.Reference != nil }
-		if _, taken := lookedUp[e.Key]; taken && slices.ContainsFunc(e.parts, isReference) {
-			s.report.Errorf(e.Path, "the aws-ssm annotations yield this key too; rename it")
+		if _, taken := yielded[e.key]; taken && len(e.text.References()) > 0 {
+			s.report.Errorf(e.path, "the Secret's annotations yield this key too; rename it")
 		}
-		all[e.Key] = s.join(e, results)
+		if value, present := s.entryValue(e, results); present {
+			all[e.key] = value
+		}
 	}
-	maps.Copy(all, lookedUp)
+	maps.Copy(all, yielded)
 	return all
 }
 
-// join does not look for references in what it puts in: a value is only text.
-func (s *source) join(e entry, results fetched) secret.Value {
-	var joined strings.Builder
-	for _, part := range e.parts {
-		value, err := part.Literal, error(nil)
-		if r := part.Reference; r != nil {
-			if value, err = r.Extract(results[r.Request].Parameters[0].Value); err != nil {
-				s.report.Errorf(e.Path, "%v", err)
-			}
+func (s *source) annotationValues(results fetched) values {
+	yielded := values{}
+	if s.from != nil {
+		yielded = s.fieldValues(results[s.from.Request])
+	}
+	if s.lookup == nil {
+		return yielded
+	}
+	for key, value := range s.lookupValues(results[s.lookup.request].Parameters) {
+		if _, taken := yielded[key]; taken {
+			s.report.Errorf(entriesFromPath, "this and aws-ssm's annotations yield the same key; use two Secrets")
 		}
-		if joined.Len() <= corev1.MaxSecretSize { // past it, only the error is left to give
-			joined.WriteString(value.Reveal())
+		yielded[key] = value
+	}
+	return yielded
+}
+
+// entryValue reports false if the entry has an error, or is left out because something optional is missing.
+func (s *source) entryValue(e entry, results fetched) (secret.Value, bool) {
+	found, references := map[*ref.Reference]secret.Value{}, e.text.References()
+	for _, r := range references {
+		if value, err := r.Value(results[r.Request]); err != nil {
+			s.report.Errorf(e.path, "%v", err)
+		} else if value != nil {
+			found[r] = *value
 		}
 	}
-	return secret.New(joined.String())
+	if len(found) < len(references) {
+		return secret.Value{}, false
+	}
+	value, advice, err := e.text.Fill(found)
+	for _, note := range advice {
+		s.report.Notef(e.path, "%v", note)
+	}
+	if err != nil {
+		s.report.Errorf(e.path, "%v", err)
+	}
+	return value, err == nil
+}
+
+// withHint adds to a request's error what the author of its reference may have meant.
+func (s *source) withHint(path *field.Path, request store.Request, err error) error {
+	for at, r := range s.references() {
+		if at == path && r.Request == request {
+			return r.Hint(err)
+		}
+	}
+	return err
+}
+
+// finish fills a ConfigMap, or seals a Secret, and reports whether it did. Without a sealer, it only checks a Secret.
+func (s *source) finish(sealer *seal.Sealer, results fetched) bool {
+	if !s.isSecret() {
+		return s.fillConfigMap(results)
+	}
+	all := s.values(results)
+	if !s.failed() {
+		s.checkContent(all)
+	}
+	if s.failed() || sealer == nil {
+		return false
+	}
+	if s.rolls {
+		s.addSuffix(sealer.Suffix(s.object.ID.Namespace, s.object.ID.Name, all))
+	}
+	if err := sealer.Seal(s.sealed, all); err != nil {
+		s.report.Errorf(nil, "%v", err)
+		return false
+	}
+	s.sealed.Annotations[api.SourceHashAnnotation] = s.hash(sealer)
+	return true
 }

@@ -50,6 +50,14 @@ func Inheritable(metadata map[string]string) map[string]string {
 	return inherited
 }
 
+// ForTemplate is [Inheritable] for an object that a controller makes from a template. Helm tells by an
+// annotation which file a post-renderer's output belongs to, and takes it off only the top of an object.
+func ForTemplate(annotations map[string]string) map[string]string {
+	inherited := Inheritable(annotations)
+	delete(inherited, "postrenderer.helm.sh/postrender-filename")
+	return inherited
+}
+
 // IsHelmHook reports whether an object with these annotations is a hook of Helm's.
 func IsHelmHook(annotations map[string]string) bool { return annotations["helm.sh/hook"] != "" }
 

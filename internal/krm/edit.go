@@ -2,6 +2,9 @@ package krm
 
 import "github.com/precast-krm/precast/internal/yamltree"
 
+// AddedLocalConfig is an annotation on an object that precast, not its author, made local config.
+const AddedLocalConfig = "precast.dev/added-local-config"
+
 // WithAnnotation returns a copy of the object with an annotation set, or
 // removed if value is empty.
 func (o *Object) WithAnnotation(key, value string) *Object {
@@ -23,13 +26,19 @@ func (o *Object) Derive(tree *yamltree.Node) *Object {
 	return derived
 }
 
+// WithTree returns the same object with other fields.
+func (o *Object) WithTree(tree *yamltree.Node) *Object {
+	edited := o.Derive(tree)
+	edited.ID = o.ID
+	return edited
+}
+
 func (o *Object) with(value string, keys ...string) *Object {
 	var node *yamltree.Node
 	if value != "" {
 		node = yamltree.NewString(value)
 	}
-	edited := o.Derive(yamltree.With(o.Tree(), node, keys...))
-	edited.ID = o.ID
+	edited := o.WithTree(yamltree.With(o.Tree(), node, keys...))
 	if o.withAnchors != nil && !yamltree.Shares(o.withAnchors, keys...) {
 		edited.withAnchors = yamltree.With(o.withAnchors, node, keys...)
 	}

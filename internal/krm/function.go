@@ -69,6 +69,13 @@ type Run struct {
 	Mode  Mode
 	// Mask returns what [Describe] shows for a literal secret. Call it in the input's order.
 	Mask func(secret []byte) string
+	// InPlace says that a host may keep the output in place of the input.
+	InPlace bool
+
+	// ValueChecks are for the kind that fetches Secrets' values to run.
+	ValueChecks ValueChecks
+	// Edits are how a kind changes objects that are not its children. Each may replace objects in the merged output.
+	Edits []func(output []*Object)
 	// Facts are about what the run reads apart from any parent, such as the seed.
 	Facts inventory.Facts
 }

@@ -54,6 +54,9 @@ func (m *Merger) Merge(ctx context.Context) []*krm.Object {
 			output = m.appendFamily(output, o)
 		}
 	}
+	for _, edit := range m.Edits {
+		edit(output)
+	}
 	if m.Host != nil {
 		m.Host.Check(output)
 	}

@@ -5,9 +5,6 @@ import (
 	"github.com/precast-krm/precast/internal/krm"
 )
 
-// addedLocalConfig is on an object that precast, not its author, made local config.
-const addedLocalConfig = "precast.dev/added-local-config"
-
 // appendFamily appends an object, and after it all that descends from it.
 func (m *Merger) appendFamily(output []*krm.Object, o *krm.Object) []*krm.Object {
 	switch {
@@ -29,9 +26,9 @@ func (m *Merger) appendFamily(output []*krm.Object, o *krm.Object) []*krm.Object
 func (m *Merger) markLocalConfig(o *krm.Object) *krm.Object {
 	switch {
 	case m.localConfig[o] && !o.IsLocalConfig():
-		return o.WithAnnotation(host.LocalConfigAnnotation, "true").WithAnnotation(addedLocalConfig, "true")
-	case !m.localConfig[o] && o.Annotations[addedLocalConfig] != "":
-		return o.WithAnnotation(host.LocalConfigAnnotation, "").WithAnnotation(addedLocalConfig, "")
+		return o.WithAnnotation(host.LocalConfigAnnotation, "true").WithAnnotation(krm.AddedLocalConfig, "true")
+	case !m.localConfig[o] && o.Annotations[krm.AddedLocalConfig] != "":
+		return o.WithAnnotation(host.LocalConfigAnnotation, "").WithAnnotation(krm.AddedLocalConfig, "")
 	}
 	return o
 }

@@ -17,7 +17,13 @@ import (
 )
 
 // compile returns a patch for each document in one entry of the settings.
-func compile(spec settings.Patch, parser *yamltree.Parser, path *field.Path, report *krm.Report) []*patch {
+// reader reads the patches of one run.
+type reader struct {
+	yamltree.Parser
+	grammar ref.Grammar
+}
+
+func compile(spec settings.Patch, parser *reader, path *field.Path, report *krm.Report) []*patch {
 	var patches []*patch
 	for _, document := range parse(spec, parser, path, report) {
 		tree, target := document.Tree, spec.Target
@@ -48,7 +54,7 @@ func compile(spec settings.Patch, parser *yamltree.Parser, path *field.Path, rep
 	return patches
 }
 
-func parse(spec settings.Patch, parser *yamltree.Parser, path *field.Path, report *krm.Report) []yamltree.Document {
+func parse(spec settings.Patch, parser *reader, path *field.Path, report *krm.Report) []yamltree.Document {
 	if (spec.Patch == "") == (spec.Path == "") {
 		report.Errorf(path, "set either patch or path")
 		return nil
@@ -62,7 +68,7 @@ func parse(spec settings.Patch, parser *yamltree.Parser, path *field.Path, repor
 			return nil
 		}
 	}
-	if ref.NamesParameter(string(text)) {
+	if parser.grammar.NamesParameter(string(text)) {
 		report.Errorf(textPath, "a reference works only in a Secret's data or stringData, "+
 			"since its value would be plaintext here; move it to a Secret, and name that Secret in the patch")
 	}

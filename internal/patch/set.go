@@ -13,6 +13,7 @@ import (
 
 	"github.com/precast-krm/precast/internal/config"
 	"github.com/precast-krm/precast/internal/krm"
+	"github.com/precast-krm/precast/internal/secret/ref"
 	"github.com/precast-krm/precast/internal/yamltree"
 )
 
@@ -39,7 +40,7 @@ type patch struct {
 // Compile reads and checks the settings' patches.
 func Compile(cfg *config.Config, findings *krm.Findings) *Set {
 	set := &Set{byPrefix: map[string][]int{}, findings: findings}
-	var parser yamltree.Parser
+	parser := reader{grammar: ref.Grammar{SecretsManager: cfg.SecretsManager.Enabled}}
 	for i, source := range cfg.PatchSources {
 		for _, p := range compile(cfg.Patches[i], &parser, source.Path, findings.On(source.Layer)) {
 			p.source = source.Layer

@@ -24,7 +24,7 @@ func Transform(ctx context.Context, list *resourcelist.List, names []string) Res
 	}
 	cfg := config.Load(config.FromFunctionConfig(list.Config, findings), config.Flags{}, environment(), findings)
 	m := newMerger(cfg, findings)
-	m.Host, m.Expanding = host, kindsOf(cfg, names...)
+	m.Host, m.InPlace, m.Expanding = host, true, kindsOf(cfg, names...)
 	result := expand(ctx, m, cfg, list.Items)
 	if result.Failed {
 		result.Objects = list.Items

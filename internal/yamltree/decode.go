@@ -84,7 +84,7 @@ func (d *decoder) decodeStruct(n *Node, v reflect.Value, path *field.Path) {
 			continue
 		}
 		message, meant := fields.explainUnknown(key.Value)
-		problem := Problem{Path: childPath(path, key.Value), Message: message}
+		problem := Problem{Path: ChildPath(path, key.Value), Message: message}
 		if meant != "" {
 			problem.Meant = path.Child(meant)
 		}

@@ -130,8 +130,8 @@ func cutPart(path string) (part, rest string) {
 	return path, ""
 }
 
-// childPath names a mapping's entry, in brackets if its key is not one word.
-func childPath(parent *field.Path, key string) *field.Path {
+// ChildPath names a mapping's entry, in brackets if its key is not one word.
+func ChildPath(parent *field.Path, key string) *field.Path {
 	if key == "" || strings.ContainsAny(key, "./[ ") {
 		return parent.Key(key)
 	}
@@ -143,7 +143,7 @@ func Scalars(n *Node, path *field.Path, visit func(path *field.Path, text string
 	switch n.Kind {
 	case yaml.MappingNode:
 		for key, value := range Pairs(n) {
-			Scalars(value, childPath(path, key.Value), visit)
+			Scalars(value, ChildPath(path, key.Value), visit)
 		}
 	case yaml.SequenceNode:
 		for i, item := range n.Content {

@@ -23,12 +23,12 @@ func hasRepeats(n *Node) bool {
 func appendRepeats(problems []Problem, n *Node, path *field.Path) []Problem {
 	for _, key := range repeats(n) {
 		problems = append(problems, Problem{
-			Path:    childPath(path, key.Value),
+			Path:    ChildPath(path, key.Value),
 			Message: "this key is repeated, and tools disagree on which one counts; keep one" + missingSeparatorHint(path),
 		})
 	}
 	for key, value := range Pairs(n) {
-		problems = appendRepeats(problems, value, childPath(path, key.Value))
+		problems = appendRepeats(problems, value, ChildPath(path, key.Value))
 	}
 	for i := 0; IsList(n) && i < len(n.Content); i++ {
 		problems = appendRepeats(problems, n.Content[i], path.Index(i))

@@ -7,6 +7,9 @@ type SSM struct {
 	// Allow, if it is set, lists the only prefixes under which parameters may be read, by
 	// whole segments. A prefix may hold variables, and {namespace} is the Secret's.
 	Allow []string `json:"allow,omitempty"`
+	// Plain lists the prefixes under which a ConfigMap's data may refer to parameters, and get
+	// their values in the clear. Only the types String and StringList qualify.
+	Plain []string `json:"plain,omitempty"`
 	// LabelSelector limits the Secrets whose aws-ssm annotations are read.
 	LabelSelector string `json:"labelSelector,omitempty"`
 	// ParametersFile is read in place of AWS.
@@ -39,6 +42,9 @@ type Sealing struct {
 	// Seed names the parameter whose value makes ciphertext stable. The value
 	// is a secret of at least 32 bytes.
 	Seed string `json:"seed,omitempty"`
+	// PlainSecrets says what becomes of a Secret that has values and names no parameter:
+	// allow, the default, seal or refuse.
+	PlainSecrets string `json:"plainSecrets,omitempty"`
 }
 
 // Limits confine the users of a shared renderer.

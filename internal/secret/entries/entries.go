@@ -5,12 +5,10 @@ import (
 	"encoding/base64"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/precast-krm/precast/api"
-	"github.com/precast-krm/precast/internal/config"
 	"github.com/precast-krm/precast/internal/krm"
 	"github.com/precast-krm/precast/internal/secret"
 	"github.com/precast-krm/precast/internal/secret/ref"
@@ -34,10 +32,10 @@ type Secret struct {
 	Open    bool
 	// Selected says that aws-ssm's annotations count here, and Annotated that they name a parameter.
 	Selected, Annotated bool
-	// NamesParameters says that it is annotated or holds a reference.
+	// NamesParameters says that it is annotated, holds a reference or takes its entries from one.
 	NamesParameters bool
-	// Sealed says that the output has a SealedSecret for it.
-	Sealed bool
+	// Sealed says that the output has a SealedSecret for it, and Exposed that the output shows its values.
+	Sealed, Exposed bool
 }
 
 // Entry is one key of a Secret.
@@ -53,39 +51,6 @@ type Entry struct {
 	Overridden bool
 }
 
-// Reader reads under one run's settings.
-type Reader struct{ selector labels.Selector }
-
-// NewReader takes a bad label selector to select everything. The ssm function reports it.
-func NewReader(cfg *config.Config) Reader {
-	selector, err := labels.Parse(cfg.SSM.LabelSelector)
-	if err != nil {
-		selector = labels.Everything()
-	}
-	return Reader{selector}
-}
-
-// Read reads a Secret or a SealedSecret. It returns nil for nil.
-func (r Reader) Read(o *krm.Object) *Secret {
-	if o == nil {
-		return nil
-	}
-	s := &Secret{Object: o, Entries: map[string]Entry{}}
-	if o.ID.GroupKind == SealedKind {
-		s.readSealed()
-		return s
-	}
-	s.Selected = r.selector.Matches(labels.Set(o.Labels))
-	s.Annotated = s.Selected && HasAnnotations(o.Annotations)
-	s.NamesParameters = s.Annotated
-	s.readWritten()
-	s.Sealed = s.NamesParameters && !yamltree.IsMapping(yamltree.Get(o.Tree(), "sops"))
-	if s.Sealed && s.Annotated {
-		s.addAnnotated()
-	}
-	return s
-}
-
 func (s *Secret) readSealed() {
 	s.Sealed = true
 	spec := yamltree.Get(s.Tree(), "spec")
@@ -96,7 +61,7 @@ func (s *Secret) readSealed() {
 	}
 }
 
-func (s *Secret) readWritten() {
+func (s *Secret) readWritten(grammar ref.Grammar) {
 	overrides := yamltree.TextMap(s.Tree(), "stringData")
 	for section, mapping := range yamltree.Pairs(s.Tree()) {
 		if !IsSection(section.Value) {
@@ -112,13 +77,15 @@ func (s *Secret) readWritten() {
 				text, e.NotBase64 = decode(text)
 				_, e.Overridden = overrides[e.Key]
 			}
-			s.add(e, text)
+			s.add(e, text, grammar)
 		}
 	}
 }
 
-func (s *Secret) add(e Entry, text string) {
-	refers := !IgnoresReferences(s.Object) && ref.HasReference(text)
+func (s *Secret) add(e Entry, text string, grammar ref.Grammar) {
+	// One that cannot be resolved counts too, so that it is reported and does not pass through.
+	refers := !IgnoresReferences(s.Object) &&
+		(grammar.HasReference(text) || grammar.HasReference(e.Key) || grammar.Disguised(text) != nil)
 	e.Text, e.Known = secret.New(text), !refers && !IsFilledInLater(text)
 	s.NamesParameters = s.NamesParameters || refers
 	s.Written = append(s.Written, e)

@@ -28,7 +28,7 @@ func HasAnnotations(annotations map[string]string) bool {
 func (s *Secret) addAnnotated() {
 	kind := cmp.Or(s.Annotations[AnnotationPrefix+TypeAnnotation], s.Annotations[LegacyAnnotationPrefix+TypeAnnotation],
 		String)
-	s.Open = kind != String && kind != SecureString
+	s.Open = s.Open || kind != String && kind != SecureString
 	if kind != Directory {
 		s.Entries[kind] = Entry{Key: kind}
 	}

@@ -6,87 +6,152 @@ import (
 	"fmt"
 	"maps"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/precast-krm/precast/internal/secret"
 	"github.com/precast-krm/precast/internal/secret/store"
-	"github.com/precast-krm/precast/internal/suggest"
 )
 
 // options are the checked options of one reference.
 type options map[string]string
 
-const closeHint = "if text follows the reference, end it with +"
+// checks holds the options that a store's references take. Those that are nil are checked with the name, or not at all.
+type checks map[string]func(value string) error
 
 var (
-	errBadEscape   = errors.New("a % is not followed by two hex digits; " + closeHint)
-	profilePattern = regexp.MustCompile(`^[\w.@/-]{1,128}$`)
+	// errMayRunOn ends the errors that text right after a reference would cause.
+	errMayRunOn  = errors.New("if text follows the reference, end it with +")
+	errBadEscape = fmt.Errorf("a %% is not followed by two hex digits; %w", errMayRunOn)
+
+	parameterChecks = withCommon(checks{
+		"label":     checkLabel,
+		"mode":      oneOf("mode", "singleparam"),
+		"recursive": oneOf("recursive", "true", "false"), // vals needs it to look below one level
+		"version":   checkVersion,
+	})
+	secretChecks = withCommon(checks{"version_id": nil, "version_stage": nil})
 )
 
-// optionChecks has every option. vals needs recursive to look below one level,
-// and here it changes nothing.
-var optionChecks = map[string]func(value string) error{
-	"decode":    oneOf("decode", "base64"),
-	"label":     checkLabel,
-	"mode":      oneOf("mode", "singleparam"),
-	"profile":   checkProfile,
-	"recursive": oneOf("recursive", "true", "false"),
-	"region":    store.CheckRegion,
-	"role_arn":  store.CheckRole,
-	"version":   checkVersion,
+func withCommon(own checks) checks {
+	maps.Copy(own, checks{
+		"decode":   oneOf("decode", "base64"),
+		"default":  nil,
+		"encode":   oneOf("encode", EncodeURL, EncodeJSON, EncodeBase64, EncodeIndent),
+		"optional": oneOf("optional", "true", "false"),
+		"profile":  store.CheckProfile,
+		"region":   store.CheckRegion,
+		"role_arn": store.CheckRole,
+	})
+	return own
 }
 
-func parseOptions(query string) (options, error) {
-	given := options{}
+func checksFor(isSecret bool) checks {
+	if isSecret {
+		return secretChecks
+	}
+	return parameterChecks
+}
+
+func (c checks) names() []string { return slices.Sorted(maps.Keys(c)) }
+
+func (g Grammar) parseOptions(query string, isSecret bool) (options, error) {
+	given, known := options{}, checksFor(isSecret)
 	for option := range strings.FieldsFuncSeq(query, func(r rune) bool { return r == '&' }) {
-		key, value, _ := strings.Cut(option, "=")
-		value, err := url.QueryUnescape(value)
-		switch {
-		case optionChecks[key] == nil:
-			return nil, unknownOption(key)
-		case given[key] != "":
-			return nil, fmt.Errorf("the option %s is repeated; keep one", key)
-		case err != nil:
-			return nil, errBadEscape
+		key, text, _ := strings.Cut(option, "=")
+		check, isKnown := known[key]
+		if !isKnown {
+			return nil, fmt.Errorf("an option is unknown; use %s, and %w", strings.Join(known.names(), ", "), errMayRunOn)
 		}
-		if err := optionChecks[key](value); err != nil {
+		if given.has(key) {
+			return nil, fmt.Errorf("the option %s is repeated; keep one", key)
+		}
+		value, err := g.optionValue(key, text)
+		if err == nil && check != nil {
+			err = check(value)
+		}
+		if err != nil {
 			return nil, err
 		}
 		given[key] = value
 	}
+	if given.has("default") && given["optional"] == "true" {
+		return nil, errors.New("it has both a default and optional=true; keep one")
+	}
 	return given, nil
 }
 
-// unknownOption does not quote the key, which may be literal text that the
-// reference ran into.
-func unknownOption(key string) error {
-	known := slices.Sorted(maps.Keys(optionChecks))
-	if nearest, ok := suggest.Nearest(key, known); ok {
-		return fmt.Errorf("an option is unknown; did you mean %s?", nearest)
-	}
-	return fmt.Errorf("an option is unknown; use %s, and %s", strings.Join(known, ", "), closeHint)
-}
-
-func (o options) request(text string) (store.Request, error) {
-	name, err := store.ParseName(text)
-	selector := cmp.Or(o["version"], o["label"])
+func (g Grammar) optionValue(key, text string) (string, error) {
+	value, err := url.QueryUnescape(text)
 	switch {
 	case err != nil:
-		return store.Request{}, fmt.Errorf("%w, and %s", err, closeHint)
-	case selector != "" && name.Selector() != "", o["version"] != "" && o["label"] != "":
-		return store.Request{}, errors.New("it has more than one version or label; keep one")
-	case o["region"] != "" && name.Region() != "" && o["region"] != name.Region():
-		return store.Request{}, errors.New("the option region differs from the ARN's region; remove the option")
+		return "", errBadEscape
+	case key == "region" || key == "role_arn":
+		return g.Variables.Expand(value)
+	case (key == "label" || strings.HasPrefix(key, "version")) && variablePattern.MatchString(value):
+		return "", errVariableVersion
 	}
-	access := store.Access{Region: o["region"], Profile: o["profile"], Role: o["role_arn"]}
-	return store.Request{Access: access, Name: name.At(cmp.Or(selector, name.Selector()))}, nil
+	return value, nil
+}
+
+func (o options) has(key string) bool {
+	_, given := o[key]
+	return given
+}
+
+// reference returns all of a reference but its name and field.
+func (o options) reference(text string) *Reference {
+	r := &Reference{Text: text, Base64: o.has("decode"), Encoding: o["encode"], Optional: o["optional"] == "true"}
+	if o.has("default") {
+		r.Default = new(secret.New(o["default"]))
+	}
+	r.Request.Access = store.Access{Region: o["region"], Profile: o["profile"], Role: o["role_arn"]}
+	return r
+}
+
+func (o options) parameterName(variables Variables, text string) (store.Name, error) {
+	name, err := variables.parse(text, func(text string) (store.Name, error) {
+		if !strings.HasPrefix(text, "/") && !strings.HasPrefix(text, "arn:") {
+			text = "/" + text
+		}
+		return mayRunOn(store.ParseName(text))
+	})
+	selector := cmp.Or(o["version"], o["label"])
+	if selector != "" && name.Selector() != "" || o.has("version") && o.has("label") {
+		return store.Name{}, errors.New("it has more than one version or label; keep one")
+	}
+	return name.At(cmp.Or(selector, name.Selector())), err
+}
+
+// secretName takes a leading slash as part of the name, as vals does, unless an ARN follows.
+func (o options) secretName(variables Variables, text string) (store.Name, error) {
+	name, err := variables.parse(text, func(text string) (store.Name, error) {
+		if strings.HasPrefix(text, "/arn:") {
+			text = text[1:]
+		}
+		return mayRunOn(store.ParseSecretName(text))
+	})
+	if err == nil && o.has("version_stage") {
+		name, err = name.AtStage(o["version_stage"])
+	}
+	if err == nil && o.has("version_id") {
+		name, err = name.AtVersionID(o["version_id"])
+	}
+	return name, err
+}
+
+func mayRunOn(name store.Name, err error) (store.Name, error) {
+	if err != nil {
+		err = fmt.Errorf("%w, and %w", err, errMayRunOn)
+	}
+	return name, err
 }
 
 func oneOf(key string, values ...string) func(string) error {
 	return func(value string) error {
 		if !slices.Contains(values, value) {
-			return fmt.Errorf("the option %s has an unknown value; use %s", key, strings.Join(values, " or "))
+			return fmt.Errorf("the option %s has an unknown value; use %s, and %w",
+				key, strings.Join(values, " or "), errMayRunOn)
 		}
 		return nil
 	}
@@ -94,7 +159,7 @@ func oneOf(key string, values ...string) func(string) error {
 
 func checkVersion(version string) error {
 	if !store.IsVersion(version) {
-		return errors.New("the version is not a number from 1; correct it, and " + closeHint)
+		return fmt.Errorf("the version is not a number from 1; correct it, and %w", errMayRunOn)
 	}
 	return nil
 }
@@ -102,13 +167,6 @@ func checkVersion(version string) error {
 func checkLabel(label string) error {
 	if !store.IsLabel(label) {
 		return errors.New("the label is not one that AWS allows; use letters, digits and _ . -, and no digit first")
-	}
-	return nil
-}
-
-func checkProfile(profile string) error {
-	if !profilePattern.MatchString(profile) {
-		return errors.New("the profile is not a profile's name; use letters, digits and _ . @ / -")
 	}
 	return nil
 }

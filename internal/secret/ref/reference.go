@@ -1,6 +1,7 @@
 package ref
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net/url"
@@ -11,16 +12,36 @@ import (
 	"github.com/precast-krm/precast/internal/secret/store"
 )
 
-// Reference names a parameter, and says how its value is to be taken.
+// Reference names a parameter or a secret, and says how its value is to be taken.
 type Reference struct {
-	// Text is the reference as it is written.
+	// Text is the reference as it is written, with its variables filled in and without the text of its default.
 	Text    string
 	Request store.Request
 	// Field is the path to one field of a JSON or YAML value, or empty.
 	Field string
 	// Base64 says that the value is to be decoded.
 	Base64 bool
+	// Encoding is the option encode, or empty.
+	Encoding string
+	// Default stands in for a missing parameter or field, or is nil. It is literal text, so it may be secret.
+	Default *secret.Value
+	// Optional says that the entry is left out if the parameter or field is missing.
+	Optional bool
+
+	// asField is the reference with mode=singleparam, if its fragment was taken for the rest of the name.
+	asField string
 }
+
+// The values of the option encode.
+const (
+	EncodeURL    = "url"
+	EncodeJSON   = "json"
+	EncodeBase64 = "base64"
+	EncodeIndent = "indent"
+)
+
+// HiddenDefault is what a reference's Text has in place of the option default.
+const HiddenDefault = "default=..."
 
 // Part is a piece of a text: a reference, or else a literal.
 type Part struct {
@@ -33,36 +54,29 @@ type Part struct {
 const ends = "+ \t\r\n\"'"
 
 var (
-	foreignPattern = regexp.MustCompile(`ref\+[a-z][a-z0-9]*://`)
 	schemePattern  = regexp.MustCompile(`^[a-z][a-z0-9]*://`)
-	mentionPattern = regexp.MustCompile(`ref\+awsssm:///?\w`)
+	defaultPattern = regexp.MustCompile(`([?&])default=[^&#+]*`)
 )
 
-// NamesParameter reports whether text holds a reference that goes on to a name.
-// Text that merely mentions the prefix does not.
-func NamesParameter(text string) bool { return mentionPattern.MatchString(text) }
-
-// ParseText cuts text into references and the literals between them.
-func ParseText(text string) ([]Part, error) {
+// Parse cuts text into references and the literals between them.
+func (g Grammar) Parse(text string) ([]Part, error) {
 	var parts []Part
 	for count := 1; text != ""; count++ {
-		literal, start, rest := cutAtReference(text)
-		if strings.Contains(literal, "ref+") && foreignPattern.MatchString(literal) {
-			return nil, errors.New("holds a reference to another of vals' backends, which would be sealed as mere text; " +
-				"resolve it first, or move the value to Parameter Store")
+		literal, rest := g.cutAtReference(text)
+		if err := OtherBackend(literal); err != nil {
+			return nil, err
 		}
 		if literal != "" {
 			parts = append(parts, Part{Literal: secret.New(literal)})
 		}
-		if start == "" {
+		if rest == "" {
 			break
 		}
-		reference, err := cutReference(start, rest)
+		reference, after, err := g.cutReference(rest)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", nthReference(count), err)
 		}
-		parts = append(parts, Part{Reference: reference})
-		text = text[len(literal)+len(reference.Text):]
+		parts, text = append(parts, Part{Reference: reference}), after
 	}
 	return parts, nil
 }
@@ -74,65 +88,99 @@ func nthReference(n int) string {
 	return fmt.Sprintf("bad reference (number %d in this entry)", n)
 }
 
-// cutAtReference cuts text around the scheme of its first reference.
-func cutAtReference(text string) (before, start, after string) {
-	if !HasReference(text) {
-		return text, "", ""
+func (g Grammar) cutAtReference(text string) (before, rest string) {
+	if !g.HasReference(text) {
+		return text, ""
 	}
-	at := startPattern.FindStringIndex(text)
-	return text[:at[0]], text[at[0]:at[1]], text[at[1]:]
+	at := g.signs().start.FindStringIndex(text)[0]
+	return text[:at], text[at:]
 }
 
-// cutReference parses the reference that begins with start and goes on in rest.
-func cutReference(start, rest string) (*Reference, error) {
-	rest, slashes := strings.CutPrefix(rest, "//")
-	if start += "//"; !slashes || !strings.HasSuffix(start, Prefix) {
+// cutReference parses the reference that text starts with.
+func (g Grammar) cutReference(text string) (reference *Reference, after string, err error) {
+	end, scheme := len(text), strings.Index(text, "+")+1
+	if length := strings.IndexAny(text[scheme:], ends); length >= 0 {
+		end = scheme + length
+	}
+	written := strings.TrimRight(text[:end], ",")
+	after, closed := strings.CutPrefix(text[len(written):], "+")
+	if closed && strings.HasSuffix(written, "ref") && schemePattern.MatchString(after) {
+		return nil, "", errors.New("another reference starts inside it; end the first with +, since they cannot be nested")
+	}
+	written = unescapeAmpersands(written)
+	if reference, err = g.parseReference(written); err != nil {
+		return nil, "", g.explain(written, err)
+	}
+	if closed {
+		reference.Text += "+"
+	}
+	return reference, after, nil
+}
+
+// unescapeAmpersands undoes what Go's JSON encoder, and so Helm's toJson and kubectl, does to the options.
+func unescapeAmpersands(text string) string { return strings.ReplaceAll(text, `\u0026`, "&") }
+
+// parseReference parses PREFIX NAME[?OPTIONS][#/PATH].
+func (g Grammar) parseReference(text string) (*Reference, error) {
+	body, isSSM := strings.CutPrefix(strings.TrimPrefix(text, "secret"), Prefix)
+	body, isSecret := strings.CutPrefix(body, SecretsPrefix)
+	if isSSM == isSecret || isSecret && !g.SecretsManager {
 		return nil, errors.New("the start is misspelt; write " + Prefix)
 	}
-	body := rest
-	if end := strings.IndexAny(rest, ends); end >= 0 {
-		body = rest[:end]
-	}
-	body = strings.TrimRight(body, ",")
-	text := start + body
-	if after, closed := strings.CutPrefix(rest[len(body):], "+"); closed {
-		if strings.HasSuffix(body, "ref") && schemePattern.MatchString(after) {
-			return nil, errors.New("another reference starts inside it; end the first with +, since they cannot be nested")
-		}
-		text += "+"
-	}
-	reference, err := parseBody(body)
-	if err != nil {
-		return nil, err
-	}
-	reference.Text = strings.Clone(text) // without the literals around it
-	return reference, nil
-}
-
-// parseBody parses NAME[?OPTIONS][#/PATH].
-func parseBody(body string) (*Reference, error) {
 	body, fragment, _ := strings.Cut(body, "#")
 	name, query, _ := strings.Cut(body, "?")
 	name, nameErr := url.PathUnescape(name)
-	fragment, fragmentErr := url.PathUnescape(strings.TrimPrefix(fragment, "/"))
-	if nameErr != nil || fragmentErr != nil {
+	path, pathErr := url.PathUnescape(strings.TrimPrefix(fragment, "/"))
+	given, err := g.parseOptions(query, isSecret)
+	switch {
+	case nameErr != nil || pathErr != nil:
 		return nil, errBadEscape
-	}
-	given, err := parseOptions(query)
-	if err != nil {
+	case err != nil:
 		return nil, err
+	case lateOptionsPattern.MatchString(text):
+		return nil, errors.New("the options go before the #; move them")
 	}
-	reference := &Reference{Base64: given["decode"] != ""}
-	if given["mode"] != "" {
-		reference.Field = fragment
-	} else if fragment != "" {
-		// vals reads the whole path for this. Asking for the one parameter gives
-		// the same value, in batches, and needs no access to its neighbours.
-		name = strings.TrimSuffix(name, "/") + "/" + fragment
+	r := given.reference(g.show(text))
+	if isSecret {
+		r.Field = path
+		r.Request.Name, err = given.secretName(g.Variables, name)
+	} else {
+		r.Request.Name, err = given.parameterName(g.Variables, r.placeFragment(name, path, given["mode"] != ""))
 	}
-	if !strings.HasPrefix(name, "/") && !strings.HasPrefix(name, "arn:") {
-		name = "/" + name
+	if region := r.Request.Name.Region(); region != "" && cmp.Or(r.Request.Region, region) != region {
+		return nil, errors.New("the option region differs from the ARN's region; remove the option")
 	}
-	reference.Request, err = given.request(name)
-	return reference, err
+	// AWS reports a missing version as it does a missing parameter, and the first is always a mistake.
+	r.Request.Optional = (r.Optional || r.Default != nil) && r.Request.Name.Selector() == ""
+	return r, err
+}
+
+// placeFragment returns the parameter's name. vals reads a whole path to find PREFIX#/PATH. Asking
+// for the one parameter gives the same value, in batches, and needs no access to its neighbours.
+func (r *Reference) placeFragment(name, path string, isField bool) string {
+	if isField || path == "" {
+		r.Field = path
+		return name
+	}
+	body, fragment, _ := strings.Cut(r.Text, "#")
+	r.asField = withOptions(body, "mode=singleparam") + "#" + fragment
+	return strings.TrimSuffix(name, "/") + "/" + path
+}
+
+func withOptions(body, options string) string {
+	if strings.Contains(body, "?") {
+		return body + "&" + options
+	}
+	return body + "?" + options
+}
+
+// show returns a reference's text as messages and diffs may print it.
+func (g Grammar) show(text string) string {
+	return variablePattern.ReplaceAllStringFunc(hideDefault(text), func(v string) string {
+		return cmp.Or(g.Variables[strings.Trim(v, "{}")], v)
+	})
+}
+
+func hideDefault(text string) string {
+	return defaultPattern.ReplaceAllString(text, "${1}"+HiddenDefault)
 }

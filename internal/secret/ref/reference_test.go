@@ -1,7 +1,9 @@
 package ref_test
 
 import (
+	"encoding/base64"
 	"fmt"
+	"net/url"
 	"regexp"
 	"strings"
 	"testing"
@@ -15,7 +17,16 @@ import (
 	"github.com/precast-krm/precast/internal/testing/paramstest"
 )
 
-const role = "arn:aws:iam::123456789012:role/team/reader"
+const (
+	role      = "arn:aws:iam::123456789012:role/team/reader"
+	secretARN = "arn:aws:secretsmanager:eu-west-1:123456789012:secret:app/db-AbCdEf"
+	versionID = "01234567-89ab-cdef-0123-456789abcdef"
+)
+
+var grammar = ref.Grammar{SecretsManager: true, Variables: ref.Variables{
+	"env": "prod", "team": "a/b", "region": "eu-west-1", "role": role, "v": "3", "pinned": "db:3",
+	"up": "../x", "dot": ".", "option": "a?region=us-east-1", "fragment": "a#/b", "escape": "%2e%2e", "empty": "",
+}.In("web")}
 
 // wellFormed maps a text to its parts, with each reference in angle brackets.
 var wellFormed = map[string]string{
@@ -41,6 +52,20 @@ var wellFormed = map[string]string{
 	"ref+awsssm://a?region=us-gov-west-1&profile=prod&role_arn=" + role + "&": "</a us-gov-west-1 prod " + role + ">",
 	"ref+awsssm://" + paramstest.ARNPrefix + "/app/db?version=2":              "<" + paramstest.ARNPrefix + "/app/db:2>",
 
+	"ref+awsssm://{env}/{namespace}/db:3":            "</prod/web/db:3>",
+	"ref+awsssm://x-{team}#/{env}":                   "</x-a/b/prod>",
+	"ref+awsssm://a?region={region}&role_arn={role}": "</a eu-west-1 " + role + ">",
+	`ref+awsssm://a?encode=url\u0026optional=true`:   "</a url optional>",
+	"ref+awsssm://a?default=":                        "</a default=>",
+	"ref+awsssm://a?default=x%20%26y&encode=json+z":  "</a json default=x &y>z",
+
+	"ref+awssecrets://app/db":                                    "<app/db>",
+	"ref+awssecrets:///{env}/db#/a/b":                            "</prod/db field=a/b>",
+	"ref+awssecrets://a%2Bb?version_stage=AWSPREVIOUS&profile=p": "<a+b?version_stage=AWSPREVIOUS p>",
+	"ref+awssecrets://a?version_id=" + versionID:                 "<a?version_id=" + versionID + ">",
+	"ref+awssecrets://" + secretARN + "?region=eu-west-1":        "<" + secretARN + " eu-west-1>",
+	"ref+awssecrets:///" + secretARN:                             "<" + secretARN + ">",
+
 	"postgres://ref+awsssm://user+:ref+awsssm://pass+@db/shop": "postgres://</user>:</pass>@db/shop",
 	"ref+awsssm://a+ref+awsssm://b++":                          "</a></b>+",
 	"ref+awsssm://a, ref+awsssm://b,":                          "</a>, </b>,",
@@ -48,6 +73,30 @@ var wellFormed = map[string]string{
 }
 
 var malformed = map[string]string{
+	"ref+awsssm://{stage}/db":                "unknown variable {stage} (known: dot, empty, env,",
+	"ref+awsssm://a/{up}":                    "has .. or a character",
+	"ref+awsssm://a/{dot}{dot}/b":            "empty, . or ..",
+	"ref+awsssm://{option}":                  "has .. or a character",
+	"ref+awsssm://{fragment}":                "has .. or a character",
+	"ref+awsssm://a/{escape}":                "has .. or a character",
+	"ref+awsssm://{empty}/a":                 "is empty",
+	"ref+awsssm://a?region={role}":           "not a region's name",
+	"ref+awsssm://a?profile={env}":           "not a profile's name",
+	"ref+awsssm://a:{v}":                     "takes no variable",
+	"ref+awsssm://a:1{v}":                    "takes no variable",
+	"ref+awsssm://{pinned}":                  "takes no variable",
+	"ref+awsssm://a?version={v}":             "takes no variable",
+	"ref+awsssm://a?label={env}":             "takes no variable",
+	"ref+awsssm://a?encode=hex":              "use url or json or base64 or indent",
+	"ref+awsssm://a?default=&default=":       "default is repeated",
+	"ref+awsssm://a?default=x&optional=true": "keep one",
+	"ref+awsssm://a?version_stage=x":         "an option is unknown",
+
+	"ref+awssecrets://a?version_stage={env}":              "takes no variable",
+	"ref+awssecrets://a?version_id=3":                     "the version ID is not",
+	"ref+awssecrets://a?label=x":                          "an option is unknown",
+	"ref+awssecrets://" + secretARN + "?region=us-east-1": "differs from the ARN's region",
+
 	"ref+awsssm://":                                                "the name is empty",
 	"ref+awsssm:/app/db":                                           "the start is misspelt",
 	"ref+awsssm//app/db":                                           "the start is misspelt",
@@ -55,7 +104,6 @@ var malformed = map[string]string{
 	"ref+awssm://app/db":                                           "the start is misspelt",
 	"ref+aws-ssm://app/db":                                         "the start is misspelt",
 	"ref+AWSSSM://app/db":                                          "the start is misspelt",
-	"ref+awsssm://app/db/":                                         "empty, . or ..",
 	"ref+awsssm://app//db":                                         "empty, . or ..",
 	"ref+awsssm://app/../db":                                       "empty, . or ..",
 	"ref+awsssm://app/%2e%2e/db":                                   "empty, . or ..",
@@ -63,9 +111,7 @@ var malformed = map[string]string{
 	"ref+awsssm://app/pass@db":                                     "a character that Parameter Store refuses",
 	"ref+awsssm://app/%zz":                                         "two hex digits",
 	"ref+awsssm://app/db:0":                                        "no version or label",
-	"ref+awsssm://app/db?verison=3":                                "did you mean version?",
-	"ref+awsssm://app/db?encode=base64":                            "did you mean decode?",
-	"ref+awsssm://app/db?sslmode=require":                          "an option is unknown; use decode, label",
+	"ref+awsssm://app/db?sslmode=require":                          "an option is unknown; use decode, default",
 	"ref+awsssm://app/db?version=":                                 "not a number from 1",
 	"ref+awsssm://app/db?version=03":                               "not a number from 1",
 	"ref+awsssm://app/db?label=3":                                  "the label is not one",
@@ -101,6 +147,13 @@ func describe(parts []ref.Part) string {
 		if r.Base64 {
 			words += " base64"
 		}
+		words += " " + r.Encoding
+		if r.Optional {
+			words += " optional"
+		}
+		if r.Default != nil {
+			words += " default=" + r.Default.Reveal()
+		}
 		text.WriteString("<" + strings.Join(strings.Fields(words), " ") + ">")
 	}
 	return text.String()
@@ -108,7 +161,7 @@ func describe(parts []ref.Part) string {
 
 func TestWellFormedReferences(t *testing.T) {
 	for text, want := range wellFormed {
-		parts, err := ref.ParseText(text)
+		parts, err := grammar.Parse(text)
 		require.NoError(t, err, text)
 		assert.Equal(t, want, describe(parts), text)
 	}
@@ -116,7 +169,7 @@ func TestWellFormedReferences(t *testing.T) {
 
 func TestMalformedReferences(t *testing.T) {
 	for text, want := range malformed {
-		_, err := ref.ParseText(text)
+		_, err := grammar.Parse(text)
 		assert.ErrorContains(t, err, want, text)
 	}
 }
@@ -139,35 +192,85 @@ func TestExtract(t *testing.T) {
 		{options: field, value: `{"a": {"b": [1]}}`, wantErr: "a list, a mapping"},
 		{options: field, value: "a:\n  b: !pass word", wantErr: "a YAML tag"},
 	} {
-		parts, err := ref.ParseText("ref+awsssm://p" + c.options)
+		parts, err := grammar.Parse("ref+awsssm://p" + c.options)
 		require.NoError(t, err)
-		got, err := parts[0].Reference.Extract(secret.New(c.value))
-		assert.Equal(t, c.want, got.Reveal(), c.value)
+		got, err := parts[0].Reference.Value(store.Result{Parameters: []store.Parameter{{Value: secret.New(c.value)}}})
 		if c.wantErr == "" {
 			require.NoError(t, err, c.value)
+			assert.Equal(t, c.want, got.Reveal(), c.value)
 		} else {
 			require.ErrorContains(t, err, c.wantErr, c.value)
 		}
 	}
 }
 
+// slips maps a mistake to the corrected form that its error must end with.
+var slips = map[string]string{
+	"ref+awssm://app/db":                            "ref+awsssm://app/db",
+	"secretref+aws-ssm:/app/db":                     "ref+awsssm://app/db",
+	"ref+awsssm//app/db":                            "ref+awsssm://app/db",
+	"ref+awssecretsmanager://db#/a":                 "ref+awssecrets://db#/a",
+	"ref+awsssm://app/db/":                          "ref+awsssm://app/db",
+	"ref+awsssm://${env}/db":                        "ref+awsssm://{env}/db",
+	"ref+awsssm://{{env}}/db":                       "ref+awsssm://{env}/db",
+	"ref+awsssm://a?verison=3":                      "ref+awsssm://a?version=3",
+	"ref+awsssm://a&version=3":                      "ref+awsssm://a?version=3",
+	"ref+awsssm://a?version=3?encode=url":           "ref+awsssm://a?version=3&encode=url",
+	"ref+awsssm://a?version=3&amp;encode=url":       "ref+awsssm://a?version=3&encode=url",
+	"ref+awsssm://a[?region=eu-west-1][#/b][+]":     "ref+awsssm://a?region=eu-west-1#/b",
+	"ref+awsssm://a#/b?mode=singleparam":            "ref+awsssm://a?mode=singleparam#/b",
+	"ref+awsssm://a?mode=singleparam#/b&encode=url": "ref+awsssm://a?mode=singleparam&encode=url#/b",
+	"ref+awssecrets://a#/b?encode=url":              "ref+awssecrets://a?encode=url#/b",
+	"ref+awssecrets://a?mode=singleparam#/b":        "ref+awssecrets://a#/b",
+	"ref+awsssm://a?defualt=hunter2":                "ref+awsssm://a?default=...",
+	"ref+awsssm://user:hunter2@host/db":             "ref+awsssm://user+",
+	"ref+awsssm://pass?encode=url@host/db":          "ref+awsssm://pass?encode=url+",
+	"[ref+awsssm://{env}/a]":                        "ref+awsssm://{env}/a+",
+}
+
+func TestASlipGetsItsCorrectedForm(t *testing.T) {
+	for text, want := range slips {
+		_, err := grammar.Parse(text)
+		assert.Regexp(t, " "+regexp.QuoteMeta(want)+"$", fmt.Sprint(err), text)
+	}
+}
+
+func TestADisguisedReferenceIsFoundAtAnyOffset(t *testing.T) {
+	for _, reference := range []string{"ref+awsssm://a", "ref+awssecrets://a"} {
+		for _, before := range []string{"", "a", "ab"} {
+			nested := base64.StdEncoding.EncodeToString([]byte(before + reference))
+			require.ErrorContains(t, grammar.Disguised("Basic "+nested), "encode=base64")
+		}
+		once := url.QueryEscape(reference)
+		for _, text := range []string{once, strings.ToLower(once), url.QueryEscape(once), url.PathEscape(reference)} {
+			require.ErrorContains(t, grammar.Disguised(text), "encode=url", text)
+		}
+		require.NoError(t, grammar.Disguised(reference))
+	}
+	assert.NoError(t, ref.Grammar{}.Disguised("ref%2Bawssecrets%3A%2F%2Fa"), "that is not ours unless it is enabled")
+}
+
 var (
 	safeName  = regexp.MustCompile(`^(arn:[a-z-]+:ssm:[a-z0-9-]+:\d{12}:parameter)?(/[\w.-]+){1,15}(:[\w.-]+)?$`)
 	safeLabel = regexp.MustCompile(`^[a-z0-9-]*$`)
+	// quotable is all that an error may repeat: a corrected reference, or the name of a variable.
+	quotable = regexp.MustCompile(`ref\+aws\w+://(?s:.*)$|variable \{[\w-]+\}`)
+	// rewritten is what a reference's Text does not keep as it was written.
+	rewritten = regexp.MustCompile(`\{|default=|\\u0026`)
 )
 
-func FuzzParseText(f *testing.F) {
-	for _, texts := range []map[string]string{wellFormed, malformed} {
+func FuzzParse(f *testing.F) {
+	for _, texts := range []map[string]string{wellFormed, malformed, slips} {
 		for text := range texts {
 			f.Add(text)
 		}
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		parts, err := ref.ParseText(text)
+		parts, err := grammar.Parse(text)
 		if err != nil {
 			// No message has these letters, so they could only be quoted.
-			_, err = ref.ParseText(strings.ReplaceAll(text, "d", "ZQ"))
-			assert.NotContains(t, fmt.Sprint(err), "ZQ")
+			_, err = grammar.Parse(strings.ReplaceAll(text, "d", "ZQ"))
+			assert.NotContains(t, quotable.ReplaceAllString(fmt.Sprint(err), ""), "ZQ")
 			return
 		}
 		var joined strings.Builder
@@ -175,32 +278,35 @@ func FuzzParseText(f *testing.F) {
 		for _, part := range parts {
 			if part.Reference == nil {
 				require.NotZero(t, part.Literal.Len())
-				require.False(t, ref.HasReference(part.Literal.Reveal()), "a reference would be sealed as text")
+				require.False(t, grammar.HasReference(part.Literal.Reveal()), "a reference would be sealed as text")
 				joined.WriteString(part.Literal.Reveal())
 				continue
 			}
 			references++
-			checkReference(t, part.Reference)
+			checkRequest(t, part.Reference.Request)
 			joined.WriteString(part.Reference.Text)
+			if !rewritten.MatchString(text) {
+				alone, err := grammar.Parse(part.Reference.Text)
+				require.NoError(t, err)
+				require.Equal(t, []ref.Part{part}, alone, "the text around it changes the reference")
+			}
 		}
-		require.Equal(t, text, joined.String(), "the parts do not add up")
-		require.Equal(t, ref.HasReference(text), references > 0)
+		require.True(t, text == joined.String() || rewritten.MatchString(text), "the parts do not add up")
+		require.Equal(t, grammar.HasReference(text), references > 0)
 	})
 }
 
-func checkReference(t *testing.T, r *ref.Reference) {
+func checkRequest(t *testing.T, request store.Request) {
 	t.Helper()
-	name := r.Request.Name
-	require.Regexp(t, safeName, name.String())
+	name, parse := request.Name, store.ParseName
+	if name.IsSecret() {
+		name, parse = name.Unversioned(), store.ParseSecretName
+	} else {
+		require.Regexp(t, safeName, name.String())
+	}
 	require.NotContains(t, name.Path()+"/", "/../")
-	require.Regexp(t, safeLabel, r.Request.Region)
-
-	reparsed, err := store.ParseName(name.String())
+	require.Regexp(t, safeLabel, request.Region)
+	reparsed, err := parse(name.String())
 	require.NoError(t, err)
 	require.Equal(t, name, reparsed, "the name that is checked is not the one that is sent")
-
-	alone, err := ref.ParseText(r.Text)
-	require.NoError(t, err)
-	require.Len(t, alone, 1)
-	require.Equal(t, r, alone[0].Reference, "the text around it changes the reference")
 }

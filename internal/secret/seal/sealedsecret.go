@@ -71,7 +71,7 @@ func New(plain *corev1.Secret, scope Scope) *SealedSecret {
 func templateMetadata(plain *corev1.Secret, scope Scope) Metadata {
 	labels, annotations := host.Inheritable(plain.Labels), map[string]string{}
 	delete(labels, trackingLabel)
-	maps.Copy(annotations, host.Inheritable(plain.Annotations))
+	maps.Copy(annotations, host.ForTemplate(plain.Annotations))
 	for _, wide := range wideScopes {
 		delete(annotations, wide.Annotation())
 	}
@@ -86,6 +86,11 @@ func nilIfEmpty(m map[string]string) map[string]string {
 		return nil
 	}
 	return m
+}
+
+// Rename gives s another name. Call it before [Sealer.Seal].
+func (s *SealedSecret) Rename(name string) {
+	s.Name, s.Annotations[api.SealedForAnnotation] = name, s.Scope().Target(s.Namespace, name)
 }
 
 // Scope returns the scope in which the controller will try to open s.

@@ -9,6 +9,7 @@ import (
 	"crypto/sha512"
 	"encoding/base64"
 	"encoding/binary"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"hash"
@@ -28,6 +29,12 @@ const MinSeedSize = 32
 // derivationTag versions the derivation that docs/security.md specifies. Any
 // change to it rewrites every user's ciphertext.
 const derivationTag = "precast.dev/seal/v1"
+
+// SuffixLength is the number of hex digits that [Sealer.Suffix] returns.
+const SuffixLength = 10
+
+// suffixTag versions the suffix. Any change to it renames Secrets, and so replaces pods.
+const suffixTag = "precast.dev/roll/v1"
 
 // Sealer seals for one controller key. It is safe for concurrent use.
 type Sealer struct {
@@ -75,6 +82,20 @@ func (s *Sealer) randomness(label, namespace, name, key, value string) io.Reader
 	}
 	mac := hmac.New(sha512.New, []byte(s.seed.Reveal()))
 	return bytes.NewReader(digest(mac, derivationTag, s.keyDER, label, namespace, name, key, value))
+}
+
+// Suffix returns text for a name that changes with the values and with nothing else, not even the
+// certificate. It returns "" without a seed, since anyone could then test guesses against it.
+func (s *Sealer) Suffix(namespace, name string, values map[string]secret.Value) string {
+	if s.seed.Len() == 0 {
+		return ""
+	}
+	fields := []string{suffixTag, namespace, name}
+	for _, key := range slices.Sorted(maps.Keys(values)) {
+		fields = append(fields, key, values[key].Reveal())
+	}
+	sum := digest(hmac.New(sha512.New, []byte(s.seed.Reveal())), fields...)
+	return hex.EncodeToString(sum)[:SuffixLength]
 }
 
 // Fingerprint returns the SHA-256 of tag, the public key and fields. It has no

@@ -1,0 +1,200 @@
+package ssm_test
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/precast-krm/precast/internal/onionkey"
+	"github.com/precast-krm/precast/internal/pipeline"
+	"github.com/precast-krm/precast/internal/testing/paramstest"
+)
+
+var documents = store{
+	"/json": `{"user": "` + marker +
+		`", "db-host": "db", "port": 5432, "tls": {"on": true, "ciphers": [1.10, "a"]}}`,
+	"/yaml":        "pin: 012\nnested: {db/host: x, empty: null}\n",
+	"/prod/web/db": marker,
+	"/dir/db/host": marker,
+	"/dir/api-key": "second",
+}
+
+func entriesFrom(reference, others, rest string) string {
+	return secretYAML(fmt.Sprintf("name: s, annotations: {precast.dev/entries-from: %q, %s}", reference, others), rest)
+}
+
+const envKeys = "precast.dev/directory-keys: env"
+
+func TestOptions(t *testing.T) {
+	type want = map[string]string
+	for _, c := range []struct {
+		input string
+		want  want
+	}{
+		{referring("ref+awsssm://{env}/{namespace}/db"), want{"k": marker}},
+		{annotated("/{env}/{namespace}/db", "String", "", ""), want{"String": marker}},
+		{annotated("/{env}/", "Directory", "", ""), want{"db": marker}},
+		{referring("ref+awsssm://gone?default=" + marker + "%20x"), want{"k": marker + " x"}},
+		{referring("ref+awsssm://gone?default="), want{"k": ""}},
+		{referring("ref+awsssm://gone?default=a/b&encode=url"), want{"k": "a%2Fb"}},
+		{referring("ref+awsssm://prod/web/db?default=unused"), want{"k": marker}},
+		{referring("ref+awsssm://json?mode=singleparam&default=d#/gone"), want{"k": "d"}},
+		{referring("a ref+awsssm://gone?optional=true ref+awsssm://json"), want{}},
+		{referring("ref+awsssm://json?mode=singleparam&optional=true#/gone"), want{}},
+		{referring("ref+awsssm://prod/web/db?optional=true"), want{"k": marker}},
+		{referring(`{"a":"ref+awsssm://json?mode=singleparam\u0026region=eu-west-1#/port"}`), want{"k": `{"a":"5432"}`}},
+		{annotated("/dir", "Directory", envKeys, ""), want{"DB_HOST": marker, "API_KEY": "second"}},
+		{
+			entriesFrom("ref+awsssm://json", "", "stringData: {user: placeholder, own: kept}"),
+			want{"user": marker, "db-host": "db", "port": "5432", "tls": `{"on":true,"ciphers":[1.10,"a"]}`, "own": "kept"},
+		},
+		{entriesFrom("ref+awsssm://yaml", envKeys, ""), want{"PIN": "012", "NESTED": `{"db/host":"x","empty":null}`}},
+		{entriesFrom("ref+awsssm://json?mode=singleparam#/tls", envKeys, ""), want{"ON": "true", "CIPHERS": `[1.10,"a"]`}},
+		{entriesFrom("ref+awsssm://gone?optional=true", "", ""), want{}},
+	} {
+		result := requireClean(t, renderUnder(t, "variables: {env: prod}", c.input, documents))
+		assert.Equal(t, c.want, entries(unseal(t, result, "s")), c.input)
+	}
+}
+
+func TestErrorsInOptions(t *testing.T) {
+	const from = "ref+awsssm://p"
+	for _, c := range []struct{ input, value, want string }{
+		{referring("ref+awsssm://{stage}/db"), "", "unknown variable {stage} (known: env, namespace)"},
+		{annotated("/p", "String", "aws-iam/role-arn: '{role}'", ""), "", "unknown variable {role}"},
+		{annotated("/p:{env}", "String", "", ""), "", "takes no variable"},
+		{referring("ref+awsssm://p#/a"), "", "pick a field of a parameter, write ref+awsssm://p?mode=singleparam#/a"},
+		{referring("ref+awsssm://p?version=9&default=" + marker), "", "another version"},
+		{referring("ref+awsssm://gone?label=live&optional=true"), "", "/gone"},
+		{referring("ref+awsssm://p?mode=singleparam&optional=true#/a"), marker, "not a JSON or YAML mapping"},
+		{referring("ref+awssm://p?default=" + marker), "", "write ref+awsssm://p?default=..."},
+		{referring("ref+awsssm://p?decode=base64&encode=json"), encoded(marker + "\xff"), "use encode=base64"},
+		{entriesFrom(from, "", ""), "{" + marker + "}", "key 1 of parameter /p has no value"},
+		{entriesFrom(from, "", ""), "a: b\n" + marker + " x: y", "key 2 of parameter /p cannot be a Secret's key"},
+		{entriesFrom(from, envKeys, ""), "a: b\n" + marker + "!: y", "key 2 of parameter /p cannot be a Secret's key"},
+		{entriesFrom(from, envKeys, ""), `{"a-b": 1, "a.b": "` + marker + `"}`, "keys 1 and 2 of parameter /p give"},
+		{entriesFrom(from, "", ""), "a: !" + marker + " b", "key 1 of parameter /p has no value, or a YAML tag"},
+		{entriesFrom(from, "", ""), marker, "is not a JSON or YAML mapping"},
+		{entriesFrom(from, "", "stringData: {a: '"+from+"'}"), "a: " + marker, "annotations yield this key too"},
+		{entriesFrom(from, "aws-ssm/aws-param-name: /p", ""), "String: " + marker, "yield the same key"},
+		{entriesFrom("/p", "", ""), "", "is not one whole reference"},
+		{entriesFrom(from+"?encode=url", "", ""), "", "remove that option"},
+	} {
+		assertOnlyError(t, renderUnder(t, "variables: {env: prod}", c.input, store{"/p": cmp.Or(c.value, marker)}), c.want)
+	}
+}
+
+func TestADefaultDoesNotHideADenial(t *testing.T) {
+	serve(t, shop).Refuse = func(call paramstest.Call) *paramstest.Error {
+		if slices.Contains(call.Names, "/key") {
+			return paramstest.Denied
+		}
+		return nil
+	}
+	assertOnlyError(t, renderFromAWS(t, referring("ref+awsssm://key?default=x")), "access is denied")
+	assertOnlyError(t, renderFromAWS(t, referring("ref+awsssm://list?version=2&default=x")), "/list")
+	result := requireClean(t, renderFromAWS(t, referring("ref+awsssm://gone?default=x")))
+	assert.Equal(t, "x", entries(unseal(t, result, "s"))["k"])
+}
+
+func TestVariablesInARoleAndUnderLimits(t *testing.T) {
+	server := share(t, usualLimits)
+	const settings = "variables: {account: '123456789012', other: shop}"
+	role := "aws-iam/role-arn: 'arn:aws:iam::{account}:role/{namespace}'"
+	requireClean(t, renderWith(t, pipeline.Options{}, annotated("/apps/{namespace}/key", "String", role, ""), settings))
+	assert.True(t, slices.ContainsFunc(server.Calls(), func(c paramstest.Call) bool { return c.Role == roleARN+"web" }))
+	for _, input := range []string{
+		referring("ref+awsssm://apps/{other}/key?optional=true"), entriesFrom("ref+awsssm://apps/{other}/key", "", ""),
+	} {
+		assertOnlyError(t, renderWith(t, pipeline.Options{}, input, settings), "limits do not allow /apps/shop/key")
+	}
+}
+
+func TestNewOptionsOffline(t *testing.T) {
+	for _, source := range []string{
+		referring("ref+awsssm://json?encode=base64"), referring("ref+awsssm://gone?optional=true"),
+		entriesFrom("ref+awsssm://json", envKeys, ""), entriesFrom("ref+awsssm://gone?optional=true", "", ""),
+	} {
+		online := requireClean(t, render(t, source, documents)).Output
+		assert.Equal(t, online, requireClean(t, renderOffline(t, source, online)).Output)
+		changed := regexp.MustCompile(`\?[\w=]+|`+envKeys).ReplaceAllString(source, "")
+		assertOnlyError(t, renderOffline(t, changed, online), "is not what its SealedSecret")
+	}
+	source := referring("ref+awsssm://gone?default=x")
+	assertOnlyError(t, renderOffline(t, source, render(t, source, shop).Output), "store the default as a parameter")
+}
+
+func TestTheSourceHashLeavesOutADefault(t *testing.T) {
+	hash := func(text string) string {
+		result := render(t, referring("ref+awsssm://gone?default="+text), shop)
+		return sealed(t, result, "s").Annotations["precast.dev/source-hash"]
+	}
+	assert.Equal(t, hash("a"), hash("b"))
+}
+
+func TestADiffShowsVariablesFilledInAndHidesADefault(t *testing.T) {
+	input := entriesFrom("ref+awsssm://{env}/all", envKeys, "stringData: {k: 'ref+awsssm://{env}?default="+marker+"'}")
+	assert.Equal(t, map[string]string{
+		"k":  "ref+awsssm://prod?default=(hidden value)",
+		"**": "ref+awsssm://prod/all (an entry for each key, named for the environment)",
+	}, sealed(t, requireClean(t, describe(t, "variables: {env: prod}", input)), "s").Spec.EncryptedData)
+}
+
+func TestOneParameterAtTwoVersions(t *testing.T) {
+	serve(t, shop).Put("/key", "second")
+	pinned := func(name, at string) string {
+		return secretYAML("name: "+name, "stringData: {k: 'ref+awsssm://"+at+"'}")
+	}
+	requireClean(t, renderFromAWS(t, pinned("a", "key:1")+pinned("b", "key?version=1")+pinned("c", "key")))
+	assertOnlyNote(t, renderFromAWS(t, pinned("a", "key:1")+pinned("b", "key?version=2")),
+		"this pins parameter /key to version 2, and Secret web/a (see input.yaml:2) to version 1")
+}
+
+func TestThreeHundredSecretsTakeElevenCalls(t *testing.T) {
+	parameters := store{}
+	var input strings.Builder
+	for i := range 300 {
+		parameters[fmt.Sprint("/prod/p", i%95)] = marker
+		options := []string{"", "?encode=url", "?optional=true", "?default=x"}[i%4]
+		fmt.Fprint(&input, secretYAML(fmt.Sprint("name: s", i),
+			fmt.Sprintf("stringData: {k: 'ref+awsssm://{env}/p%d%s'}", i%95, options)))
+	}
+	server := serve(t, parameters)
+	requireClean(t, renderWith(t, pipeline.Options{}, input.String(), sealing+"variables: {env: prod}"))
+	assert.LessOrEqual(t, countAdmitted(server.Calls()), 11)
+}
+
+func TestAFetchedOnionKeyIsHeldToItsPin(t *testing.T) {
+	key, other := onionkey.Generate(), onionkey.Generate()
+	pin := "precast.dev/onion-address: " + string(key.Address())
+	source := func(annotations, options string) string {
+		return secretYAML("name: site-tor-secret, annotations: {"+annotations+"}",
+			"stringData: {privateKeyFile: 'ref+awsssm://p"+options+"'}")
+	}
+	service := `---
+apiVersion: tor.k8s.torproject.org/v1alpha2
+kind: OnionService
+metadata: {name: site, annotations: {` + pin + `}}
+spec: {rules: [{port: {number: 80}, backend: {service: {name: web, port: {number: 80}}}}]}
+---
+{apiVersion: v1, kind: Service, metadata: {name: web}, spec: {ports: [{port: 80}]}}
+`
+	const decode = "?decode=base64"
+	for _, input := range []string{source(pin, decode), source("", decode) + service, source(pin, decode) + service} {
+		requireClean(t, render(t, input, store{"/p": encoded(string(key.File()))}))
+		result := render(t, input, store{"/p": encoded(string(other.File()))})
+		assertOnlyError(t, result, "is not the key of the pinned address "+string(key.Address()))
+		assertNoLeak(t, result.Messages, string(other.File()[32:]), string(other.Address()))
+	}
+	directory := secretYAML("name: site-tor-secret, annotations: "+
+		"{aws-ssm/aws-param-name: /dir, aws-ssm/aws-param-type: Directory}", "")
+	stored := store{"/p": encoded(string(key.File())), "/dir/privateKeyFile": encoded(string(key.File()))}
+	for _, input := range []string{source(pin, ""), directory + service} {
+		assertOnlyError(t, render(t, input, stored), "needs a reference with decode=base64")
+	}
+}

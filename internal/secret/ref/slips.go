@@ -1,0 +1,98 @@
+package ref
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/precast-krm/precast/internal/suggest"
+)
+
+// slip is a common mistake in a reference. correct returns the text as it is if the mistake is not in it.
+type slip struct {
+	what    string
+	correct func(text string) string
+}
+
+var (
+	optionNames        = strings.Join(append(parameterChecks.names(), secretChecks.names()...), "|")
+	lateOptionsPattern = regexp.MustCompile(`^([^#]*)(#.*?)[?&]((?:` + optionNames + `)=.*)$`)
+	optionKeyPattern   = regexp.MustCompile(`[?&][\w-]+=`)
+	bracketPattern     = regexp.MustCompile(`\[([?#&]|$)`)
+)
+
+// slips are corrected in this order.
+var slips = []slip{
+	{"the start is misspelt", replacing(`^(?:secret)?ref\+(?i:`+ssmScheme+`)(?::/{0,2}|//?)`, Prefix)},
+	{"the start is misspelt", replacing(`^(?:secret)?ref\+(?i:`+secretsScheme+`)(?::/{0,2}|//?)`, SecretsPrefix)},
+	{"square brackets mark the optional parts of the grammar, and are not to be typed", removeBrackets},
+	{"a variable has one pair of braces and no $", replacing(`\$(\{\w+\})|\{(\{\w+\})\}`, "$1$2")},
+	{"the options go before the #", moveOptions},
+	{"an & is escaped for HTML", replacing(`&amp;`, "&")},
+	{"the first option follows a ?", replacing(`^([^?]*?)[&;]((?:`+optionNames+`)=)`, "$1?$2")},
+	{"options are joined by &", replacing(`(=[^?#,;]*)[?,;]((?:`+optionNames+`)=)`, "$1&$2")},
+	{"a field of a secret needs no mode", replacing(`^(ref\+awssecrets:[^?]*)\?mode=singleparam(#|$)`, "$1$2")},
+	{"an option is misspelt", respellOptions},
+	{"a name does not end in a slash", replacing(`^([^?#]*\w)/(\?[^#]*)?$`, "$1$2")},
+}
+
+// explain returns an error with the corrected reference if it can find one, and otherwise err.
+func (g Grammar) explain(text string, err error) error {
+	var found []string
+	corrected := strings.TrimPrefix(text, "secret")
+	for _, slip := range slips {
+		if next := slip.correct(corrected); next != corrected {
+			found, corrected = append(found, slip.what), next
+		}
+	}
+	if _, stillWrong := g.parseReference(corrected); stillWrong == nil {
+		return fmt.Errorf("%s; write %s", strings.Join(found, ", and "), hideDefault(corrected))
+	}
+	if closed := g.closeEarly(text); closed != "" && errors.Is(err, errMayRunOn) {
+		return fmt.Errorf("%w, as in %s", err, hideDefault(closed))
+	}
+	return cmp.Or(g.Disguised(text), err)
+}
+
+// closeEarly returns the shortest start of text that is a reference and that punctuation follows, with a +, or "".
+func (g Grammar) closeEarly(text string) string {
+	const longest = 2048
+	for i, c := range text[:min(len(text), longest)] {
+		if strings.ContainsRune(`@:;,)]}<\`, c) && !strings.HasSuffix(text[:i], "/arn") {
+			if _, err := g.parseReference(text[:i]); err == nil {
+				return text[:i] + "+"
+			}
+		}
+	}
+	return ""
+}
+
+func replacing(pattern, replacement string) func(string) string {
+	return func(text string) string { return regexp.MustCompile(pattern).ReplaceAllString(text, replacement) }
+}
+
+func removeBrackets(text string) string {
+	if !bracketPattern.MatchString(text) {
+		return text
+	}
+	return strings.NewReplacer("[", "", "]", "").Replace(text)
+}
+
+func moveOptions(text string) string {
+	if match := lateOptionsPattern.FindStringSubmatch(text); match != nil {
+		return withOptions(match[1], match[3]) + match[2]
+	}
+	return text
+}
+
+func respellOptions(text string) string {
+	known := checksFor(strings.HasPrefix(text, SecretsPrefix)).names()
+	return optionKeyPattern.ReplaceAllStringFunc(text, func(option string) string {
+		if nearest, ok := suggest.Nearest(strings.Trim(option, "?&="), known); ok {
+			return option[:1] + nearest + "="
+		}
+		return option
+	})
+}
