@@ -121,7 +121,7 @@ spec:
   authorizedClients: [{name: a}, {name: b}, {name: c, key: laptop}]
   masterOnionAddress: %s
   extraConfig: %q
-  template: {spec: {securityContext: {runAsUser: 1001, runAsGroup: 1002}}}
+  template: {spec: {securityContext: {runAsUser: 1001, runAsGroup: 1002}, hostAliases: [{ip: 127.0.0.1, hostnames: [web]}]}}
 `, master, torOffline+"Log info stdout\n")}.MustRun(t)
 
 	for _, image := range []torImage{debianImage(), busyboxImage()} {
@@ -139,6 +139,7 @@ spec:
 
 func TestOnionScriptsPassShellcheck(t *testing.T) {
 	t.Parallel()
-	r := harness.Command{Args: []string{"shellcheck", harness.RepoPath("functions/onion/start.sh"), harness.RepoPath("e2e/tornet")}}.Run(t)
+	r := harness.Command{Args: []string{"shellcheck", harness.RepoPath("functions/onion/start.sh"),
+		harness.RepoPath("functions/onion/backends.sh"), harness.RepoPath("e2e/tornet")}}.Run(t)
 	assert.Zero(t, r.ExitCode, r.Stdout)
 }

@@ -73,6 +73,7 @@ metadata: {name: site, namespace: web}
 spec:
   rules: [{port: {number: 80}, backend: {service: {name: web, port: {name: http}}}}]
   extraConfig: %s
+  template: {spec: {hostAliases: [{ip: 127.0.0.1, hostnames: [web]}]}}
 `, s.port, extraConfig)
 	if len(clients) > 0 {
 		input += "  authorizedClients: [{name: " + strings.Join(clients, "}, {name: ") + "}]\n"

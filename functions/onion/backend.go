@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
@@ -21,6 +22,8 @@ type backend struct {
 	// namespace is empty for the OnionService's own.
 	namespace string
 	port      int32
+	// external says that the input shows the Service to be an ExternalName.
+	external bool
 }
 
 // String returns the backend as api.BackendsAnnotation lists it.
@@ -28,17 +31,46 @@ func (b backend) String() string {
 	return fmt.Sprintf("%s:%d", strings.TrimSuffix(b.name+"."+b.namespace, "."), b.port)
 }
 
-// target returns the backend as tor resolves it.
-func (b backend) target() string {
-	host := b.name
-	if b.namespace != "" {
-		// Without ".svc", a missing Service in the namespace "dev" would be sought under that top-level domain.
-		host += "." + b.namespace + ".svc"
-	} else if host == "unix" {
-		// To tor, "unix:80" is a socket. DNS ignores letter case.
-		host = "UNIX"
+// host returns the backend's name in the torrc. backends.sh puts its address there.
+func (b backend) host() string {
+	switch {
+	case b.namespace != "":
+		return b.name + "." + b.namespace + ".svc"
+	case b.name == "unix":
+		return "UNIX" // to tor, "unix:80" is a socket, and DNS ignores letter case
 	}
-	return fmt.Sprintf("%s:%d", host, b.port)
+	return b.name
+}
+
+// backendsAnnotation returns the value of api.BackendsAnnotation.
+func (s *service) backendsAnnotation() string {
+	names := make([]string, len(s.backends))
+	for i, b := range s.backends {
+		names[i] = b.String()
+	}
+	return strings.Join(names, ",")
+}
+
+// backendsFile lists the hosts that backends.sh looks up. One that the template
+// gives an address in hostAliases is left to tor, which finds it in /etc/hosts.
+func (s *service) backendsFile() string {
+	var file strings.Builder
+	done := sets.New[string]()
+	for _, alias := range s.Spec.Template.Spec.HostAliases {
+		done.Insert(alias.Hostnames...)
+	}
+	for _, b := range s.backends {
+		if done.Has(b.host()) {
+			continue
+		}
+		done.Insert(b.host())
+		if b.external {
+			fmt.Fprintln(&file, b.host(), corev1.ServiceTypeExternalName)
+		} else {
+			fmt.Fprintln(&file, b.host())
+		}
+	}
+	return file.String()
 }
 
 func (s *service) readBackend(in *input, spec v1alpha2.Backend, path *field.Path) backend {
@@ -68,11 +100,12 @@ func (s *service) checkBackend(spec *v1alpha2.ServiceBackend, path *field.Path) 
 func (s *service) resolveBackend(in *input, spec *v1alpha2.ServiceBackend, path *field.Path) backend {
 	id := krm.ID{Namespace: cmp.Or(spec.Namespace, s.Namespace), Name: spec.Name}
 	id.Kind = "Service"
-	port := spec.Port.Number
+	port, external := spec.Port.Number, false
 	switch found := in.index.Resolve(s.parent, id); {
 	case found != nil:
 		id = found.ID
 		port = s.resolvePort(id, in.serviceSpec(found), spec.Port, path)
+		external = in.serviceSpec(found).Type == corev1.ServiceTypeExternalName
 	case port == 0:
 		s.report.Errorf(path.Child("port", "name"), "%s is not in the input, so its port %q cannot be looked up; "+
 			"add the Service, or give the port's number", id, spec.Port.Name)
@@ -82,19 +115,19 @@ func (s *service) resolveBackend(in *input, spec *v1alpha2.ServiceBackend, path 
 	if id.Namespace == s.Namespace {
 		id.Namespace = ""
 	}
-	return backend{name: id.Name, namespace: id.Namespace, port: port}
+	return backend{name: id.Name, namespace: id.Namespace, port: port, external: external}
 }
 
 // resolvePort returns the number of the Service's TCP port. A number outranks a name.
 func (s *service) resolvePort(id krm.ID, spec *corev1.ServiceSpec, wanted v1alpha2.Port, path *field.Path) int32 {
-	const resolvedOnce = "%s is %s, and tor resolves it only when it starts, so it will go on using an old address; " +
+	const unstable = "%s is %s, so tor will use one of its addresses, and restart when that one goes; " +
 		"use a Service with a cluster IP"
 	headless := spec.ClusterIP == corev1.ClusterIPNone || slices.Contains(spec.ClusterIPs, corev1.ClusterIPNone)
 	external := spec.Type == corev1.ServiceTypeExternalName
 	if headless {
-		s.report.Warnf(path.Child("name"), resolvedOnce, id, "headless")
+		s.report.Warnf(path.Child("name"), unstable, id, "headless")
 	} else if external {
-		s.report.Warnf(path.Child("name"), resolvedOnce, id, "an ExternalName")
+		s.report.Warnf(path.Child("name"), unstable, id, "an ExternalName")
 	}
 	for _, port := range spec.Ports {
 		if isTCP(port) && (port.Port == wanted.Number || wanted.Number == 0 && port.Name == wanted.Name) {

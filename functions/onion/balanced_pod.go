@@ -45,13 +45,13 @@ func (b *balanced) describePod(cfg *config.Config) *torpod.Pod {
 		Name: b.Name, Namespace: b.Namespace, Resource: "onionbalancedservices",
 		Template:     corev1.PodTemplateSpec{ObjectMeta: template.Metadata, Spec: template.Spec},
 		TemplatePath: balancerPath, OptionsPath: frontConfigPath,
-		Containers: []torpod.Container{tor, b.balancerContainer(cfg)},
-		Files: map[string]string{
-			"torrc": b.torrc(), clientScriptEntry: clientScript,
-			"config.yaml": b.balancerConfig(), frontScriptEntry: frontScript,
-		},
+		Containers:     []torpod.Container{tor, b.balancerContainer(cfg)},
 		ServiceMonitor: b.Spec.ServiceMonitor,
 		Annotations:    map[string]string{api.OnionAddressAnnotation: string(b.front.address)},
+	}
+	pod.Files = map[string]string{
+		"torrc": b.torrc(pod), clientScriptEntry: clientScript,
+		"config.yaml": b.balancerConfig(), frontScriptEntry: frontScript,
 	}
 	if len(b.backends) > 0 {
 		pod.Ports = b.backends[0].pod.Ports
@@ -79,10 +79,10 @@ func (b *balanced) balancerContainer(cfg *config.Config) torpod.Container {
 }
 
 // torrc puts the control socket in the data directory, which only tor's user can enter.
-func (b *balanced) torrc() string {
+func (b *balanced) torrc(pod *torpod.Pod) string {
 	defaults := []string{"SocksPort 0", "MetricsPort 0.0.0.0:9035", "MetricsPortPolicy accept 0.0.0.0/0"}
 	lines := []string{"ControlSocket " + torpod.DataDir + "/data/control", "CookieAuthentication 1"}
-	return torpod.Torrc(defaults, lines, b.Spec.BalancerTemplate.ExtraConfig)
+	return pod.Torrc(defaults, lines, b.Spec.BalancerTemplate.ExtraConfig)
 }
 
 // balancerConfig is Onionbalance's config.yaml. front.py puts the key on standard input once it has checked it.

@@ -49,6 +49,13 @@ func (s *service) isPrivate() bool {
 	return value == "true"
 }
 
+func (s *service) adviseToMarkPrivate() {
+	if _, stated := s.Annotations[api.PrivateAnnotation]; len(s.clients) > 0 && !stated {
+		s.report.Notef(clientsPath, `an edit or a patch that loses this list would make the service public; `+
+			`set the annotation %s: "true" to make that an error`, api.PrivateAnnotation)
+	}
+}
+
 // readClient returns the reference under its Secret's final name. A Secret that
 // is not in the input is left to the start script.
 func (s *service) readClient(in *input, client v1alpha2.SecretReference, path *field.Path) v1alpha2.SecretReference {
@@ -64,12 +71,16 @@ func (s *service) readClient(in *input, client v1alpha2.SecretReference, path *f
 	if found == nil {
 		return client
 	}
-	// A fetched entry may yet outrank one that is written out.
-	if key := s.firstEntry(found, clientEntries(client), path); key.Known && !found.Open {
+	key := s.firstEntry(found, clientEntries(client), path)
+	// Skip the check if a parameter could override this entry.
+	if key.Known && !found.Open {
 		if err := onionkey.CheckClient([]byte(key.Text.Reveal())); err != nil {
 			s.report.Errorf(path, "the entry %s of %s%s %v; it must hold the client's public key",
 				key.Key, found.ID, found.SeeLocation(), err)
 		}
+	}
+	if isImmutable(found) {
+		s.followImmutable(found, key, path)
 	}
 	return v1alpha2.SecretReference{Name: found.ID.Name, Key: client.Key}
 }

@@ -1,6 +1,7 @@
 package onion_test
 
 import (
+	"regexp"
 	"strconv"
 	"strings"
 	"testing"
@@ -43,7 +44,8 @@ func TestRefusedExtraConfig(t *testing.T) {
 		"User tor":                                       "set runAsUser",
 		"Log\x00":                                        "control character",
 	} {
-		t.Run(message, func(t *testing.T) { assertOnly(t, render(t, site(pin, oneRule, extraConfig(text))), "error", message) })
+		t.Run(message,
+			func(t *testing.T) { assertOnly(t, render(t, site(pin, oneRule, extraConfig(text))), "error", message) })
 	}
 }
 
@@ -59,15 +61,34 @@ func TestTorrcMustFitAConfigMap(t *testing.T) {
 
 func TestEveryChangeToTorRollsThePod(t *testing.T) {
 	before := deploymentOf(t, renderSpec(t)).Spec.Template
-	for _, spec := range []string{extraConfig("HiddenServiceMaxStreams 1"), listsAlice, "masterOnionAddress: " + string(otherKey.Address())} {
-		assert.NotEqual(t, before, deploymentOf(t, renderSpec(t, spec)).Spec.Template, spec)
+	for _, spec := range []string{extraConfig("HiddenServiceMaxStreams 1"), listsAlice,
+		"masterOnionAddress: " + string(otherKey.Address())} {
+		assert.NotEqual(t, before, deploymentOf(t, render(t, site(pin, oneRule, spec))).Spec.Template, spec)
 	}
 	assert.Equal(t, before, deploymentOf(t, renderSpec(t, "serviceMonitor: true")).Spec.Template)
 }
 
-func TestScriptHoldsNothingThatFluxWouldSubstitute(t *testing.T) {
-	script := configOf(t, renderSpec(t))["start.sh"]
-	assert.Contains(t, script, "exec ")
-	assert.NotContains(t, script, "${")
-	assert.NotContains(t, script, "$$")
+func TestScriptsHoldNothingThatFluxWouldSubstitute(t *testing.T) {
+	for name, last := range map[string]string{"start.sh": "exec ", "backends.sh": "esac"} {
+		script := configOf(t, renderSpec(t))[name]
+		assert.Contains(t, script, last)
+		assert.NotContains(t, script, "${")
+		assert.NotContains(t, script, "$$")
+	}
+}
+
+func TestQueuesGetHalfOfTheMemoryLimit(t *testing.T) {
+	limit := func(memory string) string { return "resources: {limits: {memory: " + memory + "}}" }
+	for spec, want := range map[string][]string{
+		"version: 3":                                {"MaxMemInQueues 256 MB"},
+		"template: {" + limit("1Gi") + "}":          {"MaxMemInQueues 512 MB"},
+		"template: {" + limit("1Ti") + "}":          {"MaxMemInQueues 8192 MB"},
+		torTemplate(limit("200M")):                  {"MaxMemInQueues 95 MB"},
+		podTemplate(limit("2Gi")):                   {"MaxMemInQueues 1024 MB"},
+		"template: {resources: {limits: {cpu: 1}}}": nil,
+		extraConfig("maxmeminqueues 1 GB"):          {"maxmeminqueues 1 GB"},
+	} {
+		torrc := configOf(t, renderSpec(t, spec))["torrc"]
+		assert.Equal(t, want, regexp.MustCompile(`(?i)MaxMemInQueues.*`).FindAllString(torrc, -1), spec)
+	}
 }

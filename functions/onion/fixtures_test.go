@@ -40,7 +40,8 @@ func site(annotations string, spec ...string) string {
 }
 
 func secret(name, annotations, body string) string {
-	return fmt.Sprintf("apiVersion: v1\nkind: Secret\nmetadata: {name: %s, namespace: web, annotations: {%s}}\n%s\n", name, annotations, body)
+	return fmt.Sprintf("apiVersion: v1\nkind: Secret\nmetadata: {name: %s, namespace: web, annotations: {%s}}\n%s\n", name,
+		annotations, body)
 }
 
 func sealedSecret(name, annotations, spec string) string {

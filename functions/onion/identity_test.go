@@ -28,15 +28,19 @@ func assertPinned(t *testing.T, result rendertest.Result) {
 func TestWhatPinsTheAddress(t *testing.T) {
 	unpinned := site("", oneRule)
 	for name, objects := range map[string][]string{
-		"the service":            {site(pin, oneRule)},
-		"a plain key":            {unpinned, secret(keyName, "", keyData)},
-		"all three, agreeing":    {site(pin, oneRule), secret(keyName, pin, keyData)},
-		"a SealedSecret":         {unpinned, sealedSecret(keyName, pin, sealedKey)},
-		"kubeseal's template":    {unpinned, sealedSecret(keyName, "", sealedKey+", template: {metadata: {annotations: {"+pin+"}}}")},
-		"a SOPS Secret":          {unpinned, secret(keyName, pin, `data: {privateKeyFile: "ENC[AES256_GCM,data:AA==,type:str]"}`+"\nsops: {}")},
-		"a Secret for Flux":      {unpinned, secret(keyName, pin, `data: {privateKeyFile: "${KEY}"}`)},
-		"not an encrypted pin":   {site(pin, oneRule), secret(keyName, `precast.dev/onion-address: "ENC[x]"`, `data: {privateKeyFile: "ENC[x]"}`)},
-		"not a key kept at home": {unpinned, secret(keyName, otherPin+`, config.kubernetes.io/local-config: "true"`, keyData), sealedSecret(keyName, pin, sealedKey)},
+		"the service":         {site(pin, oneRule)},
+		"a plain key":         {unpinned, secret(keyName, "", keyData)},
+		"all three, agreeing": {site(pin, oneRule), secret(keyName, pin, keyData)},
+		"a SealedSecret":      {unpinned, sealedSecret(keyName, pin, sealedKey)},
+		"kubeseal's template": {unpinned,
+			sealedSecret(keyName, "", sealedKey+", template: {metadata: {annotations: {"+pin+"}}}")},
+		"a SOPS Secret": {unpinned,
+			secret(keyName, pin, `data: {privateKeyFile: "ENC[AES256_GCM,data:AA==,type:str]"}`+"\nsops: {}")},
+		"a Secret for Flux": {unpinned, secret(keyName, pin, `data: {privateKeyFile: "${KEY}"}`)},
+		"not an encrypted pin": {site(pin, oneRule),
+			secret(keyName, `precast.dev/onion-address: "ENC[x]"`, `data: {privateKeyFile: "ENC[x]"}`)},
+		"not a key kept at home": {unpinned, secret(keyName, otherPin+`, config.kubernetes.io/local-config: "true"`, keyData),
+			sealedSecret(keyName, pin, sealedKey)},
 	} {
 		t.Run(name, func(t *testing.T) { assertPinned(t, render(t, objects...)) })
 	}
@@ -52,9 +56,11 @@ func TestAKeyInSSMRendersTheSameAgain(t *testing.T) {
 
 	const reference = "ref+awsssm://site/privateKeyFile?decode=base64"
 	for name, objects := range map[string][]string{
-		"a reference":         {site("", oneRule), secret(keyName, pin, "stringData: {privateKeyFile: "+`"`+reference+`"}`)},
-		"a reference in data": {site("", oneRule), secret(keyName, pin, "data: {privateKeyFile: "+base64.StdEncoding.EncodeToString([]byte(reference))+"}")},
-		"a plain key that is sealed with a reference": {site(pin, oneRule), secret(keyName, "", keyData+"\nstringData: {other: "+`"`+reference+`"}`)},
+		"a reference": {site("", oneRule), secret(keyName, pin, "stringData: {privateKeyFile: "+`"`+reference+`"}`)},
+		"a reference in data": {site("", oneRule),
+			secret(keyName, pin, "data: {privateKeyFile: "+base64.StdEncoding.EncodeToString([]byte(reference))+"}")},
+		"a plain key that is sealed with a reference": {site(pin, oneRule),
+			secret(keyName, "", keyData+"\nstringData: {other: "+`"`+reference+`"}`)},
 	} {
 		t.Run(name, func(t *testing.T) {
 			first := rendertest.Render(t, stream(append(objects, backend)...), settings, files...)
@@ -67,7 +73,8 @@ func TestAKeyInSSMRendersTheSameAgain(t *testing.T) {
 func TestNoPinIsAWarningWithBothCures(t *testing.T) {
 	for _, objects := range [][]string{{site("", oneRule)}, {site("", oneRule), sealedSecret(keyName, "", sealedKey)}} {
 		result := render(t, objects...)
-		assertOnly(t, result, "warning", "set the annotation precast.dev/onion-address to its address; for a new service, run `precast keygen site -n web`")
+		assertOnly(t, result, "warning", "set the annotation precast.dev/onion-address to its address; for a new service, "+
+			"run `precast keygen site -n web`")
 		assert.NotContains(t, deploymentOf(t, result).Annotations, api.OnionAddressAnnotation)
 	}
 }
@@ -76,19 +83,26 @@ func TestBadIdentities(t *testing.T) {
 	unpinned := site("", oneRule)
 	short := base64.StdEncoding.EncodeToString(key.File()[:90])
 	for message, objects := range map[string][]string{
-		"is for " + string(key.Address()) + ", but":              {site(otherPin, oneRule), secret(keyName, "", keyData)},
-		"pins " + string(otherKey.Address()) + "; restore":       {unpinned, secret(keyName, otherPin, keyData)},
-		"pins " + string(otherKey.Address()) + "; correct one":   {site(pin, oneRule), sealedSecret(keyName, otherPin, sealedKey)},
-		"onion-address]: the address is not 56":                  {site("precast.dev/onion-address: example.com", oneRule)},
-		"of SealedSecret web/site-tor-secret":                    {unpinned, sealedSecret(keyName, `precast.dev/onion-address: ""`, sealedKey)},
-		"did you mean precast.dev/onion-address?":                {site(pin+", precast.dev/onionAddress: x", oneRule)},
-		"has no entry privateKeyFile (it has a, b)":              {unpinned, secret(keyName, "", "data: {b: AA==}\nstringData: {a: x}")},
-		"has no entry identity (it has privateKeyFile)":          {site("", oneRule, "privateKeySecret: {key: identity}"), sealedSecret(keyName, pin, sealedKey)},
-		"has 90 bytes, not 96":                                   {unpinned, secret(keyName, "", "data: {privateKeyFile: "+short+"}")},
-		"is empty; it must hold":                                 {unpinned, secret(keyName, "", keyData+"\nstringData: {privateKeyFile: ''}")},
+		"is for " + string(key.Address()) + ", but":        {site(otherPin, oneRule), secret(keyName, "", keyData)},
+		"pins " + string(otherKey.Address()) + "; restore": {unpinned, secret(keyName, otherPin, keyData)},
+		"pins " + string(otherKey.Address()) +
+			"; correct one": {site(pin, oneRule), sealedSecret(keyName, otherPin, sealedKey)},
+		"onion-address]: the address is not 56": {site("precast.dev/onion-address: example.com", oneRule)},
+		"of SealedSecret web/site-tor-secret": {unpinned,
+			sealedSecret(keyName, `precast.dev/onion-address: ""`, sealedKey)},
+		"did you mean precast.dev/onion-address?": {site(pin+", precast.dev/onionAddress: x", oneRule)},
+		"has no entry privateKeyFile (it has a, b)": {unpinned,
+			secret(keyName, "", "data: {b: AA==}\nstringData: {a: x}")},
+		"has no entry identity (it has privateKeyFile)": {site("", oneRule, "privateKeySecret: {key: identity}"),
+			sealedSecret(keyName, pin, sealedKey)},
+		"has 90 bytes, not 96": {unpinned,
+			secret(keyName, "", "data: {privateKeyFile: "+short+"}")},
+		"is empty; it must hold": {unpinned,
+			secret(keyName, "", keyData+"\nstringData: {privateKeyFile: ''}")},
 		`privateKeySecret.name: "a/b" is not a Secret's name`:    {site(pin, oneRule, "privateKeySecret: {name: a/b}")},
 		"privateKeySecret.key: this is not the name of a Secret": {site(pin, oneRule, "privateKeySecret: {key: ../x}")},
-		"this is the service's own address":                      {site(pin, oneRule, "masterOnionAddress: "+string(key.Address()))},
+		"this is the service's own address": {site(pin, oneRule,
+			"masterOnionAddress: "+string(key.Address()))},
 	} {
 		t.Run(message, func(t *testing.T) {
 			result := render(t, objects...)

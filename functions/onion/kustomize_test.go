@@ -25,16 +25,19 @@ func build(t *testing.T, kustomization string, objects ...string) rendertest.Res
 
 func TestNamesFollowKustomize(t *testing.T) {
 	result := build(t, "namePrefix: a-\nnameSuffix: -z\n"+generatedKey,
-		site("", oneRule, "privateKeySecret: {name: site-tor-secret}", "authorizedClients: [{name: alice, key: k}, {name: bob, key: k}]",
+		site(markPrivate, oneRule, "privateKeySecret: {name: site-tor-secret}",
+			"authorizedClients: [{name: alice, key: k}, {name: bob, key: k}]",
 			podTemplate("volumes: [{name: mine, secret: {secretName: alice}}]")),
 		secret("alice", "", "stringData: {k: "+clientKey+"}"),
 		sealedSecret("bob", `sealedsecrets.bitnami.com/namespace-wide: "true"`, "encryptedData: {k: AgA=}"))
 	require.Empty(t, result.Messages)
 
-	entries := mountedEntries(rendertest.Get[appsv1.Deployment](t, result, "Deployment", "a-site-z-tor-daemon").Spec.Template.Spec)
+	entries := mountedEntries(rendertest.Get[appsv1.Deployment](t, result, "Deployment",
+		"a-site-z-tor-daemon").Spec.Template.Spec)
 	assert.Regexp(t, `^a-site-tor-secret-z-\w{10}/privateKeyFile$`, entries[0])
 	assert.Equal(t, []string{"a-alice-z/k", "a-bob-z/k", "a-alice-z/*"}, entries[1:])
-	assert.Contains(t, rendertest.Get[corev1.ConfigMap](t, result, "ConfigMap", "a-site-z-tor-config").Data["torrc"], " a-web-z:8080\n")
+	assert.Contains(t, rendertest.Get[corev1.ConfigMap](t, result, "ConfigMap", "a-site-z-tor-config").Data["torrc"],
+		" a-web-z:8080\n")
 }
 
 func TestDefaultKeyFollowsAPrefix(t *testing.T) {
@@ -56,11 +59,12 @@ func TestDefaultKeyWithASuffixMustBeNamed(t *testing.T) {
 
 func TestAPatchDoesNotHideThatTheLastClientIsGone(t *testing.T) {
 	patch := func(spec string) string {
-		return "patches: [{target: {kind: OnionService}, patch: '{apiVersion: v1, kind: Any, metadata: {name: any}, spec: {" + spec + "}}'}]"
+		return "patches: [{target: {kind: OnionService}, patch: '{apiVersion: v1, kind: Any, metadata: {name: any}, spec: {" +
+			spec + "}}'}]"
 	}
 	blank := site(pin, oneRule, "authorizedClients:", "# - name: alice")
 	assertOnly(t, build(t, patch("serviceMonitor: true"), blank), "error", "the list is empty")
-	assert.Empty(t, build(t, patch("authorizedClients: [{name: bob}]"), blank).Messages)
+	assertOnly(t, build(t, patch("authorizedClients: [{name: bob}]"), blank), "note", markPrivate)
 	assert.Empty(t, build(t, patch("serviceMonitor: true"), site(pin, oneRule)).Messages)
 }
 

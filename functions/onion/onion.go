@@ -36,7 +36,7 @@ func expand(cfg *config.Config, run *krm.Run, parents []*krm.Object) []krm.Famil
 	warnOfSharedAddresses(services)
 	warnOfServicesAtFronts(services)
 	return parallel.Map(services, func(s *service) krm.Family {
-		family := krm.Family{Parent: s.parent, Children: s.pod.Children(cfg), LocalConfig: !cfg.WriterEnabled()}
+		family := krm.Family{Parent: s.parent, Children: s.children(cfg), LocalConfig: !cfg.WriterEnabled()}
 		if run.Mode == krm.Describe {
 			family.Facts = s.facts(in)
 		}

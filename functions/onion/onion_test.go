@@ -42,7 +42,8 @@ func TestSettings(t *testing.T) {
 func TestServiceMonitorNeedsItsKindInTheCluster(t *testing.T) {
 	for apis, want := range map[string]bool{"": true, "v1,monitoring.coreos.com/v1": true, "v1,apps/v1": false} {
 		t.Setenv("KUBE_API_VERSIONS", apis)
-		assert.Equal(t, want, renderSpec(t, "serviceMonitor: true").Find("ServiceMonitor", "site-tor-metrics-svc") != nil, apis)
+		assert.Equal(t, want, renderSpec(t, "serviceMonitor: true").Find("ServiceMonitor", "site-tor-metrics-svc") != nil,
+			apis)
 	}
 }
 

@@ -45,6 +45,10 @@ func (s *service) applyOverlap() {
 	if s.master == "" && !s.isBackend() || len(s.clients) > 0 {
 		s.report.Errorf(overlapPath, "only a public backend of a balanced service may keep its old pod; remove this")
 	}
+	if s.pod.KeepsState() {
+		s.report.Errorf(specPath.Child("template", "spec", "volumes"),
+			"a backend's old and new pods run side by side, so they cannot keep tor's state on one claim; remove tor-data")
+	}
 	s.pod.Rollout = appsv1.DeploymentSpec{
 		Strategy:                newPodFirst(),
 		MinReadySeconds:         seconds,

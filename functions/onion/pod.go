@@ -8,10 +8,13 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/precast-krm/precast/api"
 	"github.com/precast-krm/precast/functions/onion/internal/torpod"
+	"github.com/precast-krm/precast/internal/config"
+	"github.com/precast-krm/precast/internal/krm"
 )
 
 const scriptPath = torpod.MountDir + "/config/start.sh"
@@ -20,6 +23,9 @@ var (
 	//go:embed start.sh
 	scriptSource string
 	script       = torpod.Script(scriptSource)
+	//go:embed backends.sh
+	backendsSource string
+	backendsScript = torpod.Script(backendsSource)
 
 	extraConfigPath = specPath.Child("extraConfig")
 	refusedOptions  = []torpod.Refusal{
@@ -32,6 +38,13 @@ var (
 	}
 )
 
+func (s *service) children(cfg *config.Config) []krm.Child {
+	if len(s.immutable.copies) == 0 {
+		return s.pod.Children(cfg)
+	}
+	return append([]krm.Child{s.copiesSecret()}, s.pod.Children(cfg)...)
+}
+
 func (s *service) describePod() *torpod.Pod {
 	tor := s.torContainer()
 	pod := &torpod.Pod{
@@ -39,9 +52,15 @@ func (s *service) describePod() *torpod.Pod {
 		Template:     corev1.PodTemplateSpec{ObjectMeta: s.Spec.Template.Metadata, Spec: s.Spec.Template.Spec},
 		TemplatePath: specPath.Child("template"), OptionsPath: extraConfigPath,
 		Containers:     []torpod.Container{tor},
-		Files:          map[string]string{"torrc": s.torrc(), "start.sh": script, "args": strings.Join(tor.Args, " ")},
 		ServiceMonitor: s.Spec.ServiceMonitor,
-		Annotations:    map[string]string{api.BackendsAnnotation: strings.Join(s.backends, ",")},
+		Annotations:    map[string]string{api.BackendsAnnotation: s.backendsAnnotation()},
+	}
+	pod.Files = map[string]string{
+		"torrc": s.torrc(pod), "start.sh": script, "args": strings.Join(tor.Args, " "),
+		"backends.sh": backendsScript, "backends": s.backendsFile(),
+	}
+	if len(s.immutable.versions) > 0 {
+		pod.Template.Annotations = labels.Merge(pod.Template.Annotations, labels.Set{clientsHashAnnotation: s.clientsHash()})
 	}
 	// The old pod goes first, so that a failed update never leaves a more open one serving.
 	pod.Rollout.Strategy.Type = appsv1.RollingUpdateDeploymentStrategyType
@@ -81,17 +100,17 @@ func (s *service) torContainer() torpod.Container {
 	return tor
 }
 
-func (s *service) torrc() string {
+func (s *service) torrc(pod *torpod.Pod) string {
 	lines := []string{"HiddenServiceDir " + torpod.RunDir + "/service"}
 	if s.master != "" {
 		lines = append(lines, "HiddenServiceOnionbalanceInstance 1")
 	}
 	lines = append(lines, "HiddenServiceVersion 3")
 	for _, r := range s.routes {
-		lines = append(lines, fmt.Sprintf("HiddenServicePort %d %s", r.port.Number, r.backend.target()))
+		lines = append(lines, fmt.Sprintf("HiddenServicePort %d %s:%d", r.port.Number, r.backend.host(), r.backend.port))
 	}
 	defaults := []string{"SocksPort 0", "ControlPort 0", "MetricsPort 0.0.0.0:9035", "MetricsPortPolicy accept 0.0.0.0/0"}
-	return torpod.Torrc(defaults, lines, s.Spec.ExtraConfig)
+	return pod.Torrc(defaults, lines, s.Spec.ExtraConfig)
 }
 
 func (s *service) keyVolume() corev1.Volume {
@@ -102,7 +121,8 @@ func (s *service) keyVolume() corev1.Volume {
 // clientsVolume names each entry to mount, so that no client's private key comes along.
 func (s *service) clientsVolume() corev1.Volume {
 	var projected corev1.ProjectedVolumeSource
-	for i, client := range s.clients {
+	for i := range s.clients {
+		client := s.mountedClient(i)
 		// The kubelet would keep a deleted Secret's key mounted if it were
 		// required. It is the start script that insists on every client.
 		source := &corev1.SecretProjection{Optional: new(true)}

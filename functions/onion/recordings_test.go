@@ -25,7 +25,8 @@ var listed = []struct{ paths, row string }{
 	{`^Secret \S+-(tor-secret|key)$`, "Keys"},
 	{`^Secret \S+-tor-auth$`, "Client keys"},
 	{`^ConfigMap \S+-tor-config$`, "Configuration"},
-	{`^\w+ \S+ metadata\.(ownerReferences|annotations\.precast\.dev/|labels\.app\.kubernetes\.io/managed-by)`, "Ownership"},
+	{`^\w+ \S+ metadata\.(ownerReferences|annotations\.precast\.dev/|labels\.app\.kubernetes\.io/managed-by)`,
+		"Ownership"},
 	{`^Role \S+ rules|^RoleBinding \S+ subjects`, "Role"},
 	{`automountServiceAccountToken$`, "API token"},
 	{`spec\.strategy\.rollingUpdate\.max|template\.metadata\.annotations\.precast\.dev/config-hash$`, "Updates"},
@@ -34,7 +35,7 @@ var listed = []struct{ paths, row string }{
 	{`containers\[tor\]\.securityContext`, "Privileges"},
 	{`containers\[tor\]\.resources`, "Resources"},
 	{`(volumes|containers\[tor\]\.volumeMounts)\[(private-key|authorized-clients|tor-\w+)\]`, "Volumes"},
-	{`^torrc (DataDirectory|Log) `, "torrc"},
+	{`^torrc (DataDirectory|Log|MaxMemInQueues) `, "torrc"},
 }
 
 // listedByCase is like listed, for one recording each.
@@ -55,10 +56,12 @@ var notBoth = map[string]struct {
 }
 
 // serverDefaults are what the API server, or the operator's Go types, added to the recordings.
-var serverDefaults = regexp.MustCompile(`(progressDeadlineSeconds=600|replicas=1|revisionHistoryLimit=10|dnsPolicy=ClusterFirst|` +
-	`restartPolicy=Always|schedulerName=default-scheduler|terminationGracePeriodSeconds=30|serviceAccount=\S+-tor-sa|` +
-	`terminationMessagePath=/dev/termination-log|terminationMessagePolicy=File|imagePullPolicy=IfNotPresent|` +
-	`internalTrafficPolicy=Cluster|ipFamilies\[0\]=IPv4|ipFamilyPolicy=SingleStack|sessionAffinity=None|type=ClusterIP|bearerTokenSecret\.key=)$`)
+var serverDefaults = regexp.MustCompile(
+	`(progressDeadlineSeconds=600|replicas=1|revisionHistoryLimit=10|dnsPolicy=ClusterFirst|` +
+		`restartPolicy=Always|schedulerName=default-scheduler|terminationGracePeriodSeconds=30|serviceAccount=\S+-tor-sa|` +
+		`terminationMessagePath=/dev/termination-log|terminationMessagePolicy=File|imagePullPolicy=IfNotPresent|` +
+		`internalTrafficPolicy=Cluster|ipFamilies\[0\]=IPv4|ipFamilyPolicy=SingleStack|sessionAffinity=None|` +
+		`type=ClusterIP|bearerTokenSecret\.key=)$`)
 
 func TestAgainstTheOperatorsRecordings(t *testing.T) {
 	for _, dir := range rendertest.RecordedCases(t, "onion") {
@@ -88,7 +91,8 @@ func compareRecording(t *testing.T, dir string) {
 			config = fields
 		}
 	}
-	differences := slices.Concat(objectDifferences(ours, theirs), torrcDifferences(t, config["data.torrc"], readText(t, dir, "torrc")))
+	differences := slices.Concat(objectDifferences(ours, theirs),
+		torrcDifferences(t, config["data.torrc"], readText(t, dir, "torrc")))
 	for _, difference := range differences {
 		assert.True(t, isListed(filepath.Base(dir), difference), "docs/onion.md lists no difference at: %s", difference)
 	}
@@ -101,7 +105,8 @@ func isListed(recording, difference string) bool {
 	if own, ok := listedByCase[recording]; ok {
 		allowed = append(allowed, own)
 	}
-	return slices.ContainsFunc(allowed, func(l struct{ paths, row string }) bool { return regexp.MustCompile(l.paths).MatchString(difference) })
+	return slices.ContainsFunc(allowed,
+		func(l struct{ paths, row string }) bool { return regexp.MustCompile(l.paths).MatchString(difference) })
 }
 
 func TestDocsListEveryDifference(t *testing.T) {

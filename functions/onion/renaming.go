@@ -25,7 +25,8 @@ func (s *service) checkRenaming(in *input) {
 		own := in.index.Get(krm.ID{GroupKind: sealedSecretKind, Namespace: s.Namespace, Name: prefix + name + suffix})
 		// A patch may have named something else on purpose.
 		if own != nil && !strings.HasPrefix(mounted, own.ID.Name) && in.wasCalled(mounted, s.Namespace, name) {
-			s.report.Errorf(path.Child("name"), "kustomize takes %q for the Secret %s, not for %s; give those two different names",
+			s.report.Errorf(path.Child("name"), "kustomize takes %q for the Secret %s, not for %s; "+
+				"give those two different names",
 				name, mounted, own.ID)
 		}
 	}

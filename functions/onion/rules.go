@@ -34,7 +34,7 @@ func (s *service) readRules(in *input) {
 		target := s.readBackend(in, rule.Backend, path.Index(i).Child("backend"))
 		s.routes = append(s.routes, route{rule.Port, target})
 		if _, repeated := seen(backends, target, i); !repeated {
-			s.backends = append(s.backends, target.String())
+			s.backends = append(s.backends, target)
 		}
 	}
 	s.nameRoutes(names)

@@ -23,7 +23,8 @@ func rulesOn(ports ...string) string {
 }
 
 func otherService(name, namespace, spec string) string {
-	return fmt.Sprintf("apiVersion: v1\nkind: Service\nmetadata: {name: %s, namespace: %s}\nspec: {%s}\n", name, namespace, spec)
+	return fmt.Sprintf("apiVersion: v1\nkind: Service\nmetadata: {name: %s, namespace: %s}\nspec: {%s}\n", name, namespace,
+		spec)
 }
 
 func TestBackends(t *testing.T) {
@@ -53,6 +54,19 @@ func TestBackends(t *testing.T) {
 			assert.Equal(t, want.listed, deploymentOf(t, result).Annotations[api.BackendsAnnotation])
 		})
 	}
+}
+
+func TestEachHostIsLookedUpOnceUnlessTheTemplateGivesItsAddress(t *testing.T) {
+	var rules []string
+	for i, service := range []string{"web", "web", "web, namespace: dev", "outside", "sidecar"} {
+		rules = append(rules,
+			fmt.Sprintf("{port: {number: %d}, backend: {service: {name: %s, port: {number: %[1]d}}}}", i+1, service))
+	}
+	input := stream(
+		site(pin, "rules: ["+strings.Join(rules, ", ")+"]", podTemplate("hostAliases: [{ip: '::1', hostnames: [sidecar]}]")),
+		otherService("outside", "web", "type: ExternalName, externalName: example.com"))
+	result := rendertest.Render(t, input, "strict: false")
+	assert.Equal(t, "web\nweb.dev.svc\noutside ExternalName\n", configOf(t, result)["backends"])
 }
 
 func TestUnnamedRulesGetFreeNames(t *testing.T) {

@@ -20,13 +20,14 @@ type service struct {
 	reader
 
 	routes   []route
-	backends []string // each once, as api.BackendsAnnotation lists them
+	backends []backend // each once
 	key      v1alpha2.SecretReference
 	clients  []v1alpha2.SecretReference
 	// address is empty unless it is pinned.
-	address onionkey.Address
-	master  onionkey.Address
-	pod     *torpod.Pod
+	address   onionkey.Address
+	master    onionkey.Address
+	immutable immutableClients
+	pod       *torpod.Pod
 }
 
 // readService returns nil if it has reported an error.
@@ -34,7 +35,7 @@ func readService(parent *krm.Object, in *input, report *krm.Report) *service {
 	if refuseV1alpha1(parent, report) || !report.RequireVersion(v1alpha2.GroupVersion) {
 		return nil
 	}
-	s := &service{reader: reader{parent, report}}
+	s := &service{reader: reader{parent, report}, immutable: immutableClients{copies: map[string][]byte{}}}
 	report.Decode(&s.OnionService)
 	checkName(report, s.Name, api.OnionMetricsSuffix)
 	s.checkAnnotationNames()
@@ -51,6 +52,7 @@ func readService(parent *krm.Object, in *input, report *krm.Report) *service {
 	if report.Failed() {
 		return nil
 	}
+	s.adviseToMarkPrivate()
 	return s
 }
 
@@ -97,6 +99,7 @@ func (s *service) readMaster() {
 	if s.master, err = onionkey.ParseAddress(s.Spec.MasterOnionAddress); err != nil {
 		s.report.Errorf(path, "the address %v; copy the Onionbalance front end's address", err)
 	} else if s.master == s.address {
-		s.report.Errorf(path, "this is the service's own address; give the Onionbalance front end's, which has a key of its own")
+		s.report.Errorf(path, "this is the service's own address; give the Onionbalance front end's, "+
+			"which has a key of its own")
 	}
 }

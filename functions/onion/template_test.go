@@ -2,10 +2,12 @@ package onion_test
 
 import (
 	"cmp"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
 )
 
 func podTemplate(spec string) string { return "template: {spec: {" + spec + "}}" }
@@ -43,8 +45,28 @@ func TestResourcesReplaceTheDefaults(t *testing.T) {
 	}
 }
 
+func TestProbesHaveRoomUnlessTheTemplateTimesThem(t *testing.T) {
+	tor := podOf(t, renderSpec(t, torTemplate("readinessProbe: {timeoutSeconds: 2}"))).Containers[0]
+	assert.EqualValues(t, 30, tor.LivenessProbe.TimeoutSeconds)
+	assert.EqualValues(t, 2, tor.ReadinessProbe.TimeoutSeconds)
+}
+
+func TestStateOnAClaim(t *testing.T) {
+	const claim = "volumes: [{name: tor-data, persistentVolumeClaim: {claimName: guards}}]"
+	pod := podOf(t, renderSpec(t, podTemplate(claim)))
+	data := slices.DeleteFunc(pod.Volumes, func(v corev1.Volume) bool { return v.Name != "tor-data" })
+	require.Len(t, data, 1)
+	assert.Equal(t, "guards", data[0].PersistentVolumeClaim.ClaimName)
+	assert.EqualValues(t, 65532, *pod.SecurityContext.FSGroup)
+
+	pod = podOf(t, renderSpec(t, podTemplate(claim+", securityContext: {fsGroup: 7}")))
+	assert.EqualValues(t, 7, *pod.SecurityContext.FSGroup)
+	assert.Nil(t, podOf(t, renderSpec(t)).SecurityContext)
+}
+
 func TestSelectorAndAccountStayOurs(t *testing.T) {
-	result := render(t, site(pin, oneRule, "template: {metadata: {labels: {app: mine, team: a}}, spec: {serviceAccountName: admin}}"))
+	result := render(t, site(pin, oneRule, "template: {metadata: {labels: {app: mine, team: a}}, "+
+		"spec: {serviceAccountName: admin}}"))
 	assert.Len(t, result.Findings, 2)
 	template := deploymentOf(t, result).Spec.Template
 	assert.Equal(t, map[string]string{"app": "site-tor-svc", "controller": "site", "team": "a"}, template.Labels)
@@ -67,16 +89,22 @@ func TestRefusedTemplates(t *testing.T) {
 		{mountAt("/run/tor"), "cover part of /run/tor"},
 		{mountAt("/var/run/tor/service/authorized_clients"), "cover part of /var/run/tor"},
 		{mountAt("etc/../etc//precast/config/start.sh"), "cover part of /etc/precast"},
+		{podTemplate("volumes: [{name: tor-data, emptyDir: {}}]"), "give it a persistentVolumeClaim"},
+		{podTemplate("volumes: [{name: tor-data, persistentVolumeClaim: {claimName: a, readOnly: true}}]"), "not read-only"},
 		{podTemplate("volumes: [{name: tor-key, emptyDir: {}}]"), "one of precast's volumes"},
 		{sidecar("volumeMounts: [{name: tor-run, mountPath: /x}]"), "set readOnly: true"},
-		{podTemplate("initContainers: [{name: a, image: a, volumeMounts: [{name: tor-run, mountPath: /x}]}]"), "set readOnly: true"},
+		{podTemplate("initContainers: [{name: a, image: a, volumeMounts: [{name: tor-run, mountPath: /x}]}]"),
+			"set readOnly: true"},
 
-		{"template: {resources: {limits: {cpu: 1}}, spec: {containers: [{name: tor, resources: {limits: {cpu: 2}}}]}}", "keep one of them"},
+		{"template: {resources: {limits: {cpu: 1}}, spec: {containers: [{name: tor, resources: {limits: {cpu: 2}}}]}}",
+			"keep one of them"},
 		{"template: {resources: {requests: {cpu: 2}, limits: {cpu: 1}}}", "2 is above the limit of 1"},
 		{"template: {resources: {limits: {mem: 1Gi}}}", "unknown resource"},
 		{"template: {resources: {limits: {cpu: -1}}}", "is negative"},
-		{"template: {resources: {limits: {cpu: 0.5}}}", `a custom resource cannot hold a fraction here; write it in quotes, as "0.5"`},
-		{"template: {spec: {volumes: [{name: v, emptyDir: {sizeLimit: 1.5}}]}}", "a custom resource cannot hold a fraction here"},
+		{"template: {resources: {limits: {cpu: 0.5}}}",
+			`a custom resource cannot hold a fraction here; write it in quotes, as "0.5"`},
+		{"template: {spec: {volumes: [{name: v, emptyDir: {sizeLimit: 1.5}}]}}",
+			"a custom resource cannot hold a fraction here"},
 		{"template: {metadata: {labels: {a: b c}}}", "template.metadata.labels"},
 		{podTemplate("restartPolicy: Never"), "a Deployment's pods cannot have this"},
 		{podTemplate("activeDeadlineSeconds: 1"), "a Deployment's pods cannot have this"},
@@ -92,7 +120,8 @@ func TestRefusedTemplates(t *testing.T) {
 		{sidecar("ports: [{name: much-too-long-a-name, containerPort: 1}]"), "is repeated or invalid"},
 		{torTemplate("ports: [{containerPort: 9035}]"), "tor's metrics port"},
 		{sidecar("volumeMounts: [{name: tor-clients, mountPath: /x}]"), `no volume "tor-clients"`},
-		{sidecar("volumeMounts: [{name: tor-data, mountPath: /x}, {name: tor-config, mountPath: /x}]"), "a path that no other mount has"},
+		{sidecar("volumeMounts: [{name: tor-data, mountPath: /x}, {name: tor-config, mountPath: /x}]"),
+			"a path that no other mount has"},
 	} {
 		t.Run(c.message, func(t *testing.T) { assertOnly(t, render(t, site(pin, oneRule, c.template)), "error", c.message) })
 	}

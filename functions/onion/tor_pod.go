@@ -38,9 +38,9 @@ func (p *proxy) describePod() *torpod.Pod {
 		Template:     corev1.PodTemplateSpec{ObjectMeta: p.Spec.Template.Metadata, Spec: p.Spec.Template.Spec},
 		TemplatePath: specPath.Child("template"), OptionsPath: torConfigPath,
 		Containers:     []torpod.Container{p.torContainer()},
-		Files:          map[string]string{"torrc": p.torrc(), clientScriptEntry: clientScript},
 		ServiceMonitor: p.Spec.ServiceMonitor,
 	}
+	pod.Files = map[string]string{"torrc": p.torrc(pod), clientScriptEntry: clientScript}
 	pod.Rollout.Replicas = p.Spec.Replicas
 	for _, l := range p.listeners {
 		port := torpod.TCPPort(l.Name, l.Port)
@@ -66,12 +66,12 @@ func (p *proxy) torContainer() torpod.Container {
 	return tor
 }
 
-func (p *proxy) torrc() string {
+func (p *proxy) torrc(pod *torpod.Pod) string {
 	defaults, lines := p.listeners.Torrc()
 	if len(p.passwords) > 0 {
 		lines = append(lines, "%include "+torpod.RunDir+"/passwords") // the start script writes their hashes there
 	}
-	torrc := torpod.Torrc(defaults, lines, p.Spec.Config)
+	torrc := pod.Torrc(defaults, lines, p.Spec.Config)
 	if len(p.Spec.ConfigMapKeyRef) > 0 {
 		// The blank line ends a value that the user's text may have left open with a backslash.
 		torrc += "\n%include " + torpod.MountDir + "/includes\n"

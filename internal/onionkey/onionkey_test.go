@@ -54,7 +54,8 @@ func TestEntriesHaveTheOperatorsSizes(t *testing.T) {
 	for name, value := range Generate().Entries() {
 		sizes[name] = len(value)
 	}
-	assert.Equal(t, map[string]int{"onionAddress": 62, "privateKey": 64, "privateKeyFile": 96, "publicKey": 32, "publicKeyFile": 64}, sizes)
+	assert.Equal(t, map[string]int{"onionAddress": 62, "privateKey": 64, "privateKeyFile": 96, "publicKey": 32,
+		"publicKeyFile": 64}, sizes)
 }
 
 func TestParseRefusesOtherFiles(t *testing.T) {
@@ -75,7 +76,8 @@ func TestParseRefusesOtherFiles(t *testing.T) {
 }
 
 func TestParseAddress(t *testing.T) {
-	for _, text := range []string{rfcAddress, strings.ToUpper(rfcAddress), strings.TrimSuffix(rfcAddress, ".onion"), rfcAddress + "\n"} {
+	for _, text := range []string{rfcAddress, strings.ToUpper(rfcAddress), strings.TrimSuffix(rfcAddress, ".onion"),
+		rfcAddress + "\n"} {
 		address, err := ParseAddress(text)
 		require.NoError(t, err)
 		assert.Equal(t, Address(rfcAddress), address)
@@ -97,7 +99,8 @@ func TestParseAddress(t *testing.T) {
 func TestClientKeyHalvesBelongTogether(t *testing.T) {
 	key, err := GenerateClient()
 	require.NoError(t, err)
-	encoded, found := strings.CutPrefix(key.PrivateLine(rfcAddress), strings.TrimSuffix(rfcAddress, ".onion")+":descriptor:x25519:")
+	encoded, found := strings.CutPrefix(key.PrivateLine(rfcAddress),
+		strings.TrimSuffix(rfcAddress, ".onion")+":descriptor:x25519:")
 	require.True(t, found)
 	raw, err := torBase32.DecodeString(strings.TrimSpace(encoded))
 	require.NoError(t, err)

@@ -143,6 +143,7 @@ data:
   torrc: |
     DataDirectory /var/lib/tor/data
     Log notice stdout
+    MaxMemInQueues 256 MB
     SocksPort 0
     MetricsPort 0.0.0.0:9035
     MetricsPortPolicy accept 0.0.0.0/0
@@ -261,7 +262,7 @@ spec:
   template:
     metadata:
       annotations:
-        precast.dev/config-hash: ad0b8628bcdbf34f
+        precast.dev/config-hash: f778b092b99ad35b
       labels:
         app: shop-tor-svc
         controller: shop
@@ -282,7 +283,7 @@ spec:
             - sh
             - /etc/precast/config/client.sh
             - unchanged
-          timeoutSeconds: 5
+          timeoutSeconds: 30
         ports:
         - name: metrics
           containerPort: 9035
@@ -293,7 +294,7 @@ spec:
             - sh
             - /etc/precast/config/client.sh
             - ready
-          timeoutSeconds: 5
+          timeoutSeconds: 30
         resources:
           limits:
             memory: 512Mi
@@ -336,7 +337,7 @@ spec:
             - -I
             - /etc/precast/config/front.py
             - alive
-          timeoutSeconds: 5
+          timeoutSeconds: 30
         readinessProbe:
           exec:
             command:
@@ -344,7 +345,7 @@ spec:
             - -I
             - /etc/precast/config/front.py
             - ready
-          timeoutSeconds: 5
+          timeoutSeconds: 30
         resources:
           limits:
             memory: 512Mi
@@ -431,6 +432,106 @@ metadata:
     team: sales
 data:
   args: start 0 h7y66exzi7jwzlbvbyh7l2aypsthgbzbx7ep66sbqyeqfhedwy7cipid.onion
+  backends: |
+    web
+  backends.sh: |
+    set -eu
+    config=/etc/precast/config run=/run/tor
+    die() { echo "not starting tor: $*" >&2; exit 1; }
+    normalize() { tr '[:upper:]' '[:lower:]' | tr -s .; }
+    ask_getent() {
+      getent ahosts "$1" | while read -r ip _ first; do
+        [ -z "$first" ] || target=$first
+        echo "$ip $target."
+      done
+    }
+    ask_nslookup() {
+      target=
+      nslookup "$1" | while read -r field value next _; do
+        case $field in
+        Name:) target=$value ;;
+        Address:) [ -z "$target" ] || echo "$value $target." ;;
+        Address) [ -z "$target" ] || echo "$next $target." ;; # an older BusyBox numbers them
+        esac
+      done
+    }
+    ask_tor() {
+      for _ in $(seq 30); do
+        said=$(tor --defaults-torrc /dev/null -f - --DisableNetwork 1 --DataDirectory "$run/lookup" \
+          --SocksPort "$1:1" --Log "err file /dev/null/none" </dev/null) || :
+        ip=$(expr "$said" : ".* address '\[\{0,1\}\([^]']*\)]\{0,1\}:1'") || return 0
+        echo "$ip $1"
+        case $2 in "" | "$ip") return 0 ;; esac
+      done
+    }
+    lookup() { # NAME [ADDRESS]
+      for program in getent nslookup tor; do
+        if command -v $program >/dev/null; then break; fi
+      done
+      "ask_$program" "$@" "" 2>/dev/null | normalize
+    }
+    answers() { [ -n "$(lookup "$1")" ]; }
+    find_domain() {
+      search=$(while read -r key list || [ -n "$key" ]; do [ "$key" != search ] || echo "$list"; done </etc/resolv.conf)
+      for entry in $search; do
+        home=$(echo "$entry." | normalize)
+        if domain=$(expr "$home" : '[^.]*\.svc\.\(.*\)' \| "$home" : 'svc\.\(.*\)'); then return; fi
+      done
+      die "the pod does not use cluster DNS, so it cannot find the Service $1; check its dnsPolicy"
+    }
+    resolve() { # HOST [TYPE], as the ConfigMap lists them
+      find_domain "$1"
+      case $1 in *.svc) name=$1.$domain ;; *) name=$(echo "$1.$home" | normalize) ;; esac
+      lookup "$name" | {
+        address=
+        while read -r ip leads_to; do
+          address=$ip target=$leads_to
+          case $ip in *:*) ;; *) break ;; esac
+        done
+        [ -n "$address" ] || die "waiting for the Service $1: cluster DNS has no address for $name"
+        if [ "$target" != "$name" ] && [ "$2" != ExternalName ] && answers "kubernetes.default.svc.$home"; then
+          die "waiting for the Service $1: autopath found $target; if that is its ExternalName, put it in the input"
+        fi
+        case $target in *".$domain") witness=kubernetes.default.svc.$domain ;; *) witness=$target ;; esac
+        echo "$address $name $witness" >"$run/backends/$1"
+        echo "the Service $1 is at $address"
+      }
+    }
+    with_addresses() (
+      set -f
+      IFS=' :'
+      while IFS= read -r line || [ -n "$line" ]; do
+        set -- $line
+        if [ $# = 4 ] && [ "$1" = HiddenServicePort ] && [ -f "$run/backends/$3" ]; then
+          IFS=' ' read -r address _ <"$run/backends/$3"
+          case $address in *:*) address="[$address]" ;; esac
+          line="$1 $2 $address:$4"
+        fi
+        printf '%s\n' "$line"
+      done
+    )
+    watch() {
+      read -r address name witness <"$run/backends/$1"
+      doubt=0
+      while [ $doubt -lt 7 ]; do
+        sleep 5
+        kill -0 $PPID 2>/dev/null || exit 0
+        case " $(lookup "$name" "$address" | tr '\n' ' ')" in
+        *" $address "*) doubt=0 ;;
+        " ") if answers "$witness"; then doubt=$((doubt + 1)); else doubt=0; fi ;;
+        *) doubt=$((doubt + 2)) ;;
+        esac
+      done
+      echo "stopping tor: the Service $1 is no longer at $address" >&2
+      kill $PPID
+    }
+    case $1 in
+    resolve)
+      while read -r host type; do resolve "$host" "$type"; done <"$config/backends"
+      with_addresses <"$config/torrc" >"$run/torrc"
+      ;;
+    watch) watch "$2" ;;
+    esac
   ob_config: |
     MasterOnionAddress 3j4vrtg3ile2cwhbqshv2twuwbnofskg3pbnplz2lh7a2qfzhelvxuad.onion
   start.sh: |
@@ -439,15 +540,23 @@ data:
     etc=/etc/precast run=/run/tor
     dir=$run/service
     die() { echo "not starting tor: $*" >&2; exit 1; }
-    mounted() { sha256sum "$etc"/*/* 2>/dev/null || :; }
+    sum_keys() { sha256sum "$etc"/key/* "$etc"/clients/* 2>/dev/null || :; }
+    sum_config() { sha256sum "$etc"/config/*; }
     case $1 in
     ready) case $(cat "$run/log") in *'Bootstrapped 100%'*) exit 0 ;; esac; exit 1 ;;
-    unchanged) [ "$(mounted)" = "$(cat "$run/mounted")" ]; exit ;;
+    unchanged)
+      [ "$(sum_keys)" = "$(cat "$run/keys.sum")" ] || exit 1
+      [ "$*" = "unchanged keys" ] || [ "$(sum_config)" = "$(cat "$run/config.sum")" ] || exit 1
+      while read -r watcher; do kill -0 "$watcher"; done <"$run/watchers"
+      exit
+      ;;
     esac
     umask 077
-    rm -rf "$dir" "$run/log"
-    mkdir -p "$dir/authorized_clients"
-    mounted >"$run/mounted"
+    rm -rf "$dir" "$run/log" "$run/backends"
+    mkdir -p "$dir/authorized_clients" "$run/backends"
+    : >"$run/watchers"
+    sum_keys >"$run/keys.sum"
+    sum_config >"$run/config.sum"
     [ "$*" = "$(cat "$etc/config/args")" ] || die "the ConfigMap is from another render than the pod"
     key=$dir/hs_ed25519_secret_key
     cat "$etc/key/secret" >"$key" || :
@@ -464,8 +573,9 @@ data:
       i=$((i + 1))
     done
     [ ! -e "$etc/config/ob_config" ] || cp "$etc/config/ob_config" "$dir"
+    sh "$etc/config/backends.sh" resolve
     pin=$(cut -d ' ' -f 3 "$etc/config/args")
-    set -- tor --defaults-torrc /dev/null -f "$etc/config/torrc"
+    set -- tor --defaults-torrc /dev/null -f "$run/torrc"
     "$@" --hush --Log warn --DisableNetwork 1 &
     until [ -s "$dir/hostname" ]; do
       kill -0 $! 2>/dev/null || die "tor refused its configuration"
@@ -476,10 +586,16 @@ data:
     address=$(cat "$dir/hostname")
     [ -z "$pin" ] || [ "$pin" = "$address" ] || die "the key is for $address, but $pin is pinned"
     echo "starting tor for $address"
+    for backend in "$run"/backends/*; do
+      [ -e "$backend" ] || continue
+      sh "$etc/config/backends.sh" watch "$(basename "$backend")" &
+      echo $! >>"$run/watchers"
+    done
     exec "$@" +Log "[control]notice file $run/log"
   torrc: |
     DataDirectory /var/lib/tor/data
     Log notice stdout
+    MaxMemInQueues 256 MB
     SocksPort 0
     ControlPort 0
     MetricsPort 0.0.0.0:9035
@@ -608,7 +724,7 @@ spec:
   template:
     metadata:
       annotations:
-        precast.dev/config-hash: 7ecfb1e47afe0d35
+        precast.dev/config-hash: 8b7827da1ba5b0d8
       labels:
         app: shop-tor-obb-1-tor-svc
         controller: shop-tor-obb-1
@@ -631,7 +747,7 @@ spec:
             - /etc/precast/config/start.sh
             - unchanged
             - keys
-          timeoutSeconds: 5
+          timeoutSeconds: 30
         ports:
         - name: metrics
           containerPort: 9035
@@ -642,7 +758,7 @@ spec:
             - sh
             - /etc/precast/config/start.sh
             - ready
-          timeoutSeconds: 5
+          timeoutSeconds: 30
         resources:
           limits:
             memory: 512Mi
@@ -731,6 +847,106 @@ metadata:
     team: sales
 data:
   args: start 0 2zytg4ahg5zihg3ibvjkpbvikh3w36l3nky2cs4gobfqxinbh2wpnuqd.onion
+  backends: |
+    web
+  backends.sh: |
+    set -eu
+    config=/etc/precast/config run=/run/tor
+    die() { echo "not starting tor: $*" >&2; exit 1; }
+    normalize() { tr '[:upper:]' '[:lower:]' | tr -s .; }
+    ask_getent() {
+      getent ahosts "$1" | while read -r ip _ first; do
+        [ -z "$first" ] || target=$first
+        echo "$ip $target."
+      done
+    }
+    ask_nslookup() {
+      target=
+      nslookup "$1" | while read -r field value next _; do
+        case $field in
+        Name:) target=$value ;;
+        Address:) [ -z "$target" ] || echo "$value $target." ;;
+        Address) [ -z "$target" ] || echo "$next $target." ;; # an older BusyBox numbers them
+        esac
+      done
+    }
+    ask_tor() {
+      for _ in $(seq 30); do
+        said=$(tor --defaults-torrc /dev/null -f - --DisableNetwork 1 --DataDirectory "$run/lookup" \
+          --SocksPort "$1:1" --Log "err file /dev/null/none" </dev/null) || :
+        ip=$(expr "$said" : ".* address '\[\{0,1\}\([^]']*\)]\{0,1\}:1'") || return 0
+        echo "$ip $1"
+        case $2 in "" | "$ip") return 0 ;; esac
+      done
+    }
+    lookup() { # NAME [ADDRESS]
+      for program in getent nslookup tor; do
+        if command -v $program >/dev/null; then break; fi
+      done
+      "ask_$program" "$@" "" 2>/dev/null | normalize
+    }
+    answers() { [ -n "$(lookup "$1")" ]; }
+    find_domain() {
+      search=$(while read -r key list || [ -n "$key" ]; do [ "$key" != search ] || echo "$list"; done </etc/resolv.conf)
+      for entry in $search; do
+        home=$(echo "$entry." | normalize)
+        if domain=$(expr "$home" : '[^.]*\.svc\.\(.*\)' \| "$home" : 'svc\.\(.*\)'); then return; fi
+      done
+      die "the pod does not use cluster DNS, so it cannot find the Service $1; check its dnsPolicy"
+    }
+    resolve() { # HOST [TYPE], as the ConfigMap lists them
+      find_domain "$1"
+      case $1 in *.svc) name=$1.$domain ;; *) name=$(echo "$1.$home" | normalize) ;; esac
+      lookup "$name" | {
+        address=
+        while read -r ip leads_to; do
+          address=$ip target=$leads_to
+          case $ip in *:*) ;; *) break ;; esac
+        done
+        [ -n "$address" ] || die "waiting for the Service $1: cluster DNS has no address for $name"
+        if [ "$target" != "$name" ] && [ "$2" != ExternalName ] && answers "kubernetes.default.svc.$home"; then
+          die "waiting for the Service $1: autopath found $target; if that is its ExternalName, put it in the input"
+        fi
+        case $target in *".$domain") witness=kubernetes.default.svc.$domain ;; *) witness=$target ;; esac
+        echo "$address $name $witness" >"$run/backends/$1"
+        echo "the Service $1 is at $address"
+      }
+    }
+    with_addresses() (
+      set -f
+      IFS=' :'
+      while IFS= read -r line || [ -n "$line" ]; do
+        set -- $line
+        if [ $# = 4 ] && [ "$1" = HiddenServicePort ] && [ -f "$run/backends/$3" ]; then
+          IFS=' ' read -r address _ <"$run/backends/$3"
+          case $address in *:*) address="[$address]" ;; esac
+          line="$1 $2 $address:$4"
+        fi
+        printf '%s\n' "$line"
+      done
+    )
+    watch() {
+      read -r address name witness <"$run/backends/$1"
+      doubt=0
+      while [ $doubt -lt 7 ]; do
+        sleep 5
+        kill -0 $PPID 2>/dev/null || exit 0
+        case " $(lookup "$name" "$address" | tr '\n' ' ')" in
+        *" $address "*) doubt=0 ;;
+        " ") if answers "$witness"; then doubt=$((doubt + 1)); else doubt=0; fi ;;
+        *) doubt=$((doubt + 2)) ;;
+        esac
+      done
+      echo "stopping tor: the Service $1 is no longer at $address" >&2
+      kill $PPID
+    }
+    case $1 in
+    resolve)
+      while read -r host type; do resolve "$host" "$type"; done <"$config/backends"
+      with_addresses <"$config/torrc" >"$run/torrc"
+      ;;
+    watch) watch "$2" ;;
+    esac
   ob_config: |
     MasterOnionAddress 3j4vrtg3ile2cwhbqshv2twuwbnofskg3pbnplz2lh7a2qfzhelvxuad.onion
   start.sh: |
@@ -739,15 +955,23 @@ data:
     etc=/etc/precast run=/run/tor
     dir=$run/service
     die() { echo "not starting tor: $*" >&2; exit 1; }
-    mounted() { sha256sum "$etc"/*/* 2>/dev/null || :; }
+    sum_keys() { sha256sum "$etc"/key/* "$etc"/clients/* 2>/dev/null || :; }
+    sum_config() { sha256sum "$etc"/config/*; }
     case $1 in
     ready) case $(cat "$run/log") in *'Bootstrapped 100%'*) exit 0 ;; esac; exit 1 ;;
-    unchanged) [ "$(mounted)" = "$(cat "$run/mounted")" ]; exit ;;
+    unchanged)
+      [ "$(sum_keys)" = "$(cat "$run/keys.sum")" ] || exit 1
+      [ "$*" = "unchanged keys" ] || [ "$(sum_config)" = "$(cat "$run/config.sum")" ] || exit 1
+      while read -r watcher; do kill -0 "$watcher"; done <"$run/watchers"
+      exit
+      ;;
     esac
     umask 077
-    rm -rf "$dir" "$run/log"
-    mkdir -p "$dir/authorized_clients"
-    mounted >"$run/mounted"
+    rm -rf "$dir" "$run/log" "$run/backends"
+    mkdir -p "$dir/authorized_clients" "$run/backends"
+    : >"$run/watchers"
+    sum_keys >"$run/keys.sum"
+    sum_config >"$run/config.sum"
     [ "$*" = "$(cat "$etc/config/args")" ] || die "the ConfigMap is from another render than the pod"
     key=$dir/hs_ed25519_secret_key
     cat "$etc/key/secret" >"$key" || :
@@ -764,8 +988,9 @@ data:
       i=$((i + 1))
     done
     [ ! -e "$etc/config/ob_config" ] || cp "$etc/config/ob_config" "$dir"
+    sh "$etc/config/backends.sh" resolve
     pin=$(cut -d ' ' -f 3 "$etc/config/args")
-    set -- tor --defaults-torrc /dev/null -f "$etc/config/torrc"
+    set -- tor --defaults-torrc /dev/null -f "$run/torrc"
     "$@" --hush --Log warn --DisableNetwork 1 &
     until [ -s "$dir/hostname" ]; do
       kill -0 $! 2>/dev/null || die "tor refused its configuration"
@@ -776,10 +1001,16 @@ data:
     address=$(cat "$dir/hostname")
     [ -z "$pin" ] || [ "$pin" = "$address" ] || die "the key is for $address, but $pin is pinned"
     echo "starting tor for $address"
+    for backend in "$run"/backends/*; do
+      [ -e "$backend" ] || continue
+      sh "$etc/config/backends.sh" watch "$(basename "$backend")" &
+      echo $! >>"$run/watchers"
+    done
     exec "$@" +Log "[control]notice file $run/log"
   torrc: |
     DataDirectory /var/lib/tor/data
     Log notice stdout
+    MaxMemInQueues 256 MB
     SocksPort 0
     ControlPort 0
     MetricsPort 0.0.0.0:9035
@@ -908,7 +1139,7 @@ spec:
   template:
     metadata:
       annotations:
-        precast.dev/config-hash: 001e99f306f560ef
+        precast.dev/config-hash: 2d55b1c7be41d53a
       labels:
         app: shop-tor-obb-2-tor-svc
         controller: shop-tor-obb-2
@@ -931,7 +1162,7 @@ spec:
             - /etc/precast/config/start.sh
             - unchanged
             - keys
-          timeoutSeconds: 5
+          timeoutSeconds: 30
         ports:
         - name: metrics
           containerPort: 9035
@@ -942,7 +1173,7 @@ spec:
             - sh
             - /etc/precast/config/start.sh
             - ready
-          timeoutSeconds: 5
+          timeoutSeconds: 30
         resources:
           limits:
             memory: 512Mi

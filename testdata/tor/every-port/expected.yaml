@@ -66,6 +66,7 @@ data:
   torrc: |
     DataDirectory /var/lib/tor/data
     Log notice stdout
+    MaxMemInQueues 256 MB
     MetricsPortPolicy accept *
     ControlPort 0.0.0.0:9051
     ControlPort [::]:9051
@@ -215,7 +216,7 @@ spec:
   template:
     metadata:
       annotations:
-        precast.dev/config-hash: 661b0f4d2cf42a91
+        precast.dev/config-hash: bbfaa5533defc4df
       labels:
         app: proxy-tor-svc
         controller: proxy
@@ -238,7 +239,7 @@ spec:
             - sh
             - /etc/precast/config/client.sh
             - unchanged
-          timeoutSeconds: 5
+          timeoutSeconds: 30
         ports:
         - name: control
           containerPort: 9051
@@ -267,7 +268,7 @@ spec:
             - sh
             - /etc/precast/config/client.sh
             - ready
-          timeoutSeconds: 5
+          timeoutSeconds: 30
         resources:
           limits:
             memory: 512Mi

@@ -70,9 +70,10 @@ func (p *Pod) checkNames(report *krm.Report, path *field.Path) (volumes []string
 		volumes = append(volumes, volume.Name)
 	}
 	for i, v := range p.Template.Spec.Volumes {
-		if slices.Contains(volumes, v.Name) {
-			report.Errorf(path.Child("volumes").Index(i).Child("name"),
-				"%s is one of precast's volumes; rename this one", v.Name)
+		if at := path.Child("volumes").Index(i); v.Name == dataVolume {
+			p.checkStateVolume(report, at, v)
+		} else if slices.Contains(volumes, v.Name) {
+			report.Errorf(at.Child("name"), "%s is one of precast's volumes; rename this one", v.Name)
 		}
 	}
 	for i, c := range p.Template.Spec.InitContainers {

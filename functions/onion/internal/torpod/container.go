@@ -13,6 +13,9 @@ import (
 // nonRootID replaces the image's user, which has a name: the kubelet can check runAsNonRoot only against a number.
 const nonRootID int64 = 65532
 
+// probeTimeoutSeconds is long because a busy node can take many seconds just to start a probe.
+const probeTimeoutSeconds = 30
+
 // Container is one of precast's. The template's container of the same name merges into it.
 type Container struct {
 	// Image is tor's, from the settings, if it is empty.
@@ -79,7 +82,7 @@ func probe(theirs *corev1.Probe, command []string) *corev1.Probe {
 	}
 	merged := cmp.Or(theirs, &corev1.Probe{})
 	merged.Exec = &corev1.ExecAction{Command: command}
-	merged.TimeoutSeconds = cmp.Or(merged.TimeoutSeconds, 5)
+	merged.TimeoutSeconds = cmp.Or(merged.TimeoutSeconds, probeTimeoutSeconds)
 	return merged
 }
 

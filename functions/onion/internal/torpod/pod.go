@@ -89,6 +89,9 @@ func (p *Pod) spec(torImage string) corev1.PodSpec {
 		}
 	}
 	pod.Volumes = append(p.volumes(), pod.Volumes...)
+	if p.KeepsState() {
+		pod.SecurityContext = withVolumeOwner(pod.SecurityContext)
+	}
 	pod.ServiceAccountName, pod.DeprecatedServiceAccount = p.Name+accountSuffix, ""
 	pod.AutomountServiceAccountToken = cmp.Or(pod.AutomountServiceAccountToken, new(false))
 	return pod
@@ -108,6 +111,9 @@ func (p *Pod) volumes() []corev1.Volume {
 	volumes[0].ConfigMap = &corev1.ConfigMapVolumeSource{LocalObjectReference: config}
 	volumes[1].EmptyDir = &corev1.EmptyDirVolumeSource{Medium: corev1.StorageMediumMemory}
 	volumes[2].EmptyDir = &corev1.EmptyDirVolumeSource{}
+	if p.KeepsState() {
+		volumes = volumes[:2]
+	}
 	for _, c := range p.Containers {
 		volumes = append(volumes, c.Volumes...)
 	}

@@ -1,10 +1,12 @@
 package torpod
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"unicode"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/precast-krm/precast/internal/krm"
@@ -15,10 +17,25 @@ const torSpace = " \t\n\v\f\r"
 
 // Torrc returns a torrc that ends with the user's extra text. A default line is
 // left out if that text sets its option: tor would add the two up, and refuse a port beside "0".
-func Torrc(defaults, lines []string, extra string) string {
-	defaults = append([]string{"DataDirectory " + DataDir + "/data", "Log notice stdout"}, defaults...)
+func (p *Pod) Torrc(defaults, lines []string, extra string) string {
+	defaults = slices.Concat([]string{"DataDirectory " + DataDir + "/data", "Log notice stdout"}, p.queueLimit(), defaults)
 	defaults = slices.DeleteFunc(defaults, func(line string) bool { return Sets(extra, strings.Fields(line)[0]) })
 	return strings.TrimSuffix(strings.Join(slices.Concat(defaults, lines, []string{extra}), "\n"), "\n") + "\n"
+}
+
+// queueLimit gives tor's queues half of its memory limit. tor would size them by the
+// node's memory, and so be killed under a flood where it could have dropped circuits.
+func (p *Pod) queueLimit() []string {
+	limit := p.container(p.Containers[0], "").Resources.Limits[corev1.ResourceMemory]
+	if pod := p.Template.Spec.Resources; limit.IsZero() && pod != nil {
+		limit = pod.Limits[corev1.ResourceMemory]
+	}
+	if limit.Sign() <= 0 {
+		return nil
+	}
+	const mebibyte, torsLargestDefault = 1 << 20, 8192
+	half := limit.AsApproximateFloat64() / 2 / mebibyte
+	return []string{fmt.Sprintf("MaxMemInQueues %.0f MB", min(max(half, 1), torsLargestDefault))}
 }
 
 // Sets reports whether a torrc has the named option.
