@@ -39,7 +39,7 @@ func BenchmarkStatusWriter(b *testing.B) {
 		harness.StatusWriterBinary(b)
 		began := time.Now()
 		inParallel(b, deployments, func(d appsv1.Deployment) error {
-			return c.Client.Status().Patch(b.Context(), &d, readyPodsPatch(1))
+			return c.Client.Status().Patch(b.Context(), &d, readyPodsPatch(&d, 1))
 		})
 		yardstick := time.Since(began)
 

@@ -150,11 +150,14 @@ func (c writerCluster) sync(tb testing.TB, manifests string) []string {
 // setReadyPods stands in for the Deployment controller and the kubelet.
 func (c writerCluster) setReadyPods(tb testing.TB, d *appsv1.Deployment, ready int) {
 	tb.Helper()
-	require.NoError(tb, c.Client.Status().Patch(tb.Context(), d, readyPodsPatch(ready)))
+	require.NoError(tb, c.Client.Get(tb.Context(), client.ObjectKeyFromObject(d), d))
+	require.NoError(tb, c.Client.Status().Patch(tb.Context(), d, readyPodsPatch(d, ready)))
 }
 
-func readyPodsPatch(ready int) client.Patch {
-	return jsonMergePatch(`{"status": {"replicas": %d, "readyReplicas": %d, "availableReplicas": %[2]d}}`, max(ready, 1), ready)
+func readyPodsPatch(d *appsv1.Deployment, ready int) client.Patch {
+	return jsonMergePatch(
+		`{"status": {"observedGeneration": %d, "replicas": %[2]d, "readyReplicas": %[2]d, "availableReplicas": %[2]d}}`,
+		d.Generation, ready)
 }
 
 func jsonMergePatch(format string, args ...any) client.Patch {

@@ -6,27 +6,32 @@ import (
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/precast-krm/precast/internal/krm"
 )
 
-func (g *gateway) minReplicas() int32 { return valueOr(g.MinReplicas, 3) }
-func (g *gateway) maxReplicas() int32 { return valueOr(g.MaxReplicas, 12) }
-func (g *gateway) targetCPU() int32   { return valueOr(g.TargetCPUUtilizationPercentage, 50) }
+func (g *gateway) minReplicas() int32 { return ptr.Deref(g.MinReplicas, 3) }
+func (g *gateway) maxReplicas() int32 { return ptr.Deref(g.MaxReplicas, 12) }
+func (g *gateway) targetCPU() int32   { return ptr.Deref(g.TargetCPUUtilizationPercentage, 50) }
 
 func (g *gateway) autoscaler() *autoscalingv2.HorizontalPodAutoscaler {
 	return &autoscalingv2.HorizontalPodAutoscaler{
 		TypeMeta:   metav1.TypeMeta{APIVersion: "autoscaling/v2", Kind: "HorizontalPodAutoscaler"},
 		ObjectMeta: g.metadata(),
 		Spec: autoscalingv2.HorizontalPodAutoscalerSpec{
-			ScaleTargetRef: autoscalingv2.CrossVersionObjectReference{APIVersion: "apps/v1", Kind: "Deployment", Name: g.name},
-			MinReplicas:    new(g.minReplicas()),
-			MaxReplicas:    g.maxReplicas(),
+			ScaleTargetRef: autoscalingv2.CrossVersionObjectReference{
+				APIVersion: "apps/v1", Kind: "Deployment", Name: g.name,
+			},
+			MinReplicas: new(g.minReplicas()),
+			MaxReplicas: g.maxReplicas(),
 			Metrics: []autoscalingv2.MetricSpec{{
 				Type: autoscalingv2.ResourceMetricSourceType,
 				Resource: &autoscalingv2.ResourceMetricSource{
-					Name:   corev1.ResourceCPU,
-					Target: autoscalingv2.MetricTarget{Type: autoscalingv2.UtilizationMetricType, AverageUtilization: new(g.targetCPU())},
+					Name: corev1.ResourceCPU,
+					Target: autoscalingv2.MetricTarget{
+						Type: autoscalingv2.UtilizationMetricType, AverageUtilization: new(g.targetCPU()),
+					},
 				},
 			}},
 		},
@@ -46,7 +51,8 @@ func (g *gateway) checkScaling(report *krm.Report) {
 		report.Errorf(maxPath, "is %d; use 1 or more", g.maxReplicas())
 	case g.minReplicas() <= g.maxReplicas():
 	case g.MinReplicas == nil:
-		report.Errorf(maxPath, "%d is below minReplicas (%d by default); raise it, or lower minReplicas", g.maxReplicas(), g.minReplicas())
+		report.Errorf(maxPath, "%d is below minReplicas (%d by default); raise it, or lower minReplicas",
+			g.maxReplicas(), g.minReplicas())
 	default:
 		limit := strconv.Itoa(int(g.maxReplicas()))
 		if g.MaxReplicas == nil {

@@ -48,7 +48,8 @@ func (g *gateway) checkName(report *krm.Report) {
 		report.Errorf(path, "has %d characters, too many for the label %sNAME; use at most %d",
 			len(g.name), api.AllowedLabelPrefix, maxNameLength)
 	case len(validation.IsDNS1035Label(g.name)) > 0:
-		report.Errorf(path, `cannot name a Service; use lower-case letters, digits and "-", with a letter first and no "-" last`)
+		report.Errorf(path,
+			`cannot name a Service; use lower-case letters, digits and "-", with a letter first and no "-" last`)
 	}
 }
 
@@ -84,12 +85,15 @@ func checkProtocol(report *krm.Report, path *field.Path, protocol corev1.Protoco
 
 func (g *gateway) checkEnvoyOptions(report *krm.Report) {
 	if g.EnvoyLogLevel != "" && !slices.Contains(logLevels, g.EnvoyLogLevel) {
-		report.Errorf(specPath.Child("envoyLogLevel"), "unknown level %q; use one of %s", g.EnvoyLogLevel, strings.Join(logLevels, ", "))
+		report.Errorf(specPath.Child("envoyLogLevel"), "unknown level %q; use one of %s",
+			g.EnvoyLogLevel, strings.Join(logLevels, ", "))
 	}
 	if g.EnvoyDNSRefreshRateS < 0 || g.EnvoyDNSRefreshRateS > math.MaxInt32 {
-		report.Errorf(specPath.Child("envoyDnsRefreshRateS"), "is out of range; use 1 to %d seconds, or leave it out for 5", math.MaxInt32)
+		report.Errorf(specPath.Child("envoyDnsRefreshRateS"), "is out of range; use 1 to %d seconds, or leave it out for 5",
+			math.MaxInt32)
 	}
 	if limit := g.EnvoyClusterMaxConnections; limit != nil && *limit == 0 {
-		report.Warnf(specPath.Child("envoyClusterMaxConnections"), "0 makes the gateway refuse every connection; raise it, or leave it out for 1024")
+		report.Warnf(specPath.Child("envoyClusterMaxConnections"),
+			"0 makes the gateway refuse every connection; raise it, or leave it out for 1024")
 	}
 }

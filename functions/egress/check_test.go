@@ -56,7 +56,8 @@ func TestSpecFindings(t *testing.T) {
 		{`ipOverride: ["fe80::1%eth0"]`, "is not an IP address"},
 		{`ipOverride: ["::ffff:192.0.2.1%eth0"]`, "is not an IP address"},
 		{`ipOverride: [0.0.0.0]`, "error: spec.ipOverride[0]: 0.0.0.0 would make the gateway connect to itself"},
-		{`ipOverride: ["2001:db8::1", "2001:DB8:0::1"]`, "warning: spec.ipOverride[1]: 2001:DB8:0::1 repeats spec.ipOverride[0]"},
+		{`ipOverride: ["2001:db8::1", "2001:DB8:0::1"]`,
+			"warning: spec.ipOverride[1]: 2001:DB8:0::1 repeats spec.ipOverride[0]"},
 
 		{`minReplicas: 12`, ""},
 		{`minReplicas: 0`, "error: spec.minReplicas: is 0"},
@@ -71,8 +72,10 @@ func TestSpecFindings(t *testing.T) {
 		{`resources: {requests: {cpu: 0}, limits: {cpu: 1}}`, "warning: spec.resources: there is no CPU request"},
 		{`resources: {limits: {cpu: 1}}`, ""},
 		{"resources: {}\nminReplicas: 2\nmaxReplicas: 2", ""},
-		{`resources: {requests: {cpu: 1001m}, limits: {cpu: 1}}`, "error: spec.resources.requests[cpu]: 1001m is above the limit of 1"},
-		{`resources: {requests: {cpu: 0.5}}`, `error: spec.resources.requests[cpu]: a custom resource cannot hold a fraction here; write it in quotes, as "0.5"`},
+		{`resources: {requests: {cpu: 1001m}, limits: {cpu: 1}}`,
+			"error: spec.resources.requests[cpu]: 1001m is above the limit of 1"},
+		{`resources: {requests: {cpu: 0.5}}`,
+			`error: spec.resources.requests[cpu]: a custom resource cannot hold a fraction here; write it in quotes, as "0.5"`},
 		{`resources: {requests: {cpu: 1, memory: Mi}}`, "error: spec.resources.requests[memory]: must be a quantity"},
 		{`resources: {requests: {cpu: 1, memory: lots}}`, "error: spec.resources.requests[memory]: must be a quantity"},
 		{`resources: {requests: {cpu: 1}, limits: {cpu: null}}`, ""},
@@ -107,9 +110,10 @@ func TestNameFindings(t *testing.T) {
 	t.Parallel()
 	for name, want := range map[string]string{
 		strings.Repeat("a", 55): "",
-		strings.Repeat("a", 56): "error: metadata.name: has 56 characters, too many for the label egress.monzo.com/allowed-NAME; use at most 55",
-		"api.example":           "error: metadata.name: cannot name a Service",
-		"3scale":                "error: metadata.name: cannot name a Service",
+		strings.Repeat("a", 56): "error: metadata.name: has 56 characters, " +
+			"too many for the label egress.monzo.com/allowed-NAME; use at most 55",
+		"api.example": "error: metadata.name: cannot name a Service",
+		"3scale":      "error: metadata.name: cannot name a Service",
 	} {
 		requireFinding(t, rendertest.Render(t, externalService(name), ""), want)
 	}
@@ -117,7 +121,8 @@ func TestNameFindings(t *testing.T) {
 
 func TestAPasswordInAURLIsNotEchoed(t *testing.T) {
 	t.Parallel()
-	for _, url := range []string{"postgres://app:hunter2@db.example/shop", "app:hunter2@db.example", "https://hunter2/x@db.example"} {
+	for _, url := range []string{"postgres://app:hunter2@db.example/shop", "app:hunter2@db.example",
+		"https://hunter2/x@db.example"} {
 		result := rendertest.Render(t, externalService("db", "dnsName: "+url), "")
 		requireFinding(t, result, "is a URL")
 		assert.NotContains(t, result.Messages, "hunter2")
@@ -134,7 +139,8 @@ func TestAConfigMustFitAConfigMap(t *testing.T) {
 		for i := range c.overrides {
 			overrides = append(overrides, fmt.Sprintf(`"2001:db8::%x"`, i))
 		}
-		input := externalService("ftp", "ports: ["+strings.Join(ports, ",")+"]", "ipOverride: ["+strings.Join(overrides, ",")+"]")
+		input := externalService("ftp", "ports: ["+strings.Join(ports, ",")+"]",
+			"ipOverride: ["+strings.Join(overrides, ",")+"]")
 		requireFinding(t, rendertest.Render(t, input, ""), "error: spec.ports: the Envoy config would not fit a ConfigMap")
 	}
 }
@@ -143,7 +149,8 @@ func TestTopologyFindings(t *testing.T) {
 	t.Parallel()
 	const on = "egress: {serviceTopology: true}"
 	requireFinding(t, rendertest.Render(t, externalService("api", "serviceTopologyMode: None"), on), "")
-	requireFinding(t, rendertest.Render(t, externalService("api", "serviceTopologyMode: AUTO"), on), `takes the unknown mode "AUTO" for Disabled`)
+	requireFinding(t, rendertest.Render(t, externalService("api", "serviceTopologyMode: AUTO"), on),
+		`takes the unknown mode "AUTO" for Disabled`)
 
 	hinted := externalService("api\n  annotations: {service.kubernetes.io/topology-aware-hints: disabled}")
 	requireFinding(t, rendertest.Render(t, hinted, ""), "")
@@ -182,7 +189,8 @@ func TestSettingFindings(t *testing.T) {
 		{`tolerations: [{key: a, tolerationSeconds: 5}]`, "error: spec.egress.tolerations[0].tolerationSeconds"},
 
 		{`topologySpread: {zone: {topologyKey: a b}}`, "error: spec.egress.topologySpread.zone.topologyKey"},
-		{`topologySpread: {hostname: {whenUnsatisfiable: Never}}`, "error: spec.egress.topologySpread.hostname.whenUnsatisfiable"},
+		{`topologySpread: {hostname: {whenUnsatisfiable: Never}}`,
+			"error: spec.egress.topologySpread.hostname.whenUnsatisfiable"},
 		{`topologySpread: {zone: {topologyKey: kubernetes.io/hostname}, hostname: {}}`, "has the same topologyKey"},
 	} {
 		t.Run(c.setting, func(t *testing.T) {
@@ -197,8 +205,9 @@ func TestSettingFindings(t *testing.T) {
 func TestClientLabelWarning(t *testing.T) {
 	t.Parallel()
 	const (
-		wrong      = "labels: {egress.monzo.com/allowed-gateway: api}"
-		cure       = `[egress.monzo.com/allowed-gateway]: no gateway admits this label; label the pods egress.monzo.com/allowed-api: "true"`
+		wrong = "labels: {egress.monzo.com/allowed-gateway: api}"
+		cure  = `[egress.monzo.com/allowed-gateway]: no gateway admits this label; ` +
+			`label the pods egress.monzo.com/allowed-api: "true"`
 		inMetadata = "warning: metadata.labels" + cure
 		inTemplate = "warning: spec.template.metadata.labels" + cure
 	)

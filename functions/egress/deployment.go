@@ -57,9 +57,9 @@ func (g *gateway) pod() corev1.PodSpec {
 		EnableServiceLinks:            new(false), // Every gateway is a Service in this namespace.
 		TerminationGracePeriodSeconds: new(graceSeconds),
 		SecurityContext:               g.podSecurity(),
-		NodeSelector:                  g.fleet.NodeSelector,
-		Tolerations:                   g.fleet.Tolerations,
-		TopologySpreadConstraints:     g.fleet.spreadConstraints(g.selector()),
+		NodeSelector:                  g.settings.NodeSelector,
+		Tolerations:                   g.settings.Tolerations,
+		TopologySpreadConstraints:     g.settings.spreadConstraints(g.selector()),
 	}
 }
 
@@ -77,7 +77,7 @@ func (g *gateway) podSecurity() *corev1.PodSecurityContext {
 func (g *gateway) container() corev1.Container {
 	container := corev1.Container{
 		Name:            "gateway",
-		Image:           g.fleet.Image,
+		Image:           g.settings.Image,
 		ImagePullPolicy: corev1.PullIfNotPresent,
 		Args:            g.args(),
 		Resources:       g.resources(),
@@ -111,8 +111,9 @@ func (g *gateway) args() []string {
 // did. Applying the other form over the operator's Deployment would leave both
 // in the hook, which the API server refuses.
 func (g *gateway) drain() *corev1.LifecycleHandler {
-	if g.fleet.imageHasSleep {
-		return &corev1.LifecycleHandler{Exec: &corev1.ExecAction{Command: []string{"/bin/sleep", strconv.FormatInt(drainSeconds, 10)}}}
+	if hasSleep(g.settings.Image) {
+		command := []string{"/bin/sleep", strconv.FormatInt(drainSeconds, 10)}
+		return &corev1.LifecycleHandler{Exec: &corev1.ExecAction{Command: command}}
 	}
 	return &corev1.LifecycleHandler{Sleep: &corev1.SleepAction{Seconds: drainSeconds}}
 }

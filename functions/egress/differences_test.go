@@ -46,13 +46,16 @@ var differences = map[string]func(theirs, ours *children){
 	"Autoscaler": upgradeAutoscaler,
 	"Image":      func(theirs, ours *children) { theirs.container().Image = ours.container().Image },
 	"Config hash": func(theirs, ours *children) {
-		theirs.Deployment.Spec.Template.Annotations[api.ConfigHashAnnotation] = ours.Deployment.Spec.Template.Annotations[api.ConfigHashAnnotation]
+		hash := ours.Deployment.Spec.Template.Annotations[api.ConfigHashAnnotation]
+		theirs.Deployment.Spec.Template.Annotations[api.ConfigHashAnnotation] = hash
 	},
 	"Privileges": func(theirs, ours *children) {
-		theirs.pod().SecurityContext, theirs.container().SecurityContext = ours.pod().SecurityContext, ours.container().SecurityContext
+		theirs.pod().SecurityContext = ours.pod().SecurityContext
+		theirs.container().SecurityContext = ours.container().SecurityContext
 		theirs.pod().AutomountServiceAccountToken = new(false)
 		theirs.container().VolumeMounts[0].ReadOnly = true
-		theirs.container().Env = slices.DeleteFunc(theirs.container().Env, func(v corev1.EnvVar) bool { return v.Name == "ENVOY_UID" })
+		theirs.container().Env = slices.DeleteFunc(theirs.container().Env,
+			func(v corev1.EnvVar) bool { return v.Name == "ENVOY_UID" })
 	},
 	"Service variables": func(theirs, _ *children) { theirs.pod().EnableServiceLinks = new(false) },
 	"Arguments": func(theirs, _ *children) {
@@ -62,7 +65,10 @@ var differences = map[string]func(theirs, ours *children){
 		}
 		theirs.container().Args = slices.Insert(args, 2, "--disable-hot-restart")
 	},
-	"Admin port":        func(theirs, ours *children) { theirs.envoy.Admin.AllowPaths = ours.envoy.GetAdmin().GetAllowPaths() },
+	"Admin port": func(theirs,
+		ours *children) {
+		theirs.envoy.Admin.AllowPaths = ours.envoy.GetAdmin().GetAllowPaths()
+	},
 	"UDP":               func(theirs, _ *children) { eachMessage(theirs.envoy, moveUDPProxy) },
 	"UDP and overrides": func(theirs, _ *children) { routeUDPToOverrides(theirs) },
 	"Deprecated fields": func(theirs, _ *children) { eachMessage(theirs.envoy, replaceDeprecated) },
@@ -71,7 +77,8 @@ var differences = map[string]func(theirs, ours *children){
 
 func upgradeAutoscaler(theirs, _ *children) {
 	old := theirs.OldAutoscaler
-	target := autoscalingv2.MetricTarget{Type: autoscalingv2.UtilizationMetricType, AverageUtilization: old.Spec.TargetCPUUtilizationPercentage}
+	target := autoscalingv2.MetricTarget{Type: autoscalingv2.UtilizationMetricType,
+		AverageUtilization: old.Spec.TargetCPUUtilizationPercentage}
 	theirs.OldAutoscaler = autoscalingv1.HorizontalPodAutoscaler{}
 	theirs.Autoscaler = autoscalingv2.HorizontalPodAutoscaler{
 		TypeMeta:   metav1.TypeMeta{APIVersion: "autoscaling/v2", Kind: old.Kind},
@@ -80,7 +87,8 @@ func upgradeAutoscaler(theirs, _ *children) {
 			ScaleTargetRef: autoscalingv2.CrossVersionObjectReference(old.Spec.ScaleTargetRef),
 			MinReplicas:    old.Spec.MinReplicas,
 			MaxReplicas:    old.Spec.MaxReplicas,
-			Metrics:        []autoscalingv2.MetricSpec{{Type: "Resource", Resource: &autoscalingv2.ResourceMetricSource{Name: "cpu", Target: target}}},
+			Metrics: []autoscalingv2.MetricSpec{{Type: "Resource",
+				Resource: &autoscalingv2.ResourceMetricSource{Name: "cpu", Target: target}}},
 		},
 	}
 }
@@ -89,7 +97,8 @@ func moveUDPProxy(message proto.Message) {
 	if listener, ok := message.(*listenerv3.Listener); ok && isUDP(listener.GetName()) {
 		filter := listener.GetFilterChains()[0].GetFilters()[0]
 		config := &listenerv3.ListenerFilter_TypedConfig{TypedConfig: filter.GetTypedConfig()}
-		listener.ListenerFilters, listener.FilterChains = []*listenerv3.ListenerFilter{{Name: filter.GetName(), ConfigType: config}}, nil
+		listener.ListenerFilters, listener.FilterChains = []*listenerv3.ListenerFilter{{Name: filter.GetName(),
+			ConfigType: config}}, nil
 	}
 }
 
@@ -98,7 +107,8 @@ func routeUDPToOverrides(theirs *children) {
 	if !slices.ContainsFunc(resources.GetClusters(), func(c *clusterv3.Cluster) bool { return isOverride(c.GetName()) }) {
 		return
 	}
-	resources.Clusters = slices.DeleteFunc(resources.GetClusters(), func(c *clusterv3.Cluster) bool { return isUDP(c.GetName()) && !isOverride(c.GetName()) })
+	resources.Clusters = slices.DeleteFunc(resources.GetClusters(),
+		func(c *clusterv3.Cluster) bool { return isUDP(c.GetName()) && !isOverride(c.GetName()) })
 	eachMessage(resources, func(message proto.Message) {
 		switch m := message.(type) {
 		case *udpproxyv3.Route:
@@ -120,16 +130,18 @@ func replaceDeprecated(message proto.Message) {
 				Name: "envoy.cluster.dns",
 				TypedConfig: pack(&dnsv3.DnsCluster{
 					AllAddressesInSingleEndpoint: true,
-					DnsLookupFamily:              commondnsv3.DnsLookupFamily(commondnsv3.DnsLookupFamily_value[m.GetDnsLookupFamily().String()]),
-					DnsRefreshRate:               m.GetDnsRefreshRate(),
-					RespectDnsTtl:                m.GetRespectDnsTtl(),
+					DnsLookupFamily: commondnsv3.DnsLookupFamily(
+						commondnsv3.DnsLookupFamily_value[m.GetDnsLookupFamily().String()]),
+					DnsRefreshRate: m.GetDnsRefreshRate(),
+					RespectDnsTtl:  m.GetRespectDnsTtl(),
 				}),
 			}}
 		}
 		m.DnsLookupFamily, m.DnsRefreshRate, m.RespectDnsTtl = 0, nil, false
 	case *corev3.HealthCheck:
 		sink := pack(&filesinkv3.HealthCheckEventFileSink{EventLogPath: m.GetEventLogPath()})
-		m.EventLogger, m.EventLogPath = []*corev3.TypedExtensionConfig{{Name: "envoy.health_check.event_sinks.file", TypedConfig: sink}}, ""
+		m.EventLogger, m.EventLogPath = []*corev3.TypedExtensionConfig{{Name: "envoy.health_check.event_sinks.file",
+			TypedConfig: sink}}, ""
 	case *udpproxyv3.UdpProxyConfig:
 		route := &xdscorev3.TypedExtensionConfig{Name: "route", TypedConfig: pack(&udpproxyv3.Route{Cluster: m.GetCluster()})}
 		m.RouteSpecifier = &udpproxyv3.UdpProxyConfig_Matcher{Matcher: &xdsmatcherv3.Matcher{

@@ -21,8 +21,8 @@ func New(cfg *config.Config) krm.Function {
 		ClusterScoped: true,
 		NotInherited:  []string{api.HijackLabel},
 		Expand: func(_ context.Context, run *krm.Run, parents []*krm.Object) []krm.Family {
-			fleet := newFleet(cfg, run.Findings)
-			expansions := parallel.Map(parents, func(o *krm.Object) expansion { return fleet.expand(o, run.Findings.On(o)) })
+			s := readSettings(cfg, run.Findings)
+			expansions := parallel.Map(parents, func(o *krm.Object) expansion { return s.expand(o, run.Findings.On(o)) })
 			checkHijacks(expansions)
 			checkClients(run.Index, run.Findings)
 			return families(run, expansions, !cfg.WriterEnabled())
@@ -40,14 +40,14 @@ type expansion struct {
 	hijacks string
 }
 
-func (f *fleet) expand(o *krm.Object, report *krm.Report) expansion {
+func (s *gatewaySettings) expand(o *krm.Object, report *krm.Report) expansion {
 	e := expansion{parent: o, report: report}
 	if !report.RequireVersion(egressv1.GroupVersion) {
 		return e
 	}
 	var parent egressv1.ExternalService
 	report.Decode(&parent)
-	g := newGateway(f, &parent)
+	g := newGateway(s, &parent)
 	g.check(report)
 	if g.HijackDNS {
 		e.hijacks = canonicalHost(g.DNSName)

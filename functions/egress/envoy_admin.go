@@ -15,14 +15,11 @@ func (g *gateway) admin() *bootstrapv3.Admin {
 		Address:   socketAddress(anyAddress, egressv1.Port{Port: g.adminPort(), Protocol: corev1.ProtocolTCP}),
 		AccessLog: accessLog(adminLogLine, g.EnvoyJSONAdminAccessLogs),
 		// The prefix /stats would also open /stats/recentlookups, which changes state.
-		AllowPaths: []*matcherv3.StringMatcher{exactly(readyPath), exactly("/stats"), startingWith("/stats?"), startingWith("/stats/prometheus")},
+		AllowPaths: []*matcherv3.StringMatcher{
+			{MatchPattern: &matcherv3.StringMatcher_Exact{Exact: readyPath}},
+			{MatchPattern: &matcherv3.StringMatcher_Exact{Exact: "/stats"}},
+			{MatchPattern: &matcherv3.StringMatcher_Prefix{Prefix: "/stats?"}},
+			{MatchPattern: &matcherv3.StringMatcher_Prefix{Prefix: "/stats/prometheus"}},
+		},
 	}
-}
-
-func exactly(path string) *matcherv3.StringMatcher {
-	return &matcherv3.StringMatcher{MatchPattern: &matcherv3.StringMatcher_Exact{Exact: path}}
-}
-
-func startingWith(path string) *matcherv3.StringMatcher {
-	return &matcherv3.StringMatcher{MatchPattern: &matcherv3.StringMatcher_Prefix{Prefix: path}}
 }

@@ -73,26 +73,29 @@ func (g *gateway) overrideCluster(port egressv1.Port, addresses []string) *clust
 	return cluster
 }
 
-// aggregateCluster shifts connections to the fallback as the preferred hosts fail.
-func (g *gateway) aggregateCluster(port egressv1.Port, preferred, fallback string) *clusterv3.Cluster {
+// aggregateCluster shifts connections to the next of the named clusters as the hosts of one fail.
+func (g *gateway) aggregateCluster(port egressv1.Port, names ...string) *clusterv3.Cluster {
 	cluster := g.cluster(g.envoyName(port) + "-aggregate")
-	cluster.ClusterDiscoveryType = customType("envoy.clusters.aggregate", &aggregatev3.ClusterConfig{Clusters: []string{preferred, fallback}})
+	cluster.ClusterDiscoveryType = customType("envoy.clusters.aggregate", &aggregatev3.ClusterConfig{Clusters: names})
 	cluster.LbPolicy = clusterv3.Cluster_CLUSTER_PROVIDED
 	return cluster
 }
 
 func customType(name string, config proto.Message) *clusterv3.Cluster_ClusterType {
-	return &clusterv3.Cluster_ClusterType{ClusterType: &clusterv3.Cluster_CustomClusterType{Name: name, TypedConfig: pack(config)}}
+	return &clusterv3.Cluster_ClusterType{
+		ClusterType: &clusterv3.Cluster_CustomClusterType{Name: name, TypedConfig: pack(config)},
+	}
 }
 
 func loadAssignment(cluster string, port egressv1.Port, hosts ...string) *endpointv3.ClusterLoadAssignment {
 	endpoints := make([]*endpointv3.LbEndpoint, len(hosts))
 	for i, host := range hosts {
-		endpoints[i] = &endpointv3.LbEndpoint{
-			HostIdentifier: &endpointv3.LbEndpoint_Endpoint{Endpoint: &endpointv3.Endpoint{Address: socketAddress(host, port)}},
-		}
+		endpoint := &endpointv3.Endpoint{Address: socketAddress(host, port)}
+		endpoints[i] = &endpointv3.LbEndpoint{HostIdentifier: &endpointv3.LbEndpoint_Endpoint{Endpoint: endpoint}}
 	}
-	return &endpointv3.ClusterLoadAssignment{ClusterName: cluster, Endpoints: []*endpointv3.LocalityLbEndpoints{{LbEndpoints: endpoints}}}
+	return &endpointv3.ClusterLoadAssignment{
+		ClusterName: cluster, Endpoints: []*endpointv3.LocalityLbEndpoints{{LbEndpoints: endpoints}},
+	}
 }
 
 func tcpHealthCheck() *corev3.HealthCheck {

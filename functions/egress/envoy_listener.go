@@ -57,7 +57,9 @@ func (g *gateway) udpProxy(cluster string) *listenerv3.ListenerFilter {
 }
 
 func socketAddress(host string, port egressv1.Port) *corev3.Address {
-	socket := &corev3.SocketAddress{Address: host, PortSpecifier: &corev3.SocketAddress_PortValue{PortValue: uint32(port.Port)}}
+	socket := &corev3.SocketAddress{
+		Address: host, PortSpecifier: &corev3.SocketAddress_PortValue{PortValue: uint32(port.Port)},
+	}
 	if port.Protocol == corev1.ProtocolUDP {
 		socket.Protocol = corev3.SocketAddress_UDP
 	}

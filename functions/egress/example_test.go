@@ -123,10 +123,12 @@ func (s policySet) allow(t *testing.T, from, to peer, protocol corev1.Protocol, 
 }
 
 // permit reports whether no policy isolates a peer in one direction, or one that does admits the flow.
-func (s policySet) permit(t *testing.T, p peer, direction networkingv1.PolicyType, admits func(networkingv1.NetworkPolicy) bool) bool {
+func (s policySet) permit(t *testing.T, p peer, direction networkingv1.PolicyType,
+	admits func(networkingv1.NetworkPolicy) bool) bool {
 	t.Helper()
 	isolating := slices.DeleteFunc(slices.Clone(s), func(policy networkingv1.NetworkPolicy) bool {
-		return policy.Namespace != p.namespace || !slices.Contains(policy.Spec.PolicyTypes, direction) || !selects(t, &policy.Spec.PodSelector, p.labels)
+		return policy.Namespace != p.namespace || !slices.Contains(policy.Spec.PolicyTypes, direction) ||
+			!selects(t, &policy.Spec.PodSelector, p.labels)
 	})
 	return len(isolating) == 0 || slices.ContainsFunc(isolating, admits)
 }
@@ -140,7 +142,8 @@ func (p peer) isAmong(t *testing.T, peers []networkingv1.NetworkPolicyPeer, poli
 		}
 		inNamespace := p.namespace == policyNamespace
 		if candidate.NamespaceSelector != nil {
-			inNamespace = p.namespace != "" && selects(t, candidate.NamespaceSelector, map[string]string{corev1.LabelMetadataName: p.namespace})
+			inNamespace = p.namespace != "" &&
+				selects(t, candidate.NamespaceSelector, map[string]string{corev1.LabelMetadataName: p.namespace})
 		}
 		return inNamespace && (candidate.PodSelector == nil || selects(t, candidate.PodSelector, p.labels))
 	})

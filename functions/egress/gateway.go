@@ -18,14 +18,14 @@ const firstAdminPort = 11000
 type gateway struct {
 	egressv1.ExternalServiceSpec
 
-	name  string
-	fleet *fleet
+	name     string
+	settings *gatewaySettings
 	// inherited holds the parent's annotations, which reach every child.
 	inherited map[string]string
 }
 
-func newGateway(f *fleet, parent *egressv1.ExternalService) *gateway {
-	g := &gateway{ExternalServiceSpec: parent.Spec, name: parent.Name, fleet: f, inherited: parent.Annotations}
+func newGateway(s *gatewaySettings, parent *egressv1.ExternalService) *gateway {
+	g := &gateway{ExternalServiceSpec: parent.Spec, name: parent.Name, settings: s, inherited: parent.Annotations}
 	for i := range g.Ports {
 		g.Ports[i].Protocol = cmp.Or(g.Ports[i].Protocol, corev1.ProtocolTCP)
 	}
@@ -33,8 +33,10 @@ func newGateway(f *fleet, parent *egressv1.ExternalService) *gateway {
 }
 
 func (g *gateway) children(envoyConfig string) []krm.Child {
-	children := []krm.Child{g.configMap(envoyConfig), g.deployment(envoyConfig), g.autoscaler(), g.service(), g.networkPolicy()}
-	if g.fleet.PodDisruptionBudgets {
+	children := []krm.Child{
+		g.configMap(envoyConfig), g.deployment(envoyConfig), g.autoscaler(), g.service(), g.networkPolicy(),
+	}
+	if g.settings.PodDisruptionBudgets {
 		children = append(children, g.disruptionBudget())
 	}
 	return children
@@ -53,7 +55,7 @@ func (g *gateway) adminPort() int32 {
 func (g *gateway) metadata() metav1.ObjectMeta {
 	return metav1.ObjectMeta{
 		Name:        g.name,
-		Namespace:   g.fleet.Namespace,
+		Namespace:   g.settings.Namespace,
 		Labels:      g.labels(),
 		Annotations: map[string]string{api.DNSNameAnnotation: g.DNSName},
 	}
@@ -65,11 +67,4 @@ func (g *gateway) labels() map[string]string {
 
 func (g *gateway) selector() *metav1.LabelSelector {
 	return &metav1.LabelSelector{MatchLabels: map[string]string{api.GatewayLabel: g.name}}
-}
-
-func valueOr[T any](value *T, fallback T) T {
-	if value == nil {
-		return fallback
-	}
-	return *value
 }

@@ -24,7 +24,8 @@ func podTemplate(t *testing.T, result rendertest.Result, name string) corev1.Pod
 func TestTheStatusWriterOwnsTheHijackLabel(t *testing.T) {
 	t.Parallel()
 	// Not even the parent's own label may reach the Service.
-	result := mustRender(t, externalService("api\n  labels: {egress.monzo.com/hijack-dns: \"true\"}", "hijackDns: true"), "")
+	result := mustRender(t, externalService("api\n  labels: {egress.monzo.com/hijack-dns: \"true\"}", "hijackDns: true"),
+		"")
 	assert.NotContains(t, result.Find("Service", "api").Labels, api.HijackLabel)
 	assert.NotNil(t, result.Find("ExternalService", "api"))
 	requireFinding(t, result, "")
@@ -32,7 +33,8 @@ func TestTheStatusWriterOwnsTheHijackLabel(t *testing.T) {
 
 func TestWithoutTheStatusWriterTheHijackLabelFollowsTheSpec(t *testing.T) {
 	t.Parallel()
-	for value, finding := range map[string]string{"true": "warning: spec.hijackDns: with the status writer disabled", "false": ""} {
+	for value, finding := range map[string]string{"true": "warning: spec.hijackDns: with the status writer disabled",
+		"false": ""} {
 		result := mustRender(t, externalService("api", "hijackDns: "+value), writerDisabled)
 		assert.Equal(t, value, result.Find("Service", "api").Labels[api.HijackLabel])
 		assert.Nil(t, result.Find("ExternalService", "api"), "the parent is local config")
@@ -60,7 +62,8 @@ func TestAParentsNamespaceDoesNotMoveItsChildren(t *testing.T) {
 func TestOnlyAPortNameThatIsTooLongIsShortened(t *testing.T) {
 	t.Parallel()
 	stem := strings.Repeat("a", 52)
-	result := mustRender(t, externalService(stem+"-bc", "ports: [{port: 443}, {port: 8443}, {port: 18443, protocol: UDP}]"), "")
+	result := mustRender(t,
+		externalService(stem+"-bc", "ports: [{port: 443}, {port: 8443}, {port: 18443, protocol: UDP}]"), "")
 	var names []string
 	for _, port := range rendertest.Get[corev1.Service](t, result, "Service", stem+"-bc").Spec.Ports {
 		names = append(names, port.Name)
@@ -100,7 +103,8 @@ func TestDrainingRunsNoProgramThatTheImageMayLack(t *testing.T) {
 func TestAPatchKeepsAPortThatIsBothTCPAndUDP(t *testing.T) {
 	t.Parallel()
 	const patches = `patches:
-- patch: '{apiVersion: apps/v1, kind: Deployment, metadata: {name: dns}, spec: {template: {spec: {containers: [{name: gateway, tty: true}]}}}}'
+- patch: '{apiVersion: apps/v1, kind: Deployment, metadata: {name: dns},
+    spec: {template: {spec: {containers: [{name: gateway, tty: true}]}}}}'
   target: {kind: Deployment}
 - patch: '{apiVersion: v1, kind: Service, metadata: {name: dns}, spec: {sessionAffinity: ClientIP}}'
   target: {kind: Service}`

@@ -3,30 +3,21 @@ package egress
 import (
 	"net/netip"
 
-	"github.com/precast-krm/precast/api"
 	"github.com/precast-krm/precast/internal/krm"
 )
 
 var hijackPath = specPath.Child("hijackDns")
-
-// hijackLabel returns the value of the Service's hijack label. While the status
-// writer owns it, it must not be rendered: every sync would reset it.
-func (g *gateway) hijackLabel() (value string, rendered bool) {
-	if g.HijackDNS {
-		return api.HijackOn, !g.fleet.writerEnabled
-	}
-	return api.HijackOff, !g.fleet.writerEnabled
-}
 
 func (g *gateway) checkHijack(report *krm.Report) {
 	if !g.HijackDNS {
 		return
 	}
 	if _, err := netip.ParseAddr(g.DNSName); err == nil {
-		report.Warnf(hijackPath, "has no effect, since nobody looks up an address; remove it, and point clients at the gateway's Service")
-	} else if !g.fleet.writerEnabled {
-		report.Warnf(hijackPath, "with the status writer disabled, nothing waits for the gateway's pods before DNS points at them; "+
-			"enable statusWriter, or turn hijackDns on only once the pods are ready")
+		report.Warnf(hijackPath, "has no effect, since nobody looks up an address; remove it, "+
+			"and point clients at the gateway's Service")
+	} else if !g.settings.writerEnabled {
+		report.Warnf(hijackPath, "with the status writer disabled, nothing waits for the gateway's pods "+
+			"before DNS points at them; enable statusWriter, or turn hijackDns on only once the pods are ready")
 	}
 }
 

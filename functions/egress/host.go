@@ -27,7 +27,8 @@ func (g *gateway) checkDNSName(report *krm.Report) {
 		// The name is not quoted: a URL may hold a password.
 		report.Errorf(dnsNamePath, "%s", fault)
 	} else if strings.HasSuffix(canonicalHost(g.DNSName), ".svc.cluster.local") {
-		report.Warnf(dnsNamePath, "gateways use the node's resolver, which does not know the cluster's Services; name a host outside the cluster")
+		report.Warnf(dnsNamePath, "gateways use the node's resolver, which does not know the cluster's Services; "+
+			"name a host outside the cluster")
 	}
 }
 
@@ -63,7 +64,8 @@ func urlFault(name string) string {
 		name = "//" + name
 	}
 	// Past an "@" that is not the end of the user's part, the host may be a piece of a password.
-	if parsed, err := url.Parse(name); err == nil && parsed.Hostname() != "" && (parsed.User != nil || !strings.Contains(name, "@")) {
+	parsed, err := url.Parse(name)
+	if err == nil && parsed.Hostname() != "" && (parsed.User != nil || !strings.Contains(name, "@")) {
 		return "is a URL; write only its host, " + strconv.Quote(parsed.Hostname())
 	}
 	return "is a URL; write only its host"

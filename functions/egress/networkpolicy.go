@@ -15,7 +15,9 @@ func (g *gateway) networkPolicy() *networkingv1.NetworkPolicy {
 		PodSelector:       &metav1.LabelSelector{MatchLabels: map[string]string{api.AllowedLabelPrefix + g.name: "true"}},
 	}}}
 	for _, port := range g.Ports {
-		rule.Ports = append(rule.Ports, networkingv1.NetworkPolicyPort{Protocol: new(port.Protocol), Port: new(intstr.FromInt32(port.Port))})
+		rule.Ports = append(rule.Ports, networkingv1.NetworkPolicyPort{
+			Protocol: new(port.Protocol), Port: new(intstr.FromInt32(port.Port)),
+		})
 	}
 	return &networkingv1.NetworkPolicy{
 		TypeMeta:   metav1.TypeMeta{APIVersion: "networking.k8s.io/v1", Kind: "NetworkPolicy"},

@@ -32,7 +32,8 @@ func (g *gateway) checkOverrides(report *krm.Report) {
 		first, repeated := firstAt[address]
 		switch {
 		case !ok:
-			report.Errorf(list.Index(i), "%q is not an IP address; write one such as 192.0.2.10, with no port, range, zone or leading zero", entry)
+			report.Errorf(list.Index(i), "%q is not an IP address; write one such as 192.0.2.10, with no port, range, "+
+				"zone or leading zero", entry)
 		case isLocal(address):
 			report.Errorf(list.Index(i), "%s %s", entry, loopsBack)
 		case repeated:

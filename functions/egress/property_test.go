@@ -40,7 +40,8 @@ func TestEveryValidSpecMakesASoundGateway(t *testing.T) {
 		for _, parent := range parents {
 			input += "---\n" + toYAML(rt, parent)
 		}
-		result := rendertest.Render(t, input, toYAML(rt, settings.PrecastSpec{Egress: specgen.EgressSettings().Draw(rt, "settings")}))
+		result := rendertest.Render(t, input,
+			toYAML(rt, settings.PrecastSpec{Egress: specgen.EgressSettings().Draw(rt, "settings")}))
 		require.False(rt, result.Failed, result.Messages)
 		require.NotContains(rt, result.Output, "$", "Flux would substitute it")
 
@@ -63,7 +64,8 @@ static_resources:
   listeners:
   - listener_filters:
     - name: udp
-      typed_config: {"@type": type.googleapis.com/envoy.extensions.filters.udp.udp_proxy.v3.UdpProxyConfig, cluster: a}`))
+      typed_config: {"@type": type.googleapis.com/envoy.extensions.filters.udp.udp_proxy.v3.UdpProxyConfig,
+        cluster: a}`))
 	require.Len(t, faults, 2)
 	assert.Contains(t, faults[0], "invalid UdpProxyConfig.StatPrefix")
 	assert.Equal(t, "envoy.extensions.filters.udp.udp_proxy.v3.UdpProxyConfig.cluster is deprecated", faults[1])
@@ -92,7 +94,8 @@ func schemaFaults(root proto.Message) (faults []string) {
 		message.ProtoReflect().Range(func(field protoreflect.FieldDescriptor, value protoreflect.Value) bool {
 			deprecated := field.Options().(*descriptorpb.FieldOptions).GetDeprecated()
 			if number, isEnum := value.Interface().(protoreflect.EnumNumber); isEnum {
-				deprecated = deprecated || field.Enum().Values().ByNumber(number).Options().(*descriptorpb.EnumValueOptions).GetDeprecated()
+				deprecated = deprecated ||
+					field.Enum().Values().ByNumber(number).Options().(*descriptorpb.EnumValueOptions).GetDeprecated()
 			}
 			if deprecated {
 				faults = append(faults, fmt.Sprint(field.FullName(), " is deprecated"))
@@ -132,7 +135,8 @@ func requireRoutes(t require.TestingT, spec egressv1.ExternalServiceSpec, bootst
 
 // endpointsOf returns where a listener or a cluster leads, the preferred
 // endpoints first. It takes the clusters on the way out of unused.
-func endpointsOf(t require.TestingT, root proto.Message, unused map[string]*clusterv3.Cluster) (sockets []*corev3.SocketAddress) {
+func endpointsOf(t require.TestingT, root proto.Message,
+	unused map[string]*clusterv3.Cluster) (sockets []*corev3.SocketAddress) {
 	var next []string
 	eachMessage(root, func(message proto.Message) {
 		switch message := message.(type) {

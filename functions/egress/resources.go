@@ -14,16 +14,9 @@ func (g *gateway) resources() corev1.ResourceRequirements {
 	if g.Resources != nil {
 		return *g.Resources
 	}
-	const mebibyte = 1 << 20
 	return corev1.ResourceRequirements{
-		Requests: corev1.ResourceList{
-			corev1.ResourceCPU:    *resource.NewMilliQuantity(100, resource.DecimalSI),
-			corev1.ResourceMemory: *resource.NewQuantity(50*mebibyte, resource.BinarySI),
-		},
-		Limits: corev1.ResourceList{
-			corev1.ResourceCPU:    *resource.NewQuantity(2, resource.DecimalSI),
-			corev1.ResourceMemory: *resource.NewQuantity(1024*mebibyte, resource.BinarySI),
-		},
+		Requests: corev1.ResourceList{"cpu": resource.MustParse("100m"), "memory": resource.MustParse("50Mi")},
+		Limits:   corev1.ResourceList{"cpu": resource.MustParse("2"), "memory": resource.MustParse("1Gi")},
 	}
 }
 
@@ -33,7 +26,8 @@ func (g *gateway) checkResources(report *krm.Report) {
 		return
 	}
 	if len(r.Claims) > 0 {
-		report.Errorf(resourcesPath.Child("claims"), "gateway pods have no resource claims; remove this, or add both with a patch")
+		report.Errorf(resourcesPath.Child("claims"), "gateway pods have no resource claims; remove this, "+
+			"or add both with a patch")
 	}
 	kubecheck.Resources(report, resourcesPath, r)
 	if !requestsCPU(r) && g.minReplicas() < g.maxReplicas() {

@@ -32,10 +32,10 @@ func (g *gateway) service() *corev1.Service {
 			Name: g.portName(port), Protocol: port.Protocol, Port: port.Port, TargetPort: intstr.FromInt32(port.Port),
 		})
 	}
-	if value, rendered := g.hijackLabel(); rendered {
-		service.Labels[api.HijackLabel] = value
+	if !g.settings.writerEnabled { // Otherwise the writer sets the label, and every sync would reset it.
+		service.Labels[api.HijackLabel] = strconv.FormatBool(g.HijackDNS)
 	}
-	if g.fleet.ServiceTopology {
+	if g.settings.ServiceTopology {
 		service.Annotations[corev1.AnnotationTopologyMode] = g.topologyMode()
 	}
 	return service
@@ -55,7 +55,7 @@ func (g *gateway) checkTopologyMode(report *krm.Report) {
 	case mode == "":
 	case len(mode) > validation.DNS1123SubdomainMaxLength:
 		report.Errorf(path, "is too long for a mode; use Auto or Disabled")
-	case !g.fleet.ServiceTopology:
+	case !g.settings.ServiceTopology:
 		report.Warnf(path, "has no effect; turn on the setting egress.serviceTopology, or remove this")
 	case !slices.Contains(topologyModes, mode) && !strings.Contains(mode, "/"):
 		report.Warnf(path, "Kubernetes takes the unknown mode %q for Disabled; use Auto or Disabled", mode)
@@ -68,7 +68,7 @@ func (g *gateway) checkTopologyHints(report *krm.Report) {
 	const older = corev1.DeprecatedAnnotationTopologyAwareHints
 	hints, hasHints := g.inherited[older]
 	mode, hasMode := g.inherited[corev1.AnnotationTopologyMode]
-	if g.fleet.ServiceTopology {
+	if g.settings.ServiceTopology {
 		mode, hasMode = g.topologyMode(), true
 	}
 	if hasHints && hasMode && hints != mode {

@@ -42,32 +42,43 @@ spec:
 func TestSchemas(t *testing.T) {
 	type edit struct{ from, to string }
 	tests := []struct {
-		file, sample    string
-		harmless, wrong []edit
+		file, sample string
+		harmless     []edit
+		wrong        map[edit]string // by what the error must say
 	}{
 		{
 			"tor.k8s.torproject.org/onionservice_v1alpha2.json", onionService,
 			[]edit{{"containers: [{name: tor, resources: {limits: {cpu: 1, memory: 1Gi}}}]", ""}},
-			[]edit{
-				{"rules", "ruls"},
-				{"labels", "lables"},
-				{"annotations", "anotations"},
-				{"nodeSelector", "nodeselector"},
-				{"limits", "limit"},
-				{"number: 80", `number: "80"`},
-				{"name: nginx, ", ""},
-				{"v1alpha2", "v1alpha1"},
+			map[edit]string{
+				{"rules", "ruls"}:                "'ruls' not allowed",
+				{"labels", "lables"}:             "'lables' not allowed",
+				{"annotations", "anotations"}:    "'anotations' not allowed",
+				{"nodeSelector", "nodeselector"}: "'nodeselector' not allowed",
+				{"limits", "limit"}:              "'limit' not allowed",
+				{"number: 80", `number: "80"`}:   "/number': got string",
+				{"name: nginx, ", ""}:            "missing property 'name'",
+				{"v1alpha2", "v1alpha1"}:         "at '/apiVersion'",
 			},
 		},
 		{
 			"egress.monzo.com/externalservice_v1.json", externalService,
 			[]edit{{", protocol: TCP", ""}},
-			[]edit{{"hijackDns", "hijackDNS"}, {"protocol", "proto"}, {"true", `"yes"`}, {"kind: ExternalService", ""}},
+			map[edit]string{
+				{"hijackDns", "hijackDNS"}:    "'hijackDNS' not allowed",
+				{"protocol", "proto"}:         "'proto' not allowed",
+				{"true", `"yes"`}:             "/hijackDns': got string",
+				{"kind: ExternalService", ""}: "missing property 'kind'",
+			},
 		},
 		{
 			"precast.dev/precast_v1alpha1.json", settings,
 			[]edit{{"spec:", "metadata: {name: precast}\nspec:"}},
-			[]edit{{"certificateFile", "certFile"}, {"zone", "zones"}, {"operator", "op"}, {"target", "targets"}},
+			map[edit]string{
+				{"certificateFile", "certFile"}: "'certFile' not allowed",
+				{"zone", "zones"}:               "'zones' not allowed",
+				{"operator", "op"}:              "'op' not allowed",
+				{"target", "targets"}:           "'targets' not allowed",
+			},
 		},
 	}
 	for _, test := range tests {
@@ -84,8 +95,8 @@ func TestSchemas(t *testing.T) {
 			for _, e := range append(test.harmless, edit{}) {
 				require.NoError(t, validate(e), e)
 			}
-			for _, e := range test.wrong {
-				assert.Error(t, validate(e), e)
+			for e, want := range test.wrong {
+				assert.ErrorContains(t, validate(e), want, e)
 			}
 		})
 	}

@@ -22,7 +22,8 @@ type backend struct {
 // backendsOf reads a tor Deployment's [api.BackendsAnnotation].
 func backendsOf(deployment client.Object) []backend {
 	var backends []backend
-	for entry := range strings.FieldsFuncSeq(deployment.GetAnnotations()[api.BackendsAnnotation], isComma) {
+	for entry := range strings.FieldsSeq(strings.ReplaceAll(deployment.GetAnnotations()[api.BackendsAnnotation], ",",
+		" ")) {
 		host, port, _ := strings.Cut(entry, ":")
 		name, namespace, _ := strings.Cut(host, ".")
 		service := types.NamespacedName{Namespace: cmp.Or(namespace, deployment.GetNamespace()), Name: name}
@@ -30,8 +31,6 @@ func backendsOf(deployment client.Object) []backend {
 	}
 	return backends
 }
-
-func isComma(r rune) bool { return r == ',' }
 
 func backendKeys(deployment client.Object) []string {
 	var keys []string
@@ -45,12 +44,12 @@ func backendKeys(deployment client.Object) []string {
 func (b backend) check(service *corev1.Service, onFault health) verdict {
 	switch {
 	case service == nil:
-		return onFault.because(reasonBackendMissing,
+		return newVerdict(onFault, reasonBackendMissing,
 			"backend Service %s does not exist, and tor cannot start without it; create it or correct spec.rules", b.service)
 	case service.Spec.Type == corev1.ServiceTypeExternalName:
 		return verdict{} // Only a name in DNS: its ports mean nothing.
 	case !slices.ContainsFunc(service.Spec.Ports, b.isPort):
-		return onFault.because(reasonBackendPortMissing,
+		return newVerdict(onFault, reasonBackendPortMissing,
 			"backend Service %s has no TCP port %s; add it or correct spec.rules", b.service, b.port)
 	}
 	return verdict{}

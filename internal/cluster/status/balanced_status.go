@@ -65,7 +65,7 @@ func (b balanced) verdict() verdict {
 	for i, backend := range b.backends {
 		faults = append(faults, checkBalancedBackend(api.BackendName(b.parent.Name, i+1), backend))
 	}
-	worst := healthy.because(reasonReady, "the front and every backend are ready")
+	worst := newVerdict(healthy, reasonReady, "the front and every backend are ready")
 	for _, fault := range append(faults, checkPods(b.front)) {
 		if fault.health > worst.health {
 			worst = fault
@@ -81,11 +81,11 @@ func checkBalancedBackend(name string, backend *parent.OnionService) verdict {
 	}
 	switch ready := meta.FindStatusCondition(backend.Status.Conditions, conditionReady); {
 	case ready == nil || backend.Status.ObservedGeneration != backend.Generation:
-		return progressing.because(reasonRollingOut, "OnionService %s has no current status yet", name)
+		return newVerdict(progressing, reasonRollingOut, "OnionService %s has no current status yet", name)
 	case meta.IsStatusConditionTrue(backend.Status.Conditions, conditionStalled):
-		return stalled.because(ready.Reason, "OnionService %s: %s", name, ready.Message)
+		return newVerdict(stalled, ready.Reason, "OnionService %s: %s", name, ready.Message)
 	case ready.Status != metav1.ConditionTrue:
-		return progressing.because(ready.Reason, "OnionService %s: %s", name, ready.Message)
+		return newVerdict(progressing, ready.Reason, "OnionService %s: %s", name, ready.Message)
 	}
 	return verdict{}
 }

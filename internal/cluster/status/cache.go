@@ -32,7 +32,7 @@ func cacheOptions(options Options) cache.Options {
 			rules.Namespace: {FieldSelector: fields.OneTermEqualSelector("metadata.name", rules.Name)},
 		}}
 	}
-	return cache.Options{ByObject: byObject, DefaultTransform: trim, NewInformer: newPagingInformer, ReaderFailOnMissingInformer: true}
+	return cache.Options{ByObject: byObject, DefaultTransform: trim, ReaderFailOnMissingInformer: true}
 }
 
 // fillCache asks for every kind before the manager starts. So a process becomes

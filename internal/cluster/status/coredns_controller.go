@@ -40,7 +40,8 @@ func (c coreDNSController) register(mgr manager.Manager) error {
 
 func (c coreDNSController) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
 	var services corev1.ServiceList
-	if err := c.client.List(ctx, &services, client.InNamespace(c.options.GatewayNamespace), client.UnsafeDisableDeepCopy); err != nil {
+	err := c.client.List(ctx, &services, client.InNamespace(c.options.GatewayNamespace), client.UnsafeDisableDeepCopy)
+	if err != nil {
 		return reconcile.Result{}, err
 	}
 	rules := rewriteRules(services.Items, c.options.ClusterDomain)

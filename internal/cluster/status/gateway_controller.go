@@ -30,9 +30,7 @@ func (c gatewayController) register(mgr manager.Manager) error {
 	b := builder.ControllerManagedBy(mgr).
 		WithOptions(controllerOptions()).
 		For(&parent.ExternalService{}).
-		Watches(&appsv1.Deployment{}, handler.EnqueueRequestsFromMapFunc(func(_ context.Context, d client.Object) []reconcile.Request {
-			return []reconcile.Request{gatewayRequest(d.GetName())}
-		}), gateways).
+		Watches(&appsv1.Deployment{}, handler.EnqueueRequestsFromMapFunc(gatewayOf), gateways).
 		Watches(&corev1.Service{}, handler.EnqueueRequestsFromMapFunc(c.withRivals), gateways)
 	if c.options.writesRules() {
 		b.Watches(&corev1.ConfigMap{}, handler.EnqueueRequestsFromMapFunc(c.everyGateway))
@@ -67,7 +65,7 @@ func (c gatewayController) observe(ctx context.Context, p *parent.ExternalServic
 	}
 	claims, err := c.claimsOn(ctx, outsideName(service))
 	for _, claim := range claims {
-		if g.winner == nil || bySeniority(&claim, g.winner) < 0 {
+		if g.winner == nil || oldestFirst(&claim, g.winner) < 0 {
 			g.winner = &claim
 		}
 	}
@@ -76,7 +74,8 @@ func (c gatewayController) observe(ctx context.Context, p *parent.ExternalServic
 
 func (c gatewayController) claimsOn(ctx context.Context, name string) ([]corev1.Service, error) {
 	var claims corev1.ServiceList
-	err := c.client.List(ctx, &claims, client.InNamespace(c.options.GatewayNamespace), client.MatchingFields{byClaimedName: name})
+	err := c.client.List(ctx, &claims, client.InNamespace(c.options.GatewayNamespace),
+		client.MatchingFields{byClaimedName: name})
 	return claims.Items, err
 }
 
@@ -86,7 +85,7 @@ func (c gatewayController) withRivals(ctx context.Context, service client.Object
 	if err != nil {
 		log.FromContext(ctx).Error(err, "cannot list the claims on a name")
 	}
-	requests := []reconcile.Request{gatewayRequest(service.GetName())}
+	requests := gatewayOf(ctx, service)
 	for _, rival := range rivals {
 		requests = append(requests, gatewayRequest(rival.Name))
 	}
@@ -103,6 +102,10 @@ func (c gatewayController) everyGateway(ctx context.Context, _ client.Object) []
 		requests[i] = gatewayRequest(all.Items[i].Name)
 	}
 	return requests
+}
+
+func gatewayOf(_ context.Context, child client.Object) []reconcile.Request {
+	return []reconcile.Request{gatewayRequest(child.GetName())}
 }
 
 func gatewayRequest(name string) reconcile.Request {

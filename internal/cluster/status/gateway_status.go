@@ -18,7 +18,7 @@ type gateway struct {
 	parent     *parent.ExternalService
 	deployment *appsv1.Deployment
 	service    *corev1.Service
-	winner     *corev1.Service // the senior claim on the Service's outside name
+	winner     *corev1.Service // the oldest claim on the Service's outside name
 	rules      string          // the CoreDNS entry as it is now
 }
 
@@ -65,7 +65,7 @@ func (g gateway) verdict() verdict {
 		return childMissing("Deployment", name)
 	}
 	return cmp.Or(g.checkClaim(), checkPods(g.deployment), g.checkLabel(), g.checkRule(),
-		healthy.because(reasonReady, "the gateway is ready"))
+		newVerdict(healthy, reasonReady, "the gateway is ready"))
 }
 
 func (g gateway) checkClaim() verdict {
@@ -74,10 +74,11 @@ func (g gateway) checkClaim() verdict {
 	}
 	name := outsideName(g.service)
 	if err := checkOutsideName(name, g.options.ClusterDomain); err != nil {
-		return stalled.because(reasonDNSNameInvalid, "%.253q %v, so it is not hijacked; correct spec.dnsName and render again", name, err)
+		return newVerdict(stalled, reasonDNSNameInvalid, "%.253q %v, so it is not hijacked; "+
+			"correct spec.dnsName and render again", name, err)
 	}
 	if hijacks(g.service) && g.winner != nil && g.winner.Name != g.service.Name {
-		return stalled.because(reasonDNSNameTaken,
+		return newVerdict(stalled, reasonDNSNameTaken,
 			"the older gateway %s hijacks %s; set hijackDns: false on one of the two", g.winner.Name, name)
 	}
 	return verdict{}
@@ -87,7 +88,7 @@ func (g gateway) checkLabel() verdict {
 	if !g.needsLabel() {
 		return verdict{}
 	}
-	return progressing.because(reasonHijackPending, "cannot label the Service %s=%s; see the log of %s",
+	return newVerdict(progressing, reasonHijackPending, "cannot label the Service %s=%s; see the log of %s",
 		api.HijackLabel, g.nextHijack(), writerName)
 }
 
@@ -100,6 +101,6 @@ func (g gateway) checkRule() verdict {
 	if agrees || !g.options.writesRules() {
 		return verdict{}
 	}
-	return progressing.because(reasonHijackPending, "the rules in ConfigMap %s are out of date; if that lasts, see the log of %s",
-		g.options.CoreDNSConfigMap, writerName)
+	return newVerdict(progressing, reasonHijackPending, "the rules in ConfigMap %s are out of date; if that lasts, "+
+		"see the log of %s", g.options.CoreDNSConfigMap, writerName)
 }

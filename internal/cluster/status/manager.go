@@ -50,7 +50,8 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 
 func newManager(config *rest.Config, options Options) (manager.Manager, error) {
 	scheme := runtime.NewScheme()
-	if err := errors.Join(corev1.AddToScheme(scheme), appsv1.AddToScheme(scheme), parent.AddToScheme(scheme)); err != nil {
+	err := errors.Join(corev1.AddToScheme(scheme), appsv1.AddToScheme(scheme), parent.AddToScheme(scheme))
+	if err != nil {
 		return nil, err
 	}
 	return manager.New(config, manager.Options{
@@ -83,11 +84,12 @@ func setUp(ctx context.Context, mgr manager.Manager, options Options) error {
 }
 
 func controllerOptions() controller.Options {
+	const firstRetry, slowestRetry = 100 * time.Millisecond, 30 * time.Second
 	return controller.Options{
 		MaxConcurrentReconciles: 8,
 		ReconciliationTimeout:   time.Minute,
 		// No event tells that a missing Role has arrived, so retries stay frequent.
-		RateLimiter: workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](100*time.Millisecond, 30*time.Second),
+		RateLimiter: workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](firstRetry, slowestRetry),
 	}
 }
 

@@ -53,13 +53,14 @@ func (o onion) verdict() verdict {
 	if o.deployment == nil {
 		return childMissing("Deployment", o.parent.Name+api.OnionDeploymentSuffix)
 	}
-	return cmp.Or(o.checkBackends(), checkPods(o.deployment), o.checkPin(), healthy.because(reasonReady, "tor is ready"))
+	return cmp.Or(o.checkBackends(), checkPods(o.deployment), o.checkPin(),
+		newVerdict(healthy, reasonReady, "tor is ready"))
 }
 
 func (o onion) checkBackends() verdict {
 	var fault verdict
 	for _, b := range backendsOf(o.deployment) {
-		fault = cmp.Or(fault, b.check(o.backends[b.service], patienceFor(o.deployment)))
+		fault = cmp.Or(fault, b.check(o.backends[b.service], rolloutState(o.deployment)))
 	}
 	return fault
 }
@@ -69,8 +70,9 @@ func (o onion) checkPin() verdict {
 	if o.pin() != "" {
 		return verdict{}
 	}
-	return healthy.because(reasonAddressNotPinned,
-		"nothing guards the onion address; set the annotation %s on the OnionService and render again", api.OnionAddressAnnotation)
+	return newVerdict(healthy, reasonAddressNotPinned,
+		"nothing guards the onion address; set the annotation %s on the OnionService and render again",
+		api.OnionAddressAnnotation)
 }
 
 func (o onion) pin() string { return o.deployment.Annotations[api.OnionAddressAnnotation] }
@@ -82,6 +84,6 @@ func (o onion) recordAddress(status *onionv1alpha2.OnionServiceStatus) {
 	if pinned || meta.IsStatusConditionTrue(status.Conditions, conditionAddressPinned) {
 		status.Hostname = o.pin()
 	}
-	cmp.Or(o.checkPin(), healthy.because(reasonAddressPinned, "tor serves under no other address")).
+	cmp.Or(o.checkPin(), newVerdict(healthy, reasonAddressPinned, "tor serves under no other address")).
 		set(&status.Conditions, conditionAddressPinned, pinned, o.parent.Generation)
 }

@@ -18,14 +18,32 @@ func TestOnionVerdict(t *testing.T) {
 		change func(*onion)
 		want   verdict
 	}{
-		"all is well":         {func(*onion) {}, verdict{healthy, "Ready", "tor is ready"}},
-		"no pin only warns":   {unpin, verdict{healthy, "AddressNotPinned", api.OnionAddressAnnotation}},
-		"no Deployment":       {func(o *onion) { o.deployment = nil }, verdict{progressing, "ChildMissing", "Deployment site-tor-daemon"}},
-		"no backend":          {func(o *onion) { clear(o.backends) }, verdict{progressing, "BackendMissing", "Service web/nginx"}},
-		"another port":        {func(o *onion) { o.backends[nginx].Spec.Ports[0].Port = 81 }, verdict{progressing, "BackendPortMissing", "no TCP port 80"}},
-		"a UDP port":          {func(o *onion) { o.backends[nginx].Spec.Ports[0].Protocol = corev1.ProtocolUDP }, verdict{progressing, "BackendPortMissing", ""}},
-		"a finished rollout":  {func(o *onion) { setProgress(o.deployment, "True", "NewReplicaSetAvailable") }, verdict{healthy, "Ready", ""}},
-		"a paused Deployment": {func(o *onion) { setProgress(o.deployment, "Unknown", "DeploymentPaused") }, verdict{healthy, "Ready", ""}},
+		"all is well":       {func(*onion) {}, verdict{healthy, "Ready", "tor is ready"}},
+		"no pin only warns": {unpin, verdict{healthy, "AddressNotPinned", api.OnionAddressAnnotation}},
+		"no Deployment": {
+			func(o *onion) { o.deployment = nil },
+			verdict{progressing, "ChildMissing", "Deployment site-tor-daemon"},
+		},
+		"no backend": {
+			func(o *onion) { clear(o.backends) },
+			verdict{progressing, "BackendMissing", "Service web/nginx"},
+		},
+		"another port": {
+			func(o *onion) { o.backends[nginx].Spec.Ports[0].Port = 81 },
+			verdict{progressing, "BackendPortMissing", "no TCP port 80"},
+		},
+		"a UDP port": {
+			func(o *onion) { o.backends[nginx].Spec.Ports[0].Protocol = corev1.ProtocolUDP },
+			verdict{progressing, "BackendPortMissing", ""},
+		},
+		"a finished rollout": {
+			func(o *onion) { setProgress(o.deployment, "True", "NewReplicaSetAvailable") },
+			verdict{healthy, "Ready", ""},
+		},
+		"a paused Deployment": {
+			func(o *onion) { setProgress(o.deployment, "Unknown", "DeploymentPaused") },
+			verdict{healthy, "Ready", ""},
+		},
 		"an ExternalName backend needs no port": {
 			func(o *onion) { o.backends[nginx].Spec = corev1.ServiceSpec{Type: corev1.ServiceTypeExternalName} },
 			verdict{healthy, "Ready", ""},
@@ -41,6 +59,20 @@ func TestOnionVerdict(t *testing.T) {
 		"an old pod is ready, its replacement is not": {
 			func(o *onion) { setProgress(o.deployment, "True", "ReplicaSetUpdated") },
 			verdict{progressing, "RollingOut", "site-key"},
+		},
+		"the Deployment's status is that of its last spec": {
+			func(o *onion) {
+				setProgress(o.deployment, "True", "NewReplicaSetAvailable")
+				o.deployment.Generation++
+			},
+			verdict{progressing, "RollingOut", ""},
+		},
+		"a new spec follows a rollout that timed out": {
+			func(o *onion) {
+				setProgress(o.deployment, "False", "ProgressDeadlineExceeded")
+				o.deployment.Generation++
+			},
+			verdict{progressing, "RollingOut", ""},
 		},
 		"the rollout has timed out": {
 			func(o *onion) { setProgress(o.deployment, "False", "ProgressDeadlineExceeded") },

@@ -16,18 +16,21 @@ const rolloutComplete = "NewReplicaSetAvailable"
 func checkPods(d *appsv1.Deployment) verdict {
 	switch progress := progressOf(d); {
 	case d.Status.ReadyReplicas == 0:
-		return patienceFor(d).because(reasonPodsNotReady,
+		return newVerdict(rolloutState(d), reasonPodsNotReady,
 			"no pod of Deployment %s is ready; see their events and logs%s", d.Name, secretsHint(d))
-	case progress != nil && progress.Reason != rolloutComplete && progress.Status != corev1.ConditionUnknown:
-		return patienceFor(d).because(reasonRollingOut,
+	case isUnseen(d), progress != nil && progress.Reason != rolloutComplete && progress.Status != corev1.ConditionUnknown:
+		return newVerdict(rolloutState(d), reasonRollingOut,
 			"not all new pods of Deployment %s are ready; see their events and logs%s", d.Name, secretsHint(d))
 	}
 	return verdict{}
 }
 
-// patienceFor gives up when the Deployment itself has, after its progress deadline.
-func patienceFor(d *appsv1.Deployment) health {
-	if progress := progressOf(d); progress != nil && progress.Status == corev1.ConditionFalse {
+// isUnseen reports whether a Deployment's status still describes an earlier spec.
+func isUnseen(d *appsv1.Deployment) bool { return d.Status.ObservedGeneration < d.Generation }
+
+// rolloutState is stalled once the current rollout has passed its progress deadline.
+func rolloutState(d *appsv1.Deployment) health {
+	if progress := progressOf(d); !isUnseen(d) && progress != nil && progress.Status == corev1.ConditionFalse {
 		return stalled
 	}
 	return progressing

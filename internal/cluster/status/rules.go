@@ -42,8 +42,8 @@ func claimKeys(service client.Object) []string {
 	return []string{outsideName(service)}
 }
 
-// bySeniority orders the claims on a name: the first wins.
-func bySeniority(a, b *corev1.Service) int {
+// oldestFirst orders the claims on a name: the first wins.
+func oldestFirst(a, b *corev1.Service) int {
 	return cmp.Or(a.CreationTimestamp.Compare(b.CreationTimestamp.Time), cmp.Compare(a.Name, b.Name))
 }
 
@@ -67,7 +67,7 @@ func rewriteRules(services []corev1.Service, clusterDomain string) []string {
 		if !hijacks(service) || checkOutsideName(name, clusterDomain) != nil {
 			continue
 		}
-		if rival := winners[name]; rival == nil || bySeniority(service, rival) < 0 {
+		if rival := winners[name]; rival == nil || oldestFirst(service, rival) < 0 {
 			winners[name] = service
 		}
 	}

@@ -34,13 +34,17 @@ func TestRewriteRules(t *testing.T) {
 
 func TestCheckOutsideName(t *testing.T) {
 	longest := strings.Repeat(strings.Repeat("a", 63)+".", 3) + strings.Repeat("a", 61)
-	for _, name := range []string{"example.com", "intranet", "xn--bcher-kva.example", "1.example", "mycluster.local", longest} {
+	for _, name := range []string{"example.com", "intranet", "xn--bcher-kva.example", "1.example", "mycluster.local",
+		longest} {
 		require.NoError(t, checkOutsideName(name, "cluster.local"), name)
 	}
 	for _, name := range []string{
 		"", ".", "a..b", ".a", "a b", "a\n", "a\tb", "a#b", `a"b`, "a{", "{$HOME}", "*.example.com", "example.com:443",
-		"bücher.example", strings.Repeat("a", 64) + ".com", longest + "a", "cluster.local", "db.web.svc.cluster.local",
+		"bücher.example", strings.Repeat("a", 64) + ".com", longest + "a",
 	} {
-		assert.Error(t, checkOutsideName(name, "cluster.local"), name)
+		require.EqualError(t, checkOutsideName(name, "cluster.local"), "is not a host name", name)
+	}
+	for _, name := range []string{"cluster.local", "db.web.svc.cluster.local"} {
+		require.EqualError(t, checkOutsideName(name, "cluster.local"), "is inside the cluster's own domain", name)
 	}
 }

@@ -52,7 +52,7 @@ func torVerdict(p *parent.Tor, deployment *appsv1.Deployment) verdict {
 	case deployment == nil:
 		return childMissing("Deployment", p.Name+api.OnionDeploymentSuffix)
 	case ptr.Deref(deployment.Spec.Replicas, 1) == 0:
-		return healthy.because(reasonReady, "no pod is wanted")
+		return newVerdict(healthy, reasonReady, "no pod is wanted")
 	}
-	return cmp.Or(checkPods(deployment), healthy.because(reasonReady, "tor is ready"))
+	return cmp.Or(checkPods(deployment), newVerdict(healthy, reasonReady, "tor is ready"))
 }

@@ -1,6 +1,9 @@
 package status
 
 import (
+	"maps"
+	"slices"
+
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -10,7 +13,9 @@ import (
 
 var (
 	keptLabels      = []string{api.ManagedByLabel, api.HijackLabel, appLabel}
-	keptAnnotations = []string{api.OwnerAnnotation, api.OnionAddressAnnotation, api.BackendsAnnotation, api.DNSNameAnnotation}
+	keptAnnotations = []string{
+		api.OwnerAnnotation, api.OnionAddressAnnotation, api.BackendsAnnotation, api.DNSNameAnnotation,
+	}
 )
 
 // trim drops all that no controller reads from an object on its way into the
@@ -35,24 +40,10 @@ func trim(object any) (any, error) {
 
 // filter returns a new slice, so that the old one can be freed.
 func filter[T any](all []T, keep func(T) bool) []T {
-	var kept []T
-	for _, item := range all {
-		if keep(item) {
-			kept = append(kept, item)
-		}
-	}
-	return kept
+	return append([]T(nil), slices.DeleteFunc(all, func(item T) bool { return !keep(item) })...)
 }
 
 func pick(all map[string]string, keys []string) map[string]string {
-	var picked map[string]string
-	for _, key := range keys {
-		if value, found := all[key]; found {
-			if picked == nil {
-				picked = map[string]string{}
-			}
-			picked[key] = value
-		}
-	}
-	return picked
+	maps.DeleteFunc(all, func(key, _ string) bool { return !slices.Contains(keys, key) })
+	return all
 }

@@ -46,26 +46,26 @@ type verdict struct {
 	message string
 }
 
-func (h health) because(reason, format string, args ...any) verdict {
+func newVerdict(h health, reason, format string, args ...any) verdict {
 	return verdict{health: h, reason: reason, message: fmt.Sprintf(format, args...)}
 }
 
 func childMissing(kind, name string) verdict {
-	return progressing.because(reasonChildMissing, "%s %s is missing; apply all of precast's output", kind, name)
+	return newVerdict(progressing, reasonChildMissing, "%s %s is missing; apply all of precast's output", kind, name)
 }
 
 // record sets Ready, and Reconciling or Stalled while it is true.
 func (v verdict) record(conditions *[]metav1.Condition, generation int64) {
 	v.set(conditions, conditionReady, v.health == healthy, generation)
-	for _, abnormal := range []struct {
-		health    health
-		condition string
-	}{{progressing, conditionReconciling}, {stalled, conditionStalled}} {
-		if v.health == abnormal.health {
-			v.set(conditions, abnormal.condition, true, generation)
-		} else {
-			meta.RemoveStatusCondition(conditions, abnormal.condition)
-		}
+	v.setWhile(conditions, conditionReconciling, v.health == progressing, generation)
+	v.setWhile(conditions, conditionStalled, v.health == stalled, generation)
+}
+
+func (v verdict) setWhile(conditions *[]metav1.Condition, conditionType string, holds bool, generation int64) {
+	if holds {
+		v.set(conditions, conditionType, true, generation)
+	} else {
+		meta.RemoveStatusCondition(conditions, conditionType)
 	}
 }
 

@@ -36,7 +36,9 @@ type writer struct {
 }
 
 // writeStatus replaces a parent's status, and announces a new verdict.
-func (w writer) writeStatus(ctx context.Context, parent client.Object, status any, before, after []metav1.Condition) error {
+func (w writer) writeStatus(
+	ctx context.Context, parent client.Object, status any, before, after []metav1.Condition,
+) error {
 	type operation struct {
 		Op    string `json:"op"`
 		Path  string `json:"path"`
@@ -49,12 +51,12 @@ func (w writer) writeStatus(ctx context.Context, parent client.Object, status an
 	if err != nil {
 		return err
 	}
-	isNews := headline(before) != headline(after) // The reply overwrites before.
+	changed := headline(before) != headline(after) // The reply overwrites before.
 	if err := w.client.Status().Patch(ctx, parent, client.RawPatch(types.JSONPatchType, patch)); err != nil {
 		return unlessStale("write the status", err)
 	}
 	writes.WithLabelValues("status").Inc()
-	if isNews {
+	if changed {
 		w.announce(ctx, parent, after)
 	}
 	return nil
