@@ -31,7 +31,7 @@ func renderFromAWS(t *testing.T, input string) rendertest.Result {
 }
 
 func TestCallCounts(t *testing.T) {
-	for _, c := range []struct{ secrets, parameters, calls int }{{800, 50, 5}, {1000, 1000, 100}} {
+	for _, c := range []struct{ secrets, parameters, calls int }{{800, 50, 6}, {300, 95, 10}, {1000, 1000, 101}} {
 		t.Run(fmt.Sprint(c.secrets, " Secrets"), func(t *testing.T) {
 			parameters := store{}
 			var input strings.Builder
@@ -45,7 +45,7 @@ func TestCallCounts(t *testing.T) {
 			result := requireClean(t, renderFromAWS(t, input.String()))
 			assert.Len(t, result.Objects, c.secrets)
 			assert.Equal(t, marker+"/p49", entries(unseal(t, result, "s49"))["k"])
-			assert.Equal(t, c.calls+1, countAdmitted(server.Calls()), "with one for the seed")
+			assert.Equal(t, c.calls, countAdmitted(server.Calls()), "for them and the seed")
 		})
 	}
 }

@@ -8,7 +8,9 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	"github.com/precast-krm/precast/internal/config"
 	"github.com/precast-krm/precast/internal/krm"
+	"github.com/precast-krm/precast/internal/secret/ref"
 	"github.com/precast-krm/precast/internal/secret/store"
 )
 
@@ -31,6 +33,30 @@ func readFence(prefixes []string, path *field.Path, check func(string) error, co
 		}
 	}
 	return f
+}
+
+// readOwnFence is readFence for a setting that may hold variables. It returns nil if that is not set,
+// or if there is an error.
+func readOwnFence(
+	cfg *config.Config, prefixes []string, path *field.Path, check func(string) error, complain complaint,
+) *fence {
+	if prefixes == nil {
+		return nil
+	}
+	variables, expanded := ref.Variables(cfg.VariablesFor(path)), make([]string, len(prefixes))
+	for i, prefix := range prefixes {
+		// The namespace is each Secret's own, so it is filled in later.
+		parts := strings.Split(prefix, namespaceVariable)
+		for j := range parts {
+			var err error
+			if parts[j], err = variables.Expand(parts[j]); err != nil {
+				complain(path.Index(i), "%v", err)
+				return nil
+			}
+		}
+		expanded[i] = strings.Join(parts, namespaceVariable)
+	}
+	return readFence(expanded, path, check, complain)
 }
 
 // inNamespace leaves the variable in place if there is no namespace, so that the text matches nothing.

@@ -1,11 +1,13 @@
 package ssm_test
 
 import (
+	"path/filepath"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 
 	"github.com/precast-krm/precast/internal/pipeline"
+	"github.com/precast-krm/precast/internal/testing/rendertest"
 )
 
 func TestARepositorysOwnFence(t *testing.T) {
@@ -46,4 +48,35 @@ func TestAFenceDoesNotWidenLimits(t *testing.T) {
 	share(t, usualLimits)
 	assertOnlyError(t, renderWith(t, pipeline.Options{}, referring("ref+awsssm://apps/pay/key"), "ssm: {allow: [/]}"),
 		"limits do not allow /apps/pay/key")
+}
+
+func TestVariablesInTheFenceAndTheSeed(t *testing.T) {
+	server := serve(t, store{"/dev/key": marker, "/dev/seed": seed})
+	spec := func(seed, prefix string) string {
+		return "namespace: web\nvariables: {env: dev}\n" +
+			"sealing: {certificateFile: cert.pem, seed: '" + seed + "'}\nssm: {allow: ['" + prefix + "']}"
+	}
+	good := referring("ref+awsssm://{env}/key")
+	requireClean(t, renderWith(t, pipeline.Options{}, good, spec("/{env}/seed", "/{env}/")))
+	assert.Equal(t, []string{"/dev/key", "/dev/seed"}, server.Calls()[0].Names)
+
+	for _, c := range []struct{ input, spec, want string }{
+		{referring("ref+awsssm://prod/key"), spec("/dev/seed", "/{env}/"), "use a name under /dev/"},
+		{good, spec("/{stage}/seed", "/dev/"), "holds the seed, and unknown variable {stage} (known: env)"},
+		{good, spec("/{namespace}/seed", "/dev/"), "one seed serves every namespace"},
+		{good, spec("/dev/seed:{env}", "/dev/"), "a version or label takes no variable"},
+		{secretYAML("name: s", ""), spec("/dev/seed", "/{stage}/"), "spec.ssm.allow[0]: unknown variable {stage}"},
+	} {
+		assertOnlyError(t, renderWith(t, pipeline.Options{}, c.input, c.spec), c.want)
+	}
+}
+
+func TestARepositorysVariablesDoNotReachTheSharedFile(t *testing.T) {
+	input, own := referring("ref+awsssm://apps/web/key"), "variables: {env: apps/web}"
+	share(t, `{parameters: [/apps/web, "/{env}/"]}`+"\nvariables: {env: prod}")
+	assertOnlyError(t, renderWith(t, pipeline.Options{}, input, own), "spec.limits.parameters[1]")
+
+	dir := rendertest.Write(t, certificate(), rendertest.Settings("sealing: {certificateFile: cert.pem, seed: '/{env}/key'}"))
+	t.Setenv("PRECAST_CONFIG", filepath.Join(dir, "precast.yaml"))
+	assertOnlyError(t, renderWith(t, pipeline.Options{}, input, own), "unknown variable {env}")
 }

@@ -29,6 +29,7 @@ func (s *source) hash(sealer *seal.Sealer) string {
 			fields = append(fields, referenceFields(part.Reference)...)
 		}
 	}
+	fields = append(fields, slices.Concat(s.locked...)...)
 	return hashVersion + ":" + hex.EncodeToString(sealer.Fingerprint(hashTag, fields...))
 }
 

@@ -6,6 +6,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	"github.com/precast-krm/precast/internal/krm"
 	"github.com/precast-krm/precast/internal/pipeline"
 	"github.com/precast-krm/precast/internal/testing/paramstest"
 	"github.com/precast-krm/precast/internal/testing/rendertest"
@@ -89,7 +90,7 @@ func TestWhatLimitsRefuse(t *testing.T) {
 		elsewhere: "seal only for the namespace web",
 	} {
 		assertOnlyError(t, renderWith(t, pipeline.Options{}, input, ""), want)
-		assertOnlyError(t, renderWith(t, pipeline.Options{Mask: func([]byte) string { return "" }}, input, ""), want)
+		assertOnlyError(t, renderWith(t, pipeline.Options{Mode: krm.Describe}, input, ""), want)
 	}
 	assert.Empty(t, server.Calls())
 }

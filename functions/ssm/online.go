@@ -6,6 +6,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	"github.com/precast-krm/precast/internal/config"
 	"github.com/precast-krm/precast/internal/krm"
 	"github.com/precast-krm/precast/internal/parallel"
 	"github.com/precast-krm/precast/internal/secret/seal"
@@ -20,14 +21,14 @@ func (r *run) fetchAndSeal(ctx context.Context, sources []*source) {
 		sealer = seal.Load(r.cfg, r.Findings)
 		r.checkSeedIsSet()
 	}
-	from := r.parameterSource()
+	from := parameterSource(r.cfg, r.settings.aws, r.Findings)
 	if from == nil {
 		abandon(sources)
 		return
 	}
-	results := fetched(from.Fetch(ctx, r.requests(sources)))
+	results, seed := r.fetch(ctx, from, sources)
 	reported := reportFetchErrors(sources, results)
-	sealer = r.withSeed(sealer, results, reported)
+	sealer = r.withSeed(sealer, seed, reported)
 	parallel.Map(sources, func(s *source) bool {
 		s.abandoned = s.failed() || !s.finish(sealer, results)
 		return s.abandoned
@@ -36,45 +37,64 @@ func (r *run) fetchAndSeal(ctx context.Context, sources []*source) {
 
 // parameterSource returns nil if there is nothing to read from. A run that has
 // already failed reads a file, to report all it can, but does not go to AWS.
-func (r *run) parameterSource() store.Source {
-	if name := r.cfg.SSM.ParametersFile; name != "" {
+func parameterSource(cfg *config.Config, aws store.Source, findings *krm.Findings) store.Source {
+	if name := cfg.SSM.ParametersFile; name != "" {
 		parameters, errs := file.Read(name)
 		for _, err := range errs {
-			r.Findings.AddFileError(name, err)
+			findings.AddFileError(name, err)
 		}
 		if errs == nil {
 			return parameters
 		}
-	} else if !r.Findings.Failed() {
-		return r.settings.aws
+	} else if !findings.Failed() {
+		return aws
 	}
 	return nil
 }
 
-func (r *run) requests(sources []*source) []store.Request {
-	var requests []store.Request
+// fetch returns the result of each of the sources' requests, and the seed's.
+func (r *run) fetch(ctx context.Context, from store.Source, sources []*source) (results fetched, seed store.Result) {
+	results = fetched{}
+	var reads []store.Request
 	for _, s := range sources {
 		for _, request := range s.requests() {
-			requests = append(requests, request)
+			if _, seen := results[request]; !seen {
+				results[request], reads = store.Result{}, append(reads, r.locking.reads(request)...)
+			}
 		}
 	}
-	if r.seals && r.settings.seed != nil {
-		requests = append(requests, *r.settings.seed)
+	if r.needsSeed() {
+		reads = append(reads, r.seedLocking().reads(*r.settings.seed)...)
 	}
-	return requests
+	found := from.Fetch(ctx, reads)
+	for request := range results {
+		results[request] = r.locking.result(request, found)
+	}
+	if r.needsSeed() {
+		seed = r.seedLocking().result(*r.settings.seed, found)
+	}
+	return results, seed
 }
 
 // outages holds the failures of a whole source that have been reported.
 type outages map[store.SourceError]bool
 
-// report adds a request's error. It adds an outage only the first time, so that
-// a missing credential is one error, not one for each Secret.
+// isNew is true for an outage only the first time, so that a missing credential
+// is one error, not one for each Secret. It is true for every other error.
+func (reported outages) isNew(err error) bool {
+	outage, isOutage := errors.AsType[store.SourceError](err)
+	if isOutage && reported[outage] {
+		return false
+	}
+	reported[outage] = true
+	return true
+}
+
+// report adds a request's error, unless it is an outage that has been reported.
 func (reported outages) report(report *krm.Report, path *field.Path, err error) {
-	switch outage, isOutage := errors.AsType[store.SourceError](err); {
-	case !isOutage:
+	if _, isOutage := errors.AsType[store.SourceError](err); !isOutage {
 		report.Errorf(path, "%v", err)
-	case !reported[outage]:
-		reported[outage] = true
+	} else if reported.isNew(err) {
 		report.Errorf(path, "%v; to render without AWS, set ssm.parametersFile or ssm.offline", err)
 	}
 }

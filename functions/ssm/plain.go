@@ -28,7 +28,7 @@ func readPlain(cfg *config.Config, complain complaint) *fence {
 	if cfg.Limits != nil && !cfg.IsShared(plainPath) {
 		complain(plainPath, "under limits, only the file that PRECAST_CONFIG names may set this; move it there")
 	}
-	return readFence(cfg.SSM.Plain, plainPath, store.CheckPrefix, complain)
+	return readOwnFence(cfg, cfg.SSM.Plain, plainPath, store.CheckPrefix, complain)
 }
 
 // mayBePlain reports whether a reference in this field is [run.readConfigMap]'s to judge.

@@ -1,8 +1,31 @@
 package ssm
 
-import "github.com/precast-krm/precast/internal/secret/seal"
+import (
+	"strings"
+
+	"github.com/precast-krm/precast/internal/config"
+	"github.com/precast-krm/precast/internal/secret/ref"
+	"github.com/precast-krm/precast/internal/secret/seal"
+	"github.com/precast-krm/precast/internal/secret/store"
+)
 
 const seedCure = "store 32 or more random bytes as a SecureString, and name that parameter in sealing.seed"
+
+// readSeedName returns nil if no seed is set, or if there is an error.
+func readSeedName(cfg *config.Config, complain complaint) *store.Request {
+	switch name, err := ref.Variables(cfg.VariablesFor(seedPath)).Name(cfg.Sealing.Seed); {
+	case cfg.Sealing.Seed == "":
+	case strings.Contains(cfg.Sealing.Seed, namespaceVariable):
+		complain(seedPath, "one seed serves every namespace, so its name cannot hold %s; remove that", namespaceVariable)
+	case err != nil:
+		complain(seedPath, "this names the parameter that holds the seed, and %v", err)
+	default:
+		return &store.Request{Name: name}
+	}
+	return nil
+}
+
+func (r *run) needsSeed() bool { return r.seals && r.settings.seed != nil }
 
 func (r *run) checkSeedIsSet() {
 	switch report := r.Findings.On(nil); {
@@ -16,11 +39,11 @@ func (r *run) checkSeedIsSet() {
 }
 
 // withSeed returns nil if sealer is, or if a seed is set and cannot be had.
-func (r *run) withSeed(sealer *seal.Sealer, results fetched, reported outages) *seal.Sealer {
-	if !r.seals || r.settings.seed == nil {
+func (r *run) withSeed(sealer *seal.Sealer, result store.Result, reported outages) *seal.Sealer {
+	if !r.needsSeed() {
 		return sealer
 	}
-	report, result := r.Findings.On(r.cfg.Source(seedPath)), results[*r.settings.seed]
+	report := r.Findings.On(r.cfg.Source(seedPath))
 	if result.Err != nil {
 		reported.report(report, seedPath, result.Err)
 		return nil

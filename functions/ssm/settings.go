@@ -27,7 +27,7 @@ type settings struct {
 	limits *limits
 	// plain is nil unless a ConfigMap may have some parameters in the clear.
 	plain *fence
-	// allow has the repository's own fence for each service that it sets one for.
+	// allow has the repository's own fence for each service, or nil.
 	allow map[store.Service]*fence
 }
 
@@ -44,27 +44,13 @@ func readSettings(cfg *config.Config, findings *krm.Findings) settings {
 		complain(selectorPath, "%q is not a label selector; write it as for kubectl -l, as in team=shop,tier!=test",
 			cfg.SSM.LabelSelector)
 	}
-	s.seed = readSeedName(cfg.Sealing.Seed, complain)
+	s.seed = readSeedName(cfg, complain)
 	s.limits = readLimits(cfg, s.seed, complain)
 	s.plain = readPlain(cfg, complain)
-	s.allow = map[store.Service]*fence{}
-	if prefixes := cfg.SSM.Allow; prefixes != nil {
-		s.allow[store.ParameterStore] = readFence(prefixes, allowPath, store.CheckPrefix, complain)
-	}
-	if prefixes := cfg.SecretsManager.Allow; prefixes != nil {
-		s.allow[store.SecretsManager] = readFence(prefixes, allowSecretsPath, store.CheckSecretPrefix, complain)
+	s.allow = map[store.Service]*fence{
+		store.ParameterStore: readOwnFence(cfg, cfg.SSM.Allow, allowPath, store.CheckPrefix, complain),
+		store.SecretsManager: readOwnFence(cfg, cfg.SecretsManager.Allow, allowSecretsPath,
+			store.CheckSecretPrefix, complain),
 	}
 	return s
-}
-
-func readSeedName(text string, complain complaint) *store.Request {
-	if text == "" {
-		return nil
-	}
-	name, err := store.ParseName(text)
-	if err != nil {
-		complain(seedPath, "this names the parameter that holds the seed, and %v", err)
-		return nil
-	}
-	return &store.Request{Name: name}
 }

@@ -23,6 +23,8 @@ type source struct {
 	grammar ref.Grammar
 	// entries are those of data and stringData, in the input's order.
 	entries []entry
+	// locked has the source hash's fields for each entry of the lock that it reads.
+	locked [][]string
 	// abandoned says that an error elsewhere keeps it from being finished.
 	abandoned bool
 

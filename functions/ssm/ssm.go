@@ -24,6 +24,7 @@ func New(cfg *config.Config) krm.Function {
 		},
 		Expand: func(ctx context.Context, shared *krm.Run, parents []*krm.Object) []krm.Family {
 			r := run{Run: shared, cfg: cfg, reader: entries.NewReader(cfg), settings: readSettings(cfg, shared.Findings)}
+			r.locking = locking{ReadLock(cfg, shared.Findings), cfg.SSM.Region}
 			return r.expand(ctx, parents)
 		},
 	}}}
@@ -37,7 +38,8 @@ type run struct {
 	reader   entries.Reader
 	settings settings
 	// seals says that the input has a Secret to seal, so that the run needs the certificate and the seed.
-	seals bool
+	seals   bool
+	locking locking
 }
 
 func (r *run) expand(ctx context.Context, parents []*krm.Object) (families []krm.Family) {
@@ -48,6 +50,7 @@ func (r *run) expand(ctx context.Context, parents []*krm.Object) (families []krm
 	r.checkRenamed(sources)
 	noteMixedVersions(sources)
 	r.seals = slices.ContainsFunc(sources, (*source).isSecret)
+	r.checkLock(sources)
 	switch sources = slices.DeleteFunc(sources, (*source).failed); {
 	case len(sources) == 0 && !r.seals:
 	case r.Mode == krm.Describe:
@@ -62,10 +65,13 @@ func (r *run) expand(ctx context.Context, parents []*krm.Object) (families []krm
 	sources = slices.DeleteFunc(sources, (*source).failed)
 	r.writeConfigMaps(sources)
 	r.followRolls(sources)
+	r.addSeedFact()
 	for _, s := range sources {
+		family := krm.Family{Parent: s.object, Facts: r.facts(s)}
 		if s.isSecret() {
-			families = append(families, krm.Family{Parent: s.object, Children: []krm.Child{s.sealed}, LocalConfig: true})
+			family.Children, family.LocalConfig = []krm.Child{s.sealed}, true
 		}
+		families = append(families, family)
 	}
 	return families
 }

@@ -77,7 +77,7 @@ func (c *Config) IsShared(path *field.Path) bool { return c.shared.set(path) }
 
 // Files returns the files that hold the settings, and those that they name.
 func (c *Config) Files() []string {
-	files := []string{c.SSM.ParametersFile, c.Sealing.CertificateFile}
+	files := []string{c.SSM.ParametersFile, c.SSM.LockFile, c.Sealing.CertificateFile}
 	for _, layer := range c.layers {
 		files = append(files, layer.File)
 	}

@@ -138,6 +138,7 @@ func (c *Config) resolvePaths(layer *krm.Object, confine func(string) error, rep
 		}
 	}
 	resolve(parametersFilePath, &c.SSM.ParametersFile)
+	resolve(specPath.Child("ssm", "lockFile"), &c.SSM.LockFile)
 	resolve(certificateFilePath, &c.Sealing.CertificateFile)
 	for i := range c.Patches {
 		resolve(patchesPath.Index(i).Child("path"), &c.Patches[i].Path)

@@ -2,6 +2,8 @@ package diff
 
 import (
 	"cmp"
+	"maps"
+	"slices"
 
 	"github.com/precast-krm/precast/internal/inventory"
 	"github.com/precast-krm/precast/internal/secret/seal"
@@ -41,6 +43,7 @@ func (a *alerts) checkParameters(before, after []inventory.Parameter) {
 	}
 	for _, p := range after {
 		r := readOf(p)
+		a.checkMadeAgain(old[r], p)
 		switch previous, wasRead := old[r]; {
 		case wasRead && p.Directory:
 			a.checkMembers(r, previous.Members, p.Members)
@@ -51,6 +54,16 @@ func (a *alerts) checkParameters(before, after []inventory.Parameter) {
 			a.addRead(r)
 		}
 		old[r], known[versioned{r, p.Version}] = p, true
+	}
+}
+
+// checkMadeAgain finds the rotations that keep their version number.
+func (a *alerts) checkMadeAgain(before, after inventory.Parameter) {
+	for _, name := range slices.Sorted(maps.Keys(after.Stored)) {
+		if stored, known := before.Stored[name]; known && !stored.Equal(after.Stored[name]) {
+			a.add(Rotation, "the parameter %s is rotated to one that was deleted and made again", name)
+			a.list[len(a.list)-1].Unseen = true
+		}
 	}
 }
 

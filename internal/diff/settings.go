@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
@@ -79,6 +80,10 @@ func SettingsOf(cfg *config.Config, ofRun inventory.Facts) Settings {
 	values[scopeSetting] = cmp.Or(values[scopeSetting], string(seal.Strict))
 	for _, seed := range ofRun.Parameters {
 		values[seedSetting] = strings.TrimSuffix(seed.Name+":"+seed.Version, ":")
+		// A seed that is deleted and made again repeats its version.
+		if stored, known := seed.Stored[values[seedSetting]]; known {
+			values[seedSetting] += " of " + stored.Format(time.RFC3339Nano)
+		}
 	}
 	return Settings{cfg, values}
 }

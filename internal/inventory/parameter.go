@@ -1,5 +1,13 @@
 package inventory
 
+import (
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/precast-krm/precast/internal/secret/store"
+)
+
 // The values of [Parameter.Store].
 const (
 	SSM            = "ssm"
@@ -30,4 +38,14 @@ type Parameter struct {
 	Profile string `json:"profile,omitempty"`
 	// Plain says that the value is written out in the clear.
 	Plain bool `json:"plain,omitempty"`
+
+	// Request is the read itself, with the region of the settings if it names none.
+	Request store.Request `json:"-"`
+	// Field is where it is asked for.
+	Field *field.Path `json:"-"`
+	// NeedsLock says that a render takes its version from the lock, whether or not that has it yet.
+	NeedsLock bool `json:"-"`
+	// Stored has the time of each locked version, by NAME:VERSION, if the lock has it. Only this
+	// changes when a parameter is deleted and made again, and so repeats a version.
+	Stored map[string]time.Time `json:"-"`
 }

@@ -14,6 +14,9 @@ type SSM struct {
 	LabelSelector string `json:"labelSelector,omitempty"`
 	// ParametersFile is read in place of AWS.
 	ParametersFile string `json:"parametersFile,omitempty"`
+	// LockFile records the version of each parameter and secret, and a render reads exactly
+	// those. `precast lock` writes it.
+	LockFile string `json:"lockFile,omitempty"`
 	// Offline keeps the SealedSecrets that are already in the input if their
 	// sources are unchanged, and fails otherwise.
 	Offline bool `json:"offline,omitempty"`

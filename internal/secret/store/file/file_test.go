@@ -164,3 +164,10 @@ func TestFileFaultsInSecrets(t *testing.T) {
 		assert.Contains(t, messages, want, text)
 	}
 }
+
+func TestTheManualsSample(t *testing.T) {
+	parsed, faults := file.Read("testdata/parameters.yaml")
+	require.Empty(t, faults)
+	assert.Equal(t, []string{"last-years-password", `{"token": "a-demo-token"}`},
+		paramstest.Fetch(t, parsed, "shop/db/password:1", "secret shop/api"))
+}

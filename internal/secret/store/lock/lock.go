@@ -34,6 +34,14 @@ type Pin struct {
 	Modified time.Time
 }
 
+// Identity returns a text that differs for any two stored values of one name.
+func (p Pin) Identity() string {
+	if p.Modified.IsZero() {
+		return p.Version
+	}
+	return p.Version + " " + p.Modified.Format(timeLayout)
+}
+
 // IsAbsent reports whether the parameter did not exist when it was locked.
 func (e Entry) IsAbsent() bool { return e.Version == "" && e.Members == nil }
 
@@ -55,12 +63,11 @@ func keyOf(request store.Request) store.Request {
 	return newest(request)
 }
 
-// Entry returns what a request is locked to, or an error that says how to lock it.
+// Entry returns what a request is locked to, or an error that says how to lock it. It, [Lock.Reads]
+// and [Lock.Result] are for requests that the lock [Applies] to.
 func (l *Lock) Entry(request store.Request) (Entry, error) {
 	entry, found := l.entries[keyOf(request)]
 	switch {
-	case !Applies(request):
-		return Entry{Pin: Pin{Version: request.Name.Version()}}, nil
 	case !found:
 		return entry, fmt.Errorf("%s is not in %s; run `precast lock`, and commit the file", describe(request), l.Path)
 	case entry.IsAbsent() && !request.Optional:
@@ -111,8 +118,6 @@ func (l *Lock) Result(request store.Request, fetched map[store.Request]store.Res
 	switch {
 	case err != nil:
 		return store.Result{Err: err}
-	case !Applies(request):
-		return fetched[entry.reads(request)[0].Request]
 	case entry.IsAbsent():
 		return store.Result{Err: store.Errorf(store.ErrMissing, "%s says that %s does not exist", l.Path, describe(request))}
 	}

@@ -110,7 +110,7 @@ func TestNothingMovesUntilAnUpdate(t *testing.T) {
 		server.Put("/dir/both", value)
 		server.PutSecret("key", value)
 	}
-	texts := []string{"key", "key:live", "key:1", "/dir/*", "secret key", "secret key stage=AWSCURRENT"}
+	texts := []string{"key", "key:live", "?key:1", "/dir/*", "secret key", "secret key stage=AWSCURRENT"}
 	rotate("old")
 	l := locked(t, texts...)
 	rotate("new")

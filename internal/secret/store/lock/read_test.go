@@ -2,6 +2,7 @@ package lock_test
 
 import (
 	"fmt"
+	"os"
 	"strings"
 	"testing"
 
@@ -97,4 +98,10 @@ func FuzzParse(f *testing.F) {
 			require.NotContains(t, read.Name.Path()+"/", "/../")
 		}
 	})
+}
+
+func TestTheManualsSampleIsWrittenBackAsItIs(t *testing.T) {
+	text, err := os.ReadFile("testdata/precast.lock")
+	require.NoError(t, err)
+	assert.Equal(t, string(text), marshal(t, parse(t, string(text))))
 }

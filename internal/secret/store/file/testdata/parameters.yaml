@@ -1,0 +1,2 @@
+- {Name: /shop/db/password, Type: SecureString, Version: 1, Value: last-years-password}
+- {Name: shop/api, SecretString: '{"token": "a-demo-token"}'}
