@@ -27,7 +27,7 @@ func reportNearMisses(index *krm.Index, parents krm.Kinds, findings *krm.Finding
 }
 
 func isNearMiss(kind, parent schema.GroupKind) bool {
-	if len(parent.Kind) < minKindLength && !strings.EqualFold(kind.Kind, parent.Kind) ||
+	if len(parent.Kind) < minKindLength && kind.Group != parent.Group && !strings.EqualFold(kind.Kind, parent.Kind) ||
 		suggest.Distance(kind.Kind, parent.Kind) > maxSlip {
 		return false
 	}
