@@ -41,9 +41,14 @@ func expandBalanced(cfg *config.Config, run *krm.Run, parents []*krm.Object) []k
 	var fronts []*service
 	var families []krm.Family
 	for _, b := range all {
-		if b != nil {
-			fronts, families = append(fronts, b.front), append(families, b.family(cfg))
+		if b == nil {
+			continue
 		}
+		family := b.family(cfg)
+		if run.Mode == krm.Describe {
+			family.Facts = b.facts(in)
+		}
+		fronts, families = append(fronts, b.front), append(families, family)
 	}
 	warnOfSharedAddresses(fronts)
 	return families

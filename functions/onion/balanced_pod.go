@@ -27,9 +27,9 @@ var (
 	balancerPath    = specPath.Child("balancerTemplate")
 	frontConfigPath = balancerPath.Child("extraConfig")
 	refusedInFront  = append([]torpod.Refusal{
-		{Option: "DataDirectory", Reason: neededByOnionbalance},
 		{Option: "ControlSocket", Reason: neededByOnionbalance},
 		{Option: "CookieAuthentication", Reason: neededByOnionbalance},
+		{Option: "CookieAuthFile", Reason: neededByOnionbalance},
 		{Option: "HiddenServiceDir", Reason: "would start a service with a new key; write an OnionService"},
 	}, refusedInTor...)
 )
@@ -78,10 +78,13 @@ func (b *balanced) balancerContainer(cfg *config.Config) torpod.Container {
 	}
 }
 
-// torrc puts the control socket in the data directory, which only tor's user can enter.
+// torrc puts the control socket in a folder that only tor's user can enter.
 func (b *balanced) torrc(pod *torpod.Pod) string {
+	const control = torpod.RunDir + "/control"
 	defaults := []string{"SocksPort 0", "MetricsPort 0.0.0.0:9035", "MetricsPortPolicy accept 0.0.0.0/0"}
-	lines := []string{"ControlSocket " + torpod.DataDir + "/data/control", "CookieAuthentication 1"}
+	lines := []string{
+		"ControlSocket " + control + "/socket", "CookieAuthentication 1", "CookieAuthFile " + control + "/cookie",
+	}
 	return pod.Torrc(defaults, lines, b.Spec.BalancerTemplate.ExtraConfig)
 }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/precast-krm/precast/api/onion/v1alpha2"
 	"github.com/precast-krm/precast/internal/onionkey"
 	"github.com/precast-krm/precast/internal/testing/rendertest"
+	"github.com/precast-krm/precast/internal/testing/sealtest"
 )
 
 var (
@@ -136,11 +137,26 @@ func TestBalancedErrorsComeOnceAndNameTheParentsField(t *testing.T) {
 		"spec.privateKeySecret: the key in Secret": stream(shop(shopPins, 2), keySecret("shop-tor-secret", otherKey)),
 
 		"overlap-seconds]: \"2m\" is not a number":   shop(shopPins+", precast.dev/overlap-seconds: 2m", 2),
-		"balancerTemplate.extraConfig: line 1: Data": shop(shopPins, 2, "balancerTemplate: {extraConfig: DataDirectory /}"),
+		"balancerTemplate.extraConfig: line 1: Cook": shop(shopPins, 2, "balancerTemplate: {extraConfig: CookieAuthFile /}"),
 		"spec.balancerTemplate.spec.containers[0].command": shop(
 			shopPins, 2, "balancerTemplate: {spec: {containers: [{name: onionbalance, command: [onionbalance]}]}}"),
 	} {
 		t.Run(message, func(t *testing.T) { assertOnly(t, renderKinds(t, input), "error", message) })
+	}
+}
+
+func TestAFetchedKeyMustMatchItsPin(t *testing.T) {
+	for _, name := range []string{"shop-tor-secret", "shop-tor-obb-2-tor-secret"} {
+		stored := secret(name, "", "stringData: {privateKeyFile: 'ref+awsssm://key?decode=base64'}")
+		result := rendertest.Render(t, stream(shop(shopPins, 2), backend, stored),
+			allKinds+"\nssm: {parametersFile: parameters.yaml}\nsealing: {certificateFile: cert.pem}",
+			rendertest.File{Path: "cert.pem", Text: sealtest.Shared().Certificate},
+			rendertest.File{
+				Path: "parameters.yaml",
+				Text: "[{Name: /key, Value: " + base64.StdEncoding.EncodeToString(otherKey.File()) + "}]",
+			})
+		assert.Equal(t, 1, strings.Count(result.Messages, ": error: "), result.Messages)
+		assert.Contains(t, result.Messages, "Secret web/"+name+": stringData[privateKeyFile]: ")
 	}
 }
 
@@ -170,8 +186,9 @@ func TestAPatchCannotMakeABalancedServiceLookPrivate(t *testing.T) {
 		"patch: '{apiVersion: v1, kind: Any, metadata: {name: any}, spec: {template: {spec: {serviceMonitor: true}}}}'}]"
 	assertOnly(t, buildKinds(t, patch, shop(shopPins, 1, "    authorizedClients:")), "error", "no client authorization")
 
-	result := rendertest.Render(t, stream(shop(shopPins, 2), backend), allKinds+"\npatches: [{target: {kind: OnionService}, "+
-		"patch: '[{op: add, path: /spec/authorizedClients, value: [{name: alice}]}]'}]")
+	result := rendertest.Render(t, stream(shop(shopPins, 2), backend),
+		allKinds+"\npatches: [{target: {kind: OnionService}, "+
+			"patch: '[{op: add, path: /spec/authorizedClients, value: [{name: alice}]}]'}]")
 	assertOnly(t, result, "error", "only a public backend")
 }
 

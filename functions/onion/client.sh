@@ -27,6 +27,8 @@ esac
 umask 077
 rm -f "$run/ready" "$run/log" "$run/passwords"
 mounted >"$run/mounted"
+# tor puts a control socket only in a folder that no other user can enter.
+mkdir -p "$run/control"
 
 for number in $2; do
   [ -e "$etc/passwords/$number" ] || die "the Secret or entry of control password $number is missing"

@@ -10,7 +10,7 @@ import sys
 import time
 
 ETC = "/etc/precast"
-CONTROL_SOCKET = "/var/lib/tor/data/control"
+CONTROL_SOCKET = "/run/tor/control/socket"
 STATUS_SOCKET = "/run/tor/onionbalance"
 
 

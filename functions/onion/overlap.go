@@ -4,9 +4,9 @@ import (
 	"strconv"
 
 	appsv1 "k8s.io/api/apps/v1"
-	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/precast-krm/precast/api"
+	"github.com/precast-krm/precast/functions/onion/internal/torpod"
 	"github.com/precast-krm/precast/internal/krm"
 )
 
@@ -50,19 +50,10 @@ func (s *service) applyOverlap() {
 			"a backend's old and new pods run side by side, so they cannot keep tor's state on one claim; remove tor-data")
 	}
 	s.pod.Rollout = appsv1.DeploymentSpec{
-		Strategy:                newPodFirst(),
+		Strategy:                torpod.NewPodFirst(),
 		MinReadySeconds:         seconds,
 		ProgressDeadlineSeconds: new(seconds + defaultProgressDeadline),
 	}
 	// Otherwise a changed ConfigMap would restart the old pods of all backends at once.
 	s.pod.Containers[0].Live = append(s.pod.Containers[0].Live, "keys")
-}
-
-func newPodFirst() appsv1.DeploymentStrategy {
-	return appsv1.DeploymentStrategy{
-		Type: appsv1.RollingUpdateDeploymentStrategyType,
-		RollingUpdate: &appsv1.RollingUpdateDeployment{
-			MaxSurge: new(intstr.FromInt32(1)), MaxUnavailable: new(intstr.FromInt32(0)),
-		},
-	}
 }

@@ -6,10 +6,8 @@ import (
 	"strconv"
 	"strings"
 
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/precast-krm/precast/api"
 	"github.com/precast-krm/precast/functions/onion/internal/torpod"
@@ -63,10 +61,7 @@ func (s *service) describePod() *torpod.Pod {
 		pod.Template.Annotations = labels.Merge(pod.Template.Annotations, labels.Set{clientsHashAnnotation: s.clientsHash()})
 	}
 	// The old pod goes first, so that a failed update never leaves a more open one serving.
-	pod.Rollout.Strategy.Type = appsv1.RollingUpdateDeploymentStrategyType
-	pod.Rollout.Strategy.RollingUpdate = &appsv1.RollingUpdateDeployment{
-		MaxSurge: new(intstr.FromInt32(0)), MaxUnavailable: new(intstr.FromString("100%")),
-	}
+	pod.Rollout.Strategy = torpod.OldPodFirst()
 	// tor listens on none of these ports. Their Service is tor-controller's, and its IP is part of the status.
 	for _, r := range s.routes {
 		pod.Ports = append(pod.Ports, torpod.TCPPort(r.port.Name, r.port.Number))

@@ -30,7 +30,9 @@ type proxy struct {
 
 	listeners listener.Set
 	passwords []password
-	pod       *torpod.Pod
+	// included has the text of each further torrc file that is in the input.
+	included []string
+	pod      *torpod.Pod
 }
 
 func expandTors(cfg *config.Config, run *krm.Run, parents []*krm.Object) []krm.Family {
@@ -40,7 +42,11 @@ func expandTors(cfg *config.Config, run *krm.Run, parents []*krm.Object) []krm.F
 	})
 	proxies = slices.DeleteFunc(proxies, func(p *proxy) bool { return p == nil })
 	return parallel.Map(proxies, func(p *proxy) krm.Family {
-		return krm.Family{Parent: p.parent, Children: p.pod.Children(cfg), LocalConfig: !cfg.WriterEnabled()}
+		family := krm.Family{Parent: p.parent, Children: p.pod.Children(cfg), LocalConfig: !cfg.WriterEnabled()}
+		if run.Mode == krm.Describe {
+			family.Facts = p.facts(in)
+		}
+		return family
 	})
 }
 

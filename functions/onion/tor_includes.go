@@ -34,6 +34,7 @@ func (p *proxy) readInclude(in *input, file *corev1.ConfigMapKeySelector, path *
 		return
 	}
 	file.Name = found.ID.Name
+	p.included = append(p.included, yamltree.Text(found.Tree(), "data", file.Key))
 	has := func(entries string) bool { return yamltree.Get(found.Tree(), entries, file.Key) != nil }
 	if !has("data") && !has("binaryData") && !ptr.Deref(file.Optional, false) {
 		p.report.Errorf(path.Child("key"), "%s%s has no entry %s; add it, or set optional: true",

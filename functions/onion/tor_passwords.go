@@ -69,6 +69,10 @@ func (p *proxy) readPassword(in *input, selector corev1.SecretKeySelector, path 
 }
 
 func (p *proxy) checkPassword(found *secret, pw password, path *field.Path) {
+	if isImmutable(found) {
+		p.report.Notef(path, "the Secret %s is immutable, so a node may go on mounting its old password after you "+
+			`replace it; give a new password a new name, or remove "immutable"`, found.ID.Name)
+	}
 	if _, has := found.Entries[pw.Key]; !has && pw.optional {
 		return
 	}

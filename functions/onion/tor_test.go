@@ -62,6 +62,11 @@ func TestOtherKindsPassThroughUnlessTheSettingNamesThem(t *testing.T) {
 	}
 }
 
+func TestOnlyItsOwnGroupHasSlipsOfAKindAsShortAsTor(t *testing.T) {
+	assertOnly(t, renderKinds(t, strings.Replace(siteTor(), "kind: Tor", "kind: Tors", 1)), "error", `mean "Tor"?`)
+	assert.Empty(t, renderKinds(t, "{apiVersion: v1, kind: Pod, metadata: {name: a}}\n").Messages)
+}
+
 func TestKindsMayNotShareAName(t *testing.T) {
 	for clash, objects := range map[string][]string{
 		"site-tor-daemon, and so does Tor web/site":                     {siteTor(closedSocks), site(pin, oneRule)},
@@ -183,7 +188,8 @@ func TestAdviceOnTorsConfig(t *testing.T) {
 }
 
 func TestTorsPortsReachItsServices(t *testing.T) {
-	result := renderKinds(t, siteTor("client: {dns: {enable: true}}", "metrics: {enable: true, port: 9100}", "replicas: 0"))
+	result := renderKinds(t,
+		siteTor("client: {dns: {enable: true}}", "metrics: {enable: true, port: 9100}", "replicas: 0"))
 	ports := func(name string) (described []string) {
 		for _, port := range rendertest.Get[corev1.Service](t, result, "Service", name).Spec.Ports {
 			described = append(described, fmt.Sprintf("%s %d>%s/%s", port.Name, port.Port, &port.TargetPort, port.Protocol))
@@ -208,6 +214,14 @@ func TestAChangedTorrcReplacesTorsPod(t *testing.T) {
 	}
 }
 
+func TestOnlyOneTorAtATimeUsesAClaim(t *testing.T) {
+	const state = "template: {spec: {volumes: [{name: tor-data, persistentVolumeClaim: {claimName: state}}]}}"
+	strategy := deploymentOf(t, renderKinds(t, siteTor(state))).Spec.Strategy
+	assert.Equal(t, "0", strategy.RollingUpdate.MaxSurge.String())
+	assertOnly(t, renderKinds(t, siteTor(closedSocks, state, "replicas: 2")), "error", "only one tor")
+	assertOnly(t, renderKinds(t, shop(shopPins, 2, "    "+state)), "error", "spec.template.spec.template.spec.volumes")
+}
+
 func TestControlPasswords(t *testing.T) {
 	control := func(refs string) string {
 		return siteTor(closedSocks, "control: {enable: true, secretRef: ["+refs+"]}")
@@ -228,6 +242,7 @@ func TestControlPasswords(t *testing.T) {
 	assertOnly(t, renderKinds(t, control("")), "warning", "site-tor-secret, which is not in the input")
 	assertOnly(t, renderKinds(t, control(""), secret("site-tor-secret", "", keyData)), "error", "has no entry control")
 	assertOnly(t, renderKinds(t, control("{name: pw, key: absent}"), passwords), "error", "has no entry absent")
+	assertOnly(t, renderKinds(t, control("{name: pw, key: a}"), passwords+"immutable: true\n"), "note", "is immutable")
 	assertOnly(t, renderKinds(t, control("{name: pw, key: empty}"), passwords), "error", "is empty")
 }
 

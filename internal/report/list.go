@@ -93,6 +93,9 @@ func optionsOf(p inventory.Parameter) string {
 }
 
 func onionEntries(facts inventory.Facts) []entry {
+	if proxy := facts.Proxy; proxy != nil {
+		return []entry{{Proxy: proxy, cells: []string{"(a proxy on " + inventory.Join(proxy.Listeners) + ")", "", ""}}}
+	}
 	onion := facts.Onion
 	if onion == nil {
 		return nil

@@ -56,6 +56,7 @@ data:
     umask 077
     rm -f "$run/ready" "$run/log" "$run/passwords"
     mounted >"$run/mounted"
+    mkdir -p "$run/control"
     for number in $2; do
       [ -e "$etc/passwords/$number" ] || die "the Secret or entry of control password $number is missing"
     done
@@ -85,7 +86,7 @@ data:
     import sys
     import time
     ETC = "/etc/precast"
-    CONTROL_SOCKET = "/var/lib/tor/data/control"
+    CONTROL_SOCKET = "/run/tor/control/socket"
     STATUS_SOCKET = "/run/tor/onionbalance"
     def status():
         with socket.socket(socket.AF_UNIX) as connection:
@@ -147,8 +148,9 @@ data:
     SocksPort 0
     MetricsPort 0.0.0.0:9035
     MetricsPortPolicy accept 0.0.0.0/0
-    ControlSocket /var/lib/tor/data/control
+    ControlSocket /run/tor/control/socket
     CookieAuthentication 1
+    CookieAuthFile /run/tor/control/cookie
 ---
 apiVersion: v1
 kind: ServiceAccount
@@ -262,7 +264,7 @@ spec:
   template:
     metadata:
       annotations:
-        precast.dev/config-hash: f778b092b99ad35b
+        precast.dev/config-hash: 7fe7828be98943f0
       labels:
         app: shop-tor-svc
         controller: shop

@@ -50,6 +50,7 @@ data:
     umask 077
     rm -f "$run/ready" "$run/log" "$run/passwords"
     mounted >"$run/mounted"
+    mkdir -p "$run/control"
     for number in $2; do
       [ -e "$etc/passwords/$number" ] || die "the Secret or entry of control password $number is missing"
     done
@@ -216,7 +217,7 @@ spec:
   template:
     metadata:
       annotations:
-        precast.dev/config-hash: bbfaa5533defc4df
+        precast.dev/config-hash: fcd68164003f395d
       labels:
         app: proxy-tor-svc
         controller: proxy

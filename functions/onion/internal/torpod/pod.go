@@ -65,6 +65,9 @@ func (p *Pod) deployment(torImage string) *appsv1.Deployment {
 	d.Spec.Template.Labels = labels.Merge(p.Template.Labels, p.selector())
 	d.Spec.Template.Annotations = labels.Merge(p.Template.Annotations, labels.Set{configHashAnnotation: p.configHash()})
 	d.Spec.Template.Spec = p.spec(torImage)
+	if p.KeepsState() { // a new tor cannot start while the old one has locked its state
+		d.Spec.Strategy = OldPodFirst()
+	}
 	return d
 }
 
