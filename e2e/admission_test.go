@@ -24,7 +24,7 @@ import (
 
 const unresolvedReference = ref.Prefix + "shop/db/password"
 
-var referencePrefixes = []string{ref.Prefix, "secret" + ref.Prefix}
+var referencePrefixes = []string{ref.Prefix, "secret" + ref.Prefix, ref.SecretsPrefix, "secret" + ref.SecretsPrefix}
 
 // guardedCluster is a cluster that deploy/admission guards. It is not the
 // shared one, because the policy would apply to every test.
@@ -97,7 +97,7 @@ func (c guardedCluster) checkReferences(t *testing.T) {
 func (c guardedCluster) checkNearMisses(t *testing.T) {
 	entries := map[string]string{
 		"binary": "\x00\xff\xfe\x80", "indented": " " + unresolvedReference, "inside": "db:" + unresolvedReference,
-		"upper": strings.ToUpper(unresolvedReference), "vault": "ref+vault://shop/db", "secrets": "ref+awssecrets://shop/db",
+		"upper": strings.ToUpper(unresolvedReference), "vault": "ref+vault://shop/db",
 		"encoded": base64.StdEncoding.EncodeToString([]byte(unresolvedReference)),
 	}
 	for i, prefix := range referencePrefixes {

@@ -22,6 +22,9 @@ func TestSSMLeavesNoValueBehind(t *testing.T) {
 	m, precast := harness.SharedMoto(t), harness.PrecastBinary(t)
 	m.Put(t, "/leak/value", marker)
 	m.Put(t, "/leak/seed", seed)
+	m.Put(t, "/leak/odd", marker+`/"`)
+	m.Put(t, "/leak/json", `{"password": "`+marker+`"}`)
+	m.Put(t, "/leak/braces", "{"+marker+"}")
 	settings := fmt.Sprintf(`apiVersion: precast.dev/v1alpha1
 kind: Precast
 metadata: {name: precast, annotations: {config.kubernetes.io/local-config: "true"}}
@@ -39,6 +42,12 @@ pipeline: {mutators: [{exec: ` + precast + `, configPath: precast.yaml}]}
 		"home/.keep": "", "tmp/.keep": "",
 		"good/precast.yaml": settings, "good/Kptfile": kptfile, "bad/precast.yaml": settings, "bad/Kptfile": kptfile,
 		"good/secret.yaml": secretManifest("name: s", "stringData: {k: 'ref+awsssm://leak/value'}"),
+		"good/encoded.yaml": secretManifest(
+			`name: e, annotations: {precast.dev/entries-from: "ref+awsssm://leak/json", precast.dev/roll: "true"}`,
+			`stringData: {a: 'ref+awsssm://leak/odd?encode=url', b: 'ref+awsssm://leak/odd?encode=json', `+
+				`c: 'ref+awsssm://leak/odd?encode=base64', d: 'ref+awsssm://leak/odd?encode=indent'}`),
+		"bad/encoded.yaml": secretManifest(`name: e, annotations: {precast.dev/entries-from: "ref+awsssm://leak/braces"}`,
+			`stringData: {a: 'x://:ref+awsssm://leak/odd+@db', b: '["ref+awsssm://leak/odd"]'}`),
 		"bad/secret.yaml": secretManifest("name: s, annotations: {aws-ssm/aws-param-name: /leak/value, aws-ssm/aws-param-type: StringList}",
 			"stringData: {a: 'ref+awsssm://leak/value?decode=base64', b: 'ref+awsssm://leak/value?mode=singleparam#/b'}"),
 	}))

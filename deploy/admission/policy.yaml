@@ -20,10 +20,12 @@ spec:
       expression: dyn(object).?data.orValue({})
     - name: oldEntries
       expression: "oldObject == null ? {} : dyn(oldObject).?data.orValue({})"
-    # "ref+awsssm://" and "secretref+awsssm://", but for the last two bits. Those
-    # are 11, and share a digit with the next byte: one of the last 16 digits.
+    # ref+awsssm:// and ref+awssecrets://, each also with "secret" before it. A prefix's last
+    # bits share a digit with the byte that follows, so each has the digits that may come next.
     - name: prefixes
-      expression: "['cmVmK2F3c3NzbTovL', 'c2VjcmV0cmVmK2F3c3NzbTovL']"
+      expression: |-
+        {'cmVmK2F3c3NzbTovL': 'wxyz0123456789+/', 'c2VjcmV0cmVmK2F3c3NzbTovL': 'wxyz0123456789+/',
+         'cmVmK2F3c3NlY3JldHM6Ly': '89+/', 'c2VjcmV0cmVmK2F3c3NlY3JldHM6Ly': '89+/'}
     # A regular expression would exceed CEL's cost limit on a large value. An entry
     # that does not change is let through, so that a bad Secret can be repaired.
     - name: unresolved
@@ -32,7 +34,7 @@ spec:
           variables.entries[name] != null &&
           variables.prefixes.exists(prefix,
             variables.entries[name].startsWith(prefix) &&
-            'wxyz0123456789+/'.contains(variables.entries[name].charAt(size(prefix)))) &&
+            variables.prefixes[prefix].contains(variables.entries[name].charAt(size(prefix)))) &&
           variables.entries[name] != variables.oldEntries[?name].orValue(''))
   validations:
     - expression: size(variables.unresolved) == 0
@@ -41,6 +43,6 @@ spec:
       messageExpression: >-
         'the entry "' + variables.unresolved.min() + '"' +
         (size(variables.unresolved) > 1 ? ' (and ' + string(size(variables.unresolved) - 1) + ' more)' : '') +
-        ' holds an unresolved reference to Parameter Store; deploy the output of precast, not its input,' +
+        ' holds an unresolved reference; deploy the output of precast, not its input,' +
         ' or if the value is mere text, set the annotation precast.dev/ignore-references: "true"'
-      message: an entry holds an unresolved reference to Parameter Store; deploy the output of precast, not its input
+      message: an entry holds an unresolved reference; deploy the output of precast, not its input
