@@ -37,10 +37,15 @@ func TestAdmissionPolicy(t *testing.T) {
 	older := secretWith("older", map[string]string{"password": unresolvedReference})
 	c.Ensure(t, older)
 
-	rendered := harness.Command{Args: []string{harness.PrecastBinary(t), "render", "--strict", "deploy/admission"}, Dir: harness.RepoPath()}.MustRun(t)
-	assert.Equal(t, harness.ParseManifests(t, c.Kubectl(t, "kustomize", harness.RepoPath("deploy/admission"))), harness.ParseManifests(t, rendered))
+	rendered := harness.Command{
+		Args: []string{harness.PrecastBinary(t), "render", "--strict", "deploy/admission"},
+		Dir:  harness.RepoPath(),
+	}.MustRun(t)
+	assert.Equal(t, harness.ParseManifests(t, c.Kubectl(t, "kustomize", harness.RepoPath("deploy/admission"))),
+		harness.ParseManifests(t, rendered))
 	c.Apply(t, rendered)
-	harness.WaitFor(t, "the policy to take effect", func() bool { return c.admit(t, map[string]string{"a": unresolvedReference}) != nil })
+	harness.WaitFor(t, "the policy to take effect",
+		func() bool { return c.admit(t, map[string]string{"a": unresolvedReference}) != nil })
 
 	t.Run("has no type errors", c.checkTypes)
 	t.Run("refuses a reference whatever follows the prefix", c.checkReferences)
@@ -52,7 +57,10 @@ func TestAdmissionPolicy(t *testing.T) {
 }
 
 func secretWith(name string, entries map[string]string) *corev1.Secret {
-	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceDefault, Name: name}, Data: map[string][]byte{}}
+	secret := &corev1.Secret{
+		ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceDefault, Name: name},
+		Data:       map[string][]byte{},
+	}
 	for entry, value := range entries {
 		secret.Data[entry] = []byte(value)
 	}
@@ -103,7 +111,8 @@ func (c guardedCluster) checkNearMisses(t *testing.T) {
 	for i, prefix := range referencePrefixes {
 		for length := range len(prefix) {
 			entries[fmt.Sprint("cut-", i, "-", length)] = prefix[:length]
-			entries[fmt.Sprint("flipped-", i, "-", length)] = prefix[:length] + string(prefix[length]^1) + prefix[length+1:] + "shop"
+			entries[fmt.Sprint("flipped-", i, "-",
+				length)] = prefix[:length] + string(prefix[length]^1) + prefix[length+1:] + "shop"
 		}
 		for last := range 256 {
 			if last != '/' {
@@ -153,9 +162,13 @@ func (c guardedCluster) checkMessage(t *testing.T) {
 
 	for _, name := range []string{"new", "existing"} {
 		for _, flag := range []string{"--server-side=false", "--server-side=true"} {
-			for _, entry := range []string{"stringData: {DB_PASSWORD: " + unresolvedReference, "data: {DB_PASSWORD: " + encoded} {
+			for _, entry := range []string{
+				"stringData: {DB_PASSWORD: " + unresolvedReference,
+				"data: {DB_PASSWORD: " + encoded,
+			} {
 				apply := c.KubectlCommand("apply", flag, "-f", "-")
-				apply.Stdin = secretManifest("name: "+name, entry+", other: "+base64.StdEncoding.EncodeToString([]byte(neighbour))+"}")
+				apply.Stdin = secretManifest("name: "+name,
+					entry+", other: "+base64.StdEncoding.EncodeToString([]byte(neighbour))+"}")
 				refused := apply.Run(t)
 
 				require.NotZero(t, refused.ExitCode)

@@ -48,7 +48,8 @@ pipeline: {mutators: [{exec: ` + precast + `, configPath: precast.yaml}]}
 				`c: 'ref+awsssm://leak/odd?encode=base64', d: 'ref+awsssm://leak/odd?encode=indent'}`),
 		"bad/encoded.yaml": secretManifest(`name: e, annotations: {precast.dev/entries-from: "ref+awsssm://leak/braces"}`,
 			`stringData: {a: 'x://:ref+awsssm://leak/odd+@db', b: '["ref+awsssm://leak/odd"]'}`),
-		"bad/secret.yaml": secretManifest("name: s, annotations: {aws-ssm/aws-param-name: /leak/value, aws-ssm/aws-param-type: StringList}",
+		"bad/secret.yaml": secretManifest(
+			"name: s, annotations: {aws-ssm/aws-param-name: /leak/value, aws-ssm/aws-param-type: StringList}",
 			"stringData: {a: 'ref+awsssm://leak/value?decode=base64', b: 'ref+awsssm://leak/value?mode=singleparam#/b'}"),
 	}))
 	check := func(where, text string) {
@@ -67,7 +68,7 @@ pipeline: {mutators: [{exec: ` + precast + `, configPath: precast.yaml}]}
 	run(0, precast, "diff", "good", "bad")
 	assert.Contains(t, run(1, precast, "render", "bad"), "is not base64")
 	run(0, "kpt", "fn", "render", "--allow-exec", "good")
-	assert.Contains(t, run(1, "kpt", "fn", "render", "--allow-exec", "bad"), "is not base64")
+	assert.Contains(t, run(1, "kpt", "fn", "render", "--allow-exec", "--truncate-output=false", "bad"), "is not base64")
 
 	// What kpt stored is what offline mode keeps, until its source changes.
 	const stored = "good/secret_s.precast.yaml"

@@ -147,6 +147,9 @@ func (g Grammar) parseReference(text string) (*Reference, error) {
 	} else {
 		r.Request.Name, err = given.parameterName(g.Variables, r.placeFragment(name, path, given["mode"] != ""))
 	}
+	if g.show(r.Field) != r.Field {
+		return nil, errors.New("a field takes no variable; write it out, or put the variable in the name")
+	}
 	if region := r.Request.Name.Region(); region != "" && cmp.Or(r.Request.Region, region) != region {
 		return nil, errors.New("the option region differs from the ARN's region; remove the option")
 	}
