@@ -26,12 +26,14 @@ spec:
       expression: |-
         {'cmVmK2F3c3NzbTovL': 'wxyz0123456789+/', 'c2VjcmV0cmVmK2F3c3NzbTovL': 'wxyz0123456789+/',
          'cmVmK2F3c3NlY3JldHM6Ly': '89+/', 'c2VjcmV0cmVmK2F3c3NlY3JldHM6Ly': '89+/'}
-    # A regular expression would exceed CEL's cost limit on a large value. An entry
-    # that does not change is let through, so that a bad Secret can be repaired.
+    # A regular expression would exceed CEL's cost limit on a large value, and the first
+    # four digits rule out most entries cheaply. An entry that does not change is let
+    # through, so that a bad Secret can be repaired.
     - name: unresolved
       expression: |-
         variables.entries.filter(name,
           variables.entries[name] != null &&
+          (variables.entries[name].startsWith('cmVm') || variables.entries[name].startsWith('c2Vj')) &&
           variables.prefixes.exists(prefix,
             variables.entries[name].startsWith(prefix) &&
             variables.prefixes[prefix].contains(variables.entries[name].charAt(size(prefix)))) &&

@@ -13,6 +13,7 @@ import (
 	"github.com/precast-krm/precast/internal/onionkey"
 	"github.com/precast-krm/precast/internal/pipeline"
 	"github.com/precast-krm/precast/internal/testing/paramstest"
+	"github.com/precast-krm/precast/internal/testing/rendertest"
 )
 
 var documents = store{
@@ -197,4 +198,22 @@ spec: {rules: [{port: {number: 80}, backend: {service: {name: web, port: {number
 	for _, input := range []string{source(pin, ""), directory + service} {
 		assertOnlyError(t, render(t, input, stored), "needs a reference with decode=base64")
 	}
+}
+
+func TestOptionsWorkOnSecretsManagerToo(t *testing.T) {
+	const enabled = "secretsManager: {enabled: true}\n"
+	file := rendertest.File{Path: "parameters.json", Text: `
+- {Name: ` + seedName + `, Value: ` + seed + `}
+- {Name: /web/db, Value: a parameter}
+- {Name: /web/db, SecretString: '{"db-password": "` + marker + `/"}'}`}
+	input := entriesFrom("ref+awssecrets:///{namespace}/db", envKeys, `stringData:
+  url: x://:ref+awssecrets:///web/db?encode=url#/db-password+@db
+  gone: ref+awssecrets://gone?optional=true`)
+	result := requireClean(t, renderWith(t, pipeline.Options{}, input, fromFile+enabled, file))
+	assert.Equal(t, map[string]string{"DB_PASSWORD": marker + "/", "url": "x://:" + marker + "%2F@db"},
+		entries(unseal(t, result, "s")))
+
+	online := renderWith(t, pipeline.Options{}, referring("ref+awsssm:///web/db"), fromFile, file).Output
+	switched := referring("ref+awssecrets:///web/db") + "---\n" + online
+	assertOnlyError(t, renderWith(t, pipeline.Options{}, switched, offline+enabled), "is not what its SealedSecret")
 }
