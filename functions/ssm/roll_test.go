@@ -127,7 +127,9 @@ func TestTorFollowsARolledClientKey(t *testing.T) {
 	input := strings.Replace(rolling, "{k:", "{publicKey:", 1) + `---
 apiVersion: tor.k8s.torproject.org/v1alpha2
 kind: OnionService
-metadata: {name: site, annotations: {precast.dev/onion-address: ` + string(onionkey.Generate().Address()) + `}}
+metadata:
+  name: site
+  annotations: {precast.dev/private: "true", precast.dev/onion-address: ` + string(onionkey.Generate().Address()) + `}
 spec:
   authorizedClients: [{name: db}]
   rules: [{port: {number: 80}, backend: {service: {name: web, port: {number: 80}}}}]
