@@ -67,10 +67,8 @@ prints a Secret with the public key, and writes the private key to a new file.`,
 
 func checkKeygenUsage(command *cobra.Command, args []string, options keygen.Options) error {
 	// An unset shell variable must not turn an import into a new identity.
-	for _, flag := range []string{"import", "ssm", "address", "private-file"} {
-		if f := command.Flag(flag); f.Changed && f.Value.String() == "" {
-			return fmt.Errorf("--%s is empty; give it a value, or leave it out", flag)
-		}
+	if err := refuseEmptyFlags(command, "import", "ssm", "address", "private-file"); err != nil {
+		return err
 	}
 	switch {
 	case len(args) != 1:

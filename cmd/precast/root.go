@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"io"
 	"os"
 
@@ -34,6 +35,7 @@ Exit codes: 0 done, 1 bad input or a failed source, 2 wrong usage,
 		},
 	}
 	root.AddCommand(
+		newInitCommand(),
 		newRenderCommand(),
 		newDiffCommand(),
 		newListCommand(),
@@ -52,6 +54,16 @@ func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
 func progressWriter() io.Writer {
 	if isTerminal(os.Stderr) {
 		return os.Stderr
+	}
+	return nil
+}
+
+// refuseEmptyFlags catches a shell variable that was not set.
+func refuseEmptyFlags(command *cobra.Command, names ...string) error {
+	for _, name := range names {
+		if flag := command.Flag(name); flag.Changed && flag.Value.String() == "" {
+			return fmt.Errorf("--%s is empty; give it a value, or leave it out", name)
+		}
 	}
 	return nil
 }

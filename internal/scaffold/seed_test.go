@@ -1,0 +1,62 @@
+package scaffold
+
+import (
+	"fmt"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/precast-krm/precast/internal/testing/paramstest"
+)
+
+func options(t *testing.T) Options {
+	t.Helper()
+	return Options{
+		Dir: filepath.Join(t.TempDir(), "repo"), Environments: []string{"dev", "prod"},
+		Seed: "/precast/{env}/seed", Region: "eu-north-1",
+	}
+}
+
+func TestEachEnvironmentGetsASeedOfItsOwnOnce(t *testing.T) {
+	server, options := paramstest.Start(t), options(t)
+	result := Run(t.Context(), options)
+	require.Empty(t, result.Findings)
+	kind, dev := server.Get("/precast/dev/seed")
+	_, prod := server.Get("/precast/prod/seed")
+	assert.Equal(t, "SecureString", kind)
+	assert.GreaterOrEqual(t, len(dev), 32)
+	assert.NotEqual(t, dev, prod)
+	assert.Equal(t, "eu-north-1", server.Calls()[0].Region)
+	assert.Contains(t, result.Steps, "Created the seed /precast/prod/seed")
+	assert.NotContains(t, fmt.Sprint(result), dev)
+
+	assert.Contains(t, Run(t.Context(), options).Steps, "Kept the seed /precast/dev/seed")
+	_, again := server.Get("/precast/dev/seed")
+	assert.Equal(t, dev, again)
+}
+
+func TestAParameterThatCannotBeASeedIsRefusedAndKept(t *testing.T) {
+	server, options := paramstest.Start(t), options(t)
+	server.Put("/precast/dev/seed", "hunter2")
+	messages := fmt.Sprint(Run(t.Context(), options).Findings)
+	assert.Contains(t, messages, "/precast/dev/seed exists, and is too short for a seed")
+	assert.NotContains(t, messages, "hunter2")
+	_, value := server.Get("/precast/dev/seed")
+	assert.Equal(t, "hunter2", value)
+}
+
+func TestADenialLeavesNoFile(t *testing.T) {
+	server, options := paramstest.Start(t), options(t)
+	server.Refuse = func(paramstest.Call) *paramstest.Error { return paramstest.Denied }
+	assert.Contains(t, fmt.Sprint(Run(t.Context(), options).Findings), "ssm:PutParameter")
+	assert.NoDirExists(t, options.Dir)
+}
+
+func TestWithoutTheFlagAWSIsNotCalled(t *testing.T) {
+	server, options := paramstest.Start(t), options(t)
+	options.Seed = ""
+	require.Empty(t, Run(t.Context(), options).Findings)
+	assert.Empty(t, server.Calls())
+}
