@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"testing"
 
@@ -29,10 +28,10 @@ func TestSamples(t *testing.T) {
 				case note == "from":
 					text, err := os.ReadFile(filepath.Join(root, path))
 					require.NoError(t, err)
-					assert.Regexp(t, excerpt(block.Text), unindented(string(text)))
+					assert.Regexp(t, manual.Excerpt(block.Text), manual.Unindented(string(text)))
 				case note == "output":
 					result := rendertest.Run(t, pipeline.Options{Paths: []string{filepath.Join(root, path)}})
-					assert.Regexp(t, excerpt(block.Text), unindented(result.Output))
+					assert.Regexp(t, manual.Excerpt(block.Text), manual.Unindented(result.Output))
 				case block.Language == "yaml":
 					checkManifests(t, block.Text)
 				case block.Language == "json":
@@ -43,15 +42,6 @@ func TestSamples(t *testing.T) {
 			})
 		}
 	}
-}
-
-// excerpt matches text at any indentation, with ... for what is left out.
-func excerpt(text string) *regexp.Regexp {
-	return regexp.MustCompile(strings.ReplaceAll(regexp.QuoteMeta(unindented(text)), `\.\.\.`, `(?s:.*)`))
-}
-
-func unindented(text string) string {
-	return regexp.MustCompile(`(?m)^[ \t]+`).ReplaceAllString(text, "")
 }
 
 // checkManifests renders a sample as a diff does, which needs no parameters.
