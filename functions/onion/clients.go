@@ -30,6 +30,7 @@ func (s *service) readClients(in *input) {
 				"everyone; list a client there, or remove the field", s.parent.Untraced[i].ID, s.parent.Untraced[i].SeeLocation())
 		}
 	}
+	s.immutable = immutableClients{copies: map[string][]byte{}, secrets: map[int]*secret{}}
 	for i, client := range s.Spec.AuthorizedClients {
 		s.clients = append(s.clients, s.readClient(in, client, clientsPath.Index(i)))
 	}

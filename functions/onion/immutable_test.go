@@ -1,6 +1,7 @@
 package onion_test
 
 import (
+	"fmt"
 	"os"
 	"strings"
 	"testing"
@@ -59,18 +60,34 @@ func TestANewKeyInAMutableSecretIsLeftToTheProbe(t *testing.T) {
 	assert.Nil(t, before.Find("Secret", "site-tor-clients"))
 }
 
-func TestAnImmutableKeyFromAParameterReachesNoHash(t *testing.T) {
+// renderSealing renders input with a seed, and alice's key in a parameter.
+func renderSealing(t *testing.T, input, seed, key string) rendertest.Result {
+	t.Helper()
 	certificate, err := os.ReadFile("../../examples/onion/cert.pem")
 	require.NoError(t, err)
-	files := []rendertest.File{{Path: "cert.pem", Text: string(certificate)}, {Path: "parameters.yaml", Text: `
-- {Name: /seed, Type: SecureString, Value: a-seed-that-is-long-enough-for-a-test}
-- {Name: /alice, Type: SecureString, Value: ` + clientKey + "}\n"}}
-	const settings = "ssm: {parametersFile: parameters.yaml}\nsealing: {certificateFile: cert.pem, seed: /seed}"
+	parameters := fmt.Sprintf("[{Name: /seed, Value: %s}, {Name: /alice, Value: %s}]", strings.Repeat(seed, 32), key)
+	return rendertest.Render(t, input,
+		"ssm: {parametersFile: parameters.yaml}\nsealing: {certificateFile: cert.pem, seed: /seed}",
+		rendertest.File{Path: "cert.pem", Text: string(certificate)},
+		rendertest.File{Path: "parameters.yaml", Text: parameters})
+}
 
-	input := stream(backend, site(pin+private, oneRule, listsAlice), plainAlice("ref+awsssm://alice", "immutable: true\n"))
-	first := rendertest.Render(t, input, settings, files...)
-	assertOnly(t, first, "note", "the Secret alice is immutable")
-	assert.NotContains(t, first.Output, "clients-hash")
-	assert.Nil(t, first.Find("Secret", "site-tor-clients"))
-	assert.Equal(t, first.Output, rendertest.Render(t, first.Output, settings, files...).Output)
+func TestANewKeyInAParameterReplacesThePod(t *testing.T) {
+	for _, annotation := range []string{"", `precast.dev/roll: "true"`} {
+		input := stream(backend, site(pin+private, oneRule, listsAlice),
+			secret("alice", annotation, "immutable: true\nstringData: {publicKey: 'ref+awsssm://alice'}"))
+		result := renderSealing(t, input, "a", clientKey)
+		pod := deploymentOf(t, result).Spec.Template
+		assert.NotEqual(t, pod, deploymentOf(t, renderSealing(t, input, "a", otherClientKey)).Spec.Template)
+		assert.NotEqual(t, pod, deploymentOf(t, renderSealing(t, input, "b", clientKey)).Spec.Template,
+			"what the pod shows of the key must depend on the seed")
+		assert.Equal(t, result.Output, renderSealing(t, result.Output, "a", clientKey).Output)
+		assert.Nil(t, result.Find("Secret", "site-tor-clients"))
+		if annotation == "" {
+			assertOnly(t, result, "note", "the Secret alice is immutable")
+		} else {
+			assert.Empty(t, result.Messages)
+			assert.Regexp(t, `^alice-\w{10}/publicKey$`, mountedEntries(pod.Spec)[2])
+		}
+	}
 }

@@ -35,6 +35,9 @@ func expand(cfg *config.Config, run *krm.Run, parents []*krm.Object) []krm.Famil
 	services = slices.DeleteFunc(services, func(s *service) bool { return s == nil })
 	warnOfSharedAddresses(services)
 	warnOfServicesAtFronts(services)
+	if slices.ContainsFunc(services, func(s *service) bool { return len(s.immutable.secrets) > 0 }) {
+		run.Edits = append(run.Edits, func(output []*krm.Object) { addClientHashes(services, in, output) })
+	}
 	return parallel.Map(services, func(s *service) krm.Family {
 		family := krm.Family{Parent: s.parent, Children: s.children(cfg), LocalConfig: !cfg.WriterEnabled()}
 		if run.Mode == krm.Describe {

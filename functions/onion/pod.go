@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/precast-krm/precast/api"
 	"github.com/precast-krm/precast/functions/onion/internal/torpod"
@@ -56,9 +55,6 @@ func (s *service) describePod() *torpod.Pod {
 	pod.Files = map[string]string{
 		"torrc": s.torrc(pod), "start.sh": script, "args": strings.Join(tor.Args, " "),
 		"backends.sh": backendsScript, "backends": s.backendsFile(),
-	}
-	if len(s.immutable.versions) > 0 {
-		pod.Template.Annotations = labels.Merge(pod.Template.Annotations, labels.Set{clientsHashAnnotation: s.clientsHash()})
 	}
 	// The old pod goes first, so that a failed update never leaves a more open one serving.
 	pod.Rollout.Strategy = torpod.OldPodFirst()

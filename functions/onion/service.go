@@ -35,7 +35,7 @@ func readService(parent *krm.Object, in *input, report *krm.Report) *service {
 	if refuseV1alpha1(parent, report) || !report.RequireVersion(v1alpha2.GroupVersion) {
 		return nil
 	}
-	s := &service{reader: reader{parent, report}, immutable: immutableClients{copies: map[string][]byte{}}}
+	s := &service{reader: reader{parent, report}}
 	report.Decode(&s.OnionService)
 	checkName(report, s.Name, api.OnionMetricsSuffix)
 	s.checkAnnotationNames()
