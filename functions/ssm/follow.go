@@ -37,7 +37,8 @@ func (f follower) follow(output []*krm.Object) map[string]bool {
 	used := map[string]bool{}
 	for i, o := range output {
 		isSecret := o.ID.GroupKind == entries.SecretKind || o.ID.GroupKind == entries.SealedKind
-		if isSecret || o.IsLocalConfig() && !f.IsParent(o) || !o.MayContain("ecret") && !o.MayContain("certificateRefs") {
+		mayName := f.IsParent(o) || !o.IsLocalConfig() && (o.MayContain("ecret") || o.MayContain("certificateRefs"))
+		if isSecret || !mayName {
 			continue
 		}
 		tree := o.Tree()
