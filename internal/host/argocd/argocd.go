@@ -13,9 +13,9 @@ import (
 )
 
 const (
-	// SkipMarker, anywhere in a file, keeps Argo CD from reading it.
+	// SkipMarker keeps Argo CD from reading a file that holds it anywhere.
 	SkipMarker = "+argocd:skip-file-rendering"
-	// GeneratePathsAnnotation, on an Application, can make Argo CD send only a part of the repository.
+	// GeneratePathsAnnotation on an Application can make Argo CD send only a part of the repository.
 	GeneratePathsAnnotation = "argocd.argoproj.io/manifest-generate-paths"
 )
 
