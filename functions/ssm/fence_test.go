@@ -76,7 +76,8 @@ func TestARepositorysVariablesDoNotReachTheSharedFile(t *testing.T) {
 	share(t, `{parameters: [/apps/web, "/{env}/"]}`+"\nvariables: {env: prod}")
 	assertOnlyError(t, renderWith(t, pipeline.Options{}, input, own), "spec.limits.parameters[1]")
 
-	dir := rendertest.Write(t, certificate(), rendertest.Settings("sealing: {certificateFile: cert.pem, seed: '/{env}/key'}"))
+	dir := rendertest.Write(t, certificate(),
+		rendertest.Settings("sealing: {certificateFile: cert.pem, seed: '/{env}/key'}"))
 	t.Setenv("PRECAST_CONFIG", filepath.Join(dir, "precast.yaml"))
 	assertOnlyError(t, renderWith(t, pipeline.Options{}, input, own), "unknown variable {env}")
 }

@@ -143,7 +143,8 @@ func TestANameThatIsNotLockedFailsBeforeAnyCall(t *testing.T) {
 	c := newLockedCheckout(t, referring("ref+awsssm://key"), underLock)
 	calls := len(server.Calls())
 	c.write(t, rendertest.File{Path: "input.yaml", Text: referring("ref+awsssm://key ref+awsssm://new?default=x")})
-	assertOnlyError(t, c.render(t), "stringData[k]: parameter /new in eu-west-1 is not in precast.lock; run `precast lock`")
+	assertOnlyError(t, c.render(t),
+		"stringData[k]: parameter /new in eu-west-1 is not in precast.lock; run `precast lock`")
 	assert.Len(t, server.Calls(), calls)
 }
 
@@ -243,7 +244,9 @@ func TestACheckNotesACertificateThatExpiresSoon(t *testing.T) {
 	key, err := rsa.GenerateKey(rand.Reader, 2048)
 	require.NoError(t, err)
 	const day = 24 * time.Hour
-	for left, want := range map[time.Duration]string{31 * day: "^$", 29 * day: "^note: .* expires on ", -day: "expired on "} {
+	for left, want := range map[time.Duration]string{
+		31 * day: "^$", 29 * day: "^note: .* expires on ", -day: "expired on ",
+	} {
 		text := sealtest.Certify(key, time.Now().Add(left))
 		c.write(t, rendertest.File{Path: "cert.pem", Text: text})
 		_, messages := c.tryLock(t, pipeline.LockOptions{CheckCertificate: true})

@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
-	"time"
 
 	"go.yaml.in/yaml/v3"
 
@@ -112,11 +111,4 @@ func (l *Lock) Write() error {
 		return err
 	}
 	return os.Rename(temporary.Name(), target)
-}
-
-func parseTime(text string) (time.Time, error) {
-	if text == "" {
-		return time.Time{}, nil
-	}
-	return time.Parse(timeLayout, text)
 }

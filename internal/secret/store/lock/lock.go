@@ -138,8 +138,7 @@ func (l *Lock) check(r read, result store.Result, ownVersion bool) error {
 	cure := fmt.Sprintf("`precast lock --update --only %s`", name.Canonical())
 	switch {
 	case errors.Is(result.Err, store.ErrMissing):
-		return fmt.Errorf("%s is locked in %s, but no longer exists; store it again if it is needed, and then run %s",
-			name.Describe(), l.Path, cure)
+		return fmt.Errorf("%s; it is locked in %s, so if it is gone for good, run %s", result.Err.Error(), l.Path, cure)
 	case errors.Is(result.Err, store.ErrNoVersion) && !ownVersion:
 		return fmt.Errorf("%s is locked to version %s in %s, which AWS no longer keeps; move to the newest with %s",
 			name.Describe(), r.Version, l.Path, cure)
@@ -153,8 +152,10 @@ func (l *Lock) check(r read, result store.Result, ownVersion bool) error {
 	return nil
 }
 
-// pinOf keeps the time to the millisecond, as Parameter Store does.
-func pinOf(p store.Parameter) Pin { return Pin{p.Version, p.Modified.UTC().Round(time.Millisecond)} }
+func pinOf(p store.Parameter) Pin { return Pin{p.Version, rounded(p.Modified)} }
+
+// rounded keeps a time to the millisecond, as the file does.
+func rounded(t time.Time) time.Time { return t.UTC().Round(time.Millisecond) }
 
 // isRemadeAs reports whether other has the same version number, and yet was stored at another time.
 func (p Pin) isRemadeAs(other Pin) bool {

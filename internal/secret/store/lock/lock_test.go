@@ -185,7 +185,7 @@ func TestNoDefaultStandsInForALockedValue(t *testing.T) {
 	server.Delete("/key")
 	server.Delete("key")
 	for _, answer := range read(t, l, texts...) {
-		assert.Regexp(t, "^error: .*key is locked in precast.lock, but no longer exists", answer)
+		assert.Regexp(t, "^error: .*key does not exist in eu-west-1; .* it is locked in precast.lock", answer)
 	}
 }
 
@@ -215,6 +215,13 @@ func TestAVersionThatAWSNoLongerKeeps(t *testing.T) {
 	for _, answer := range read(t, l, "key", "secret key") {
 		assert.Regexp(t, "^error: .*AWS no longer keeps; .* `precast lock --update --only /?key`", answer)
 	}
+}
+
+func TestASecretThatIsReadThroughParameterStoreCannotBeLocked(t *testing.T) {
+	paramstest.Start(t)
+	wanted := requests(t, "?aws/reference/secretsmanager/db")
+	failures := parse(t, "").Refresh(t.Context(), awsstore.AWS{VersionsOnly: true}, wanted, lock.Moves{})
+	assert.ErrorContains(t, failures[wanted[0]], "to lock it, read the secret db from Secrets Manager")
 }
 
 func TestPruneKeepsWhatIsUsed(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/precast-krm/precast/internal/secret/store"
 	"github.com/precast-krm/precast/internal/yamltree"
@@ -179,9 +180,12 @@ func (it pinItem) pin(name store.Name) (Pin, error) {
 	if !isVersionOf(name, pin.Version) || it.VersionID != "" && it.Version != 0 {
 		return pin, errors.New("lacks a valid version")
 	}
-	var err error
-	if pin.Modified, err = parseTime(it.Modified); err != nil {
-		return pin, errors.New("has a time that is not written as 2026-01-31T23:59:00.000Z")
+	if it.Modified == "" {
+		return pin, nil
+	}
+	modified, err := time.Parse(time.RFC3339, it.Modified)
+	if pin.Modified = rounded(modified); err != nil || pin.Modified.Year() < 1970 || pin.Modified.Year() > 9999 {
+		return pin, errors.New("has a time that is not one such as 2026-01-31T23:59:00.000Z")
 	}
 	return pin, nil
 }

@@ -69,9 +69,10 @@ func TestFaults(t *testing.T) {
 func TestALockAsEditorsSaveIt(t *testing.T) {
 	clean := marshal(t, parse(t, entry(`name: /a, version: 3, modified: "2026-01-01T00:00:01.125Z"`)))
 	for name, text := range map[string]string{
-		"CRLF and a BOM":   "\ufeff" + strings.ReplaceAll(clean, "\n", "\r\n"),
-		"document markers": "---\n" + clean + "---\n",
-		"no quotes":        strings.ReplaceAll(clean, `"`, ""),
+		"CRLF and a BOM":    "\ufeff" + strings.ReplaceAll(clean, "\n", "\r\n"),
+		"document markers":  "---\n" + clean + "---\n",
+		"another time zone": strings.ReplaceAll(clean, "00:00:01.125Z", "05:30:01.125+05:30"),
+		"no quotes":         strings.ReplaceAll(clean, `"`, ""),
 	} {
 		assert.Equal(t, clean, marshal(t, parse(t, text)), name)
 	}

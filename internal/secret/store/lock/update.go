@@ -57,6 +57,10 @@ func (l *Lock) Refresh(
 }
 
 func entryOf(key store.Request, result store.Result) (Entry, error) {
+	if secret, forwarded := key.Name.Forwarded(); forwarded {
+		return Entry{}, fmt.Errorf("%s has no version in Parameter Store; to lock it, read the %s from Secrets Manager",
+			key.Name.Describe(), secret.Describe())
+	}
 	if result.Err != nil {
 		return Entry{}, result.Err
 	}
