@@ -9,6 +9,7 @@ spec:
     namespace: gateways
   ssm:
     region: eu-west-1
+    lockFile: precast.lock
   sealing:
     certificateFile: cert.pem # a demo: replace it with your cluster's
     seed: /precast/seal-seed
