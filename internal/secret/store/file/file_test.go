@@ -51,8 +51,8 @@ func TestFileForms(t *testing.T) {
 }
 
 func TestFileValuesStayAsWritten(t *testing.T) {
-	for _, value := range []string{"012", "1e3", "1.10", "0x1F", "1_000", "no", "True",
-		"12:30", "2026-01-01", ".inf", "a,b"} {
+	values := []string{"012", "1e3", "1.10", "0x1F", "1_000", "no", "True", "12:30", "2026-01-01", ".inf", "a,b"}
+	for _, value := range values {
 		parsed, messages := readFile(t, "- Name: /a\n  Value: "+value)
 		require.NotNil(t, parsed, messages)
 		assert.Equal(t, []string{value}, paramstest.Fetch(t, parsed, "a"))

@@ -144,7 +144,7 @@ func (l *Lock) check(r read, result store.Result, ownVersion bool) error {
 			name.Describe(), r.Version, l.Path, cure)
 	case result.Err != nil:
 		return result.Err
-	case r.Pin.isRemadeAs(pinOf(result.Parameters[0])):
+	case r.isRemadeAs(pinOf(result.Parameters[0])):
 		return fmt.Errorf("version %s of %s is not the one that was locked in %s: the parameter was deleted and made "+
 			"again, or this is another account or region; if the new value is right, accept it with %s",
 			r.Version, name.Describe(), l.Path, cure)

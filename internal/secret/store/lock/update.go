@@ -81,7 +81,7 @@ func entryOf(key store.Request, result store.Result) (Entry, error) {
 // apply returns the newest entry, but with the old pins of the members that may not move.
 func (m Moves) apply(key store.Request, old, newest Entry) Entry {
 	if old.Members == nil {
-		return Entry{old.Pin.movedTo(newest.Pin), newest.Members}
+		return Entry{old.movedTo(newest.Pin), newest.Members}
 	}
 	mayMove := func(path string, _ Pin) bool { return m.covers(store.Request{Name: key.Name.Below(path)}) }
 	members := maps.Clone(old.Members)
