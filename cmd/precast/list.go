@@ -35,10 +35,7 @@ func newListCommand() *cobra.Command {
 			return nil
 		},
 		RunE: func(command *cobra.Command, args []string) error {
-			options.Paths, options.Stdin = args[1:], command.InOrStdin()
-			if len(options.Paths) == 0 {
-				options.Paths = []string{defaultPath()}
-			}
+			options.Paths, options.Stdin = orDefault(args[1:]), command.InOrStdin()
 			result := pipeline.Render(command.Context(), options)
 			if err := printFindings(command, result.Findings); err != nil {
 				return err

@@ -50,13 +50,6 @@ own nearest precast.yaml.`,
 	return command
 }
 
-func orDefault(paths []string) []string {
-	if len(paths) == 0 {
-		return []string{defaultPath()}
-	}
-	return paths
-}
-
 func runLock(command *cobra.Command, options pipeline.Options, plan pipeline.LockOptions, check bool) error {
 	files, findings := pipeline.Lock(command.Context(), options, plan)
 	if err := printFindings(command, findings); err != nil {

@@ -39,10 +39,7 @@ One run reports every problem. If there is an error, nothing is written.`,
 			if folder.Kustomization && folder.Path == "" {
 				return errors.New("--kustomization is written into a folder; name it with --output")
 			}
-			if len(paths) == 0 {
-				paths = []string{defaultPath()}
-			}
-			options.Paths, options.OutputDir, options.RequireSeed = paths, folder.Path, check
+			options.Paths, options.OutputDir, options.RequireSeed = orDefault(paths), folder.Path, check
 			options.Stdin, options.Progress = command.InOrStdin(), progressWriter()
 			return runRender(command, options, folder, check)
 		},
@@ -60,6 +57,13 @@ One run reports every problem. If there is an error, nothing is written.`,
 		"with --output: write a kustomization.yaml too, for kubectl apply -k")
 	flags.BoolVar(&check, "check", false, "with --output: change nothing, and exit 3 if DIR is stale")
 	return command
+}
+
+func orDefault(paths []string) []string {
+	if len(paths) == 0 {
+		return []string{defaultPath()}
+	}
+	return paths
 }
 
 func defaultPath() string {
