@@ -12,6 +12,9 @@ const (
 	// AllowedLabelPrefix, followed by an ExternalService's name, is the label
 	// that lets a pod use that gateway. Its value must be "true".
 	AllowedLabelPrefix = "egress.monzo.com/allowed-"
+	// AllowedNamespacesAnnotation, on an ExternalService, lists the namespaces
+	// whose labelled pods its gateway admits, with commas. Without it, all are.
+	AllowedNamespacesAnnotation = "precast.dev/allowed-namespaces"
 	// AdminPortAnnotation, on a gateway pod, holds the port that serves its stats.
 	AdminPortAnnotation = "egress.monzo.com/admin-port"
 	// ConfigHashAnnotation, on a gateway pod, changes with Envoy's config, and

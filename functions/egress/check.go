@@ -32,6 +32,7 @@ func (g *gateway) check(report *krm.Report) {
 	g.checkPorts(report)
 	g.checkOverrides(report)
 	g.checkHijack(report)
+	g.checkAllowedNamespaces(report)
 	g.checkScaling(report)
 	g.checkResources(report)
 	g.checkTopologyMode(report)

@@ -56,8 +56,10 @@ func TestSpecFindings(t *testing.T) {
 		{`ipOverride: ["fe80::1%eth0"]`, "is not an IP address"},
 		{`ipOverride: ["::ffff:192.0.2.1%eth0"]`, "is not an IP address"},
 		{`ipOverride: [0.0.0.0]`, "error: spec.ipOverride[0]: 0.0.0.0 would make the gateway connect to itself"},
-		{`ipOverride: ["2001:db8::1", "2001:DB8:0::1"]`,
-			"warning: spec.ipOverride[1]: 2001:DB8:0::1 repeats spec.ipOverride[0]"},
+		{
+			`ipOverride: ["2001:db8::1", "2001:DB8:0::1"]`,
+			"warning: spec.ipOverride[1]: 2001:DB8:0::1 repeats spec.ipOverride[0]",
+		},
 
 		{`minReplicas: 12`, ""},
 		{`minReplicas: 0`, "error: spec.minReplicas: is 0"},
@@ -72,10 +74,14 @@ func TestSpecFindings(t *testing.T) {
 		{`resources: {requests: {cpu: 0}, limits: {cpu: 1}}`, "warning: spec.resources: there is no CPU request"},
 		{`resources: {limits: {cpu: 1}}`, ""},
 		{"resources: {}\nminReplicas: 2\nmaxReplicas: 2", ""},
-		{`resources: {requests: {cpu: 1001m}, limits: {cpu: 1}}`,
-			"error: spec.resources.requests[cpu]: 1001m is above the limit of 1"},
-		{`resources: {requests: {cpu: 0.5}}`,
-			`error: spec.resources.requests[cpu]: a custom resource cannot hold a fraction here; write it in quotes, as "0.5"`},
+		{
+			`resources: {requests: {cpu: 1001m}, limits: {cpu: 1}}`,
+			"error: spec.resources.requests[cpu]: 1001m is above the limit of 1",
+		},
+		{
+			`resources: {requests: {cpu: 0.5}}`,
+			`error: spec.resources.requests[cpu]: a custom resource cannot hold a fraction here; write it in quotes, as "0.5"`,
+		},
 		{`resources: {requests: {cpu: 1, memory: Mi}}`, "error: spec.resources.requests[memory]: must be a quantity"},
 		{`resources: {requests: {cpu: 1, memory: lots}}`, "error: spec.resources.requests[memory]: must be a quantity"},
 		{`resources: {requests: {cpu: 1}, limits: {cpu: null}}`, ""},
@@ -121,8 +127,10 @@ func TestNameFindings(t *testing.T) {
 
 func TestAPasswordInAURLIsNotEchoed(t *testing.T) {
 	t.Parallel()
-	for _, url := range []string{"postgres://app:hunter2@db.example/shop", "app:hunter2@db.example",
-		"https://hunter2/x@db.example"} {
+	for _, url := range []string{
+		"postgres://app:hunter2@db.example/shop", "app:hunter2@db.example",
+		"https://hunter2/x@db.example",
+	} {
 		result := rendertest.Render(t, externalService("db", "dnsName: "+url), "")
 		requireFinding(t, result, "is a URL")
 		assert.NotContains(t, result.Messages, "hunter2")
@@ -189,8 +197,10 @@ func TestSettingFindings(t *testing.T) {
 		{`tolerations: [{key: a, tolerationSeconds: 5}]`, "error: spec.egress.tolerations[0].tolerationSeconds"},
 
 		{`topologySpread: {zone: {topologyKey: a b}}`, "error: spec.egress.topologySpread.zone.topologyKey"},
-		{`topologySpread: {hostname: {whenUnsatisfiable: Never}}`,
-			"error: spec.egress.topologySpread.hostname.whenUnsatisfiable"},
+		{
+			`topologySpread: {hostname: {whenUnsatisfiable: Never}}`,
+			"error: spec.egress.topologySpread.hostname.whenUnsatisfiable",
+		},
 		{`topologySpread: {zone: {topologyKey: kubernetes.io/hostname}, hostname: {}}`, "has the same topologyKey"},
 	} {
 		t.Run(c.setting, func(t *testing.T) {

@@ -101,6 +101,9 @@ func (g *gateway) container() corev1.Container {
 // args suit the entrypoints of both the Ubuntu and the distroless image.
 func (g *gateway) args() []string {
 	args := []string{"-c", configFolder + "/" + configFile, "--disable-hot-restart"}
+	if ignoresCPULimit(g.settings.Image) {
+		args = append(args, "--cpuset-threads")
+	}
 	if g.EnvoyLogLevel != "" {
 		args = append(args, "--log-level", g.EnvoyLogLevel)
 	}

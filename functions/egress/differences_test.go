@@ -15,6 +15,7 @@ import (
 	dnsv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/clusters/dns/v3"
 	udpproxyv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/udp/udp_proxy/v3"
 	filesinkv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/health_check/event_sinks/file/v3"
+	typev3 "github.com/envoyproxy/go-control-plane/envoy/type/v3"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/anypb"
 	autoscalingv1 "k8s.io/api/autoscaling/v1"
@@ -65,20 +66,23 @@ var differences = map[string]func(theirs, ours *children){
 		}
 		theirs.container().Args = slices.Insert(args, 2, "--disable-hot-restart")
 	},
-	"Admin port": func(theirs,
-		ours *children) {
+	"Admin port": func(theirs, ours *children) {
 		theirs.envoy.Admin.AllowPaths = ours.envoy.GetAdmin().GetAllowPaths()
 	},
 	"UDP":               func(theirs, _ *children) { eachMessage(theirs.envoy, moveUDPProxy) },
 	"UDP and overrides": func(theirs, _ *children) { routeUDPToOverrides(theirs) },
+	"UDP and DNS":       func(theirs, _ *children) { eachMessage(theirs.envoy, splitUDPEndpoints) },
+	"Health checks":     func(theirs, _ *children) { eachMessage(theirs.envoy, trustHealthChecks) },
 	"Deprecated fields": func(theirs, _ *children) { eachMessage(theirs.envoy, replaceDeprecated) },
 	"Idle fields":       func(theirs, _ *children) { eachMessage(theirs.envoy, dropIdleFields) },
 }
 
 func upgradeAutoscaler(theirs, _ *children) {
 	old := theirs.OldAutoscaler
-	target := autoscalingv2.MetricTarget{Type: autoscalingv2.UtilizationMetricType,
-		AverageUtilization: old.Spec.TargetCPUUtilizationPercentage}
+	target := autoscalingv2.MetricTarget{
+		Type:               autoscalingv2.UtilizationMetricType,
+		AverageUtilization: old.Spec.TargetCPUUtilizationPercentage,
+	}
 	theirs.OldAutoscaler = autoscalingv1.HorizontalPodAutoscaler{}
 	theirs.Autoscaler = autoscalingv2.HorizontalPodAutoscaler{
 		TypeMeta:   metav1.TypeMeta{APIVersion: "autoscaling/v2", Kind: old.Kind},
@@ -87,8 +91,10 @@ func upgradeAutoscaler(theirs, _ *children) {
 			ScaleTargetRef: autoscalingv2.CrossVersionObjectReference(old.Spec.ScaleTargetRef),
 			MinReplicas:    old.Spec.MinReplicas,
 			MaxReplicas:    old.Spec.MaxReplicas,
-			Metrics: []autoscalingv2.MetricSpec{{Type: "Resource",
-				Resource: &autoscalingv2.ResourceMetricSource{Name: "cpu", Target: target}}},
+			Metrics: []autoscalingv2.MetricSpec{{
+				Type:     "Resource",
+				Resource: &autoscalingv2.ResourceMetricSource{Name: "cpu", Target: target},
+			}},
 		},
 	}
 }
@@ -97,8 +103,10 @@ func moveUDPProxy(message proto.Message) {
 	if listener, ok := message.(*listenerv3.Listener); ok && isUDP(listener.GetName()) {
 		filter := listener.GetFilterChains()[0].GetFilters()[0]
 		config := &listenerv3.ListenerFilter_TypedConfig{TypedConfig: filter.GetTypedConfig()}
-		listener.ListenerFilters, listener.FilterChains = []*listenerv3.ListenerFilter{{Name: filter.GetName(),
-			ConfigType: config}}, nil
+		listener.ListenerFilters, listener.FilterChains = []*listenerv3.ListenerFilter{{
+			Name:       filter.GetName(),
+			ConfigType: config,
+		}}, nil
 	}
 }
 
@@ -115,10 +123,29 @@ func routeUDPToOverrides(theirs *children) {
 			m.Cluster += "-override"
 		case *clusterv3.Cluster:
 			if isUDP(m.GetName()) {
-				m.HealthChecks, m.CloseConnectionsOnHostHealthFailure = nil, false
+				m.HealthChecks, m.CloseConnectionsOnHostHealthFailure, m.CommonLbConfig = nil, false, nil
 			}
 		}
 	})
+}
+
+func splitUDPEndpoints(message proto.Message) {
+	if cluster, ok := message.(*clusterv3.Cluster); ok && isUDP(cluster.GetName()) {
+		eachMessage(cluster, func(message proto.Message) {
+			if dns, ok := message.(*dnsv3.DnsCluster); ok {
+				dns.AllAddressesInSingleEndpoint = false
+			}
+		})
+	}
+}
+
+func trustHealthChecks(message proto.Message) {
+	if cluster, ok := message.(*clusterv3.Cluster); ok {
+		for _, check := range cluster.GetHealthChecks() {
+			check.NoTrafficInterval = check.GetInterval()
+			cluster.CommonLbConfig = &clusterv3.Cluster_CommonLbConfig{HealthyPanicThreshold: &typev3.Percent{}}
+		}
+	}
 }
 
 //nolint:staticcheck // It reads the deprecated fields that the operator wrote.
@@ -140,8 +167,10 @@ func replaceDeprecated(message proto.Message) {
 		m.DnsLookupFamily, m.DnsRefreshRate, m.RespectDnsTtl = 0, nil, false
 	case *corev3.HealthCheck:
 		sink := pack(&filesinkv3.HealthCheckEventFileSink{EventLogPath: m.GetEventLogPath()})
-		m.EventLogger, m.EventLogPath = []*corev3.TypedExtensionConfig{{Name: "envoy.health_check.event_sinks.file",
-			TypedConfig: sink}}, ""
+		m.EventLogger, m.EventLogPath = []*corev3.TypedExtensionConfig{{
+			Name:        "envoy.health_check.event_sinks.file",
+			TypedConfig: sink,
+		}}, ""
 	case *udpproxyv3.UdpProxyConfig:
 		route := &xdscorev3.TypedExtensionConfig{Name: "route", TypedConfig: pack(&udpproxyv3.Route{Cluster: m.GetCluster()})}
 		m.RouteSpecifier = &udpproxyv3.UdpProxyConfig_Matcher{Matcher: &xdsmatcherv3.Matcher{

@@ -24,8 +24,8 @@ func New(cfg *config.Config) krm.Function {
 			s := readSettings(cfg, run.Findings)
 			expansions := parallel.Map(parents, func(o *krm.Object) expansion { return s.expand(o, run.Findings.On(o)) })
 			checkHijacks(expansions)
-			checkClients(run.Index, run.Findings)
-			return families(run, expansions, !cfg.WriterEnabled())
+			labelled := checkClients(run, parents, expansions)
+			return families(run, expansions, labelled, !cfg.WriterEnabled())
 		},
 	}}}
 }
@@ -64,16 +64,13 @@ func (s *gatewaySettings) expand(o *krm.Object, report *krm.Report) expansion {
 	return e
 }
 
-func families(run *krm.Run, expansions []expansion, localConfig bool) []krm.Family {
+func families(run *krm.Run, expansions []expansion, labelled clients, localConfig bool) []krm.Family {
 	expansions = slices.DeleteFunc(expansions, func(e expansion) bool { return e.report.Failed() })
 	result := make([]krm.Family, len(expansions))
 	for i, e := range expansions {
 		result[i] = krm.Family{Parent: e.parent, Children: e.children, LocalConfig: localConfig}
-	}
-	if run.Mode == krm.Describe {
-		workloads := labelledWorkloads(run.Index)
-		for i, e := range expansions {
-			result[i].Facts = e.gateway.facts(workloads[e.gateway.name])
+		if run.Mode == krm.Describe {
+			result[i].Facts = e.gateway.facts(labelled[e.gateway.name])
 		}
 	}
 	return result

@@ -12,7 +12,7 @@ const readyPath = "/ready"
 
 func (g *gateway) admin() *bootstrapv3.Admin {
 	return &bootstrapv3.Admin{
-		Address:   socketAddress(anyAddress, egressv1.Port{Port: g.adminPort(), Protocol: corev1.ProtocolTCP}),
+		Address:   g.listenAddress(egressv1.Port{Port: g.adminPort(), Protocol: corev1.ProtocolTCP}),
 		AccessLog: accessLog(adminLogLine, g.EnvoyJSONAdminAccessLogs),
 		// The prefix /stats would also open /stats/recentlookups, which changes state.
 		AllowPaths: []*matcherv3.StringMatcher{

@@ -10,6 +10,7 @@ import (
 	commondnsv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/clusters/common/dns/v3"
 	dnsv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/clusters/dns/v3"
 	filesinkv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/health_check/event_sinks/file/v3"
+	typev3 "github.com/envoyproxy/go-control-plane/envoy/type/v3"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/durationpb"
 	"google.golang.org/protobuf/types/known/wrapperspb"
@@ -30,6 +31,8 @@ func (g *gateway) clusters(port egressv1.Port, overrides []string) []*clusterv3.
 	}
 	override.HealthChecks = []*corev3.HealthCheck{tcpHealthCheck()}
 	override.CloseConnectionsOnHostHealthFailure = true
+	// By default Envoy ignores the checks once more than half of the addresses have failed.
+	override.CommonLbConfig = &clusterv3.Cluster_CommonLbConfig{HealthyPanicThreshold: &typev3.Percent{Value: 0}}
 	dns := g.dnsCluster(port)
 	return []*clusterv3.Cluster{g.aggregateCluster(port, override.GetName(), dns.GetName()), override, dns}
 }
@@ -46,7 +49,8 @@ func (g *gateway) cluster(name string) *clusterv3.Cluster {
 
 func (g *gateway) dnsCluster(port egressv1.Port) *clusterv3.Cluster {
 	dns := &dnsv3.DnsCluster{
-		AllAddressesInSingleEndpoint: true, // What used to be LOGICAL_DNS.
+		// Envoy replaces a single endpoint whenever the answer changes, which would end all its UDP sessions.
+		AllAddressesInSingleEndpoint: port.Protocol == corev1.ProtocolTCP,
 		DnsLookupFamily:              commondnsv3.DnsLookupFamily_V4_ONLY,
 		RespectDnsTtl:                g.EnvoyRespectDNSTTL,
 	}
@@ -99,10 +103,12 @@ func loadAssignment(cluster string, port egressv1.Port, hosts ...string) *endpoi
 }
 
 func tcpHealthCheck() *corev3.HealthCheck {
+	interval := durationpb.New(10 * time.Second)
 	return &corev3.HealthCheck{
 		HealthChecker:      &corev3.HealthCheck_TcpHealthCheck_{TcpHealthCheck: &corev3.HealthCheck_TcpHealthCheck{}},
 		Timeout:            durationpb.New(time.Second),
-		Interval:           durationpb.New(10 * time.Second),
+		Interval:           interval,
+		NoTrafficInterval:  interval, // The default is a minute, until the first connection.
 		UnhealthyThreshold: wrapperspb.UInt32(2),
 		HealthyThreshold:   wrapperspb.UInt32(3),
 		ReuseConnection:    wrapperspb.Bool(false),

@@ -14,15 +14,13 @@ import (
 	egressv1 "github.com/precast-krm/precast/api/egress/v1"
 )
 
-const anyAddress = "0.0.0.0"
-
 // envoyName names a port's listener and its DNS cluster, and so their stats.
 func (g *gateway) envoyName(port egressv1.Port) string {
 	return g.name + "_" + string(port.Protocol) + "_" + strconv.Itoa(int(port.Port))
 }
 
 func (g *gateway) listener(port egressv1.Port, cluster string) *listenerv3.Listener {
-	listener := &listenerv3.Listener{Name: g.envoyName(port), Address: socketAddress(anyAddress, port)}
+	listener := &listenerv3.Listener{Name: g.envoyName(port), Address: g.listenAddress(port)}
 	if port.Protocol == corev1.ProtocolUDP {
 		listener.ListenerFilters = []*listenerv3.ListenerFilter{g.udpProxy(cluster)}
 	} else {
@@ -54,6 +52,16 @@ func (g *gateway) udpProxy(cluster string) *listenerv3.ListenerFilter {
 			AccessLog:      accessLog(proxyLogLine, g.EnvoyJSONClusterAccessLogs),
 		})},
 	}
+}
+
+// listenAddress is IPv4 unless the settings ask: Envoy cannot start with "::" where the kernel has IPv6 off.
+func (g *gateway) listenAddress(port egressv1.Port) *corev3.Address {
+	if !g.settings.ListenIPv6 {
+		return socketAddress("0.0.0.0", port)
+	}
+	address := socketAddress("::", port)
+	address.GetSocketAddress().Ipv4Compat = true
+	return address
 }
 
 func socketAddress(host string, port egressv1.Port) *corev3.Address {

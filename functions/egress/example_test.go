@@ -124,7 +124,8 @@ func (s policySet) allow(t *testing.T, from, to peer, protocol corev1.Protocol, 
 
 // permit reports whether no policy isolates a peer in one direction, or one that does admits the flow.
 func (s policySet) permit(t *testing.T, p peer, direction networkingv1.PolicyType,
-	admits func(networkingv1.NetworkPolicy) bool) bool {
+	admits func(networkingv1.NetworkPolicy) bool,
+) bool {
 	t.Helper()
 	isolating := slices.DeleteFunc(slices.Clone(s), func(policy networkingv1.NetworkPolicy) bool {
 		return policy.Namespace != p.namespace || !slices.Contains(policy.Spec.PolicyTypes, direction) ||

@@ -20,12 +20,12 @@ type gateway struct {
 
 	name     string
 	settings *gatewaySettings
-	// inherited holds the parent's annotations, which reach every child.
-	inherited map[string]string
+	// annotations are the parent's, which reach every child.
+	annotations map[string]string
 }
 
 func newGateway(s *gatewaySettings, parent *egressv1.ExternalService) *gateway {
-	g := &gateway{ExternalServiceSpec: parent.Spec, name: parent.Name, settings: s, inherited: parent.Annotations}
+	g := &gateway{ExternalServiceSpec: parent.Spec, name: parent.Name, settings: s, annotations: parent.Annotations}
 	for i := range g.Ports {
 		g.Ports[i].Protocol = cmp.Or(g.Ports[i].Protocol, corev1.ProtocolTCP)
 	}

@@ -1,9 +1,11 @@
 package egress_test
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
+	corev3 "github.com/envoyproxy/go-control-plane/envoy/config/core/v3"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	appsv1 "k8s.io/api/apps/v1"
@@ -33,8 +35,10 @@ func TestTheStatusWriterOwnsTheHijackLabel(t *testing.T) {
 
 func TestWithoutTheStatusWriterTheHijackLabelFollowsTheSpec(t *testing.T) {
 	t.Parallel()
-	for value, finding := range map[string]string{"true": "warning: spec.hijackDns: with the status writer disabled",
-		"false": ""} {
+	for value, finding := range map[string]string{
+		"true":  "warning: spec.hijackDns: with the status writer disabled",
+		"false": "",
+	} {
 		result := mustRender(t, externalService("api", "hijackDns: "+value), writerDisabled)
 		assert.Equal(t, value, result.Find("Service", "api").Labels[api.HijackLabel])
 		assert.Nil(t, result.Find("ExternalService", "api"), "the parent is local config")
@@ -129,4 +133,28 @@ func TestNamesAndHostsStayStringsInTheConfig(t *testing.T) {
 		assert.Equal(t, name+"_TCP_443", bootstrap.GetStaticResources().GetClusters()[0].GetName())
 		requireRoutes(t, egressv1.ExternalServiceSpec{DNSName: host}, bootstrap)
 	}
+}
+
+func TestOnlyOlderEnvoysAreToldOfTheCPULimit(t *testing.T) {
+	for image, want := range map[string]bool{
+		"envoyproxy/envoy:v1.37.0": true, "envoyproxy/envoy:distroless-v1.39-latest": true,
+		"envoyproxy/envoy:v1.40.0": false, "example.com/proxy:stable": false,
+	} {
+		result := mustRender(t, externalService("api"), "egress: {image: '"+image+"'}")
+		args := rendertest.Get[appsv1.Deployment](t, result, "Deployment", "api").Spec.Template.Spec.Containers[0].Args
+		assert.Equal(t, want, slices.Contains(args, "--cpuset-threads"), image)
+	}
+}
+
+func TestListenIPv6CoversEveryPort(t *testing.T) {
+	input := externalService("api", "ports: [{port: 443}, {port: 53, protocol: UDP}]")
+	config := parseBootstrap(t, envoyYAML(t, mustRender(t, input, "egress: {listenIPv6: true}"), "api"))
+	listeners := config.GetStaticResources().GetListeners()
+	for _, address := range []*corev3.Address{
+		config.GetAdmin().GetAddress(), listeners[0].GetAddress(), listeners[1].GetAddress(),
+	} {
+		assert.Equal(t, "::", address.GetSocketAddress().GetAddress())
+		assert.True(t, address.GetSocketAddress().GetIpv4Compat())
+	}
+	assert.Empty(t, schemaFaults(config))
 }

@@ -13,6 +13,8 @@ const (
 	defaultImage = "envoyproxy/envoy:v1.40.2"
 	// oldestMinor is the first Envoy 1.x that knows admin.allow_paths.
 	oldestMinor = 37
+	// cpuLimitMinor is the first that fits its worker threads to the CPU limit unasked.
+	cpuLimitMinor = 40
 )
 
 // parseImage returns the last part of an image's repository, and its tag.
@@ -32,6 +34,13 @@ func parseImage(image string) (name, tag string, ok bool) {
 func hasSleep(image string) bool {
 	name, tag, _ := parseImage(image)
 	return name == "envoy" && strings.HasPrefix(tag, "v1.") && !strings.Contains(image, "distroless")
+}
+
+// ignoresCPULimit reports whether an image's Envoy would start a worker thread for each of the node's cores.
+func ignoresCPULimit(image string) bool {
+	_, tag, _ := parseImage(image)
+	minor, versioned := minorVersion(tag)
+	return versioned && minor < cpuLimitMinor
 }
 
 // minorVersion finds the 31 in tags such as v1.31.2, 1.31 and distroless-v1.31-latest.

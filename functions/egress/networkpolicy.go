@@ -8,10 +8,10 @@ import (
 	"github.com/precast-krm/precast/api"
 )
 
-// networkPolicy admits labelled pods of any namespace to the proxied ports.
+// networkPolicy admits labelled pods of the allowed namespaces to the proxied ports.
 func (g *gateway) networkPolicy() *networkingv1.NetworkPolicy {
 	rule := networkingv1.NetworkPolicyIngressRule{From: []networkingv1.NetworkPolicyPeer{{
-		NamespaceSelector: &metav1.LabelSelector{},
+		NamespaceSelector: g.namespaceSelector(),
 		PodSelector:       &metav1.LabelSelector{MatchLabels: map[string]string{api.AllowedLabelPrefix + g.name: "true"}},
 	}}}
 	for _, port := range g.Ports {

@@ -136,7 +136,8 @@ func requireRoutes(t require.TestingT, spec egressv1.ExternalServiceSpec, bootst
 // endpointsOf returns where a listener or a cluster leads, the preferred
 // endpoints first. It takes the clusters on the way out of unused.
 func endpointsOf(t require.TestingT, root proto.Message,
-	unused map[string]*clusterv3.Cluster) (sockets []*corev3.SocketAddress) {
+	unused map[string]*clusterv3.Cluster,
+) (sockets []*corev3.SocketAddress) {
 	var next []string
 	eachMessage(root, func(message proto.Message) {
 		switch message := message.(type) {

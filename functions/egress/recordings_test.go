@@ -104,8 +104,10 @@ func recordedSettings(t *testing.T, dir string) settings.Egress {
 		PodDisruptionBudgets: strings.Contains(string(text), "--enable-pod-disruption-budgets"),
 	}
 	if key := env["TAINT_TOLERATION_KEY"]; key != "" {
-		egress.Tolerations = []corev1.Toleration{{Key: key, Value: env["TAINT_TOLERATION_VALUE"],
-			Effect: corev1.TaintEffectNoSchedule}}
+		egress.Tolerations = []corev1.Toleration{{
+			Key: key, Value: env["TAINT_TOLERATION_VALUE"],
+			Effect: corev1.TaintEffectNoSchedule,
+		}}
 	}
 	if key := env["NODE_SELECTOR_KEY"]; key != "" {
 		egress.NodeSelector = map[string]string{key: env["NODE_SELECTOR_VALUE"]}
@@ -114,12 +116,16 @@ func recordedSettings(t *testing.T, dir string) settings.Egress {
 		skew, err := strconv.ParseInt(env[prefix+"_MAX_SKEW"], 10, 32)
 		require.NoError(t, err)
 		action := corev1.UnsatisfiableConstraintAction(env[prefix+"_WHEN_UNSATISFIABLE"])
-		return &settings.Spread{MaxSkew: new(int32(skew)), TopologyKey: env[prefix+"_MAX_SKEW_KEY"],
-			WhenUnsatisfiable: action}
+		return &settings.Spread{
+			MaxSkew: new(int32(skew)), TopologyKey: env[prefix+"_MAX_SKEW_KEY"],
+			WhenUnsatisfiable: action,
+		}
 	}
 	if env["ENABLE_POD_TOPOLOGY_SPREAD"] == "true" {
-		egress.TopologySpread = settings.TopologySpread{Zone: spread("POD_TOPOLOGY_ZONE"),
-			Hostname: spread("POD_TOPOLOGY_HOSTNAME")}
+		egress.TopologySpread = settings.TopologySpread{
+			Zone:     spread("POD_TOPOLOGY_ZONE"),
+			Hostname: spread("POD_TOPOLOGY_HOSTNAME"),
+		}
 	}
 	return egress
 }

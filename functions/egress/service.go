@@ -10,7 +10,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/apimachinery/pkg/util/validation"
-	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/precast-krm/precast/api"
 	egressv1 "github.com/precast-krm/precast/api/egress/v1"
@@ -66,13 +65,13 @@ func (g *gateway) checkTopologyMode(report *krm.Report) {
 // and be refused for.
 func (g *gateway) checkTopologyHints(report *krm.Report) {
 	const older = corev1.DeprecatedAnnotationTopologyAwareHints
-	hints, hasHints := g.inherited[older]
-	mode, hasMode := g.inherited[corev1.AnnotationTopologyMode]
+	hints, hasHints := g.annotations[older]
+	mode, hasMode := g.annotations[corev1.AnnotationTopologyMode]
 	if g.settings.ServiceTopology {
 		mode, hasMode = g.topologyMode(), true
 	}
 	if hasHints && hasMode && hints != mode {
-		report.Errorf(field.NewPath("metadata", "annotations").Key(older),
+		report.Errorf(annotationsPath.Key(older),
 			"the Service would inherit this, and it contradicts the topology mode %q; remove it", mode)
 	}
 }

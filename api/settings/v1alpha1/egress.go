@@ -14,6 +14,8 @@ type Egress struct {
 	NodeSelector map[string]string `json:"nodeSelector,omitempty"`
 	// TopologySpread spreads each gateway's pods.
 	TopologySpread TopologySpread `json:"topologySpread,omitzero"`
+	// ListenIPv6 has gateways listen on IPv6 as well as IPv4, as a cluster whose first family is IPv6 needs.
+	ListenIPv6 bool `json:"listenIPv6,omitempty"`
 	// ServiceTopology turns on topology-aware routing for gateway Services.
 	ServiceTopology bool `json:"serviceTopology,omitempty"`
 	// PodDisruptionBudgets gives every gateway a PodDisruptionBudget.

@@ -117,6 +117,7 @@ data:
           healthy_threshold: 3
           reuse_connection: false
           tcp_health_check: {}
+          no_traffic_interval: 10s
           event_logger:
           - name: envoy.health_check.event_sinks.file
             typed_config:
@@ -125,6 +126,8 @@ data:
         circuit_breakers:
           thresholds:
           - max_connections: 4096
+        common_lb_config:
+          healthy_panic_threshold: {}
         close_connections_on_host_health_failure: true
       - name: ledger_TCP_443
         cluster_type:
@@ -215,7 +218,7 @@ spec:
     metadata:
       annotations:
         egress.monzo.com/admin-port: "11000"
-        egress.monzo.com/config-hash: 254ff4771966bb29
+        egress.monzo.com/config-hash: 12dc705b93c51fb4
         egress.monzo.com/dns-name: ledger.example.com
       labels:
         app: egress-gateway

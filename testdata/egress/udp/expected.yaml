@@ -104,7 +104,6 @@ data:
           typed_config:
             '@type': type.googleapis.com/envoy.extensions.clusters.dns.v3.DnsCluster
             dns_lookup_family: V4_ONLY
-            all_addresses_in_single_endpoint: true
         connect_timeout: 1s
         load_assignment:
           cluster_name: resolver_UDP_53
@@ -158,7 +157,7 @@ spec:
     metadata:
       annotations:
         egress.monzo.com/admin-port: "11000"
-        egress.monzo.com/config-hash: 9a02160017f6f590
+        egress.monzo.com/config-hash: ea2141cbb7dfe07f
         egress.monzo.com/dns-name: dns.example.net
       labels:
         app: egress-gateway
