@@ -71,7 +71,8 @@ func (c writerCluster) loadBenchParents(b *testing.B) []appsv1.Deployment {
 			namespace = c.NewNamespace(b)
 		}
 		o := testOnion{namespace: namespace, name: fmt.Sprint("site-", i)}
-		sources = append(sources, o.source(), o.backend(8080), testGateway{name: fmt.Sprint("host-", i), hijack: true}.source())
+		sources = append(sources, o.source(), o.backend(8080),
+			testGateway{name: fmt.Sprint("host-", i), hijack: true}.source())
 	}
 	rendered := renderSources(b, sources...)
 	kinds := []string{"OnionService", "ExternalService", "Deployment", "Service", "Role", "RoleBinding"}
@@ -90,7 +91,8 @@ func (c writerCluster) watchFromNow(b *testing.B, resource schema.GroupVersionRe
 	objects := dynamic.NewForConfigOrDie(c.Config).Resource(resource)
 	now, err := objects.List(b.Context(), metav1.ListOptions{Limit: 1})
 	require.NoError(b, err)
-	changes, err := watchtools.NewRetryWatcherWithContext(b.Context(), now.GetResourceVersion(), &cache.ListWatch{WatchFuncWithContext: objects.Watch})
+	changes, err := watchtools.NewRetryWatcherWithContext(b.Context(), now.GetResourceVersion(),
+		&cache.ListWatch{WatchFuncWithContext: objects.Watch})
 	require.NoError(b, err)
 	return changes
 }
@@ -101,7 +103,8 @@ func awaitAllReady(b *testing.B, changes watch.Interface) error {
 	defer cancel()
 	ready := map[string]bool{}
 	_, err := watchtools.UntilWithoutRetry(ctx, changes, func(change watch.Event) (bool, error) {
-		if object, ok := change.Object.(*unstructured.Unstructured); ok && readyConditionOf(b, object).Status == metav1.ConditionTrue {
+		if object, ok := change.Object.(*unstructured.Unstructured); ok &&
+			readyConditionOf(b, object).Status == metav1.ConditionTrue {
 			ready[object.GetName()] = true
 		}
 		return len(ready) == benchParents, nil

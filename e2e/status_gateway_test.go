@@ -57,7 +57,8 @@ func TestStatusHijackStateTable(t *testing.T) {
 		assert.Empty(t, c.sync(t, rendered), what)
 		assert.Equal(t, service, refreshed(t, c, g.service()), what)
 	}
-	assert.Regexp(t, `table +table.example.com +10\.96\.\S+ +2 +false +True +Ready`, c.Kubectl(t, "get", "externalservice", "table"))
+	assert.Regexp(t, `table +table.example.com +10\.96\.\S+ +2 +false +True +Ready`,
+		c.Kubectl(t, "get", "externalservice", "table"))
 }
 
 func TestStatusTakesOverTheOperatorsLabel(t *testing.T) {
@@ -67,7 +68,8 @@ func TestStatusTakesOverTheOperatorsLabel(t *testing.T) {
 	c.sync(t, g.source())
 	operator := client.WithFieldOwner(c.Client, "operator")
 	apply := func(labels string) {
-		require.NoError(t, operator.Patch(t.Context(), g.service(), client.RawPatch("application/apply-patch+yaml", fmt.Appendf(nil, `
+		require.NoError(t, operator.Patch(t.Context(), g.service(), client.RawPatch("application/apply-patch+yaml",
+			fmt.Appendf(nil, `
 apiVersion: v1
 kind: Service
 metadata:
@@ -83,7 +85,8 @@ spec:
 	assert.Empty(t, refreshed(t, c, g.parent()).Status.Conditions, "precast has not rendered it yet")
 
 	c.sync(t, renderSources(t, g.source()))
-	harness.WaitFor(t, "the writer to claim the label", func() bool { return managedByWriter(refreshed(t, c, g.service())) })
+	harness.WaitFor(t, "the writer to claim the label",
+		func() bool { return managedByWriter(refreshed(t, c, g.service())) })
 	c.awaitReason(t, g.parent(), "PodsNotReady", parentProgressing)
 
 	apply("") // Its old manager lets go, which would delete a label that had no other.

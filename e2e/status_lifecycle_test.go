@@ -44,19 +44,24 @@ func TestStatusWriterLifecycle(t *testing.T) {
 	t.Parallel()
 	dir := harness.WriteFiles(t, map[string]string{"policy.yaml": writerAuditPolicy})
 	l := &lifecycle{auditLog: filepath.Join(dir, "audit.log")}
-	l.Cluster = harness.StartCluster(t, "--audit-policy-file", filepath.Join(dir, "policy.yaml"), "--audit-log-path", l.auditLog)
+	l.Cluster = harness.StartCluster(t, "--audit-policy-file", filepath.Join(dir, "policy.yaml"), "--audit-log-path",
+		l.auditLog)
 
 	l.failWithoutCRDs(t)
 	l.installOverOlderCRDs(t)
 	l.applyParents(t)
 	l.killMidway(t)
+	l.loadRulesThatCoreDNSMissed(t)
 	l.restartTheAPIServer(t)
 	l.restartWithoutWrites(t)
 }
 
 func (l *lifecycle) failWithoutCRDs(t *testing.T) {
 	t.Helper()
-	result := harness.Command{Args: []string{harness.StatusWriterBinary(t)}, Env: []string{"KUBECONFIG=" + l.Kubeconfig}}.Run(t)
+	result := harness.Command{
+		Args: []string{harness.StatusWriterBinary(t)},
+		Env:  []string{"KUBECONFIG=" + l.Kubeconfig},
+	}.Run(t)
 	assert.Equal(t, 1, result.ExitCode)
 	assert.Contains(t, result.Stderr, "install the CRDs")
 }
@@ -66,7 +71,8 @@ func (l *lifecycle) installOverOlderCRDs(t *testing.T) {
 	t.Helper()
 	objects := harness.RepoPath("e2e/testdata/older-objects.yaml")
 	stored := func() string {
-		return l.Kubectl(t, "get", "-f", objects, "--output", "jsonpath={range .items[*]}{.spec} {.status.hostname} {.status.targetClusterIP}{end}")
+		return l.Kubectl(t, "get", "-f", objects, "--output", "jsonpath={range .items[*]}{.spec} {.status.hostname} "+
+			"{.status.targetClusterIP}{end}")
 	}
 	l.Kubectl(t, "apply", "-f", harness.RepoPath("e2e/testdata/older-crds.yaml"))
 	l.WaitForCRDs(t)
@@ -87,7 +93,8 @@ func (l *lifecycle) applyParents(t *testing.T) {
 	namespace := l.NewNamespace(t)
 	var sources []string
 	for i := range 12 {
-		o, g := testOnion{namespace: namespace, name: fmt.Sprint("site-", i)}, testGateway{name: fmt.Sprint("host-", i), hijack: true}
+		o := testOnion{namespace: namespace, name: fmt.Sprint("site-", i)}
+		g := testGateway{name: fmt.Sprint("host-", i), hijack: true}
 		l.onions, l.gateways = append(l.onions, o), append(l.gateways, g)
 		sources = append(sources, o.source(), o.backend(8080), g.source())
 	}
@@ -141,7 +148,8 @@ func (l *lifecycle) restartWithoutWrites(t *testing.T) {
 	assert.Zero(t, leader.Stop(), "exit code")
 	l.awaitFullPass(t, standby)
 	assert.Empty(t, l.writesSince(t, settled))
-	assert.Equal(t, "true", refreshed(t, l.writerCluster, l.gateways[0].service()).Labels[api.HijackLabel], "though it has no pod")
+	assert.Equal(t, "true", refreshed(t, l.writerCluster, l.gateways[0].service()).Labels[api.HijackLabel],
+		"though it has no pod")
 }
 
 // leadingMetric is what the alert in deploy/monitoring looks for.
@@ -152,7 +160,8 @@ func (l *lifecycle) awaitFullPass(t *testing.T, w *runningWriter) {
 	w.WaitUntil(t, "a leader that has looked at everything", func() bool {
 		metrics := w.metrics()
 		passes := func(controller string) (n int) {
-			_, rest, _ := strings.Cut(metrics, `controller_runtime_reconcile_total{controller="`+controller+`",result="success"} `)
+			_, rest, _ := strings.Cut(metrics,
+				`controller_runtime_reconcile_total{controller="`+controller+`",result="success"} `)
 			_, _ = fmt.Sscan(rest, &n)
 			return n
 		}

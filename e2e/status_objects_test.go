@@ -119,7 +119,10 @@ func (g testGateway) service() *corev1.Service { return &corev1.Service{ObjectMe
 // renderSources returns precast's output for sources, under the default settings.
 func renderSources(tb testing.TB, sources ...string) string {
 	tb.Helper()
-	render := harness.Command{Args: []string{harness.PrecastBinary(tb), "render", "-"}, Dir: tb.TempDir(), Stdin: strings.Join(sources, "")}
+	render := harness.Command{
+		Args: []string{harness.PrecastBinary(tb), "render", "-"}, Dir: tb.TempDir(),
+		Stdin: strings.Join(sources, ""),
+	}
 	return render.MustRun(tb)
 }
 
@@ -128,7 +131,8 @@ func (c writerCluster) sync(tb testing.TB, manifests string) []string {
 	tb.Helper()
 	objects := harness.ParseManifests(tb, manifests)
 	require.NoError(tb, normalize.UnstructuredList(objects))
-	flux := ssa.NewResourceManager(c.Client, nil, ssa.Owner{Field: "kustomize-controller", Group: "kustomize.toolkit.fluxcd.io"})
+	flux := ssa.NewResourceManager(c.Client, nil,
+		ssa.Owner{Field: "kustomize-controller", Group: "kustomize.toolkit.fluxcd.io"})
 	options := ssa.DefaultApplyOptions()
 	options.Cleanup.FieldManagers = []ssa.FieldManager{
 		{Name: "kubectl", OperationType: metav1.ManagedFieldsOperationApply},
@@ -179,6 +183,7 @@ func rulesConfigMap() *corev1.ConfigMap {
 func (c writerCluster) rules(tb testing.TB) string {
 	tb.Helper()
 	configMap := rulesConfigMap()
-	require.NoError(tb, client.IgnoreNotFound(c.Client.Get(tb.Context(), client.ObjectKeyFromObject(configMap), configMap)))
+	require.NoError(tb,
+		client.IgnoreNotFound(c.Client.Get(tb.Context(), client.ObjectKeyFromObject(configMap), configMap)))
 	return configMap.Data["precast.override"]
 }

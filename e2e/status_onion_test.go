@@ -8,7 +8,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
-	rbacv1 "k8s.io/api/rbac/v1"
 
 	"github.com/precast-krm/precast/e2e/harness"
 )
@@ -36,12 +35,14 @@ func TestStatusFollowsAnOnionService(t *testing.T) {
 	assert.Regexp(t, `site +`+o.address()+` +True +Ready`, c.Kubectl(t, "get", "onion", "--namespace", o.namespace))
 	assert.Empty(t, c.sync(t, rendered))
 
-	timedOut := jsonMergePatch(`{"status": {"conditions": [{"type": "Progressing", "status": "False", "reason": "ProgressDeadlineExceeded"}]}}`)
+	timedOut := jsonMergePatch(
+		`{"status": {"conditions": [{"type": "Progressing", "status": "False", "reason": "ProgressDeadlineExceeded"}]}}`)
 	require.NoError(t, c.Client.Status().Patch(t.Context(), o.deployment(), timedOut))
 	c.awaitReason(t, o.parent(), "RollingOut", parentStalled)
 
 	require.NoError(t, c.Client.Delete(t.Context(), service))
-	harness.WaitFor(t, "targetClusterIP 0.0.0.0", func() bool { return refreshed(t, c, o.parent()).Status.TargetClusterIP == "0.0.0.0" })
+	harness.WaitFor(t, "targetClusterIP 0.0.0.0",
+		func() bool { return refreshed(t, c, o.parent()).Status.TargetClusterIP == "0.0.0.0" })
 	require.NoError(t, c.Client.Delete(t.Context(), o.deployment()))
 	c.awaitReason(t, o.parent(), "ChildMissing", parentProgressing)
 
@@ -57,7 +58,8 @@ func TestStatusKeepsTheOperatorsHostname(t *testing.T) {
 	c := clusterWithWriter(t)
 	o := testOnion{namespace: c.NewNamespace(t), name: "site", unpinned: true}
 	c.sync(t, o.source())
-	require.NoError(t, c.Client.Status().Patch(t.Context(), o.parent(), jsonMergePatch(`{"status": {"hostname": %q}}`, o.address())))
+	require.NoError(t,
+		c.Client.Status().Patch(t.Context(), o.parent(), jsonMergePatch(`{"status": {"hostname": %q}}`, o.address())))
 	health, _ := judgeHealth(t, c.liveParent(t, o.parent()))
 	assert.Equal(t, parentProgressing, health, "until the writer has spoken")
 
@@ -67,24 +69,22 @@ func TestStatusKeepsTheOperatorsHostname(t *testing.T) {
 	assert.Equal(t, o.address(), refreshed(t, c, o.parent()).Status.Hostname)
 }
 
-func TestStatusWaitsForTheRole(t *testing.T) {
+func TestStatusReadyDoesNotOutliveTheChildren(t *testing.T) {
 	t.Parallel()
 	c := clusterWithWriter(t)
-	o := testOnion{namespace: c.NewNamespace(t), name: "late-role"}
-	rendered := renderSources(t, o.source(), o.backend(8080))
-	c.sync(t, rendered)
-	c.awaitReason(t, o.parent(), "PodsNotReady", parentProgressing)
-
-	role := &rbacv1.Role{ObjectMeta: o.meta("-tor-role")}
-	require.NoError(t, c.Client.Delete(t.Context(), role))
-	harness.WaitFor(t, "the right to be withdrawn", func() bool {
-		return c.patchStatusAsWriter(t, o.parent()) != nil
-	})
+	o := testOnion{namespace: c.NewNamespace(t), name: "site"}
+	c.sync(t, renderSources(t, o.source(), o.backend(8080)))
 	c.setReadyPods(t, o.deployment(), 1)
-	harness.Eventually(t, func(collect *assert.CollectT) {
-		assert.Regexp(collect, `late-role.* is forbidden.*apply the OnionService's Role`, c.writer.Log())
-	})
-
-	c.sync(t, rendered)
 	c.awaitReason(t, o.parent(), "Ready", parentHealthy)
+
+	require.NoError(t, c.Client.Patch(t.Context(), o.deployment(), jsonMergePatch(`{"spec": {"minReadySeconds": 7}}`)))
+	c.awaitReason(t, o.parent(), "RollingOut", parentProgressing)
+	c.setReadyPods(t, o.deployment(), 1)
+	c.awaitReason(t, o.parent(), "Ready", parentHealthy)
+
+	// No garbage collector runs here, so the Deployment lingers with its finalizer and its ready pod.
+	c.Kubectl(t, "delete", "--namespace", o.namespace, "role/site-tor-role", "rolebinding/site-tor-role")
+	c.Kubectl(t, "delete", "--namespace", o.namespace, "deployment/site-tor-daemon", "--cascade=foreground",
+		"--wait=false")
+	c.awaitReason(t, o.parent(), "ChildMissing", parentProgressing)
 }

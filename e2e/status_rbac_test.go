@@ -6,7 +6,6 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -19,14 +18,15 @@ func TestStatusWriterHasLeastPrivilege(t *testing.T) {
 	t.Parallel()
 	c := clusterWithWriter(t)
 	namespace := c.NewNamespace(t)
-	rendered, unrendered := testOnion{namespace: namespace, name: "rendered"}, testOnion{namespace: namespace, name: "unrendered"}
+	rendered := testOnion{namespace: namespace, name: "rendered"}
+	unrendered := testOnion{namespace: namespace, name: "unrendered"}
 	g := testGateway{name: "privilege"}
 	c.sync(t, unrendered.source())
 	c.sync(t, renderSources(t, rendered.source(), g.source()))
 	c.awaitReason(t, rendered.parent(), "BackendMissing", parentProgressing)
-	require.NoError(t, c.patchStatusAsWriter(t, rendered.parent()))
 
-	ctx, writer, edit := t.Context(), harness.NewClient(t, c.writerConfig), jsonMergePatch(`{"metadata": {"labels": {"a": "b"}}}`)
+	ctx, writer := t.Context(), harness.NewClient(t, c.writerConfig)
+	edit := jsonMergePatch(`{"metadata": {"labels": {"a": "b"}}}`)
 	corefile := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: "kube-system", Name: "coredns"}}
 	attempts := map[string]error{
 		"list Secrets":                 writer.List(ctx, &corev1.SecretList{}),
@@ -34,7 +34,6 @@ func TestStatusWriterHasLeastPrivilege(t *testing.T) {
 		"change a gateway Deployment":  writer.Patch(ctx, g.deployment(), edit),
 		"change a Deployment's status": writer.Status().Patch(ctx, g.deployment(), edit),
 		"delete a Deployment":          writer.Delete(ctx, g.deployment()),
-		"write an unrendered status":   c.patchStatusAsWriter(t, unrendered.parent()),
 		"change an OnionService":       writer.Patch(ctx, rendered.parent(), edit),
 		"change an ExternalService":    writer.Patch(ctx, g.parent(), edit),
 		"change an app's Service":      writer.Patch(ctx, &corev1.Service{ObjectMeta: rendered.meta("-tor-svc")}, edit),
@@ -43,7 +42,8 @@ func TestStatusWriterHasLeastPrivilege(t *testing.T) {
 		"list ConfigMaps":              writer.List(ctx, &corev1.ConfigMapList{}, client.InNamespace("kube-system")),
 	}
 	for _, in := range []string{namespace, "kube-system", "precast-system", "egress-operator-system"} {
-		attempts["get a Secret in "+in] = writer.Get(ctx, client.ObjectKey{Namespace: in, Name: "rendered-tor-secret"}, &corev1.Secret{})
+		attempts["get a Secret in "+in] = writer.Get(ctx, client.ObjectKey{Namespace: in, Name: "rendered-tor-secret"},
+			&corev1.Secret{})
 		attempts["list Secrets in "+in] = writer.List(ctx, &corev1.SecretList{}, client.InNamespace(in))
 	}
 	for attempt, err := range attempts {
@@ -52,27 +52,20 @@ func TestStatusWriterHasLeastPrivilege(t *testing.T) {
 	assert.EqualValues(t, -1, refreshed(t, c, unrendered.parent()).Status.ObservedGeneration)
 }
 
-// patchStatusAsWriter returns the API server's answer to a patch that changes nothing.
-func (c writerCluster) patchStatusAsWriter(t *testing.T, parent client.Object) error {
-	t.Helper()
-	return harness.NewClient(t, c.writerConfig).Status().Patch(t.Context(), parent, jsonMergePatch(`{}`))
-}
-
 func TestStatusBuiltInRolesGainTheKinds(t *testing.T) {
 	t.Parallel()
 	c := clusterWithWriter(t)
-	harness.Command{Args: []string{
-		"kube-controller-manager", "--kubeconfig", c.Kubeconfig,
-		"--controllers=clusterrole-aggregation", "--leader-elect=false", "--secure-port=0",
-	}}.Start(t)
+	c.StartControllers(t, "clusterrole-aggregation")
 	o := testOnion{namespace: c.NewNamespace(t), name: "site"}
 	c.Kubectl(t, "create", "rolebinding", "owner", "--namespace", o.namespace, "--clusterrole", "admin", "--user", "owner")
 	c.Kubectl(t, "create", "clusterrolebinding", "editor", "--clusterrole", "edit", "--user", "editor")
 	can := func(user string, request ...string) bool {
-		return c.KubectlCommand(append([]string{"auth", "can-i", "--as", user, "--namespace", o.namespace}, request...)...).Run(t).ExitCode == 0
+		return c.KubectlCommand(append([]string{"auth", "can-i", "--as", user, "--namespace", o.namespace},
+			request...)...).Run(t).ExitCode == 0
 	}
 	harness.WaitFor(t, "the roles to be aggregated", func() bool {
-		return can("owner", "create", "deployments") && can("editor", "create", "externalservices") && can("editor", "create", "onionservices")
+		return can("owner", "create", "deployments") && can("editor", "create", "externalservices") &&
+			can("editor", "create", "onionservices")
 	})
 	assert.False(t, can("editor", "patch", "onionservices", "--subresource", "status"))
 

@@ -64,7 +64,8 @@ func deployWriter(tb testing.TB, c *harness.Cluster) writerCluster {
 // startWriter runs precast-status as its ServiceAccount, with the shipped Deployment's flags and then the given ones.
 func (c writerCluster) startWriter(tb testing.TB, flags ...string) *runningWriter {
 	tb.Helper()
-	shipped := harness.ObjectsOfKind[appsv1.Deployment](tb, c.Kubectl(tb, "kustomize", harness.RepoPath("deploy")), "Deployment")[0]
+	shipped := harness.ObjectsOfKind[appsv1.Deployment](tb, c.Kubectl(tb, "kustomize", harness.RepoPath("deploy")),
+		"Deployment")[0]
 	args := []string{harness.StatusWriterBinary(tb)}
 	for _, arg := range shipped.Spec.Template.Spec.Containers[0].Args {
 		args = append(args, strings.ReplaceAll(arg, "$(POD_NAMESPACE)", shipped.Namespace))

@@ -4,8 +4,8 @@ metadata:
   name: precast-status
   namespace: precast-system
 ---
-# The right to write an OnionService's status is not here: precast renders a
-# Role for that one object.
+# An OnionService's rendered Role is not enough: it is deleted with the other
+# children, just when the status must say so.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
@@ -14,6 +14,9 @@ rules:
   - apiGroups: [tor.k8s.torproject.org]
     resources: [onionservices]
     verbs: [list, watch]
+  - apiGroups: [tor.k8s.torproject.org]
+    resources: [onionservices/status]
+    verbs: [patch]
   - apiGroups: [egress.monzo.com]
     resources: [externalservices]
     verbs: [list, watch]

@@ -1,4 +1,3 @@
-# The right to write a status is not here: precast renders a Role for each object.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
@@ -7,6 +6,9 @@ rules:
   - apiGroups: [tor.k8s.torproject.org]
     resources: [onionbalancedservices, tors]
     verbs: [list, watch]
+  - apiGroups: [tor.k8s.torproject.org]
+    resources: [onionbalancedservices/status, tors/status]
+    verbs: [patch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

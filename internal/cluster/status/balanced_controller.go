@@ -48,8 +48,7 @@ func (c balancedController) Reconcile(ctx context.Context, p *parent.OnionBalanc
 	if equality.Semantic.DeepEqual(status, p.Status) {
 		return reconcile.Result{}, nil
 	}
-	err = c.writeStatus(ctx, p, status, p.Status.Conditions, status.Conditions)
-	return reconcile.Result{}, unlessRoleIsGone(b.front, err)
+	return reconcile.Result{}, c.writeStatus(ctx, p, status, p.Status.Conditions, status.Conditions)
 }
 
 func (c balancedController) observe(ctx context.Context, p *parent.OnionBalancedService) (balanced, error) {

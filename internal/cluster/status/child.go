@@ -10,12 +10,13 @@ import (
 )
 
 // findChild returns a cached object if precast rendered it for a parent of the given kind, or else nil.
+// One that is being deleted counts as gone, although a finalizer may hold it for long.
 func findChild[T any, P interface {
 	*T
 	client.Object
 }](ctx context.Context, reader client.Reader, key client.ObjectKey, parentKind string) (*T, error) {
 	object, err := find[T, P](ctx, reader, key)
-	if object == nil || !renderedFor(P(object), parentKind) {
+	if object == nil || !renderedFor(P(object), parentKind) || P(object).GetDeletionTimestamp() != nil {
 		return nil, err
 	}
 	return object, nil

@@ -45,13 +45,16 @@ func (c coreDNSController) Reconcile(ctx context.Context, request reconcile.Requ
 		return reconcile.Result{}, err
 	}
 	rules := rewriteRules(services.Items, c.options.ClusterDomain)
-	entry := rulesHeader + strings.Join(rules, "")
-
 	current, err := currentRules(ctx, c.client, c.options)
 	// A cluster that never hijacks keeps its CoreDNS ConfigMap as it is, or goes without.
-	if err != nil || current == entry || current == "" && len(rules) == 0 {
+	if err != nil || current == "" && len(rules) == 0 {
 		return reconcile.Result{}, err
 	}
+	entry, holdsFor := nextEntry(current, rulesHeader+strings.Join(rules, ""), time.Now())
+	if entry == current {
+		return reconcile.Result{RequeueAfter: holdsFor}, nil
+	}
+	// The changed ConfigMap brings us back.
 	return reconcile.Result{}, c.writeEntry(ctx, request.NamespacedName, c.options.CoreDNSKey, entry)
 }
 

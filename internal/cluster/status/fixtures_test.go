@@ -47,16 +47,20 @@ func readyOnion() onion {
 
 func readyGateway() gateway {
 	service := gatewayService("bank", "bank.example.com", api.HijackOn, 10)
-	service.ManagedFields = []metav1.ManagedFieldsEntry{{Manager: writerName,
-		Operation: metav1.ManagedFieldsOperationApply}}
+	service.ManagedFields = []metav1.ManagedFieldsEntry{{
+		Manager:   writerName,
+		Operation: metav1.ManagedFieldsOperationApply,
+	}}
 	return gateway{
 		options: DefaultOptions(),
 		parent: &parent.ExternalService{
 			ObjectMeta: metav1.ObjectMeta{Name: "bank", Generation: 3},
 			Spec:       parent.ExternalServiceSpec{HijackDNS: true},
 		},
-		deployment: &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Name: "bank"},
-			Status: appsv1.DeploymentStatus{ReadyReplicas: 2}},
+		deployment: &appsv1.Deployment{
+			ObjectMeta: metav1.ObjectMeta{Name: "bank"},
+			Status:     appsv1.DeploymentStatus{ReadyReplicas: 2},
+		},
 		service: &service,
 		winner:  &service,
 		rules:   "rewrite stop name exact bank.example.com bank.egress.svc.cluster.local\n",

@@ -16,24 +16,40 @@ func TestGatewayVerdict(t *testing.T) {
 		want   verdict
 	}{
 		"all is well": {func(*gateway) {}, verdict{healthy, "Ready", ""}},
-		"no Service": {func(g *gateway) { g.service = nil },
-			verdict{progressing, "ChildMissing", "Service egress-operator-system/bank"}},
-		"no Deployment": {func(g *gateway) { g.deployment = nil },
-			verdict{progressing, "ChildMissing", "Deployment egress-operator-system/bank"}},
-		"no ready pod": {func(g *gateway) { g.deployment.Status.ReadyReplicas = 0 },
-			verdict{progressing, "PodsNotReady", "Deployment bank"}},
-		"the label is not ours": {func(g *gateway) { g.service.ManagedFields = nil },
-			verdict{progressing, "HijackPending", "cannot label"}},
-		"no rule yet": {func(g *gateway) { g.rules = "" },
-			verdict{progressing, "HijackPending", "kube-system/coredns-custom"}},
-		"rules are not wanted": {func(g *gateway) { g.rules, g.options.CoreDNSConfigMap = "", "" },
-			verdict{healthy, "Ready", ""}},
+		"no Service": {
+			func(g *gateway) { g.service = nil },
+			verdict{progressing, "ChildMissing", "Service egress-operator-system/bank"},
+		},
+		"no Deployment": {
+			func(g *gateway) { g.deployment = nil },
+			verdict{progressing, "ChildMissing", "Deployment egress-operator-system/bank"},
+		},
+		"no ready pod": {
+			func(g *gateway) { g.deployment.Status.ReadyReplicas = 0 },
+			verdict{progressing, "PodsNotReady", "Deployment bank"},
+		},
+		"the label is not ours": {
+			func(g *gateway) { g.service.ManagedFields = nil },
+			verdict{progressing, "HijackPending", "cannot label"},
+		},
+		"no rule yet": {
+			func(g *gateway) { g.rules = "" },
+			verdict{progressing, "HijackPending", "kube-system/coredns-custom"},
+		},
+		"rules are not wanted": {
+			func(g *gateway) { g.rules, g.options.CoreDNSConfigMap = "", "" },
+			verdict{healthy, "Ready", ""},
+		},
 		"off, with a rule left":   {turnOff, verdict{progressing, "HijackPending", "out of date"}},
 		"off, with the rule gone": {func(g *gateway) { turnOff(g); g.rules = "" }, verdict{healthy, "Ready", ""}},
-		"an older claim": {func(g *gateway) { g.winner = &older },
-			verdict{stalled, "DNSNameTaken", "gateway first hijacks bank.example.com"}},
-		"off, with an older claim": {func(g *gateway) { turnOff(g); g.rules, g.winner = "", &older },
-			verdict{healthy, "Ready", ""}},
+		"an older claim": {
+			func(g *gateway) { g.winner = &older },
+			verdict{stalled, "DNSNameTaken", "gateway first hijacks bank.example.com"},
+		},
+		"off, with an older claim": {
+			func(g *gateway) { turnOff(g); g.rules, g.winner = "", &older },
+			verdict{healthy, "Ready", ""},
+		},
 		"the rule has the old name": {
 			func(g *gateway) { g.service.Annotations[api.DNSNameAnnotation] = "example.com" },
 			verdict{progressing, "HijackPending", "out of date"},

@@ -3,13 +3,11 @@ package status
 import (
 	"context"
 	"errors"
-	"fmt"
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -44,19 +42,7 @@ func (c onionController) Reconcile(ctx context.Context, p *parent.OnionService) 
 	if equality.Semantic.DeepEqual(status, p.Status) {
 		return reconcile.Result{}, nil
 	}
-	err = c.writeStatus(ctx, p, status, p.Status.Conditions, status.Conditions)
-	return reconcile.Result{}, unlessRoleIsGone(o.deployment, err)
-}
-
-// unlessRoleIsGone drops the error of a status write whose Role left with the other children.
-func unlessRoleIsGone(deployment *appsv1.Deployment, err error) error {
-	switch {
-	case !apierrors.IsForbidden(err):
-		return err
-	case deployment == nil:
-		return nil
-	}
-	return fmt.Errorf("%w; apply the parent's Role and RoleBinding, and check the setting statusWriter.namespace", err)
+	return reconcile.Result{}, c.writeStatus(ctx, p, status, p.Status.Conditions, status.Conditions)
 }
 
 func (c onionController) observe(ctx context.Context, p *parent.OnionService) (onion, error) {

@@ -13,10 +13,14 @@ func TestOptionsValidate(t *testing.T) {
 	options.CoreDNSConfigMap = ""
 	require.NoError(t, options.Validate())
 
-	err := Options{GatewayNamespace: "a.b", ClusterDomain: "a }", CoreDNSConfigMap: "coredns",
-		CoreDNSKey: "Corefile"}.Validate()
-	for _, flag := range []string{"gateway-namespace", "cluster-domain", "coredns-configmap", "coredns-key",
-		"lease-namespace"} {
+	err := Options{
+		GatewayNamespace: "a.b", ClusterDomain: "a }", CoreDNSConfigMap: "coredns",
+		CoreDNSKey: "Corefile",
+	}.Validate()
+	for _, flag := range []string{
+		"gateway-namespace", "cluster-domain", "coredns-configmap", "coredns-key",
+		"lease-namespace",
+	} {
 		assert.ErrorContains(t, err, "--"+flag+" ")
 	}
 }

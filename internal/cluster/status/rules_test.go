@@ -34,8 +34,10 @@ func TestRewriteRules(t *testing.T) {
 
 func TestCheckOutsideName(t *testing.T) {
 	longest := strings.Repeat(strings.Repeat("a", 63)+".", 3) + strings.Repeat("a", 61)
-	for _, name := range []string{"example.com", "intranet", "xn--bcher-kva.example", "1.example", "mycluster.local",
-		longest} {
+	for _, name := range []string{
+		"example.com", "intranet", "xn--bcher-kva.example", "1.example", "mycluster.local",
+		longest,
+	} {
 		require.NoError(t, checkOutsideName(name, "cluster.local"), name)
 	}
 	for _, name := range []string{

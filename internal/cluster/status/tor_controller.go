@@ -37,8 +37,7 @@ func (c torController) Reconcile(ctx context.Context, p *parent.Tor) (reconcile.
 	if equality.Semantic.DeepEqual(status, p.Status) {
 		return reconcile.Result{}, nil
 	}
-	err = c.writeStatus(ctx, p, status, p.Status.Conditions, status.Conditions)
-	return reconcile.Result{}, unlessRoleIsGone(deployment, err)
+	return reconcile.Result{}, c.writeStatus(ctx, p, status, p.Status.Conditions, status.Conditions)
 }
 
 func torStatus(p *parent.Tor, deployment *appsv1.Deployment) onionv1alpha2.TorStatus {

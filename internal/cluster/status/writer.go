@@ -93,6 +93,9 @@ func unlessStale(action string, err error) error {
 	if apierrors.IsConflict(err) || apierrors.IsNotFound(err) {
 		return nil
 	}
+	if apierrors.IsForbidden(err) {
+		return fmt.Errorf("%s: %w; apply the RBAC in deploy/ of this version", action, err)
+	}
 	return fmt.Errorf("%s: %w", action, err)
 }
 
