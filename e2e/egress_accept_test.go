@@ -78,7 +78,8 @@ func requireValid(t *testing.T, c *harness.Cluster, manifests string) {
 func validate(t *testing.T, c *harness.Cluster, object client.Object) error {
 	t.Helper()
 	// A name is looked up only once the object has proved valid.
-	return client.IgnoreAlreadyExists(c.Client.Create(t.Context(), object, client.DryRunAll, client.FieldValidation("Strict")))
+	return client.IgnoreAlreadyExists(c.Client.Create(t.Context(), object, client.DryRunAll,
+		client.FieldValidation("Strict")))
 }
 
 func marshalYAML(t *testing.T, value any) string {

@@ -29,13 +29,16 @@ func TestEgressRefusesTheResourcesThatTheClusterRefuses(t *testing.T) {
 	t.Parallel()
 	verdict := newPodJudge(t)
 	for _, name := range []string{
-		"cpu", "ephemeral-storage", "storage", "CPU", "requests.cpu", "hugepages-2Mi", "hugepages-x", "hugepages-0", "hugepages-1m",
+		"cpu", "ephemeral-storage", "storage", "CPU", "requests.cpu", "hugepages-2Mi", "hugepages-x", "hugepages-0",
+		"hugepages-1m",
 		"example.com/gpu", "requests.example.com/gpu", "kubernetes.io/x", "a/b/c", "/x",
 	} {
 		for _, amounts := range []string{
-			"requests: {%[1]q: 2Mi}", "limits: {%[1]q: 2Mi}", "limits: {%[1]q: 2Mi, memory: 1Gi}", "limits: {%[1]q: 0, memory: 1Gi}",
+			"requests: {%[1]q: 2Mi}", "limits: {%[1]q: 2Mi}", "limits: {%[1]q: 2Mi, memory: 1Gi}",
+			"limits: {%[1]q: 0, memory: 1Gi}",
 			"limits: {%[1]q: 500m, memory: 1Gi}", "limits: {%[1]q: -2Mi, memory: 1Gi}",
-			"requests: {%[1]q: 2Mi}, limits: {%[1]q: 4Mi, memory: 1Gi}", "requests: {%[1]q: 4Mi}, limits: {%[1]q: 2Mi, memory: 1Gi}",
+			"requests: {%[1]q: 2Mi}, limits: {%[1]q: 4Mi, memory: 1Gi}",
+			"requests: {%[1]q: 4Mi}, limits: {%[1]q: 2Mi, memory: 1Gi}",
 		} {
 			resources := "{" + fmt.Sprintf(amounts, name) + "}"
 			refusal := verdict(func(pod *corev1.PodSpec) {
@@ -51,8 +54,14 @@ func TestEgressRefusesTheResourcesThatTheClusterRefuses(t *testing.T) {
 func TestEgressRefusesTheParentsThatTheClusterRefuses(t *testing.T) {
 	t.Parallel()
 	c := harness.SharedCluster(t)
-	fields := []string{"envoyClusterMaxConnections: 4294967295", "minReplicas: 2.0", "minReplicas: 2.5", "ipOverride: [null]"}
-	for _, amount := range []string{"0.5", `"0.5"`, "1.0", "1e3", "0x10", `".5"`, `"+1."`, `" 1"`, `""`, "Mi", `"."`, `"1e"`, "1K", "null", "true"} {
+	fields := []string{
+		"envoyClusterMaxConnections: 4294967295", "minReplicas: 2.0", "minReplicas: 2.5",
+		"ipOverride: [null]",
+	}
+	for _, amount := range []string{
+		"0.5", `"0.5"`, "1.0", "1e3", "0x10", `".5"`, `"+1."`, `" 1"`, `""`, "Mi", `"."`,
+		`"1e"`, "1K", "null", "true",
+	} {
 		fields = append(fields, "resources: {limits: {cpu: "+amount+"}}")
 	}
 	for _, field := range fields {
@@ -80,7 +89,8 @@ func TestEgressRefusesTheTolerationsThatTheClusterRefuses(t *testing.T) {
 	}
 	for _, toleration := range tolerations {
 		refusal := verdict(func(pod *corev1.PodSpec) { pod.Tolerations = []corev1.Toleration{toleration} })
-		result := rendertest.Render(t, plainGateway, marshalYAML(t, map[string]any{"egress": map[string]any{"tolerations": []any{toleration}}}))
+		result := rendertest.Render(t, plainGateway,
+			marshalYAML(t, map[string]any{"egress": map[string]any{"tolerations": []any{toleration}}}))
 		assert.Equal(t, refusal != nil, result.Failed, "%+v\ncluster: %v\nprecast: %s", toleration, refusal, result.Messages)
 	}
 }

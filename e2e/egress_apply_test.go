@@ -71,7 +71,8 @@ func TestEgressAppliesOverTheOperatorsGateway(t *testing.T) {
 // gatewayIn renders a parent's children alone.
 func gatewayIn(t *testing.T, namespace, parent, image string) string {
 	t.Helper()
-	result := rendertest.Render(t, parent, fmt.Sprintf("statusWriter: {enabled: false}\negress: {namespace: %s, image: %q}", namespace, image))
+	result := rendertest.Render(t, parent,
+		fmt.Sprintf("statusWriter: {enabled: false}\negress: {namespace: %s, image: %q}", namespace, image))
 	require.False(t, result.Failed, result.Messages)
 	return result.Output
 }

@@ -28,7 +28,8 @@ func TestHelmTemplateAndHelmChartsAgree(t *testing.T) {
 func TestHelmFindingsNameTheObject(t *testing.T) {
 	t.Parallel()
 	example := copyExample(t, "helm")
-	example.edit(t, "kustomization.yaml", "  releaseName: forum\n", "  releaseName: forum\n  valuesInline: {mailHost: not_a host}\n")
+	example.edit(t, "kustomization.yaml", "  releaseName: forum\n",
+		"  releaseName: forum\n  valuesInline: {mailHost: not_a host}\n")
 	assert.Contains(t, renderCommand(t, example, "--enable-helm", ".").MustFail(t),
 		"kustomization.yaml: error: ExternalService forum-mail: spec.dnsName: ")
 }

@@ -44,10 +44,12 @@ func assertMinimalImage(tb testing.TB, images harness.Engine, image, program, ve
 	tb.Helper()
 	const certificates = "etc/ssl/certs/ca-certificates.crt"
 	files := imageFiles(tb, images, image)
-	assert.Equal(tb, []string{"LICENSE", "etc/group", "etc/passwd", certificates, "usr/local/bin/" + program}, slices.Sorted(maps.Keys(files)))
+	assert.Equal(tb, []string{"LICENSE", "etc/group", "etc/passwd", certificates, "usr/local/bin/" + program},
+		slices.Sorted(maps.Keys(files)))
 	assert.True(tb, x509.NewCertPool().AppendCertsFromPEM([]byte(files[certificates])))
 	assert.Equal(tb, "65534:65534\n", images.Podman("inspect", "--format={{.Config.User}}", image).MustRun(tb))
-	assert.Contains(tb, images.Podman("run", "--rm", "--network=none", "--read-only", "--user=nobody", image, "--version").MustRun(tb), version)
+	assert.Contains(tb, images.Podman("run", "--rm", "--network=none", "--read-only", "--user=nobody", image,
+		"--version").MustRun(tb), version)
 }
 
 func TestImagesHoldOneProgramAndRunAsNobody(t *testing.T) {
@@ -76,7 +78,8 @@ func TestImagesSayWhichArchitectureTheyAreFor(t *testing.T) {
 		// These stand in for programs, which would take minutes to cross-compile.
 		files := harness.WriteFiles(t, map[string]string{"precast": arch, "precast-status": arch, "ca-certificates.crt": ""})
 		for _, target := range []string{"ssm", "status"} {
-			images.Podman("build", "--target="+target, "--platform=linux/"+arch, "--build-context=files="+files, "--tag=built", harness.RepoPath()).MustRun(t)
+			images.Podman("build", "--target="+target, "--platform=linux/"+arch, "--build-context=files="+files, "--tag=built",
+				harness.RepoPath()).MustRun(t)
 			assert.Equal(t, arch+"\n", images.Podman("inspect", "--format={{.Architecture}}", "built").MustRun(t), target)
 		}
 	}
@@ -85,7 +88,8 @@ func TestImagesSayWhichArchitectureTheyAreFor(t *testing.T) {
 func TestImagesRenderTheQuickstart(t *testing.T) {
 	t.Parallel()
 	example := copyExample(t, "quickstart")
-	run := harness.BuiltImages(t).Podman("run", "--rm", "--network=none", "--volume="+string(example)+":/work:ro", "precast", "render", ".")
+	run := harness.BuiltImages(t).Podman("run", "--rm", "--network=none", "--volume="+string(example)+":/work:ro",
+		"precast", "render", ".")
 	assert.Equal(t, renderCommand(t, example, ".").Quietly(t), run.Quietly(t))
 }
 

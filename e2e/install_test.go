@@ -25,7 +25,10 @@ var gitEnv = []string{
 
 func (f folder) git(tb testing.TB, args ...string) string {
 	tb.Helper()
-	return strings.TrimSpace(harness.Command{Dir: string(f), Env: gitEnv, Args: append([]string{"git"}, args...)}.MustRun(tb))
+	return strings.TrimSpace(harness.Command{
+		Dir: string(f), Env: gitEnv,
+		Args: append([]string{"git"}, args...),
+	}.MustRun(tb))
 }
 
 // assertRendersQuickstart runs an installed binary outside the checkout.
@@ -43,7 +46,8 @@ func TestInstallFromAnArchive(t *testing.T) {
 	assert.Equal(t, filepath.Base(harness.ReleaseArchive(t))+": OK\n", check.MustRun(t))
 
 	bin := folder(t.TempDir())
-	assert.Equal(t, "LICENSE\nprecast\nprecast-status\n", harness.MustRun(t, "tar", "-xvzf", harness.ReleaseArchive(t), "-C", string(bin)))
+	assert.Equal(t, "LICENSE\nprecast\nprecast-status\n",
+		harness.MustRun(t, "tar", "-xvzf", harness.ReleaseArchive(t), "-C", string(bin)))
 	for _, program := range []string{"precast", "precast-status"} {
 		assert.Contains(t, harness.MustRun(t, bin.path(program), "--version"), harness.ReleaseVersion)
 	}
@@ -64,7 +68,10 @@ func TestInstallWithGo(t *testing.T) {
 	cache := folder(strings.TrimSpace(harness.MustRun(t, "go", "env", "GOMODCACHE")))
 	t.Cleanup(func() {
 		clone := fmt.Sprintf("cache/vcs/%x", sha256.Sum256([]byte("git3:https://"+module)))
-		for _, name := range []string{filepath.Dir(module), "cache/download/" + module, clone, clone + ".info", clone + ".lock"} {
+		for _, name := range []string{
+			filepath.Dir(module), "cache/download/" + module, clone, clone + ".info",
+			clone + ".lock",
+		} {
 			require.NoError(t, os.RemoveAll(cache.path(name)))
 		}
 	})
@@ -73,8 +80,10 @@ func TestInstallWithGo(t *testing.T) {
 		Dir:  string(bin),
 		Args: []string{"go", "install", "-modcacherw", "-ldflags=-s -w", module + "/cmd/precast@" + commit},
 		Env: append([]string{
-			"GOBIN=" + string(bin), "GOPRIVATE=" + module, "GONOPROXY=" + module, "GOSUMDB=off", "GOPROXY=file://" + cache.path("cache/download"),
-			"GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=url.file://" + string(remote) + ".insteadOf", "GIT_CONFIG_VALUE_0=https://" + module,
+			"GOBIN=" + string(bin), "GOPRIVATE=" + module, "GONOPROXY=" + module, "GOSUMDB=off",
+			"GOPROXY=file://" + cache.path("cache/download"),
+			"GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=url.file://" + string(remote) + ".insteadOf",
+			"GIT_CONFIG_VALUE_0=https://" + module,
 		}, gitEnv...),
 	}.MustRun(t)
 
@@ -84,5 +93,6 @@ func TestInstallWithGo(t *testing.T) {
 
 func TestInstallScriptsPassShellcheck(t *testing.T) {
 	t.Parallel()
-	assert.Empty(t, harness.MustRun(t, "shellcheck", harness.RepoPath("release/archives"), harness.RepoPath("release/images")))
+	assert.Empty(t,
+		harness.MustRun(t, "shellcheck", harness.RepoPath("release/archives"), harness.RepoPath("release/images")))
 }

@@ -20,12 +20,18 @@ import (
 // kptRender runs from outside the package, where a function is furthest from its files.
 func kptRender(tb testing.TB, pkg folder) harness.Command {
 	tb.Helper()
-	return harness.Command{Dir: tb.TempDir(), Env: precastOnPath(tb), Args: []string{"kpt", "fn", "render", "--allow-exec", string(pkg)}}
+	return harness.Command{
+		Dir: tb.TempDir(), Env: precastOnPath(tb),
+		Args: []string{"kpt", "fn", "render", "--allow-exec", string(pkg)},
+	}
 }
 
 func kptWithImages(tb testing.TB, args ...string) harness.Command {
 	tb.Helper()
-	return harness.Command{Env: slices.Concat(harness.BuiltImages(tb).Env, examplesMoto(tb).Env), Args: append([]string{"kpt", "fn"}, args...)}
+	return harness.Command{
+		Env:  slices.Concat(harness.BuiltImages(tb).Env, examplesMoto(tb).Env),
+		Args: append([]string{"kpt", "fn"}, args...),
+	}
 }
 
 // kptObjects returns a package's resources as kpt reads them.
@@ -48,7 +54,10 @@ func TestKptRenderByExec(t *testing.T) {
 
 	kptRender(t, pkg).MustRun(t)
 	assertSameObjects(t, rendered, kptObjects(t, pkg))
-	assert.Equal(t, []string{"externalservice_mail.precast.yaml", "onionservice_blog.precast.yaml", "secret_database.precast.yaml"}, childrenFiles(t, pkg))
+	assert.Equal(t, []string{
+		"externalservice_mail.precast.yaml", "onionservice_blog.precast.yaml",
+		"secret_database.precast.yaml",
+	}, childrenFiles(t, pkg))
 	assertSameObjects(t, rendered, renderCommand(t, pkg, ".").Quietly(t))
 
 	first := pkg.files(t)
@@ -61,10 +70,14 @@ func TestKptEvalByExec(t *testing.T) {
 	pkg := copyExample(t, "kpt")
 	rendered := renderCommand(t, pkg, ".").Quietly(t)
 	eval := func(args ...string) {
-		harness.Command{Dir: string(pkg), Env: precastOnPath(t), Args: append([]string{"kpt", "fn", "eval", "--exec"}, args...)}.MustRun(t)
+		harness.Command{
+			Dir: string(pkg), Env: precastOnPath(t),
+			Args: append([]string{"kpt", "fn", "eval", "--exec"}, args...),
+		}.MustRun(t)
 	}
 
-	eval("precast", "--", "ssm.parametersFile=parameters.yaml", "sealing.certificateFile=cert.pem", "sealing.seed=/precast/seal-seed")
+	eval("precast", "--", "ssm.parametersFile=parameters.yaml", "sealing.certificateFile=cert.pem",
+		"sealing.seed=/precast/seal-seed")
 	assertSameObjects(t, rendered, kptObjects(t, pkg))
 
 	// Paths follow the settings file, and the other functions' children stay.
@@ -114,7 +127,8 @@ func TestKptRemovesTheChildrenOfParentsThatChange(t *testing.T) {
 	require.NoError(t, os.Rename(pkg.path("onion.yaml"), pkg.path("tor/onion.yaml")))
 	kptRender(t, pkg).MustRun(t)
 
-	assert.Equal(t, []string{"externalservice_post.precast.yaml", "tor/onionservice_blog.precast.yaml"}, childrenFiles(t, pkg))
+	assert.Equal(t, []string{"externalservice_post.precast.yaml", "tor/onionservice_blog.precast.yaml"},
+		childrenFiles(t, pkg))
 	objects := kptObjects(t, pkg)
 	for _, gone := range []string{"ExternalService/mail", "kind: SealedSecret", "kind: ServiceMonitor"} {
 		assert.NotContains(t, objects, gone)
@@ -178,7 +192,8 @@ stringData:
 
 	// kpt's own writer spells out the merge key's tag, whatever the function does.
 	assert.Equal(t, gateway, strings.Replace(pkg.read(t, "egress.yaml"), "!!merge ", "", 1))
-	const mark = "  annotations:\n    config.kubernetes.io/local-config: \"true\"\n    precast.dev/added-local-config: \"true\"\n"
+	const mark = "  annotations:\n    config.kubernetes.io/local-config: \"true\"\n" +
+		"    precast.dev/added-local-config: \"true\"\n"
 	assert.Equal(t, secret, strings.Replace(pkg.read(t, "secret.yaml"), mark, "", 1))
 	assertSameObjects(t, rendered, kptObjects(t, pkg))
 }
@@ -206,7 +221,8 @@ func TestKptSelectorsThatHideChildrenAreAnError(t *testing.T) {
 	pkg := copyExample(t, "kpt")
 	pkg.write(t, "Kptfile", pkg.read(t, "Kptfile")+"    selectors:\n    - kind: ExternalService\n")
 	kptRender(t, pkg).MustRun(t)
-	assert.Contains(t, kptRender(t, pkg).MustFail(t), "externalservice_mail.precast.yaml: error: the function's selectors hide children")
+	assert.Contains(t, kptRender(t, pkg).MustFail(t),
+		"externalservice_mail.precast.yaml: error: the function's selectors hide children")
 }
 
 func TestKptSubpackages(t *testing.T) {
@@ -230,5 +246,6 @@ func TestKptSubpackages(t *testing.T) {
 
 	sub.edit(t, "Kptfile", "exec: precast", "exec: precast fn onion")
 	sub.edit(t, "egress.yaml", "587", "0")
-	assert.Contains(t, kptRender(t, top).MustFail(t), `"kpt/egress.yaml:8: error: ExternalService mail: spec.ports[0].port`)
+	assert.Contains(t, kptRender(t, top).MustFail(t),
+		`"kpt/egress.yaml:8: error: ExternalService mail: spec.ports[0].port`)
 }

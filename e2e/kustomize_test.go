@@ -20,7 +20,10 @@ import (
 
 func kustomizeExec(tb testing.TB, in folder, path string) harness.Command {
 	tb.Helper()
-	return harness.Command{Dir: string(in), Env: precastOnPath(tb), Args: []string{"kustomize", "build", "--enable-alpha-plugins", "--enable-exec", path}}
+	return harness.Command{
+		Dir: string(in), Env: precastOnPath(tb),
+		Args: []string{"kustomize", "build", "--enable-alpha-plugins", "--enable-exec", path},
+	}
 }
 
 func kustomizeContainers(tb testing.TB, in folder, path string) harness.Command {
@@ -66,7 +69,8 @@ func TestKustomizeChainsTheThreeImages(t *testing.T) {
 		transformerConfig("onion", "container: {image: localhost/precast-onion}", "")+
 			transformerConfig("egress", "container: {image: localhost/precast-egress}", "")+
 			transformerConfig("ssm",
-				"container: {image: localhost/precast-ssm, network: true, envs: [AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY, AWS_ENDPOINT_URL, AWS_REGION]}",
+				"container: {image: localhost/precast-ssm, network: true, envs: [AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY, "+
+					"AWS_ENDPOINT_URL, AWS_REGION]}",
 				"sealing: {seed: /precast/seal-seed, certificate: "+strconv.Quote(harness.SealingKey().Certificate)+"}"))
 
 	built := kustomizeContainers(t, example, "container").Quietly(t)
@@ -88,14 +92,16 @@ func TestKustomizeGeneratorIsToldToMove(t *testing.T) {
 	example := copyExample(t, "kustomize")
 	example.edit(t, "exec/kustomization.yaml", "transformers:", "generators:")
 	assert.Contains(t, kustomizeExec(t, example, "exec").MustFail(t),
-		"precast.yaml:1: error: Precast precast: kustomize gives a generator no resources to expand; list this file under transformers:")
+		"precast.yaml:1: error: Precast precast: kustomize gives a generator no resources to expand; "+
+			"list this file under transformers:")
 }
 
 func TestKustomizeFindingsNameTheSource(t *testing.T) {
 	t.Parallel()
 	example := copyExample(t, "kustomize")
 	example.edit(t, "base/egress.yaml", "dnsName", "dnsNames")
-	const finding = `base/egress.yaml:6: error: ExternalService prod-mail: spec.dnsNames: unknown field; did you mean "dnsName"?`
+	const finding = `base/egress.yaml:6: error: ExternalService prod-mail: spec.dnsNames: ` +
+		`unknown field; did you mean "dnsName"?`
 	assert.Contains(t, renderCommand(t, example, "prod").MustFail(t), finding)
 	assert.Contains(t, kustomizeExec(t, example, "exec").MustFail(t), "../"+finding)
 
@@ -136,7 +142,8 @@ func TestKustomizeNeedsTheNamespaceToAddHashesToChildren(t *testing.T) {
 		c.Env = append([]string{"ARGOCD_APP_NAMESPACE=" + namespace}, c.Env...)
 		return c
 	}
-	assert.Contains(t, inArgoCD("wiki").MustFail(t), "Secret wiki/prod-editor: Deployment wiki/prod-wiki-tor-daemon names it")
+	assert.Contains(t, inArgoCD("wiki").MustFail(t),
+		"Secret wiki/prod-editor: Deployment wiki/prod-wiki-tor-daemon names it")
 	assert.NotContains(t, inArgoCD("default").Quietly(t), "name: prod-editor\n")
 }
 
@@ -144,7 +151,8 @@ func TestKustomizeOnionFollowsRenamedObjects(t *testing.T) {
 	t.Parallel()
 	const transformer = "transformers: [fn.yaml]\n"
 	example := copyExample(t, "kustomize")
-	key := harness.ObjectsOfKind[corev1.Secret](t, harness.MustRun(t, harness.PrecastBinary(t), "keygen", "wiki", "--plain"), "Secret")[0]
+	key := harness.ObjectsOfKind[corev1.Secret](t,
+		harness.MustRun(t, harness.PrecastBinary(t), "keygen", "wiki", "--plain"), "Secret")[0]
 	example.write(t, "site/key", string(key.Data["privateKeyFile"]))
 	example.write(t, "site/app.yaml", example.read(t, "base/app.yaml"))
 	example.write(t, "site/onion.yaml", `apiVersion: tor.k8s.torproject.org/v1alpha2
@@ -163,7 +171,8 @@ secretGenerator:
 `)
 	overlay := func(name, rest string) {
 		example.write(t, name+"/fn.yaml", transformerConfig("precast", "exec: {path: precast}", ""))
-		example.write(t, name+"/kustomization.yaml", "{namespace: web, namePrefix: prod-, nameSuffix: -eu, resources: [../site], "+rest+"}")
+		example.write(t, name+"/kustomization.yaml", "{namespace: web, namePrefix: prod-, nameSuffix: -eu, "+
+			"resources: [../site], "+rest+"}")
 	}
 	overlay("plain", "")
 	overlay("untaught", transformer)

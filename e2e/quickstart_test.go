@@ -13,7 +13,10 @@ import (
 
 func TestAClusterAcceptsTheQuickstart(t *testing.T) {
 	t.Parallel()
-	rendered := harness.Command{Args: []string{harness.PrecastBinary(t), "render", "examples/quickstart"}, Dir: harness.RepoPath()}.Run(t)
+	rendered := harness.Command{
+		Args: []string{harness.PrecastBinary(t), "render", "examples/quickstart"},
+		Dir:  harness.RepoPath(),
+	}.Run(t)
 	require.Zero(t, rendered.ExitCode, rendered.Stderr)
 	assert.Empty(t, rendered.Stderr)
 

@@ -54,12 +54,14 @@ func TestSSMValueComesOutOfKubeseal(t *testing.T) {
 	m.Put(t, "/kubeseal/password", value)
 
 	rendered := renderSealed(t, m, secretManifest(
-		"name: db, namespace: shop, annotations: {aws-ssm/aws-param-name: /kubeseal/password, aws-ssm/aws-param-type: SecureString}",
+		"name: db, namespace: shop, annotations: {aws-ssm/aws-param-name: /kubeseal/password, "+
+			"aws-ssm/aws-param-type: SecureString}",
 		"stringData: {password: 'ref+awsssm://kubeseal/password'}")).Run(t)
 	require.Zero(t, rendered.ExitCode, rendered.Stderr)
 	assert.Empty(t, rendered.Stderr)
 	assert.Empty(t, secrettest.Leak(rendered.Stdout, value))
-	assert.Equal(t, map[string]string{"SecureString": value, "password": value}, entriesOf(harness.RecoveryUnseal(t, rendered.Stdout)))
+	assert.Equal(t, map[string]string{"SecureString": value, "password": value},
+		entriesOf(harness.RecoveryUnseal(t, rendered.Stdout)))
 }
 
 func TestSSMSpellingsAgainstMoto(t *testing.T) {
@@ -79,7 +81,8 @@ func TestSSMSpellingsAgainstMoto(t *testing.T) {
 	}
 
 	output := renderSealed(t, m, secretManifest(
-		"name: all, namespace: shop, annotations: {aws-ssm/aws-param-name: /spellings/all/, aws-ssm/aws-param-type: Directory}", `stringData:
+		"name: all, namespace: shop, annotations: {aws-ssm/aws-param-name: /spellings/all/, aws-ssm/aws-param-type: Directory}",
+		`stringData:
   latest: ref+awsssm://spellings#/key
   version: ref+awsssm://spellings/key?version=1
   label: ref+awsssm://spellings/key?label=stable
@@ -87,10 +90,12 @@ func TestSSMSpellingsAgainstMoto(t *testing.T) {
   role: ref+awsssm://spellings/key?role_arn=arn:aws:iam::123456789012:role/reader`)).MustRun(t)
 	assert.Equal(t, want, entriesOf(harness.RecoveryUnseal(t, output)))
 
-	missing := renderSealed(t, m, secretManifest("name: gone, namespace: shop", "stringData: {k: 'ref+awsssm://spellings/key?version=9'}")).Run(t)
+	missing := renderSealed(t, m,
+		secretManifest("name: gone, namespace: shop", "stringData: {k: 'ref+awsssm://spellings/key?version=9'}")).Run(t)
 	assert.Equal(t, 1, missing.ExitCode)
 	assert.Empty(t, missing.Stdout)
-	assert.Contains(t, missing.Stderr, "Secret shop/gone: stringData[k]: parameter /spellings/key:9 does not exist in eu-west-1")
+	assert.Contains(t, missing.Stderr,
+		"Secret shop/gone: stringData[k]: parameter /spellings/key:9 does not exist in eu-west-1")
 }
 
 func TestSSMCallCountsAgainstMoto(t *testing.T) {
@@ -102,7 +107,8 @@ func TestSSMCallCountsAgainstMoto(t *testing.T) {
 	for _, c := range []struct{ secrets, parameters, calls int }{{800, 50, 5}, {1000, 1000, 100}} {
 		var input strings.Builder
 		for i := range c.secrets {
-			input.WriteString(secretManifest(fmt.Sprintf("name: s%d, namespace: shop", i), fmt.Sprintf("stringData: {k: 'ref+awsssm://count/p%d'}", i%c.parameters)))
+			input.WriteString(secretManifest(fmt.Sprintf("name: s%d, namespace: shop", i),
+				fmt.Sprintf("stringData: {k: 'ref+awsssm://count/p%d'}", i%c.parameters)))
 		}
 		render := renderSealed(t, m, input.String())
 		before := m.Requests()
@@ -142,7 +148,8 @@ stringData:
 		{"namespace-wide", `sealedsecrets.bitnami.com/namespace-wide: "true"`, home, "renamed"},
 		{"cluster-wide", `sealedsecrets.bitnami.com/cluster-wide: "true"`, elsewhere, "moved"},
 	} {
-		metadata := fmt.Sprintf("name: %s, namespace: %s, labels: {team: shop}, annotations: {note: kept, %s}", tc.scope, home, tc.annotation)
+		metadata := fmt.Sprintf("name: %s, namespace: %s, labels: {team: shop}, annotations: {note: kept, %s}", tc.scope,
+			home, tc.annotation)
 		sealed := harness.ParseManifests(t, renderSealed(t, m, secretManifest(metadata, body)).MustRun(t))
 		require.Len(t, sealed, 1)
 		sealed[0].SetNamespace(tc.namespace)

@@ -33,7 +33,10 @@ func (c *Cluster) KubeconfigFor(tb testing.TB, token string) string {
 	tb.Helper()
 	path := filepath.Join(tb.TempDir(), "kubeconfig")
 	require.NoError(tb, clientcmd.WriteToFile(clientcmdapi.Config{
-		Clusters:       map[string]*clientcmdapi.Cluster{"e2e": {Server: c.Config.Host, CertificateAuthority: c.Config.CAFile}},
+		Clusters: map[string]*clientcmdapi.Cluster{"e2e": {
+			Server:               c.Config.Host,
+			CertificateAuthority: c.Config.CAFile,
+		}},
 		AuthInfos:      map[string]*clientcmdapi.AuthInfo{"e2e": {Token: token}},
 		Contexts:       map[string]*clientcmdapi.Context{"e2e": {Cluster: "e2e", AuthInfo: "e2e"}},
 		CurrentContext: "e2e",

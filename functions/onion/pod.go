@@ -26,11 +26,15 @@ var (
 
 	extraConfigPath = specPath.Child("extraConfig")
 	refusedOptions  = []torpod.Refusal{
-		{Option: "HiddenServiceDir",
-			Reason: "would start a second service, with a new key and no client list; write another OnionService"},
+		{
+			Option: "HiddenServiceDir",
+			Reason: "would start a second service, with a new key and no client list; write another OnionService",
+		},
 		{Option: "%include", Reason: "would add options that precast cannot check; write them out here"},
-		{Option: "HiddenServiceAuthorizeClient",
-			Reason: "is ignored by tor, which would serve everyone; use spec.authorizedClients"},
+		{
+			Option: "HiddenServiceAuthorizeClient",
+			Reason: "is ignored by tor, which would serve everyone; use spec.authorizedClients",
+		},
 		{Option: "HiddenServiceVersion", Reason: "is already set, and tor refuses a second one; remove it"},
 	}
 )
