@@ -101,8 +101,10 @@ type renderedSide struct {
 
 func renderSide(command *cobra.Command, options pipeline.Options) renderedSide {
 	result := pipeline.Render(command.Context(), options)
-	side := diff.Side{Objects: result.Objects, Families: result.Families,
-		Settings: diff.SettingsOf(result.Config, result.Facts)}
+	side := diff.Side{
+		Objects: result.Objects, Families: result.Families,
+		Settings: diff.SettingsOf(result.Config, result.Facts),
+	}
 	if result.Failed {
 		side.Fault = diff.Broken
 	}

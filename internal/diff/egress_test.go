@@ -37,3 +37,21 @@ func TestAlertsAboutEgress(t *testing.T) {
 		},
 	})
 }
+
+func TestAlertsAboutAllowedNamespaces(t *testing.T) {
+	allowing := func(namespaces string) state {
+		return edited("{name: pay}", "{name: pay, annotations: {precast.dev/allowed-namespaces: '"+namespaces+"'}}")
+	}
+	checkAlerts(t, map[string]change{
+		"widened": {
+			before: allowing("web"), after: allowing("mine, web"),
+			want: []string{"access" + pay + "labelled pods in mine may now reach pay.example.com"},
+		},
+		"removed": {
+			before: allowing("web"),
+			want:   []string{"access" + pay + "labelled pods of every namespace may now reach pay.example.com"},
+		},
+		"narrowed": {before: allowing("mine, web"), after: allowing("web")},
+		"added":    {after: allowing("web")},
+	})
+}

@@ -95,8 +95,10 @@ func TestAlertsAboutCodeBesideAKey(t *testing.T) {
 		"a sidecar with the key": {
 			after: withSpec("template: {spec: {containers: [{name: spy, image: spy, " +
 				"envFrom: [{secretRef: {name: site-tor-secret}}]}]}}"),
-			want: []string{"secret-use" + pod + "spy newly gets the values of site-tor-secret",
-				"image" + pod + "spy now runs spy"},
+			want: []string{
+				"secret-use" + pod + "spy newly gets the values of site-tor-secret",
+				"image" + pod + "spy now runs spy",
+			},
 		},
 		"an app with the key": {
 			after: edited(`"logs:1"`, `"logs:1", env: [{name: K, valueFrom: {secretKeyRef: {name: site-tor-secret}}}]`),

@@ -111,8 +111,10 @@ func TestAlertsAboutRotation(t *testing.T) {
 		"a version that comes": {
 			after: edited(reference, reference+"?version=3"), want: rotation("/web/db is now held at version 3"),
 		},
-		"from a reference into the lock": {before: at(edited(reference, reference+"?version=3"), "3"),
-			after: at(state{}, "3")},
+		"from a reference into the lock": {
+			before: at(edited(reference, reference+"?version=3"), "3"),
+			after:  at(state{}, "3"),
+		},
 		"an optional one that appears": {
 			before: optional.locked("name: /web/db, absent: true"), after: at(optional, "1"),
 			want: []string{"parameter" + db + "it newly reads the parameter /web/db"},

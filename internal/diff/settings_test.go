@@ -33,8 +33,10 @@ func TestAlertsAboutTheCertificate(t *testing.T) {
 	ours, ourPrint := newCertificate(t)
 	theirs, theirPrint := newCertificate(t)
 	inFile := func(text string) state {
-		return state{settings: "sealing: {certificateFile: cert.pem}",
-			files: []rendertest.File{{Path: "cert.pem", Text: text}}}
+		return state{
+			settings: "sealing: {certificateFile: cert.pem}",
+			files:    []rendertest.File{{Path: "cert.pem", Text: text}},
+		}
 	}
 	inline := func(text string) state { return state{settings: "sealing: {certificate: " + strconv.Quote(text) + "}"} }
 	changes := func(to string) []string {
