@@ -145,8 +145,10 @@ func TestTheDefaultFormatNamesALockedRotationBesideOtherChanges(t *testing.T) {
 func TestAlertsAboutWhoCanOpenAValue(t *testing.T) {
 	const wide = `sealedsecrets.bitnami.com/cluster-wide: "true"`
 	checkAlerts(t, map[string]change{
-		"a Secret's scope": {after: annotated(wide),
-			want: []string{"scope" + db + "its scope changes from strict to cluster-wide"}},
+		"a Secret's scope": {
+			after: annotated(wide),
+			want:  []string{"scope" + db + "its scope changes from strict to cluster-wide"},
+		},
 		"the default scope": {after: state{settings: "sealing: {scope: namespace-wide}"}, want: []string{
 			"scope: the default scope changes from strict to namespace-wide",
 			"scope" + db + "its scope changes from strict to namespace-wide",
