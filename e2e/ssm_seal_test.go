@@ -81,7 +81,8 @@ func TestSSMSpellingsAgainstMoto(t *testing.T) {
 	}
 
 	output := renderSealed(t, m, secretManifest(
-		"name: all, namespace: shop, annotations: {aws-ssm/aws-param-name: /spellings/all/, aws-ssm/aws-param-type: Directory}",
+		"name: all, namespace: shop, annotations: {aws-ssm/aws-param-name: /spellings/all/, "+
+			"aws-ssm/aws-param-type: Directory}",
 		`stringData:
   latest: ref+awsssm://spellings#/key
   version: ref+awsssm://spellings/key?version=1

@@ -18,6 +18,7 @@ import (
 	onionv1alpha2 "github.com/precast-krm/precast/api/onion/v1alpha2"
 )
 
+// NewClient returns a client that knows the built-in kinds and ours.
 func NewClient(tb testing.TB, config *rest.Config) client.Client {
 	tb.Helper()
 	scheme := runtime.NewScheme()

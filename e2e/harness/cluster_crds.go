@@ -19,6 +19,7 @@ func (c *Cluster) InstallCRDs(tb testing.TB) {
 	c.WaitForCRDs(tb)
 }
 
+// WaitForCRDs waits until the API server serves every CRD that it has.
 func (c *Cluster) WaitForCRDs(tb testing.TB) {
 	tb.Helper()
 	// kubectl gives up on a CRD that has no conditions yet.

@@ -37,6 +37,7 @@ runroot = "%[1]s/run"
 `
 )
 
+// NewEngine returns an engine with no images.
 func NewEngine(tb testing.TB) Engine {
 	tb.Helper()
 	podman, err := exec.LookPath("podman")
@@ -56,6 +57,7 @@ func NewEngine(tb testing.TB) Engine {
 	}}
 }
 
+// Podman is podman on this engine's store.
 func (e Engine) Podman(args ...string) Command {
 	return Command{Args: append([]string{"podman"}, args...), Env: e.Env}
 }

@@ -35,6 +35,7 @@ func FreeAddress(tb testing.TB) string {
 	return Loopback(FreePort(tb))
 }
 
+// Loopback returns "127.0.0.1:port".
 func Loopback(port int) string { return "127.0.0.1:" + strconv.Itoa(port) }
 
 // Listening reports whether address accepts TCP connections.

@@ -108,8 +108,10 @@ func (p *Process) WaitUntil(tb testing.TB, what string, done func() bool) {
 	})
 }
 
+// PID returns the id of the process, and of its group.
 func (p *Process) PID() int { return p.Cmd.Process.Pid }
 
+// Exited reports whether the process has ended.
 func (p *Process) Exited() bool {
 	select {
 	case <-p.done:
@@ -125,6 +127,7 @@ func (p *Process) Log() string {
 	return string(text)
 }
 
+// LogTail returns the last lines of the log.
 func (p *Process) LogTail() string {
 	lines := strings.SplitAfter(p.Log(), "\n")
 	return strings.Join(lines[max(0, len(lines)-40):], "")

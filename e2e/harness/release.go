@@ -9,6 +9,7 @@ import (
 	"testing"
 )
 
+// ReleaseVersion is the version of the archives and images that the tests build.
 const ReleaseVersion = "v0.0.0-e2e"
 
 var (

@@ -54,6 +54,7 @@ func (r wholeRun) TempDir() string {
 	return dir
 }
 
+// EndRun stops and removes what the shared values started. TestMain must call it.
 func EndRun() {
 	for _, f := range slices.Backward(runCleanups.funcs) {
 		f()

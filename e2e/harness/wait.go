@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
+// How long and how often the tests poll.
 const (
 	Patience     = 3 * time.Minute // generous, since only a failing test waits that long
 	PollInterval = 100 * time.Millisecond

@@ -19,7 +19,7 @@ func whenListable(mgr manager.Manager, list client.ObjectList, register func(man
 		listable := func(ctx context.Context) (bool, error) {
 			return mgr.GetAPIReader().List(ctx, list, client.Limit(1)) == nil, nil
 		}
-		if stopped := wait.PollUntilContextCancel(ctx, optionalKindInterval, true, listable) != nil; stopped {
+		if wait.Interrupted(wait.PollUntilContextCancel(ctx, optionalKindInterval, true, listable)) {
 			return nil
 		}
 		return register(mgr)
