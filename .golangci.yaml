@@ -34,7 +34,7 @@ linters:
           files:
             - "**/api/**"
             - "**/internal/{host,inventory,onionkey,parallel,repo,secret,suggest,version,yamltree}/*.go"
-            - "**/internal/secret/{ref,store}/**"
+            - "**/internal/secret/{ref,splice,store}/**"
             - "!$test"
           deny:
             - {pkg: github.com/precast-krm/precast/internal/config, desc: a higher layer}
@@ -56,6 +56,7 @@ linters:
             - {pkg: github.com/precast-krm/precast/internal/patch, desc: a higher layer}
             - {pkg: github.com/precast-krm/precast/internal/report, desc: a higher layer}
             - {pkg: github.com/precast-krm/precast/internal/resourcelist, desc: a higher layer}
+            - {pkg: github.com/precast-krm/precast/internal/revision, desc: a higher layer}
             - {pkg: github.com/precast-krm/precast/internal/source, desc: a higher layer}
         below-the-pipeline:
           files:
