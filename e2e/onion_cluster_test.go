@@ -15,7 +15,8 @@ import (
 
 func TestOnionOutputIsAcceptedByACluster(t *testing.T) {
 	t.Parallel()
-	outputs := []string{harness.MustRun(t, harness.PrecastBinary(t), "render", "--strict", harness.RepoPath("examples", "onion"))}
+	outputs := []string{harness.MustRun(t, harness.PrecastBinary(t), "render", "--strict",
+		harness.RepoPath("examples", "onion"))}
 	for _, name := range []string{"minimal", "every-field", "template", "writer-disabled"} {
 		expected, err := os.ReadFile(filepath.Join(harness.RepoPath("testdata", "onion", name), "expected.yaml"))
 		require.NoError(t, err)

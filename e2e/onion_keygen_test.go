@@ -37,7 +37,8 @@ func TestOnionKeyInSSMOpensToItsAddress(t *testing.T) {
 	t.Parallel()
 	m := harness.SharedMoto(t)
 	const parameter = "/onion/site/key"
-	keygen := harness.Command{Args: []string{harness.PrecastBinary(t), "keygen", "site", "-n", "web", "--ssm", parameter}, Env: m.Env}
+	keygen := harness.Command{Args: []string{harness.PrecastBinary(t), "keygen", "site", "-n", "web", "--ssm", parameter},
+		Env: m.Env}
 	first := keygen.Run(t)
 	require.Zero(t, first.ExitCode, first.Stderr)
 
@@ -53,13 +54,15 @@ func TestOnionKeyInSSMOpensToItsAddress(t *testing.T) {
 	assert.Contains(t, first.Stderr, address)
 	assert.Empty(t, secrettest.Leak(first.Stdout+first.Stderr+sealed, string(file[32:])))
 
-	stored, err := m.Client.GetParameter(t.Context(), &ssm.GetParameterInput{Name: new(parameter), WithDecryption: new(true)})
+	stored, err := m.Client.GetParameter(t.Context(),
+		&ssm.GetParameterInput{Name: new(parameter), WithDecryption: new(true)})
 	require.NoError(t, err)
 	assert.Equal(t, ssmtypes.ParameterTypeSecureString, stored.Parameter.Type)
 	assert.Equal(t, base64.StdEncoding.EncodeToString(file), *stored.Parameter.Value)
 
 	// The way to move a key from a cluster into Parameter Store.
-	moved := harness.Command{Args: []string{harness.PrecastBinary(t), "keygen", "site", "--import", "-", "--ssm", parameter + "-copy"}, Env: m.Env, Stdin: string(file)}
+	moved := harness.Command{Args: []string{harness.PrecastBinary(t), "keygen", "site", "--import", "-", "--ssm",
+		parameter + "-copy"}, Env: m.Env, Stdin: string(file)}
 	assert.Contains(t, moved.MustRun(t), address)
 	assert.Contains(t, moved.MustRun(t), address, "a parameter that holds this very key is no obstacle")
 }

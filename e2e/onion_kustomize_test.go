@@ -34,8 +34,9 @@ spec:
 	const alice = "{name: alice, literals: [publicKey=375VDH53TAHFA64MGYUSZIJI2A32Q3J4PMDL4O2723N6FZRTXJSA]}"
 	plain, plainAddress := onionKeygen(t, "--plain")
 	settings := harness.WriteFiles(t, map[string]string{
-		"cert.pem":     harness.SealingKey().Certificate,
-		"precast.yaml": "{apiVersion: precast.dev/v1alpha1, kind: Precast, metadata: {name: p}, spec: {sealing: {certificateFile: cert.pem, scope: namespace-wide}}}",
+		"cert.pem": harness.SealingKey().Certificate,
+		"precast.yaml": "{apiVersion: precast.dev/v1alpha1, kind: Precast, metadata: {name: p}, " +
+			"spec: {sealing: {certificateFile: cert.pem, scope: namespace-wide}}}",
 	})
 	sealed, sealedAddress := onionKeygen(t, "--config", settings+"/precast.yaml")
 
@@ -49,7 +50,8 @@ spec:
 
 		"transformed/kustomization.yaml": "resources: [../a, ../b]\ntransformers: [function.yaml]",
 		"transformed/function.yaml": `{apiVersion: precast.dev/v1alpha1, kind: Precast, spec: {strict: true},
-  metadata: {name: precast, annotations: {config.kubernetes.io/function: "exec: {path: ` + harness.PrecastBinary(t) + `}"}}}`,
+  metadata: {name: precast, annotations: {
+    config.kubernetes.io/function: "exec: {path: ` + harness.PrecastBinary(t) + `}"}}}`,
 	})
 	transformed := harness.MustRun(t, "kustomize", "build", "--enable-alpha-plugins", "--enable-exec", dir+"/transformed")
 	deployments := harness.ObjectsOfKind[appsv1.Deployment](t, transformed, "Deployment")

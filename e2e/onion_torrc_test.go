@@ -16,11 +16,13 @@ import (
 // secondServiceTexts returns texts in which tor may or may not find a HiddenServiceDir.
 func secondServiceTexts() []string {
 	before := []string{
-		"ContactInfo a\n", "ContactInfo a \\\n", "ContactInfo\\\n", "ContactInfo a \\ \n", "ContactInfo a \\\r\n", "ContactInfo a\r",
+		"ContactInfo a\n", "ContactInfo a \\\n", "ContactInfo\\\n", "ContactInfo a \\ \n", "ContactInfo a \\\r\n",
+		"ContactInfo a\r",
 		"ContactInfo a # b \\\n", "ContactInfo \"a\" # b \\\n", "ContactInfo a \\\n# b\n", "ContactInfo a \\\nb # c\n",
 		"ContactInfo a \\\n\n", "ContactInfo a \\\\\n", "# a \\\n", "# ", "\n", " \t", "\v\f\r",
 	}
-	names := []string{"HiddenServiceDir ", "hiddenservicedir\t", "HIDDENSERVICEDI ", "HiddenServiceD ", "+HiddenServiceDir ", "HiddenServiceDir\\\n"}
+	names := []string{"HiddenServiceDir ", "hiddenservicedir\t", "HIDDENSERVICEDI ", "HiddenServiceD ",
+		"+HiddenServiceDir ", "HiddenServiceDir\\\n"}
 	const rest = "/nonexistent/second\nHiddenServicePort 81\n"
 
 	var texts []string
@@ -51,12 +53,15 @@ spec:
   extraConfig: %q
 `, i, text)
 	}
-	messages := harness.Command{Args: []string{harness.PrecastBinary(t), "render", "-"}, Stdin: onionStream(manifests...)}.Run(t).Stderr
+	messages := harness.Command{Args: []string{harness.PrecastBinary(t), "render", "-"},
+		Stdin: onionStream(manifests...)}.Run(t).Stderr
 
-	head := fmt.Sprintf("%sDataDirectory %s\nHiddenServiceDir /nonexistent/first\nHiddenServicePort 80\n", torOffline, t.TempDir())
+	head := fmt.Sprintf("%sDataDirectory %s\nHiddenServiceDir /nonexistent/first\nHiddenServicePort 80\n", torOffline,
+		t.TempDir())
 	verdicts := map[bool]int{}
 	for i, text := range texts {
-		tor := harness.Command{Args: []string{"tor", "--quiet", "-f", "-", "--dump-config", "short"}, Stdin: head + text}.Run(t)
+		tor := harness.Command{Args: []string{"tor", "--quiet", "-f", "-", "--dump-config", "short"},
+			Stdin: head + text}.Run(t)
 		if tor.ExitCode != 0 {
 			continue // what tor refuses can do no harm
 		}
