@@ -1,6 +1,6 @@
-// Package operatortest stands in for tor-controller and egress-operator: it
+// Package operatortest stands in for the three operators: it
 // makes the objects that they make for a parent, with their names, selectors,
-// volumes and owner references.
+// volumes and owner references. testdata has their installations, and an app.
 package operatortest
 
 import (
