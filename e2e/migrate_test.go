@@ -4,7 +4,8 @@ package e2e
 
 import (
 	"encoding/json"
-	"regexp"
+	"os"
+	"path"
 	"slices"
 	"strings"
 	"testing"
@@ -17,212 +18,266 @@ import (
 
 	"github.com/precast-krm/precast/api"
 	"github.com/precast-krm/precast/e2e/harness"
+	"github.com/precast-krm/precast/internal/testing/operatortest"
+	"github.com/precast-krm/precast/internal/testing/rendertest"
 )
 
 const (
-	handOverChildren = "5. Hand over/tor-controller and egress-operator"
-	checkOnions      = "2. Render/tor-controller"
+	handoverTo = "handover app --backup backup --yes --deployer "
+	verifyLine = "verify app --backup backup --timeout "
 )
 
-func TestMigrateWithKubectlAndRemoveTheOperators(t *testing.T) {
+func TestMigrateWithKubectlAndCleanUp(t *testing.T) {
 	t.Parallel()
-	m := newMigration(t, "kubectl", "{podDisruptionBudgets: true, serviceTopology: true, image: 'envoyproxy/envoy:distroless-v1.40.2'}",
-		"onion/authorized-clients", "onion/key-secret-single-key", "onion/pod-template",
-		"egress/hijack-dns", "egress/combined-all-settings", "egress/tcp-udp-same-port",
-		"ssm/existing-data", "ssm/legacy-annotations")
-	m.goLive(t, func(tb testing.TB, objects []*unstructured.Unstructured) {
-		tb.Helper()
-		applyAndPruneSecrets(tb, m.Cluster, objects)
-	})
-	// One gateway's replicas are the autoscaler's, and the others' still the operator's.
+	m := newMigration(t, standInApp(t))
+	m.startControllers(t)
+	obsolete := operatortest.Stub("v1", "Secret", "shop", "obsolete")
+	m.applyAndPruneSecrets(t, append(slices.Clone(m.inputs), obsolete))
+	m.operators.Operate(t, m.inputs...)
+	// One gateway's replicas are the autoscaler's, and the other's still the operator's.
 	require.NoError(t, m.Client.SubResource("scale").Patch(t.Context(), testGateway{name: "billing"}.deployment(),
 		jsonMergePatch(`{"spec": {"replicas": 3}}`), client.FieldOwner("kube-controller-manager")))
-	m.prepare(t)
-	m.checkThatAServiceIsNotPublished(t, "intranet")
+	require.NoError(t, m.Client.Patch(t.Context(), testGateway{name: "resolver"}.deployment(),
+		jsonMergePatch(`{"spec": {"replicas": 2}}`), client.FieldOwner(operatortest.Manager)))
+	m.remember(t)
 
-	m.follow(t, "6. Deploy")
-	applyAndPruneSecrets(t, m.Cluster, slices.Concat(ofKind(m.rendered, "Secret"), ofKind(m.rendered, "SealedSecret")))
-	m.finish(t)
-	m.checkRollouts(t, map[string]int32{"billing": 3})
-	m.checkThatARemovedPortGoes(t, "warehouse")
+	assert.Contains(t, m.exits(t, 1, "plan app"), api.BackendAddressesAnnotation)
+	m.pinAsExported(t)
+	assert.Contains(t, m.exits(t, 0, "plan app"), "Cluster: "+m.Config.Host+` (context "e2e")`)
+	assert.Contains(t, m.exits(t, 1, handoverTo+"kubectl"), "holds no backup")
+	m.twice(t, "backup backup")
+	m.checkThatHandoverAsksFirst(t)
+	m.twice(t, handoverTo+"kubectl")
+	assert.Empty(t, m.Kubectl(t, "get", "pods", "-A", "-l=role=operator", "-o=name"))
+	assert.Contains(t, m.exits(t, 3, "cleanup --yes"), "precast does not run it yet")
 
-	m.follow(t, forEachOperator("9. Remove the operators")...)
-	assert.Empty(t, helm(t, m.Cluster, "list", "--all-namespaces", "--short"))
-	assert.NotRegexp(t, "tor-controller|egress-operator-|aws-ssm|-tor-auth", m.Kubectl(t, "get", "deployments,clusterroles,secrets", "-A", "-o=name"))
+	m.installWriter(t)
+	rendered := m.render(t)
+	m.Apply(t, streamOf(t, rendered), "--force-conflicts")
+	m.applyAndPruneSecrets(t, ofKind(rendered, "Secret", "SealedSecret"))
+	require.Nil(t, m.operators.Get(t, obsolete), "nothing was pruned")
+	// It starts only now, so that pruning has met the Secrets as the handover left them.
+	harness.StartSealedSecrets(t, m.Cluster)
+	assert.Contains(t, m.exits(t, 0, verifyLine+"5m"), "10 parents: 5 keys, 13 Service IPs, 1 hijacked name and 2 Secrets")
 	m.checkNothingWasLost(t)
-	m.checkThatKeysOutliveTheirServices(t)
-	m.follow(t, "Upgrading precast")
+	m.checkEachRolledOnce(t)
+	m.checkChildrenAreAsIfNew(t, rendered)
+
+	m.twice(t, "cleanup --yes")
+	assert.Empty(t, m.helm(t, "list", "--all-namespaces", "--short"))
+	assert.NotRegexp(t, "tor-controller|egress-operator-|aws-ssm|-tor-auth",
+		m.Kubectl(t, "get", "deployments,services,clusterroles,clusterrolebindings,secrets,serviceaccounts", "-A", "-o=name"))
+	m.Kubectl(t, "get", "-n", api.DefaultGatewayNamespace, "networkpolicy/egress-operator-public-egress")
+	m.exits(t, 0, verifyLine+"5m")
+	m.checkNothingWasLost(t)
+	m.checkThatARemovedPortGoes(t)
+	m.checkThatKeysOutliveTheirParents(t)
+}
+
+func (m *migration) checkThatHandoverAsksFirst(t *testing.T) {
+	t.Helper()
+	const line = "handover app --backup backup --deployer kubectl"
+	for answer, says := range map[string]string{"n\n": "error: nothing was changed", "": "pass --yes"} {
+		ask := m.command(t, line)
+		ask.Stdin = answer
+		result := m.try(t, ask)
+		assert.Equal(t, 1, result.ExitCode)
+		assert.Contains(t, result.Stdout, says)
+		assert.Contains(t, result.Stdout, "Secret shop/site-tor-secret: detach from OnionService shop/site\n")
+	}
+	assert.Contains(t, m.exits(t, 0, line+" --dry-run"), "The server accepted every change, and stored none.")
+	for _, old := range m.before {
+		now := m.current(t, old)
+		assert.Equal(t, old.GetOwnerReferences(), now.GetOwnerReferences(), labelOf(old))
+		assert.Equal(t, old.Object["spec"], now.Object["spec"], labelOf(old))
+	}
+}
+
+// checkThatARemovedPortGoes fails if the operator's manager still shares the port.
+func (m *migration) checkThatARemovedPortGoes(t *testing.T) {
+	t.Helper()
+	spec := namedAmong(m.inputs, "resolver")[0].Object["spec"].(map[string]any)
+	spec["ports"] = spec["ports"].([]any)[:1]
+	m.writeInputs(t)
+	service := ofKind(namedAmong(m.render(t), "resolver"), "Service")
+	m.Apply(t, streamOf(t, service))
+	assert.Len(t, fieldOf(m.current(t, service[0]), "spec", "ports"), 1)
 }
 
 func TestMigrateWithFluxAndGoBack(t *testing.T) {
 	t.Parallel()
-	m := newMigration(t, fluxManager, "{}", "onion/service-monitor", "egress/hijack-dns", "egress/log-level", "ssm/directory-flat")
-	flux := &fluxApp{Cluster: m.Cluster}
-	m.goLive(t, flux.reconcile)
-	m.prepare(t)
-	flux.reconcile(t, m.rendered)
-	m.finish(t)
-	m.checkRollouts(t, nil)
+	m := newMigration(t, namedAmong(standInApp(t), "web", "alice", "intranet", "store", "proxy", "billing", "mail"))
+	m.startControllers(t)
+	m.syncWithFlux(t, m.inputs)
+	m.operators.Operate(t, m.inputs...)
+	m.remember(t)
+	m.pinAsExported(t)
+	m.exits(t, 0, "backup backup")
+	assert.Contains(t, m.exits(t, 0, handoverTo+"kustomize-controller"), "Flux's Kustomization flux-system/app")
+	m.installWriter(t)
+	rendered := m.render(t)
+	m.syncWithFlux(t, rendered)
+	harness.StartSealedSecrets(t, m.Cluster)
+	m.exits(t, 0, verifyLine+"5m")
+	m.checkNothingWasLost(t)
+	m.checkEachRolledOnce(t)
+	m.checkChildrenAreAsIfNew(t, rendered)
 
-	key := stubOf("v1", "Secret", "service-monitor", "status-tor-secret")
-	require.NoError(t, m.Client.Delete(t.Context(), key))
-	m.follow(t, "The way back/Status writer")
-	m.writer.Stop()
-	m.follow(t, forEachOperator("The way back")...)
-	flux.reconcile(t, m.inputs)
+	// The way back is at its longest after a cleanup, and with a key lost.
+	proxy := startKillingProxy(t, m.Cluster)
+	proxy.resumeAfterEachWrite(t, m.command(t, "cleanup --yes"))
+	assert.Empty(t, m.helm(t, "list", "--all-namespaces", "--short"))
+	m.Kubectl(t, "delete", "-n", "shop", "secret/intranet-tor-secret")
+	m.exits(t, 0, "rollback backup --dry-run")
+	m.writer.Stop() // as its pods do when the rollback scales them down
+	proxy.resumeAfterEachWrite(t, m.command(t, "rollback backup --yes"))
+	assert.NotContains(t, m.exits(t, 0, "rollback backup --yes"), "[1/")
+	m.syncWithFlux(t, m.inputs)
+	harness.WaitFor(t, "the SealedSecret to go",
+		func() bool { return m.Kubectl(t, "get", "sealedsecrets", "-A", "-o=name") == "" })
 	m.checkTheWayBack(t)
+	assert.Equal(t, "aws-ssm\ntor-controller\n", m.helm(t, "list", "--all-namespaces", "--short"))
+	m.exits(t, 0, "plan app")
 }
 
-func TestMigrateInTheWrongOrderAndRecover(t *testing.T) {
+func TestMigrateRecoversFromEverySlip(t *testing.T) {
 	t.Parallel()
-	m := newMigration(t, "kubectl", "{}", "onion/minimal", "egress/hijack-dns", "ssm/string")
-	m.goLive(t, func(tb testing.TB, objects []*unstructured.Unstructured) {
-		tb.Helper()
-		applyAndPruneSecrets(tb, m.Cluster, objects)
-	})
-	m.once(t, "1. Back up/tor-controller", "1. Back up/aws-ssm", "2. Render", "4. Install the status writer", "6. Deploy")
-	m.rendered = harness.ParseManifests(t, m.home.read(t, "precast-migration/rendered.yaml"))
-	deployments := m.Kubectl(t, "get", "deployments", "-A", "-o=yaml")
-	for _, leftover := range []string{"ENVOY_UID", "private-key"} {
-		require.Contains(t, deployments, leftover, "without the hand-over, this should survive an apply")
-	}
-	t.Run("the controller refuses the Secret", func(t *testing.T) {
-		harness.StartSealedSecrets(t, m.Cluster)
-		harness.WaitFor(t, "the refusal", func() bool {
-			return strings.Contains(m.Kubectl(t, "get", "sealedsecrets", "-A", "-o=yaml"), "already exists and is not managed")
-		})
-	})
+	m := newMigration(t, namedAmong(standInApp(t), "web", "site", "billing", "database"))
+	m.home.edit(t, "app/precast.yaml", "distroless-", "") // The operator's hook would refuse the other image's.
+	m.startControllers(t)
+	m.applyAndPruneSecrets(t, m.inputs)
+	m.operators.Operate(t, m.inputs...)
+	m.remember(t)
+	assert.Contains(t, m.exits(t, 3, "plan app"), "its address is not pinned")
+	m.pinAsExported(t)
+	m.exits(t, 0, "backup backup")
 
-	m.once(t, handOverChildren, "5. Hand over/aws-ssm", "6. Deploy")
+	// The deploy comes before the handover.
+	m.installWriter(t)
+	rendered := m.render(t)
+	m.Apply(t, streamOf(t, rendered), "--force-conflicts")
+	assert.Regexp(t, "(?s)ENVOY_UID.*private-key", m.Kubectl(t, "get", "deployments", "-A", "-o=yaml"))
+	controller := harness.StartSealedSecrets(t, m.Cluster)
+	harness.WaitFor(t, "Sealed Secrets to refuse", func() bool {
+		return strings.Contains(m.exits(t, 3, verifyLine+"0s"), "then restart that controller")
+	})
+	assert.Contains(t, m.exits(t, 3, verifyLine+"5m"), "it still has the operator's owner reference or fields (manager)")
+	controller.Kill()
+
+	// The deployer is mistyped.
+	m.exits(t, 0, "backup backup")
+	m.exits(t, 0, handoverTo+"kubeclt")
+	m.Apply(t, streamOf(t, rendered), "--force-conflicts")
+	assert.Contains(t, m.exits(t, 3, verifyLine+"5m"), `given to "kubeclt", but "kubectl" deployed it`)
+
+	// A deploy tool that was not suspended starts an operator again.
+	m.Kubectl(t, "patch", "-n", "tor-controller", "deployment/tor-controller", "--field-manager=argocd-controller",
+		"-p", `{"spec": {"replicas": 2}}`)
+	assert.Contains(t, m.exits(t, 3, verifyLine+"5m"), `(the field manager "argocd-controller") has started it again`)
+
+	m.twice(t, handoverTo+"kubectl")
+	assert.Contains(t, m.exits(t, 3, verifyLine+"0s"), "it has not been deployed since the handover")
+	m.Apply(t, streamOf(t, rendered), "--force-conflicts")
 	harness.StartSealedSecrets(t, m.Cluster)
-	m.once(t, "7. Check/aws-ssm")
-	m.checkChildrenAreAsIfNew(t)
+	m.exits(t, 0, verifyLine+"5m")
 	m.checkNothingWasLost(t)
-	m.checkThatUninstallingSparesOnlyTheKey(t)
+	m.checkChildrenAreAsIfNew(t, rendered)
+	m.checkThatUninstallingSparesTheKey(t)
 }
 
-// migration is a cluster that the operators have filled, and a reader of the guide.
-type migration struct {
-	*harness.Cluster
-	*guide
-	recordedCases
-	home       folder
-	deployer   string
-	obsolete   *unstructured.Unstructured   // a Secret that pruning must delete
-	before     []*unstructured.Unstructured // the live state at the start
-	rendered   []*unstructured.Unstructured
-	writer     *runningWriter
-	hijackGaps func() []string
-}
-
-func newMigration(tb testing.TB, deployer, egressSettings string, names ...string) *migration {
-	tb.Helper()
-	m := &migration{recordedCases: readRecordedCases(tb, names...), deployer: deployer}
-	seed := json.RawMessage(`{"Name": "` + ssmSeed + `", "Type": "SecureString", "Value": "` + strings.Repeat("seed", 8) + `"}`)
-	parameters, err := json.Marshal(append(m.parameters, seed))
-	require.NoError(tb, err)
-	m.home = folder(harness.WriteFiles(tb, map[string]string{
-		"manifests/cert.pem":        harness.SealingKey().Certificate,
-		"manifests/parameters.yaml": string(parameters),
-		"manifests/precast.yaml": `{apiVersion: precast.dev/v1alpha1, kind: Precast, metadata: {name: precast}, spec: {egress: ` + egressSettings + `,
-			ssm: {parametersFile: parameters.yaml}, sealing: {certificateFile: cert.pem, seed: ` + ssmSeed + `}}}`,
-	}))
-	m.writeSource(tb, m.inputs)
-	m.Cluster = startOperatorsCluster(tb)
-	m.guide = openGuide(tb, m.Cluster, m.home, deployer)
-	return m
-}
-
-func (m *migration) writeSource(tb testing.TB, objects []*unstructured.Unstructured) {
-	tb.Helper()
-	m.home.write(tb, "manifests/app.yaml", streamOf(tb, objects))
-}
-
-// goLive deploys the inputs, and adds what the operators made of them.
-func (m *migration) goLive(tb testing.TB, deploy func(testing.TB, []*unstructured.Unstructured)) {
-	tb.Helper()
-	for _, object := range m.inputs {
-		if namespace := object.GetNamespace(); namespace != "" {
-			m.EnsureNamespace(tb, namespace)
-			m.obsolete = stubOf("v1", "Secret", namespace, "obsolete")
-		}
-	}
-	deploy(tb, append(slices.Clone(m.inputs), m.obsolete))
-	for _, deployment := range ofKind(m.recorded, "Deployment") {
-		if deployment.GetNamespace() == api.DefaultGatewayNamespace {
-			// The recorded 1 is the default, to which a lost field would also fall.
-			require.NoError(tb, unstructured.SetNestedField(deployment.Object, int64(operatorsReplicas), "spec", "replicas"))
-		}
-	}
-	replay(tb, m.Cluster, m.recorded)
-	for _, service := range ofKind(m.recorded, "Service") {
-		if service.GetLabels()[api.HijackLabel] == api.HijackWaiting {
-			ready := jsonMergePatch(`{"metadata": {"labels": {%q: %q}}}`, api.HijackLabel, api.HijackOn)
-			require.NoError(tb, m.Client.Patch(tb.Context(), service.DeepCopy(), ready, operatorManager))
-		}
-	}
-	for _, object := range slices.Concat(m.inputs, m.recorded) {
-		m.before = append(m.before, current(tb, m.Cluster, object))
-	}
-	m.secrets = secretValues(tb, m.before)
-	m.hijackGaps = watchHijackLabels(tb, m.Cluster)
-}
-
-// prepare follows the guide up to the deployment.
-func (m *migration) prepare(tb testing.TB) {
-	tb.Helper()
-	m.follow(tb, forEachOperator("1. Back up")...)
-	m.once(tb, "2. Render")
-	m.pinAsTold(tb)
-	m.follow(tb, "2. Render")
-	assert.Empty(tb, m.follow(tb, checkOnions))
-	m.rendered = harness.ParseManifests(tb, m.home.read(tb, "precast-migration/rendered.yaml"))
-	m.checkThatALostEntryIsNamed(tb)
-
-	m.follow(tb, forEachOperator("3. Stop the operators")...)
-	assert.Empty(tb, m.Kubectl(tb, "get", "pods", "-A", "-l=role=operator", "-o=name"))
-	m.follow(tb, "4. Install the status writer")
-	m.writer = deployWriter(tb, m.Cluster).startWriter(tb, "--leader-elect=false")
-	m.writer.waitUntilReady(tb)
-	m.follow(tb, handOverChildren, "5. Hand over/aws-ssm")
-}
-
-// pinAsTold makes the edits that the guide's check asks for.
-func (m *migration) pinAsTold(tb testing.TB) {
-	tb.Helper()
-	check := m.try(tb, checkOnions)
-	require.Equal(tb, 1, check.ExitCode, check.Stderr)
-	for _, parent := range ofKind(m.inputs, "OnionService") {
-		advice := regexp.MustCompile("/" + parent.GetName() + `: add the annotation (\S+): (\S+)`).FindStringSubmatch(check.Stdout)
-		if advice != nil {
-			parent.SetAnnotations(map[string]string{advice[1]: advice[2]})
-		}
-	}
-	m.writeSource(tb, m.inputs)
-}
-
-// finish follows the guide from the deployment on. The Sealed Secrets controller
-// starts only now, so that pruning has met the Secrets as the guide left them.
-func (m *migration) finish(t *testing.T) {
+// checkThatUninstallingSparesTheKey does what the manual warns against.
+func (m *migration) checkThatUninstallingSparesTheKey(t *testing.T) {
 	t.Helper()
-	require.Nil(t, lookUp(t, m.Cluster, m.obsolete), "nothing was pruned")
-	harness.StartSealedSecrets(t, m.Cluster)
-	m.Kubectl(t, "wait", "onionservices,externalservices", "-A", "--all", "--for=condition=Ready", "--timeout=3m")
-	managers := strings.Fields(m.follow(t, "7. Check/tor-controller and egress-operator"))
-	assert.ElementsMatch(t, []string{m.deployer, "kube-controller-manager", "precast-status"}, managers[len(managers)-3:])
-	assert.NotContains(t, managers, string(operatorManager))
-	m.follow(t, "7. Check/aws-ssm")
-	assert.Contains(t, m.follow(t, "8. Move DNS"), testGateway{name: "billing"}.rule())
+	m.Kubectl(t, "annotate", "crd/onionservices.tor.k8s.torproject.org", "helm.sh/resource-policy=keep")
+	m.helm(t, "uninstall", "-n", "tor-controller", "tor-controller")
+	harness.WaitFor(t, "the CRD to go, and with it a Secret that still has its owner", func() bool {
+		return m.operators.Get(t, namedAmong(m.before, "site-tor-auth")[0]) == nil
+	})
+	key := namedAmong(m.before, "site-tor-secret")[0]
+	assert.Equal(t, key.Object["data"], m.current(t, key).Object["data"])
+}
 
+func TestMigrateWhatTheRealOperatorsMade(t *testing.T) {
+	t.Parallel()
+	inputs, recorded, parameters := readRecordedCases(t,
+		"onion/authorized-clients", "onion/key-secret-single-key", "onion/pod-template", "onion/service-monitor",
+		"balanced/supplied-keys", "tor/custom-config", "tor/socks-options", "tor/pod-template",
+		"egress/hijack-dns", "egress/combined-all-settings", "egress/tcp-udp-same-port",
+		"ssm/existing-data", "ssm/legacy-annotations", "ssm/directory-flat")
+	m := newMigration(t, inputs)
+	m.home.write(t, "parameters.yaml", parameters)
+	m.home.edit(t, "app/precast.yaml", "egress: {", "egress: {podDisruptionBudgets: true, serviceTopology: true, "+
+		"nodeSelector: {example.com/pool: edge}, tolerations: [{key: dedicated, value: egress, effect: NoSchedule}], ")
+	m.startControllers(t)
+	m.Apply(t, streamOf(t, m.inputs))
+	m.replay(t, recorded)
+	m.remember(t)
+	m.pinAsExported(t)
+	m.exits(t, 0, "backup backup")
+	m.twice(t, handoverTo+"kubectl")
+	m.installWriter(t)
+	rendered := m.render(t)
+	m.Apply(t, streamOf(t, rendered), "--force-conflicts")
+	harness.StartSealedSecrets(t, m.Cluster)
+	m.exits(t, 0, verifyLine+"5m")
 	m.checkNothingWasLost(t)
-	m.checkChildrenAreAsIfNew(t)
-	for _, sealed := range ofKind(m.rendered, "SealedSecret") {
-		secret := current(t, m.Cluster, stubOf("v1", "Secret", sealed.GetNamespace(), sealed.GetName()))
-		assert.True(t, metav1.IsControlledBy(secret, current(t, m.Cluster, sealed)), labelOf(secret))
+	m.checkEachRolledOnce(t)
+	m.checkChildrenAreAsIfNew(t, rendered)
+}
+
+// readRecordedCases returns what users wrote, what the operators made of it, and a parameters file.
+func readRecordedCases(t *testing.T, names ...string) (inputs, recorded manifestList, parametersFile string) {
+	t.Helper()
+	root := folder(rendertest.Recordings(t))
+	parameters := []any{map[string]string{
+		"Name": operatortest.Seed, "Type": "SecureString", "Value": operatortest.Parameters[operatortest.Seed],
+	}}
+	for _, name := range names {
+		file := name + "/recorded-ready.yaml"
+		if _, err := os.Stat(root.path(file)); err != nil {
+			file = name + "/recorded.yaml"
+		}
+		text := strings.NewReplacer("<generated>", "bWFkZS11cC1wYXNzd29yZA==", api.HijackWaiting,
+			`"true"`).Replace(root.read(t, file))
+		inputs = append(inputs, harness.ParseManifests(t, root.read(t, name+"/input.yaml"))...)
+		recorded = append(recorded, harness.ParseManifests(t, text)...)
+		if path.Dir(name) == "ssm" {
+			var more []any
+			root.decode(t, name+"/parameters.json", &more)
+			parameters = append(parameters, more...)
+		}
 	}
-	for _, parent := range ofKind(m.rendered, "OnionService") {
-		daemon := current(t, m.Cluster, stubOf("apps/v1", "Deployment", parent.GetNamespace(), parent.GetName()+api.OnionDeploymentSuffix))
-		assert.Equal(t, onionAddress(t, m.Cluster, parent), daemon.GetAnnotations()[api.OnionAddressAnnotation])
-		assert.Equal(t, onionAddress(t, m.Cluster, parent), fieldOf(current(t, m.Cluster, parent), "status", "hostname"))
+	text, err := json.Marshal(parameters)
+	require.NoError(t, err)
+	return inputs, recorded, string(text)
+}
+
+// replay writes what the operators wrote, once the inputs are in the cluster.
+func (m *migration) replay(t *testing.T, recorded manifestList) {
+	t.Helper()
+	// A backend must exist before its own children.
+	for _, o := range append(ofKind(recorded, "OnionService"), recorded...) {
+		switch live := m.operators.Get(t, o); {
+		case live == nil:
+			child, owner := o.DeepCopy(), o.GetOwnerReferences()[0]
+			parent := operatortest.Stub(owner.APIVersion, owner.Kind, o.GetNamespace(), owner.Name)
+			if owner.Kind == "ExternalService" {
+				parent.SetNamespace("")
+			}
+			owner.UID = m.current(t, parent).GetUID()
+			child.SetOwnerReferences([]metav1.OwnerReference{owner})
+			require.NoError(t, m.Client.Create(t.Context(), child, client.FieldOwner(operatortest.Manager)))
+		case o.GetKind() == "Secret":
+			live.Object["data"] = o.Object["data"]
+			require.NoError(t, m.Client.Update(t.Context(), live, client.FieldOwner("aws-ssm")))
+		}
+	}
+	// No pod ran for the recordings, so no agent wrote the addresses.
+	for _, parent := range ofKind(recorded, "OnionService", "OnionBalancedService") {
+		address := operatortest.Reconcile(t, parent, func(name string) *unstructured.Unstructured {
+			return m.operators.Get(t, operatortest.Stub("v1", "Secret", parent.GetNamespace(), name))
+		}).Address
+		require.NoError(t,
+			m.Client.Status().Patch(t.Context(), parent.DeepCopy(), jsonMergePatch(`{"status": {"hostname": %q}}`, address)))
 	}
 }

@@ -1,0 +1,103 @@
+//go:build e2e
+
+package node
+
+import (
+	"fmt"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/client-go/dynamic"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/precast-krm/precast/api"
+	"github.com/precast-krm/precast/e2e/harness"
+	"github.com/precast-krm/precast/internal/testing/operatortest"
+)
+
+const ledgerGateway = `apiVersion: egress.monzo.com/v1
+kind: ExternalService
+metadata: {name: ledger}
+spec: {dnsName: ledger.example.com, hijackDns: true, ports: [{port: 8443}]}
+`
+
+// fetchLedger logs a line for each connection, with the address that the name led to.
+const fetchLedger = `while :; do
+  echo $(timeout 20 wget -O - http://ledger.example.com:8443/ 2>&1 | grep -o -e '([0-9.:]*)' -e balanced -e 'wget: .*')
+  sleep 0.1
+done`
+
+func TestMigrateAGatewayUnderTraffic(t *testing.T) {
+	// precast-migrate looks at every gateway in the cluster, so the other tests wait until it has finished.
+	require.NotEmpty(t, nodeDir, "these tests need namespaces of their own: run them with `make e2e`")
+	n := sharedNode.Get(t, startNode)
+	namespace := n.NewNamespace(t)
+	t.Cleanup(func() {
+		if t.Failed() {
+			n.logPods(t, api.DefaultGatewayNamespace)
+		}
+		n.Kubectl(t, "delete", "namespace", namespace, "--wait=false")
+		n.Kubectl(t, "scale", "-n", api.DefaultGatewayNamespace, "deployment/ledger", "--replicas=0")
+	})
+	startOutsideHost(t, "ledger.example.com", 8443, "balanced")
+	rendered := render(t, "", ledgerGateway)
+	n.Apply(t, busybox(namespace, "egress-operator-controller-manager", "sleep inf", nil))
+	n.startOperatorsGateway(t, rendered)
+	n.Apply(t, busybox(namespace, "client", fetchLedger, map[string]string{api.AllowedLabelPrefix + "ledger": "true"}))
+	n.waitForRollout(t, namespace, "client")
+
+	ip := n.Kubectl(t, "get", "-n", api.DefaultGatewayNamespace, "service/ledger", "-o=jsonpath={.spec.clusterIP}")
+	success := fmt.Sprintf("(%s:8443) balanced\n", ip)
+	log := func() string { return n.Kubectl(t, "logs", "-n", namespace, "deployment/client") }
+	// The hijack is in place for good once no cached answer is left.
+	harness.WaitFor(t, "the client to use the gateway",
+		func() bool { return strings.HasSuffix(log(), strings.Repeat(success, 20)) })
+	before := len(log())
+
+	dir := harness.WriteFiles(t, map[string]string{"gateway.yaml": ledgerGateway})
+	migrate := func(line string) {
+		result := n.MigrateCommand(t, dir, strings.Fields(line+" --only egress-operator")...).Run(t)
+		require.Zero(t, result.ExitCode, result.Stderr+result.Stdout)
+	}
+	migrate("backup backup")
+	migrate("handover gateway.yaml --backup backup --deployer kubectl --yes")
+	n.Apply(t, rendered, "--force-conflicts")
+	migrate("verify gateway.yaml --backup backup --timeout 6m")
+	migrate("cleanup --yes")
+
+	t.Parallel()
+	harness.WaitFor(t, "the operator's pods to end", func() bool {
+		pods := n.pods(t, api.DefaultGatewayNamespace, map[string]string{api.GatewayLabel: "ledger"})
+		return !strings.Contains(fmt.Sprint(pods), "ENVOY_UID")
+	})
+	ended := len(log())
+	harness.WaitFor(t, "more connections", func() bool { return len(log()) > ended+10*len(success) })
+	during := log()[before:]
+	t.Logf("%d connections", strings.Count(during, "\n"))
+	assert.Empty(t, strings.ReplaceAll(during, success, ""), "connections that failed, or went round the gateway")
+}
+
+// startOperatorsGateway runs a gateway as egress-operator makes it, with the stand-in under its Envoy's name.
+func (n *node) startOperatorsGateway(t *testing.T, rendered string) {
+	t.Helper()
+	proxy := filepath.Join(t.TempDir(), "proxy")
+	harness.MustRun(t, "go", "build", "-C", harness.RepoPath(), "-ldflags=-s -w", "-o", proxy, "./e2e/node/proxy")
+	importImage(t, "envoyproxy/envoy:v1.25.9", newRoot(t, proxy),
+		`{"Entrypoint": ["proxy", "-c", "/etc/envoy/envoy.yaml"]}`)
+
+	n.Apply(t, ledgerGateway)
+	operator := operatortest.Cluster{Interface: dynamic.NewForConfigOrDie(n.Config)}
+	parent := operator.Get(t, harness.ParseManifests(t, ledgerGateway)[0])
+	for _, child := range operatortest.Reconcile(t, parent, nil).Children {
+		if child.GetKind() == "ConfigMap" {
+			config := harness.ObjectsOfKind[corev1.ConfigMap](t, rendered, "ConfigMap")[0].Data["envoy.yaml"]
+			child.Object["data"] = map[string]any{"envoy.yaml": config}
+		}
+		require.NoError(t, n.Client.Create(t.Context(), child, client.FieldOwner(operatortest.Manager)))
+	}
+	n.waitForRollout(t, api.DefaultGatewayNamespace, "ledger")
+}
