@@ -64,10 +64,14 @@ bench: build ## Measure precast against kyaml, kustomize and kubeseal; needs Lin
 bench-status: ## Measure the status writer against a real API server; needs what e2e needs.
 	e2e/run -run '^$$' -bench BenchmarkStatusWriter -benchtime 1x
 
+.PHONY: bench-migrate
+bench-migrate: ## Measure a migration's plan of 1,000 parents; needs what e2e needs.
+	e2e/run -run '^$$' -bench BenchmarkMigratePlan -benchtime 1x
+
 # What `dist` and `images` build. docs/install.md describes these.
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
-PROGRAMS ?= precast precast-status
+PROGRAMS ?= precast precast-migrate precast-status
 BUILD_FLAGS ?= -trimpath
 DIST ?= dist
 REGISTRY ?= localhost

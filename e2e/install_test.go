@@ -46,9 +46,9 @@ func TestInstallFromAnArchive(t *testing.T) {
 	assert.Equal(t, filepath.Base(harness.ReleaseArchive(t))+": OK\n", check.MustRun(t))
 
 	bin := folder(t.TempDir())
-	assert.Equal(t, "LICENSE\nprecast\nprecast-status\n",
+	assert.Equal(t, "LICENSE\nprecast\nprecast-migrate\nprecast-status\n",
 		harness.MustRun(t, "tar", "-xvzf", harness.ReleaseArchive(t), "-C", string(bin)))
-	for _, program := range []string{"precast", "precast-status"} {
+	for _, program := range []string{"precast", "precast-migrate", "precast-status"} {
 		assert.Contains(t, harness.MustRun(t, bin.path(program), "--version"), harness.ReleaseVersion)
 	}
 	assertRendersQuickstart(t, bin.path("precast"))
