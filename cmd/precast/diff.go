@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/precast-krm/precast/internal/cli"
 	"github.com/precast-krm/precast/internal/diff"
 	"github.com/precast-krm/precast/internal/krm"
 	"github.com/precast-krm/precast/internal/pipeline"
@@ -47,7 +48,7 @@ whether or not the two differ.`,
 		Args: checkDiffUsage,
 		RunE: func(command *cobra.Command, paths []string) error { return runDiff(command, options, paths) },
 	}
-	addInputFlags(command, &options.Options)
+	cli.AddInputFlags(command, &options.Options)
 	addFindingsFlag(command)
 	options.format = addFormatFlag(command, "format", "write the changes", report.ChangeFormats)
 	flags := command.Flags()

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/precast-krm/precast/internal/cli"
 	"github.com/precast-krm/precast/internal/krm"
 	"github.com/precast-krm/precast/internal/pipeline"
 	"github.com/precast-krm/precast/internal/report"
@@ -45,7 +46,7 @@ func newListCommand() *cobra.Command {
 			})
 		},
 	}
-	addInputFlags(command, &options)
+	cli.AddInputFlags(command, &options)
 	addFindingsFlag(command)
 	format = addFormatFlag(command, "format", "write the list", report.ListFormats)
 	return command

@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/precast-krm/precast/internal/cli"
 	"github.com/precast-krm/precast/internal/krm"
 	"github.com/precast-krm/precast/internal/outdir"
 	"github.com/precast-krm/precast/internal/pipeline"
@@ -44,12 +45,10 @@ One run reports every problem. If there is an error, nothing is written.`,
 			return runRender(command, options, folder, check)
 		},
 	}
-	addInputFlags(command, &options)
+	cli.AddInputFlags(command, &options)
+	cli.AddSealingFlags(command, &options)
 	addFindingsFlag(command)
 	flags := command.Flags()
-	flags.StringVar(&options.Flags.Parameters, "parameters", "", "read parameters from `FILE`, not from AWS")
-	flags.StringVar(&options.Flags.Certificate, "certificate", "",
-		"seal with the Sealed Secrets controller's public certificate in `FILE`")
 	flags.BoolVar(&options.RequireSettings, "require-settings", false,
 		"fail if there is no precast.yaml, rather than use the defaults")
 	flags.StringVarP(&folder.Path, "output", "o", "", "write one file per object into `DIR`")
