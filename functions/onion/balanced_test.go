@@ -120,6 +120,7 @@ func TestBalancedErrorsComeOnceAndNameTheParentsField(t *testing.T) {
 		"does not publish the puzzle":             shop(shopPins, 2, "    extraConfig: HiddenServicePoWDefensesEnabled 1"),
 		":9: error: OnionBalancedService web/shop: spec.template.spec.extraConfig: line 1: %include": shop(
 			shopPins, 2, "    extraConfig: '%include /a'"),
+		"two for each backend":                         shop(shopPins, 2, "    extraConfig: HiddenServiceNumIntroductionPoints 5"),
 		"spec.template.spec.extraConfig: line 1: User": shop(shopPins, 2, "    extraConfig: User tor"),
 		"spec.template.spec.rules[0].backend.service.port: Service web/web has no TCP port 81": strings.Replace(
 			shop(shopPins, 2), "8080", "81", 1),
@@ -219,4 +220,10 @@ func TestWithoutTheStatusWriterOnlyTheBackendsChildrenAreRendered(t *testing.T) 
 	require.Empty(t, result.Messages)
 	assert.NotContains(t, result.Output, "tor.k8s.torproject.org")
 	assert.NotNil(t, result.Find("Deployment", "shop-tor-obb-1-tor-daemon"))
+}
+
+func TestTheFrontsAndBackendsScriptsHoldNothingThatFluxWouldSubstitute(t *testing.T) {
+	result := renderKinds(t, shop(shopPins, 1))
+	require.Contains(t, result.Output, "kill -HUP")
+	assert.NotRegexp(t, `\$[{$]`, result.Output)
 }

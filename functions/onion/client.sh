@@ -17,8 +17,9 @@ mounted() { sha256sum "$etc"/passwords/* "$etc"/includes/* 2>/dev/null || :; }
 case $1 in
 ready)
   [ -e "$run/ready" ] || case $(cat "$run/log") in *'Bootstrapped 100%'*) ;; *) exit 1 ;; esac
+  : >"$run/ready"
   # Each control connection adds a line to the log, which is in memory.
-  : >"$run/ready" >"$run/log"
+  : >"$run/log"
   exit ;;
 unchanged) [ "$(mounted)" = "$(cat "$run/mounted")" ]; exit ;;
 esac

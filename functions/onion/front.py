@@ -26,9 +26,12 @@ if sys.argv[1] == "ready":
 if sys.argv[1] == "alive":
     sys.exit(os.path.exists(STATUS_SOCKET) and not status())
 
+import random
+
 import stem.control
 from onionbalance import manager
-from onionbalance.hs_v3 import params, tor_ed25519
+from onionbalance.hs_v3 import descriptor, params, tor_ed25519
+from stem.client.datatype import LinkByFingerprint
 from stem.descriptor.hidden_service import HiddenServiceDescriptorV3
 
 
@@ -64,6 +67,22 @@ def exit_with_tor(_, state, __):
         os._exit(1)
 
 
+def relay_of(point):
+    return next(link.fingerprint for link in point.link_specifiers if isinstance(link, LinkByFingerprint))
+
+
+# A client tells introduction points apart by their relays. Of two on one relay it never
+# sees the second fail, so it would not fetch a new descriptor once their pods are gone.
+def choose_on_different_relays(backends, count):
+    chosen = {}
+    for points in backends.intro_points * params.N_INTROS_PER_INSTANCE:
+        free = [point for point in points if relay_of(point) not in chosen]
+        if free:
+            point = random.choice(free)
+            chosen[relay_of(point)] = point
+    return random.sample(list(chosen.values()), min(count, len(chosen)))
+
+
 if os.path.exists(STATUS_SOCKET):
     os.remove(STATUS_SOCKET)
 
@@ -83,6 +102,7 @@ tor.add_status_listener(exit_with_tor)
 params.INITIAL_CALLBACK_DELAY = 10
 params.FETCH_DESCRIPTOR_FREQUENCY = 30
 params.PUBLISH_DESCRIPTOR_CHECK_FREQUENCY = 15
+descriptor.IntroductionPointSetV3.choose = choose_on_different_relays
 
 sys.argv[1:] = ["--config", ETC + "/config/config.yaml", "--socket", CONTROL_SOCKET]
 if tor.get_conf("TestingTorNetwork") == "1":

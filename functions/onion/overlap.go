@@ -1,6 +1,7 @@
 package onion
 
 import (
+	_ "embed"
 	"strconv"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -20,7 +21,15 @@ const (
 	defaultProgressDeadline = 600
 )
 
-var overlapPath = annotationsPath.Key(api.OverlapAnnotation)
+const overlapScriptEntry = "overlap.sh"
+
+var (
+	//go:embed overlap.sh
+	overlapScriptSource string
+	overlapScript       = torpod.Script(overlapScriptSource)
+
+	overlapPath = annotationsPath.Key(api.OverlapAnnotation)
+)
 
 // readOverlap returns the annotation's seconds, or else the default.
 func readOverlap(report *krm.Report, annotations map[string]string, byDefault, limit int) int {
@@ -54,6 +63,13 @@ func (s *service) applyOverlap() {
 		MinReadySeconds:         seconds,
 		ProgressDeadlineSeconds: new(seconds + defaultProgressDeadline),
 	}
+	tor := &s.pod.Containers[0]
 	// Otherwise a changed ConfigMap would restart the old pods of all backends at once.
-	s.pod.Containers[0].Live = append(s.pod.Containers[0].Live, "keys")
+	tor.Live = append(tor.Live, "keys")
+	tor.Command = []string{"sh", torpod.MountDir + "/config/" + overlapScriptEntry, strconv.Itoa(int(seconds))}
+	s.pod.Files[overlapScriptEntry] = overlapScript
+	torpod.CheckOptions(s.report, extraConfigPath, s.Spec.ExtraConfig, torpod.Refusal{
+		Option: "HiddenServiceNumIntroductionPoints",
+		Reason: "is set by precast, and the front publishes two for each backend in any case; remove it",
+	})
 }

@@ -49,7 +49,8 @@ data:
     case $1 in
     ready)
       [ -e "$run/ready" ] || case $(cat "$run/log") in *'Bootstrapped 100%'*) ;; *) exit 1 ;; esac
-      : >"$run/ready" >"$run/log"
+      : >"$run/ready"
+      : >"$run/log"
       exit ;;
     unchanged) [ "$(mounted)" = "$(cat "$run/mounted")" ]; exit ;;
     esac
@@ -96,9 +97,11 @@ data:
         sys.exit(not os.path.exists(STATUS_SOCKET) or not status()["publishAttemptFirstDescriptor"])
     if sys.argv[1] == "alive":
         sys.exit(os.path.exists(STATUS_SOCKET) and not status())
+    import random
     import stem.control
     from onionbalance import manager
-    from onionbalance.hs_v3 import params, tor_ed25519
+    from onionbalance.hs_v3 import descriptor, params, tor_ed25519
+    from stem.client.datatype import LinkByFingerprint
     from stem.descriptor.hidden_service import HiddenServiceDescriptorV3
     def check_key(key, pin):
         try:
@@ -124,6 +127,16 @@ data:
         if state == stem.control.State.CLOSED:
             os.write(2, b"tor has stopped\n")
             os._exit(1)
+    def relay_of(point):
+        return next(link.fingerprint for link in point.link_specifiers if isinstance(link, LinkByFingerprint))
+    def choose_on_different_relays(backends, count):
+        chosen = {}
+        for points in backends.intro_points * params.N_INTROS_PER_INSTANCE:
+            free = [point for point in points if relay_of(point) not in chosen]
+            if free:
+                point = random.choice(free)
+                chosen[relay_of(point)] = point
+        return random.sample(list(chosen.values()), min(count, len(chosen)))
     if os.path.exists(STATUS_SOCKET):
         os.remove(STATUS_SOCKET)
     with open(ETC + "/key/secret", "rb") as file:
@@ -137,6 +150,7 @@ data:
     params.INITIAL_CALLBACK_DELAY = 10
     params.FETCH_DESCRIPTOR_FREQUENCY = 30
     params.PUBLISH_DESCRIPTOR_CHECK_FREQUENCY = 15
+    descriptor.IntroductionPointSetV3.choose = choose_on_different_relays
     sys.argv[1:] = ["--config", ETC + "/config/config.yaml", "--socket", CONTROL_SOCKET]
     if tor.get_conf("TestingTorNetwork") == "1":
         sys.argv.append("--is-testnet")
@@ -264,7 +278,7 @@ spec:
   template:
     metadata:
       annotations:
-        precast.dev/config-hash: 7fe7828be98943f0
+        precast.dev/config-hash: 304142232ddf8cb7
       labels:
         app: shop-tor-svc
         controller: shop
@@ -536,6 +550,18 @@ data:
     esac
   ob_config: |
     MasterOnionAddress 3j4vrtg3ile2cwhbqshv2twuwbnofskg3pbnplz2lh7a2qfzhelvxuad.onion
+  overlap.sh: |
+    set -eu
+    config=/etc/precast/config
+    if [ "$1" != republish ]; then
+      sh "$0" republish "$1" &
+      shift
+      exec sh "$config/start.sh" "$@"
+    fi
+    until sleep 5 && sh "$config/start.sh" ready 2>/dev/null; do :; done
+    sleep $(($2 + 30))
+    printf '\nHiddenServiceNumIntroductionPoints 4\n' >>/run/tor/torrc
+    kill -HUP $PPID
   start.sh: |
     set -eu
     export LC_ALL=C
@@ -726,7 +752,7 @@ spec:
   template:
     metadata:
       annotations:
-        precast.dev/config-hash: 8b7827da1ba5b0d8
+        precast.dev/config-hash: 59d21c80addb63bc
       labels:
         app: shop-tor-obb-1-tor-svc
         controller: shop-tor-obb-1
@@ -740,7 +766,8 @@ spec:
         - h7y66exzi7jwzlbvbyh7l2aypsthgbzbx7ep66sbqyeqfhedwy7cipid.onion
         command:
         - sh
-        - /etc/precast/config/start.sh
+        - /etc/precast/config/overlap.sh
+        - "120"
         image: containers.torproject.org/tpo/onion-services/onimages/tor:trixie
         livenessProbe:
           exec:
@@ -951,6 +978,18 @@ data:
     esac
   ob_config: |
     MasterOnionAddress 3j4vrtg3ile2cwhbqshv2twuwbnofskg3pbnplz2lh7a2qfzhelvxuad.onion
+  overlap.sh: |
+    set -eu
+    config=/etc/precast/config
+    if [ "$1" != republish ]; then
+      sh "$0" republish "$1" &
+      shift
+      exec sh "$config/start.sh" "$@"
+    fi
+    until sleep 5 && sh "$config/start.sh" ready 2>/dev/null; do :; done
+    sleep $(($2 + 30))
+    printf '\nHiddenServiceNumIntroductionPoints 4\n' >>/run/tor/torrc
+    kill -HUP $PPID
   start.sh: |
     set -eu
     export LC_ALL=C
@@ -1141,7 +1180,7 @@ spec:
   template:
     metadata:
       annotations:
-        precast.dev/config-hash: 2d55b1c7be41d53a
+        precast.dev/config-hash: 036664f20f9f5c1a
       labels:
         app: shop-tor-obb-2-tor-svc
         controller: shop-tor-obb-2
@@ -1155,7 +1194,8 @@ spec:
         - 2zytg4ahg5zihg3ibvjkpbvikh3w36l3nky2cs4gobfqxinbh2wpnuqd.onion
         command:
         - sh
-        - /etc/precast/config/start.sh
+        - /etc/precast/config/overlap.sh
+        - "240"
         image: containers.torproject.org/tpo/onion-services/onimages/tor:trixie
         livenessProbe:
           exec:

@@ -43,7 +43,8 @@ data:
     case $1 in
     ready)
       [ -e "$run/ready" ] || case $(cat "$run/log") in *'Bootstrapped 100%'*) ;; *) exit 1 ;; esac
-      : >"$run/ready" >"$run/log"
+      : >"$run/ready"
+      : >"$run/log"
       exit ;;
     unchanged) [ "$(mounted)" = "$(cat "$run/mounted")" ]; exit ;;
     esac
@@ -217,7 +218,7 @@ spec:
   template:
     metadata:
       annotations:
-        precast.dev/config-hash: fcd68164003f395d
+        precast.dev/config-hash: 7ab85a4cc848d9cb
       labels:
         app: proxy-tor-svc
         controller: proxy
