@@ -37,8 +37,10 @@ func TestOnionKeyInSSMOpensToItsAddress(t *testing.T) {
 	t.Parallel()
 	m := harness.SharedMoto(t)
 	const parameter = "/onion/site/key"
-	keygen := harness.Command{Args: []string{harness.PrecastBinary(t), "keygen", "site", "-n", "web", "--ssm", parameter},
-		Env: m.Env}
+	keygen := harness.Command{
+		Args: []string{harness.PrecastBinary(t), "keygen", "site", "-n", "web", "--ssm", parameter},
+		Env:  m.Env,
+	}
 	first := keygen.Run(t)
 	require.Zero(t, first.ExitCode, first.Stderr)
 
@@ -61,8 +63,10 @@ func TestOnionKeyInSSMOpensToItsAddress(t *testing.T) {
 	assert.Equal(t, base64.StdEncoding.EncodeToString(file), *stored.Parameter.Value)
 
 	// The way to move a key from a cluster into Parameter Store.
-	moved := harness.Command{Args: []string{harness.PrecastBinary(t), "keygen", "site", "--import", "-", "--ssm",
-		parameter + "-copy"}, Env: m.Env, Stdin: string(file)}
+	moved := harness.Command{Args: []string{
+		harness.PrecastBinary(t), "keygen", "site", "--import", "-", "--ssm",
+		parameter + "-copy",
+	}, Env: m.Env, Stdin: string(file)}
 	assert.Contains(t, moved.MustRun(t), address)
 	assert.Contains(t, moved.MustRun(t), address, "a parameter that holds this very key is no obstacle")
 }

@@ -21,8 +21,10 @@ func secondServiceTexts() []string {
 		"ContactInfo a # b \\\n", "ContactInfo \"a\" # b \\\n", "ContactInfo a \\\n# b\n", "ContactInfo a \\\nb # c\n",
 		"ContactInfo a \\\n\n", "ContactInfo a \\\\\n", "# a \\\n", "# ", "\n", " \t", "\v\f\r",
 	}
-	names := []string{"HiddenServiceDir ", "hiddenservicedir\t", "HIDDENSERVICEDI ", "HiddenServiceD ",
-		"+HiddenServiceDir ", "HiddenServiceDir\\\n"}
+	names := []string{
+		"HiddenServiceDir ", "hiddenservicedir\t", "HIDDENSERVICEDI ", "HiddenServiceD ",
+		"+HiddenServiceDir ", "HiddenServiceDir\\\n",
+	}
 	const rest = "/nonexistent/second\nHiddenServicePort 81\n"
 
 	var texts []string
@@ -53,15 +55,19 @@ spec:
   extraConfig: %q
 `, i, text)
 	}
-	messages := harness.Command{Args: []string{harness.PrecastBinary(t), "render", "-"},
-		Stdin: onionStream(manifests...)}.Run(t).Stderr
+	messages := harness.Command{
+		Args:  []string{harness.PrecastBinary(t), "render", "-"},
+		Stdin: onionStream(manifests...),
+	}.Run(t).Stderr
 
 	head := fmt.Sprintf("%sDataDirectory %s\nHiddenServiceDir /nonexistent/first\nHiddenServicePort 80\n", torOffline,
 		t.TempDir())
 	verdicts := map[bool]int{}
 	for i, text := range texts {
-		tor := harness.Command{Args: []string{"tor", "--quiet", "-f", "-", "--dump-config", "short"},
-			Stdin: head + text}.Run(t)
+		tor := harness.Command{
+			Args:  []string{"tor", "--quiet", "-f", "-", "--dump-config", "short"},
+			Stdin: head + text,
+		}.Run(t)
 		if tor.ExitCode != 0 {
 			continue // what tor refuses can do no harm
 		}

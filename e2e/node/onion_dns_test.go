@@ -45,8 +45,10 @@ func (d *ownDNS) start(plugins string) {
 		"resolv.conf": "search " + strings.Join(d.search(), " ") + "\n",
 	})
 	d.process = harness.Command{Dir: dir, Args: []string{"coredns"}}.Start(d.t)
-	ask := harness.Command{Args: []string{"busybox", "nslookup", "-type=a", "kubernetes.default.svc." + ownDomain,
-		d.address}}
+	ask := harness.Command{Args: []string{
+		"busybox", "nslookup", "-type=a", "kubernetes.default.svc." + ownDomain,
+		d.address,
+	}}
 	d.process.WaitUntil(d.t, "CoreDNS to answer", func() bool { return ask.Run(d.t).ExitCode == 0 })
 }
 

@@ -61,8 +61,10 @@ func TestTorrcMustFitAConfigMap(t *testing.T) {
 
 func TestEveryChangeToTorRollsThePod(t *testing.T) {
 	before := deploymentOf(t, renderSpec(t)).Spec.Template
-	for _, spec := range []string{extraConfig("HiddenServiceMaxStreams 1"), listsAlice,
-		"masterOnionAddress: " + string(otherKey.Address())} {
+	for _, spec := range []string{
+		extraConfig("HiddenServiceMaxStreams 1"), listsAlice,
+		"masterOnionAddress: " + string(otherKey.Address()),
+	} {
 		assert.NotEqual(t, before, deploymentOf(t, render(t, site(pin, oneRule, spec))).Spec.Template, spec)
 	}
 	assert.Equal(t, before, deploymentOf(t, renderSpec(t, "serviceMonitor: true")).Spec.Template)

@@ -32,15 +32,23 @@ func TestWhatPinsTheAddress(t *testing.T) {
 		"a plain key":         {unpinned, secret(keyName, "", keyData)},
 		"all three, agreeing": {site(pin, oneRule), secret(keyName, pin, keyData)},
 		"a SealedSecret":      {unpinned, sealedSecret(keyName, pin, sealedKey)},
-		"kubeseal's template": {unpinned,
-			sealedSecret(keyName, "", sealedKey+", template: {metadata: {annotations: {"+pin+"}}}")},
-		"a SOPS Secret": {unpinned,
-			secret(keyName, pin, `data: {privateKeyFile: "ENC[AES256_GCM,data:AA==,type:str]"}`+"\nsops: {}")},
+		"kubeseal's template": {
+			unpinned,
+			sealedSecret(keyName, "", sealedKey+", template: {metadata: {annotations: {"+pin+"}}}"),
+		},
+		"a SOPS Secret": {
+			unpinned,
+			secret(keyName, pin, `data: {privateKeyFile: "ENC[AES256_GCM,data:AA==,type:str]"}`+"\nsops: {}"),
+		},
 		"a Secret for Flux": {unpinned, secret(keyName, pin, `data: {privateKeyFile: "${KEY}"}`)},
-		"not an encrypted pin": {site(pin, oneRule),
-			secret(keyName, `precast.dev/onion-address: "ENC[x]"`, `data: {privateKeyFile: "ENC[x]"}`)},
-		"not a key kept at home": {unpinned, secret(keyName, otherPin+`, config.kubernetes.io/local-config: "true"`, keyData),
-			sealedSecret(keyName, pin, sealedKey)},
+		"not an encrypted pin": {
+			site(pin, oneRule),
+			secret(keyName, `precast.dev/onion-address: "ENC[x]"`, `data: {privateKeyFile: "ENC[x]"}`),
+		},
+		"not a key kept at home": {
+			unpinned, secret(keyName, otherPin+`, config.kubernetes.io/local-config: "true"`, keyData),
+			sealedSecret(keyName, pin, sealedKey),
+		},
 	} {
 		t.Run(name, func(t *testing.T) { assertPinned(t, render(t, objects...)) })
 	}
@@ -57,10 +65,14 @@ func TestAKeyInSSMRendersTheSameAgain(t *testing.T) {
 	const reference = "ref+awsssm://site/privateKeyFile?decode=base64"
 	for name, objects := range map[string][]string{
 		"a reference": {site("", oneRule), secret(keyName, pin, "stringData: {privateKeyFile: "+`"`+reference+`"}`)},
-		"a reference in data": {site("", oneRule),
-			secret(keyName, pin, "data: {privateKeyFile: "+base64.StdEncoding.EncodeToString([]byte(reference))+"}")},
-		"a plain key that is sealed with a reference": {site(pin, oneRule),
-			secret(keyName, "", keyData+"\nstringData: {other: "+`"`+reference+`"}`)},
+		"a reference in data": {
+			site("", oneRule),
+			secret(keyName, pin, "data: {privateKeyFile: "+base64.StdEncoding.EncodeToString([]byte(reference))+"}"),
+		},
+		"a plain key that is sealed with a reference": {
+			site(pin, oneRule),
+			secret(keyName, "", keyData+"\nstringData: {other: "+`"`+reference+`"}`),
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			first := rendertest.Render(t, stream(append(objects, backend)...), settings, files...)
@@ -88,17 +100,27 @@ func TestBadIdentities(t *testing.T) {
 		"pins " + string(otherKey.Address()) +
 			"; correct one": {site(pin, oneRule), sealedSecret(keyName, otherPin, sealedKey)},
 		"onion-address]: the address is not 56": {site("precast.dev/onion-address: example.com", oneRule)},
-		"of SealedSecret web/site-tor-secret": {unpinned,
-			sealedSecret(keyName, `precast.dev/onion-address: ""`, sealedKey)},
+		"of SealedSecret web/site-tor-secret": {
+			unpinned,
+			sealedSecret(keyName, `precast.dev/onion-address: ""`, sealedKey),
+		},
 		"did you mean precast.dev/onion-address?": {site(pin+", precast.dev/onionAddress: x", oneRule)},
-		"has no entry privateKeyFile (it has a, b)": {unpinned,
-			secret(keyName, "", "data: {b: AA==}\nstringData: {a: x}")},
-		"has no entry identity (it has privateKeyFile)": {site("", oneRule, "privateKeySecret: {key: identity}"),
-			sealedSecret(keyName, pin, sealedKey)},
-		"has 90 bytes, not 96": {unpinned,
-			secret(keyName, "", "data: {privateKeyFile: "+short+"}")},
-		"is empty; it must hold": {unpinned,
-			secret(keyName, "", keyData+"\nstringData: {privateKeyFile: ''}")},
+		"has no entry privateKeyFile (it has a, b)": {
+			unpinned,
+			secret(keyName, "", "data: {b: AA==}\nstringData: {a: x}"),
+		},
+		"has no entry identity (it has privateKeyFile)": {
+			site("", oneRule, "privateKeySecret: {key: identity}"),
+			sealedSecret(keyName, pin, sealedKey),
+		},
+		"has 90 bytes, not 96": {
+			unpinned,
+			secret(keyName, "", "data: {privateKeyFile: "+short+"}"),
+		},
+		"is empty; it must hold": {
+			unpinned,
+			secret(keyName, "", keyData+"\nstringData: {privateKeyFile: ''}"),
+		},
 		`privateKeySecret.name: "a/b" is not a Secret's name`:    {site(pin, oneRule, "privateKeySecret: {name: a/b}")},
 		"privateKeySecret.key: this is not the name of a Secret": {site(pin, oneRule, "privateKeySecret: {key: ../x}")},
 		"this is the service's own address": {site(pin, oneRule,

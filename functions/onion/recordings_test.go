@@ -25,8 +25,10 @@ var listed = []struct{ paths, row string }{
 	{`^Secret \S+-(tor-secret|key)$`, "Keys"},
 	{`^Secret \S+-tor-auth$`, "Client keys"},
 	{`^ConfigMap \S+-tor-config$`, "Configuration"},
-	{`^\w+ \S+ metadata\.(ownerReferences|annotations\.precast\.dev/|labels\.app\.kubernetes\.io/managed-by)`,
-		"Ownership"},
+	{
+		`^\w+ \S+ metadata\.(ownerReferences|annotations\.precast\.dev/|labels\.app\.kubernetes\.io/managed-by)`,
+		"Ownership",
+	},
 	{`^Role \S+ rules|^RoleBinding \S+ subjects`, "Role"},
 	{`automountServiceAccountToken$`, "API token"},
 	{`spec\.strategy\.rollingUpdate\.max|template\.metadata\.annotations\.precast\.dev/config-hash$`, "Updates"},

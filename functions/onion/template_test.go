@@ -93,18 +93,26 @@ func TestRefusedTemplates(t *testing.T) {
 		{podTemplate("volumes: [{name: tor-data, persistentVolumeClaim: {claimName: a, readOnly: true}}]"), "not read-only"},
 		{podTemplate("volumes: [{name: tor-key, emptyDir: {}}]"), "one of precast's volumes"},
 		{sidecar("volumeMounts: [{name: tor-run, mountPath: /x}]"), "set readOnly: true"},
-		{podTemplate("initContainers: [{name: a, image: a, volumeMounts: [{name: tor-run, mountPath: /x}]}]"),
-			"set readOnly: true"},
+		{
+			podTemplate("initContainers: [{name: a, image: a, volumeMounts: [{name: tor-run, mountPath: /x}]}]"),
+			"set readOnly: true",
+		},
 
-		{"template: {resources: {limits: {cpu: 1}}, spec: {containers: [{name: tor, resources: {limits: {cpu: 2}}}]}}",
-			"keep one of them"},
+		{
+			"template: {resources: {limits: {cpu: 1}}, spec: {containers: [{name: tor, resources: {limits: {cpu: 2}}}]}}",
+			"keep one of them",
+		},
 		{"template: {resources: {requests: {cpu: 2}, limits: {cpu: 1}}}", "2 is above the limit of 1"},
 		{"template: {resources: {limits: {mem: 1Gi}}}", "unknown resource"},
 		{"template: {resources: {limits: {cpu: -1}}}", "is negative"},
-		{"template: {resources: {limits: {cpu: 0.5}}}",
-			`a custom resource cannot hold a fraction here; write it in quotes, as "0.5"`},
-		{"template: {spec: {volumes: [{name: v, emptyDir: {sizeLimit: 1.5}}]}}",
-			"a custom resource cannot hold a fraction here"},
+		{
+			"template: {resources: {limits: {cpu: 0.5}}}",
+			`a custom resource cannot hold a fraction here; write it in quotes, as "0.5"`,
+		},
+		{
+			"template: {spec: {volumes: [{name: v, emptyDir: {sizeLimit: 1.5}}]}}",
+			"a custom resource cannot hold a fraction here",
+		},
 		{"template: {metadata: {labels: {a: b c}}}", "template.metadata.labels"},
 		{podTemplate("restartPolicy: Never"), "a Deployment's pods cannot have this"},
 		{podTemplate("activeDeadlineSeconds: 1"), "a Deployment's pods cannot have this"},
@@ -120,8 +128,10 @@ func TestRefusedTemplates(t *testing.T) {
 		{sidecar("ports: [{name: much-too-long-a-name, containerPort: 1}]"), "is repeated or invalid"},
 		{torTemplate("ports: [{containerPort: 9035}]"), "tor's metrics port"},
 		{sidecar("volumeMounts: [{name: tor-clients, mountPath: /x}]"), `no volume "tor-clients"`},
-		{sidecar("volumeMounts: [{name: tor-data, mountPath: /x}, {name: tor-config, mountPath: /x}]"),
-			"a path that no other mount has"},
+		{
+			sidecar("volumeMounts: [{name: tor-data, mountPath: /x}, {name: tor-config, mountPath: /x}]"),
+			"a path that no other mount has",
+		},
 	} {
 		t.Run(c.message, func(t *testing.T) { assertOnly(t, render(t, site(pin, oneRule, c.template)), "error", c.message) })
 	}

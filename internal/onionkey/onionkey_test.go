@@ -54,8 +54,10 @@ func TestEntriesHaveTheOperatorsSizes(t *testing.T) {
 	for name, value := range Generate().Entries() {
 		sizes[name] = len(value)
 	}
-	assert.Equal(t, map[string]int{"onionAddress": 62, "privateKey": 64, "privateKeyFile": 96, "publicKey": 32,
-		"publicKeyFile": 64}, sizes)
+	assert.Equal(t, map[string]int{
+		"onionAddress": 62, "privateKey": 64, "privateKeyFile": 96, "publicKey": 32,
+		"publicKeyFile": 64,
+	}, sizes)
 }
 
 func TestParseRefusesOtherFiles(t *testing.T) {
@@ -76,8 +78,10 @@ func TestParseRefusesOtherFiles(t *testing.T) {
 }
 
 func TestParseAddress(t *testing.T) {
-	for _, text := range []string{rfcAddress, strings.ToUpper(rfcAddress), strings.TrimSuffix(rfcAddress, ".onion"),
-		rfcAddress + "\n"} {
+	for _, text := range []string{
+		rfcAddress, strings.ToUpper(rfcAddress), strings.TrimSuffix(rfcAddress, ".onion"),
+		rfcAddress + "\n",
+	} {
 		address, err := ParseAddress(text)
 		require.NoError(t, err)
 		assert.Equal(t, Address(rfcAddress), address)
