@@ -35,6 +35,14 @@ func TestKustomizesErrorsQuoteNoValue(t *testing.T) {
 		{secret, "secretGenerator: [{name: b, envs: [latin1.env]}]", "[latin1.env]: has invalid utf8 bytes"},
 		{secret, "secretGenerator: [{name: b, files: [absent.txt]}]", "absent.txt: no such file or directory"},
 		{secret, "bases: [absent]", "absent: no such file or directory"},
+		{secret, "bases: [my café@1]", "accumulating resources from 'my café@1'"},
+		{secret, "secretGenerator: [{name: b, literals: ['hunter2: permission denied']}]", "invalid literal source"},
+		{secret, "secretGenerator: [{name: b, behavior: merge, literals: [a=hunter2]}]", `"b", Namespace:"": does not exist`},
+		{secret, "patches: [{target: {}, patch: '- {op: replace, path: /a/b, value: hunter2}'}]", "missing path: /a/b"},
+		{secret, "patches: [{target: {}, patch: '- {op: remove, path: /a}'}]", "'/a': Unable to remove nonexistent key"},
+		{secret, "patches: [{target: {name: '*'}, path: secret.yaml}]", "patch target: error parsing regexp"},
+		{secret, "replicas: [{name: web, count: 1}]", "resource with name web does not match"},
+		{secret + "stringData: {b: hunter2}", "", `mapping key "stringData" already defined`},
 		{secret, "namePrefx: hunter2", `unknown field "namePrefx"`},
 	} {
 		dir := t.TempDir()
