@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"slices"
@@ -37,10 +38,12 @@ func withBases(top *krm.Object, confine func(string) error, findings *krm.Findin
 	chain, files := layers{top}, []string{top.File}
 	for {
 		report, name := findings.On(chain[0]), yamltree.Text(chain[0].Tree(), "spec", "extends")
-		path := repo.Resolve(filepath.Dir(chain[0].File), name)
 		if name == "" {
 			return chain
 		}
+		// .. leads out of the real folder, even if a symlink led into it.
+		dir, _ := filepath.EvalSymlinks(filepath.Dir(chain[0].File))
+		path := repo.Resolve(cmp.Or(dir, filepath.Dir(chain[0].File)), name)
 		if slices.ContainsFunc(files, func(file string) bool { return file != "" && repo.Real(file) == repo.Real(path) }) {
 			report.Errorf(extendsPath, "these files extend each other in a cycle: %s; remove one extends",
 				strings.Join(append(files, path), " -> "))
@@ -63,5 +66,9 @@ func readBase(path string, confine func(string) error, report *krm.Report, findi
 		report.Errorf(extendsPath, "there is no file %s; name a settings file, relative to this one", repo.Display(path))
 		return nil
 	}
-	return ReadFile(path, findings)
+	base := ReadFile(path, findings)
+	if base == nil && !findings.Failed() {
+		report.Errorf(extendsPath, "%s is empty; restore its settings, or remove extends", repo.Display(path))
+	}
+	return base
 }

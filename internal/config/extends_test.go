@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/precast-krm/precast/internal/krm"
+	"github.com/precast-krm/precast/internal/yamltree"
 )
 
 func TestAFileBuildsOnThoseThatItExtends(t *testing.T) {
@@ -85,4 +86,26 @@ func TestBadVariables(t *testing.T) {
 		_, messages := load(t, specs{app: "variables: {" + variable + "}"}, Flags{}, Environment{})
 		assert.Contains(t, messages, want)
 	}
+}
+
+func TestAnEmptyBaseIsRefused(t *testing.T) {
+	t.Chdir(t.TempDir())
+	require.NoError(t, os.WriteFile("base.yaml", []byte("# limits were here\n"), 0o600))
+	findings := new(krm.Findings)
+	withBases(extending("top.yaml", "base.yaml"), anywhere, findings)
+	require.True(t, findings.Failed())
+	assert.Contains(t, findings.Sorted()[0].String(), "spec.extends: base.yaml is empty")
+}
+
+func TestExtendsStartsFromTheRealFolder(t *testing.T) {
+	t.Chdir(t.TempDir())
+	require.NoError(t, os.MkdirAll("envs/prod", 0o700))
+	require.NoError(t, os.Symlink("envs/prod", "current"))
+	require.NoError(t, os.WriteFile("base.yaml", []byte("{apiVersion: precast.dev/v1alpha1, kind: Precast}"), 0o600))
+	chain := withBases(extending("current/precast.yaml", "../../base.yaml"), anywhere, new(krm.Findings))
+	assert.Equal(t, "base.yaml", chain[0].File)
+}
+
+func extending(file, base string) *krm.Object {
+	return krm.FromTree(yamltree.With(nil, yamltree.NewString(base), "spec", "extends"), file)
 }
