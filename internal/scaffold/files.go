@@ -54,21 +54,31 @@ func (r *run) files() []file {
 	if len(r.Environments) == 0 {
 		return []file{{settings, fmt.Sprintf(soleSettings, region, cmp.Or(r.Seed, "/precast/seal-seed"))}}
 	}
-	files := []file{
-		{settings, fmt.Sprintf(commonSettings, region, cmp.Or(r.Seed, "/precast/{env}/seal-seed"))},
-		kustomizationIn(filepath.Join(r.Dir, "apps"), "[] # list each app's folder"),
+	const noApps = "[] # list each app's folder"
+	files := []file{{settings, fmt.Sprintf(commonSettings, region, cmp.Or(r.Seed, "/precast/{env}/seal-seed"))}}
+	resources := noApps
+	if apps := kustomizationIn(filepath.Join(r.Dir, "apps"), noApps); apps != nil {
+		files, resources = append(files, apps...), "[../../apps]"
 	}
 	for i, dir := range r.targetDirs() {
-		files = append(files, file{filepath.Join(dir, config.FileName), fmt.Sprintf(environmentSettings, r.Environments[i])},
-			kustomizationIn(dir, "[../../apps]"))
+		files = append(files, file{filepath.Join(dir, config.FileName), fmt.Sprintf(environmentSettings, r.Environments[i])})
+		files = append(files, kustomizationIn(dir, resources)...)
 	}
 	return files
 }
 
 // kustomizationIn takes the name of the one that is there, since kustomize refuses a second.
-func kustomizationIn(dir, resources string) file {
-	path := cmp.Or(kustomize.FileIn(dir), filepath.Join(dir, "kustomization.yaml"))
-	return file{path, fmt.Sprintf(kustomization, resources)}
+// It returns none for a folder of plain manifests, which one would hide from every render.
+func kustomizationIn(dir, resources string) []file {
+	existing := kustomize.FileIn(dir)
+	if entries, _ := os.ReadDir(dir); existing == "" && slices.ContainsFunc(entries, mayHoldManifests) {
+		return nil
+	}
+	return []file{{cmp.Or(existing, filepath.Join(dir, "kustomization.yaml")), fmt.Sprintf(kustomization, resources)}}
+}
+
+func mayHoldManifests(entry fs.DirEntry) bool {
+	return entry.Name()[0] != '.' && entry.Name() != config.FileName && entry.Name() != "cert.pem"
 }
 
 // create writes a file unless something has its name, be it a symlink.

@@ -6,6 +6,8 @@ import (
 	"cmp"
 	"context"
 	"io"
+	"io/fs"
+	"os"
 	"path/filepath"
 
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -59,6 +61,7 @@ func Run(ctx context.Context, options Options) Result {
 	findings := new(krm.Findings)
 	r := run{Options: options, findings: findings, report: findings.On(nil)}
 	r.checkOptions()
+	r.checkSurroundings()
 	certificate := r.readCertificate()
 	for _, file := range r.files() {
 		r.create(file)
@@ -89,6 +92,19 @@ func (r *run) checkOptions() {
 	}
 	if err := store.CheckRegion(r.Region); err != nil && r.Region != "" {
 		r.report.Errorf(nil, "--region: %v", err)
+	}
+}
+
+// checkSurroundings looks for settings below and above those that init would write.
+func (r *run) checkSurroundings() {
+	environments, _ := fs.Glob(os.DirFS(r.Dir), environmentsDir+"/*/"+config.FileName)
+	if len(environments) > 0 && len(r.Environments) == 0 {
+		r.report.Errorf(nil, "this repository has environments; say which to set up, as in --env %s",
+			filepath.Base(filepath.Dir(environments[0])))
+	}
+	nearest := repo.Of(r.Dir, "").Nearest(r.Dir, config.FileName)
+	if nearest != "" && repo.Real(filepath.Dir(nearest)) != repo.Real(r.Dir) {
+		r.report.Notef(nil, "%s no longer applies in this folder; to build on it, name it in spec.extends", nearest)
 	}
 }
 
