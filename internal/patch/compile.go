@@ -16,13 +16,13 @@ import (
 	"github.com/precast-krm/precast/internal/yamltree"
 )
 
-// compile returns a patch for each document in one entry of the settings.
 // reader reads the patches of one run.
 type reader struct {
 	yamltree.Parser
 	grammar ref.Grammar
 }
 
+// compile returns a patch for each document in one entry of the settings.
 func compile(spec settings.Patch, parser *reader, path *field.Path, report *krm.Report) []*patch {
 	var patches []*patch
 	for _, document := range parse(spec, parser, path, report) {
