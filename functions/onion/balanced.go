@@ -95,7 +95,8 @@ func (b *balanced) refusePrivacy() {
 	}
 	path := backendSpecPath.Child("authorizedClients")
 	wasBlank := func(written *krm.Object) bool { return written != nil && written.Has(path) && !written.Sets(path) }
-	if b.parent.Has(path) || wasBlank(b.parent.Written) || slices.ContainsFunc(b.parent.Untraced, wasBlank) {
+	if b.parent.Has(path) || wasBlank(b.parent.Written) || slices.ContainsFunc(b.parent.Untraced, wasBlank) ||
+		b.parent.BlankedBy(path) != nil {
 		b.report.Errorf(path, problem)
 	}
 }

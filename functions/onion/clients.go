@@ -25,7 +25,10 @@ func (s *service) readClients(in *input) {
 		s.report.Errorf(clientsPath, "the list is empty, which to tor means everyone; "+
 			"list a client, or remove the field to publish the service")
 	default:
-		if i := slices.IndexFunc(s.parent.Untraced, hasBlankList); i >= 0 {
+		if patch := s.parent.BlankedBy(clientsPath); patch != nil {
+			s.report.Errorf(clientsPath, "a patch that may apply here%s leaves the list blank, which to tor means "+
+				"everyone; list a client there, or write null to publish the service", patch.SeeLocation())
+		} else if i := slices.IndexFunc(s.parent.Untraced, hasBlankList); i >= 0 {
 			s.report.Errorf(clientsPath, "this may have been written as %s%s, whose list is empty, which to tor means "+
 				"everyone; list a client there, or remove the field", s.parent.Untraced[i].ID, s.parent.Untraced[i].SeeLocation())
 		}

@@ -3,6 +3,8 @@ package krm
 import (
 	"slices"
 
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
 	"github.com/precast-krm/precast/internal/yamltree"
 )
 
@@ -15,6 +17,8 @@ type Origin struct {
 	// Untraced is set where Written is nil. It holds the objects of this kind
 	// that the host read and no result was traced to. This one may be any of them.
 	Untraced []*Object
+	// Patches are all those that the host read, as written. Any of them may have changed this object.
+	Patches []*Object
 
 	// FormerIDs are those that the object had before the host renamed or moved it.
 	FormerIDs []ID
@@ -117,4 +121,15 @@ func (o Origin) line(path string, finder yamltree.Finder) int {
 	}
 	line, _ := finder.Find(o.Written.Tree(), path)
 	return line
+}
+
+// BlankedBy returns a patch that has nothing after a field's key, or nil. That removes the field as
+// null does, but it is also what remains of a list whose last item has been deleted.
+func (o Origin) BlankedBy(path *field.Path) *Object {
+	for _, patch := range o.Patches {
+		if value := patch.find(path); value != nil && yamltree.IsNull(value) && value.Value == "" {
+			return patch
+		}
+	}
+	return nil
 }

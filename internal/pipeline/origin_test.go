@@ -91,8 +91,14 @@ func TestNoLayersMakeABlankClientListPublic(t *testing.T) {
 // transform runs the function as kustomize would in a folder with those services, on one item.
 func transform(t *testing.T, written, name, annotations string) string {
 	t.Helper()
+	return transformPatched(t, written, "", name, annotations)
+}
+
+func transformPatched(t *testing.T, written, patch, name, annotations string) string {
+	t.Helper()
 	t.Chdir(rendertest.Write(t,
-		rendertest.File{Path: "kustomization.yaml", Text: "resources: [onions.yaml]"},
+		rendertest.File{Path: "kustomization.yaml", Text: "resources: [onions.yaml]\npatches: [{path: patch.yaml}]"},
+		rendertest.File{Path: "patch.yaml", Text: patch},
 		rendertest.File{Path: "onions.yaml", Text: written}))
 	item := strings.Replace(onion(name, "any", ""), "note: any", "kustomize.config.k8s.io/id: x, "+annotations, 1)
 	list, err := resourcelist.Read(strings.NewReader("kind: ResourceList\nitems:\n-" +
@@ -115,4 +121,11 @@ func TestAFunctionTracesOnlyByExactNames(t *testing.T) {
 	unknown := transform(t, public, "docs", "")
 	assert.NotContains(t, unknown, "error:", "no list was blank")
 	assert.NotContains(t, unknown, "onions.yaml", "the line would be a guess")
+}
+
+func TestAFunctionFindsABlankListInAPatch(t *testing.T) {
+	written := onion("wiki", "private", "  authorizedClients: [{name: alice}]\n")
+	assert.Contains(t, transformPatched(t, written, "spec:\n"+blankList, "wiki", ""),
+		"error: OnionService wiki: spec.authorizedClients: a patch that may apply here (see patch.yaml:1)")
+	assert.NotContains(t, transformPatched(t, written, "spec: {authorizedClients: null}", "wiki", ""), "error:")
 }

@@ -38,6 +38,8 @@ type buildFS struct {
 	resources, patches map[string]int
 	// stamped holds the resources as they were written, by the number in their stamps.
 	stamped []*krm.Object
+	// writtenPatches holds the patches as they were written.
+	writtenPatches []*krm.Object
 	// referrers are the kinds whose references kustomize must follow. That takes it
 	// as long as all the rest, so there are none until a kustomization may rename.
 	referrers krm.Kinds
@@ -135,11 +137,12 @@ func (f *buildFS) manifest(path string, text []byte, isResource bool) (stream []
 	if len(documents) == 0 {
 		return text, nil
 	}
-	inTop, _ := filepath.Rel(f.top, path) // both are absolute
 	for _, document := range documents {
 		trees := []*yamltree.Node{document.Tree}
 		if isResource {
-			trees = f.stamp(document.Tree, filepath.Join(f.dir, inTop))
+			trees = f.stamp(document.Tree, f.shown(path))
+		} else {
+			f.writtenPatches = append(f.writtenPatches, krm.FromTree(document.Tree, f.shown(path)))
 		}
 		for _, tree := range trees {
 			text, treeErr := yamltree.Marshal(yamltree.InBlockStyle(tree))
@@ -147,6 +150,12 @@ func (f *buildFS) manifest(path string, text []byte, isResource bool) (stream []
 		}
 	}
 	return stream, err
+}
+
+// shown returns a path by way of the folder that the user named.
+func (f *buildFS) shown(path string) string {
+	inTop, _ := filepath.Rel(f.top, path) // both are absolute
+	return filepath.Join(f.dir, inTop)
 }
 
 // kustomization returns the tree of dir's kustomization, or nil if that is
@@ -166,6 +175,7 @@ func (f *buildFS) kustomization(dir, path string, text []byte) (*yamltree.Node, 
 	for _, name := range patchesOf(tree) {
 		f.patches[repo.Real(repo.Resolve(dir, name))]++
 	}
+	f.writtenPatches = append(f.writtenPatches, inlinePatches(tree, f.shown(path))...)
 	return tree, nil
 }
 

@@ -82,6 +82,7 @@ func (f *buildFS) unpack(resources []*resource.Resource) (objects []*krm.Object,
 			return nil, err
 		}
 		for _, o := range f.reader.Parse(text, cmp.Or(fileOf(origin, f.dir), FileIn(f.dir)), krm.RefuseOther) {
+			o.Patches = f.writtenPatches
 			objects, sources[o] = append(objects, o), source
 		}
 	}

@@ -15,7 +15,7 @@ import (
 // Its number is in the key, so that a merge gives two stamps, not a wrong one.
 const stampPrefix = "precast.dev/source-"
 
-// stamp returns the objects of a document, each with a stamp.
+// stamp returns the objects of a document, each with a stamp if it can take one.
 func (f *buildFS) stamp(tree *yamltree.Node, file string) (stamped []*yamltree.Node) {
 	if items, isList := krm.ListItems(tree); isList {
 		for _, item := range items {
@@ -26,7 +26,15 @@ func (f *buildFS) stamp(tree *yamltree.Node, file string) (stamped []*yamltree.N
 	if yamltree.Text(tree, "kind") == "" || isBuiltin(tree) {
 		return []*yamltree.Node{tree}
 	}
-	f.stamped = append(f.stamped, krm.FromTree(tree, file))
+	written := krm.FromTree(tree, file)
+	f.stamped = append(f.stamped, written)
+	if needsHash(written) {
+		f.referrers = f.kinds
+		// kustomize hashes the whole of any other kind, so a stamp would change its name.
+		if written.ID.Kind != "ConfigMap" && written.ID.Kind != "Secret" {
+			return []*yamltree.Node{tree}
+		}
+	}
 	return []*yamltree.Node{yamltree.With(tree, yamltree.NewString(""), stampPrefix+strconv.Itoa(len(f.stamped)-1))}
 }
 

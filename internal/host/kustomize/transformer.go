@@ -13,6 +13,7 @@ import (
 	"github.com/precast-krm/precast/internal/host/kpt"
 	"github.com/precast-krm/precast/internal/krm"
 	"github.com/precast-krm/precast/internal/repo"
+	"github.com/precast-krm/precast/internal/yamltree"
 )
 
 const internalPrefix = "internal.config.kubernetes.io/"
@@ -39,8 +40,12 @@ func NewTransformer(items []*krm.Object, config *krm.Object, findings *krm.Findi
 		findings.On(config).Errorf(nil,
 			"kustomize gives a generator no resources to expand; list this file under transformers:, not generators:")
 	}
-	read := objectsByPath{}.under(".")
+	files := writtenFiles{byPath: map[string][]*krm.Object{}}
+	read := files.under(".")
 	trace(items, read)
+	for _, o := range items {
+		o.Patches = files.patches
+	}
 	if config != nil {
 		trace([]*krm.Object{config}, read)
 	}
@@ -70,7 +75,7 @@ func trace(objects, read []*krm.Object) {
 
 // ReadHistory takes from an object's annotations what kustomize has done to it so far.
 func ReadHistory(o *krm.Object) {
-	o.PendingHash = o.Annotations[internalPrefix+"needsHashSuffix"] == "enabled"
+	o.PendingHash = needsHash(o)
 	o.Affixes = o.Annotations[internalPrefix+"prefixes"] + " " + o.Annotations[internalPrefix+"suffixes"]
 	for _, name := range history(o, "previousNames") {
 		for _, namespace := range append(history(o, "previousNamespaces"), o.ID.Namespace) {
@@ -79,38 +84,56 @@ func ReadHistory(o *krm.Object) {
 	}
 }
 
+func needsHash(o *krm.Object) bool {
+	return o.Annotations[internalPrefix+"needsHashSuffix"] == "enabled"
+}
+
 func history(o *krm.Object, list string) []string {
 	return strings.FieldsFunc(o.Annotations[internalPrefix+list], func(r rune) bool { return r == ',' })
 }
 
-// objectsByPath holds the objects at or under each real path that has been read.
-type objectsByPath map[string][]*krm.Object
+// writtenFiles is what has been read of a kustomization's files.
+type writtenFiles struct {
+	// byPath holds the objects at or under each real path.
+	byPath  map[string][]*krm.Object
+	patches []*krm.Object
+}
 
 // under returns the objects in a file, or in all that a kustomization lists.
 // What is wrong in these files is for the build to report.
-func (read objectsByPath) under(path string) []*krm.Object {
+func (w *writtenFiles) under(path string) []*krm.Object {
 	if info, err := os.Stat(path); err != nil {
 		return nil
 	} else if info.IsDir() {
-		return read.under(FileIn(path))
+		return w.under(FileIn(path))
 	}
 	key, reader := repo.Real(path), krm.Reader{Findings: new(krm.Findings)}
-	if _, done := read[key]; done {
-		return read[key]
+	if _, done := w.byPath[key]; done {
+		return w.byPath[key]
 	}
 	if !IsFile(path) {
-		read[key] = reader.ReadFile(path, krm.SkipOther)
-		return read[key]
+		w.byPath[key] = reader.ReadFile(path, krm.SkipOther)
+		return w.byPath[key]
 	}
-	read[key] = nil // ends a cycle
+	w.byPath[key] = nil // ends a cycle
 	text, _ := reader.Parser.ReadFile(path)
 	documents, _ := reader.Parser.Parse(text)
 	var objects []*krm.Object
 	for _, document := range documents {
+		w.readPatches(document.Tree, path)
 		for _, name := range listed(document.Tree, "resources", "bases", "components", "transformers", "generators") {
-			objects = append(objects, read.under(repo.Resolve(filepath.Dir(path), name))...)
+			objects = append(objects, w.under(repo.Resolve(filepath.Dir(path), name))...)
 		}
 	}
-	read[key] = objects
+	w.byPath[key] = objects
 	return objects
+}
+
+func (w *writtenFiles) readPatches(kustomization *yamltree.Node, file string) {
+	w.patches = append(w.patches, inlinePatches(kustomization, file)...)
+	for _, name := range patchesOf(kustomization) {
+		path := repo.Resolve(filepath.Dir(file), name)
+		text, _ := new(yamltree.Parser).ReadFile(path)
+		w.patches = append(w.patches, patchesIn(text, path)...)
+	}
 }
