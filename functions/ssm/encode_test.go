@@ -141,6 +141,8 @@ func TestAValueThatBreaksTheTextAroundIt(t *testing.T) {
 		{"url", inQuery, marker + "&x", "encode=url"},
 		{"url", "https://host/ref+awsssm://p+/x", marker + "%", "encode=url"},
 		{"a.json", `{"url": "` + inUserInfo + `"}`, marker + "/", "encode=url"},
+		{"a.json", `["jdbc:h2:mem","` + inUserInfo + `"]`, marker + "/", "encode=url"},
+		{"url", "mongodb://one,two/shop?password=ref+awsssm://p", marker + "#", "encode=url"},
 		{"a.json", inJSON, marker + `"`, "encode=json"},
 		{"any", inJSON, marker + `\q`, "encode=json"},
 		{"any", `["ref+awsssm://ok", "ref+awsssm://p", "ref+awsssm://ok"]`, pem, "encode=json"},
@@ -185,6 +187,11 @@ func TestAValueThatFitsGoesInAsItIs(t *testing.T) {
 func TestAValueThatOnlySomeParsersForgiveGetsANote(t *testing.T) {
 	for text, value := range map[string]string{
 		inUserInfo: marker + "@", inQuery: marker + "+", "jdbc:postgresql://db/shop?password=ref+awsssm://p": marker + "#",
+		"Url=https://crm/;Password=ref+awsssm://p":             marker + "%",
+		"sqlserver://db;password=ref+awsssm://p+;user=shop@db": marker + "#",
+		"url=https://crm/,password=ref+awsssm://p":             marker + "%",
+		"<url>https://crm/</url><key>ref+awsssm://p+</key>":    marker + "%",
+		"https://host/?ref+awsssm://p":                         "token=" + marker + "&debug",
 	} {
 		assertOnlyNote(t, render(t, entryOf("url", text), store{"/p": value}), "add the option encode=url")
 	}

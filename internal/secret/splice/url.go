@@ -46,7 +46,7 @@ func (t Text) checkURLs(pieces []string) (advice []error, err error) {
 		}
 		switch where := partAt(urls[0], at); {
 		case where == nil:
-		case where.breaks.MatchString(value) && !isJDBC(text[:urls[0][0]]):
+		case where.breaks.MatchString(value) && isPlainURL(text[:urls[0][0]], text[urls[0][0]:at]):
 			return nil, part.fault("breaks the URL around it; add the option encode=url")
 		case where.breaks.MatchString(value) || where.mayBreak.MatchString(value):
 			advice = append(advice, part.fault("is not escaped for the URL around it, which only some programs "+
@@ -70,7 +70,13 @@ func partAt(match []int, offset int) *urlPart {
 	return nil
 }
 
-// isJDBC reports whether the word that before ends in is a JDBC URL, which each driver reads in its own way.
-func isJDBC(before string) bool {
-	return strings.Contains(before[strings.LastIndexAny(before, " \t\n=")+1:], "jdbc:")
+// otherSyntaxPattern matches the start of a URL if what comes next may be more than one part of it, or none: an
+// item of a connection string or a list, text after markup or an escape, or whole pairs of a query.
+var otherSyntaxPattern = regexp.MustCompile(`[;<\\]|://.*/.*,|[?&]$`)
+
+// isPlainURL reports whether a URL's rules certainly hold for a value, given the text before the URL and
+// the URL up to the value. Each JDBC driver has rules of its own.
+func isPlainURL(before, start string) bool {
+	scheme := before[strings.LastIndexAny(before, " \t\n=\"'")+1:]
+	return !strings.Contains(scheme, "jdbc:") && !otherSyntaxPattern.MatchString(start)
 }
