@@ -34,7 +34,7 @@ type Request struct {
 	Access
 	Name      Name
 	Directory bool
-	// Optional says that the caller can do without it. Only a lock minds that.
+	// Optional says that the caller can do without it, which a lock records. Such a name has no version or label.
 	Optional bool
 }
 

@@ -45,15 +45,11 @@ func (p Pin) Identity() string {
 // IsAbsent reports whether the parameter did not exist when it was locked.
 func (e Entry) IsAbsent() bool { return e.Version == "" && e.Members == nil }
 
-// Applies reports whether a request needs an entry. One with a version of its own does only if it
-// is optional, since whether its parameter exists could otherwise change without a commit.
-func Applies(request store.Request) bool { return request.Name.Version() == "" || request.Optional }
+// Applies reports whether a request needs an entry. One with a version of its own does not.
+func Applies(request store.Request) bool { return request.Name.Version() == "" }
 
 // newest returns the request for the version that an entry would move to.
 func newest(request store.Request) store.Request {
-	if request.Name.Version() != "" {
-		request.Name = request.Name.Unversioned()
-	}
 	return store.Request{Access: request.Where(), Name: request.Name, Directory: request.Directory}
 }
 
@@ -73,8 +69,6 @@ func (l *Lock) Entry(request store.Request) (Entry, error) {
 	case entry.IsAbsent() && !request.Optional:
 		return entry, fmt.Errorf("%s says that %s does not exist; once it does, run `precast lock`, and commit the file",
 			l.Path, describe(request))
-	case !entry.IsAbsent() && request.Name.Version() != "":
-		return Entry{Pin: Pin{Version: request.Name.Version()}}, nil
 	}
 	return entry, nil
 }
@@ -87,10 +81,7 @@ type read struct {
 
 func (e Entry) reads(request store.Request) []read {
 	at := func(name store.Name, pin Pin) read {
-		if name.Version() == "" {
-			name = name.At(pin.Version)
-		}
-		return read{store.Request{Access: request.Access, Name: name}, pin}
+		return read{store.Request{Access: request.Access, Name: name.At(pin.Version)}, pin}
 	}
 	if e.Version != "" {
 		return []read{at(request.Name, e.Pin)}
@@ -124,7 +115,7 @@ func (l *Lock) Result(request store.Request, fetched map[store.Request]store.Res
 	var all store.Result
 	for _, r := range entry.reads(request) {
 		result := fetched[r.Request]
-		if err := l.check(r, result, request.Name.Version() != ""); err != nil {
+		if err := l.check(r, result); err != nil {
 			return store.Result{Err: err}
 		}
 		all.Parameters = append(all.Parameters, result.Parameters...)
@@ -133,13 +124,13 @@ func (l *Lock) Result(request store.Request, fetched map[store.Request]store.Res
 }
 
 // check never returns [store.ErrMissing]: a default must not stand in for a value that the lock promises.
-func (l *Lock) check(r read, result store.Result, ownVersion bool) error {
+func (l *Lock) check(r read, result store.Result) error {
 	name := r.Name.Unversioned()
 	cure := fmt.Sprintf("`precast lock --update --only %s`", name.Canonical())
 	switch {
 	case errors.Is(result.Err, store.ErrMissing):
 		return fmt.Errorf("%s; it is locked in %s, so if it is gone for good, run %s", result.Err.Error(), l.Path, cure)
-	case errors.Is(result.Err, store.ErrNoVersion) && !ownVersion:
+	case errors.Is(result.Err, store.ErrNoVersion):
 		return fmt.Errorf("%s is locked to version %s in %s, which AWS no longer keeps; move to the newest with %s",
 			name.Describe(), r.Version, l.Path, cure)
 	case result.Err != nil:

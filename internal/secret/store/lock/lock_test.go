@@ -110,17 +110,17 @@ func TestNothingMovesUntilAnUpdate(t *testing.T) {
 		server.Put("/dir/both", value)
 		server.PutSecret("key", value)
 	}
-	texts := []string{"key", "key:live", "?key:1", "/dir/*", "secret key", "secret key stage=AWSCURRENT"}
+	texts := []string{"key", "key:live", "/dir/*", "secret key", "secret key stage=AWSCURRENT"}
 	rotate("old")
 	l := locked(t, texts...)
 	rotate("new")
 	calls := len(server.Calls())
 	assert.Empty(t, refresh(t, l, lock.Moves{}, texts...))
 	assert.Len(t, server.Calls(), calls, "a complete lock needs no call")
-	assert.Equal(t, []string{"old", "old", "old", "old,old", "old", "old"}, read(t, l, texts...))
+	assert.Equal(t, []string{"old", "old", "old,old", "old", "old"}, read(t, l, texts...))
 
 	assert.Len(t, refresh(t, l, lock.Moves{All: true}, texts...), 6)
-	assert.Equal(t, []string{"new", "new", "old", "new,new,old", "new", "new"}, read(t, l, texts...))
+	assert.Equal(t, []string{"new", "new", "new,new,old", "new", "new"}, read(t, l, texts...))
 	assert.Empty(t, refresh(t, l, lock.Moves{All: true}, texts...))
 }
 
@@ -160,11 +160,9 @@ func TestEachAccessHasItsOwnEntry(t *testing.T) {
 
 func TestAbsenceIsLockedToo(t *testing.T) {
 	server := paramstest.Start(t)
-	texts := []string{"?key", "?pinned:1", "?secret key"}
+	texts := []string{"?key", "?secret key"}
 	l := locked(t, texts...)
 	server.Put("/key", "v")
-	server.Put("/pinned", "first")
-	server.Put("/pinned", "second")
 	server.PutSecret("key", "v")
 	for _, answer := range read(t, l, texts...) {
 		assert.Regexp(t, "^missing: precast.lock says", answer)
@@ -173,14 +171,14 @@ func TestAbsenceIsLockedToo(t *testing.T) {
 	assert.Equal(t, []string{"~ parameter /key: absent -> version 1"}, refresh(t, l, lock.Moves{}, "key", "?key"))
 
 	refresh(t, l, lock.Moves{All: true}, texts...)
-	assert.Equal(t, []string{"v", "first", "v"}, read(t, l, texts...))
+	assert.Equal(t, []string{"v", "v"}, read(t, l, texts...))
 }
 
 func TestNoDefaultStandsInForALockedValue(t *testing.T) {
 	server := paramstest.Start(t)
 	server.Put("/key", "v")
 	server.PutSecret("key", "v")
-	texts := []string{"?key", "?key:1", "?secret key"}
+	texts := []string{"?key", "?secret key"}
 	l := locked(t, texts...)
 	server.Delete("/key")
 	server.Delete("key")
