@@ -130,7 +130,7 @@ func TestAlertsAboutRotation(t *testing.T) {
 		},
 		"the seed": {
 			before: seeded.locked("name: /seed, version: 1"), after: seeded.locked("name: /seed, version: 2"),
-			want: []string{"seed: the sealing seed changes from /seed:1 to /seed:2; whoever knows it can read every value"},
+			want: []string{"seed: the sealing seed changes from /seed:1 to /seed:2; whoever knows it can guess at values"},
 		},
 	})
 }

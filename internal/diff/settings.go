@@ -46,7 +46,7 @@ func (a *alerts) addSetting(name string, change phrase) {
 	case certificateSetting:
 		a.add(Certificate, "the sealing certificate changes %s; whoever has its key can read every value", change)
 	case seedSetting:
-		a.add(Seed, "the sealing seed changes %s; whoever knows it can read every value", change)
+		a.add(Seed, "the sealing seed changes %s; whoever knows it can guess at values", change)
 	case scopeSetting:
 		a.add(Scope, "the default scope changes %s", change)
 	default:

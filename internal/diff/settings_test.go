@@ -56,7 +56,7 @@ func TestAlertsAboutSettings(t *testing.T) {
 	checkAlerts(t, map[string]change{
 		"the seed": {
 			before: state{settings: "sealing: {seed: /seed}"}, after: state{settings: "sealing: {seed: /known}"},
-			want: []string{"seed: the sealing seed changes from /seed to /known; whoever knows it can read every value"},
+			want: []string{"seed: the sealing seed changes from /seed to /known; whoever knows it can guess at values"},
 		},
 		"the region": {
 			before: state{settings: "ssm: {region: eu-west-1}"}, after: state{settings: "ssm: {region: us-east-1}"},

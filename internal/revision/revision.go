@@ -26,9 +26,8 @@ func CheckOut(ctx context.Context, dir, name string) (*Copy, error) {
 	if err != nil {
 		return nil, fmt.Errorf("--base needs git, and %s in a Git repository: %w", dir, err)
 	}
-	// Git takes "^A" too, which means all but A.
-	commit, err := git{dir: root}.run(ctx, "rev-parse", "--verify", "--end-of-options", name+"^{commit}")
-	if err != nil || strings.HasPrefix(commit, "^") {
+	commit, found := git{dir: root}.findCommit(ctx, name)
+	if !found {
 		return nil, fmt.Errorf("--base: Git knows no commit %q; check the name, or fetch it if the clone is shallow", name)
 	}
 	top, err := os.MkdirTemp("", "precast-base-")
@@ -90,6 +89,17 @@ func exportSubmodules(ctx context.Context, g git, target string) error {
 }
 
 type git struct{ dir, index string }
+
+// findCommit takes two steps, since in a name such as ":/fix typo" a suffix would be part of the text to search for.
+func (g git) findCommit(ctx context.Context, name string) (commit string, found bool) {
+	object, err := g.run(ctx, "rev-parse", "--verify", "--end-of-options", name)
+	// Git takes "^A" too, which means all but A.
+	if err != nil || strings.HasPrefix(object, "^") {
+		return "", false
+	}
+	commit, err = g.run(ctx, "rev-parse", "--verify", object+"^{commit}")
+	return commit, err == nil
+}
 
 func (g git) run(ctx context.Context, args ...string) (string, error) {
 	command := exec.CommandContext(ctx, "git", args...)
