@@ -10,24 +10,24 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/precast-krm/precast/internal/cli"
-	"github.com/precast-krm/precast/internal/krm"
 	"github.com/precast-krm/precast/internal/pipeline"
 	"github.com/precast-krm/precast/internal/report"
 )
 
 func newListCommand() *cobra.Command {
 	names := slices.Sorted(maps.Keys(report.Lists))
-	options := pipeline.Options{Mode: krm.Describe}
+	var options pipeline.Options
 	var format *formatFlag
 	command := &cobra.Command{
 		Use:   "list " + strings.Join(names, "|") + " [PATH... | -]",
 		Short: "List the parameters, onion services or outside hosts, without AWS access",
-		Long: `List reads the paths as render does, but reads no parameter and no certificate.
+		Long: `List reads each PATH as render does, but with its own nearest precast.yaml, and
+reads no parameter and no certificate.
 
   parameters   which Secret reads which parameter
   onions       each address, with its backends and clients
   egress       each outside host and port, and the workloads labelled for it`,
-		Example: `  precast list parameters overlays/prod
+		Example: `  precast list parameters overlays/*
   precast list egress overlays/prod --format json`,
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) == 0 || !slices.Contains(names, args[0]) {
@@ -37,7 +37,7 @@ func newListCommand() *cobra.Command {
 		},
 		RunE: func(command *cobra.Command, args []string) error {
 			options.Paths, options.Stdin = orDefault(args[1:]), command.InOrStdin()
-			result := pipeline.Render(command.Context(), options)
+			result := pipeline.Describe(command.Context(), options)
 			if err := printFindings(command, result.Findings); err != nil {
 				return err
 			}

@@ -25,7 +25,7 @@ type reading struct {
 // those that a render would fail on or warn of, and not the advice.
 func findReadings(ctx context.Context, options Options, findings *krm.Findings) []reading {
 	var readings []reading
-	for _, paths := range separateRenders(options) {
+	for _, paths := range groupBy(options.Paths, options.renderKey) {
 		options.Paths, options.Mode = paths, krm.Describe
 		result := Render(ctx, options)
 		for _, finding := range result.Findings {
@@ -39,17 +39,40 @@ func findReadings(ctx context.Context, options Options, findings *krm.Findings) 
 	return readings
 }
 
-// separateRenders groups the paths as they would be rendered: each kustomization
-// alone, and the other paths with those that share their settings.
-func separateRenders(options Options) (groups [][]string) {
-	root, places := environment().Root, map[string]int{}
-	for _, path := range options.Paths {
-		key := options.ConfigFile
-		if dir := source.Dir(path); kustomize.IsFile(path) || kustomize.FileIn(path) != "" {
-			key = repo.Real(dir)
-		} else if key == "" {
-			key = config.Nearest(dir, repo.Of(dir, root), new(krm.Findings)) // Render reports its faults
-		}
+// Describe returns the families, facts and findings of paths that may each have settings of their own.
+func Describe(ctx context.Context, options Options) (all Result) {
+	for _, paths := range groupBy(options.Paths, options.settingsFile) {
+		options.Paths, options.Mode = paths, krm.Describe
+		result := Render(ctx, options)
+		all.Families = append(all.Families, result.Families...)
+		all.Facts.Parameters = append(all.Facts.Parameters, result.Facts.Parameters...)
+		all.Findings = append(all.Findings, result.Findings...)
+	}
+	return all
+}
+
+// renderKey is the same for paths that would be rendered together: each kustomization
+// is alone, and any other path is with those that share its settings.
+func (o Options) renderKey(path string) string {
+	if kustomize.IsFile(path) || kustomize.FileIn(path) != "" {
+		return repo.Real(source.Dir(path))
+	}
+	return o.settingsFile(path)
+}
+
+func (o Options) settingsFile(path string) string {
+	if o.ConfigFile != "" {
+		return o.ConfigFile
+	}
+	dir := source.Dir(path)
+	return config.Nearest(dir, repo.Of(dir, environment().Root), new(krm.Findings)) // Render reports its faults
+}
+
+// groupBy keeps the order of the paths.
+func groupBy(paths []string, keyOf func(path string) string) (groups [][]string) {
+	places := map[string]int{}
+	for _, path := range paths {
+		key := keyOf(path)
 		if _, known := places[key]; !known {
 			places[key], groups = len(groups), append(groups, nil)
 		}
