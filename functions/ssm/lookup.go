@@ -20,9 +20,12 @@ const (
 )
 
 func (s *source) readKeyStyle() string {
+	if s.lookup == nil && s.from == nil {
+		return ""
+	}
 	style := s.readChoice(api.DirectoryKeysAnnotation, basenameKeys, pathKeys, envKeys)
 	isUsed := s.lookup != nil && s.lookup.request.Directory || s.from != nil && style == envKeys
-	if style != "" && !isUsed && (s.lookup != nil || s.from != nil) {
+	if style != "" && !isUsed {
 		s.report.Warnf(annotationsPath.Key(api.DirectoryKeysAnnotation), "this has no effect unless the type is "+
 			"Directory, or it is env and %s is set; remove it", api.EntriesFromAnnotation)
 	}

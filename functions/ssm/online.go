@@ -103,11 +103,22 @@ func reportFetchErrors(sources []*source, results fetched) outages {
 	reported := outages{}
 	for _, s := range sources {
 		for path, request := range s.requests() {
-			if err := results[request].Err; err != nil && (!request.Optional || !errors.Is(err, store.ErrMissing)) {
+			if err := results[request].Err; errors.Is(err, store.ErrMissing) {
+				s.reportMissing(path, request, err)
+			} else if err != nil {
 				s.abandoned = true
-				reported.report(s.report, path, s.withHint(path, request, err))
+				reported.report(s.report, path, err)
 			}
 		}
 	}
 	return reported
+}
+
+// reportMissing gives the hint even if the parameter may be missing, since a default would hide the slip for good.
+func (s *source) reportMissing(path *field.Path, request store.Request, err error) {
+	if hint := s.hint(path, request); !request.Optional {
+		s.report.Errorf(path, "%v%s", err, hint)
+	} else if hint != "" {
+		s.report.Notef(path, "%s is missing, which the reference allows%s", request.Name.Describe(), hint)
+	}
 }

@@ -90,6 +90,22 @@ func TestErrorsInOptions(t *testing.T) {
 	}
 }
 
+func TestADefaultDoesNotHideAForgottenMode(t *testing.T) {
+	for _, option := range []string{"default=" + marker, "optional=true"} {
+		assertOnlyNote(t, render(t, referring("ref+awsssm://json?"+option+"#/user"), documents), "mode=singleparam#/user")
+	}
+}
+
+func TestAKeyStyleIsIgnoredWhereNothingYieldsKeys(t *testing.T) {
+	const rest = "stringData: {k: 'ref+awsssm://key'}"
+	hashes := map[string]bool{}
+	for _, annotation := range []string{"", envKeys, "precast.dev/directory-keys: other"} {
+		result := requireClean(t, render(t, secretYAML("name: s, annotations: {"+annotation+"}", rest), shop))
+		hashes[sealed(t, result, "s").Annotations["precast.dev/source-hash"]] = true
+	}
+	assert.Len(t, hashes, 1)
+}
+
 func TestADefaultDoesNotHideADenial(t *testing.T) {
 	serve(t, shop).Refuse = func(call paramstest.Call) *paramstest.Error {
 		if slices.Contains(call.Names, "/key") {

@@ -10,6 +10,7 @@ import (
 	"github.com/precast-krm/precast/internal/host"
 	"github.com/precast-krm/precast/internal/krm"
 	"github.com/precast-krm/precast/internal/secret/entries"
+	"github.com/precast-krm/precast/internal/secret/ref"
 	"github.com/precast-krm/precast/internal/yamltree"
 )
 
@@ -40,6 +41,9 @@ func (r *run) checkStrayReferences(o *krm.Object) (none struct{}) {
 			report.Errorf(path, "%s; move it to an entry of a Secret, %s", onlyInSecrets, mereTextCure)
 		case grammar.NamesParameter(at):
 			report.Notef(path, "a reference in a key is not resolved; move it to a value in a Secret, %s", mereTextCure)
+		case grammar.NearlyNamesParameter(value):
+			report.Notef(path, "a reference here has a slip in how it starts, and is not resolved; "+
+				"write %sNAME, with a variable as {name}, %s", ref.Prefix, mereTextCure)
 		case grammar.Disguised(value) != nil:
 			report.Notef(path, "a reference here is percent-encoded or nested in base64, and is not resolved; "+
 				"move it to a Secret, with the option encode, %s", mereTextCure)

@@ -57,6 +57,13 @@ func TestAReferenceThatWouldGoThroughUnresolved(t *testing.T) {
 	}
 }
 
+func TestASlipAtTheStartGetsANoteOutsideASecret(t *testing.T) {
+	for _, text := range []string{"ref+awssm://a", "ref+awsssm:/a", "ref+awsssm://${env}/a", "ref+awsssm://{{env}}"} {
+		assertOnlyNote(t, render(t, configMap("{k: '"+text+"'}"), shop), "a slip in how it starts")
+	}
+	requireClean(t, render(t, configMap("{k: 'references start with ref+awsssm:// here'}"), shop))
+}
+
 func TestEntriesFromInTheWrongPlace(t *testing.T) {
 	for _, section := range []string{"data", "stringData"} {
 		assertOnlyError(t, render(t, secretYAML("name: s", section+": ref+awsssm://key"), shop),

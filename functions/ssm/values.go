@@ -74,14 +74,14 @@ func (s *source) entryValue(e entry, results fetched) (secret.Value, bool) {
 	return value, err == nil
 }
 
-// withHint adds to a request's error what the author of its reference may have meant.
-func (s *source) withHint(path *field.Path, request store.Request, err error) error {
+// hint returns the [ref.Reference.Hint] of the reference that makes a request, or "".
+func (s *source) hint(path *field.Path, request store.Request) string {
 	for at, r := range s.references() {
 		if at == path && r.Request == request {
-			return r.Hint(err)
+			return r.Hint()
 		}
 	}
-	return err
+	return ""
 }
 
 // finish fills a ConfigMap, or seals a Secret, and reports whether it did. Without a sealer, it only checks a Secret.

@@ -34,7 +34,7 @@ const (
 
 // signs are the ways in which a text can show a reference.
 type signs struct {
-	start, mention, percentEncoded *regexp.Regexp
+	start, mention, nearMention, percentEncoded *regexp.Regexp
 	// inBase64 has what base64 makes of a prefix, whatever comes before it.
 	inBase64 []string
 }
@@ -50,6 +50,7 @@ func newSigns(misspelt string, schemes ...string) signs {
 	s := signs{
 		start:          regexp.MustCompile(`(?:secret)?ref\+(?i:` + misspelt + `)[:/]`),
 		mention:        regexp.MustCompile(`ref\+` + exact + `:///?(?:\w|\{\w)`),
+		nearMention:    regexp.MustCompile(`ref\+(?i:` + misspelt + `)[:/]+[${]*\w`),
 		percentEncoded: regexp.MustCompile(`(?i)ref(?:%(?:25)?2B` + exact + `[:%]|\+` + exact + `(?:%3A|:%2F))`),
 	}
 	for _, scheme := range schemes {
@@ -81,6 +82,11 @@ func (g Grammar) HasReference(text string) bool {
 // Text that merely mentions the prefix does not.
 func (g Grammar) NamesParameter(text string) bool {
 	return strings.Contains(text, "ref+") && g.signs().mention.MatchString(text)
+}
+
+// NearlyNamesParameter is [Grammar.NamesParameter], but allows for a slip in how the reference starts.
+func (g Grammar) NearlyNamesParameter(text string) bool {
+	return strings.Contains(text, "ref+") && g.signs().nearMention.MatchString(text)
 }
 
 // Disguised returns an error if text holds a reference that has been encoded, so that nothing would resolve it.

@@ -54,12 +54,12 @@ func (r *Reference) find(result store.Result, textOf func(*yamltree.Node) (strin
 	return textOf(node)
 }
 
-// Hint adds to a store's error what a user may have meant by the reference.
-func (r *Reference) Hint(err error) error {
-	if r.asField == "" || !errors.Is(err, store.ErrMissing) {
-		return err
+// Hint returns what a user may have meant by a reference whose parameter is missing, as the end of a message, or "".
+func (r *Reference) Hint() string {
+	if r.asField == "" {
+		return ""
 	}
-	return fmt.Errorf("%w; if the # is meant to pick a field of a parameter, write %s", err, r.asField)
+	return "; if the # is meant to pick a field of a parameter, write " + r.asField
 }
 
 // parseMapping returns nil for any other text, since a parser's error might quote it.

@@ -20,6 +20,7 @@ var (
 	optionNames        = strings.Join(append(parameterChecks.names(), secretChecks.names()...), "|")
 	lateOptionsPattern = regexp.MustCompile(`^([^#]*)(#.*?)[?&]((?:` + optionNames + `)=.*)$`)
 	optionKeyPattern   = regexp.MustCompile(`[?&][\w-]+=`)
+	choicePattern      = regexp.MustCompile(`[?&](?:decode|encode|mode|optional|recursive)=\w+`)
 	bracketPattern     = regexp.MustCompile(`\[([?#&]|$)`)
 )
 
@@ -35,6 +36,9 @@ var slips = []slip{
 	{"options are joined by &", replacing(`(=[^?#,;]*)[?,;]((?:`+optionNames+`)=)`, "$1&$2")},
 	{"a field of a secret needs no mode", replacing(`^(ref\+awssecrets:[^?]*)\?mode=singleparam(#|$)`, "$1$2")},
 	{"an option is misspelt", respellOptions},
+	{"an option's value is misspelt", respellValues},
+	{"an option needs a value", replacing(`([?&](?:optional|recursive))([&#]|$)`, "$1=true$2")},
+	{"a slash is doubled", replacing(`^([^?#]*\w)//+`, "$1/")},
 	{"a name does not end in a slash", replacing(`^([^?#]*\w)/(\?[^#]*)?$`, "$1$2")},
 }
 
@@ -94,5 +98,14 @@ func respellOptions(text string) string {
 			return option[:1] + nearest + "="
 		}
 		return option
+	})
+}
+
+func respellValues(text string) string {
+	known := []string{EncodeURL, EncodeJSON, EncodeBase64, EncodeIndent, "singleparam", "true", "false"}
+	return choicePattern.ReplaceAllStringFunc(text, func(option string) string {
+		key, value, _ := strings.Cut(option, "=")
+		nearest, _ := suggest.Nearest(value, known)
+		return key + "=" + cmp.Or(nearest, value)
 	})
 }
