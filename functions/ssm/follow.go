@@ -32,12 +32,15 @@ var (
 	freeFormPattern = regexp.MustCompile(`^/data/|/(labels|matchLabels|selector|annotations)/`)
 )
 
+// namingWords spare a look at most objects: one that may name a Secret has at least one of them.
+var namingWords = []string{"ecret", "certificateRefs", "key"}
+
 // follow edits output, and returns the new names that it now uses.
 func (f follower) follow(output []*krm.Object) map[string]bool {
 	used := map[string]bool{}
 	for i, o := range output {
 		isSecret := o.ID.GroupKind == entries.SecretKind || o.ID.GroupKind == entries.SealedKind
-		mayName := f.IsParent(o) || !o.IsLocalConfig() && (o.MayContain("ecret") || o.MayContain("certificateRefs"))
+		mayName := f.IsParent(o) || !o.IsLocalConfig() && slices.ContainsFunc(namingWords, o.MayContain)
 		if isSecret || !mayName {
 			continue
 		}
@@ -52,7 +55,7 @@ func (f follower) follow(output []*krm.Object) map[string]bool {
 
 func (f follower) rename(o *krm.Object, at location, name string, used map[string]bool) string {
 	names := f.namesSecret(o, at)
-	if !names && !mayNamePattern.MatchString(at.keys) {
+	if !names && !mayNameSecret(at) {
 		return name
 	}
 	namespace := cmp.Or(yamltree.Text(at.holder, "namespace"), o.ID.Namespace)
@@ -82,6 +85,12 @@ func (f follower) namesSecret(o *krm.Object, at location) bool {
 	return namingPattern.MatchString(at.keys) || slices.ContainsFunc(f.Kinds, func(k krm.Kind) bool {
 		return k.GroupKind == o.ID.GroupKind && slices.Contains(k.References, reference)
 	})
+}
+
+// mayNameSecret also counts a name beside a key, which is how a ServiceMonitor, for one, picks an entry.
+func mayNameSecret(at location) bool {
+	picksEntry := strings.HasSuffix(at.keys, "/name") && yamltree.Text(at.holder, "key") != ""
+	return mayNamePattern.MatchString(at.keys) || picksEntry && !strings.Contains(at.keys, "onfigMap")
 }
 
 // location is the place of a value in an object.

@@ -167,3 +167,23 @@ func TestErrorsInRolling(t *testing.T) {
 	assert.Contains(t, render(t, strings.Replace(rolling, "ref+awsssm://", "", 1), shop).Messages,
 		"warning: Secret web/db: metadata.annotations[precast.dev/roll]: this has no effect unless precast seals")
 }
+
+func TestANameBesideAKeyGetsANote(t *testing.T) {
+	const users = `---
+apiVersion: v1
+kind: Pod
+metadata: {name: p}
+spec:
+  containers:
+  - env:
+    - valueFrom: {secretKeyRef: {name: db, key: k}}
+    - valueFrom: {configMapKeyRef: {name: db, key: k}}
+---
+apiVersion: monitoring.coreos.com/v1
+kind: ServiceMonitor
+metadata: {name: m}
+spec:
+  endpoints: [{basicAuth: {password: {name: db, key: k}}}]
+`
+	assertOnlyNote(t, render(t, rolling+users, shop), "basicAuth.password.name: if this names the Secret db")
+}
