@@ -66,11 +66,11 @@ func standInApp(tb testing.TB) manifestList {
 // newMigration starts a cluster with stand-ins for the operators' installations, and no controllers.
 func newMigration(tb testing.TB, inputs manifestList) *migration {
 	tb.Helper()
-	m := &migration{Cluster: harness.StartCluster(tb), inputs: inputs,
-		home: folder(harness.WriteFiles(tb, map[string]string{
-			".git/HEAD": "", "parameters.yaml": operatortest.ParametersFile(),
-			"app/cert.pem": harness.SealingKey().Certificate, "app/precast.yaml": migrationSettings,
-		}))}
+	m := &migration{Cluster: harness.StartCluster(tb), inputs: inputs}
+	m.home = folder(harness.WriteFiles(tb, map[string]string{
+		".git/HEAD": "", "parameters.yaml": operatortest.ParametersFile(),
+		"app/cert.pem": harness.SealingKey().Certificate, "app/precast.yaml": migrationSettings,
+	}))
 	m.operators = operatortest.Cluster{Interface: dynamic.NewForConfigOrDie(m.Config)}
 	m.Kubectl(tb, "apply", "-f", standInPath("egress-operator.yaml"),
 		"-f", harness.RepoPath("e2e/testdata/servicemonitor-crd.yaml"),
@@ -177,11 +177,10 @@ func (m *migration) exits(tb testing.TB, code int, line string) string {
 }
 
 // twice runs a command line, and requires that a second run has nothing left to do.
-func (m *migration) twice(tb testing.TB, line string) string {
+func (m *migration) twice(tb testing.TB, line string) {
 	tb.Helper()
-	output := m.exits(tb, 0, line)
+	m.exits(tb, 0, line)
 	assert.NotContains(tb, m.exits(tb, 0, line), "[1/", line)
-	return output
 }
 
 // pinAsExported gives the inputs the annotations that export prints.

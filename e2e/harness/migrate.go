@@ -15,6 +15,6 @@ func MigrateBinary(tb testing.TB) string {
 // MigrateCommand is precast-migrate as the administrator, in a folder.
 func (c *Cluster) MigrateCommand(tb testing.TB, dir string, args ...string) Command {
 	tb.Helper()
-	return Command{Args: append([]string{MigrateBinary(tb)}, args...), Dir: dir,
-		Env: []string{"KUBECONFIG=" + c.Kubeconfig}}
+	args = append([]string{MigrateBinary(tb)}, args...)
+	return Command{Args: args, Dir: dir, Env: []string{"KUBECONFIG=" + c.Kubeconfig}}
 }

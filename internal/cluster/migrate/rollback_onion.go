@@ -44,6 +44,10 @@ func (r *rollback) completeKey(place keyPlace, live *object) {
 		return // It is as the backup has it.
 	}
 	sealed := r.sealedFor(place.secret)
+	if sealed == nil && isUnsealed(live) {
+		r.note(live, "this key is deleted with its SealedSecret, and tor-controller would then make a new identity",
+			"Keep that SealedSecret in the manifests when you revert them")
+	}
 	complete := func(o *object) {
 		if sealed != nil && isUnsealed(o) {
 			disown(o, sealed)

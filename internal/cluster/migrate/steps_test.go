@@ -282,3 +282,13 @@ func TestRollbackKeepsASealedSecretThatWasNeverAWSSSMs(t *testing.T) {
 	assert.Contains(t, w.out.String(), "note: SealedSecret shop/newer: aws-ssm does not take it back")
 	assert.NotContains(t, w.out.String(), "note: SealedSecret shop/mail")
 }
+
+func TestRollbackNamesAKeyThatARevertCouldPrune(t *testing.T) {
+	w := newWorld(t)
+	w.move()
+	sealed := w.add("{apiVersion: bitnami.com/v1alpha1, kind: SealedSecret, metadata: {name: key, namespace: shop}}")[0]
+	owner := metav1.NewControllerRef(w.live(sealed.id()), sealedKind.GroupVersionKind)
+	w.edit(siteKey, func(o *object) { o.SetOwnerReferences([]metav1.OwnerReference{*owner}) })
+	w.must(w.rollback)
+	assert.Contains(t, w.out.String(), "note: Secret shop/site-tor-secret: this key is deleted with its SealedSecret")
+}

@@ -227,7 +227,7 @@ func (v verifier) verifySecret(f *family) {
 	case strings.Contains(synced.text("message"), "is not managed"):
 		v.block(reasonPending, sealed, "Sealed Secrets refused the Secret, which was not handed over first",
 			"Run `precast-migrate handover`, then restart that controller: it does not try again by itself")
-	case synced.text("status") != "True" || live == nil || !isUnsealed(live):
+	case synced.text("status") != "True" || live == nil:
 		v.block(reasonPending, sealed, "it is not synced", "See its status, and the Sealed Secrets controller's log")
 	case v.saved[f.id] != nil:
 		v.checked["Secret"]++
