@@ -67,9 +67,11 @@ linters:
           allow: [github.com/precast-krm/precast/functions/onion/internal]
           deny:
             - {pkg: github.com/precast-krm/precast/functions, desc: only the pipeline knows them}
+            - {pkg: github.com/precast-krm/precast/internal/cli, desc: a higher layer}
             - {pkg: github.com/precast-krm/precast/internal/cluster, desc: a higher layer}
             - {pkg: github.com/precast-krm/precast/internal/keygen, desc: a higher layer}
             - {pkg: github.com/precast-krm/precast/internal/pipeline, desc: a higher layer}
+            - {pkg: github.com/precast-krm/precast/internal/scaffold, desc: a higher layer}
         cluster-clients:
           files: ["**/{api,functions,internal,kptfn,cmd/precast}/**", "!**/internal/{cluster,testing}/**", "!$test"]
           deny:

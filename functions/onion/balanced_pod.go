@@ -4,6 +4,7 @@ import (
 	_ "embed"
 	"fmt"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -90,9 +91,11 @@ func (b *balanced) torrc(pod *torpod.Pod) string {
 
 // balancerConfig is Onionbalance's config.yaml. front.py puts the key on standard input once it has checked it.
 func (b *balanced) balancerConfig() string {
-	text := "status-socket-location: " + torpod.RunDir + "/onionbalance\nservices:\n- key: /dev/stdin\n  instances:\n"
+	var text strings.Builder
+	fmt.Fprintf(&text, "status-socket-location: %s/onionbalance\n", torpod.RunDir)
+	text.WriteString("services:\n- key: /dev/stdin\n  instances:\n")
 	for _, backend := range b.backends {
-		text += fmt.Sprintf("  - name: %s\n    address: %s\n", backend.Name, backend.address)
+		fmt.Fprintf(&text, "  - name: %s\n    address: %s\n", backend.Name, backend.address)
 	}
-	return text
+	return text.String()
 }

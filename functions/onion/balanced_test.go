@@ -120,7 +120,8 @@ func TestBalancedErrorsComeOnceAndNameTheParentsField(t *testing.T) {
 		"does not publish the puzzle":             shop(shopPins, 2, "    extraConfig: HiddenServicePoWDefensesEnabled 1"),
 		":9: error: OnionBalancedService web/shop: spec.template.spec.extraConfig: line 1: %include": shop(
 			shopPins, 2, "    extraConfig: '%include /a'"),
-		"two for each backend":                         shop(shopPins, 2, "    extraConfig: HiddenServiceNumIntroductionPoints 5"),
+		"two for each backend": shop(
+			shopPins, 2, "    extraConfig: HiddenServiceNumIntroductionPoints 5"),
 		"spec.template.spec.extraConfig: line 1: User": shop(shopPins, 2, "    extraConfig: User tor"),
 		"spec.template.spec.rules[0].backend.service.port: Service web/web has no TCP port 81": strings.Replace(
 			shop(shopPins, 2), "8080", "81", 1),

@@ -22,8 +22,11 @@ func TestSchemasOfTorAndOnionBalancedService(t *testing.T) {
 			"_v1alpha2.json")
 		require.NoError(t, err)
 		validate := func(text string) error {
+			const start = "apiVersion: tor."
+			_, rest, found := strings.Cut(text, start)
+			require.True(t, found)
 			var object any
-			require.NoError(t, yaml.Unmarshal([]byte(text[strings.Index(text, "apiVersion: tor."):]), &object))
+			require.NoError(t, yaml.Unmarshal([]byte(start+rest), &object))
 			return schema.Validate(object)
 		}
 		sample, err := os.ReadFile("../../testdata/" + test.sample + "/input.yaml")

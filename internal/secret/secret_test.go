@@ -29,7 +29,8 @@ type holder struct {
 func TestNothingPrintsAValue(t *testing.T) {
 	value := secret.New(marker)
 	var out bytes.Buffer
-	for _, subject := range []any{value, &value, holder{value, value}, &holder{value, value}, map[string]secret.Value{"k": value}} {
+	subjects := []any{value, &value, holder{value, value}, &holder{value, value}, map[string]secret.Value{"k": value}}
+	for _, subject := range subjects {
 		for _, verb := range []string{"%v", "%+v", "%#v", "%s", "%q", "%x", "%X", "%d", "%p", "%w"} {
 			fmt.Fprintf(&out, verb, subject)
 		}
@@ -46,8 +47,8 @@ func TestEveryEncoderFails(t *testing.T) {
 	require.Error(t, yaml.NewEncoder(io.Discard).Encode(subject))
 	require.Error(t, xml.NewEncoder(io.Discard).Encode(subject))
 	require.Error(t, gob.NewEncoder(io.Discard).Encode(subject))
-	require.PanicsWithValue(t, "yamltree: json: error calling MarshalJSON for type secret.Value: a secret value cannot be marshalled",
-		func() { yamltree.FromStruct(subject) })
+	const refusal = "yamltree: json: error calling MarshalJSON for type secret.Value: a secret value cannot be marshalled"
+	require.PanicsWithValue(t, refusal, func() { yamltree.FromStruct(subject) })
 }
 
 func TestAValueKeepsItsOwnCopy(t *testing.T) {
