@@ -157,7 +157,7 @@ func TestKustomizeOnionFollowsRenamedObjects(t *testing.T) {
 	example.write(t, "site/app.yaml", example.read(t, "base/app.yaml"))
 	example.write(t, "site/onion.yaml", `apiVersion: tor.k8s.torproject.org/v1alpha2
 kind: OnionService
-metadata: {name: wiki}
+metadata: {name: wiki, annotations: {precast.dev/private: "true"}}
 spec:
   rules: [{port: {number: 80}, backend: {service: {name: wiki, port: {name: http}}}}]
   privateKeySecret: {name: identity}

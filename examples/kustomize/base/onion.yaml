@@ -5,6 +5,8 @@ metadata:
   annotations:
     # The key is already in the cluster. tor serves under no other address.
     precast.dev/onion-address: f7skxoesid6ndhjfn5tug7qcwe7a4w5xpl2f4k7nfiyeptjnzxb6deid.onion
+    # A patch that loses the clients is then an error, not a public service.
+    precast.dev/private: "true"
 spec:
   rules:
   - port:
