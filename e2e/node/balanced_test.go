@@ -81,8 +81,8 @@ metadata: {name: visitor, namespace: %s}
 spec:
   control: {enable: true, secretRef: [{name: operators, key: alice}]}
   config: %q
-  # On a network this new, tor would wait a minute for a pod that stopped in the middle of a rendezvous.
-  extraArgs: [--LearnCircuitBuildTimeout, "0", --CircuitBuildTimeout, "20"]
+  # If a pod stops during a rendezvous, tor waits about three times this long before it tries again.
+  extraArgs: [--LearnCircuitBuildTimeout, "0", --CircuitBuildTimeout, "10"]
 `
 
 // visit returns the IP address of the backend's pod. Each visit has new circuits, and so picks a backend anew.
@@ -90,7 +90,7 @@ func (v visitor) visit() (string, error) {
 	time.Sleep(time.Second)
 	proxy := &url.URL{Scheme: "socks5", Host: v.proxy + ":9050", User: url.UserPassword(rand.Text(), "x")}
 	web := http.Client{
-		Timeout:   time.Minute,
+		Timeout:   2 * time.Minute,
 		Transport: &http.Transport{Proxy: http.ProxyURL(proxy), DisableKeepAlives: true},
 	}
 	response, err := web.Get("http://" + v.address)
@@ -149,6 +149,7 @@ func (v visitor) requirePagesOutlive(t *testing.T, old []corev1.Pod, current fun
 		}
 		began := time.Now()
 		if _, err := v.visit(); err != nil {
+			t.Log(err)
 			cut++
 			require.LessOrEqual(t, cut, len(old), err)
 			_, err = v.visit()
