@@ -96,7 +96,7 @@ func TestSSMSpellingsAgainstMoto(t *testing.T) {
 	assert.Equal(t, 1, missing.ExitCode)
 	assert.Empty(t, missing.Stdout)
 	assert.Contains(t, missing.Stderr,
-		"Secret shop/gone: stringData[k]: parameter /spellings/key:9 does not exist in eu-west-1")
+		"Secret shop/gone: stringData[k]: parameter /spellings/key exists in eu-west-1, but has no version or label 9")
 }
 
 func TestSSMCallCountsAgainstMoto(t *testing.T) {

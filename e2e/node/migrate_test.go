@@ -19,15 +19,15 @@ import (
 	"github.com/precast-krm/precast/internal/testing/operatortest"
 )
 
-const ledgerGateway = `apiVersion: egress.monzo.com/v1
+const treasuryGateway = `apiVersion: egress.monzo.com/v1
 kind: ExternalService
-metadata: {name: ledger}
-spec: {dnsName: ledger.example.com, hijackDns: true, ports: [{port: 8443}]}
+metadata: {name: treasury}
+spec: {dnsName: treasury.example.com, hijackDns: true, ports: [{port: 8443}]}
 `
 
-// fetchLedger logs a line for each connection, with the address that the name led to.
-const fetchLedger = `while :; do
-  echo $(timeout 20 wget -O - http://ledger.example.com:8443/ 2>&1 | grep -o -e '([0-9.:]*)' -e balanced -e 'wget: .*')
+// fetchTreasury logs a line for each connection, with the address that the name led to.
+const fetchTreasury = `while :; do
+  echo $(timeout 20 wget -O - http://treasury.example.com:8443/ 2>&1 | grep -o -e '([0-9.:]*)' -e balanced -e 'wget: .*')
   sleep 0.1
 done`
 
@@ -41,16 +41,16 @@ func TestMigrateAGatewayUnderTraffic(t *testing.T) {
 			n.logPods(t, api.DefaultGatewayNamespace)
 		}
 		n.Kubectl(t, "delete", "namespace", namespace, "--wait=false")
-		n.Kubectl(t, "scale", "-n", api.DefaultGatewayNamespace, "deployment/ledger", "--replicas=0")
+		n.Kubectl(t, "scale", "-n", api.DefaultGatewayNamespace, "deployment/treasury", "--replicas=0")
 	})
-	startOutsideHost(t, "ledger.example.com", 8443, "balanced")
-	rendered := render(t, "", ledgerGateway)
+	startOutsideHost(t, "treasury.example.com", 8443, "balanced")
+	rendered := render(t, "", treasuryGateway)
 	n.Apply(t, busybox(namespace, "egress-operator-controller-manager", "sleep inf", nil))
 	n.startOperatorsGateway(t, rendered)
-	n.Apply(t, busybox(namespace, "client", fetchLedger, map[string]string{api.AllowedLabelPrefix + "ledger": "true"}))
+	n.Apply(t, busybox(namespace, "client", fetchTreasury, map[string]string{api.AllowedLabelPrefix + "treasury": "true"}))
 	n.waitForRollout(t, namespace, "client")
 
-	ip := n.Kubectl(t, "get", "-n", api.DefaultGatewayNamespace, "service/ledger", "-o=jsonpath={.spec.clusterIP}")
+	ip := n.Kubectl(t, "get", "-n", api.DefaultGatewayNamespace, "service/treasury", "-o=jsonpath={.spec.clusterIP}")
 	success := fmt.Sprintf("(%s:8443) balanced\n", ip)
 	log := func() string { return n.Kubectl(t, "logs", "-n", namespace, "deployment/client") }
 	// The hijack is in place for good once no cached answer is left.
@@ -58,7 +58,7 @@ func TestMigrateAGatewayUnderTraffic(t *testing.T) {
 		func() bool { return strings.HasSuffix(log(), strings.Repeat(success, 20)) })
 	before := len(log())
 
-	dir := harness.WriteFiles(t, map[string]string{"gateway.yaml": ledgerGateway})
+	dir := harness.WriteFiles(t, map[string]string{"gateway.yaml": treasuryGateway})
 	migrate := func(line string) {
 		result := n.MigrateCommand(t, dir, strings.Fields(line+" --only egress-operator")...).Run(t)
 		require.Zero(t, result.ExitCode, result.Stderr+result.Stdout)
@@ -71,7 +71,7 @@ func TestMigrateAGatewayUnderTraffic(t *testing.T) {
 
 	t.Parallel()
 	harness.WaitFor(t, "the operator's pods to end", func() bool {
-		pods := n.pods(t, api.DefaultGatewayNamespace, map[string]string{api.GatewayLabel: "ledger"})
+		pods := n.pods(t, api.DefaultGatewayNamespace, map[string]string{api.GatewayLabel: "treasury"})
 		return !strings.Contains(fmt.Sprint(pods), "ENVOY_UID")
 	})
 	ended := len(log())
@@ -89,9 +89,9 @@ func (n *node) startOperatorsGateway(t *testing.T, rendered string) {
 	importImage(t, "envoyproxy/envoy:v1.25.9", newRoot(t, proxy),
 		`{"Entrypoint": ["proxy", "-c", "/etc/envoy/envoy.yaml"]}`)
 
-	n.Apply(t, ledgerGateway)
+	n.Apply(t, treasuryGateway)
 	operator := operatortest.Cluster{Interface: dynamic.NewForConfigOrDie(n.Config)}
-	parent := operator.Get(t, harness.ParseManifests(t, ledgerGateway)[0])
+	parent := operator.Get(t, harness.ParseManifests(t, treasuryGateway)[0])
 	for _, child := range operatortest.Reconcile(t, parent, nil).Children {
 		if child.GetKind() == "ConfigMap" {
 			config := harness.ObjectsOfKind[corev1.ConfigMap](t, rendered, "ConfigMap")[0].Data["envoy.yaml"]
@@ -99,5 +99,5 @@ func (n *node) startOperatorsGateway(t *testing.T, rendered string) {
 		}
 		require.NoError(t, n.Client.Create(t.Context(), child, client.FieldOwner(operatortest.Manager)))
 	}
-	n.waitForRollout(t, api.DefaultGatewayNamespace, "ledger")
+	n.waitForRollout(t, api.DefaultGatewayNamespace, "treasury")
 }
