@@ -68,7 +68,8 @@ func BenchmarkDeepFolders(b *testing.B) {
 // BenchmarkKustomization compares a render with its two parts: kustomize's build, and the expansion.
 func BenchmarkKustomization(b *testing.B) {
 	// Under a prefix, kustomize too must be told to follow the backends' names.
-	const references = "nameReference: [{kind: Service, fieldSpecs: [{kind: OnionService, path: %s}]}]"
+	references, err := os.ReadFile("../../../examples/kustomize/references/onionservice.yaml")
+	require.NoError(b, err)
 	for name, fields := range map[string]string{
 		"plain":    "",
 		"prefixed": "namePrefix: a-\nconfigurations: [names.yaml]\n",
@@ -77,7 +78,7 @@ func BenchmarkKustomization(b *testing.B) {
 			input := writeInput(b, 1000, onionService)
 			dir := filepath.Dir(input)
 			writeFile(b, dir, "kustomization.yaml", "resources: [input.yaml]\n"+fields)
-			writeFile(b, dir, "names.yaml", fmt.Sprintf(references, "spec/rules/backend/service/name"))
+			writeFile(b, dir, "names.yaml", string(references))
 			whole, expansion := render(b, dir), render(b, input)
 			kustomize := newProgram(b, os.DevNull, "kustomize", "build", dir)
 			alternate(b, 1, whole, expansion, kustomize)
