@@ -31,7 +31,7 @@ var (
 	ownerPattern   = regexp.MustCompile(`^arn:aws[a-z-]*:ssm:` + regionExpression + `:[0-9]{12}:parameter/`)
 	segmentPattern = regexp.MustCompile(`^[a-zA-Z0-9_.-]+$`)
 	versionPattern = regexp.MustCompile(`^[1-9][0-9]{0,17}$`)
-	labelPattern   = regexp.MustCompile(`^[a-zA-Z_.-][a-zA-Z0-9_.-]{0,99}$`)
+	labelPattern   = regexp.MustCompile(`^[a-zA-Z_.-][a-zA-Z0-9_.-]*$`)
 )
 
 // ParseName checks a name or an ARN, which may end in :version or :label. Like
@@ -48,7 +48,7 @@ func ParseName(text string) (Name, error) {
 	if err := checkPath(path); err != nil {
 		return Name{}, err
 	}
-	if hasSelector && !versionPattern.MatchString(selector) && !labelPattern.MatchString(selector) {
+	if hasSelector && !IsVersion(selector) && !IsLabel(selector) {
 		return Name{}, errors.New("what follows the colon in the name is no version or label; " +
 			"use a number from 1, or a label")
 	}
@@ -179,4 +179,4 @@ func (n Name) Region() string {
 func IsVersion(text string) bool { return versionPattern.MatchString(text) }
 
 // IsLabel reports whether Parameter Store allows text as a label.
-func IsLabel(text string) bool { return labelPattern.MatchString(text) }
+func IsLabel(text string) bool { return len(text) <= maxLabel && labelPattern.MatchString(text) }

@@ -57,3 +57,18 @@ func TestPrefixesMatchWholeLevels(t *testing.T) {
 		assert.Equal(t, c.under, paramstest.Request(t, c.request).IsUnder(c.prefix), "%s under %s", c.request, c.prefix)
 	}
 }
+
+func TestLengthsHaveLimits(t *testing.T) {
+	const role = "arn:aws:iam::123456789012:role/"
+	letters := func(count int) string { return strings.Repeat("a", count) }
+	for limit, accepts := range map[int]func(length int) bool{
+		100:  func(n int) bool { return store.IsLabel(letters(n)) },
+		128:  func(n int) bool { return store.CheckProfile(letters(n)) == nil },
+		256:  func(n int) bool { _, err := store.Name{}.AtStage(letters(n)); return err == nil },
+		519:  func(n int) bool { _, err := store.ParseSecretName(letters(n)); return err == nil },
+		2048: func(n int) bool { return store.CheckRole(role+letters(n-len(role))) == nil },
+	} {
+		assert.True(t, accepts(limit), limit)
+		assert.False(t, accepts(limit+1), limit)
+	}
+}

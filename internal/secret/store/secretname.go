@@ -11,10 +11,9 @@ const CurrentStage = "AWSCURRENT"
 
 var (
 	secretOwnerPattern = regexp.MustCompile(`^arn:aws[a-z-]*:secretsmanager:` + regionExpression + `:[0-9]{12}:secret:`)
-	// A name has at most 512 characters, to which its ARN adds seven. Only the secrets that
-	// other AWS services manage have an exclamation mark, as in rds!db-1234.
-	secretPathPattern = regexp.MustCompile(`^[\w/+=.@!-]{1,519}$`)
-	stagePattern      = regexp.MustCompile(`^[\w/+=.@-]{1,256}$`)
+	// Only the secrets that other AWS services manage have an exclamation mark, as in rds!db-1234.
+	secretPathPattern = regexp.MustCompile(`^[\w/+=.@!-]+$`)
+	stagePattern      = regexp.MustCompile(`^[\w/+=.@-]+$`)
 	versionIDPattern  = regexp.MustCompile(`^[\w-]{32,64}$`)
 )
 
@@ -28,7 +27,7 @@ func ParseSecretName(text string) (Name, error) {
 		return Name{}, errors.New("the ARN is not a secret's; write arn:aws:secretsmanager:REGION:ACCOUNT:secret:NAME")
 	case name.path == "":
 		return Name{}, errors.New("the name is empty; write one such as app/db")
-	case !secretPathPattern.MatchString(name.path):
+	case len(name.path) > maxSecretName || !secretPathPattern.MatchString(name.path):
 		return Name{}, errors.New("the name is not one that Secrets Manager allows; " +
 			"use at most 512 letters, digits and / _ + = . @ -")
 	case strings.Contains("/"+name.path+"/", "/../"):
@@ -42,7 +41,7 @@ func (n Name) IsSecret() bool { return n.secret }
 
 // AtStage returns a secret's name with a staging label.
 func (n Name) AtStage(stage string) (Name, error) {
-	if !stagePattern.MatchString(stage) {
+	if len(stage) > maxStage || !stagePattern.MatchString(stage) {
 		return Name{}, errors.New("the staging label is empty or has an unusual character; write one such as AWSPREVIOUS")
 	}
 	n.label = stage

@@ -80,10 +80,19 @@ const (
 	Untyped Type = ""
 )
 
+// The greatest lengths. A count in a pattern would be compiled at the start of every run, and slowly.
+const (
+	maxProfile    = 128
+	maxRole       = 2048
+	maxLabel      = 100
+	maxStage      = 256
+	maxSecretName = 512 + len("-AbCdEf") // An ARN adds six random characters.
+)
+
 var (
 	regionPattern  = regexp.MustCompile(`^` + regionExpression + `$`)
-	profilePattern = regexp.MustCompile(`^[\w.@/-]{1,128}$`)
-	rolePattern    = regexp.MustCompile(`^arn:aws[a-z-]*:iam::[0-9]{12}:role/[\w+=,.@/-]{1,576}$`)
+	profilePattern = regexp.MustCompile(`^[\w.@/-]+$`)
+	rolePattern    = regexp.MustCompile(`^arn:aws[a-z-]*:iam::[0-9]{12}:role/[\w+=,.@/-]+$`)
 )
 
 // CheckRegion checks a region, which becomes part of a host name.
@@ -96,7 +105,7 @@ func CheckRegion(region string) error {
 
 // CheckProfile checks the name of a profile in the AWS configuration.
 func CheckProfile(profile string) error {
-	if !profilePattern.MatchString(profile) {
+	if len(profile) > maxProfile || !profilePattern.MatchString(profile) {
 		return errors.New("the profile is not a profile's name; use letters, digits and _ . @ / -")
 	}
 	return nil
@@ -104,7 +113,7 @@ func CheckProfile(profile string) error {
 
 // CheckRole checks the ARN of an IAM role.
 func CheckRole(role string) error {
-	if !rolePattern.MatchString(role) {
+	if len(role) > maxRole || !rolePattern.MatchString(role) {
 		return errors.New("the role is not a role's ARN; write arn:aws:iam::ACCOUNT:role/NAME")
 	}
 	return nil

@@ -2,7 +2,6 @@ package torpod
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -33,7 +32,13 @@ type Container struct {
 
 // Script returns a shell script without comments and blank lines, since every parent's ConfigMap repeats it.
 func Script(source string) string {
-	return regexp.MustCompile(`(?m)^\s*(#.*)?\n`).ReplaceAllString(source, "")
+	var script strings.Builder
+	for line := range strings.Lines(source) {
+		if code := strings.TrimSpace(line); code != "" && code[0] != '#' {
+			script.WriteString(line)
+		}
+	}
+	return script.String()
 }
 
 // container fills in what the template's container of that name leaves out.
