@@ -104,7 +104,7 @@ func runKeygen(command *cobra.Command, options keygen.Options) error {
 		return err
 	}
 	signal.Ignore(syscall.SIGPIPE) // or a closed pipe would end the program before it could clean up
-	err := writeOutput(command, func(w io.Writer) error { return krm.WriteStream(w, result.Manifests) })
+	err := writeOutput(command, func(w io.Writer) error { return krm.DrainTo(w, result.Manifests) })
 	if err != nil {
 		err = cmp.Or(fail(command, result.Discard()), err)
 	}

@@ -79,7 +79,7 @@ func runRender(command *cobra.Command, options pipeline.Options, folder outdir.F
 	}
 	switch {
 	case folder.Path == "":
-		return writeOutput(command, func(w io.Writer) error { return krm.WriteStream(w, result.Objects) })
+		return writeOutput(command, func(w io.Writer) error { return krm.DrainTo(w, result.Objects) })
 	case check:
 		return checkFolder(command, folder, result.Objects)
 	}

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -148,7 +149,7 @@ func transform(t *testing.T, settings, input string) rendertest.Result {
 	}
 	if !result.Failed {
 		var output strings.Builder
-		require.NoError(t, krm.WriteStream(&output, result.Objects))
+		require.NoError(t, krm.DrainTo(&output, slices.Clone(result.Objects)))
 		result.Output = output.String()
 	}
 	assertNoLeak(t, result.Output+result.Messages, marker, seed)

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"io"
+	"slices"
 
 	"github.com/precast-krm/precast/internal/parallel"
 	"github.com/precast-krm/precast/internal/yamltree"
@@ -23,12 +24,17 @@ func (o *Object) ListItem() ([]byte, error) {
 	return yamltree.Marshal(yamltree.NewList(cmp.Or(o.withAnchors, o.Tree())))
 }
 
-// WriteStream writes objects as YAML documents. If one cannot be encoded,
-// it writes nothing.
-func WriteStream(w io.Writer, objects []*Object) error {
-	documents, err := parallel.TryMap(objects, (*Object).YAML)
-	if err != nil {
-		return err
+// DrainTo writes objects as YAML documents. If one cannot be encoded, it writes nothing.
+// It empties the slice as it goes, so that a large run does not hold each object twice.
+func DrainTo(w io.Writer, objects []*Object) error {
+	var documents [][]byte
+	for batch := range slices.Chunk(objects, 1000) {
+		texts, err := parallel.TryMap(batch, (*Object).YAML)
+		if err != nil {
+			return err
+		}
+		documents = append(documents, texts...)
+		clear(batch)
 	}
 	for i, document := range documents {
 		if i > 0 {

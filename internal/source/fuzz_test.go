@@ -3,6 +3,7 @@ package source
 import (
 	"bytes"
 	"fmt"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -45,7 +46,7 @@ func readText(text []byte) ([]*krm.Object, *krm.Findings) {
 func writeText(t *testing.T, objects []*krm.Object) []byte {
 	t.Helper()
 	var text bytes.Buffer
-	require.NoError(t, krm.WriteStream(&text, objects))
+	require.NoError(t, krm.DrainTo(&text, slices.Clone(objects)))
 	return text.Bytes()
 }
 

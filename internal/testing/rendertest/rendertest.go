@@ -4,6 +4,7 @@ package rendertest
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -28,7 +29,7 @@ func Run(tb testing.TB, options pipeline.Options) Result {
 	tb.Helper()
 	result := Result{Result: pipeline.Render(tb.Context(), options)}
 	var output, messages strings.Builder
-	require.NoError(tb, krm.WriteStream(&output, result.Objects))
+	require.NoError(tb, krm.DrainTo(&output, slices.Clone(result.Objects)))
 	for _, finding := range result.Findings {
 		messages.WriteString(finding.String() + "\n")
 	}
