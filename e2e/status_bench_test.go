@@ -21,7 +21,9 @@ import (
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/tools/cache"
 	watchtools "k8s.io/client-go/tools/watch"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/precast-krm/precast/api"
 	egressv1 "github.com/precast-krm/precast/api/egress/v1"
 	onionv1alpha2 "github.com/precast-krm/precast/api/onion/v1alpha2"
 	"github.com/precast-krm/precast/e2e/harness"
@@ -82,7 +84,9 @@ func (c writerCluster) loadBenchParents(b *testing.B) []appsv1.Deployment {
 		}
 		return c.Client.Create(b.Context(), object)
 	})
-	return harness.ObjectsOfKind[appsv1.Deployment](b, rendered, "Deployment")
+	var live appsv1.DeploymentList
+	require.NoError(b, c.Client.List(b.Context(), &live, client.MatchingLabels{api.ManagedByLabel: api.ManagedBy}))
+	return live.Items
 }
 
 // watchFromNow follows changes, since polling 1,000 objects would slow the API server down.
