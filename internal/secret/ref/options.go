@@ -58,10 +58,13 @@ func (c checks) names() []string { return slices.Sorted(maps.Keys(c)) }
 func (g Grammar) parseOptions(query string, isSecret bool) (options, error) {
 	given, known := options{}, checksFor(isSecret)
 	for option := range strings.FieldsFuncSeq(query, func(r rune) bool { return r == '&' }) {
-		key, text, _ := strings.Cut(option, "=")
+		key, text, hasValue := strings.Cut(option, "=")
 		check, isKnown := known[key]
 		if !isKnown {
 			return nil, fmt.Errorf("an option is unknown; use %s, and %w", strings.Join(known.names(), ", "), errMayRunOn)
+		}
+		if key == "default" && !hasValue {
+			return nil, errors.New("the option default has no value; write default=TEXT, or default= for an empty one")
 		}
 		if given.has(key) {
 			return nil, fmt.Errorf("the option %s is repeated; keep one", key)

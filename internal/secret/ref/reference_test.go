@@ -73,6 +73,7 @@ var wellFormed = map[string]string{
 }
 
 var malformed = map[string]string{
+	"ref+awsssm://a?default =x":              "the option default has no value",
 	"ref+awssecrets://a?default=x#/{env}":    "a field takes no variable",
 	"ref+awsssm://{stage}/db":                "unknown variable {stage} (known: dot, empty, env,",
 	"ref+awsssm://a/{up}":                    "has .. or a character",
