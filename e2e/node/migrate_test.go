@@ -27,7 +27,8 @@ spec: {dnsName: treasury.example.com, hijackDns: true, ports: [{port: 8443}]}
 
 // fetchTreasury logs a line for each connection, with the address that the name led to.
 const fetchTreasury = `while :; do
-  echo $(timeout 20 wget -O - http://treasury.example.com:8443/ 2>&1 | grep -o -e '([0-9.:]*)' -e balanced -e 'wget: .*')
+  echo $(timeout 20 wget -O - http://treasury.example.com:8443/ 2>&1 |
+    grep -o -e '([0-9.:]*)' -e balanced -e 'wget: .*')
   sleep 0.1
 done`
 
