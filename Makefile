@@ -14,8 +14,8 @@ test: ## Run the tests that need only Go.
 	go test ./...
 
 # The packages whose work is spread over goroutines, and the tests that drive them.
-CONCURRENT := ./functions/... ./internal/krm ./internal/merge ./internal/parallel ./internal/patch \
-	./internal/pipeline ./internal/secret/... ./internal/source ./internal/yamltree
+CONCURRENT := ./functions/... ./internal/krm ./internal/parallel ./internal/render ./internal/secret/... \
+	./internal/source ./internal/store/... ./internal/yamltree
 
 .PHONY: race
 race: ## Run the concurrent packages' tests under the race detector; needs a C compiler.

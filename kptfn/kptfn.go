@@ -11,8 +11,8 @@ import (
 
 	"github.com/kptdev/krm-functions-sdk/go/fn"
 
-	"github.com/precast-krm/precast/internal/pipeline"
-	"github.com/precast-krm/precast/internal/resourcelist"
+	"github.com/precast-krm/precast/internal/render"
+	"github.com/precast-krm/precast/internal/source"
 	"github.com/precast-krm/precast/internal/yamltree"
 )
 
@@ -34,7 +34,7 @@ func New(ctx context.Context, names ...string) fn.ResourceListProcessorFunc {
 		if err != nil {
 			return false, fmt.Errorf("precast: reading the items: %w", err)
 		}
-		result := pipeline.Transform(ctx, input, names)
+		result := render.Transform(ctx, input, names)
 		output, err := toSDK(result)
 		if err != nil {
 			return false, fmt.Errorf("precast: writing the items: %w", err)
@@ -48,7 +48,7 @@ func New(ctx context.Context, names ...string) fn.ResourceListProcessorFunc {
 }
 
 func checkNames(names []string) error {
-	known := pipeline.FunctionNames()
+	known := render.FunctionNames()
 	for _, name := range names {
 		if !slices.Contains(known, name) {
 			return fmt.Errorf("precast has no function %q; use %s", name, strings.Join(known, ", "))
@@ -59,7 +59,7 @@ func checkNames(names []string) error {
 
 // fromSDK goes through the text that a host would send, so that the input meets
 // the same checks. The SDK's own ToYAML would sort the items.
-func fromSDK(list *fn.ResourceList) (*resourcelist.List, error) {
+func fromSDK(list *fn.ResourceList) (*source.ResourceList, error) {
 	items := yamltree.NewList()
 	for _, item := range list.Items {
 		items.Content = append(items.Content, item.CopyToResourceNode().YNode())
@@ -73,12 +73,12 @@ func fromSDK(list *fn.ResourceList) (*resourcelist.List, error) {
 	if err != nil {
 		return nil, err
 	}
-	return resourcelist.Read(bytes.NewReader(text))
+	return source.ReadResourceList(bytes.NewReader(text))
 }
 
-func toSDK(result pipeline.Result) (*fn.ResourceList, error) {
+func toSDK(result render.Result) (*fn.ResourceList, error) {
 	var text bytes.Buffer
-	if err := resourcelist.Write(&text, result.Objects, result.Findings); err != nil {
+	if err := source.WriteResourceList(&text, result.Objects, result.Findings); err != nil {
 		return nil, err
 	}
 	return fn.ParseResourceList(text.Bytes())

@@ -8,7 +8,7 @@ import (
 	"os"
 	"strings"
 
-	"github.com/precast-krm/precast/internal/cluster/migrate"
+	"github.com/precast-krm/precast/cmd/precast-migrate/internal/migrate"
 )
 
 // Exit codes other than 0.

@@ -12,8 +12,8 @@ import (
 	"github.com/spf13/cobra"
 	_ "k8s.io/client-go/plugin/pkg/client/auth/oidc" // as kubectl has it
 
+	"github.com/precast-krm/precast/cmd/precast-migrate/internal/migrate"
 	"github.com/precast-krm/precast/internal/cli"
-	"github.com/precast-krm/precast/internal/cluster/migrate"
 	"github.com/precast-krm/precast/internal/version"
 )
 

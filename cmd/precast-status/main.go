@@ -13,7 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/manager/signals"
 
-	"github.com/precast-krm/precast/internal/cluster/status"
+	"github.com/precast-krm/precast/cmd/precast-status/internal/status"
 	"github.com/precast-krm/precast/internal/version"
 )
 

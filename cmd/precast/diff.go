@@ -11,17 +11,16 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/precast-krm/precast/internal/cli"
-	"github.com/precast-krm/precast/internal/diff"
 	"github.com/precast-krm/precast/internal/krm"
-	"github.com/precast-krm/precast/internal/pipeline"
+	"github.com/precast-krm/precast/internal/render"
 	"github.com/precast-krm/precast/internal/repo"
-	"github.com/precast-krm/precast/internal/report"
+	"github.com/precast-krm/precast/internal/review"
 	"github.com/precast-krm/precast/internal/revision"
 	"github.com/precast-krm/precast/internal/source"
 )
 
 type diffOptions struct {
-	pipeline.Options
+	render.Options
 
 	base     string
 	format   *formatFlag
@@ -50,7 +49,7 @@ whether or not the two differ.`,
 	}
 	cli.AddInputFlags(command, &options.Options)
 	addFindingsFlag(command)
-	options.format = addFormatFlag(command, "format", "write the changes", report.ChangeFormats)
+	options.format = addFormatFlag(command, "format", "write the changes", review.ChangeFormats)
 	flags := command.Flags()
 	flags.StringVar(&options.base, "base", "", "compare PATH (default: the current folder) with the Git revision `REF`")
 	flags.BoolVar(&options.exitCode, "exit-code", false, "exit 3 if there is a difference")
@@ -71,7 +70,7 @@ func runDiff(command *cobra.Command, options diffOptions, paths []string) error 
 	if len(paths) == 0 {
 		paths = []string{"."}
 	}
-	masker := new(diff.Masker)
+	masker := new(review.Masker)
 	options.Paths, options.Stdin = paths[len(paths)-1:], command.InOrStdin()
 	options.Mode, options.Mask = krm.Describe, masker.Mask
 	before, err := renderOldSide(command, options, paths[0])
@@ -83,11 +82,11 @@ func runDiff(command *cobra.Command, options diffOptions, paths []string) error 
 	if err := printFindings(command, findings); err != nil {
 		return err
 	}
-	result, err := diff.Compare(before.Side, after.Side, masker)
+	result, err := review.Compare(before.Side, after.Side, masker)
 	if err != nil {
 		return fail(command, err)
 	}
-	err = writeOutput(command, func(w io.Writer) error { return report.Changes(w, options.format.value, result) })
+	err = writeOutput(command, func(w io.Writer) error { return review.WriteChanges(w, options.format.value, result) })
 	if err == nil && options.exitCode && result.Differs() {
 		return exitError(exitDifferent)
 	}
@@ -95,19 +94,19 @@ func runDiff(command *cobra.Command, options diffOptions, paths []string) error 
 }
 
 type renderedSide struct {
-	diff.Side
+	review.Side
 
 	findings []krm.Finding
 }
 
-func renderSide(command *cobra.Command, options pipeline.Options) renderedSide {
-	result := pipeline.Render(command.Context(), options)
-	side := diff.Side{
+func renderSide(command *cobra.Command, options render.Options) renderedSide {
+	result := render.Paths(command.Context(), options)
+	side := review.Side{
 		Objects: result.Objects, Families: result.Families,
-		Settings: diff.SettingsOf(result.Config, result.Facts),
+		Settings: review.SettingsOf(result.Config, result.Facts),
 	}
 	if result.Failed {
-		side.Fault = diff.Broken
+		side.Fault = review.Broken
 	}
 	return renderedSide{side, result.Findings}
 }
@@ -129,7 +128,7 @@ func renderOldSide(command *cobra.Command, options diffOptions, path string) (re
 	options.Paths, options.Flags.Strict = []string{path}, false
 	side := renderSide(command, options.Options)
 	if _, err := os.Stat(path); path != source.Stdin && errors.Is(err, fs.ErrNotExist) {
-		side.Fault, side.findings = diff.Absent, nil
+		side.Fault, side.findings = review.Absent, nil
 	}
 	side.findings = slices.DeleteFunc(side.findings, func(f krm.Finding) bool { return f.Severity != krm.Error })
 	for i, finding := range side.findings {

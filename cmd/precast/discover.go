@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/precast-krm/precast/internal/pipeline"
+	"github.com/precast-krm/precast/internal/render"
 )
 
 // newDiscoverCommand serves Argo CD, whose sidecar has no shell to ask with.
@@ -17,7 +17,7 @@ func newDiscoverCommand() *cobra.Command {
 		Hidden: true,
 		Args:   cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
-			settings := pipeline.Discover(".")
+			settings := render.Discover(".")
 			if settings == "" {
 				return nil
 			}

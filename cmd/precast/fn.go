@@ -8,12 +8,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/precast-krm/precast/internal/pipeline"
-	"github.com/precast-krm/precast/internal/resourcelist"
+	"github.com/precast-krm/precast/internal/render"
+	"github.com/precast-krm/precast/internal/source"
 )
 
 func newFnCommand() *cobra.Command {
-	names := pipeline.FunctionNames()
+	names := render.FunctionNames()
 	return &cobra.Command{
 		Use:   "fn [" + strings.Join(names, "|") + "]...",
 		Short: "Run as a KRM function, for kustomize and kpt",
@@ -31,12 +31,12 @@ sealing.scope. If there is an error, the items are returned as they came.`,
 }
 
 func runFn(command *cobra.Command, names []string) error {
-	list, err := resourcelist.Read(command.InOrStdin())
+	list, err := source.ReadResourceList(command.InOrStdin())
 	if err != nil {
 		return fail(command, fmt.Errorf("standard input: %w", err))
 	}
-	result := pipeline.Transform(command.Context(), list, names)
+	result := render.Transform(command.Context(), list, names)
 	failure := printFindings(command, result.Findings)
-	write := func(w io.Writer) error { return resourcelist.Write(w, result.Objects, result.Findings) }
+	write := func(w io.Writer) error { return source.WriteResourceList(w, result.Objects, result.Findings) }
 	return cmp.Or(writeOutput(command, write), failure)
 }

@@ -7,17 +7,17 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/precast-krm/precast/internal/inventory"
-	"github.com/precast-krm/precast/internal/report"
+	"github.com/precast-krm/precast/internal/review"
 )
 
 // formatFlag takes one of some formats.
 type formatFlag struct {
-	value   report.Format
-	choices []report.Format
+	value   review.Format
+	choices []review.Format
 }
 
 // addFormatFlag makes the first of choices the default.
-func addFormatFlag(command *cobra.Command, name, purpose string, choices []report.Format) *formatFlag {
+func addFormatFlag(command *cobra.Command, name, purpose string, choices []review.Format) *formatFlag {
 	flag := &formatFlag{value: choices[0], choices: choices}
 	command.Flags().Var(flag, name, purpose+" in this `FORMAT`: "+inventory.Join(choices))
 	return flag
@@ -25,14 +25,14 @@ func addFormatFlag(command *cobra.Command, name, purpose string, choices []repor
 
 // addFindingsFlag adds the flag that printFindings and fail obey.
 func addFindingsFlag(command *cobra.Command) {
-	addFormatFlag(command, "findings", "write errors, warnings and notes", report.FindingFormats)
+	addFormatFlag(command, "findings", "write errors, warnings and notes", review.FindingFormats)
 }
 
-func findingsFormat(command *cobra.Command) report.Format {
+func findingsFormat(command *cobra.Command) review.Format {
 	if flag := command.Flag("findings"); flag != nil {
-		return report.Format(flag.Value.String())
+		return review.Format(flag.Value.String())
 	}
-	return report.Text
+	return review.Text
 }
 
 func (*formatFlag) Type() string { return "string" }
@@ -40,7 +40,7 @@ func (*formatFlag) Type() string { return "string" }
 func (f *formatFlag) String() string { return string(f.value) }
 
 func (f *formatFlag) Set(value string) error {
-	if f.value = report.Format(value); !slices.Contains(f.choices, f.value) {
+	if f.value = review.Format(value); !slices.Contains(f.choices, f.value) {
 		return fmt.Errorf("use one of %s", inventory.Join(f.choices))
 	}
 	return nil

@@ -13,15 +13,15 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/precast-krm/precast/internal/cli"
-	"github.com/precast-krm/precast/internal/pipeline"
-	"github.com/precast-krm/precast/internal/secret/store/iam"
+	"github.com/precast-krm/precast/internal/render"
+	"github.com/precast-krm/precast/internal/store/iam"
 )
 
 var accountPattern = regexp.MustCompile(`^[0-9]{12}$`)
 
 func newIAMPolicyCommand() *cobra.Command {
-	var options pipeline.Options
-	var wanted pipeline.PolicyOptions
+	var options render.Options
+	var wanted render.PolicyOptions
 	var identity string
 	command := &cobra.Command{
 		Use:   "iam-policy [PATH... | -]",
@@ -39,7 +39,7 @@ the output is an object with a policy for each identity, and --identity picks on
 				return errors.New("--account takes the 12 digits of an AWS account")
 			}
 			options.Paths, options.Stdin = orDefault(paths), command.InOrStdin()
-			policies, findings := pipeline.Policies(command.Context(), options, wanted)
+			policies, findings := render.Policies(command.Context(), options, wanted)
 			if err := printFindings(command, findings); err != nil || len(policies) == 0 {
 				return err
 			}

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/precast-krm/precast/internal/scaffold"
+	"github.com/precast-krm/precast/cmd/precast/internal/scaffold"
 )
 
 func newInitCommand() *cobra.Command {

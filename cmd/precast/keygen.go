@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/precast-krm/precast/api"
-	"github.com/precast-krm/precast/internal/keygen"
+	"github.com/precast-krm/precast/functions/onion/keygen"
 	"github.com/precast-krm/precast/internal/krm"
 )
 

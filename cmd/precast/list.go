@@ -10,13 +10,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/precast-krm/precast/internal/cli"
-	"github.com/precast-krm/precast/internal/pipeline"
-	"github.com/precast-krm/precast/internal/report"
+	"github.com/precast-krm/precast/internal/render"
+	"github.com/precast-krm/precast/internal/review"
 )
 
 func newListCommand() *cobra.Command {
-	names := slices.Sorted(maps.Keys(report.Lists))
-	var options pipeline.Options
+	names := slices.Sorted(maps.Keys(review.Lists))
+	var options render.Options
 	var format *formatFlag
 	command := &cobra.Command{
 		Use:   "list " + strings.Join(names, "|") + " [PATH... | -]",
@@ -37,17 +37,17 @@ reads no parameter and no certificate.
 		},
 		RunE: func(command *cobra.Command, args []string) error {
 			options.Paths, options.Stdin = orDefault(args[1:]), command.InOrStdin()
-			result := pipeline.Describe(command.Context(), options)
+			result := render.Describe(command.Context(), options)
 			if err := printFindings(command, result.Findings); err != nil {
 				return err
 			}
 			return writeOutput(command, func(w io.Writer) error {
-				return report.Lists[args[0]].Write(w, format.value, result.Families, result.Facts)
+				return review.Lists[args[0]].Write(w, format.value, result.Families, result.Facts)
 			})
 		},
 	}
 	cli.AddInputFlags(command, &options)
 	addFindingsFlag(command)
-	format = addFormatFlag(command, "format", "write the list", report.ListFormats)
+	format = addFormatFlag(command, "format", "write the list", review.ListFormats)
 	return command
 }

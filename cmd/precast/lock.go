@@ -9,12 +9,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/precast-krm/precast/internal/cli"
-	"github.com/precast-krm/precast/internal/pipeline"
+	"github.com/precast-krm/precast/internal/render"
 )
 
 func newLockCommand() *cobra.Command {
-	var options pipeline.Options
-	var plan pipeline.LockOptions
+	var options render.Options
+	var plan render.LockOptions
 	var update, check bool
 	command := &cobra.Command{
 		Use:   "lock [PATH... | -]",
@@ -50,8 +50,8 @@ own nearest precast.yaml.`,
 	return command
 }
 
-func runLock(command *cobra.Command, options pipeline.Options, plan pipeline.LockOptions, check bool) error {
-	files, findings := pipeline.Lock(command.Context(), options, plan)
+func runLock(command *cobra.Command, options render.Options, plan render.LockOptions, check bool) error {
+	files, findings := render.Lock(command.Context(), options, plan)
 	if err := printFindings(command, findings); err != nil {
 		return err
 	}

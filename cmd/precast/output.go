@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/precast-krm/precast/internal/krm"
-	"github.com/precast-krm/precast/internal/report"
+	"github.com/precast-krm/precast/internal/review"
 )
 
 // A command returns a plain error only for wrong usage. Whatever else goes
@@ -27,7 +27,7 @@ func printFindings(command *cobra.Command, findings []krm.Finding) error {
 }
 
 func printFinding(command *cobra.Command, finding krm.Finding) {
-	_ = report.Finding(command.ErrOrStderr(), findingsFormat(command), finding) // there is nowhere left to say so
+	_ = review.WriteFinding(command.ErrOrStderr(), findingsFormat(command), finding) // there is nowhere left to say so
 }
 
 // fail prints err, unless it is nil, and returns the error that ends the run.

@@ -10,13 +10,13 @@ import (
 	"github.com/precast-krm/precast/internal/cli"
 	"github.com/precast-krm/precast/internal/krm"
 	"github.com/precast-krm/precast/internal/outdir"
-	"github.com/precast-krm/precast/internal/pipeline"
-	"github.com/precast-krm/precast/internal/report"
+	"github.com/precast-krm/precast/internal/render"
+	"github.com/precast-krm/precast/internal/review"
 	"github.com/precast-krm/precast/internal/source"
 )
 
 func newRenderCommand() *cobra.Command {
-	var options pipeline.Options
+	var options render.Options
 	var folder outdir.Folder
 	var check bool
 	command := &cobra.Command{
@@ -72,8 +72,8 @@ func defaultPath() string {
 	return "."
 }
 
-func runRender(command *cobra.Command, options pipeline.Options, folder outdir.Folder, check bool) error {
-	result := pipeline.Render(command.Context(), options)
+func runRender(command *cobra.Command, options render.Options, folder outdir.Folder, check bool) error {
+	result := render.Paths(command.Context(), options)
 	if err := printFindings(command, result.Findings); err != nil {
 		return err
 	}
@@ -91,7 +91,7 @@ func checkFolder(command *cobra.Command, folder outdir.Folder, objects []*krm.Ob
 	if err != nil || len(differences) == 0 {
 		return fail(command, err)
 	}
-	if findingsFormat(command) != report.Text {
+	if findingsFormat(command) != review.Text {
 		for _, d := range differences {
 			printFinding(command, krm.Finding{Severity: krm.Error, File: d.Path, Message: d.Problem})
 		}

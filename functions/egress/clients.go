@@ -6,7 +6,7 @@ import (
 
 	"github.com/precast-krm/precast/api"
 	"github.com/precast-krm/precast/internal/krm"
-	"github.com/precast-krm/precast/internal/suggest"
+	"github.com/precast-krm/precast/internal/yamltree"
 )
 
 // mistakenLabel is in egress-operator's README, with a gateway's name as its
@@ -76,7 +76,7 @@ func nearestName(name string, parents []*krm.Object) (nearest string, distance i
 	}
 	distance = maxTypos + 1
 	for _, o := range parents {
-		if d := suggest.Distance(name, o.ID.Name); d < distance {
+		if d := yamltree.Distance(name, o.ID.Name); d < distance {
 			nearest, distance = o.ID.Name, d
 		}
 	}

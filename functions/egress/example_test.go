@@ -13,13 +13,13 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/precast-krm/precast/api"
-	"github.com/precast-krm/precast/internal/pipeline"
+	"github.com/precast-krm/precast/internal/render"
 	"github.com/precast-krm/precast/internal/testing/rendertest"
 )
 
 func TestTheExamplesPoliciesConfineClients(t *testing.T) {
 	t.Parallel()
-	result := rendertest.Run(t, pipeline.Options{Paths: []string{"../../examples/egress"}})
+	result := rendertest.Run(t, render.Options{Paths: []string{"../../examples/egress"}})
 	require.Empty(t, result.Messages)
 	policies := policiesIn(t, result)
 

@@ -10,7 +10,7 @@ import (
 
 	"github.com/precast-krm/precast/api"
 	"github.com/precast-krm/precast/internal/krm"
-	"github.com/precast-krm/precast/internal/suggest"
+	"github.com/precast-krm/precast/internal/yamltree"
 )
 
 // maxTypos is how many wrong letters a name may have and still be taken for a slip.
@@ -40,7 +40,7 @@ func (g *gateway) namespaceSelector() *metav1.LabelSelector {
 func (g *gateway) checkAllowedNamespaces(report *krm.Report) {
 	const annotation = api.AllowedNamespacesAnnotation
 	for key := range g.annotations {
-		if key != annotation && suggest.Distance(key, annotation) <= maxTypos {
+		if key != annotation && yamltree.Distance(key, annotation) <= maxTypos {
 			report.Errorf(annotationsPath.Key(key), "unknown annotation; did you mean %s?", annotation)
 		}
 	}

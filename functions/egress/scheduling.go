@@ -9,7 +9,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/precast-krm/precast/api/settings/v1alpha1"
-	"github.com/precast-krm/precast/internal/kubecheck"
+	"github.com/precast-krm/precast/functions/internal/kubecheck"
 )
 
 func (s *gatewaySettings) spreadConstraints(pods *metav1.LabelSelector) []corev1.TopologySpreadConstraint {

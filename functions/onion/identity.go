@@ -7,7 +7,7 @@ import (
 	"github.com/precast-krm/precast/api/onion/v1alpha2"
 	"github.com/precast-krm/precast/internal/krm"
 	"github.com/precast-krm/precast/internal/onionkey"
-	"github.com/precast-krm/precast/internal/secret/entries"
+	"github.com/precast-krm/precast/internal/secret/seal"
 )
 
 var (
@@ -77,7 +77,7 @@ func (s *service) refuseRenamedKey(in *input) bool {
 
 // readKeySecret pins the address that the Secret gives, and reports whether all agrees.
 func (s *service) readKeySecret(c *secret) (valid bool) {
-	if text, pinned := c.Annotation(api.OnionAddressAnnotation); pinned && !entries.IsFilledInLater(text) {
+	if text, pinned := c.Annotation(api.OnionAddressAnnotation); pinned && !seal.IsFilledInLater(text) {
 		address, err := onionkey.ParseAddress(text)
 		if err != nil {
 			s.report.Errorf(keyPath, "the annotation %s of %s%s %v; correct it",

@@ -13,7 +13,7 @@ import (
 	"github.com/precast-krm/precast/api"
 	"github.com/precast-krm/precast/api/onion/v1alpha2"
 	"github.com/precast-krm/precast/internal/krm"
-	"github.com/precast-krm/precast/internal/secret/entries"
+	"github.com/precast-krm/precast/internal/secret/seal"
 	"github.com/precast-krm/precast/internal/yamltree"
 )
 
@@ -48,7 +48,7 @@ func isImmutable(c *secret) bool {
 }
 
 // followImmutable takes note of the next client, whose Secret is immutable.
-func (s *service) followImmutable(c *secret, key entries.Entry, path *field.Path) {
+func (s *service) followImmutable(c *secret, key seal.Entry, path *field.Path) {
 	if isRolled(c) {
 		return
 	}

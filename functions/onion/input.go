@@ -10,13 +10,13 @@ import (
 	"github.com/precast-krm/precast/api"
 	"github.com/precast-krm/precast/internal/config"
 	"github.com/precast-krm/precast/internal/krm"
-	"github.com/precast-krm/precast/internal/secret/entries"
+	"github.com/precast-krm/precast/internal/secret/seal"
 )
 
 // input looks up what OnionServices name, from any number of goroutines.
 type input struct {
 	index   *krm.Index
-	secrets entries.Reader
+	secrets seal.Reader
 	// checks are run on the entries that are fetched from a store.
 	checks *krm.ValueChecks
 	// serviceSpecs holds a *corev1.ServiceSpec for each *krm.Object read so far.
@@ -28,7 +28,7 @@ type input struct {
 func newInput(run *krm.Run, cfg *config.Config) *input {
 	index := run.Index
 	renamedKeys := sync.OnceValue(func() map[krm.ID]*krm.Object { return findRenamedKeys(index) })
-	return &input{index: index, secrets: entries.NewReader(cfg), checks: &run.ValueChecks, renamedKeys: renamedKeys}
+	return &input{index: index, secrets: seal.NewReader(cfg), checks: &run.ValueChecks, renamedKeys: renamedKeys}
 }
 
 // first returns the first of ids that an object has now, or nil.

@@ -8,7 +8,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/precast-krm/precast/internal/pipeline"
+	"github.com/precast-krm/precast/internal/render"
 	"github.com/precast-krm/precast/internal/testing/rendertest"
 )
 
@@ -20,7 +20,7 @@ func build(t *testing.T, kustomization string, objects ...string) rendertest.Res
 		rendertest.File{Path: "kustomization.yaml", Text: "resources: [all.yaml]\n" + kustomization},
 		rendertest.File{Path: "all.yaml", Text: stream(append(objects, backend)...)},
 		rendertest.File{Path: "privateKeyFile", Text: string(key.File())})
-	return rendertest.RunIn(t, dir, pipeline.Options{Paths: []string{dir}})
+	return rendertest.RunIn(t, dir, render.Options{Paths: []string{dir}})
 }
 
 func TestNamesFollowKustomize(t *testing.T) {
@@ -76,6 +76,6 @@ func TestAnotherBasesKeyIsNotMounted(t *testing.T) {
 		rendertest.File{Path: "a/all.yaml", Text: secret("key", "", keyData)},
 		rendertest.File{Path: "b/kustomization.yaml", Text: "namePrefix: b-\nresources: [all.yaml]"},
 		rendertest.File{Path: "b/all.yaml", Text: stream(backend, service, sealedSecret("key", otherPin, sealedKey))})
-	result := rendertest.RunIn(t, dir, pipeline.Options{Paths: []string{dir}})
+	result := rendertest.RunIn(t, dir, render.Options{Paths: []string{dir}})
 	assertOnly(t, result, "error", `kustomize takes "key" for the Secret a-key, not for SealedSecret web/b-key`)
 }

@@ -8,12 +8,12 @@ import (
 	"github.com/stretchr/testify/require"
 	rbacv1 "k8s.io/api/rbac/v1"
 
-	"github.com/precast-krm/precast/internal/pipeline"
+	"github.com/precast-krm/precast/internal/render"
 	"github.com/precast-krm/precast/internal/testing/rendertest"
 )
 
 func TestExampleRendersWithNoWarning(t *testing.T) {
-	result := rendertest.Run(t, pipeline.Options{Paths: []string{"../../examples/onion"}})
+	result := rendertest.Run(t, render.Options{Paths: []string{"../../examples/onion"}})
 	assert.Empty(t, result.Messages)
 	assert.NotNil(t, result.Find("Deployment", "site-tor-daemon"))
 	assert.NotNil(t, result.Find("Deployment", "admin-tor-daemon"))

@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"github.com/precast-krm/precast/api/onion/v1alpha2"
-	"github.com/precast-krm/precast/internal/kubecheck"
+	"github.com/precast-krm/precast/functions/internal/kubecheck"
 )
 
 // route is a rule whose backend has been looked up.

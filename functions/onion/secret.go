@@ -11,13 +11,13 @@ import (
 
 	"github.com/precast-krm/precast/api/onion/v1alpha2"
 	"github.com/precast-krm/precast/internal/krm"
-	"github.com/precast-krm/precast/internal/secret/entries"
+	"github.com/precast-krm/precast/internal/secret/seal"
 )
 
-var secretKind, sealedSecretKind = entries.SecretKind, entries.SealedKind
+var secretKind, sealedSecretKind = seal.SecretKind, seal.SealedKind
 
 // secret is what the input tells of a Secret that the cluster will have.
-type secret = entries.Secret
+type secret = seal.Secret
 
 // reader looks up the Secrets that a parent of any kind names, and reports on that parent.
 type reader struct {
@@ -48,7 +48,7 @@ func (r reader) resolveSecret(in *input, name string) *secret {
 
 // firstEntry returns the first of the named entries that the Secret has, and
 // reports an error if it can have none of them.
-func (r reader) firstEntry(c *secret, names []string, path *field.Path) entries.Entry {
+func (r reader) firstEntry(c *secret, names []string, path *field.Path) seal.Entry {
 	for _, name := range names {
 		if found, ok := c.Entries[name]; ok {
 			return found
@@ -59,7 +59,7 @@ func (r reader) firstEntry(c *secret, names []string, path *field.Path) entries.
 		r.report.Errorf(path, `%s%s has no entry %s (it has %s); add it, or name another in the field "key"`,
 			c.ID, c.SeeLocation(), strings.Join(names, " or "), has)
 	}
-	return entries.Entry{}
+	return seal.Entry{}
 }
 
 func (r reader) checkSecretReference(ref v1alpha2.SecretReference, path *field.Path) bool {

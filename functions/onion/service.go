@@ -9,7 +9,7 @@ import (
 	"github.com/precast-krm/precast/functions/onion/internal/torpod"
 	"github.com/precast-krm/precast/internal/krm"
 	"github.com/precast-krm/precast/internal/onionkey"
-	"github.com/precast-krm/precast/internal/suggest"
+	"github.com/precast-krm/precast/internal/yamltree"
 )
 
 var annotationsPath = field.NewPath("metadata", "annotations")
@@ -73,7 +73,7 @@ func (s *service) checkAnnotationNames() {
 	const maxTypos = 2
 	for name := range s.Annotations {
 		for _, meant := range []string{api.OnionAddressAnnotation, api.PrivateAnnotation} {
-			if name != meant && suggest.Distance(name, meant) <= maxTypos {
+			if name != meant && yamltree.Distance(name, meant) <= maxTypos {
 				s.report.Errorf(annotationsPath.Key(name), "unknown annotation; did you mean %s?", meant)
 			}
 		}

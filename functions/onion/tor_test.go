@@ -10,7 +10,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/precast-krm/precast/internal/pipeline"
+	"github.com/precast-krm/precast/internal/render"
 	"github.com/precast-krm/precast/internal/testing/rendertest"
 	"github.com/precast-krm/precast/internal/testing/sealtest"
 )
@@ -40,7 +40,7 @@ func buildKinds(t *testing.T, kustomization string, objects ...string) rendertes
 	dir := rendertest.Write(t, rendertest.Settings(allKinds),
 		rendertest.File{Path: "kustomization.yaml", Text: "resources: [all.yaml]\n" + kustomization},
 		rendertest.File{Path: "all.yaml", Text: stream(append(objects, backend)...)})
-	return rendertest.RunIn(t, dir, pipeline.Options{Paths: []string{dir}})
+	return rendertest.RunIn(t, dir, render.Options{Paths: []string{dir}})
 }
 
 func TestOtherKindsPassThroughUnlessTheSettingNamesThem(t *testing.T) {

@@ -10,9 +10,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/precast-krm/precast/api"
-	"github.com/precast-krm/precast/internal/secret/entries"
-	"github.com/precast-krm/precast/internal/secret/store"
-	"github.com/precast-krm/precast/internal/suggest"
+	"github.com/precast-krm/precast/internal/secret/seal"
+	"github.com/precast-krm/precast/internal/store"
+	"github.com/precast-krm/precast/internal/yamltree"
 )
 
 const (
@@ -21,14 +21,14 @@ const (
 )
 
 var (
-	lookupTypes = []string{entries.String, entries.SecureString, entries.StringList, entries.Directory}
+	lookupTypes = []string{seal.String, seal.SecureString, seal.StringList, seal.Directory}
 	// knownAnnotations are aws-ssm's, without their prefix. Only two have an effect:
 	// decryption is always on, and the operator never read the last two.
 	knownAnnotations = []string{
-		entries.NameAnnotation, entries.TypeAnnotation, "aws-param-key", "k8s-secret-name", "k8s-secret-type",
+		seal.NameAnnotation, seal.TypeAnnotation, "aws-param-key", "k8s-secret-name", "k8s-secret-type",
 	}
 	operatorPattern = regexp.MustCompile(
-		"^(?:" + entries.AnnotationPrefix + "|" + regexp.QuoteMeta(entries.LegacyAnnotationPrefix) + ")")
+		"^(?:" + seal.AnnotationPrefix + "|" + regexp.QuoteMeta(seal.LegacyAnnotationPrefix) + ")")
 )
 
 // lookup is what aws-ssm's annotations ask for.
@@ -42,10 +42,10 @@ type lookup struct {
 // readLookup returns nil if it cannot tell what is asked for.
 func (s *source) readLookup(role string) *lookup {
 	s.checkAnnotationNames()
-	kind, kindPath := s.readOperatorAnnotation(entries.TypeAnnotation)
-	text, path := s.readOperatorAnnotation(entries.NameAnnotation)
+	kind, kindPath := s.readOperatorAnnotation(seal.TypeAnnotation)
+	text, path := s.readOperatorAnnotation(seal.NameAnnotation)
 	parse := s.grammar.Variables.Name
-	if kind = cmp.Or(kind, entries.String); kind == entries.Directory {
+	if kind = cmp.Or(kind, seal.String); kind == seal.Directory {
 		parse = s.grammar.Variables.Path
 	} else if !slices.Contains(lookupTypes, kind) {
 		s.report.Errorf(kindPath, "unknown type %q; %s", kind, suggestOneOf(kind, lookupTypes))
@@ -56,7 +56,7 @@ func (s *source) readLookup(role string) *lookup {
 		s.report.Errorf(path, "%v", err)
 		return nil
 	}
-	request := store.Request{Access: store.Access{Role: role}, Name: name, Directory: kind == entries.Directory}
+	request := store.Request{Access: store.Access{Role: role}, Name: name, Directory: kind == seal.Directory}
 	return &lookup{path: path, request: request, kind: kind}
 }
 
@@ -71,7 +71,7 @@ func (s *source) readRole() string {
 }
 
 func (s *source) readOperatorAnnotation(name string) (string, *field.Path) {
-	return s.readEither(entries.AnnotationPrefix+name, entries.LegacyAnnotationPrefix+name)
+	return s.readEither(seal.AnnotationPrefix+name, seal.LegacyAnnotationPrefix+name)
 }
 
 // readEither returns the value of an annotation that has two spellings.
@@ -100,11 +100,11 @@ func (s *source) checkIdleAnnotations() {
 	keys := slices.Sorted(maps.Keys(s.object.Annotations))
 	if i := slices.IndexFunc(keys, operatorPattern.MatchString); i >= 0 && s.written.Selected && !s.written.Annotated {
 		s.report.Warnf(annotationsPath.Key(keys[i]), "this has no effect without %s; add that, or remove this",
-			entries.AnnotationPrefix+entries.NameAnnotation)
+			seal.AnnotationPrefix+seal.NameAnnotation)
 	}
 	for _, key := range keys {
 		for _, meant := range []string{api.SealAnnotation, api.RollAnnotation, api.EntriesFromAnnotation} {
-			if key != meant && strings.HasPrefix(key, "precast") && suggest.Distance(key, meant) <= 2 {
+			if key != meant && strings.HasPrefix(key, "precast") && yamltree.Distance(key, meant) <= 2 {
 				s.report.Notef(annotationsPath.Key(key), "this annotation has no effect; did you mean %s?", meant)
 			}
 		}
@@ -118,7 +118,7 @@ func isOperatorAnnotation(key string) bool {
 }
 
 func suggestOneOf(word string, choices []string) string {
-	if nearest, ok := suggest.Nearest(word, choices); ok {
+	if nearest, ok := yamltree.Nearest(word, choices); ok {
 		return "did you mean " + nearest + "?"
 	}
 	return "use one of " + strings.Join(choices, ", ")

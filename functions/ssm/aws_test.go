@@ -9,7 +9,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/precast-krm/precast/internal/pipeline"
+	"github.com/precast-krm/precast/internal/render"
 	"github.com/precast-krm/precast/internal/testing/paramstest"
 	"github.com/precast-krm/precast/internal/testing/rendertest"
 )
@@ -27,7 +27,7 @@ func serve(t *testing.T, parameters store) *paramstest.Server {
 
 func renderFromAWS(t *testing.T, input string) rendertest.Result {
 	t.Helper()
-	return renderWith(t, pipeline.Options{}, input, sealing)
+	return renderWith(t, render.Options{}, input, sealing)
 }
 
 func TestCallCounts(t *testing.T) {
@@ -82,7 +82,7 @@ func TestAWSIsNotCalledInVain(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			server := serve(t, shop)
-			if result := renderWith(t, pipeline.Options{}, c.input, c.spec); c.wantError == "" {
+			if result := renderWith(t, render.Options{}, c.input, c.spec); c.wantError == "" {
 				assert.Len(t, requireClean(t, result).Objects, 1)
 			} else {
 				assertOnlyError(t, result, c.wantError)
@@ -124,7 +124,7 @@ func TestAFailureOfTheSourceIsOneError(t *testing.T) {
 		<-r.Context().Done()
 		return true
 	}
-	assertOnlyError(t, renderWith(t, pipeline.Options{}, input, sealing+"ssm: {timeout: 200ms}"),
+	assertOnlyError(t, renderWith(t, render.Options{}, input, sealing+"ssm: {timeout: 200ms}"),
 		"Secret web/s: stringData[k]: AWS did not answer every request within 200ms")
 	t.Setenv("AWS_ACCESS_KEY_ID", "")
 	result := renderFromAWS(t, input)

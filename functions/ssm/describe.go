@@ -3,8 +3,8 @@ package ssm
 import (
 	"strings"
 
-	"github.com/precast-krm/precast/internal/secret/entries"
 	"github.com/precast-krm/precast/internal/secret/ref"
+	"github.com/precast-krm/precast/internal/secret/seal"
 	"github.com/precast-krm/precast/internal/secret/splice"
 )
 
@@ -68,9 +68,9 @@ func (s *source) showLookup() (key, text string) {
 		text += "?role_arn=" + request.Role
 	}
 	switch s.lookup.kind {
-	case entries.StringList:
+	case seal.StringList:
 		return s.lookup.kind, text + " (and an entry for each item)"
-	case entries.Directory:
+	case seal.Directory:
 		return "*", text + " (an entry for each parameter below" + s.showKeyStyle() + ")"
 	}
 	return s.lookup.kind, text

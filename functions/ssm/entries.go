@@ -8,8 +8,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/precast-krm/precast/api"
-	"github.com/precast-krm/precast/internal/secret/entries"
 	"github.com/precast-krm/precast/internal/secret/ref"
+	"github.com/precast-krm/precast/internal/secret/seal"
 	"github.com/precast-krm/precast/internal/secret/splice"
 )
 
@@ -27,7 +27,7 @@ var fluxVariablePattern = regexp.MustCompile(`\$\{[A-Za-z_]\w*[^{}\s]*\}`)
 func isValidKey(key string) bool { return len(validation.IsConfigMapKey(key)) == 0 }
 
 // addEntry checks an entry of a Secret, even one that stringData overrides.
-func (s *source) addEntry(written entries.Entry) {
+func (s *source) addEntry(written seal.Entry) {
 	switch {
 	case s.grammar.HasReference(written.Key):
 		s.report.Errorf(written.Path, "a reference cannot be a key, since keys are not encrypted; make it the value")
@@ -44,8 +44,8 @@ func (s *source) addEntry(written entries.Entry) {
 	}
 }
 
-func (s *source) parse(e entries.Entry) (text splice.Text, err error) {
-	if text = splice.Literal(e.Text); !entries.IgnoresReferences(s.object) {
+func (s *source) parse(e seal.Entry) (text splice.Text, err error) {
+	if text = splice.Literal(e.Text); !seal.IgnoresReferences(s.object) {
 		text, err = splice.Parse(s.grammar, e.Key, e.Text.Reveal())
 	}
 	if err != nil || !e.NotBase64 {
@@ -70,7 +70,7 @@ func (s *source) parse(e entries.Entry) (text splice.Text, err error) {
 // checkLiterals looks for what the author expects to be filled in, and sealing would freeze.
 func (s *source) checkLiterals(e entry) {
 	for _, literal := range e.text.Literals() {
-		if err := s.grammar.Disguised(literal.Reveal()); err != nil && !entries.IgnoresReferences(s.object) {
+		if err := s.grammar.Disguised(literal.Reveal()); err != nil && !seal.IgnoresReferences(s.object) {
 			s.report.Errorf(e.path, "%v, %s", err, mereTextCure)
 		}
 		if fluxVariablePattern.MatchString(literal.Reveal()) {

@@ -6,7 +6,7 @@ import (
 	"github.com/precast-krm/precast/api"
 	"github.com/precast-krm/precast/internal/secret/ref"
 	"github.com/precast-krm/precast/internal/secret/splice"
-	"github.com/precast-krm/precast/internal/secret/store"
+	"github.com/precast-krm/precast/internal/store"
 )
 
 var entriesFromPath = annotationsPath.Key(api.EntriesFromAnnotation)

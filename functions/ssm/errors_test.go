@@ -8,7 +8,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/precast-krm/precast/internal/pipeline"
+	"github.com/precast-krm/precast/internal/render"
 	"github.com/precast-krm/precast/internal/testing/paramstest"
 	"github.com/precast-krm/precast/internal/testing/rendertest"
 	"github.com/precast-krm/precast/internal/testing/sealtest"
@@ -146,7 +146,7 @@ func TestErrorsInAValue(t *testing.T) {
 			serve(t, c.parameters)
 			for _, result := range []rendertest.Result{
 				render(t, c.input, c.parameters),
-				renderWith(t, pipeline.Options{}, c.input, sealing),
+				renderWith(t, render.Options{}, c.input, sealing),
 			} {
 				assertOnlyError(t, result, c.want)
 				for _, value := range c.parameters {
@@ -171,7 +171,7 @@ func TestErrorsInTheParametersFile(t *testing.T) {
 		"[{Name: /key, Value: x}, {Name: /key, Value: %s}]",
 	} {
 		file := rendertest.File{Path: "parameters.json", Text: fmt.Sprintf(text, marker)}
-		result := renderWith(t, pipeline.Options{}, referring("ref+awsssm://key"), fromFile, file)
+		result := renderWith(t, render.Options{}, referring("ref+awsssm://key"), fromFile, file)
 		assert.True(t, result.Failed, text)
 		assert.Contains(t, result.Messages, "parameters.json", text)
 	}
@@ -198,7 +198,7 @@ func TestAServerThatPutsAValueWhereItDoesNotBelong(t *testing.T) {
 				fmt.Fprintf(w, c.body, marker)
 				return true
 			}
-			assert.True(t, renderWith(t, pipeline.Options{}, referring("ref+awsssm://key"), sealing).Failed)
+			assert.True(t, renderWith(t, render.Options{}, referring("ref+awsssm://key"), sealing).Failed)
 		})
 	}
 }
@@ -223,7 +223,7 @@ func TestErrorsInTheSettings(t *testing.T) {
 		{`"a b" is not a label selector`, fromFile + "  labelSelector: a b"},
 	} {
 		t.Run(c.want, func(t *testing.T) {
-			assertOnlyError(t, renderWith(t, pipeline.Options{}, referring("ref+awsssm://key"), c.spec, shop.file()), c.want)
+			assertOnlyError(t, renderWith(t, render.Options{}, referring("ref+awsssm://key"), c.spec, shop.file()), c.want)
 		})
 	}
 }

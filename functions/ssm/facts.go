@@ -7,8 +7,8 @@ import (
 
 	"github.com/precast-krm/precast/internal/inventory"
 	"github.com/precast-krm/precast/internal/krm"
-	"github.com/precast-krm/precast/internal/secret/store"
-	"github.com/precast-krm/precast/internal/secret/store/lock"
+	"github.com/precast-krm/precast/internal/store"
+	"github.com/precast-krm/precast/internal/store/lock"
 )
 
 // facts returns what a source reads, and how it is sealed.

@@ -6,7 +6,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/precast-krm/precast/internal/pipeline"
+	"github.com/precast-krm/precast/internal/render"
 	"github.com/precast-krm/precast/internal/testing/rendertest"
 )
 
@@ -21,32 +21,32 @@ func TestARepositorysOwnFence(t *testing.T) {
 		referring("ref+awsssm://shared2/key"):  "does not allow /shared2/key",
 		annotated("/dev", "Directory", "", ""): "does not allow /dev;",
 	} {
-		assertOnlyError(t, renderWith(t, pipeline.Options{}, input, spec), want)
+		assertOnlyError(t, renderWith(t, render.Options{}, input, spec), want)
 	}
 	assert.Empty(t, server.Calls())
 
 	// The seed lies outside the fence, and is read all the same.
-	result := renderWith(t, pipeline.Options{}, referring("ref+awsssm://dev/web/key ref+awsssm://shared/key"), spec)
+	result := renderWith(t, render.Options{}, referring("ref+awsssm://dev/web/key ref+awsssm://shared/key"), spec)
 	assert.Equal(t, marker+"own "+marker+"shared", entries(unseal(t, requireClean(t, result), "s"))["k"])
 }
 
 func TestAFenceFailsClosed(t *testing.T) {
 	serve(t, store{"/apps/key": marker})
 	good := referring("ref+awsssm://apps/key")
-	assertOnlyError(t, renderWith(t, pipeline.Options{}, good, sealing+"ssm: {allow: []}"),
+	assertOnlyError(t, renderWith(t, render.Options{}, good, sealing+"ssm: {allow: []}"),
 		"have a prefix added to ssm.allow, which is empty")
-	assertOnlyError(t, renderWith(t, pipeline.Options{}, good, sealing+"ssm: {allow: [/apps, dev]}"),
+	assertOnlyError(t, renderWith(t, render.Options{}, good, sealing+"ssm: {allow: [/apps, dev]}"),
 		"spec.ssm.allow[1]: a path starts with a slash")
 
 	homeless := secretYAML(`name: s, annotations: {sealedsecrets.bitnami.com/cluster-wide: "true"}`,
 		"stringData: {k: 'ref+awsssm://apps/key'}")
 	const spec = "sealing: {certificateFile: cert.pem, seed: " + seedName + "}\nssm: {allow: ['/apps/{namespace}']}"
-	assertOnlyError(t, renderWith(t, pipeline.Options{}, homeless, spec), "ssm.allow does not allow /apps/key")
+	assertOnlyError(t, renderWith(t, render.Options{}, homeless, spec), "ssm.allow does not allow /apps/key")
 }
 
 func TestAFenceDoesNotWidenLimits(t *testing.T) {
 	share(t, usualLimits)
-	assertOnlyError(t, renderWith(t, pipeline.Options{}, referring("ref+awsssm://apps/pay/key"), "ssm: {allow: [/]}"),
+	assertOnlyError(t, renderWith(t, render.Options{}, referring("ref+awsssm://apps/pay/key"), "ssm: {allow: [/]}"),
 		"limits do not allow /apps/pay/key")
 }
 
@@ -57,7 +57,7 @@ func TestVariablesInTheFenceAndTheSeed(t *testing.T) {
 			"sealing: {certificateFile: cert.pem, seed: '" + seed + "'}\nssm: {allow: ['" + prefix + "']}"
 	}
 	good := referring("ref+awsssm://{env}/key")
-	requireClean(t, renderWith(t, pipeline.Options{}, good, spec("/{env}/seed", "/{env}/")))
+	requireClean(t, renderWith(t, render.Options{}, good, spec("/{env}/seed", "/{env}/")))
 	assert.Equal(t, []string{"/dev/key", "/dev/seed"}, server.Calls()[0].Names)
 
 	for _, c := range []struct{ input, spec, want string }{
@@ -67,17 +67,17 @@ func TestVariablesInTheFenceAndTheSeed(t *testing.T) {
 		{good, spec("/dev/seed:{env}", "/dev/"), "a version or label takes no variable"},
 		{secretYAML("name: s", ""), spec("/dev/seed", "/{stage}/"), "spec.ssm.allow[0]: unknown variable {stage}"},
 	} {
-		assertOnlyError(t, renderWith(t, pipeline.Options{}, c.input, c.spec), c.want)
+		assertOnlyError(t, renderWith(t, render.Options{}, c.input, c.spec), c.want)
 	}
 }
 
 func TestARepositorysVariablesDoNotReachTheSharedFile(t *testing.T) {
 	input, own := referring("ref+awsssm://apps/web/key"), "variables: {env: apps/web}"
 	share(t, `{parameters: [/apps/web, "/{env}/"]}`+"\nvariables: {env: prod}")
-	assertOnlyError(t, renderWith(t, pipeline.Options{}, input, own), "spec.limits.parameters[1]")
+	assertOnlyError(t, renderWith(t, render.Options{}, input, own), "spec.limits.parameters[1]")
 
 	dir := rendertest.Write(t, certificate(),
 		rendertest.Settings("sealing: {certificateFile: cert.pem, seed: '/{env}/key'}"))
 	t.Setenv("PRECAST_CONFIG", filepath.Join(dir, "precast.yaml"))
-	assertOnlyError(t, renderWith(t, pipeline.Options{}, input, own), "unknown variable {env}")
+	assertOnlyError(t, renderWith(t, render.Options{}, input, own), "unknown variable {env}")
 }

@@ -10,7 +10,7 @@ import (
 
 	"github.com/precast-krm/precast/api"
 	"github.com/precast-krm/precast/internal/krm"
-	"github.com/precast-krm/precast/internal/secret/entries"
+	"github.com/precast-krm/precast/internal/secret/seal"
 	"github.com/precast-krm/precast/internal/yamltree"
 )
 
@@ -39,7 +39,7 @@ var namingWords = []string{"ecret", "certificateRefs", "key"}
 func (f follower) follow(output []*krm.Object) map[string]bool {
 	used := map[string]bool{}
 	for i, o := range output {
-		isSecret := o.ID.GroupKind == entries.SecretKind || o.ID.GroupKind == entries.SealedKind
+		isSecret := o.ID.GroupKind == seal.SecretKind || o.ID.GroupKind == seal.SealedKind
 		mayName := f.IsParent(o) || !o.IsLocalConfig() && slices.ContainsFunc(namingWords, o.MayContain)
 		if isSecret || !mayName {
 			continue
@@ -60,8 +60,8 @@ func (f follower) rename(o *krm.Object, at location, name string, used map[strin
 	}
 	namespace := cmp.Or(yamltree.Text(at.holder, "namespace"), o.ID.Namespace)
 	renamed := f.names[f.Index.Resolve(o,
-		krm.ID{GroupKind: entries.SecretKind, Namespace: namespace, Name: name},
-		krm.ID{GroupKind: entries.SealedKind, Namespace: namespace, Name: name})]
+		krm.ID{GroupKind: seal.SecretKind, Namespace: namespace, Name: name},
+		krm.ID{GroupKind: seal.SealedKind, Namespace: namespace, Name: name})]
 	if renamed != "" && !names {
 		f.Findings.On(o).Notef(at.path, "if this names the Secret %s, it does not follow the suffix that %s adds; "+
 			"give it a Secret without that annotation", name, api.RollAnnotation)
@@ -79,9 +79,9 @@ func (f follower) namesSecret(o *krm.Object, at location) bool {
 	}
 	// A kind beside the name settles it, as in a Gateway's certificateRefs or a HelmRelease's valuesFrom.
 	if kind := yamltree.Text(at.holder, "kind"); kind != "" && strings.HasSuffix(at.keys, "/name") {
-		return kind == entries.SecretKind.Kind
+		return kind == seal.SecretKind.Kind
 	}
-	reference := krm.Reference{Path: strings.TrimPrefix(at.keys, "/"), Kind: entries.SecretKind.Kind}
+	reference := krm.Reference{Path: strings.TrimPrefix(at.keys, "/"), Kind: seal.SecretKind.Kind}
 	return namingPattern.MatchString(at.keys) || slices.ContainsFunc(f.Kinds, func(k krm.Kind) bool {
 		return k.GroupKind == o.ID.GroupKind && slices.Contains(k.References, reference)
 	})

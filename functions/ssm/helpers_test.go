@@ -13,9 +13,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/precast-krm/precast/internal/krm"
-	"github.com/precast-krm/precast/internal/pipeline"
-	"github.com/precast-krm/precast/internal/resourcelist"
+	"github.com/precast-krm/precast/internal/render"
 	"github.com/precast-krm/precast/internal/secret/seal"
+	"github.com/precast-krm/precast/internal/source"
 	"github.com/precast-krm/precast/internal/testing/rendertest"
 	"github.com/precast-krm/precast/internal/testing/sealtest"
 	"github.com/precast-krm/precast/internal/testing/secrettest"
@@ -72,11 +72,11 @@ func certificate() rendertest.File {
 // render renders input from a parameters file.
 func render(t *testing.T, input string, parameters store) rendertest.Result {
 	t.Helper()
-	return renderWith(t, pipeline.Options{}, input, fromFile, parameters.file())
+	return renderWith(t, render.Options{}, input, fromFile, parameters.file())
 }
 
 // renderWith renders input beside the shared certificate, which files may replace.
-func renderWith(t *testing.T, options pipeline.Options, input, spec string,
+func renderWith(t *testing.T, options render.Options, input, spec string,
 	files ...rendertest.File,
 ) rendertest.Result {
 	t.Helper()
@@ -122,13 +122,13 @@ func assertOnlyNote(t *testing.T, result rendertest.Result, want string) {
 // renderUnder renders from a parameters file, with more lines of settings. Indented ones go under ssm.
 func renderUnder(t *testing.T, settings, input string, parameters store) rendertest.Result {
 	t.Helper()
-	return renderWith(t, pipeline.Options{}, input, fromFile+settings, parameters.file())
+	return renderWith(t, render.Options{}, input, fromFile+settings, parameters.file())
 }
 
 // describe renders as a diff does, with nothing to read.
 func describe(t *testing.T, settings, input string) rendertest.Result {
 	t.Helper()
-	return renderWith(t, pipeline.Options{Mode: krm.Describe}, input, fromFile+settings)
+	return renderWith(t, render.Options{Mode: krm.Describe}, input, fromFile+settings)
 }
 
 // transform runs as a function does, with the parameters of a fake AWS.
@@ -141,9 +141,9 @@ func transform(t *testing.T, settings, input string) rendertest.Result {
 	for item := range strings.SplitSeq(strings.TrimPrefix(input, "---\n"), "---\n") {
 		text += "\n- " + indent(item)
 	}
-	list, err := resourcelist.Read(strings.NewReader(text))
+	list, err := source.ReadResourceList(strings.NewReader(text))
 	require.NoError(t, err)
-	result := rendertest.Result{Result: pipeline.Transform(t.Context(), list, nil)}
+	result := rendertest.Result{Result: render.Transform(t.Context(), list, nil)}
 	for _, finding := range result.Findings {
 		result.Messages += finding.String() + "\n"
 	}

@@ -7,7 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/precast-krm/precast/internal/krm"
-	"github.com/precast-krm/precast/internal/pipeline"
+	"github.com/precast-krm/precast/internal/render"
 	"github.com/precast-krm/precast/internal/testing/paramstest"
 	"github.com/precast-krm/precast/internal/testing/rendertest"
 )
@@ -44,7 +44,7 @@ func TestWhatLimitsAllow(t *testing.T) {
 		referring("ref+awsssm://" + paramstest.ARNPrefix + "/partner/key"): {"k": marker + "partner"},
 		annotated("/apps/web", "Directory", namespaceWide, ""):             {"key": marker + "own"},
 	} {
-		result := requireClean(t, renderWith(t, pipeline.Options{}, input, ""))
+		result := requireClean(t, renderWith(t, render.Options{}, input, ""))
 		assert.Equal(t, want, entries(unseal(t, result, "s")), input)
 	}
 }
@@ -89,8 +89,8 @@ func TestWhatLimitsRefuse(t *testing.T) {
 		annotated("/apps/web/key", "String", clusterWide, ""): "refuse the scope cluster-wide",
 		elsewhere: "seal only for the namespace web",
 	} {
-		assertOnlyError(t, renderWith(t, pipeline.Options{}, input, ""), want)
-		assertOnlyError(t, renderWith(t, pipeline.Options{Mode: krm.Describe}, input, ""), want)
+		assertOnlyError(t, renderWith(t, render.Options{}, input, ""), want)
+		assertOnlyError(t, renderWith(t, render.Options{Mode: krm.Describe}, input, ""), want)
 	}
 	assert.Empty(t, server.Calls())
 }
@@ -98,10 +98,10 @@ func TestWhatLimitsRefuse(t *testing.T) {
 func TestARepositorysSettingsDoNotLoosenLimits(t *testing.T) {
 	share(t, usualLimits)
 	input := referring("ref+awsssm://apps/web/key")
-	want := requireClean(t, renderWith(t, pipeline.Options{}, input, "")).Output
+	want := requireClean(t, renderWith(t, render.Options{}, input, "")).Output
 	const own = "namespace: pay\nsealing: {seed: /apps/web/key, certificateFile: own.pem}"
-	assert.Equal(t, want, renderWith(t, pipeline.Options{}, input, own).Output)
-	assertOnlyError(t, renderWith(t, pipeline.Options{}, input, "sealing: {scope: cluster-wide}"),
+	assert.Equal(t, want, renderWith(t, render.Options{}, input, own).Output)
+	assertOnlyError(t, renderWith(t, render.Options{}, input, "sealing: {scope: cluster-wide}"),
 		"refuse the scope cluster-wide")
 }
 
@@ -109,9 +109,9 @@ func TestTheSharedFileCanSayWhereTheSeedIsRead(t *testing.T) {
 	server := share(t, usualLimits+"\nssm: {region: "+paramstest.Region+`, parametersFile: ""}`)
 	input := referring("ref+awsssm://apps/web/key")
 	own := store{"/apps/web/key": "a test value", seedName: "a seed that the repository has chosen"}
-	result := requireClean(t, renderWith(t, pipeline.Options{}, input,
+	result := requireClean(t, renderWith(t, render.Options{}, input,
 		"ssm: {region: us-east-1, parametersFile: parameters.json}", own.file()))
-	assert.Equal(t, requireClean(t, renderWith(t, pipeline.Options{}, input, "")).Output, result.Output)
+	assert.Equal(t, requireClean(t, renderWith(t, render.Options{}, input, "")).Output, result.Output)
 	for _, call := range server.Calls() {
 		assert.Equal(t, paramstest.Region, call.Region)
 	}
@@ -128,7 +128,7 @@ func TestLimitsFailClosed(t *testing.T) {
 		t.Run(c.want, func(t *testing.T) {
 			server := share(t, c.limits)
 			t.Setenv("ARGOCD_APP_NAMESPACE", c.namespace)
-			assertOnlyError(t, renderWith(t, pipeline.Options{}, referring("ref+awsssm://apps/web/key"), "namespace: web"),
+			assertOnlyError(t, renderWith(t, render.Options{}, referring("ref+awsssm://apps/web/key"), "namespace: web"),
 				c.want)
 			assert.Empty(t, server.Calls())
 		})

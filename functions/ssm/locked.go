@@ -9,8 +9,8 @@ import (
 
 	"github.com/precast-krm/precast/internal/config"
 	"github.com/precast-krm/precast/internal/krm"
-	"github.com/precast-krm/precast/internal/secret/store"
-	"github.com/precast-krm/precast/internal/secret/store/lock"
+	"github.com/precast-krm/precast/internal/store"
+	"github.com/precast-krm/precast/internal/store/lock"
 )
 
 // ReadLock returns the lock that the settings name. It returns nil if they name none, or if there is an error.

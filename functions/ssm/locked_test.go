@@ -17,9 +17,9 @@ import (
 
 	"github.com/precast-krm/precast/internal/inventory"
 	"github.com/precast-krm/precast/internal/krm"
-	"github.com/precast-krm/precast/internal/pipeline"
-	"github.com/precast-krm/precast/internal/secret/store/iam"
-	"github.com/precast-krm/precast/internal/secret/store/lock"
+	"github.com/precast-krm/precast/internal/render"
+	"github.com/precast-krm/precast/internal/store/iam"
+	"github.com/precast-krm/precast/internal/store/lock"
 	"github.com/precast-krm/precast/internal/testing/paramstest"
 	"github.com/precast-krm/precast/internal/testing/rendertest"
 	"github.com/precast-krm/precast/internal/testing/sealtest"
@@ -31,7 +31,7 @@ const (
 	underLock   = sealing + withSecrets + lockSetting
 )
 
-var update = pipeline.LockOptions{Moves: lock.Moves{All: true}}
+var update = render.LockOptions{Moves: lock.Moves{All: true}}
 
 // checkout is a folder that keeps its lock from one command to the next. No
 // command may show a value, and the lock may hold none.
@@ -50,8 +50,8 @@ func (c checkout) write(t *testing.T, file rendertest.File) {
 	require.NoError(t, os.WriteFile(c.path(file.Path), []byte(file.Text), 0o600))
 }
 
-func (c checkout) options() pipeline.Options {
-	return pipeline.Options{Paths: []string{c.path("input.yaml")}}
+func (c checkout) options() render.Options {
+	return render.Options{Paths: []string{c.path("input.yaml")}}
 }
 
 func (c checkout) render(t *testing.T) rendertest.Result {
@@ -62,9 +62,9 @@ func (c checkout) render(t *testing.T) rendertest.Result {
 }
 
 // tryLock returns the changes and the findings.
-func (c checkout) tryLock(t *testing.T, plan pipeline.LockOptions) (changes []string, messages string) {
+func (c checkout) tryLock(t *testing.T, plan render.LockOptions) (changes []string, messages string) {
 	t.Helper()
-	files, findings := pipeline.Lock(t.Context(), c.options(), plan)
+	files, findings := render.Lock(t.Context(), c.options(), plan)
 	for _, file := range files {
 		require.NoError(t, file.Write())
 		text, err := os.ReadFile(file.Path)
@@ -79,7 +79,7 @@ func (c checkout) tryLock(t *testing.T, plan pipeline.LockOptions) (changes []st
 	return changes, messages
 }
 
-func (c checkout) lock(t *testing.T, plan pipeline.LockOptions) []string {
+func (c checkout) lock(t *testing.T, plan render.LockOptions) []string {
 	t.Helper()
 	changes, messages := c.tryLock(t, plan)
 	require.Empty(t, messages)
@@ -89,7 +89,7 @@ func (c checkout) lock(t *testing.T, plan pipeline.LockOptions) []string {
 func newLockedCheckout(t *testing.T, input, spec string) checkout {
 	t.Helper()
 	c := newCheckout(t, input, spec)
-	c.lock(t, pipeline.LockOptions{})
+	c.lock(t, render.LockOptions{})
 	return c
 }
 
@@ -211,11 +211,11 @@ func TestFactsHaveTheLockedVersions(t *testing.T) {
 	putEverything(server, "")
 	id := server.PutSecret("key", marker)
 	c := newCheckout(t, everyKindOfRead, underLock)
-	describe := func() (pipeline.Result, string) {
+	describe := func() (render.Result, string) {
 		options := c.options()
 		options.Mode = krm.Describe
 		calls := len(server.Calls())
-		result := pipeline.Render(t.Context(), options)
+		result := render.Paths(t.Context(), options)
 		require.False(t, result.Failed, result.Findings)
 		require.Len(t, server.Calls(), calls)
 		text, err := json.Marshal(slices.Concat(result.Families[0].Facts.Parameters, result.Facts.Parameters))
@@ -249,7 +249,7 @@ func TestACheckNotesACertificateThatExpiresSoon(t *testing.T) {
 	} {
 		text := sealtest.Certify(key, time.Now().Add(left))
 		c.write(t, rendertest.File{Path: "cert.pem", Text: text})
-		_, messages := c.tryLock(t, pipeline.LockOptions{CheckCertificate: true})
+		_, messages := c.tryLock(t, render.LockOptions{CheckCertificate: true})
 		assert.Regexp(t, want, messages)
 		assert.NotContains(t, messages, "error")
 	}
@@ -318,8 +318,8 @@ func TestThePrintedPolicyIsEnoughAndAllNeeded(t *testing.T) {
 			server := serve(t, nil)
 			putEverything(server, "")
 			dir := newCheckout(t, everyKindOfRead, c.spec)
-			wanted := pipeline.PolicyOptions{Account: paramstest.Account, ForLock: c.forLock}
-			policies, _ := pipeline.Policies(t.Context(), dir.options(), wanted)
+			wanted := render.PolicyOptions{Account: paramstest.Account, ForLock: c.forLock}
+			policies, _ := render.Policies(t.Context(), dir.options(), wanted)
 			require.Empty(t, server.Calls())
 			dir.tryLock(t, update)
 			run := func(granted map[string]paramstest.Policy) string {

@@ -8,8 +8,8 @@ import (
 
 	"github.com/precast-krm/precast/api"
 	"github.com/precast-krm/precast/internal/secret"
-	"github.com/precast-krm/precast/internal/secret/entries"
-	"github.com/precast-krm/precast/internal/secret/store"
+	"github.com/precast-krm/precast/internal/secret/seal"
+	"github.com/precast-krm/precast/internal/store"
 )
 
 // The values of api.DirectoryKeysAnnotation.
@@ -40,9 +40,9 @@ func envName(key string) string { return strings.ToUpper(envSeparators.Replace(k
 // lookupValues returns the entries that aws-ssm makes of what the lookup found.
 func (s *source) lookupValues(found []store.Parameter) values {
 	switch s.lookup.kind {
-	case entries.Directory:
+	case seal.Directory:
 		return s.directoryValues(found)
-	case entries.StringList:
+	case seal.StringList:
 		items, err := listValues(found[0])
 		if err != nil {
 			s.report.Errorf(s.lookup.path, "%v", err)
@@ -92,7 +92,7 @@ func listValues(list store.Parameter) (values, error) {
 		}
 		items[key] = secret.New(value)
 	}
-	items[entries.StringList] = list.Value
+	items[seal.StringList] = list.Value
 	return items, nil
 }
 

@@ -10,7 +10,6 @@ import (
 
 	"github.com/precast-krm/precast/api"
 	"github.com/precast-krm/precast/internal/krm"
-	"github.com/precast-krm/precast/internal/secret/entries"
 	"github.com/precast-krm/precast/internal/secret/seal"
 	"github.com/precast-krm/precast/internal/yamltree"
 )
@@ -28,7 +27,7 @@ func (r *run) keepSealed(sources []*source) {
 		if s.refuseLiterals(); s.failed() {
 			continue
 		}
-		kept := r.Index.Get(krm.ID{GroupKind: entries.SealedKind, Namespace: s.sealed.Namespace, Name: s.sealed.Name})
+		kept := r.Index.Get(krm.ID{GroupKind: seal.SealedKind, Namespace: s.sealed.Namespace, Name: s.sealed.Name})
 		if earlier := rolled[s.object.ID]; s.rolls && len(earlier) == 1 {
 			kept = earlier[0]
 			s.sealed.Rename(kept.ID.Name)

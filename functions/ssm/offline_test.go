@@ -7,7 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/precast-krm/precast/internal/pipeline"
+	"github.com/precast-krm/precast/internal/render"
 	"github.com/precast-krm/precast/internal/testing/rendertest"
 	"github.com/precast-krm/precast/internal/testing/sealtest"
 )
@@ -20,7 +20,7 @@ var offlineSource = secretYAML("name: s, labels: {team: shop}, annotations: {not
 // renderOffline renders a source beside the SealedSecret of an earlier run.
 func renderOffline(t *testing.T, source, kept string, files ...rendertest.File) rendertest.Result {
 	t.Helper()
-	return renderWith(t, pipeline.Options{RequireSeed: true}, source+"---\n"+kept, offline, files...)
+	return renderWith(t, render.Options{RequireSeed: true}, source+"---\n"+kept, offline, files...)
 }
 
 func TestOfflineKeepsWhatIsUnchanged(t *testing.T) {
@@ -43,9 +43,9 @@ func TestOfflineSeesThroughSpelling(t *testing.T) {
 func TestOfflineDoesNotPatchTwice(t *testing.T) {
 	const patch = "patches:\n- target: {kind: SealedSecret}\n" +
 		"  patch: '[{op: move, from: /spec/template/metadata/labels/team, path: /spec/template/metadata/labels/crew}]'"
-	online := requireClean(t, renderWith(t, pipeline.Options{}, offlineSource, fromFile+patch, shop.file())).Output
+	online := requireClean(t, renderWith(t, render.Options{}, offlineSource, fromFile+patch, shop.file())).Output
 	assert.Equal(t, online,
-		requireClean(t, renderWith(t, pipeline.Options{}, offlineSource+"---\n"+online, offline+patch)).Output)
+		requireClean(t, renderWith(t, render.Options{}, offlineSource+"---\n"+online, offline+patch)).Output)
 }
 
 func TestOfflineNoticesEveryChange(t *testing.T) {

@@ -10,8 +10,8 @@ import (
 	"github.com/precast-krm/precast/internal/krm"
 	"github.com/precast-krm/precast/internal/parallel"
 	"github.com/precast-krm/precast/internal/secret/seal"
-	"github.com/precast-krm/precast/internal/secret/store"
-	"github.com/precast-krm/precast/internal/secret/store/file"
+	"github.com/precast-krm/precast/internal/store"
+	"github.com/precast-krm/precast/internal/store/file"
 )
 
 // fetchAndSeal fetches the sources' parameters and seals them.

@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/precast-krm/precast/internal/onionkey"
-	"github.com/precast-krm/precast/internal/pipeline"
+	"github.com/precast-krm/precast/internal/render"
 	"github.com/precast-krm/precast/internal/testing/paramstest"
 	"github.com/precast-krm/precast/internal/testing/rendertest"
 )
@@ -123,12 +123,12 @@ func TestVariablesInARoleAndUnderLimits(t *testing.T) {
 	server := share(t, usualLimits)
 	const settings = "variables: {account: '123456789012', other: shop}"
 	role := "aws-iam/role-arn: 'arn:aws:iam::{account}:role/{namespace}'"
-	requireClean(t, renderWith(t, pipeline.Options{}, annotated("/apps/{namespace}/key", "String", role, ""), settings))
+	requireClean(t, renderWith(t, render.Options{}, annotated("/apps/{namespace}/key", "String", role, ""), settings))
 	assert.True(t, slices.ContainsFunc(server.Calls(), func(c paramstest.Call) bool { return c.Role == roleARN+"web" }))
 	for _, input := range []string{
 		referring("ref+awsssm://apps/{other}/key?optional=true"), entriesFrom("ref+awsssm://apps/{other}/key", "", ""),
 	} {
-		assertOnlyError(t, renderWith(t, pipeline.Options{}, input, settings), "limits do not allow /apps/shop/key")
+		assertOnlyError(t, renderWith(t, render.Options{}, input, settings), "limits do not allow /apps/shop/key")
 	}
 }
 
@@ -182,7 +182,7 @@ func TestThreeHundredSecretsTakeElevenCalls(t *testing.T) {
 			fmt.Sprintf("stringData: {k: 'ref+awsssm://{env}/p%d%s'}", i%95, options)))
 	}
 	server := serve(t, parameters)
-	requireClean(t, renderWith(t, pipeline.Options{}, input.String(), sealing+"variables: {env: prod}"))
+	requireClean(t, renderWith(t, render.Options{}, input.String(), sealing+"variables: {env: prod}"))
 	assert.LessOrEqual(t, countAdmitted(server.Calls()), 11)
 }
 
@@ -225,11 +225,11 @@ func TestOptionsWorkOnSecretsManagerToo(t *testing.T) {
 	input := entriesFrom("ref+awssecrets:///{namespace}/db", envKeys, `stringData:
   url: x://:ref+awssecrets:///web/db?encode=url#/db-password+@db
   gone: ref+awssecrets://gone?optional=true`)
-	result := requireClean(t, renderWith(t, pipeline.Options{}, input, fromFile+enabled, file))
+	result := requireClean(t, renderWith(t, render.Options{}, input, fromFile+enabled, file))
 	assert.Equal(t, map[string]string{"DB_PASSWORD": marker + "/", "url": "x://:" + marker + "%2F@db"},
 		entries(unseal(t, result, "s")))
 
-	online := renderWith(t, pipeline.Options{}, referring("ref+awsssm:///web/db"), fromFile, file).Output
+	online := renderWith(t, render.Options{}, referring("ref+awsssm:///web/db"), fromFile, file).Output
 	switched := referring("ref+awssecrets:///web/db") + "---\n" + online
-	assertOnlyError(t, renderWith(t, pipeline.Options{}, switched, offline+enabled), "is not what its SealedSecret")
+	assertOnlyError(t, renderWith(t, render.Options{}, switched, offline+enabled), "is not what its SealedSecret")
 }

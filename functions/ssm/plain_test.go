@@ -7,7 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/precast-krm/precast/internal/pipeline"
+	"github.com/precast-krm/precast/internal/render"
 	"github.com/precast-krm/precast/internal/testing/paramstest"
 	"github.com/precast-krm/precast/internal/testing/rendertest"
 )
@@ -32,7 +32,7 @@ func TestSealingASecretThatNamesNoParameter(t *testing.T) {
 		{"allow", literal(`precast.dev/seal: "yes"`), `unknown value "yes"`},
 		{"sael", literal(""), `spec.sealing.plainSecrets: unknown value "sael"; did you mean seal?`},
 	} {
-		result := renderWith(t, pipeline.Options{}, c.input, withPlainSecrets(c.setting), shop.file())
+		result := renderWith(t, render.Options{}, c.input, withPlainSecrets(c.setting), shop.file())
 		if c.refusal != "" {
 			assertOnlyError(t, result, c.refusal)
 			continue
@@ -50,7 +50,7 @@ func TestSecretsThatShowNothingAreNeitherSealedNorRefused(t *testing.T) {
 		secretYAML("name: sops", "data: {a: 'ENC[AES256_GCM,data:x]'}\nsops: {version: 3.9.0}") +
 		secretYAML(`name: local, annotations: {config.kubernetes.io/local-config: "true"}`, "stringData: {k: v}")
 	for _, setting := range []string{"seal", "refuse"} {
-		result := requireClean(t, renderWith(t, pipeline.Options{}, input, withPlainSecrets(setting)))
+		result := requireClean(t, renderWith(t, render.Options{}, input, withPlainSecrets(setting)))
 		assert.Len(t, result.Objects, 2)
 		assert.NotContains(t, result.Output, "SealedSecret")
 	}
@@ -59,7 +59,7 @@ func TestSecretsThatShowNothingAreNeitherSealedNorRefused(t *testing.T) {
 func TestASecretThatAnEarlierRunSealedIsSealedAgain(t *testing.T) {
 	const marks = `config.kubernetes.io/local-config: "true", precast.dev/added-local-config: "true"`
 	input := secretYAML("name: s, annotations: {"+marks+"}", "stringData: {k: "+marker+"}")
-	result := requireClean(t, renderWith(t, pipeline.Options{}, input, withPlainSecrets("seal"), shop.file()))
+	result := requireClean(t, renderWith(t, render.Options{}, input, withPlainSecrets("seal"), shop.file()))
 	assert.Equal(t, marker, entries(unseal(t, result, "s"))["k"])
 }
 
@@ -85,12 +85,12 @@ func TestAConfigMapGetsPlainParameters(t *testing.T) {
   gone: ref+awsssm://config/gone?optional=true
   own: text`)
 	// There is no certificate, and the seed is not read.
-	result := requireClean(t, renderWith(t, pipeline.Options{}, input, plainSetting+"sealing: {seed: /absent}"))
+	result := requireClean(t, renderWith(t, render.Options{}, input, plainSetting+"sealing: {seed: /absent}"))
 	assert.Equal(t, map[string]string{"port": "5432", "a.json": `{"hosts": "a,b"}`, "own": "text"},
 		rendertest.Get[corev1.ConfigMap](t, result, "ConfigMap", "c").Data)
 	assert.Contains(t, result.Output, "# kept")
 	assert.Len(t, server.Calls(), 1)
-	assert.Equal(t, result.Output, renderWith(t, pipeline.Options{}, result.Output, plainSetting).Output)
+	assert.Equal(t, result.Output, renderWith(t, render.Options{}, result.Output, plainSetting).Output)
 
 	shown := describe(t, "  plain: [/config/]\nvariables: {v: port}", configMap("{k: 'at ref+awsssm://config/{v}'}"))
 	assert.Contains(t, requireClean(t, shown).Output, "at ref+awsssm://config/port")
@@ -109,23 +109,23 @@ func TestWhatIsNeverWrittenInTheClear(t *testing.T) {
 		"{k: {a: 'ref+awsssm://config/port'}}":            "not a list or a mapping",
 		"{}\nbinaryData: {k: 'ref+awsssm://config/port'}": strayReference,
 	} {
-		assertOnlyError(t, renderWith(t, pipeline.Options{}, configMap(data), settings), want)
+		assertOnlyError(t, renderWith(t, render.Options{}, configMap(data), settings), want)
 	}
 	port := configMap("{k: 'ref+awsssm://config/port'}")
 	untyped := rendertest.File{Path: "parameters.json", Text: "- {Name: /config/port, Value: " + marker + "}"}
-	assertOnlyError(t, renderWith(t, pipeline.Options{}, port, fromFile+"  plain: [/]", untyped), "give the item its Type")
-	assertOnlyError(t, renderWith(t, pipeline.Options{}, port, "ssm: {plain: [/], offline: true}"), "ssm.offline is set")
-	assertOnlyError(t, renderWith(t, pipeline.Options{}, port, "ssm: {plain: [/], allow: [/x/]}"), "ssm.allow does not")
+	assertOnlyError(t, renderWith(t, render.Options{}, port, fromFile+"  plain: [/]", untyped), "give the item its Type")
+	assertOnlyError(t, renderWith(t, render.Options{}, port, "ssm: {plain: [/], offline: true}"), "ssm.offline is set")
+	assertOnlyError(t, renderWith(t, render.Options{}, port, "ssm: {plain: [/], allow: [/x/]}"), "ssm.allow does not")
 	assertOnlyError(t, transform(t, plainSetting, port), "ssm.plain does not work in a function")
 }
 
 func TestPlainParametersUnderLimits(t *testing.T) {
 	own := configMap("{k: 'ref+awsssm://apps/web/host'}")
 	share(t, usualLimits)
-	assertOnlyError(t, renderWith(t, pipeline.Options{}, own, "ssm: {plain: [/]}"), "only the file that PRECAST_CONFIG")
+	assertOnlyError(t, renderWith(t, render.Options{}, own, "ssm: {plain: [/]}"), "only the file that PRECAST_CONFIG")
 
 	share(t, usualLimits+"\nssm: {plain: [/apps/]}").PutAs("String", "/apps/web/host", "db.example.com")
-	assert.Contains(t, requireClean(t, renderWith(t, pipeline.Options{}, own, "")).Output, "db.example.com")
+	assert.Contains(t, requireClean(t, renderWith(t, render.Options{}, own, "")).Output, "db.example.com")
 	others := configMap("{k: 'ref+awsssm://apps/shop/host'}")
-	assertOnlyError(t, renderWith(t, pipeline.Options{}, others, ""), "limits do not allow /apps/shop/host")
+	assertOnlyError(t, renderWith(t, render.Options{}, others, ""), "limits do not allow /apps/shop/host")
 }

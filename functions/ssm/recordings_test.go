@@ -11,7 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/yaml"
 
-	"github.com/precast-krm/precast/internal/pipeline"
+	"github.com/precast-krm/precast/internal/render"
 	"github.com/precast-krm/precast/internal/testing/rendertest"
 )
 
@@ -47,7 +47,7 @@ func compareWithRecording(t *testing.T, dir string) {
 		return string(text)
 	}
 	parameters := rendertest.File{Path: "parameters.json", Text: read("parameters.json") + store{}.file().Text}
-	result := renderWith(t, pipeline.Options{}, read("input.yaml"), fromFile, parameters)
+	result := renderWith(t, render.Options{}, read("input.yaml"), fromFile, parameters)
 	switch departure := departures[filepath.Base(dir)]; {
 	case departure.err != "":
 		assert.True(t, result.Failed)

@@ -6,8 +6,8 @@ import (
 	"github.com/precast-krm/precast/internal/config"
 	"github.com/precast-krm/precast/internal/inventory"
 	"github.com/precast-krm/precast/internal/krm"
-	"github.com/precast-krm/precast/internal/secret/store"
-	"github.com/precast-krm/precast/internal/secret/store/lock"
+	"github.com/precast-krm/precast/internal/store"
+	"github.com/precast-krm/precast/internal/store/lock"
 )
 
 // Read is a parameter, and the parent or the settings that ask for it.

@@ -6,7 +6,6 @@ import (
 
 	"github.com/precast-krm/precast/api"
 	"github.com/precast-krm/precast/internal/krm"
-	"github.com/precast-krm/precast/internal/secret/entries"
 	"github.com/precast-krm/precast/internal/secret/seal"
 )
 
@@ -18,10 +17,10 @@ func (r *run) checkRenamed(sources []*source) {
 	for _, s := range sources {
 		remade[s.object.ID] = true
 	}
-	for _, o := range r.Index.OfKind(entries.SealedKind) {
+	for _, o := range r.Index.OfKind(seal.SealedKind) {
 		kind, owner, marked := o.Owner()
 		isRemade := func(name string) bool {
-			id := krm.ID{GroupKind: entries.SecretKind, Namespace: o.ID.Namespace, Name: name}
+			id := krm.ID{GroupKind: seal.SecretKind, Namespace: o.ID.Namespace, Name: name}
 			return marked && kind == id.Kind && remade[id]
 		}
 		if !o.IsLocalConfig() && !isRemade(owner) && !isRemade(o.ID.Name) {

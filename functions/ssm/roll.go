@@ -11,7 +11,6 @@ import (
 
 	"github.com/precast-krm/precast/api"
 	"github.com/precast-krm/precast/internal/krm"
-	"github.com/precast-krm/precast/internal/secret/entries"
 	"github.com/precast-krm/precast/internal/secret/seal"
 )
 
@@ -42,9 +41,9 @@ func (s *source) addSuffix(suffix string) { s.sealed.Rename(s.object.ID.Name + "
 // rolledChildren returns the SealedSecrets to which an earlier run gave a suffix, by their Secret.
 func (r *run) rolledChildren() map[krm.ID][]*krm.Object {
 	children := map[krm.ID][]*krm.Object{}
-	for _, o := range r.Index.OfKind(entries.SealedKind) {
+	for _, o := range r.Index.OfKind(seal.SealedKind) {
 		kind, name, _ := o.Owner()
-		id := krm.ID{GroupKind: entries.SecretKind, Namespace: o.ID.Namespace, Name: name}
+		id := krm.ID{GroupKind: seal.SecretKind, Namespace: o.ID.Namespace, Name: name}
 		if suffix, cut := strings.CutPrefix(o.ID.Name, name); cut && kind == id.Kind && suffixPattern.MatchString(suffix) {
 			children[id] = append(children[id], o)
 		}

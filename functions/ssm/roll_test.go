@@ -15,7 +15,7 @@ import (
 
 	"github.com/precast-krm/precast/internal/krm"
 	"github.com/precast-krm/precast/internal/onionkey"
-	"github.com/precast-krm/precast/internal/pipeline"
+	"github.com/precast-krm/precast/internal/render"
 	"github.com/precast-krm/precast/internal/testing/rendertest"
 	"github.com/precast-krm/precast/internal/testing/sealtest"
 )
@@ -84,7 +84,7 @@ func TestWorkloadsFollowARolledSecret(t *testing.T) {
 	assert.Equal(t, marker, entries(unseal(t, result, name))["k"])
 	assert.Equal(t, result.Output, requireClean(t, render(t, result.Output, shop)).Output)
 
-	shown := requireClean(t, renderWith(t, pipeline.Options{Mode: krm.Describe}, rolling+naming("db"), "namespace: web"))
+	shown := requireClean(t, renderWith(t, render.Options{Mode: krm.Describe}, rolling+naming("db"), "namespace: web"))
 	assert.Equal(t, "db-xxxxxxxxxx", rolledName(t, shown))
 	assert.True(t, strings.HasSuffix(shown.Output, naming("db-xxxxxxxxxx")))
 }
@@ -102,7 +102,7 @@ func TestOnlyAValueRollsPods(t *testing.T) {
 	assert.NotEqual(t, name, rolledName(t, render(t, rolling, store{"/key": marker + "2"})))
 
 	another := rendertest.File{Path: "cert.pem", Text: sealtest.NewKey(2048).Certificate}
-	assert.Equal(t, name, rolledName(t, renderWith(t, pipeline.Options{}, rolling, fromFile, shop.file(), another)))
+	assert.Equal(t, name, rolledName(t, renderWith(t, render.Options{}, rolling, fromFile, shop.file(), another)))
 	respelt := strings.NewReplacer("//key", "//plain", "name: db,", "name: db, labels: {a: b},").Replace(rolling)
 	assert.Equal(t, name, rolledName(t, render(t, respelt, shop)))
 }
@@ -161,7 +161,7 @@ func TestErrorsInRolling(t *testing.T) {
 	assertOnlyError(t, render(t, named("site-tor-secret"), shop), "the key must never change")
 	assertOnlyError(t, render(t, strings.Replace(rolling, "true", "on", 1), shop), `unknown value "on"`)
 
-	result := renderWith(t, pipeline.Options{}, rolling, strings.Replace(fromFile, seedName, `""`, 1), shop.file())
+	result := renderWith(t, render.Options{}, rolling, strings.Replace(fromFile, seedName, `""`, 1), shop.file())
 	assert.True(t, result.Failed)
 	assert.Contains(t, result.Messages, "error: Secret web/db: metadata.annotations[precast.dev/roll]: without a seed")
 	assert.Contains(t, render(t, strings.Replace(rolling, "ref+awsssm://", "", 1), shop).Messages,

@@ -6,7 +6,7 @@ import (
 	"github.com/precast-krm/precast/internal/config"
 	"github.com/precast-krm/precast/internal/secret/ref"
 	"github.com/precast-krm/precast/internal/secret/seal"
-	"github.com/precast-krm/precast/internal/secret/store"
+	"github.com/precast-krm/precast/internal/store"
 )
 
 const seedCure = "store 32 or more random bytes as a SecureString, and name that parameter in sealing.seed"

@@ -7,8 +7,8 @@ import (
 	"github.com/precast-krm/precast/internal/config"
 	"github.com/precast-krm/precast/internal/krm"
 	"github.com/precast-krm/precast/internal/secret/seal"
-	"github.com/precast-krm/precast/internal/secret/store"
-	"github.com/precast-krm/precast/internal/secret/store/awsstore"
+	"github.com/precast-krm/precast/internal/store"
+	"github.com/precast-krm/precast/internal/store/awsstore"
 )
 
 var (

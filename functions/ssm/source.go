@@ -10,10 +10,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/precast-krm/precast/internal/krm"
-	"github.com/precast-krm/precast/internal/secret/entries"
 	"github.com/precast-krm/precast/internal/secret/ref"
 	"github.com/precast-krm/precast/internal/secret/seal"
-	"github.com/precast-krm/precast/internal/secret/store"
+	"github.com/precast-krm/precast/internal/store"
 )
 
 // source is a Secret that is to be sealed, or a ConfigMap that names parameters.
@@ -31,7 +30,7 @@ type source struct {
 	// filled holds a ConfigMap's entries, once they are fetched. The other fields are a Secret's.
 	filled values
 
-	written *entries.Secret
+	written *seal.Secret
 	// lookup is what aws-ssm's annotations ask for, or nil.
 	lookup *lookup
 	// from is the reference in api.EntriesFromAnnotation, or nil.

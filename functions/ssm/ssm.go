@@ -8,14 +8,13 @@ import (
 	"github.com/precast-krm/precast/internal/config"
 	"github.com/precast-krm/precast/internal/krm"
 	"github.com/precast-krm/precast/internal/parallel"
-	"github.com/precast-krm/precast/internal/secret/entries"
 	"github.com/precast-krm/precast/internal/secret/seal"
 )
 
 // New returns the function.
 func New(cfg *config.Config) krm.Function {
 	return krm.Function{Name: "ssm", Kinds: krm.Kinds{{
-		GroupKind: entries.SecretKind,
+		GroupKind: seal.SecretKind,
 		// The ciphertext, and the scope that it opens in.
 		Protected: [][]string{
 			{"metadata", "annotations", seal.NamespaceWide.Annotation()},
@@ -23,7 +22,7 @@ func New(cfg *config.Config) krm.Function {
 			{"spec", "encryptedData"},
 		},
 		Expand: func(ctx context.Context, shared *krm.Run, parents []*krm.Object) []krm.Family {
-			r := run{Run: shared, cfg: cfg, reader: entries.NewReader(cfg), settings: readSettings(cfg, shared.Findings)}
+			r := run{Run: shared, cfg: cfg, reader: seal.NewReader(cfg), settings: readSettings(cfg, shared.Findings)}
 			r.locking = locking{ReadLock(cfg, shared.Findings), cfg.SSM.Region}
 			return r.expand(ctx, parents)
 		},
@@ -35,7 +34,7 @@ type run struct {
 	*krm.Run
 
 	cfg      *config.Config
-	reader   entries.Reader
+	reader   seal.Reader
 	settings settings
 	// seals says that the input has a Secret to seal, so that the run needs the certificate and the seed.
 	seals   bool

@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/precast-krm/precast/internal/krm"
-	"github.com/precast-krm/precast/internal/pipeline"
+	"github.com/precast-krm/precast/internal/render"
 	"github.com/precast-krm/precast/internal/secret/seal"
 	"github.com/precast-krm/precast/internal/testing/rendertest"
 )
@@ -92,7 +92,7 @@ func TestOtherSecretsAreLeftAlone(t *testing.T) {
 			secretYAML(`name: text, annotations: {precast.dev/ignore-references: "true"}`,
 				"stringData: {k: 'ref+awsssm://key'}")+
 			secretYAML("name: other-team, annotations: {aws-ssm/aws-param-name: /key}", ""), "---\n")
-	result := renderWith(t, pipeline.Options{}, input,
+	result := renderWith(t, render.Options{}, input,
 		"ssm: {labelSelector: team=shop, parametersFile: absent}\nsealing: {certificateFile: absent}")
 	assert.Equal(t, input, requireClean(t, result).Output)
 }
@@ -102,7 +102,7 @@ func TestTheLabelSelectorGovernsOnlyAnnotations(t *testing.T) {
 	input := secretYAML("name: in, labels: {team: shop}, "+body, "") + secretYAML("name: out, "+body,
 		"stringData: {k: 'ref+awsssm://key'}")
 	result := requireClean(t,
-		renderWith(t, pipeline.Options{}, input, fromFile+"  labelSelector: team in (shop)", shop.file()))
+		renderWith(t, render.Options{}, input, fromFile+"  labelSelector: team in (shop)", shop.file()))
 	assert.Equal(t, map[string]string{"String": marker}, entries(unseal(t, result, "in")))
 	assert.Equal(t, map[string]string{"k": marker}, entries(unseal(t, result, "out")))
 }
@@ -155,7 +155,7 @@ func TestScopes(t *testing.T) {
 	} {
 		spec := strings.Replace(fromFile, "sealing:\n", "sealing:\n  scope: "+c.setting+"\n", 1)
 		result := requireClean(t,
-			renderWith(t, pipeline.Options{}, annotated("/key", "String", c.annotations, ""), spec, shop.file()))
+			renderWith(t, render.Options{}, annotated("/key", "String", c.annotations, ""), spec, shop.file()))
 		child := sealed(t, result, "s")
 		assert.Equal(t, c.sealedFor, child.Annotations["precast.dev/sealed-for"], "%+v", c)
 		assert.Equal(t, child.Scope(), seal.ScopeOf(child.Spec.Template.Metadata.Annotations, seal.Strict), "%+v", c)
@@ -176,10 +176,10 @@ func TestOneChangedParameterChangesOneLine(t *testing.T) {
 
 func TestWithoutASeed(t *testing.T) {
 	spec := strings.Replace(fromFile, "  seed: "+seedName+"\n", "", 1)
-	result := renderWith(t, pipeline.Options{}, referring("ref+awsssm://key"), spec, shop.file())
+	result := renderWith(t, render.Options{}, referring("ref+awsssm://key"), spec, shop.file())
 	assert.Contains(t, result.Messages, "warning: without a seed the ciphertext differs in every run")
 	assert.Equal(t, marker, entries(unseal(t, result, "s"))["k"])
-	assertOnlyError(t, renderWith(t, pipeline.Options{RequireSeed: true}, referring("ref+awsssm://key"), spec,
+	assertOnlyError(t, renderWith(t, render.Options{RequireSeed: true}, referring("ref+awsssm://key"), spec,
 		shop.file()), "name that parameter in sealing.seed")
 }
 
@@ -188,15 +188,15 @@ func TestCertificateForms(t *testing.T) {
 	wide := "\xff\xfe" + strings.Join(strings.Split(strings.ReplaceAll(text, "\n", "\r\n"), ""), "\x00") + "\x00"
 	want := render(t, referring("ref+awsssm://key"), shop).Output
 	require.NotEmpty(t, want)
-	assert.Equal(t, want, renderWith(t, pipeline.Options{}, referring("ref+awsssm://key"), fromFile, shop.file(),
+	assert.Equal(t, want, renderWith(t, render.Options{}, referring("ref+awsssm://key"), fromFile, shop.file(),
 		rendertest.File{Path: "cert.pem", Text: wide}).Output)
 	inline := strings.Replace(fromFile, "certificateFile: cert.pem", fmt.Sprintf("certificate: %q", text), 1)
-	assert.Equal(t, want, renderWith(t, pipeline.Options{}, referring("ref+awsssm://key"), inline, shop.file()).Output)
+	assert.Equal(t, want, renderWith(t, render.Options{}, referring("ref+awsssm://key"), inline, shop.file()).Output)
 }
 
 func TestADiffShowsReferencesAndNeedsNothing(t *testing.T) {
 	var masked []string
-	options := pipeline.Options{Mode: krm.Describe, Mask: func(secret []byte) string {
+	options := render.Options{Mode: krm.Describe, Mask: func(secret []byte) string {
 		masked = append(masked, string(secret))
 		return fmt.Sprintf("(%d)", len(masked))
 	}}
@@ -293,6 +293,6 @@ func TestAPatchMaySetTheTemplatesData(t *testing.T) {
 	const patch = `patches:
 - target: {kind: SealedSecret}
   patch: 'spec: {template: {data: {url: "postgres://app:{{ .k }}@db/app"}}}'`
-	result := renderWith(t, pipeline.Options{}, referring("ref+awsssm://key"), fromFile+patch, shop.file())
+	result := renderWith(t, render.Options{}, referring("ref+awsssm://key"), fromFile+patch, shop.file())
 	assert.Equal(t, "postgres://app:"+marker+"@db/app", entries(unseal(t, requireClean(t, result), "s"))["url"])
 }

@@ -9,8 +9,8 @@ import (
 	"github.com/precast-krm/precast/api"
 	"github.com/precast-krm/precast/internal/host"
 	"github.com/precast-krm/precast/internal/krm"
-	"github.com/precast-krm/precast/internal/secret/entries"
 	"github.com/precast-krm/precast/internal/secret/ref"
+	"github.com/precast-krm/precast/internal/secret/seal"
 	"github.com/precast-krm/precast/internal/yamltree"
 )
 
@@ -26,17 +26,17 @@ func (r *run) checkStrayReferences(o *krm.Object) (none struct{}) {
 	if r.mayHoldAnyText(o) || !slices.ContainsFunc(grammar.Words(), o.MayContain) {
 		return none
 	}
-	report, isSecret := r.Findings.On(o), o.ID.GroupKind == entries.SecretKind
+	report, isSecret := r.Findings.On(o), o.ID.GroupKind == seal.SecretKind
 	// The entries of such an object are checked when it is read.
 	isRead := isSecret && r.reader.Read(o).NamesParameters
 	yamltree.Scalars(o.Tree(), nil, func(path *field.Path, value string) {
 		switch at, names := path.String(), grammar.NamesParameter(value); {
-		case isSecret && names && entries.IsSection(at):
+		case isSecret && names && seal.IsSection(at):
 			report.Errorf(path, "this must be a mapping of keys to values; for an entry for each key of a JSON or "+
 				"YAML value, move the reference to the annotation %s", api.EntriesFromAnnotation)
 		case !isSecret && at == entriesFromPath.String():
 			report.Errorf(path, "this works only on a Secret; move it to one")
-		case isBookkeeping(at), isRead && entries.IsSection(path.Root().String()), names && r.mayBePlain(o, path):
+		case isBookkeeping(at), isRead && seal.IsSection(path.Root().String()), names && r.mayBePlain(o, path):
 		case names:
 			report.Errorf(path, "%s; move it to an entry of a Secret, %s", onlyInSecrets, mereTextCure)
 		case grammar.NamesParameter(at):
@@ -55,7 +55,7 @@ func (r *run) checkStrayReferences(o *krm.Object) (none struct{}) {
 // mayHoldAnyText is true of local config, such as the values that a replacement
 // copies into a Secret, unless precast makes children of it.
 func (r *run) mayHoldAnyText(o *krm.Object) bool {
-	return entries.IgnoresReferences(o) || slices.Contains(describingGroups, o.ID.Group) ||
+	return seal.IgnoresReferences(o) || slices.Contains(describingGroups, o.ID.Group) ||
 		o.IsLocalConfig() && !r.IsParent(o)
 }
 

@@ -2,7 +2,7 @@ package ssm
 
 import (
 	"github.com/precast-krm/precast/internal/krm"
-	"github.com/precast-krm/precast/internal/secret/store"
+	"github.com/precast-krm/precast/internal/store"
 )
 
 // noteMixedVersions points out a parameter that is pinned to two versions, as after a rotation that missed a file.

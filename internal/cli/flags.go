@@ -10,11 +10,11 @@ import (
 	"sigs.k8s.io/kustomize/api/types"
 
 	"github.com/precast-krm/precast/internal/config"
-	"github.com/precast-krm/precast/internal/pipeline"
+	"github.com/precast-krm/precast/internal/render"
 )
 
 // AddInputFlags adds the flags of every command that reads manifests.
-func AddInputFlags(command *cobra.Command, options *pipeline.Options) {
+func AddInputFlags(command *cobra.Command, options *render.Options) {
 	flags := command.Flags()
 	flags.StringVar(&options.ConfigFile, "config", "",
 		"read settings from `FILE` (default: the nearest precast.yaml, up to the repository's root)")
@@ -29,7 +29,7 @@ func AddInputFlags(command *cobra.Command, options *pipeline.Options) {
 }
 
 // AddSealingFlags adds the flags of a command that reads parameters and seals them.
-func AddSealingFlags(command *cobra.Command, options *pipeline.Options) {
+func AddSealingFlags(command *cobra.Command, options *render.Options) {
 	flags := command.Flags()
 	flags.StringVar(&options.Flags.Parameters, "parameters", "", "read parameters from `FILE`, not from AWS")
 	flags.StringVar(&options.Flags.Certificate, "certificate", "",

@@ -5,7 +5,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
-	"github.com/precast-krm/precast/internal/secret/store"
+	"github.com/precast-krm/precast/internal/store"
 )
 
 // The values of [Parameter.Store].

@@ -1,5 +1,5 @@
 // Package source reads objects from where users keep them: files, folders,
-// standard input and kustomizations.
+// standard input, kustomizations and the function protocol's ResourceList.
 package source
 
 import (

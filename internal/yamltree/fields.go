@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-
-	"github.com/precast-krm/precast/internal/suggest"
 )
 
 // Field is a struct's field, as its JSON tag describes it.
@@ -61,7 +59,7 @@ func (fields Fields) explainUnknown(name string) (message, meant string) {
 		names[i] = f.name
 	}
 	slices.Sort(names)
-	if meant, ok := suggest.Nearest(name, names); ok {
+	if meant, ok := Nearest(name, names); ok {
 		return `unknown field; did you mean "` + meant + `"?`, meant
 	}
 	if len(names) > 20 {

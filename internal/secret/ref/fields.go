@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/precast-krm/precast/internal/secret"
-	"github.com/precast-krm/precast/internal/secret/store"
+	"github.com/precast-krm/precast/internal/store"
 	"github.com/precast-krm/precast/internal/yamltree"
 )
 

@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/precast-krm/precast/internal/secret"
-	"github.com/precast-krm/precast/internal/secret/store"
+	"github.com/precast-krm/precast/internal/store"
 )
 
 // options are the checked options of one reference.

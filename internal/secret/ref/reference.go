@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/precast-krm/precast/internal/secret"
-	"github.com/precast-krm/precast/internal/secret/store"
+	"github.com/precast-krm/precast/internal/store"
 )
 
 // Reference names a parameter or a secret, and says how its value is to be taken.

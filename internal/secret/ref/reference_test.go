@@ -13,7 +13,7 @@ import (
 
 	"github.com/precast-krm/precast/internal/secret"
 	"github.com/precast-krm/precast/internal/secret/ref"
-	"github.com/precast-krm/precast/internal/secret/store"
+	"github.com/precast-krm/precast/internal/store"
 	"github.com/precast-krm/precast/internal/testing/paramstest"
 )
 

@@ -7,7 +7,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/precast-krm/precast/internal/suggest"
+	"github.com/precast-krm/precast/internal/yamltree"
 )
 
 // slip is a common mistake in a reference. correct returns the text as it is if the mistake is not in it.
@@ -94,7 +94,7 @@ func moveOptions(text string) string {
 func respellOptions(text string) string {
 	known := checksFor(strings.HasPrefix(text, SecretsPrefix)).names()
 	return optionKeyPattern.ReplaceAllStringFunc(text, func(option string) string {
-		if nearest, ok := suggest.Nearest(strings.Trim(option, "?&="), known); ok {
+		if nearest, ok := yamltree.Nearest(strings.Trim(option, "?&="), known); ok {
 			return option[:1] + nearest + "="
 		}
 		return option
@@ -105,7 +105,7 @@ func respellValues(text string) string {
 	known := []string{EncodeURL, EncodeJSON, EncodeBase64, EncodeIndent, "singleparam", "true", "false"}
 	return choicePattern.ReplaceAllStringFunc(text, func(option string) string {
 		key, value, _ := strings.Cut(option, "=")
-		nearest, _ := suggest.Nearest(value, known)
+		nearest, _ := yamltree.Nearest(value, known)
 		return key + "=" + cmp.Or(nearest, value)
 	})
 }

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/precast-krm/precast/internal/secret/store"
+	"github.com/precast-krm/precast/internal/store"
 )
 
 // Variables holds what {name} stands for in a name, a region or a role.

@@ -1,4 +1,5 @@
-// Package seal makes SealedSecrets, with ciphertext that can be made stable.
+// Package seal reads what a Secret will hold, so that all functions agree on it,
+// and makes SealedSecrets, with ciphertext that can be made stable.
 package seal
 
 import (

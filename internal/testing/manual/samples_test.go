@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/precast-krm/precast/internal/krm"
-	"github.com/precast-krm/precast/internal/pipeline"
+	"github.com/precast-krm/precast/internal/render"
 	"github.com/precast-krm/precast/internal/testing/manual"
 	"github.com/precast-krm/precast/internal/testing/rendertest"
 )
@@ -30,7 +30,7 @@ func TestSamples(t *testing.T) {
 					require.NoError(t, err)
 					assert.Regexp(t, manual.Excerpt(block.Text), manual.Unindented(string(text)))
 				case note == "output":
-					result := rendertest.Run(t, pipeline.Options{Paths: []string{filepath.Join(root, path)}})
+					result := rendertest.Run(t, render.Options{Paths: []string{filepath.Join(root, path)}})
 					assert.Regexp(t, manual.Excerpt(block.Text), manual.Unindented(result.Output))
 				case block.Language == "yaml":
 					checkManifests(t, block.Text)
@@ -49,7 +49,7 @@ func checkManifests(t *testing.T, text string) {
 	t.Helper()
 	dir := rendertest.Write(t, rendertest.File{Path: "sample.yaml", Text: text})
 	sample := filepath.Join(dir, "sample.yaml")
-	options := pipeline.Options{Paths: []string{sample}, Mode: krm.Describe}
+	options := render.Options{Paths: []string{sample}, Mode: krm.Describe}
 	options.Flags.Namespace = "default"
 	if strings.HasPrefix(text, "apiVersion: precast.dev/") {
 		// Of the two places for settings, this is the one that may hold them all.

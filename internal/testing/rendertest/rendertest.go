@@ -13,21 +13,21 @@ import (
 
 	"github.com/precast-krm/precast/internal/config"
 	"github.com/precast-krm/precast/internal/krm"
-	"github.com/precast-krm/precast/internal/pipeline"
+	"github.com/precast-krm/precast/internal/render"
 	"github.com/precast-krm/precast/internal/repo"
 )
 
 // Result is what `precast render` would print.
 type Result struct {
-	pipeline.Result
+	render.Result
 	// Output is standard output, and Messages standard error.
 	Output, Messages string
 }
 
 // Run renders with the given options.
-func Run(tb testing.TB, options pipeline.Options) Result {
+func Run(tb testing.TB, options render.Options) Result {
 	tb.Helper()
-	result := Result{Result: pipeline.Render(tb.Context(), options)}
+	result := Result{Result: render.Paths(tb.Context(), options)}
 	var output, messages strings.Builder
 	require.NoError(tb, krm.DrainTo(&output, slices.Clone(result.Objects)))
 	for _, finding := range result.Findings {
@@ -42,12 +42,12 @@ func Run(tb testing.TB, options pipeline.Options) Result {
 func Render(tb testing.TB, input, spec string, files ...File) Result {
 	tb.Helper()
 	dir := Write(tb, append(files, File{"input.yaml", input}, Settings(spec))...)
-	return RunIn(tb, dir, pipeline.Options{Paths: []string{filepath.Join(dir, "input.yaml")}})
+	return RunIn(tb, dir, render.Options{Paths: []string{filepath.Join(dir, "input.yaml")}})
 }
 
 // RunIn is [Run], with the files in dir named in messages as if that were the
 // working directory.
-func RunIn(tb testing.TB, dir string, options pipeline.Options) Result {
+func RunIn(tb testing.TB, dir string, options render.Options) Result {
 	tb.Helper()
 	result := Run(tb, options)
 	for _, prefix := range []string{repo.Display(repo.Real(dir)), dir} {

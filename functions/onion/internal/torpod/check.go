@@ -11,8 +11,8 @@ import (
 	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	"github.com/precast-krm/precast/functions/internal/kubecheck"
 	"github.com/precast-krm/precast/internal/krm"
-	"github.com/precast-krm/precast/internal/kubecheck"
 )
 
 // Check reports what a cluster would refuse, and a template that would get around the start script.

@@ -1,0 +1,279 @@
+package migrate
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/dynamic/fake"
+	clienttesting "k8s.io/client-go/testing"
+
+	"github.com/precast-krm/precast/internal/krm"
+	"github.com/precast-krm/precast/internal/testing/operatortest"
+	"github.com/precast-krm/precast/internal/testing/rendertest"
+	"github.com/precast-krm/precast/internal/testing/sealtest"
+	"github.com/precast-krm/precast/internal/testing/secrettest"
+)
+
+// world is a fake cluster that the operators run, and the manifests for it, with their pins.
+// What needs an API server or a garbage collector is tested in e2e/.
+type world struct {
+	*testing.T
+	Migration
+
+	fake      *fake.FakeDynamicClient
+	operators operatortest.Cluster
+	manifests objects
+	settings  map[string]string
+	backupDir string
+	out, log  strings.Builder
+}
+
+var (
+	site, intranet = onionKind.id("shop", "site"), onionKind.id("shop", "intranet")
+	store, proxy   = balancedKind.id("shop", "store"), torKind.id("shop", "proxy")
+	billing        = gatewayKind.id("", "billing")
+	database, mail = secretKind.id("shop", "database"), secretKind.id("shop", "mail")
+	alice, siteKey = secretKind.id("shop", "alice"), secretKind.id("shop", "site-tor-secret")
+
+	siteDaemon     = deploymentKind.id("shop", "site-tor-daemon")
+	billingPods    = deploymentKind.id("egress-operator-system", "billing")
+	billingService = serviceKind.id("egress-operator-system", "billing")
+
+	torDeployment    = deploymentKind.id("tor-controller", "tor-controller")
+	egressDeployment = deploymentKind.id("egress-operator-system", "egress-operator-controller-manager")
+	ssmDeployment    = deploymentKind.id("kube-system", "aws-ssm")
+)
+
+var certificate = sync.OnceValue(func() string { return sealtest.NewKey(2048).Certificate })
+
+func newWorld(t *testing.T) *world {
+	t.Helper()
+	w := &world{T: t, fake: newFake(), manifests: objects{}, backupDir: filepath.Join(t.TempDir(), "backup")}
+	w.operators = operatortest.Cluster{Interface: w.fake}
+	w.Cluster, w.Out, w.Log = &Cluster{Context: "test", Server: "https://fake", client: w.fake}, &w.out, &w.log
+	w.settings = map[string]string{
+		"onion":   "{kinds: [OnionService, OnionBalancedService, Tor], balancerImage: 'example.com/balancer:1'}",
+		"ssm":     "{parametersFile: parameters.yaml}",
+		"sealing": "{certificateFile: cert.pem}",
+	}
+	w.add("{apiVersion: v1, kind: Namespace, metadata: {name: kube-system}}")
+	for _, file := range []string{
+		"egress-operator.yaml", "aws-ssm/templates/operator.yaml",
+		"tor-controller/templates/crds.yaml", "tor-controller/templates/operator.yaml",
+	} {
+		w.add(w.fixture(file))
+	}
+	app := w.add(w.fixture("app.yaml"))
+	s := w.look()
+	for _, o := range app {
+		w.manifests[o.id()] = o
+		if o.is(onionKind) || o.is(balancedKind) {
+			o.SetAnnotations(s.pinsOf(s.live[o.id()]))
+		}
+	}
+	return w
+}
+
+func newFake() *fake.FakeDynamicClient {
+	lists := map[schema.GroupVersionResource]string{}
+	for _, k := range append([]kind{podKind}, listedKinds...) {
+		lists[k.resource()] = k.Kind + "List"
+	}
+	client, created := fake.NewSimpleDynamicClientWithCustomListKinds(runtime.NewScheme(), lists), 0
+	// This adds what the API server does to a new object.
+	client.PrependReactor("create", "*", func(action clienttesting.Action) (bool, runtime.Object, error) {
+		create := action.(clienttesting.CreateActionImpl)
+		o := fromFields(create.Object.(*unstructured.Unstructured).Object)
+		created++
+		o.SetUID(types.UID(fmt.Sprint("uid-", created)))
+		o.SetManagedFields([]metav1.ManagedFieldsEntry{{
+			Manager: create.CreateOptions.FieldManager, Operation: metav1.ManagedFieldsOperationUpdate,
+			FieldsType: "FieldsV1", FieldsV1: metav1.NewFieldsV1(`{"f:spec": {"f:replicas": {}, "f:selector": {}}}`),
+		}})
+		if o.is(serviceKind) {
+			o.set(fmt.Sprint("10.96.0.", created), "spec", "clusterIP")
+		}
+		if o.is(deploymentKind) && o.field("spec", "replicas") == nil {
+			o.set(int64(1), "spec", "replicas")
+		}
+		return false, nil, nil
+	})
+	return client
+}
+
+func (w *world) fixture(name string) string {
+	text, err := os.ReadFile(filepath.Join("../../../../internal/testing/operatortest/testdata", name))
+	require.NoError(w, err)
+	return string(text)
+}
+
+// add creates objects, and has the operators work on them.
+func (w *world) add(manifests string) (added []*object) {
+	parsed := operatortest.Parse(w.T, manifests)
+	for _, o := range parsed {
+		added = append(added, &object{*o})
+		_, err := w.Cluster.create(w.Context(), &object{*o.DeepCopy()})
+		require.NoError(w, err)
+	}
+	w.operators.Operate(w.T, parsed...)
+	return added
+}
+
+func (w *world) look() *survey {
+	s, err := w.survey(w.Context())
+	require.NoError(w, err)
+	return s
+}
+
+func (w *world) live(id krm.ID) *object { return w.look().live[id] }
+
+func (w *world) edit(id krm.ID, do func(*object)) {
+	require.NoError(w, edit(w.live(id), "", do).write(w.Context(), w.Cluster))
+}
+
+func (w *world) delete(ids ...krm.ID) {
+	for _, id := range ids {
+		require.NoError(w, w.Cluster.delete(w.Context(), w.live(id), metav1.DeletePropagationBackground))
+	}
+}
+
+// fields returns a YAML mapping as an object holds it.
+func (w *world) fields(text string) map[string]any {
+	return parseObject([]byte("{kind: Fields, fields: " + text + "}")).mapping("fields")
+}
+
+// prepare writes the manifests, and forgets the output so far.
+func (w *world) prepare() {
+	var manifests, spec strings.Builder
+	for _, o := range w.manifests.sorted() {
+		text, err := o.MarshalJSON()
+		require.NoError(w, err)
+		fmt.Fprintf(&manifests, "---\n%s", text)
+	}
+	for name, value := range w.settings {
+		fmt.Fprintf(&spec, "%s: %s\n", name, value)
+	}
+	dir := rendertest.Write(w.T, rendertest.Settings(spec.String()),
+		rendertest.File{Path: "app.yaml", Text: manifests.String()},
+		rendertest.File{Path: "cert.pem", Text: certificate()},
+		rendertest.File{Path: "parameters.yaml", Text: operatortest.ParametersFile()})
+	w.Render.Paths = []string{filepath.Join(dir, "app.yaml")}
+	w.out.Reset()
+	w.log.Reset()
+}
+
+// run takes a step, and requires that it prints no key or value.
+func (w *world) run(step func() error) error {
+	w.prepare()
+	secrets := w.look().live.sorted(secretKind)
+	err := step()
+	printed := fmt.Sprint(w.out.String(), w.log.String(), err)
+	for _, secret := range secrets {
+		for _, key := range slices.DeleteFunc(secret.keys("data"), func(key string) bool { return key == addressEntry }) {
+			if value := secret.entry(key); len(value) > 8 {
+				assert.Empty(w, secrettest.Leak(printed, string(value)), "the entry %s of %s was printed", key, secret)
+			}
+		}
+	}
+	return err
+}
+
+func (w *world) must(step func() error) {
+	w.Helper()
+	require.NoError(w, w.run(step), "%s%s", &w.out, &w.log)
+}
+
+// blocked requires that a step is blocked, says this, and changes nothing.
+func (w *world) blocked(step func() error, text string) {
+	w.Helper()
+	before := w.look().live
+	require.ErrorIs(w, w.run(step), ErrBlocked, "%s%s", &w.out, &w.log)
+	assert.Contains(w, w.out.String(), text)
+	assert.Equal(w, before, w.look().live)
+}
+
+func (w *world) plan() error     { return w.Plan(w.Context(), false) }
+func (w *world) backup() error   { return w.Backup(w.Context(), w.backupDir, "") }
+func (w *world) handover() error { return w.Handover(w.Context(), w.backupDir, "flux") }
+func (w *world) verify() error   { return w.Verify(w.Context(), w.backupDir) }
+func (w *world) cleanup() error  { return w.Cleanup(w.Context()) }
+
+// planAsJSON returns what a program would read.
+func (w *world) planAsJSON() (p plan, err error) {
+	err = w.run(func() error { return w.Plan(w.Context(), true) })
+	require.NoError(w, json.Unmarshal([]byte(w.out.String()), &p), "%v\n%s", err, &w.log)
+	return p, err
+}
+
+// move takes every step up to a deploy that has settled.
+func (w *world) move() {
+	w.must(w.backup)
+	w.must(w.handover)
+	rendered, err := w.render(w.Context(), krm.Render, nil)
+	require.NoError(w, err)
+	for _, o := range rendered.sorted() {
+		w.deploy(o)
+	}
+	w.add(`
+{apiVersion: apps/v1, kind: Deployment,
+  spec: {selector: {matchLabels: {app: status}}, template: {spec: {containers: [{name: status}]}}},
+  metadata: {name: precast-status, namespace: precast-system, labels: {app.kubernetes.io/name: precast-status}}}
+---
+{apiVersion: v1, kind: ConfigMap, metadata: {name: coredns-custom, namespace: kube-system}, data: {precast.override:
+  "rewrite stop name exact billing.example.com billing.egress-operator-system.svc.cluster.local\n"}}`)
+}
+
+// deploy stands in for an apply, and for the controllers that answer it.
+func (w *world) deploy(o *object) {
+	o.set(w.fields(`{replicas: 1, updatedReplicas: 1, availableReplicas: 1,
+		conditions: [{type: Ready, status: "True"}, {type: Synced, status: "True"}]}`), "status")
+	live, err := w.Cluster.get(w.Context(), o.kind(), o.id())
+	require.NoError(w, err)
+	if live == nil {
+		live, err = w.Cluster.create(w.Context(), o)
+		require.NoError(w, err)
+	}
+	o.SetUID(live.GetUID())
+	for _, kept := range [][]string{
+		{"spec", "clusterIP"}, {"spec", "replicas"}, {"metadata", "labels", "egress.monzo.com/hijack-dns"},
+	} {
+		if value := live.field(kept...); value != nil {
+			o.set(value, kept...)
+		}
+	}
+	require.NoError(w, edit(live, "", func(live *object) { live.Object = o.Object }).write(w.Context(), w.Cluster))
+	if o.is(sealedKind) {
+		w.edit(secretKind.id(o.GetNamespace(), o.GetName()), func(secret *object) {
+			secret.SetAnnotations(nil)
+			secret.SetOwnerReferences([]metav1.OwnerReference{*metav1.NewControllerRef(o, o.GroupVersionKind())})
+		})
+	}
+}
+
+func reasonsOf(found []finding) (reasons []string) {
+	for _, f := range found {
+		reasons = append(reasons, f.Reason)
+	}
+	return reasons
+}
+
+func textOf(found []finding) string {
+	var text strings.Builder
+	for _, f := range found {
+		f.write(&text, "")
+	}
+	return text.String()
+}

@@ -1,0 +1,89 @@
+package status
+
+import (
+	"cmp"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/precast-krm/precast/api"
+	onionv1alpha2 "github.com/precast-krm/precast/api/onion/v1alpha2"
+	"github.com/precast-krm/precast/cmd/precast-status/internal/status/parent"
+)
+
+// noClusterIP is tor-controller's targetClusterIP without a Service.
+const noClusterIP = "0.0.0.0"
+
+// onion is an OnionService and what surrounds it. What is missing is nil.
+type onion struct {
+	parent     *parent.OnionService
+	deployment *appsv1.Deployment
+	service    *corev1.Service
+	backends   map[types.NamespacedName]*corev1.Service
+}
+
+func (o onion) ours() bool { return isRendered(o.deployment, o.parent.Status.ObservedGeneration) }
+
+// isRendered reports whether precast rendered a parent, now or earlier.
+func isRendered(deployment *appsv1.Deployment, observedGeneration int64) bool {
+	return deployment != nil || observedGeneration > 0
+}
+
+func clusterIPOf(service *corev1.Service) string {
+	if service == nil {
+		return noClusterIP
+	}
+	return cmp.Or(service.Spec.ClusterIP, noClusterIP)
+}
+
+func (o onion) status() onionv1alpha2.OnionServiceStatus {
+	status := *o.parent.Status.DeepCopy()
+	status.ObservedGeneration = o.parent.Generation
+	status.TargetClusterIP = clusterIPOf(o.service)
+	o.verdict().record(&status.Conditions, o.parent.Generation)
+	if o.deployment != nil {
+		o.recordAddress(&status)
+	}
+	return status
+}
+
+func (o onion) verdict() verdict {
+	if o.deployment == nil {
+		return childMissing("Deployment", o.parent.Name+api.OnionDeploymentSuffix)
+	}
+	return cmp.Or(o.checkBackends(), checkPods(o.deployment), o.checkPin(),
+		newVerdict(healthy, reasonReady, "tor is ready"))
+}
+
+func (o onion) checkBackends() verdict {
+	var fault verdict
+	for _, b := range backendsOf(o.deployment) {
+		fault = cmp.Or(fault, b.check(o.backends[b.service], rolloutState(o.deployment)))
+	}
+	return fault
+}
+
+// checkPin only warns: tor serves without a pin.
+func (o onion) checkPin() verdict {
+	if o.pin() != "" {
+		return verdict{}
+	}
+	return newVerdict(healthy, reasonAddressNotPinned,
+		"nothing guards the onion address; set the annotation %s on the OnionService and render again",
+		api.OnionAddressAnnotation)
+}
+
+func (o onion) pin() string { return o.deployment.Annotations[api.OnionAddressAnnotation] }
+
+// recordAddress keeps a hostname that tor-controller wrote, but not one from a
+// pin that is gone: the key may have gone with it.
+func (o onion) recordAddress(status *onionv1alpha2.OnionServiceStatus) {
+	pinned := o.pin() != ""
+	if pinned || meta.IsStatusConditionTrue(status.Conditions, conditionAddressPinned) {
+		status.Hostname = o.pin()
+	}
+	cmp.Or(o.checkPin(), newVerdict(healthy, reasonAddressPinned, "tor serves under no other address")).
+		set(&status.Conditions, conditionAddressPinned, pinned, o.parent.Generation)
+}

@@ -1,0 +1,88 @@
+package status
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	appsv1 "k8s.io/api/apps/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/precast-krm/precast/api"
+	onionv1alpha2 "github.com/precast-krm/precast/api/onion/v1alpha2"
+	"github.com/precast-krm/precast/cmd/precast-status/internal/status/parent"
+)
+
+func TestTorStatus(t *testing.T) {
+	p := &parent.Tor{ObjectMeta: metav1.ObjectMeta{Name: "proxy", Generation: 3}}
+	p.Status.Config = "updateme"
+	scaledToZero := &appsv1.Deployment{Spec: appsv1.DeploymentSpec{Replicas: new(int32(0))}}
+	_, _ = trim(scaledToZero)
+	for deployment, want := range map[*appsv1.Deployment]verdict{
+		readyOnion().deployment: {healthy, "Ready", "tor is ready"},
+		nil:                     {progressing, "ChildMissing", "Deployment proxy-tor-daemon"},
+		{}:                      {progressing, "PodsNotReady", ""},
+		scaledToZero:            {healthy, "Ready", "no pod is wanted"},
+	} {
+		status := torStatus(p, deployment)
+		assertVerdict(t, want, status.Conditions)
+		assert.EqualValues(t, 3, status.ObservedGeneration)
+		assert.Empty(t, status.Config)
+	}
+}
+
+// backendAfter returns an OnionService with the status that the onion controller gives it.
+func backendAfter(change func(*onion)) *parent.OnionService {
+	o := readyOnion()
+	change(&o)
+	o.parent.Status = o.status()
+	return o.parent
+}
+
+func TestBalancedStatus(t *testing.T) {
+	ready := backendAfter(func(*onion) {})
+	down := backendAfter(func(o *onion) { o.deployment.Status.ReadyReplicas = 0 })
+	rolling := backendAfter(func(o *onion) { setProgress(o.deployment, "True", "ReplicaSetUpdated") })
+	stuck := backendAfter(func(o *onion) { setProgress(o.deployment, "False", "ProgressDeadlineExceeded") })
+	edited := ready.DeepCopy()
+	edited.Generation++
+	front, startingFront := readyOnion().deployment, readyOnion().deployment
+	startingFront.Status.ReadyReplicas = 0
+
+	for name, test := range map[string]struct {
+		front         *appsv1.Deployment
+		first, second *parent.OnionService
+		serving       int32
+		want          verdict
+	}{
+		"all is well":        {front, ready, ready, 2, verdict{healthy, "Ready", "every backend"}},
+		"no front":           {nil, ready, ready, 2, verdict{progressing, "ChildMissing", "shop-tor-daemon"}},
+		"the front starts":   {startingFront, ready, ready, 2, verdict{progressing, "PodsNotReady", "no pod of"}},
+		"a backend is gone":  {front, ready, nil, 1, verdict{progressing, "ChildMissing", "shop-tor-obb-2"}},
+		"the cause is named": {startingFront, down, down, 0, verdict{progressing, "PodsNotReady", "shop-tor-obb-1: "}},
+		"an old pod serves":  {front, ready, rolling, 2, verdict{progressing, "RollingOut", "shop-tor-obb-2: "}},
+		"an edit is new":     {front, edited, ready, 2, verdict{progressing, "RollingOut", "no current status"}},
+		"the worst counts":   {front, down, stuck, 1, verdict{stalled, "RollingOut", "shop-tor-obb-2: "}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			p := &parent.OnionBalancedService{ObjectMeta: metav1.ObjectMeta{Name: "shop", Generation: 3}}
+			backends := []*parent.OnionService{test.first, test.second}
+			status := balanced{parent: p, front: test.front, backends: backends}.status()
+			assertVerdict(t, test.want, status.Conditions)
+			assert.Equal(t, test.serving, status.ReadyBackends)
+		})
+	}
+}
+
+func TestBalancedStatusListsOnlyItsOwnBackends(t *testing.T) {
+	o := readyOnion()
+	o.deployment.Annotations[api.OnionAddressAnnotation] = "front.onion"
+	p := &parent.OnionBalancedService{ObjectMeta: metav1.ObjectMeta{Name: "shop"}}
+	p.Status.Backends = map[string]onionv1alpha2.BackendStatus{"unrelated": {}, "shop-tor-obb-2": {}}
+
+	status := balanced{p, o.deployment, o.service, []*parent.OnionService{backendAfter(func(*onion) {})}}.status()
+	assert.Equal(t, "front.onion", status.Hostname)
+	assert.Equal(t, "10.96.0.7", status.TargetClusterIP)
+	assert.Equal(t, map[string]onionv1alpha2.BackendStatus{
+		"shop-tor-obb-1": {Hostname: pinned, TargetClusterIP: "10.96.0.7", Ready: true},
+	}, status.Backends)
+}

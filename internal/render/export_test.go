@@ -1,0 +1,17 @@
+package render
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/precast-krm/precast/internal/config"
+	"github.com/precast-krm/precast/internal/krm"
+)
+
+// AddFunction is the one line that a new function needs, for one test.
+func AddFunction(t *testing.T, construct func(*config.Config) krm.Function) {
+	t.Helper()
+	original := constructors
+	constructors = slices.Insert(slices.Clone(original), 0, construct)
+	t.Cleanup(func() { constructors = original })
+}

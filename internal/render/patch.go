@@ -1,0 +1,144 @@
+package render
+
+import (
+	"reflect"
+	"slices"
+	"sync/atomic"
+
+	"k8s.io/apimachinery/pkg/util/validation/field"
+	"sigs.k8s.io/kustomize/kyaml/kio"
+	"sigs.k8s.io/kustomize/kyaml/yaml"
+
+	"github.com/precast-krm/precast/internal/config"
+	"github.com/precast-krm/precast/internal/krm"
+	"github.com/precast-krm/precast/internal/secret/ref"
+	"github.com/precast-krm/precast/internal/yamltree"
+)
+
+// patchSet is the patches of one run.
+type patchSet struct {
+	patches []*patch
+	// byPrefix holds the patches' places by what a child's name must start with,
+	// so that a child is not compared with the patches for all the others.
+	byPrefix map[string][]int
+	findings *krm.Findings
+}
+
+type patch struct {
+	// source is the object that lists the patch, and path its place there.
+	source *krm.Object
+	path   *field.Path
+	patchTarget
+	// filterFor returns a filter of its own for each child, as filters change
+	// the patch that they hold.
+	filterFor func(*krm.Object) kio.Filter
+	used      atomic.Bool
+}
+
+// compilePatches reads and checks the settings' patches.
+func compilePatches(cfg *config.Config, findings *krm.Findings) *patchSet {
+	set := &patchSet{byPrefix: map[string][]int{}, findings: findings}
+	parser := patchReader{grammar: ref.Grammar{SecretsManager: cfg.SecretsManager.Enabled}}
+	for i, source := range cfg.PatchSources {
+		for _, p := range compilePatch(cfg.Patches[i], &parser, source.Path, findings.On(source.Layer)) {
+			p.source = source.Layer
+			set.byPrefix[p.namePrefix] = append(set.byPrefix[p.namePrefix], len(set.patches))
+			set.patches = append(set.patches, p)
+		}
+	}
+	return set
+}
+
+// candidates returns, in order, the patches that may be for a child of that name.
+func (s *patchSet) candidates(name string) (places []int) {
+	for length := range len(name) + 1 {
+		places = append(places, s.byPrefix[name[:length]]...)
+	}
+	slices.Sort(places)
+	return places
+}
+
+// Apply returns one family's children patched, less those that a patch deletes.
+// Several goroutines may call it at once.
+func (s *patchSet) Apply(children []krm.Child, protected [][]string) []krm.Child {
+	if len(s.patches) == 0 {
+		return children
+	}
+	var patched []krm.Child
+	for _, child := range children {
+		for _, i := range s.candidates(child.GetName()) {
+			if child != nil {
+				child = s.applyOne(s.patches[i], child, protected)
+			}
+		}
+		if child != nil {
+			patched = append(patched, child)
+		}
+	}
+	rollOnPatchedConfig(children, patched)
+	return patched
+}
+
+// applyOne returns the child as it was if the patch is not for it, or fails.
+func (s *patchSet) applyOne(p *patch, child krm.Child, protected [][]string) krm.Child {
+	target := krm.FromChild(child)
+	if !p.selects(target) {
+		return child
+	}
+	p.used.Store(true)
+	report := s.findings.On(p.source)
+	results, err := p.filterFor(target).Filter([]*yaml.RNode{yaml.NewRNode(quoteStrings(target.Tree()))})
+	if err != nil {
+		report.Errorf(p.path, "cannot be applied to %s: %v", target.ID, err)
+		return child
+	}
+	if len(results) == 0 || results[0].IsNilOrEmpty() {
+		return nil
+	}
+	// Decoding finds a misspelt field here, and not in the cluster.
+	patched := reflect.New(reflect.TypeOf(child).Elem()).Interface().(krm.Child)
+	for _, problem := range yamltree.Decode(results[0].YNode(), patched) {
+		report.Errorf(p.path, "in %s, it sets %s: %s", target.ID, problem.Path, problem.Message)
+	}
+	if changed := changedProtectedField(target, krm.FromChild(patched), protected); changed != "" && !report.Failed() {
+		report.Errorf(p.path, "in %s, it changes %s, which a patch must leave alone; "+
+			"change the parent or the settings instead", target.ID, changed)
+	}
+	if report.Failed() {
+		return child
+	}
+	return patched
+}
+
+// quoteStrings changes a tree in place. A merged value takes on the style of the
+// one that it replaces, and without its quotes a patch's "off" is a boolean.
+func quoteStrings(n *yamltree.Node) *yamltree.Node {
+	if n.Tag == yaml.NodeTagString {
+		n.Style = yaml.DoubleQuotedStyle
+	}
+	for _, child := range n.Content {
+		quoteStrings(child)
+	}
+	return n
+}
+
+// WarnOfUnused reports the patches that no call of Apply had a child for. A child
+// in the input counts too, as an earlier render may have left its parent out.
+func (s *patchSet) WarnOfUnused(input []*krm.Object) {
+	if len(s.patches) == 0 || s.findings.Failed() {
+		return // a parent with an error has no children to match
+	}
+	for _, o := range input {
+		for _, i := range s.candidates(o.ID.Name) {
+			if p := s.patches[i]; o.IsChild() && p.selects(o) {
+				p.used.Store(true)
+			}
+		}
+	}
+	for _, p := range s.patches {
+		if !p.used.Load() {
+			s.findings.On(p.source).Warnf(p.path, "this patch matches no child; correct its target, or remove it "+
+				"(patches apply only to what precast makes)")
+		}
+	}
+}

@@ -1,0 +1,110 @@
+package render
+
+import (
+	"encoding/json"
+	"regexp"
+
+	"k8s.io/apimachinery/pkg/util/validation/field"
+	"sigs.k8s.io/kustomize/api/filters/patchjson6902"
+	"sigs.k8s.io/kustomize/api/filters/patchstrategicmerge"
+	"sigs.k8s.io/kustomize/kyaml/kio"
+	"sigs.k8s.io/kustomize/kyaml/yaml"
+
+	settings "github.com/precast-krm/precast/api/settings/v1alpha1"
+	"github.com/precast-krm/precast/internal/krm"
+	"github.com/precast-krm/precast/internal/secret/ref"
+	"github.com/precast-krm/precast/internal/yamltree"
+)
+
+// patchReader reads the patches of one run.
+type patchReader struct {
+	yamltree.Parser
+	grammar ref.Grammar
+}
+
+// compilePatch returns a patch for each document in one entry of the settings.
+func compilePatch(spec settings.Patch, parser *patchReader, path *field.Path, report *krm.Report) []*patch {
+	var patches []*patch
+	for _, document := range parsePatch(spec, parser, path, report) {
+		tree, target := document.Tree, spec.Target
+		p := &patch{path: path}
+		switch {
+		case yamltree.IsList(tree) && target != nil:
+			p.filterFor = jsonPatch(tree)
+		case yamltree.IsMapping(tree) && target != nil:
+			p.filterFor = strategicMerge(tree)
+		case yamltree.Text(tree, "kind") != "" && yamltree.Text(tree, "metadata", "name") != "":
+			p.filterFor, target = strategicMerge(tree), namedBy(krm.FromTree(tree, "").ID)
+		case target == nil:
+			report.Errorf(path, "nothing says which children to patch; add a target, "+
+				"or give a strategic-merge patch a kind and a metadata.name")
+			continue
+		default:
+			report.Errorf(path, "this is neither a strategic-merge patch nor a JSON patch; "+
+				"write a mapping or a list of operations")
+			continue
+		}
+		var err error
+		if p.patchTarget, err = compileTarget(target); err != nil {
+			report.Errorf(path.Child("target"), "%v", err)
+			continue
+		}
+		patches = append(patches, p)
+	}
+	return patches
+}
+
+func parsePatch(spec settings.Patch, parser *patchReader, path *field.Path, report *krm.Report) []yamltree.Document {
+	if (spec.Patch == "") == (spec.Path == "") {
+		report.Errorf(path, "set either patch or path")
+		return nil
+	}
+	text, textPath := []byte(spec.Patch), path.Child("patch")
+	if spec.Path != "" {
+		var err error
+		textPath = path.Child("path")
+		if text, err = parser.ReadFile(spec.Path); err != nil {
+			report.Errorf(textPath, "%v", err)
+			return nil
+		}
+	}
+	if parser.grammar.NamesParameter(string(text)) {
+		report.Errorf(textPath, "a reference works only in a Secret's data or stringData, "+
+			"since its value would be plaintext here; move it to a Secret, and name that Secret in the patch")
+	}
+	documents, faults := parser.Parse(text)
+	for _, fault := range faults {
+		report.Errorf(textPath, "%v", fault)
+	}
+	if len(documents)+len(faults) == 0 {
+		report.Errorf(textPath, "the patch is empty; write it, or remove this entry")
+	}
+	return documents
+}
+
+func namedBy(id krm.ID) *settings.Target {
+	return &settings.Target{
+		Group:     regexp.QuoteMeta(id.Group),
+		Kind:      regexp.QuoteMeta(id.Kind),
+		Namespace: regexp.QuoteMeta(id.Namespace),
+		Name:      regexp.QuoteMeta(id.Name),
+	}
+}
+
+func jsonPatch(operations *yamltree.Node) func(*krm.Object) kio.Filter {
+	// Text that JSON cannot hold, such as .inf, leaves a patch that fails to apply.
+	text, _ := json.Marshal(yamltree.ToJSON(operations))
+	return func(*krm.Object) kio.Filter { return patchjson6902.Filter{Patch: string(text)} }
+}
+
+// strategicMerge leaves out the name and kind in a patch: as in kustomize, they
+// only say what the patch is for.
+func strategicMerge(tree *yamltree.Node) func(*krm.Object) kio.Filter {
+	return func(target *krm.Object) kio.Filter {
+		own := yamltree.With(tree, yamltree.NewString(target.APIVersion), "apiVersion")
+		own = yamltree.With(own, yamltree.NewString(target.ID.Kind), "kind")
+		own = yamltree.With(own, yamltree.NewString(target.ID.Name), "metadata", "name")
+		own = yamltree.With(own, nil, "metadata", "namespace")
+		return patchstrategicmerge.Filter{Patch: yaml.NewRNode(own).Copy()}
+	}
+}

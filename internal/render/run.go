@@ -1,0 +1,66 @@
+// Package render joins the steps of a run:
+//
+//	read -> index -> for each kind: expand, mark, patch -> merge
+//
+// [Paths] does so for paths on disk, and [Transform] for a ResourceList.
+package render
+
+import (
+	"context"
+	"os"
+
+	"github.com/precast-krm/precast/internal/config"
+	"github.com/precast-krm/precast/internal/host/argocd"
+	"github.com/precast-krm/precast/internal/host/kustomize"
+	"github.com/precast-krm/precast/internal/inventory"
+	"github.com/precast-krm/precast/internal/krm"
+)
+
+// Result is the outcome of a run.
+type Result struct {
+	// Objects is empty if the run failed.
+	Objects  []*krm.Object
+	Findings []krm.Finding
+	Failed   bool
+	// Config and Facts, which are the run's own, are set even if it failed.
+	Config *config.Config
+	Facts  inventory.Facts
+	// Families has each parent with its facts, in [krm.Describe] mode.
+	Families []krm.Family
+}
+
+func environment() config.Environment {
+	app := argocd.FromEnv()
+	return config.Environment{
+		HostNamespace: app.Namespace, Root: app.Root, RequireSeed: app.Name != "", Lacks: app.Lacks,
+		SharedFile: os.Getenv("PRECAST_CONFIG"),
+	}
+}
+
+// newMerger takes the findings of loading cfg.
+func newMerger(cfg *config.Config, findings *krm.Findings) *merger {
+	run := &krm.Run{Findings: findings, Kinds: kindsOf(cfg), Mask: func([]byte) string { return "(hidden value)" }}
+	if findings.Failed() {
+		// Broken settings may have lost their limits, so nothing may be fetched.
+		run.Mode = krm.Describe
+	}
+	return &merger{Run: run, Expanding: run.Kinds, Patches: compilePatches(cfg, findings)}
+}
+
+func expand(ctx context.Context, m *merger, cfg *config.Config, input []*krm.Object) Result {
+	krm.AssignNamespaces(input, cfg.Namespace, m.Expanding)
+	for _, o := range input {
+		kustomize.ReadHistory(o)
+	}
+	m.Index = krm.NewIndex(input, m.Findings)
+	reportNearMisses(m.Index, m.Expanding, m.Findings)
+	objects := m.Merge(ctx)
+	if cfg.Strict {
+		m.Findings.PromoteWarnings()
+	}
+	result := Result{Findings: m.Findings.Sorted(), Failed: m.Findings.Failed(), Config: cfg, Facts: m.Facts}
+	if !result.Failed {
+		result.Objects, result.Families = objects, m.Families
+	}
+	return result
+}

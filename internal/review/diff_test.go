@@ -1,0 +1,128 @@
+package review_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/precast-krm/precast/internal/krm"
+	"github.com/precast-krm/precast/internal/review"
+	"github.com/precast-krm/precast/internal/yamltree"
+)
+
+func parse(t *testing.T, text string) []*krm.Object {
+	t.Helper()
+	objects, faults := yamltree.ParseEach(new(yamltree.Parser), []byte(text), func(d yamltree.Document) *krm.Object {
+		return krm.NewObject(d, "input.yaml")
+	})
+	require.Empty(t, faults)
+	return objects
+}
+
+func unified(t *testing.T, before, after string) string {
+	t.Helper()
+	result, err := review.Compare(review.Side{Objects: parse(t, before)}, review.Side{Objects: parse(t, after)},
+		new(review.Masker))
+	require.NoError(t, err)
+	return written(t, review.Text, result)
+}
+
+func written(t *testing.T, format review.Format, result review.Result) string {
+	t.Helper()
+	var text strings.Builder
+	require.NoError(t, review.WriteChanges(&text, format, result))
+	return text.String()
+}
+
+func TestLayoutCommentsAndOrderDoNotCount(t *testing.T) {
+	assert.Empty(t, unified(t, `
+{apiVersion: v1, kind: ConfigMap, metadata: {name: a}, data: {k: &v "1", l: *v}}
+---
+{apiVersion: v1, kind: ConfigMap, metadata: {name: b, labels: null}}
+`, `
+kind: ConfigMap # now first
+metadata: {name: 'b'}
+apiVersion: v1
+---
+{apiVersion: v1, kind: ConfigMap, metadata: {name: a}, data: {l: '1', k: "1"}}
+`))
+}
+
+func TestObjectsAreShownByNamespaceKindAndName(t *testing.T) {
+	assert.Equal(t, `--- /dev/null
++++ Service a/new
+@@ -0,0 +1,5 @@
++apiVersion: v1
++kind: Service
++metadata:
++  name: new
++  namespace: a
+--- ConfigMap b/changed
++++ ConfigMap b/changed
+@@ -4,4 +4,4 @@
+   name: changed
+   namespace: b
+ data:
+-  k: "1"
++  k: 1
+--- ConfigMap b/gone
++++ /dev/null
+@@ -1,5 +0,0 @@
+-apiVersion: v1
+-kind: ConfigMap
+-metadata:
+-  name: gone
+-  namespace: b
+`, unified(t, `
+{apiVersion: v1, kind: ConfigMap, metadata: {name: gone, namespace: b}}
+---
+{apiVersion: v1, kind: ConfigMap, metadata: {name: changed, namespace: b}, data: {k: "1"}}
+`, `
+{apiVersion: v1, kind: ConfigMap, metadata: {name: changed, namespace: b}, data: {k: 1}}
+---
+{apiVersion: v1, kind: Service, metadata: {name: new, namespace: a}}
+`))
+}
+
+func TestASecretsValuesAreHiddenWhereverTheyLie(t *testing.T) {
+	const secret = "{apiVersion: v1, kind: Secret, type: Opaque, "
+	for name, fields := range map[string]string{
+		"data":           "metadata: {name: s}, data: {key: VALUE}}",
+		"misspelt field": "metadata: {name: s}, stringdata: {key: [{deep: VALUE}]}}",
+		"not a mapping":  "metadata: {name: s}, stringData: VALUE}",
+		"kubectl's copy": "metadata: {name: s, annotations: {kubectl.kubernetes.io/last-applied-configuration: VALUE}}}",
+	} {
+		t.Run(name, func(t *testing.T) {
+			with := func(value string) string { return secret + strings.ReplaceAll(fields, "VALUE", value) }
+			text := unified(t, with("hunter1"), with("hunter2"))
+			assert.NotContains(t, text, "hunter")
+			assert.Regexp(t, `(?m)^-.*\(hidden value 1\)\n\+.*\(hidden value 2\)$`, text)
+			assert.Empty(t, unified(t, with("hunter1"), with("hunter1")))
+		})
+	}
+}
+
+func TestAnotherGroupsSecretIsNotMasked(t *testing.T) {
+	assert.Contains(t, unified(t, "", "{apiVersion: example.com/v1, kind: Secret, metadata: {name: s}, spec: shown}"),
+		"+spec: shown")
+}
+
+func TestObjectsWithoutANameAreToldApartByTheirGenerateName(t *testing.T) {
+	job := func(prefix, image string) string {
+		return "---\n{apiVersion: batch/v1, kind: Job, metadata: {namespace: shop, generateName: " + prefix +
+			"}, image: " + image + "}\n"
+	}
+	before := job("migrate-", "a") + job("notify-", "b") + job("notify-", "c")
+	assert.Empty(t, unified(t, before, job("notify-", "c")+job("notify-", "b")+job("migrate-", "a")))
+	assert.Equal(t, `--- Job shop/notify-*
++++ Job shop/notify-*
+@@ -3,4 +3,4 @@
+ metadata:
+   namespace: shop
+   generateName: notify-
+-image: b
++image: d
+`, unified(t, before, job("notify-", "c")+job("migrate-", "a")+job("notify-", "d")))
+}

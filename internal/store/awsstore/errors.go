@@ -1,0 +1,121 @@
+package awsstore
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/aws/smithy-go"
+	smithyhttp "github.com/aws/smithy-go/transport/http"
+
+	"github.com/precast-krm/precast/internal/store"
+)
+
+// The SDK's errors are never passed on. They hold request IDs and addresses,
+// and can quote a reply.
+
+var (
+	errNoCredentials = store.SourceErrorf("there are no AWS credentials, or they have expired; " +
+		"set AWS_PROFILE (and run `aws sso login`), or AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY")
+	errBadConfiguration = store.SourceErrorf(
+		"the AWS configuration cannot be loaded; check the AWS_ variables and files with `aws configure list`")
+	errBadReply = errors.New("a parameter in the reply lacks its name or value")
+
+	codePattern        = regexp.MustCompile(`^[A-Z][A-Za-z]{2,63}$`)
+	credentialsPattern = regexp.MustCompile(`^(ExpiredToken|UnrecognizedClient|InvalidClientTokenId)|Signature`)
+	kmsPattern         = regexp.MustCompile(`\bkms:[A-Z]|Service: AWSKMS|customer master key|Access to KMS`)
+)
+
+// errorCode returns the code of an error that AWS sent, or "".
+func errorCode(err error) string {
+	if failure, ok := errors.AsType[smithy.APIError](err); ok && codePattern.MatchString(failure.ErrorCode()) {
+		return failure.ErrorCode()
+	}
+	return ""
+}
+
+func isDenial(err error) bool { return strings.HasPrefix(errorCode(err), "AccessDenied") }
+
+// errorMessage returns the text of an error that AWS sent, to match and never to print.
+func errorMessage(err error) string {
+	if failure, ok := errors.AsType[smithy.APIError](err); ok {
+		return failure.ErrorMessage()
+	}
+	return ""
+}
+
+// isAboutKey reports whether the store is passing on a refusal by KMS.
+func isAboutKey(err error) bool {
+	code := errorCode(err)
+	return code == "InvalidKeyId" || code == "DecryptionFailure" || kmsPattern.MatchString(errorMessage(err))
+}
+
+// isAboutName reports whether asking for another name could succeed.
+func isAboutName(err error) bool {
+	code := errorCode(err)
+	return isDenial(err) || isAboutKey(err) || strings.Contains(code, "Parameter") || code == "ValidationException"
+}
+
+func (c *client) notFound(name store.Name) error {
+	return store.Errorf(store.ErrMissing, "%s does not exist in %s; check the name, the region and the account",
+		name.Unversioned().Describe(), c.Region)
+}
+
+func (c *client) noVersion(name store.Name) error {
+	return store.Errorf(store.ErrNoVersion, "%s exists in %s, but has no version or label %s; name one that it has",
+		name.Unversioned().Describe(), c.Region, cmp.Or(name.Selector(), store.CurrentStage))
+}
+
+// operation is what was tried, and the permissions that it needs.
+type operation struct{ subject, action, keyAction string }
+
+func (c *client) explain(ctx context.Context, err error, op operation) error {
+	switch who := cmp.Or(c.Role, "the AWS identity"); {
+	case isAboutKey(err):
+		return fmt.Errorf("%s: its KMS key cannot be used; check that the key is enabled, and allow %s on it to %s",
+			op.subject, op.keyAction, who)
+	case isDenial(err):
+		return fmt.Errorf("%s: access is denied in %s; allow %s on it to %s", op.subject, c.Region, op.action, who)
+	case isAboutName(err):
+		return fmt.Errorf("%s: %s refused it with %s; check the name", op.subject, c.title, errorCode(err))
+	}
+	return explainOutage(ctx, err, c.title+" in "+c.Region)
+}
+
+func explainAssumeRole(ctx context.Context, err error, role string) error {
+	if isDenial(err) {
+		return fmt.Errorf("the role %s cannot be assumed; "+
+			"allow sts:AssumeRole on it, and name the AWS identity in its trust policy", role)
+	}
+	return explainOutage(ctx, err, "AWS STS")
+}
+
+func explainOutage(ctx context.Context, err error, service string) error {
+	_, unsent := errors.AsType[*smithyhttp.RequestSendError](err)
+	switch code := errorCode(err); {
+	case ctx.Err() != nil:
+		return interruption(ctx)
+	case credentialsPattern.MatchString(code):
+		return store.SourceErrorf("%s refused the credentials with %s; renew them, and check the clock", service, code)
+	case code != "":
+		return store.SourceErrorf("%s failed with %s; try again later", service, code)
+	case unsent:
+		return store.SourceErrorf(
+			"%s cannot be reached or does not answer; check the network, the region and AWS_ENDPOINT_URL", service)
+	}
+	return store.SourceErrorf("%s sent a reply that cannot be read; check AWS_ENDPOINT_URL and any proxy", service)
+}
+
+// interruption returns why ctx has ended, or nil.
+func interruption(ctx context.Context) error {
+	if cause, ok := errors.AsType[store.SourceError](context.Cause(ctx)); ok {
+		return cause
+	}
+	if ctx.Err() != nil {
+		return store.SourceErrorf("interrupted while waiting for AWS")
+	}
+	return nil
+}
