@@ -24,6 +24,7 @@ race: ## Run the concurrent packages' tests under the race detector; needs a C c
 .PHONY: lint
 lint: $(GOLANGCI_LINT) ## Lint all Go code.
 	$(GOLANGCI_LINT) run
+	cd e2e && $(GOLANGCI_LINT) run
 	e2e/argocd/within $(GOLANGCI_LINT) run
 
 .PHONY: e2e

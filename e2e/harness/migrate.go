@@ -9,7 +9,7 @@ var migrateBuild Shared[string]
 // MigrateBinary returns the path of precast-migrate.
 func MigrateBinary(tb testing.TB) string {
 	tb.Helper()
-	return buildOnce(tb, &migrateBuild, "./cmd/precast-migrate")
+	return buildOnce(tb, &migrateBuild, RepoPath(), "./cmd/precast-migrate")
 }
 
 // MigrateCommand is precast-migrate as the administrator, in a folder.

@@ -19,7 +19,7 @@ func RepoPath(elem ...string) string {
 	return filepath.Join(repoRoot, filepath.Join(elem...))
 }
 
-// ModuleDir returns the folder of a Go module that go.mod requires.
+// ModuleDir returns the folder of a Go module that e2e/go.mod requires.
 func ModuleDir(tb testing.TB, module string) string {
 	tb.Helper()
 	return strings.TrimSpace(MustRun(tb, "go", "list", "-m", "-f", "{{.Dir}}", module))

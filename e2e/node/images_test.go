@@ -34,7 +34,7 @@ func importImages(tb testing.TB) {
 	importImage(tb, "precast-status", newRoot(tb, harness.StatusWriterBinary(tb)), `{"Entrypoint": ["precast-status"]}`)
 
 	proxy := filepath.Join(tb.TempDir(), "proxy")
-	harness.MustRun(tb, "go", "build", "-C", harness.RepoPath(), "-ldflags=-s -w", "-o", proxy, "./e2e/node/proxy")
+	harness.MustRun(tb, "go", "build", "-ldflags=-s -w", "-o", proxy, "./proxy")
 	gateway := render(tb, "", "apiVersion: egress.monzo.com/v1\nkind: ExternalService\nmetadata: {name: any}\n"+
 		"spec: {dnsName: example.com, ports: [{port: 443}]}")
 	envoy := harness.ObjectsOfKind[appsv1.Deployment](tb, gateway, "Deployment")[0].Spec.Template.Spec.Containers[0].Image

@@ -86,7 +86,7 @@ func TestMigrateAGatewayUnderTraffic(t *testing.T) {
 func (n *node) startOperatorsGateway(t *testing.T, rendered string) {
 	t.Helper()
 	proxy := filepath.Join(t.TempDir(), "proxy")
-	harness.MustRun(t, "go", "build", "-C", harness.RepoPath(), "-ldflags=-s -w", "-o", proxy, "./e2e/node/proxy")
+	harness.MustRun(t, "go", "build", "-ldflags=-s -w", "-o", proxy, "./proxy")
 	importImage(t, "envoyproxy/envoy:v1.25.9", newRoot(t, proxy),
 		`{"Entrypoint": ["proxy", "-c", "/etc/envoy/envoy.yaml"]}`)
 
