@@ -16,6 +16,9 @@ const mistakenLabel = api.AllowedLabelPrefix + "gateway"
 // clients are the workloads whose pods are labelled for a gateway, by the gateway's name.
 type clients map[string][]workload
 
+// maxTypos is how many wrong letters a name may have and still be taken for a slip.
+const maxTypos = 2
+
 // checkClients reports workloads whose labels will not let them use a gateway, and returns the labelled ones.
 func checkClients(run *krm.Run, parents []*krm.Object, expansions []expansion) clients {
 	workloads := findWorkloads(run.Index)

@@ -19,6 +19,7 @@ func New(cfg *config.Config) krm.Function {
 	return krm.Function{Name: "egress", Kinds: krm.Kinds{{
 		GroupKind:     egressv1.GroupVersion.WithKind(egressv1.Kind).GroupKind(),
 		ClusterScoped: true,
+		Annotations:   []string{api.AllowedNamespacesAnnotation},
 		NotInherited:  []string{api.HijackLabel},
 		Expand: func(_ context.Context, run *krm.Run, parents []*krm.Object) []krm.Family {
 			s := readSettings(cfg, run.Findings)

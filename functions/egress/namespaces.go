@@ -10,11 +10,7 @@ import (
 
 	"github.com/precast-krm/precast/api"
 	"github.com/precast-krm/precast/internal/krm"
-	"github.com/precast-krm/precast/internal/yamltree"
 )
-
-// maxTypos is how many wrong letters a name may have and still be taken for a slip.
-const maxTypos = 2
 
 var annotationsPath = field.NewPath("metadata", "annotations")
 
@@ -36,14 +32,9 @@ func (g *gateway) namespaceSelector() *metav1.LabelSelector {
 	return selector
 }
 
-// checkAllowedNamespaces refuses a blank or misspelt annotation, which would admit every namespace.
+// checkAllowedNamespaces refuses a blank annotation, which would admit every namespace.
 func (g *gateway) checkAllowedNamespaces(report *krm.Report) {
 	const annotation = api.AllowedNamespacesAnnotation
-	for key := range g.annotations {
-		if key != annotation && yamltree.Distance(key, annotation) <= maxTypos {
-			report.Errorf(annotationsPath.Key(key), "unknown annotation; did you mean %s?", annotation)
-		}
-	}
 	path, names := annotationsPath.Key(annotation), g.allowedNamespaces()
 	if _, isSet := g.annotations[annotation]; isSet && len(names) == 0 {
 		report.Errorf(path, `is blank; list namespaces, as in "shop, billing", or remove it to admit all`)

@@ -79,7 +79,6 @@ func (b *balanced) readFront(in *input) {
 	b.front = &service{reader: b.reader}
 	b.front.ObjectMeta = b.ObjectMeta
 	b.front.Spec = v1alpha2.OnionServiceSpec{PrivateKeySecret: b.Spec.PrivateKeySecret, Version: b.Spec.Version}
-	b.front.checkAnnotationNames()
 	b.front.checkVersion()
 	b.front.readIdentity(in)
 	b.front.checkRenaming(in)

@@ -7,6 +7,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/precast-krm/precast/api"
 	"github.com/precast-krm/precast/api/onion/v1alpha2"
 	"github.com/precast-krm/precast/internal/config"
 	"github.com/precast-krm/precast/internal/krm"
@@ -26,6 +27,13 @@ var allKinds = []kind{
 	{v1alpha2.TorKind, torReferences, expandTors},
 	{v1alpha2.BalancedKind, balancedReferences, expandBalanced},
 	{v1alpha2.Kind, references, expand},
+}
+
+var annotations = map[string][]string{
+	v1alpha2.Kind: {api.OnionAddressAnnotation, api.PrivateAnnotation, api.OverlapAnnotation},
+	v1alpha2.BalancedKind: {
+		api.OnionAddressAnnotation, api.PrivateAnnotation, api.OverlapAnnotation, api.BackendAddressesAnnotation,
+	},
 }
 
 func (k kind) groupKind() schema.GroupKind {
@@ -54,7 +62,9 @@ func enabledKinds(cfg *config.Config) (kinds krm.Kinds) {
 			}
 			return k.expand(cfg, run, parents)
 		}
-		kinds = append(kinds, krm.Kind{GroupKind: k.groupKind(), References: k.references(), Expand: expand})
+		kinds = append(kinds, krm.Kind{
+			GroupKind: k.groupKind(), Annotations: annotations[k.name], References: k.references(), Expand: expand,
+		})
 	}
 	return kinds
 }

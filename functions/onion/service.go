@@ -9,7 +9,6 @@ import (
 	"github.com/precast-krm/precast/functions/onion/internal/torpod"
 	"github.com/precast-krm/precast/internal/krm"
 	"github.com/precast-krm/precast/internal/onionkey"
-	"github.com/precast-krm/precast/internal/yamltree"
 )
 
 var annotationsPath = field.NewPath("metadata", "annotations")
@@ -38,7 +37,6 @@ func readService(parent *krm.Object, in *input, report *krm.Report) *service {
 	s := &service{reader: reader{parent, report}}
 	report.Decode(&s.OnionService)
 	checkName(report, s.Name, api.OnionMetricsSuffix)
-	s.checkAnnotationNames()
 	s.checkVersion()
 	s.readRules(in)
 	s.readIdentity(in)
@@ -65,18 +63,6 @@ func checkName(report *krm.Report, name, suffix string) {
 	case len(validation.IsDNS1035Label(name)) > 0:
 		report.Errorf(path,
 			`the name cannot start a Service's; use lower-case letters, digits and "-", beginning with a letter`)
-	}
-}
-
-// checkAnnotationNames keeps a typo from turning a safeguard off.
-func (s *service) checkAnnotationNames() {
-	const maxTypos = 2
-	for name := range s.Annotations {
-		for _, meant := range []string{api.OnionAddressAnnotation, api.PrivateAnnotation} {
-			if name != meant && yamltree.Distance(name, meant) <= maxTypos {
-				s.report.Errorf(annotationsPath.Key(name), "unknown annotation; did you mean %s?", meant)
-			}
-		}
 	}
 }
 

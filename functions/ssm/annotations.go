@@ -9,7 +9,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
-	"github.com/precast-krm/precast/api"
 	"github.com/precast-krm/precast/internal/secret/seal"
 	"github.com/precast-krm/precast/internal/store"
 	"github.com/precast-krm/precast/internal/yamltree"
@@ -41,7 +40,6 @@ type lookup struct {
 
 // readLookup returns nil if it cannot tell what is asked for.
 func (s *source) readLookup(role string) *lookup {
-	s.checkAnnotationNames()
 	kind, kindPath := s.readOperatorAnnotation(seal.TypeAnnotation)
 	text, path := s.readOperatorAnnotation(seal.NameAnnotation)
 	parse := s.grammar.Variables.Name
@@ -97,17 +95,14 @@ func (s *source) checkAnnotationNames() {
 
 // checkIdleAnnotations points out those that nothing reads.
 func (s *source) checkIdleAnnotations() {
+	if !s.written.Selected {
+		return
+	}
+	s.checkAnnotationNames()
 	keys := slices.Sorted(maps.Keys(s.object.Annotations))
-	if i := slices.IndexFunc(keys, operatorPattern.MatchString); i >= 0 && s.written.Selected && !s.written.Annotated {
+	if i := slices.IndexFunc(keys, operatorPattern.MatchString); i >= 0 && !s.report.Failed() && !s.written.Annotated {
 		s.report.Warnf(annotationsPath.Key(keys[i]), "this has no effect without %s; add that, or remove this",
 			seal.AnnotationPrefix+seal.NameAnnotation)
-	}
-	for _, key := range keys {
-		for _, meant := range []string{api.SealAnnotation, api.RollAnnotation, api.EntriesFromAnnotation} {
-			if key != meant && strings.HasPrefix(key, "precast") && yamltree.Distance(key, meant) <= 2 {
-				s.report.Notef(annotationsPath.Key(key), "this annotation has no effect; did you mean %s?", meant)
-			}
-		}
 	}
 }
 

@@ -41,7 +41,7 @@ func TestSealingASecretThatNamesNoParameter(t *testing.T) {
 	}
 	online := render(t, literal(yes), shop).Output
 	assertOnlyError(t, renderOffline(t, literal(yes), online), "cannot tell whether literal text has changed")
-	assertOnlyNote(t, render(t, secretYAML(`name: s, annotations: {precast.dev/sael: "true"}`, ""), shop),
+	assertOnlyError(t, render(t, secretYAML(`name: s, annotations: {precast.dev/sael: "true"}`, ""), shop),
 		"did you mean precast.dev/seal?")
 }
 

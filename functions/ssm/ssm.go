@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/precast-krm/precast/api"
 	"github.com/precast-krm/precast/internal/config"
 	"github.com/precast-krm/precast/internal/krm"
 	"github.com/precast-krm/precast/internal/parallel"
@@ -15,6 +16,15 @@ import (
 func New(cfg *config.Config) krm.Function {
 	return krm.Function{Name: "ssm", Kinds: krm.Kinds{{
 		GroupKind: seal.SecretKind,
+		Annotations: []string{
+			api.SealAnnotation, api.RollAnnotation, api.EntriesFromAnnotation, api.DirectoryKeysAnnotation,
+		},
+		OtherAnnotations: map[string][]string{
+			api.IgnoreReferencesAnnotation: {krm.AnyKind},
+			api.OnionAddressAnnotation:     {seal.SecretKind.Kind, seal.SealedKind.Kind},
+			api.SealedForAnnotation:        {seal.SealedKind.Kind},
+			api.SourceHashAnnotation:       {seal.SealedKind.Kind},
+		},
 		// The ciphertext, and the scope that it opens in.
 		Protected: [][]string{
 			{"metadata", "annotations", seal.NamespaceWide.Annotation()},

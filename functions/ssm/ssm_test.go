@@ -110,7 +110,7 @@ func TestTheLabelSelectorGovernsOnlyAnnotations(t *testing.T) {
 func TestWhatWouldSilentlyStayEmptyIsAWarning(t *testing.T) {
 	for want, input := range map[string]string{
 		"this has no effect without aws-ssm/aws-param-name": secretYAML(
-			"name: s, annotations: {aws-ssm/aws-param-nam: /key}", ""),
+			"name: s, annotations: {aws-ssm/aws-param-type: String}", ""),
 		"is encrypted with SOPS, so it is left as it is": annotated("/key", "String", "", "sops: {version: 3.9.0}"),
 	} {
 		result := render(t, input, shop)

@@ -34,6 +34,7 @@ type Config struct {
 	// layers are all that settings came from, and shared those of PRECAST_CONFIG.
 	layers, shared  layers
 	sharedVariables map[string]string
+	findings        *krm.Findings
 }
 
 // PatchSource is the object that lists a patch, and the patch's place there.
@@ -71,6 +72,11 @@ func (c *Config) WriterNamespace() string {
 // Source returns the object that a setting such as spec.egress.image came from,
 // to report on, or nil if it is not set.
 func (c *Config) Source(path *field.Path) *krm.Object { return c.layers.source(path) }
+
+// Errorf adds an error about a setting, at the line that set it, to the findings that [Load] was given.
+func (c *Config) Errorf(path *field.Path, format string, args ...any) {
+	c.findings.On(c.Source(path)).Errorf(path, format, args...)
+}
 
 // IsShared reports whether a setting came from the file that PRECAST_CONFIG names.
 func (c *Config) IsShared(path *field.Path) bool { return c.shared.set(path) }

@@ -27,12 +27,12 @@ var (
 // Load layers the settings. From weakest to strongest they are: the
 // repository's, which may be nil; the flags; those that PRECAST_CONFIG names.
 func Load(repository *krm.Object, flags Flags, env Environment, findings *krm.Findings) *Config {
-	c := &Config{Environment: env, AppNamespace: cmp.Or(env.HostNamespace, flags.Namespace)}
+	c := &Config{Environment: env, AppNamespace: cmp.Or(env.HostNamespace, flags.Namespace), findings: findings}
 	if repository != nil {
 		c.applyRepository(repository, findings)
 	}
 	flags.Namespace = cmp.Or(flags.Namespace, env.HostNamespace)
-	c.apply(layers{flags.object()}, anywhere, findings)
+	c.apply(layers{flags.object()}, allowAnyPath, findings)
 	if env.SharedFile != "" {
 		c.applyShared(env.SharedFile, flags, findings)
 	}
@@ -41,8 +41,8 @@ func Load(repository *krm.Object, flags Flags, env Environment, findings *krm.Fi
 	return c
 }
 
-// anywhere lets a path lead wherever it does.
-func anywhere(string) error { return nil }
+// allowAnyPath skips the check that a path stays in the repository.
+func allowAnyPath(string) error { return nil }
 
 func (c *Config) applyRepository(top *krm.Object, findings *krm.Findings) {
 	confine := repo.Of(filepath.Dir(top.File), c.Root).Check
@@ -64,8 +64,8 @@ func (c *Config) applyShared(path string, flags Flags, findings *krm.Findings) {
 		}
 		return
 	}
-	c.shared = withBases(top, anywhere, findings)
-	c.sharedVariables = c.apply(c.shared, anywhere, findings)
+	c.shared = withBases(top, allowAnyPath, findings)
+	c.sharedVariables = c.apply(c.shared, allowAnyPath, findings)
 	flags.warnOfOverridden(c, findings)
 	if c.shared.set(namespacePath) {
 		c.AppNamespace = c.Namespace
@@ -97,6 +97,7 @@ func (c *Config) apply(chain layers, confine func(string) error, findings *krm.F
 		c.Patches, c.PatchSources = nil, nil
 	}
 	for _, layer := range chain {
+		layer = withoutRetired(layer, findings)
 		report, variables, patches := findings.On(layer), c.Variables, c.Patches
 		c.Variables, c.Patches = nil, nil
 		c.decode(layer, report)

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"strconv"
 	"strings"
-	"unicode"
 )
 
 // Severity has the values that a function's results use.
@@ -42,20 +41,20 @@ func (f Finding) String() string {
 	var parts []string
 	for _, part := range []string{position(f.File, f.Line), f.Severity.String(), f.subject(), f.Field} {
 		if part != "" {
-			parts = append(parts, printable(part))
+			parts = append(parts, Printable(part))
 		}
 	}
 	// A message may end in an example of several lines.
 	lines := strings.Split(f.Message, "\n")
 	for i, line := range lines {
-		lines[i] = printable(line)
+		lines[i] = Printable(line)
 	}
 	return strings.Join(append(parts, strings.Join(lines, "\n")), ": ")
 }
 
-// printable escapes what in users' text would steer a terminal or forge a line.
-func printable(text string) string {
-	if !strings.ContainsFunc(text, unicode.IsControl) {
+// Printable escapes line breaks, a terminal's codes, and what reorders or hides text.
+func Printable(text string) string {
+	if !strings.ContainsFunc(text, func(r rune) bool { return !strconv.IsPrint(r) }) {
 		return text
 	}
 	quoted := strconv.Quote(text)

@@ -23,6 +23,10 @@ type Kind struct {
 	schema.GroupKind
 	// ClusterScoped says that a namespace on a parent means nothing.
 	ClusterScoped bool
+	// Annotations are those of precast's that have an effect on a parent. Any other is an error.
+	Annotations []string
+	// OtherAnnotations are those that it reads on objects that are not its parents, with their kinds or [AnyKind].
+	OtherAnnotations map[string][]string
 	// References lets a parent's fields follow the objects that kustomize renames.
 	References []Reference
 	// NotInherited lists the labels of a parent that its children do not get.
@@ -33,6 +37,9 @@ type Kind struct {
 	// It is called once in a run, even with no parents, and reports all that is wrong.
 	Expand func(ctx context.Context, run *Run, parents []*Object) []Family
 }
+
+// AnyKind stands for every kind in [Kind.OtherAnnotations].
+const AnyKind = "object"
 
 // Kinds are expanded in order, so a child of a later kind is expanded in the same run.
 type Kinds []Kind

@@ -54,6 +54,7 @@ func expand(ctx context.Context, m *merger, cfg *config.Config, input []*krm.Obj
 	}
 	m.Index = krm.NewIndex(input, m.Findings)
 	reportNearMisses(m.Index, m.Expanding, m.Findings)
+	checkAnnotations(input, m.Kinds, m.Findings)
 	objects := m.Merge(ctx)
 	if cfg.Strict {
 		m.Findings.PromoteWarnings()

@@ -1,0 +1,106 @@
+package render
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/precast-krm/precast/internal/krm"
+	"github.com/precast-krm/precast/internal/yamltree"
+)
+
+const annotationPrefix = "precast.dev/"
+
+// maxAnnotationSlip takes precast.io/seal for precast.dev/seal.
+const maxAnnotationSlip = 3
+
+var (
+	annotationsPath    = field.NewPath("metadata", "annotations")
+	labelsPath         = field.NewPath("metadata", "labels")
+	podAnnotationsPath = field.NewPath("spec", "template", "metadata", "annotations")
+)
+
+// annotationRule says which kinds each annotation of precast's has an effect on.
+type annotationRule struct {
+	kinds map[string][]string
+	names []string
+	// slips holds the annotation that each foreign key was meant to be, or "".
+	slips map[string]string
+}
+
+// checkAnnotations refuses an annotation that nothing would read, since its author relies on it.
+func checkAnnotations(objects []*krm.Object, kinds krm.Kinds, findings *krm.Findings) {
+	rule := newAnnotationRule(kinds)
+	for _, o := range objects {
+		if !o.IsChild() {
+			rule.check(o, findings.On(o))
+		}
+	}
+}
+
+func newAnnotationRule(kinds krm.Kinds) annotationRule {
+	readOn := map[string][]string{krm.AddedLocalConfig: {krm.AnyKind}}
+	for _, kind := range kinds {
+		for _, name := range kind.Annotations {
+			readOn[name] = append(readOn[name], kind.Kind)
+		}
+		for name, others := range kind.OtherAnnotations {
+			readOn[name] = append(readOn[name], others...)
+		}
+	}
+	return annotationRule{kinds: readOn, names: slices.Sorted(maps.Keys(readOn)), slips: map[string]string{}}
+}
+
+func (r annotationRule) check(o *krm.Object, report *krm.Report) {
+	for key := range o.Annotations {
+		switch {
+		case r.isRead(key, o.ID.Kind):
+		case r.kinds[key] != nil:
+			report.Errorf(annotationsPath.Key(key), "this has no effect on the kind %s; move it to the %s",
+				o.ID.Kind, r.placeOf(key))
+		case r.meant(key) != "":
+			report.Errorf(annotationsPath.Key(key), "unknown annotation; did you mean %s?", r.meant(key))
+		case strings.HasPrefix(key, annotationPrefix):
+			report.Errorf(annotationsPath.Key(key), "unknown annotation; remove it, or use one of %s", r.choices(o.ID.Kind))
+		}
+	}
+	r.checkMisplaced(o.Labels, labelsPath, report)
+	// A SealedSecret's template is its Secret's metadata.
+	if o.MayContain(annotationPrefix) && yamltree.Get(o.Tree(), "spec", "template", "spec", "containers") != nil {
+		r.checkMisplaced(yamltree.TextMap(o.Tree(), "spec", "template", "metadata", "annotations"), podAnnotationsPath, report)
+	}
+}
+
+func (r annotationRule) checkMisplaced(metadata map[string]string, path *field.Path, report *krm.Report) {
+	for key := range metadata {
+		if r.kinds[key] != nil {
+			report.Errorf(path.Key(key), "this has no effect here; move it to metadata.annotations of the %s", r.placeOf(key))
+		}
+	}
+}
+
+func (r annotationRule) isRead(name, kind string) bool {
+	return slices.Contains(r.kinds[name], kind) || slices.Contains(r.kinds[name], krm.AnyKind)
+}
+
+func (r annotationRule) placeOf(name string) string { return strings.Join(r.kinds[name], " or ") }
+
+func (r annotationRule) meant(key string) string {
+	if _, known := r.slips[key]; !known {
+		r.slips[key] = ""
+		nearest, ok := yamltree.Nearest(key, r.names)
+		if ok && yamltree.Distance(key, nearest) <= maxAnnotationSlip {
+			r.slips[key] = nearest
+		}
+	}
+	return r.slips[key]
+}
+
+func (r annotationRule) choices(kind string) string {
+	names := slices.DeleteFunc(slices.Clone(r.names), func(name string) bool {
+		return !r.isRead(name, kind) || name == krm.AddedLocalConfig
+	})
+	return strings.Join(names, ", ")
+}
