@@ -98,17 +98,13 @@ items:
     name: mail
     namespace: egress-operator-system
     annotations:
+      config.kubernetes.io/index: "0"
+      config.kubernetes.io/path: externalservice_mail.precast.yaml
       egress.monzo.com/dns-name: smtp.example.com
+      internal.config.kubernetes.io/index: "0"
+      internal.config.kubernetes.io/package-path: /WORK/kpt
+      internal.config.kubernetes.io/path: externalservice_mail.precast.yaml
       precast.dev/owner: ExternalService/mail
-      config.kubernetes.io/index: '0'
-      config.kubernetes.io/path: 'externalservice_mail.precast.yaml'
-      internal.config.kubernetes.io/index: '0'
-      internal.config.kubernetes.io/package-path: '/WORK/kpt'
-      internal.config.kubernetes.io/path: 'externalservice_mail.precast.yaml'
-      internal.config.kubernetes.io/seqindent: 'compact'
-      internal.config.kubernetes.io/annotations-migration-resource-id: '4'
-      internal.config.kubernetes.io/id: '5'
-      config.k8s.io/id: '5'
     labels:
       app: egress-gateway
       app.kubernetes.io/managed-by: precast
@@ -188,17 +184,13 @@ items:
     name: mail
     namespace: egress-operator-system
     annotations:
+      config.kubernetes.io/index: "1"
+      config.kubernetes.io/path: externalservice_mail.precast.yaml
       egress.monzo.com/dns-name: smtp.example.com
+      internal.config.kubernetes.io/index: "1"
+      internal.config.kubernetes.io/package-path: /WORK/kpt
+      internal.config.kubernetes.io/path: externalservice_mail.precast.yaml
       precast.dev/owner: ExternalService/mail
-      config.kubernetes.io/index: '1'
-      config.kubernetes.io/path: 'externalservice_mail.precast.yaml'
-      internal.config.kubernetes.io/index: '1'
-      internal.config.kubernetes.io/package-path: '/WORK/kpt'
-      internal.config.kubernetes.io/path: 'externalservice_mail.precast.yaml'
-      internal.config.kubernetes.io/seqindent: 'compact'
-      internal.config.kubernetes.io/annotations-migration-resource-id: '5'
-      internal.config.kubernetes.io/id: '6'
-      config.k8s.io/id: '6'
     labels:
       app: egress-gateway
       app.kubernetes.io/managed-by: precast
@@ -280,17 +272,13 @@ items:
     name: mail
     namespace: egress-operator-system
     annotations:
+      config.kubernetes.io/index: "2"
+      config.kubernetes.io/path: externalservice_mail.precast.yaml
       egress.monzo.com/dns-name: smtp.example.com
+      internal.config.kubernetes.io/index: "2"
+      internal.config.kubernetes.io/package-path: /WORK/kpt
+      internal.config.kubernetes.io/path: externalservice_mail.precast.yaml
       precast.dev/owner: ExternalService/mail
-      config.kubernetes.io/index: '2'
-      config.kubernetes.io/path: 'externalservice_mail.precast.yaml'
-      internal.config.kubernetes.io/index: '2'
-      internal.config.kubernetes.io/package-path: '/WORK/kpt'
-      internal.config.kubernetes.io/path: 'externalservice_mail.precast.yaml'
-      internal.config.kubernetes.io/seqindent: 'compact'
-      internal.config.kubernetes.io/annotations-migration-resource-id: '6'
-      internal.config.kubernetes.io/id: '7'
-      config.k8s.io/id: '7'
     labels:
       app: egress-gateway
       app.kubernetes.io/managed-by: precast
@@ -315,17 +303,13 @@ items:
     name: mail
     namespace: egress-operator-system
     annotations:
+      config.kubernetes.io/index: "3"
+      config.kubernetes.io/path: externalservice_mail.precast.yaml
       egress.monzo.com/dns-name: smtp.example.com
+      internal.config.kubernetes.io/index: "3"
+      internal.config.kubernetes.io/package-path: /WORK/kpt
+      internal.config.kubernetes.io/path: externalservice_mail.precast.yaml
       precast.dev/owner: ExternalService/mail
-      config.kubernetes.io/index: '3'
-      config.kubernetes.io/path: 'externalservice_mail.precast.yaml'
-      internal.config.kubernetes.io/index: '3'
-      internal.config.kubernetes.io/package-path: '/WORK/kpt'
-      internal.config.kubernetes.io/path: 'externalservice_mail.precast.yaml'
-      internal.config.kubernetes.io/seqindent: 'compact'
-      internal.config.kubernetes.io/annotations-migration-resource-id: '7'
-      internal.config.kubernetes.io/id: '8'
-      config.k8s.io/id: '8'
     labels:
       app: egress-gateway
       app.kubernetes.io/managed-by: precast
@@ -344,17 +328,13 @@ items:
     name: mail
     namespace: egress-operator-system
     annotations:
+      config.kubernetes.io/index: "4"
+      config.kubernetes.io/path: externalservice_mail.precast.yaml
       egress.monzo.com/dns-name: smtp.example.com
+      internal.config.kubernetes.io/index: "4"
+      internal.config.kubernetes.io/package-path: /WORK/kpt
+      internal.config.kubernetes.io/path: externalservice_mail.precast.yaml
       precast.dev/owner: ExternalService/mail
-      config.kubernetes.io/index: '4'
-      config.kubernetes.io/path: 'externalservice_mail.precast.yaml'
-      internal.config.kubernetes.io/index: '4'
-      internal.config.kubernetes.io/package-path: '/WORK/kpt'
-      internal.config.kubernetes.io/path: 'externalservice_mail.precast.yaml'
-      internal.config.kubernetes.io/seqindent: 'compact'
-      internal.config.kubernetes.io/annotations-migration-resource-id: '8'
-      internal.config.kubernetes.io/id: '9'
-      config.k8s.io/id: '9'
     labels:
       app: egress-gateway
       app.kubernetes.io/managed-by: precast
@@ -406,35 +386,139 @@ items:
     name: blog-tor-config
     namespace: blog
     annotations:
+      config.kubernetes.io/index: "0"
+      config.kubernetes.io/path: onionservice_blog.precast.yaml
+      internal.config.kubernetes.io/index: "0"
+      internal.config.kubernetes.io/package-path: /WORK/kpt
+      internal.config.kubernetes.io/path: onionservice_blog.precast.yaml
       precast.dev/owner: OnionService/blog
-      config.kubernetes.io/index: '0'
-      config.kubernetes.io/path: 'onionservice_blog.precast.yaml'
-      internal.config.kubernetes.io/index: '0'
-      internal.config.kubernetes.io/package-path: '/WORK/kpt'
-      internal.config.kubernetes.io/path: 'onionservice_blog.precast.yaml'
-      internal.config.kubernetes.io/seqindent: 'compact'
-      internal.config.kubernetes.io/annotations-migration-resource-id: '10'
-      internal.config.kubernetes.io/id: '11'
-      config.k8s.io/id: '11'
     labels:
       app.kubernetes.io/managed-by: precast
   data:
     args: start 0 f7skxoesid6ndhjfn5tug7qcwe7a4w5xpl2f4k7nfiyeptjnzxb6deid.onion
+    backends: |
+      blog
+    backends.sh: |
+      set -eu
+      config=/etc/precast/config run=/run/tor
+      die() { echo "not starting tor: $*" >&2; exit 1; }
+      normalize() { tr '[:upper:]' '[:lower:]' | tr -s .; }
+      ask_getent() {
+        getent ahosts "$1" | while read -r ip _ first; do
+          [ -z "$first" ] || target=$first
+          echo "$ip $target."
+        done
+      }
+      ask_nslookup() {
+        target=
+        nslookup "$1" | while read -r field value next _; do
+          case $field in
+          Name:) target=$value ;;
+          Address:) [ -z "$target" ] || echo "$value $target." ;;
+          Address) [ -z "$target" ] || echo "$next $target." ;; # an older BusyBox numbers them
+          esac
+        done
+      }
+      ask_tor() {
+        for _ in $(seq 30); do
+          said=$(tor --defaults-torrc /dev/null -f - --DisableNetwork 1 --DataDirectory "$run/lookup" \
+            --SocksPort "$1:1" --Log "err file /dev/null/none" </dev/null) || :
+          ip=$(expr "$said" : ".* address '\[\{0,1\}\([^]']*\)]\{0,1\}:1'") || return 0
+          echo "$ip $1"
+          case $2 in "" | "$ip") return 0 ;; esac
+        done
+      }
+      lookup() { # NAME [ADDRESS]
+        for program in getent nslookup tor; do
+          if command -v $program >/dev/null; then break; fi
+        done
+        "ask_$program" "$@" "" 2>/dev/null | normalize
+      }
+      answers() { [ -n "$(lookup "$1")" ]; }
+      find_domain() {
+        search=$(while read -r key list || [ -n "$key" ]; do [ "$key" != search ] || echo "$list"; done </etc/resolv.conf)
+        for entry in $search; do
+          home=$(echo "$entry." | normalize)
+          if domain=$(expr "$home" : '[^.]*\.svc\.\(.*\)' \| "$home" : 'svc\.\(.*\)'); then return; fi
+        done
+        die "the pod does not use cluster DNS, so it cannot find the Service $1; check its dnsPolicy"
+      }
+      resolve() { # HOST [TYPE], as the ConfigMap lists them
+        find_domain "$1"
+        case $1 in *.svc) name=$1.$domain ;; *) name=$(echo "$1.$home" | normalize) ;; esac
+        lookup "$name" | {
+          address=
+          while read -r ip leads_to; do
+            address=$ip target=$leads_to
+            case $ip in *:*) ;; *) break ;; esac
+          done
+          [ -n "$address" ] || die "waiting for the Service $1: cluster DNS has no address for $name"
+          if [ "$target" != "$name" ] && [ "$2" != ExternalName ] && answers "kubernetes.default.svc.$home"; then
+            die "waiting for the Service $1: autopath found $target; if that is its ExternalName, put it in the input"
+          fi
+          case $target in *".$domain") witness=kubernetes.default.svc.$domain ;; *) witness=$target ;; esac
+          echo "$address $name $witness" >"$run/backends/$1"
+          echo "the Service $1 is at $address"
+        }
+      }
+      with_addresses() (
+        set -f
+        IFS=' :'
+        while IFS= read -r line || [ -n "$line" ]; do
+          set -- $line
+          if [ $# = 4 ] && [ "$1" = HiddenServicePort ] && [ -f "$run/backends/$3" ]; then
+            IFS=' ' read -r address _ <"$run/backends/$3"
+            case $address in *:*) address="[$address]" ;; esac
+            line="$1 $2 $address:$4"
+          fi
+          printf '%s\n' "$line"
+        done
+      )
+      watch() {
+        read -r address name witness <"$run/backends/$1"
+        doubt=0
+        while [ $doubt -lt 7 ]; do
+          sleep 5
+          kill -0 $PPID 2>/dev/null || exit 0
+          case " $(lookup "$name" "$address" | tr '\n' ' ')" in
+          *" $address "*) doubt=0 ;;
+          " ") if answers "$witness"; then doubt=$((doubt + 1)); else doubt=0; fi ;;
+          *) doubt=$((doubt + 2)) ;;
+          esac
+        done
+        echo "stopping tor: the Service $1 is no longer at $address" >&2
+        kill $PPID
+      }
+      case $1 in
+      resolve)
+        while read -r host type; do resolve "$host" "$type"; done <"$config/backends"
+        with_addresses <"$config/torrc" >"$run/torrc"
+        ;;
+      watch) watch "$2" ;;
+      esac
     start.sh: |
       set -eu
       export LC_ALL=C
       etc=/etc/precast run=/run/tor
       dir=$run/service
       die() { echo "not starting tor: $*" >&2; exit 1; }
-      mounted() { sha256sum "$etc"/*/* 2>/dev/null || :; }
+      sum_keys() { sha256sum "$etc"/key/* "$etc"/clients/* 2>/dev/null || :; }
+      sum_config() { sha256sum "$etc"/config/*; }
       case $1 in
       ready) case $(cat "$run/log") in *'Bootstrapped 100%'*) exit 0 ;; esac; exit 1 ;;
-      unchanged) [ "$(mounted)" = "$(cat "$run/mounted")" ]; exit ;;
+      unchanged)
+        [ "$(sum_keys)" = "$(cat "$run/keys.sum")" ] || exit 1
+        [ "$*" = "unchanged keys" ] || [ "$(sum_config)" = "$(cat "$run/config.sum")" ] || exit 1
+        while read -r watcher; do kill -0 "$watcher"; done <"$run/watchers"
+        exit
+        ;;
       esac
       umask 077
-      rm -rf "$dir" "$run/log"
-      mkdir -p "$dir/authorized_clients"
-      mounted >"$run/mounted"
+      rm -rf "$dir" "$run/log" "$run/backends"
+      mkdir -p "$dir/authorized_clients" "$run/backends"
+      : >"$run/watchers"
+      sum_keys >"$run/keys.sum"
+      sum_config >"$run/config.sum"
       [ "$*" = "$(cat "$etc/config/args")" ] || die "the ConfigMap is from another render than the pod"
       key=$dir/hs_ed25519_secret_key
       cat "$etc/key/secret" >"$key" || :
@@ -451,8 +535,9 @@ items:
         i=$((i + 1))
       done
       [ ! -e "$etc/config/ob_config" ] || cp "$etc/config/ob_config" "$dir"
+      sh "$etc/config/backends.sh" resolve
       pin=$(cut -d ' ' -f 3 "$etc/config/args")
-      set -- tor --defaults-torrc /dev/null -f "$etc/config/torrc"
+      set -- tor --defaults-torrc /dev/null -f "$run/torrc"
       "$@" --hush --Log warn --DisableNetwork 1 &
       until [ -s "$dir/hostname" ]; do
         kill -0 $! 2>/dev/null || die "tor refused its configuration"
@@ -463,10 +548,16 @@ items:
       address=$(cat "$dir/hostname")
       [ -z "$pin" ] || [ "$pin" = "$address" ] || die "the key is for $address, but $pin is pinned"
       echo "starting tor for $address"
+      for backend in "$run"/backends/*; do
+        [ -e "$backend" ] || continue
+        sh "$etc/config/backends.sh" watch "$(basename "$backend")" &
+        echo $! >>"$run/watchers"
+      done
       exec "$@" +Log "[control]notice file $run/log"
     torrc: |
       DataDirectory /var/lib/tor/data
       Log notice stdout
+      MaxMemInQueues 256 MB
       SocksPort 0
       ControlPort 0
       MetricsPort 0.0.0.0:9035
@@ -480,16 +571,12 @@ items:
     name: blog-tor-sa
     namespace: blog
     annotations:
+      config.kubernetes.io/index: "1"
+      config.kubernetes.io/path: onionservice_blog.precast.yaml
+      internal.config.kubernetes.io/index: "1"
+      internal.config.kubernetes.io/package-path: /WORK/kpt
+      internal.config.kubernetes.io/path: onionservice_blog.precast.yaml
       precast.dev/owner: OnionService/blog
-      config.kubernetes.io/index: '1'
-      config.kubernetes.io/path: 'onionservice_blog.precast.yaml'
-      internal.config.kubernetes.io/index: '1'
-      internal.config.kubernetes.io/package-path: '/WORK/kpt'
-      internal.config.kubernetes.io/path: 'onionservice_blog.precast.yaml'
-      internal.config.kubernetes.io/seqindent: 'compact'
-      internal.config.kubernetes.io/annotations-migration-resource-id: '11'
-      internal.config.kubernetes.io/id: '12'
-      config.k8s.io/id: '12'
     labels:
       app.kubernetes.io/managed-by: precast
   automountServiceAccountToken: false
@@ -499,16 +586,12 @@ items:
     name: blog-tor-role
     namespace: blog
     annotations:
+      config.kubernetes.io/index: "2"
+      config.kubernetes.io/path: onionservice_blog.precast.yaml
+      internal.config.kubernetes.io/index: "2"
+      internal.config.kubernetes.io/package-path: /WORK/kpt
+      internal.config.kubernetes.io/path: onionservice_blog.precast.yaml
       precast.dev/owner: OnionService/blog
-      config.kubernetes.io/index: '2'
-      config.kubernetes.io/path: 'onionservice_blog.precast.yaml'
-      internal.config.kubernetes.io/index: '2'
-      internal.config.kubernetes.io/package-path: '/WORK/kpt'
-      internal.config.kubernetes.io/path: 'onionservice_blog.precast.yaml'
-      internal.config.kubernetes.io/seqindent: 'compact'
-      internal.config.kubernetes.io/annotations-migration-resource-id: '12'
-      internal.config.kubernetes.io/id: '13'
-      config.k8s.io/id: '13'
     labels:
       app.kubernetes.io/managed-by: precast
   rules:
@@ -526,16 +609,12 @@ items:
     name: blog-tor-role
     namespace: blog
     annotations:
+      config.kubernetes.io/index: "3"
+      config.kubernetes.io/path: onionservice_blog.precast.yaml
+      internal.config.kubernetes.io/index: "3"
+      internal.config.kubernetes.io/package-path: /WORK/kpt
+      internal.config.kubernetes.io/path: onionservice_blog.precast.yaml
       precast.dev/owner: OnionService/blog
-      config.kubernetes.io/index: '3'
-      config.kubernetes.io/path: 'onionservice_blog.precast.yaml'
-      internal.config.kubernetes.io/index: '3'
-      internal.config.kubernetes.io/package-path: '/WORK/kpt'
-      internal.config.kubernetes.io/path: 'onionservice_blog.precast.yaml'
-      internal.config.kubernetes.io/seqindent: 'compact'
-      internal.config.kubernetes.io/annotations-migration-resource-id: '13'
-      internal.config.kubernetes.io/id: '14'
-      config.k8s.io/id: '14'
     labels:
       app.kubernetes.io/managed-by: precast
   roleRef:
@@ -552,16 +631,12 @@ items:
     name: blog-tor-svc
     namespace: blog
     annotations:
+      config.kubernetes.io/index: "4"
+      config.kubernetes.io/path: onionservice_blog.precast.yaml
+      internal.config.kubernetes.io/index: "4"
+      internal.config.kubernetes.io/package-path: /WORK/kpt
+      internal.config.kubernetes.io/path: onionservice_blog.precast.yaml
       precast.dev/owner: OnionService/blog
-      config.kubernetes.io/index: '4'
-      config.kubernetes.io/path: 'onionservice_blog.precast.yaml'
-      internal.config.kubernetes.io/index: '4'
-      internal.config.kubernetes.io/package-path: '/WORK/kpt'
-      internal.config.kubernetes.io/path: 'onionservice_blog.precast.yaml'
-      internal.config.kubernetes.io/seqindent: 'compact'
-      internal.config.kubernetes.io/annotations-migration-resource-id: '14'
-      internal.config.kubernetes.io/id: '15'
-      config.k8s.io/id: '15'
     labels:
       app.kubernetes.io/managed-by: precast
   spec:
@@ -578,16 +653,12 @@ items:
     name: blog-tor-metrics-svc
     namespace: blog
     annotations:
+      config.kubernetes.io/index: "5"
+      config.kubernetes.io/path: onionservice_blog.precast.yaml
+      internal.config.kubernetes.io/index: "5"
+      internal.config.kubernetes.io/package-path: /WORK/kpt
+      internal.config.kubernetes.io/path: onionservice_blog.precast.yaml
       precast.dev/owner: OnionService/blog
-      config.kubernetes.io/index: '5'
-      config.kubernetes.io/path: 'onionservice_blog.precast.yaml'
-      internal.config.kubernetes.io/index: '5'
-      internal.config.kubernetes.io/package-path: '/WORK/kpt'
-      internal.config.kubernetes.io/path: 'onionservice_blog.precast.yaml'
-      internal.config.kubernetes.io/seqindent: 'compact'
-      internal.config.kubernetes.io/annotations-migration-resource-id: '15'
-      internal.config.kubernetes.io/id: '16'
-      config.k8s.io/id: '16'
     labels:
       app: blog-tor-metrics-svc
       app.kubernetes.io/managed-by: precast
@@ -607,18 +678,14 @@ items:
     name: blog-tor-daemon
     namespace: blog
     annotations:
+      config.kubernetes.io/index: "6"
+      config.kubernetes.io/path: onionservice_blog.precast.yaml
+      internal.config.kubernetes.io/index: "6"
+      internal.config.kubernetes.io/package-path: /WORK/kpt
+      internal.config.kubernetes.io/path: onionservice_blog.precast.yaml
       precast.dev/backends: blog:80
       precast.dev/onion-address: f7skxoesid6ndhjfn5tug7qcwe7a4w5xpl2f4k7nfiyeptjnzxb6deid.onion
       precast.dev/owner: OnionService/blog
-      config.kubernetes.io/index: '6'
-      config.kubernetes.io/path: 'onionservice_blog.precast.yaml'
-      internal.config.kubernetes.io/index: '6'
-      internal.config.kubernetes.io/package-path: '/WORK/kpt'
-      internal.config.kubernetes.io/path: 'onionservice_blog.precast.yaml'
-      internal.config.kubernetes.io/seqindent: 'compact'
-      internal.config.kubernetes.io/annotations-migration-resource-id: '16'
-      internal.config.kubernetes.io/id: '17'
-      config.k8s.io/id: '17'
     labels:
       app.kubernetes.io/managed-by: precast
   spec:
@@ -634,7 +701,7 @@ items:
     template:
       metadata:
         annotations:
-          precast.dev/config-hash: 1aa36af555a869ee
+          precast.dev/config-hash: ec6e4329260ad491
         labels:
           app: blog-tor-svc
           controller: blog
@@ -656,7 +723,7 @@ items:
               - sh
               - /etc/precast/config/start.sh
               - unchanged
-            timeoutSeconds: 5
+            timeoutSeconds: 30
           ports:
           - name: metrics
             containerPort: 9035
@@ -667,7 +734,7 @@ items:
               - sh
               - /etc/precast/config/start.sh
               - ready
-            timeoutSeconds: 5
+            timeoutSeconds: 30
           resources:
             limits:
               memory: 512Mi
@@ -759,18 +826,14 @@ items:
     name: database
     namespace: blog
     annotations:
+      config.kubernetes.io/index: "0"
+      config.kubernetes.io/path: secret_database.precast.yaml
+      internal.config.kubernetes.io/index: "0"
+      internal.config.kubernetes.io/package-path: /WORK/kpt
+      internal.config.kubernetes.io/path: secret_database.precast.yaml
       precast.dev/owner: Secret/database
       precast.dev/sealed-for: blog/database
       precast.dev/source-hash: v1:5b58e0c23314b4d75daf78b527461be016de33eaeed800157f4f2eb7a80784a6
-      config.kubernetes.io/index: '0'
-      config.kubernetes.io/path: 'secret_database.precast.yaml'
-      internal.config.kubernetes.io/index: '0'
-      internal.config.kubernetes.io/package-path: '/WORK/kpt'
-      internal.config.kubernetes.io/path: 'secret_database.precast.yaml'
-      internal.config.kubernetes.io/seqindent: 'compact'
-      internal.config.kubernetes.io/annotations-migration-resource-id: '19'
-      internal.config.kubernetes.io/id: '20'
-      config.k8s.io/id: '20'
     labels:
       app.kubernetes.io/managed-by: precast
   spec:
