@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -8,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"github.com/precast-krm/precast/internal/render"
 	"github.com/precast-krm/precast/internal/version"
 )
 
@@ -66,4 +68,19 @@ func refuseEmptyFlags(command *cobra.Command, names ...string) error {
 		}
 	}
 	return nil
+}
+
+// addAllFlag adds --all.
+func addAllFlag(command *cobra.Command) *bool {
+	return command.Flags().Bool("all", false, "take every environment that precast.yaml lists, each with its own settings")
+}
+
+// findEnvironments serves --all. It prints its findings, and returns the error that ends a failed run.
+func findEnvironments(command *cobra.Command, options render.Options, paths []string) ([]render.Environment, error) {
+	if len(paths) > 0 {
+		return nil, errors.New("--all takes every environment; leave out the path, or --all")
+	}
+	options.Paths = []string{"."}
+	environments, findings := render.Environments(options)
+	return environments, printFindings(command, findings)
 }

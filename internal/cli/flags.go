@@ -3,11 +3,9 @@ package cli
 
 import (
 	"errors"
-	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
-	"sigs.k8s.io/kustomize/api/types"
 
 	"github.com/precast-krm/precast/internal/config"
 	"github.com/precast-krm/precast/internal/render"
@@ -22,9 +20,9 @@ func AddInputFlags(command *cobra.Command, options *render.Options) {
 		"namespace `NS` for objects without one (default: $ARGOCD_APP_NAMESPACE)")
 	flags.Var(variables{&options.Flags.Variables}, "var", "set a variable of the references; may be repeated")
 	flags.BoolVar(&options.Flags.Strict, "strict", false, "make warnings errors")
-	flags.BoolVar(&options.Kustomize.EnableHelm, "enable-helm", false,
+	flags.BoolVar(&options.Flags.Kustomize.EnableHelm, "enable-helm", false,
 		"inflate a kustomization's helmCharts with the helm on PATH")
-	flags.Var(loadRestrictor{&options.Kustomize.LoadAnywhere}, "load-restrictor",
+	flags.Var(loadRestrictor{&options.Flags.Kustomize.LoadRestrictor}, "load-restrictor",
 		"LoadRestrictionsNone lets a kustomization read files outside its folder")
 }
 
@@ -56,21 +54,13 @@ func (v variables) Set(text string) error {
 }
 
 // loadRestrictor takes the values of kustomize's flag of that name.
-type loadRestrictor struct{ none *bool }
+type loadRestrictor struct{ value *string }
 
 func (loadRestrictor) Type() string { return "string" }
 
-func (l loadRestrictor) String() string {
-	if *l.none {
-		return types.LoadRestrictionsNone.String()
-	}
-	return types.LoadRestrictionsRootOnly.String()
-}
+func (l loadRestrictor) String() string { return *l.value }
 
 func (l loadRestrictor) Set(value string) error {
-	*l.none = value == types.LoadRestrictionsNone.String()
-	if value != l.String() {
-		return fmt.Errorf("use %s or %s", types.LoadRestrictionsRootOnly, types.LoadRestrictionsNone)
-	}
-	return nil
+	*l.value = value
+	return config.CheckLoadRestrictor(value)
 }

@@ -55,6 +55,8 @@ type Environment struct {
 	RequireSeed bool
 	// Lacks reports whether the cluster is known not to serve a kind.
 	Lacks func(schema.GroupVersionKind) bool
+	// StrayPath is a path of the run that lies outside the repository's environments, or "".
+	StrayPath string
 	// Progress is a terminal for a line of progress, or nil.
 	Progress io.Writer
 }

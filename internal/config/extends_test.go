@@ -69,7 +69,7 @@ func TestTheSharedFileUsesOnlyItsOwnVariables(t *testing.T) {
 		"common.yaml": "sealing: {seed: '/{env}/seed', certificateFile: cert.pem}",
 		"shared.yaml": "extends: common.yaml, variables: {env: prod}, limits: {}",
 	}, Flags{Variables: map[string]string{"env": "test", "team": "blog"}}, Environment{})
-	assert.Equal(t, "warning: --var env has no effect, as the file that PRECAST_CONFIG names has that setting; "+
+	assert.Equal(t, "error: --var env would have no effect, as the file that PRECAST_CONFIG names has that setting; "+
 		"leave the flag out\n", messages)
 	assert.Equal(t, map[string]string{"env": "prod"}, cfg.VariablesFor(specPath.Child("sealing", "seed")))
 	assert.Equal(t, map[string]string{"env": "prod", "team": "blog", "tier": "web"},

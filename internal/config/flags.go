@@ -3,6 +3,7 @@ package config
 import (
 	settings "github.com/precast-krm/precast/api/settings/v1alpha1"
 	"github.com/precast-krm/precast/internal/krm"
+	"github.com/precast-krm/precast/internal/repo"
 	"github.com/precast-krm/precast/internal/yamltree"
 )
 
@@ -13,6 +14,7 @@ type Flags struct {
 	Certificate string
 	Strict      bool
 	Variables   map[string]string
+	Kustomize   settings.Kustomize
 }
 
 // object returns the flags as a layer of settings.
@@ -21,6 +23,7 @@ func (f Flags) object() *krm.Object {
 		Namespace: f.Namespace,
 		Strict:    f.Strict,
 		Variables: f.Variables,
+		Kustomize: f.Kustomize,
 		SSM:       settings.SSM{ParametersFile: f.Parameters},
 		Sealing:   settings.Sealing{CertificateFile: f.Certificate},
 	}}
@@ -29,20 +32,25 @@ func (f Flags) object() *krm.Object {
 	return o
 }
 
-func (f Flags) warnOfOverridden(c *Config, findings *krm.Findings) {
-	warn := func(flag string) {
-		findings.On(nil).Warnf(nil,
-			"%s has no effect, as the file that PRECAST_CONFIG names has that setting; leave the flag out", flag)
-	}
-	if f.Parameters != "" && c.shared.set(parametersFilePath) {
-		warn("--parameters")
-	}
-	if f.Certificate != "" && c.shared.setCertificate() {
-		warn("--certificate")
+// refuseOverridden reports the flags that the run would not obey.
+func (f Flags) refuseOverridden(c *Config, report *krm.Report) {
+	differs := func(flag, setting string) bool { return flag != "" && flag != setting }
+	otherFile := func(flag, setting string) bool { return flag != "" && repo.Real(flag) != repo.Real(setting) }
+	overridden := map[string]bool{
+		"--namespace":       differs(f.Namespace, c.Namespace),
+		"--parameters":      otherFile(f.Parameters, c.SSM.ParametersFile),
+		"--certificate":     otherFile(f.Certificate, c.Sealing.CertificateFile),
+		"--strict":          f.Strict && !c.Strict,
+		"--enable-helm":     f.Kustomize.EnableHelm && !c.Kustomize.EnableHelm,
+		"--load-restrictor": differs(f.Kustomize.LoadRestrictor, c.Kustomize.LoadRestrictor),
 	}
 	for name, value := range f.Variables {
-		if c.Variables[name] != value {
-			warn("--var " + name)
+		overridden["--var "+name] = differs(value, c.Variables[name])
+	}
+	for flag, isOverridden := range overridden {
+		if isOverridden {
+			report.Errorf(nil, "%s would have no effect, as the file that PRECAST_CONFIG names has that setting; "+
+				"leave the flag out", flag)
 		}
 	}
 }

@@ -3,10 +3,12 @@ package config
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"path/filepath"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
+	"sigs.k8s.io/kustomize/api/types"
 
 	settings "github.com/precast-krm/precast/api/settings/v1alpha1"
 	"github.com/precast-krm/precast/internal/krm"
@@ -21,6 +23,7 @@ var (
 	certificatePath     = specPath.Child("sealing", "certificate")
 	certificateFilePath = specPath.Child("sealing", "certificateFile")
 	patchesPath         = specPath.Child("patches")
+	kustomizePath       = specPath.Child("kustomize")
 	limitsPath          = specPath.Child("limits")
 )
 
@@ -31,14 +34,40 @@ func Load(repository *krm.Object, flags Flags, env Environment, findings *krm.Fi
 	if repository != nil {
 		c.applyRepository(repository, findings)
 	}
-	flags.Namespace = cmp.Or(flags.Namespace, env.HostNamespace)
-	c.apply(layers{flags.object()}, allowAnyPath, findings)
+	withHost := flags
+	withHost.Namespace = cmp.Or(flags.Namespace, env.HostNamespace)
+	c.apply(layers{withHost.object()}, allowAnyPath, findings)
 	if env.SharedFile != "" {
 		c.applyShared(env.SharedFile, flags, findings)
 	}
 	findings.On(c.Source(namespacePath)).CheckNamespace(namespacePath, c.Namespace)
 	findings.On(c.Source(writerNamespacePath)).CheckNamespace(writerNamespacePath, c.StatusWriter.Namespace)
+	c.checkKustomize()
 	return c
+}
+
+func (c *Config) checkKustomize() {
+	restrictorPath := kustomizePath.Child("loadRestrictor")
+	if err := CheckLoadRestrictor(c.Kustomize.LoadRestrictor); err != nil && c.Kustomize.LoadRestrictor != "" {
+		c.Errorf(restrictorPath, "unknown value %q; %v", c.Kustomize.LoadRestrictor, err)
+	}
+	helmPath := kustomizePath.Child("enableHelm")
+	if c.Limits != nil && c.Kustomize.EnableHelm && !c.IsShared(helmPath) && c.Source(helmPath).File != "" {
+		c.Errorf(helmPath, "under limits, only the file that PRECAST_CONFIG names may have helm run; move this there")
+	}
+}
+
+// CheckLoadRestrictor returns an error unless kustomize knows the value.
+func CheckLoadRestrictor(value string) error {
+	if value != types.LoadRestrictionsRootOnly.String() && value != types.LoadRestrictionsNone.String() {
+		return fmt.Errorf("use %s or %s", types.LoadRestrictionsRootOnly, types.LoadRestrictionsNone)
+	}
+	return nil
+}
+
+// LoadsAnywhere reports whether a kustomization may read files outside its folder.
+func (c *Config) LoadsAnywhere() bool {
+	return c.Kustomize.LoadRestrictor == types.LoadRestrictionsNone.String()
 }
 
 // allowAnyPath skips the check that a path stays in the repository.
@@ -48,6 +77,9 @@ func (c *Config) applyRepository(top *krm.Object, findings *krm.Findings) {
 	confine := repo.Of(filepath.Dir(top.File), c.Root).Check
 	chain := withBases(top, confine, findings)
 	c.apply(chain, confine, findings)
+	if !top.Sets(environmentsPath) {
+		c.Environments = nil
+	}
 	if c.Limits != nil {
 		findings.On(chain.source(limitsPath)).Errorf(limitsPath,
 			"only the file that PRECAST_CONFIG names may set limits; move them there")
@@ -66,7 +98,7 @@ func (c *Config) applyShared(path string, flags Flags, findings *krm.Findings) {
 	}
 	c.shared = withBases(top, allowAnyPath, findings)
 	c.sharedVariables = c.apply(c.shared, allowAnyPath, findings)
-	flags.warnOfOverridden(c, findings)
+	flags.refuseOverridden(c, findings.On(nil))
 	if c.shared.set(namespacePath) {
 		c.AppNamespace = c.Namespace
 	}

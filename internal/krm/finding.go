@@ -2,6 +2,7 @@ package krm
 
 import (
 	"cmp"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -32,6 +33,8 @@ type Finding struct {
 	Line     int
 	Object   *Object
 	Field    string
+	// Environments are those that have it, in a run over several.
+	Environments []string
 }
 
 // String returns the finding as one line for standard error:
@@ -39,7 +42,7 @@ type Finding struct {
 //	site.yaml:14: error: OnionService web/site: spec.version: tor supports only version 3
 func (f Finding) String() string {
 	var parts []string
-	for _, part := range []string{position(f.File, f.Line), f.Severity.String(), f.subject(), f.Field} {
+	for _, part := range []string{position(f.File, f.Line), f.Severity.String(), f.where(), f.subject(), f.Field} {
 		if part != "" {
 			parts = append(parts, Printable(part))
 		}
@@ -68,11 +71,33 @@ func (f Finding) subject() string {
 	return f.Object.ID.String()
 }
 
+func (f Finding) where() string {
+	if len(f.Environments) == 0 {
+		return ""
+	}
+	return "in " + strings.Join(f.Environments, ", ")
+}
+
+// JoinShared sorts findings by file and line, and makes one of those that differ only in their environments.
+func JoinShared(findings []Finding) (joined []Finding) {
+	slices.SortStableFunc(findings, compareFindings)
+	for _, finding := range findings {
+		last := len(joined) - 1
+		if last < 0 || compareFindings(joined[last], finding) != 0 {
+			joined = append(joined, finding)
+		} else {
+			joined[last].Environments = slices.Compact(slices.Concat(joined[last].Environments, finding.Environments))
+		}
+	}
+	return joined
+}
+
 func compareFindings(a, b Finding) int {
 	if order := cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line)); order != 0 {
 		return order
 	}
-	return cmp.Or(cmp.Compare(a.subject(), b.subject()), cmp.Compare(a.Field, b.Field), cmp.Compare(a.Message, b.Message))
+	return cmp.Or(cmp.Compare(a.subject(), b.subject()), cmp.Compare(a.Field, b.Field),
+		cmp.Compare(a.Message, b.Message), cmp.Compare(a.Severity, b.Severity))
 }
 
 func position(file string, line int) string {

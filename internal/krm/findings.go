@@ -93,8 +93,7 @@ func (f *Findings) Sorted() []Finding {
 			sorted[i].File, sorted[i].Line = o.File, o.line(finding.Field, finder)
 		}
 	}
-	slices.SortStableFunc(sorted, compareFindings)
-	return slices.Compact(sorted)
+	return JoinShared(sorted)
 }
 
 // followsFromDecodeError reports whether a finding is about a blank field, a part

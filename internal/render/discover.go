@@ -16,5 +16,5 @@ func Discover(dir string) string {
 	if source.IsChart(dir) {
 		return ""
 	}
-	return repo.Of(dir, environment().Root).Nearest(dir, config.FileName)
+	return repo.Of(dir, hostSettings().Root).Nearest(dir, config.FileName)
 }

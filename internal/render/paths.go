@@ -14,14 +14,13 @@ import (
 	"github.com/precast-krm/precast/internal/source"
 )
 
-// Options say what [Render] reads, and with which settings.
+// Options say what [Paths] reads, and with which settings.
 type Options struct {
 	// Paths are files, folders, kustomizations and [source.Stdin].
 	Paths []string
 	Stdin io.Reader
 	// OutputDir is not read, even if it lies under one of Paths.
 	OutputDir string
-	Kustomize kustomize.Options
 
 	// ConfigFile replaces the nearest precast.yaml.
 	ConfigFile string
@@ -35,6 +34,8 @@ type Options struct {
 	// RequireSeed and Progress go into the [config.Environment].
 	RequireSeed bool
 	Progress    io.Writer
+
+	isEnvironment bool
 }
 
 // Paths returns the manifests for a cluster: the input and its children,
@@ -49,7 +50,8 @@ func Paths(ctx context.Context, options Options) Result {
 	}
 	reader := source.Reader{
 		Reader: krm.Reader{Findings: findings}, Stdin: options.Stdin, Skip: append(cfg.Files(), options.OutputDir),
-		Root: cfg.Root, UnderArgoCD: argocd.FromEnv().Name != "", Kustomize: options.Kustomize, Kinds: m.Kinds,
+		Root: cfg.Root, UnderArgoCD: argocd.FromEnv().Name != "", Kinds: m.Kinds,
+		Kustomize: kustomize.Options{EnableHelm: cfg.Kustomize.EnableHelm, LoadAnywhere: cfg.LoadsAnywhere()},
 	}
 	var input []*krm.Object
 	for _, path := range options.Paths {
@@ -66,10 +68,11 @@ func Paths(ctx context.Context, options Options) Result {
 	return result
 }
 
-// LoadSettings returns the settings that [Render] would use.
+// LoadSettings returns the settings that [Paths] would use.
 func LoadSettings(options Options, findings *krm.Findings) *config.Config {
-	env := environment()
+	env := hostSettings()
 	env.RequireSeed, env.Progress = env.RequireSeed || options.RequireSeed, options.Progress
+	env.StrayPath = strayPath(options, env.Root)
 	return config.Load(findSettings(options, env.Root, findings), options.Flags, env, findings)
 }
 

@@ -29,7 +29,7 @@ type Result struct {
 	Families []krm.Family
 }
 
-func environment() config.Environment {
+func hostSettings() config.Environment {
 	app := argocd.FromEnv()
 	return config.Environment{
 		HostNamespace: app.Namespace, Root: app.Root, RequireSeed: app.Name != "", Lacks: app.Lacks,

@@ -21,7 +21,7 @@ func Transform(ctx context.Context, list *source.ResourceList, names []string) R
 	} else {
 		host = kpt.NewPackage(list.Items, list.Config, findings)
 	}
-	cfg := config.Load(config.FromFunctionConfig(list.Config, findings), config.Flags{}, environment(), findings)
+	cfg := config.Load(config.FromFunctionConfig(list.Config, findings), config.Flags{}, hostSettings(), findings)
 	m := newMerger(cfg, findings)
 	m.Host, m.InPlace, m.Expanding = host, true, kindsOf(cfg, names...)
 	result := expand(ctx, m, cfg, list.Items)

@@ -4,6 +4,7 @@ package repo
 
 import (
 	"fmt"
+	"iter"
 	"os"
 	"path/filepath"
 	"strings"
@@ -49,17 +50,23 @@ func (r Root) Check(path string) error {
 	return fmt.Errorf("%s leads out of the repository; copy the file into it", Display(path))
 }
 
-// Nearest returns the path of the first file of that name in dir or above it,
-// up to the root, or "".
+// Upwards yields the path of each file of that name in dir or above it, up to the root.
+func (r Root) Upwards(dir, name string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for up := Real(dir); r.Contains(up); up = filepath.Dir(up) {
+			path := filepath.Join(up, name)
+			_, err := os.Lstat(path)
+			if err == nil && !yield(Display(path)) || up == string(r) {
+				return
+			}
+		}
+	}
+}
+
+// Nearest returns the first that [Root.Upwards] yields, or "".
 func (r Root) Nearest(dir, name string) string {
-	for dir = Real(dir); r.Contains(dir); dir = filepath.Dir(dir) {
-		path := filepath.Join(dir, name)
-		if _, err := os.Lstat(path); err == nil {
-			return Display(path)
-		}
-		if dir == string(r) {
-			break
-		}
+	for path := range r.Upwards(dir, name) {
+		return path
 	}
 	return ""
 }

@@ -33,10 +33,13 @@ type jsonFinding struct {
 	Object   object `json:"object,omitzero"`
 	Field    string `json:"field,omitempty"`
 	Message  string `json:"message"`
+
+	Environments []string `json:"environments,omitempty"`
 }
 
 func jsonFindingOf(f krm.Finding) jsonFinding {
 	result := jsonFinding{Severity: f.Severity.String(), File: f.File, Line: f.Line, Field: f.Field, Message: f.Message}
+	result.Environments = f.Environments
 	if f.Object != nil {
 		result.Object = objectOf(f.Object.ID)
 	}

@@ -16,6 +16,13 @@ type PrecastSpec struct {
 	// Extends names a settings file to build on. This file's fields win one by
 	// one, variables merge by key, and patches add up.
 	Extends string `json:"extends,omitempty"`
+	// Environments are the folders that --all takes, as paths or globs. A file that
+	// extends this one does not inherit them.
+	Environments []string `json:"environments,omitempty"`
+	// Output is the folder that `render --all` writes an environment into, as in rendered/{env}.
+	Output string `json:"output,omitempty"`
+	// Kustomize says how kustomizations are built.
+	Kustomize Kustomize `json:"kustomize,omitzero"`
 	// Variables are what {name} stands for in references and in some settings.
 	Variables map[string]string `json:"variables,omitempty"`
 	// Namespace is the namespace of objects that have none.
@@ -39,6 +46,15 @@ type PrecastSpec struct {
 	// Limits confine the users of a shared renderer. Only the file that
 	// PRECAST_CONFIG names may hold them.
 	Limits *Limits `json:"limits,omitempty"`
+}
+
+// Kustomize holds the flags of `kustomize build` that precast has too.
+type Kustomize struct {
+	// EnableHelm inflates a kustomization's helmCharts with the helm on PATH.
+	EnableHelm bool `json:"enableHelm,omitempty"`
+	// LoadRestrictor is LoadRestrictionsRootOnly, the default, or LoadRestrictionsNone,
+	// which lets a kustomization read files outside its folder.
+	LoadRestrictor string `json:"loadRestrictor,omitempty"`
 }
 
 // StatusWriter describes the cluster's precast-status.
