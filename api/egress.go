@@ -1,5 +1,7 @@
 package api
 
+import "strings"
+
 // Labels and annotations of egress gateways, as egress-operator spelled them.
 const (
 	// GatewayLabel holds the ExternalService's name, and selects its pods.
@@ -31,3 +33,12 @@ const (
 
 // DefaultGatewayNamespace is where gateways live unless the settings say otherwise.
 const DefaultGatewayNamespace = "egress-operator-system"
+
+// CanonicalHost returns the one spelling of the names that DNS takes for the same.
+func CanonicalHost(name string) string { return strings.ToLower(strings.TrimSuffix(name, ".")) }
+
+// RewriteRule returns the line by which CoreDNS answers a host with a gateway's Service.
+func RewriteRule(host, service, namespace, clusterDomain string) string {
+	target := service + "." + namespace + ".svc." + clusterDomain
+	return "rewrite stop name exact " + CanonicalHost(host) + " " + target + "\n"
+}

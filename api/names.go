@@ -17,3 +17,14 @@ const (
 // It has no namespace, so that it stays true when an overlay moves a parent
 // and its children together.
 func Owner(kind, name string) string { return kind + "/" + name }
+
+// StatusWriterServiceAccount is what an OnionService's RoleBinding names.
+const StatusWriterServiceAccount = "precast-status"
+
+// The defaults of the status writer's flags.
+const (
+	DefaultStatusWriterNamespace = "precast-system"
+	DefaultClusterDomain         = "cluster.local"
+	DefaultRulesConfigMap        = "kube-system/coredns-custom"
+	DefaultRulesKey              = "precast.override"
+)

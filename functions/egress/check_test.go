@@ -38,7 +38,9 @@ func TestSpecFindings(t *testing.T) {
 		{"dnsName: " + strings.Repeat("a", 64) + ".example", "error: spec.dnsName: is not a host name"},
 		{"dnsName: " + strings.Repeat("a.", 127), ""},
 		{"dnsName: " + strings.Repeat("a.", 127) + "a", "error: spec.dnsName: is too long"},
-		{`dnsName: db.shop.svc.cluster.local`, "warning: spec.dnsName: gateways use the node's resolver"},
+		{`dnsName: db.shop.svc.cluster.local`, "error: spec.dnsName: is inside the cluster"},
+		{`dnsName: DB.shop.svc.`, "error: spec.dnsName: is inside the cluster"},
+		{"dnsName: 192.0.2.1\nhijackDns: true", "error: spec.hijackDns: cannot work"},
 
 		{`ports: []`, "error: spec.ports: there are no ports"},
 		{`ports: [{protocol: TCP}]`, "error: spec.ports[0].port: is missing or out of range"},
@@ -56,10 +58,7 @@ func TestSpecFindings(t *testing.T) {
 		{`ipOverride: ["fe80::1%eth0"]`, "is not an IP address"},
 		{`ipOverride: ["::ffff:192.0.2.1%eth0"]`, "is not an IP address"},
 		{`ipOverride: [0.0.0.0]`, "error: spec.ipOverride[0]: 0.0.0.0 would make the gateway connect to itself"},
-		{
-			`ipOverride: ["2001:db8::1", "2001:DB8:0::1"]`,
-			"warning: spec.ipOverride[1]: 2001:DB8:0::1 repeats spec.ipOverride[0]",
-		},
+		{`ipOverride: ["2001:db8::1", "2001:DB8:0::1"]`, ""},
 
 		{`minReplicas: 12`, ""},
 		{`minReplicas: 0`, "error: spec.minReplicas: is 0"},
@@ -102,7 +101,7 @@ func TestSpecFindings(t *testing.T) {
 		{`envoyClusterMaxConnections: 0`, "warning: spec.envoyClusterMaxConnections: 0 makes the gateway refuse"},
 		{`envoyClusterMaxConnections: 4294967295`, ""},
 		{`envoyClusterMaxConnections: 4294967296`, "error: spec.envoyClusterMaxConnections: is out of range"},
-		{`serviceTopologyMode: Auto`, "warning: spec.serviceTopologyMode: has no effect"},
+		{`serviceTopologyMode: Auto`, ""},
 		{"serviceTopologyMode: " + strings.Repeat("a", 254), "error: spec.serviceTopologyMode: is too long"},
 	} {
 		t.Run(c.fields, func(t *testing.T) {
@@ -139,7 +138,7 @@ func TestAPasswordInAURLIsNotEchoed(t *testing.T) {
 
 func TestAConfigMustFitAConfigMap(t *testing.T) {
 	t.Parallel()
-	for _, c := range []struct{ ports, overrides int }{{ports: 300, overrides: 20}, {ports: 5000, overrides: 5000}} {
+	for _, c := range []struct{ ports, overrides int }{{300, 20}, {5000, 5000}, {10000, 0}} {
 		var ports, overrides []string
 		for i := range c.ports {
 			ports = append(ports, fmt.Sprintf("{port: %d}", i+1))
@@ -158,7 +157,7 @@ func TestTopologyFindings(t *testing.T) {
 	const on = "egress: {serviceTopology: true}"
 	requireFinding(t, rendertest.Render(t, externalService("api", "serviceTopologyMode: None"), on), "")
 	requireFinding(t, rendertest.Render(t, externalService("api", "serviceTopologyMode: AUTO"), on),
-		`takes the unknown mode "AUTO" for Disabled`)
+		`error: spec.serviceTopologyMode: Kubernetes would take the unknown mode "AUTO" for Disabled`)
 
 	hinted := externalService("api\n  annotations: {service.kubernetes.io/topology-aware-hints: disabled}")
 	requireFinding(t, rendertest.Render(t, hinted, ""), "")

@@ -1,12 +1,12 @@
 package egress
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
 	"github.com/precast-krm/precast/api"
 	"github.com/precast-krm/precast/internal/krm"
-	"github.com/precast-krm/precast/internal/yamltree"
 )
 
 // mistakenLabel is in egress-operator's README, with a gateway's name as its
@@ -47,12 +47,12 @@ func groupByGateway(workloads []workload) clients {
 	return grouped
 }
 
-// checkNamespaces warns of a gateway's clients that it would refuse. One with no namespace may yet get an allowed one.
+// checkNamespaces reports a gateway's clients that it would refuse. One with no namespace may yet get an allowed one.
 func (c clients) checkNamespaces(g *gateway, findings *krm.Findings) {
 	allowed := g.allowedNamespaces()
 	for _, w := range c[g.name] {
 		if namespace := w.ID.Namespace; len(allowed) > 0 && namespace != "" && !slices.Contains(allowed, namespace) {
-			findings.On(w.Object).Warnf(w.path.Key(api.AllowedLabelPrefix+g.name),
+			findings.On(w.Object).Errorf(w.path.Key(api.AllowedLabelPrefix+g.name),
 				"the gateway %s does not admit the namespace %s; add it to the ExternalService's %s, or remove this label",
 				g.name, namespace, api.AllowedNamespacesAnnotation)
 		}
@@ -61,29 +61,39 @@ func (c clients) checkNamespaces(g *gateway, findings *krm.Findings) {
 
 // checkSpelling only advises: a label may well name a gateway that is rendered elsewhere.
 func (c clients) checkSpelling(parents []*krm.Object, findings *krm.Findings) {
-	for name, workloads := range c {
-		meant, distance := nearestName(name, parents)
-		if meant == name || distance > maxTypos {
-			continue
+	unknown := maps.Clone(c)
+	for _, o := range parents {
+		delete(unknown, o.ID.Name)
+	}
+	byVariant := map[string][]string{}
+	for name := range unknown {
+		for _, variant := range variantsOf(name) {
+			byVariant[variant] = append(byVariant[variant], name)
 		}
-		for _, w := range workloads {
-			findings.On(w.Object).Notef(w.path.Key(api.AllowedLabelPrefix+name),
-				"the input has no gateway %s; did you mean %s%s?", name, api.AllowedLabelPrefix, meant)
+	}
+	for _, o := range parents {
+		for _, variant := range variantsOf(o.ID.Name) {
+			for _, name := range byVariant[variant] {
+				for _, w := range unknown[name] {
+					findings.On(w.Object).Notef(w.path.Key(api.AllowedLabelPrefix+name),
+						"the input has no gateway %s; did you mean %s%s?", name, api.AllowedLabelPrefix, o.ID.Name)
+				}
+				delete(unknown, name)
+			}
+			delete(byVariant, variant)
 		}
 	}
 }
 
-func nearestName(name string, parents []*krm.Object) (nearest string, distance int) {
-	if slices.ContainsFunc(parents, func(o *krm.Object) bool { return o.ID.Name == name }) {
-		return name, 0
+// variantsOf returns a name, and the name without each of its letters. Two names that differ by one slip share
+// a variant, so they are found without comparing every label with every gateway.
+func variantsOf(name string) []string {
+	name = strings.ToLower(name[:min(len(name), maxNameLength+1)])
+	variants := []string{name}
+	for i := range len(name) {
+		variants = append(variants, name[:i]+name[i+1:])
 	}
-	distance = maxTypos + 1
-	for _, o := range parents {
-		if d := yamltree.Distance(name, o.ID.Name); d < distance {
-			nearest, distance = o.ID.Name, d
-		}
-	}
-	return nearest, distance
+	return variants
 }
 
 // checkMistakenLabel looks in a workload's pod template, then in its own labels.

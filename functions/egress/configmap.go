@@ -11,8 +11,8 @@ const (
 	configFile = "envoy.yaml"
 	// maxConfigSize is the API server's limit on a ConfigMap.
 	maxConfigSize = corev1.MaxSecretSize
-	// minEndpointSize is less than any endpoint takes in the config.
-	minEndpointSize = 100
+	// In the config, any port takes more than the first, and any of its addresses more than the second.
+	minPortSize, minEndpointSize = 900, 100
 )
 
 var errConfigTooLarge = errors.New("the Envoy config would not fit a ConfigMap (1 MiB); " +
@@ -28,7 +28,7 @@ func (g *gateway) configMap(envoyConfig string) *corev1.ConfigMap {
 
 // envoyConfig returns the gateway's bootstrap as YAML.
 func (g *gateway) envoyConfig() (string, error) {
-	if len(g.Ports)*max(1, len(g.overrides())) > maxConfigSize/minEndpointSize {
+	if len(g.Ports)*(minPortSize+minEndpointSize*len(g.overrides())) > maxConfigSize {
 		return "", errConfigTooLarge // Building it first could take gigabytes.
 	}
 	text := toYAML(g.bootstrap())

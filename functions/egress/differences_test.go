@@ -1,6 +1,7 @@
 package egress_test
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -13,11 +14,13 @@ import (
 	listenerv3 "github.com/envoyproxy/go-control-plane/envoy/config/listener/v3"
 	commondnsv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/clusters/common/dns/v3"
 	dnsv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/clusters/dns/v3"
+	connectionlimitv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/network/connection_limit/v3"
 	udpproxyv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/udp/udp_proxy/v3"
 	filesinkv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/health_check/event_sinks/file/v3"
 	typev3 "github.com/envoyproxy/go-control-plane/envoy/type/v3"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/anypb"
+	"google.golang.org/protobuf/types/known/wrapperspb"
 	autoscalingv1 "k8s.io/api/autoscaling/v1"
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	corev1 "k8s.io/api/core/v1"
@@ -44,8 +47,21 @@ var differences = map[string]func(theirs, ours *children){
 			}
 		})
 	},
-	"Autoscaler": upgradeAutoscaler,
-	"Image":      func(theirs, ours *children) { theirs.container().Image = ours.container().Image },
+	"Topology mode": func(theirs, ours *children) {
+		if mode, isSet := ours.Service.Annotations[corev1.AnnotationTopologyMode]; isSet {
+			annotations := theirs.Service.Annotations
+			annotations[corev1.AnnotationTopologyMode] = cmp.Or(annotations[corev1.AnnotationTopologyMode], mode)
+		}
+	},
+	"Sync options": func(theirs, _ *children) {
+		ports := theirs.Service.Spec.Ports
+		if len(ports) == 2 && ports[0].Port == ports[1].Port {
+			theirs.eachMetadata(func(m *metav1.ObjectMeta) { m.Annotations[syncOptions] = "ServerSideApply=true" })
+		}
+	},
+	"Connection limit": func(theirs, _ *children) { limitConnections(theirs) },
+	"Autoscaler":       upgradeAutoscaler,
+	"Image":            func(theirs, ours *children) { theirs.container().Image = ours.container().Image },
 	"Config hash": func(theirs, ours *children) {
 		hash := ours.Deployment.Spec.Template.Annotations[api.ConfigHashAnnotation]
 		theirs.Deployment.Spec.Template.Annotations[api.ConfigHashAnnotation] = hash
@@ -96,6 +112,26 @@ func upgradeAutoscaler(theirs, _ *children) {
 				Resource: &autoscalingv2.ResourceMetricSource{Name: "cpu", Target: target},
 			}},
 		},
+	}
+}
+
+func limitConnections(theirs *children) {
+	resources := theirs.envoy.GetStaticResources()
+	for _, listener := range resources.GetListeners() {
+		for _, cluster := range resources.GetClusters() {
+			if cluster.GetName() != listener.GetName()+"-aggregate" || isUDP(cluster.GetName()) {
+				continue
+			}
+			limit := &connectionlimitv3.ConnectionLimit{StatPrefix: "tcp_proxy", MaxConnections: wrapperspb.UInt64(1024)}
+			for _, threshold := range cluster.GetCircuitBreakers().GetThresholds() {
+				limit.MaxConnections.Value = uint64(threshold.GetMaxConnections().GetValue())
+			}
+			chain := listener.GetFilterChains()[0]
+			chain.Filters = slices.Insert(chain.GetFilters(), 0, &listenerv3.Filter{
+				Name:       "envoy.filters.network.connection_limit",
+				ConfigType: &listenerv3.Filter_TypedConfig{TypedConfig: pack(limit)},
+			})
+		}
 	}
 }
 

@@ -51,7 +51,7 @@ func (s *gatewaySettings) expand(o *krm.Object, report *krm.Report) expansion {
 	g := newGateway(s, &parent)
 	g.check(report)
 	if g.HijackDNS {
-		e.hijacks = canonicalHost(g.DNSName)
+		e.hijacks = api.CanonicalHost(g.DNSName)
 	}
 	if report.Failed() {
 		return e

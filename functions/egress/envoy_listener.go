@@ -7,14 +7,20 @@ import (
 	xdsmatcherv3 "github.com/cncf/xds/go/xds/type/matcher/v3"
 	corev3 "github.com/envoyproxy/go-control-plane/envoy/config/core/v3"
 	listenerv3 "github.com/envoyproxy/go-control-plane/envoy/config/listener/v3"
+	connectionlimitv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/network/connection_limit/v3"
 	tcpproxyv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/network/tcp_proxy/v3"
 	udpproxyv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/udp/udp_proxy/v3"
+	"google.golang.org/protobuf/types/known/wrapperspb"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
 
 	egressv1 "github.com/precast-krm/precast/api/egress/v1"
 )
 
-// envoyName names a port's listener and its DNS cluster, and so their stats.
+// defaultMaxConnections is Envoy's own limit on a cluster.
+const defaultMaxConnections = 1024
+
+// envoyName names a port's listener and its DNS cluster, and so that cluster's stats.
 func (g *gateway) envoyName(port egressv1.Port) string {
 	return g.name + "_" + string(port.Protocol) + "_" + strconv.Itoa(int(port.Port))
 }
@@ -24,9 +30,25 @@ func (g *gateway) listener(port egressv1.Port, cluster string) *listenerv3.Liste
 	if port.Protocol == corev1.ProtocolUDP {
 		listener.ListenerFilters = []*listenerv3.ListenerFilter{g.udpProxy(cluster)}
 	} else {
-		listener.FilterChains = []*listenerv3.FilterChain{{Filters: []*listenerv3.Filter{g.tcpProxy(cluster)}}}
+		listener.FilterChains = []*listenerv3.FilterChain{{Filters: append(g.connectionLimit(), g.tcpProxy(cluster))}}
 	}
 	return listener
+}
+
+// connectionLimit refuses the excess in front of an aggregate cluster. That one counts no connections,
+// so they would hang in a member's queue. A limit of 0 needs no filter, and the filter takes none.
+func (g *gateway) connectionLimit() []*listenerv3.Filter {
+	limit := ptr.Deref(g.EnvoyClusterMaxConnections, defaultMaxConnections)
+	if len(g.IPOverride) == 0 || limit == 0 {
+		return nil
+	}
+	return []*listenerv3.Filter{{
+		Name: "envoy.filters.network.connection_limit",
+		ConfigType: &listenerv3.Filter_TypedConfig{TypedConfig: pack(&connectionlimitv3.ConnectionLimit{
+			StatPrefix:     "tcp_proxy",
+			MaxConnections: wrapperspb.UInt64(uint64(limit)),
+		})},
+	}}
 }
 
 func (g *gateway) tcpProxy(cluster string) *listenerv3.Filter {

@@ -1,10 +1,14 @@
 package egress
 
-import "github.com/precast-krm/precast/internal/inventory"
+import (
+	"github.com/precast-krm/precast/api"
+	"github.com/precast-krm/precast/internal/inventory"
+)
 
 func (g *gateway) facts(workloads []workload) inventory.Facts {
 	facts := &inventory.Gateway{
-		Host: canonicalHost(g.DNSName), Addresses: g.overrides(), HijacksDNS: g.HijackDNS, Namespaces: g.allowedNamespaces(),
+		Host: api.CanonicalHost(g.DNSName), Addresses: g.overrides(), HijacksDNS: g.HijackDNS,
+		Namespaces: g.allowedNamespaces(),
 	}
 	for _, port := range g.Ports {
 		facts.Ports = append(facts.Ports, inventory.Port{Number: port.Port, Protocol: string(port.Protocol)})

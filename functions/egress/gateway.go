@@ -5,10 +5,13 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/validation"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/precast-krm/precast/api"
 	egressv1 "github.com/precast-krm/precast/api/egress/v1"
+	"github.com/precast-krm/precast/internal/host"
 	"github.com/precast-krm/precast/internal/krm"
 )
 
@@ -39,7 +42,22 @@ func (g *gateway) children(envoyConfig string) []krm.Child {
 	if g.settings.PodDisruptionBudgets {
 		children = append(children, g.disruptionBudget())
 	}
+	if g.breaksClientSideApply(envoyConfig) {
+		for _, child := range children {
+			host.AddSyncOption(child, g.annotations, "ServerSideApply=true")
+		}
+	}
 	return children
+}
+
+// breaksClientSideApply knows two faults of that. It merges ports by number, and so drops the second
+// protocol of one. And it copies an object, as JSON, into an annotation of limited size.
+func (g *gateway) breaksClientSideApply(envoyConfig string) bool {
+	numbers := sets.New[int32]()
+	for _, port := range g.Ports {
+		numbers.Insert(port.Port)
+	}
+	return len(numbers) < len(g.Ports) || len(envoyConfig) > validation.TotalAnnotationSizeLimitB/2
 }
 
 // adminPort is the first TCP port from 11000 up that the gateway does not proxy.

@@ -1,6 +1,7 @@
 package egress_test
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -157,4 +158,52 @@ func TestListenIPv6CoversEveryPort(t *testing.T) {
 		assert.True(t, address.GetSocketAddress().GetIpv4Compat())
 	}
 	assert.Empty(t, schemaFaults(config))
+}
+
+const syncOptions = "argocd.argoproj.io/sync-options"
+
+func TestWhatClientSideApplyWouldBreakAsksForServerSideApply(t *testing.T) {
+	t.Parallel()
+	optionsOf := func(name, ports string) string {
+		result := mustRender(t, externalService(name, "ports: ["+ports+"]"), "")
+		return rendertest.Get[corev1.Service](t, result, "Service", "dns").Annotations[syncOptions]
+	}
+	const both = "{port: 53}, {port: 53, protocol: UDP}"
+	assert.Empty(t, optionsOf("dns", "{port: 53}, {port: 54, protocol: UDP}"))
+	assert.Equal(t, "ServerSideApply=true", optionsOf("dns", both))
+	assert.Equal(t, "ServerSideApply=true", optionsOf("dns", portRange(150, "TCP")))
+	assert.Equal(t, "Prune=false,ServerSideApply=true",
+		optionsOf("dns\n  annotations: {"+syncOptions+": Prune=false}", both))
+}
+
+func portRange(count int, protocol string) string {
+	ports := make([]string, count)
+	for i := range ports {
+		ports[i] = fmt.Sprintf("{port: %d, protocol: %s}", i+1, protocol)
+	}
+	return strings.Join(ports, ", ")
+}
+
+// The early refusal counts 900 bytes for a port and 100 for an address, and must never refuse what fits.
+func TestAPortTakesMoreRoomThanTheEarlyRefusalCounts(t *testing.T) {
+	t.Parallel()
+	for _, protocol := range []string{"TCP", "UDP"} {
+		for addresses, list := range []string{"[]", `["1::"]`, `["1::", "2::"]`} {
+			size := func(ports int) int {
+				input := externalService("a", "dnsName: a", "ports: ["+portRange(ports, protocol)+"]", "ipOverride: "+list)
+				return len(envoyYAML(t, mustRender(t, input, ""), "a"))
+			}
+			assert.Greater(t, size(2)-size(1), 900+100*addresses, protocol)
+		}
+	}
+}
+
+func TestATopologyModeAppliesWithoutTheSetting(t *testing.T) {
+	t.Parallel()
+	annotationsOf := func(fields ...string) map[string]string {
+		result := mustRender(t, externalService("a", fields...), "")
+		return rendertest.Get[corev1.Service](t, result, "Service", "a").Annotations
+	}
+	assert.Equal(t, "Auto", annotationsOf("serviceTopologyMode: Auto")[corev1.AnnotationTopologyMode])
+	assert.NotContains(t, annotationsOf(), corev1.AnnotationTopologyMode)
 }

@@ -13,7 +13,7 @@ func (g *gateway) checkHijack(report *krm.Report) {
 		return
 	}
 	if _, err := netip.ParseAddr(g.DNSName); err == nil {
-		report.Warnf(hijackPath, "has no effect, since nobody looks up an address; remove it, "+
+		report.Errorf(hijackPath, "cannot work, since nobody looks up an address; remove it, "+
 			"and point clients at the gateway's Service")
 	} else if !g.settings.writerEnabled {
 		report.Warnf(hijackPath, "with the status writer disabled, nothing waits for the gateway's pods "+

@@ -10,6 +10,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/precast-krm/precast/api"
 	"github.com/precast-krm/precast/internal/krm"
 )
 
@@ -17,18 +18,12 @@ const loopsBack = "would make the gateway connect to itself; name the outside ho
 
 var dnsNamePath = specPath.Child("dnsName")
 
-// canonicalHost returns the one spelling of names that DNS takes for the same.
-func canonicalHost(name string) string { return strings.ToLower(strings.TrimSuffix(name, ".")) }
-
 func (g *gateway) checkDNSName(report *krm.Report) {
 	if g.DNSName == "" {
 		report.Errorf(dnsNamePath, "is missing; name the outside host, as in api.example.com")
 	} else if fault := hostFault(g.DNSName); fault != "" {
 		// The name is not quoted: a URL may hold a password.
 		report.Errorf(dnsNamePath, "%s", fault)
-	} else if strings.HasSuffix(canonicalHost(g.DNSName), ".svc.cluster.local") {
-		report.Warnf(dnsNamePath, "gateways use the node's resolver, which does not know the cluster's Services; "+
-			"name a host outside the cluster")
 	}
 }
 
@@ -43,7 +38,7 @@ func hostFault(name string) string {
 	if host, port, err := net.SplitHostPort(name); err == nil && isNumber(port) {
 		return "has a port; write " + strconv.Quote(host) + " here, and " + port + " under ports"
 	}
-	return nameFault(canonicalHost(name), name)
+	return nameFault(api.CanonicalHost(name), name)
 }
 
 func literalFault(address netip.Addr) string {
@@ -85,6 +80,9 @@ func nameFault(name, written string) string {
 		return "is neither a host name nor an IPv4 address; correct it"
 	case name == "localhost":
 		return loopsBack
+	case strings.HasSuffix(name, ".svc"), strings.HasSuffix(name, "."+api.DefaultClusterDomain):
+		return "is inside the cluster, and gateways use the node's resolver; name an outside host, " +
+			"or have clients connect to the Service itself"
 	}
 	for _, label := range labels {
 		if !isHostLabel(label) {

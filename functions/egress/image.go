@@ -10,7 +10,8 @@ import (
 )
 
 const (
-	defaultImage = "envoyproxy/envoy:v1.40.2"
+	// defaultImage names its registry, since CRI-O refuses a short name.
+	defaultImage = "docker.io/envoyproxy/envoy:v1.40.2"
 	// oldestMinor is the first Envoy 1.x that knows admin.allow_paths.
 	oldestMinor = 37
 	// cpuLimitMinor is the first that fits its worker threads to the CPU limit unasked.
@@ -41,6 +42,13 @@ func ignoresCPULimit(image string) bool {
 	_, tag, _ := parseImage(image)
 	minor, versioned := minorVersion(tag)
 	return versioned && minor < cpuLimitMinor
+}
+
+// IsTooOld reports whether an image's tag shows an Envoy that would refuse the gateways' config.
+func IsTooOld(image string) bool {
+	_, tag, _ := parseImage(image)
+	minor, versioned := minorVersion(tag)
+	return versioned && minor < oldestMinor
 }
 
 // minorVersion finds the 31 in tags such as v1.31.2, 1.31 and distroless-v1.31-latest.

@@ -63,13 +63,16 @@ func TestLabelledWorkloadsAreCheckedAgainstTheGateways(t *testing.T) {
 		{"blog", `payme: "true"`, ""},
 		{
 			"blog", `payments: "true"`,
-			"warning: " + label + "payments]: the gateway payments does not admit the namespace blog",
+			"error: " + label + "payments]: the gateway payments does not admit the namespace blog",
 		},
-		{"shop", `paymen: "true"`, label + "paymen]: the input has no gateway paymen; did you mean"},
+		{"shop", `payment: "true"`, label + "payment]: the input has no gateway payment; did you mean"},
+		{"shop", `paymnets: "true"`, "did you mean egress.monzo.com/allowed-payments?"},
+		{"shop", `paymentss: "true"`, "did you mean egress.monzo.com/allowed-payments?"},
+		{"shop", `mail3: "true"`, "did you mean egress.monzo.com/allowed-mail?"},
 		{"shop", `Payments: "true"`, "did you mean egress.monzo.com/allowed-payments?"},
 	} {
 		t.Run(c.namespace+" "+c.label, func(t *testing.T) {
-			result := mustRender(t, gateways+labelledDeployment(c.namespace, c.label), "")
+			result := rendertest.Render(t, gateways+labelledDeployment(c.namespace, c.label), "")
 			requireFinding(t, result, c.want)
 			assert.Equal(t, strings.Contains(c.want, "did you mean"), strings.Contains(result.Messages, "note: "))
 		})

@@ -26,20 +26,13 @@ func (g *gateway) overrides() []string {
 
 func (g *gateway) checkOverrides(report *krm.Report) {
 	list := specPath.Child("ipOverride")
-	firstAt := map[netip.Addr]int{}
 	for i, entry := range g.IPOverride {
 		address, ok := parseOverride(entry)
-		first, repeated := firstAt[address]
-		switch {
-		case !ok:
+		if !ok {
 			report.Errorf(list.Index(i), "%q is not an IP address; write one such as 192.0.2.10, with no port, range, "+
 				"zone or leading zero", entry)
-		case isLocal(address):
+		} else if isLocal(address) {
 			report.Errorf(list.Index(i), "%s %s", entry, loopsBack)
-		case repeated:
-			report.Warnf(list.Index(i), "%s repeats %s, and counts once; remove one", entry, list.Index(first))
-		default:
-			firstAt[address] = i
 		}
 	}
 }

@@ -34,8 +34,8 @@ func (g *gateway) service() *corev1.Service {
 	if !g.settings.writerEnabled { // Otherwise the writer sets the label, and every sync would reset it.
 		service.Labels[api.HijackLabel] = strconv.FormatBool(g.HijackDNS)
 	}
-	if g.settings.ServiceTopology {
-		service.Annotations[corev1.AnnotationTopologyMode] = g.topologyMode()
+	if mode := g.topologyMode(); mode != "" {
+		service.Annotations[corev1.AnnotationTopologyMode] = mode
 	}
 	return service
 }
@@ -47,17 +47,21 @@ func (g *gateway) portName(port egressv1.Port) string {
 	return strings.TrimRight(g.name[:min(len(g.name), room)], "-") + suffix
 }
 
-func (g *gateway) topologyMode() string { return cmp.Or(g.ServiceTopologyMode, "Auto") }
+// topologyMode is empty if the Service gets none.
+func (g *gateway) topologyMode() string {
+	if g.settings.ServiceTopology {
+		return cmp.Or(g.ServiceTopologyMode, "Auto")
+	}
+	return g.ServiceTopologyMode
+}
 
+// checkTopologyMode lets a mode with a domain through, since that is some proxy's own.
 func (g *gateway) checkTopologyMode(report *krm.Report) {
-	switch path, mode := specPath.Child("serviceTopologyMode"), g.ServiceTopologyMode; {
-	case mode == "":
-	case len(mode) > validation.DNS1123SubdomainMaxLength:
+	path, mode := specPath.Child("serviceTopologyMode"), g.ServiceTopologyMode
+	if len(mode) > validation.DNS1123SubdomainMaxLength {
 		report.Errorf(path, "is too long for a mode; use Auto or Disabled")
-	case !g.settings.ServiceTopology:
-		report.Warnf(path, "has no effect; turn on the setting egress.serviceTopology, or remove this")
-	case !slices.Contains(topologyModes, mode) && !strings.Contains(mode, "/"):
-		report.Warnf(path, "Kubernetes takes the unknown mode %q for Disabled; use Auto or Disabled", mode)
+	} else if mode != "" && !slices.Contains(topologyModes, mode) && !strings.Contains(mode, "/") {
+		report.Errorf(path, "Kubernetes would take the unknown mode %q for Disabled; use Auto or Disabled", mode)
 	}
 }
 
@@ -66,11 +70,8 @@ func (g *gateway) checkTopologyMode(report *krm.Report) {
 func (g *gateway) checkTopologyHints(report *krm.Report) {
 	const older = corev1.DeprecatedAnnotationTopologyAwareHints
 	hints, hasHints := g.annotations[older]
-	mode, hasMode := g.annotations[corev1.AnnotationTopologyMode]
-	if g.settings.ServiceTopology {
-		mode, hasMode = g.topologyMode(), true
-	}
-	if hasHints && hasMode && hints != mode {
+	mode := cmp.Or(g.topologyMode(), g.annotations[corev1.AnnotationTopologyMode])
+	if hasHints && mode != "" && hints != mode {
 		report.Errorf(annotationsPath.Key(older),
 			"the Service would inherit this, and it contradicts the topology mode %q; remove it", mode)
 	}

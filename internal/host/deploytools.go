@@ -1,6 +1,7 @@
 package host
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -14,6 +15,14 @@ const (
 	// InstanceLabel is how an older Argo CD tracks an app's objects.
 	InstanceLabel = "app.kubernetes.io/instance"
 )
+
+// AddSyncOption gives a child one of Argo CD's sync options, beside those in its parent's annotations.
+func AddSyncOption(child metav1.Object, ofParent map[string]string, option string) {
+	annotations := map[string]string{}
+	maps.Copy(annotations, child.GetAnnotations())
+	annotations[argoSyncOptions] = strings.TrimPrefix(ofParent[argoSyncOptions]+","+option, ",")
+	child.SetAnnotations(annotations)
+}
 
 // KeepFromPruning changes a live object so that Argo CD, Flux and kubectl leave
 // it in the cluster when it leaves their manifests.

@@ -56,8 +56,8 @@ type ExternalServiceSpec struct {
 	TargetCPUUtilizationPercentage *int32 `json:"targetCPUUtilizationPercentage,omitempty"`
 	// Resources replaces all of the gateway's default resources.
 	Resources *corev1.ResourceRequirements `json:"resources,omitempty"`
-	// ServiceTopologyMode is the Service's topology mode, by default Auto. It
-	// applies only if the setting egress.serviceTopology is on.
+	// ServiceTopologyMode is the Service's topology mode, such as Auto or Disabled.
+	// The default is Auto if the setting egress.serviceTopology is on, and else none.
 	ServiceTopologyMode string `json:"serviceTopologyMode,omitempty"`
 
 	// EnvoyClusterMaxConnections limits each pod's connections to each port of

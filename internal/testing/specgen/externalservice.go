@@ -2,14 +2,15 @@ package specgen
 
 import (
 	"math"
+	"net"
 	"net/netip"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"pgregory.net/rapid"
 
+	"github.com/precast-krm/precast/api"
 	egressv1 "github.com/precast-krm/precast/api/egress/v1"
 )
 
@@ -44,8 +45,8 @@ func ExternalServices(least, most int) *rapid.Generator[[]*egressv1.ExternalServ
 			Draw(t, "services")
 		seen := map[string]bool{}
 		for _, service := range services {
-			host := strings.ToLower(strings.TrimSuffix(service.Spec.DNSName, "."))
-			service.Spec.HijackDNS = service.Spec.HijackDNS && !seen[host]
+			host := api.CanonicalHost(service.Spec.DNSName)
+			service.Spec.HijackDNS = service.Spec.HijackDNS && !seen[host] && net.ParseIP(host) == nil
 			seen[host] = true
 		}
 		return services

@@ -38,6 +38,11 @@ data:
             port_value: 443
         filter_chains:
         - filters:
+          - name: envoy.filters.network.connection_limit
+            typed_config:
+              '@type': type.googleapis.com/envoy.extensions.filters.network.connection_limit.v3.ConnectionLimit
+              stat_prefix: tcp_proxy
+              max_connections: "4096"
           - name: envoy.filters.network.tcp_proxy
             typed_config:
               '@type': type.googleapis.com/envoy.extensions.filters.network.tcp_proxy.v3.TcpProxy
@@ -218,7 +223,7 @@ spec:
     metadata:
       annotations:
         egress.monzo.com/admin-port: "11000"
-        egress.monzo.com/config-hash: 12dc705b93c51fb4
+        egress.monzo.com/config-hash: a49982f04136330e
         egress.monzo.com/dns-name: ledger.example.com
       labels:
         app: egress-gateway
@@ -231,7 +236,7 @@ spec:
         - -c
         - /etc/envoy/envoy.yaml
         - --disable-hot-restart
-        image: envoyproxy/envoy:v1.40.2
+        image: docker.io/envoyproxy/envoy:v1.40.2
         imagePullPolicy: IfNotPresent
         lifecycle:
           preStop:

@@ -15,6 +15,7 @@ metadata:
   name: resolver
   namespace: egress-operator-system
   annotations:
+    argocd.argoproj.io/sync-options: ServerSideApply=true
     egress.monzo.com/dns-name: dns.example.net
     precast.dev/owner: ExternalService/resolver
   labels:
@@ -141,6 +142,7 @@ metadata:
   name: resolver
   namespace: egress-operator-system
   annotations:
+    argocd.argoproj.io/sync-options: ServerSideApply=true
     egress.monzo.com/dns-name: dns.example.net
     precast.dev/owner: ExternalService/resolver
   labels:
@@ -170,7 +172,7 @@ spec:
         - -c
         - /etc/envoy/envoy.yaml
         - --disable-hot-restart
-        image: envoyproxy/envoy:v1.40.2
+        image: docker.io/envoyproxy/envoy:v1.40.2
         imagePullPolicy: IfNotPresent
         lifecycle:
           preStop:
@@ -227,6 +229,7 @@ metadata:
   name: resolver
   namespace: egress-operator-system
   annotations:
+    argocd.argoproj.io/sync-options: ServerSideApply=true
     egress.monzo.com/dns-name: dns.example.net
     precast.dev/owner: ExternalService/resolver
   labels:
@@ -254,6 +257,7 @@ metadata:
   name: resolver
   namespace: egress-operator-system
   annotations:
+    argocd.argoproj.io/sync-options: ServerSideApply=true
     egress.monzo.com/dns-name: dns.example.net
     precast.dev/owner: ExternalService/resolver
   labels:
@@ -279,6 +283,7 @@ metadata:
   name: resolver
   namespace: egress-operator-system
   annotations:
+    argocd.argoproj.io/sync-options: ServerSideApply=true
     egress.monzo.com/dns-name: dns.example.net
     precast.dev/owner: ExternalService/resolver
   labels:

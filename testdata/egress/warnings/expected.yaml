@@ -4,12 +4,10 @@ metadata:
   name: thumbs
 spec:
   dnsName: 192.0.2.9
-  hijackDns: true
   ports:
   - port: 443
   resources:
     requests: {memory: 64Mi}
-  serviceTopologyMode: Auto
 ---
 apiVersion: v1
 kind: ConfigMap
@@ -128,7 +126,7 @@ spec:
         - -c
         - /etc/envoy/envoy.yaml
         - --disable-hot-restart
-        image: envoyproxy/envoy:v1.40.2
+        image: docker.io/envoyproxy/envoy:v1.40.2
         imagePullPolicy: IfNotPresent
         lifecycle:
           preStop:

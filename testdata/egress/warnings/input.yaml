@@ -4,12 +4,10 @@ metadata:
   name: thumbs
 spec:
   dnsName: 192.0.2.9
-  hijackDns: true
   ports:
   - port: 443
   resources:
     requests: {memory: 64Mi}
-  serviceTopologyMode: Auto
 ---
 apiVersion: batch/v1
 kind: CronJob

@@ -115,7 +115,7 @@ spec:
         - -c
         - /etc/envoy/envoy.yaml
         - --disable-hot-restart
-        image: envoyproxy/envoy:v1.40.2
+        image: docker.io/envoyproxy/envoy:v1.40.2
         imagePullPolicy: IfNotPresent
         lifecycle:
           preStop:
