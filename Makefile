@@ -25,6 +25,7 @@ race: ## Run the concurrent packages' tests under the race detector; needs a C c
 lint: $(GOLANGCI_LINT) ## Lint all Go code.
 	$(GOLANGCI_LINT) run
 	cd e2e && $(GOLANGCI_LINT) run
+	cd tools && $(GOLANGCI_LINT) run
 	e2e/argocd/within $(GOLANGCI_LINT) run
 
 .PHONY: e2e
@@ -39,14 +40,14 @@ check-envoy: ## Have Envoy validate the golden gateways. ENVOY=/path/to/envoy pi
 
 .PHONY: generate
 generate: ## Regenerate what is derived from api/.
-	go generate ./...
+	go -C tools generate
 
-generated_checksums = find api deploy internal schemas -type f -exec cksum {} + | sort -k 3
+generated_checksums = find api deploy schemas -type f -exec cksum {} + | sort -k 3
 
 .PHONY: check-generated
 check-generated: ## Regenerate, and fail if that changed a file.
 	@before=$$(mktemp) && trap 'rm -f "$$before"' EXIT && $(generated_checksums) >"$$before" && \
-	go generate ./... && \
+	go -C tools generate && \
 	{ $(generated_checksums) | diff "$$before" - || { echo 'These files were stale. Commit them as they are now.' >&2; exit 1; }; }
 
 FUZZTIME ?= 10m

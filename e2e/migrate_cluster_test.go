@@ -202,7 +202,6 @@ func (m *migration) render(tb testing.TB) manifestList {
 
 func (m *migration) installWriter(tb testing.TB) {
 	tb.Helper()
-	m.Kubectl(tb, "apply", "--server-side", "--force-conflicts", "-k", harness.RepoPath("deploy/tor-kinds"))
 	m.writer = deployWriter(tb, m.Cluster).startWriter(tb, "--leader-elect=false")
 }
 

@@ -30,7 +30,7 @@ func goldenFile(tb testing.TB, path string) string {
 	return string(text)
 }
 
-func TestTorKindsGetAStatusOnceTheirComponentIsInstalled(t *testing.T) {
+func TestTorKindsGetAStatus(t *testing.T) {
 	t.Parallel()
 	c := clusterWithWriter(t)
 	namespace := c.NewNamespace(t)
@@ -43,19 +43,12 @@ func TestTorKindsGetAStatusOnceTheirComponentIsInstalled(t *testing.T) {
 			goldenFile(t, "balanced/two-backends/expected.yaml"))
 	c.RequireRestrictedPods(t, output)
 
-	// With the CRDs alone, as under tor-controller, the writer may not list the kinds, and goes on with the others.
-	c.Kubectl(t, "apply", "--server-side", "-k", harness.RepoPath("deploy/tor-kinds/crds"))
 	c.Kubectl(t, "apply", "--server-side", "-f", harness.RepoPath("e2e/testdata/servicemonitor-crd.yaml"))
 	c.WaitForCRDs(t)
 	c.Apply(t, output)
 	c.awaitReason(t, &onionv1alpha2.OnionService{ObjectMeta: named("shop-tor-obb-1")}, "PodsNotReady", parentProgressing)
-	proxy, shop := &onionv1alpha2.Tor{ObjectMeta: named("proxy")}, &onionv1alpha2.OnionBalancedService{ObjectMeta: named(
-		"shop")}
-	assert.EqualValues(t, -1, refreshed(t, c, proxy).Status.ObservedGeneration)
-	unwritten, _ := judgeHealth(t, c.liveParent(t, shop))
-	assert.Equal(t, parentProgressing, unwritten)
-
-	c.Kubectl(t, "apply", "--server-side", "--validate=strict", "-k", harness.RepoPath("deploy/tor-kinds"))
+	proxy := &onionv1alpha2.Tor{ObjectMeta: named("proxy")}
+	shop := &onionv1alpha2.OnionBalancedService{ObjectMeta: named("shop")}
 	c.awaitReason(t, proxy, "PodsNotReady", parentProgressing)
 	c.setReadyPods(t, pods("proxy"), 2)
 	c.awaitReason(t, proxy, "Ready", parentHealthy)

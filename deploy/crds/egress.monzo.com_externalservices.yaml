@@ -190,8 +190,8 @@ spec:
                 type: object
               serviceTopologyMode:
                 description: |-
-                  ServiceTopologyMode is the Service's topology mode, by default Auto. It
-                  applies only if the setting egress.serviceTopology is on.
+                  ServiceTopologyMode is the Service's topology mode, such as Auto or Disabled.
+                  The default is Auto if the setting egress.serviceTopology is on, and else none.
                 type: string
               targetCPUUtilizationPercentage:
                 description: TargetCPUUtilizationPercentage is the autoscaler's target,

@@ -1,4 +1,4 @@
-# Adds the two kinds to the built-in roles. ExternalService is cluster-scoped,
+# Adds precast's kinds to the built-in roles. ExternalService is cluster-scoped,
 # so only a ClusterRoleBinding to one of those roles grants it.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -8,7 +8,7 @@ metadata:
     rbac.authorization.k8s.io/aggregate-to-view: "true"
 rules:
   - apiGroups: [tor.k8s.torproject.org]
-    resources: [onionservices]
+    resources: [onionservices, onionbalancedservices, tors]
     verbs: [get, list, watch]
   - apiGroups: [egress.monzo.com]
     resources: [externalservices]
@@ -23,13 +23,13 @@ metadata:
     rbac.authorization.k8s.io/aggregate-to-edit: "true"
 rules:
   - apiGroups: [tor.k8s.torproject.org]
-    resources: [onionservices]
+    resources: [onionservices, onionbalancedservices, tors]
     verbs: [get, list, watch, create, update, patch, delete, deletecollection]
   - apiGroups: [egress.monzo.com]
     resources: [externalservices]
     verbs: [get, list, watch, create, update, patch, delete, deletecollection]
 ---
-# An OnionService's rendered Role grants this, and nobody may grant what they lack.
+# A rendered Role grants this, and nobody may grant what they lack.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
@@ -38,5 +38,5 @@ metadata:
     rbac.authorization.k8s.io/aggregate-to-admin: "true"
 rules:
   - apiGroups: [tor.k8s.torproject.org]
-    resources: [onionservices/status]
+    resources: [onionservices/status, onionbalancedservices/status, tors/status]
     verbs: [patch]

@@ -4,7 +4,7 @@ metadata:
   name: precast-status
   namespace: precast-system
 ---
-# An OnionService's rendered Role is not enough: it is deleted with the other
+# A rendered Role is not enough: it is deleted with the other
 # children, just when the status must say so.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -12,10 +12,10 @@ metadata:
   name: precast-status
 rules:
   - apiGroups: [tor.k8s.torproject.org]
-    resources: [onionservices]
+    resources: [onionservices, onionbalancedservices, tors]
     verbs: [list, watch]
   - apiGroups: [tor.k8s.torproject.org]
-    resources: [onionservices/status]
+    resources: [onionservices/status, onionbalancedservices/status, tors/status]
     verbs: [patch]
   - apiGroups: [egress.monzo.com]
     resources: [externalservices]

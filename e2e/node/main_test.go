@@ -70,7 +70,6 @@ func startNode(tb testing.TB) *node {
 	n.InstallCRDs(tb)
 	importImages(tb)
 	n.Kubectl(tb, "apply", "--server-side", "--force-conflicts", "-k", harness.RepoPath("deploy"))
-	n.Kubectl(tb, "apply", "--server-side", "-k", harness.RepoPath("deploy", "tor-kinds"))
 	n.sealedSecrets = harness.StartSealedSecrets(tb, n.Cluster)
 	return n
 }

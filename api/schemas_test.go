@@ -1,4 +1,4 @@
-package main
+package api_test
 
 import (
 	"strings"
@@ -84,7 +84,7 @@ func TestSchemas(t *testing.T) {
 	for _, test := range tests {
 		t.Run(test.file, func(t *testing.T) {
 			// This is the library that kubeconform uses.
-			schema, err := jsonschema.NewCompiler().Compile("../../schemas/" + test.file)
+			schema, err := jsonschema.NewCompiler().Compile("../schemas/" + test.file)
 			require.NoError(t, err)
 			validate := func(e edit) error {
 				require.Contains(t, test.sample, e.from)

@@ -1,4 +1,4 @@
-package main
+package api_test
 
 import (
 	"os"
@@ -18,7 +18,7 @@ func TestSchemasOfTorAndOnionBalancedService(t *testing.T) {
 		{"onionbalancedservice", "balanced/two-backends", "backends: 2", "backends: two", "want integer"},
 		{"onionbalancedservice", "balanced/two-backends", "nodeSelector", "nodeselector", "'nodeselector' not allowed"},
 	} {
-		schema, err := jsonschema.NewCompiler().Compile("../../schemas/tor.k8s.torproject.org/" + test.kind +
+		schema, err := jsonschema.NewCompiler().Compile("../schemas/tor.k8s.torproject.org/" + test.kind +
 			"_v1alpha2.json")
 		require.NoError(t, err)
 		validate := func(text string) error {
@@ -29,7 +29,7 @@ func TestSchemasOfTorAndOnionBalancedService(t *testing.T) {
 			require.NoError(t, yaml.Unmarshal([]byte(start+rest), &object))
 			return schema.Validate(object)
 		}
-		sample, err := os.ReadFile("../../testdata/" + test.sample + "/input.yaml")
+		sample, err := os.ReadFile("../testdata/" + test.sample + "/input.yaml")
 		require.NoError(t, err)
 		require.NoError(t, validate(string(sample)))
 		assert.ErrorContains(t, validate(strings.Replace(string(sample), test.from, test.to, 1)), test.message)
