@@ -21,8 +21,8 @@ const (
 	EntriesFromAnnotation = "precast.dev/entries-from"
 	// SealAnnotation, when "true", has a Secret sealed even if it names no parameter.
 	SealAnnotation = "precast.dev/seal"
-	// RollAnnotation, when "true", adds a suffix to a sealed Secret's name that
-	// changes with its values, and so replaces the pods that use it.
+	// RollAnnotation, when "true", gives the pods that use a sealed Secret a copy
+	// whose name changes with its values, and so replaces them.
 	RollAnnotation = "precast.dev/roll"
 	// IgnoreReferencesAnnotation, when "true", makes the references in an
 	// object mere text.

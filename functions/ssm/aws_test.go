@@ -64,7 +64,7 @@ func countAdmitted(calls []paramstest.Call) (count int) {
 func TestAWSAndTheFileGiveTheSameBytes(t *testing.T) {
 	serve(t, shop)
 	input := annotated("/dir", "Directory", "precast.dev/directory-keys: path", "stringData: {k: 'ref+awsssm://key'}")
-	assert.Equal(t, render(t, input, shop).Output, requireClean(t, renderFromAWS(t, input)).Output)
+	assert.Equal(t, renderOn(t, input, shop).Output, requireClean(t, renderFromAWS(t, input)).Output)
 }
 
 func TestAWSIsNotCalledInVain(t *testing.T) {

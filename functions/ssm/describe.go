@@ -3,6 +3,7 @@ package ssm
 import (
 	"strings"
 
+	"github.com/precast-krm/precast/api"
 	"github.com/precast-krm/precast/internal/secret/ref"
 	"github.com/precast-krm/precast/internal/secret/seal"
 	"github.com/precast-krm/precast/internal/secret/splice"
@@ -29,8 +30,8 @@ func (s *source) describe(mask masker) {
 	if s.from != nil {
 		shown["**"] = showReference(s.from, mask) + " (an entry for each key" + s.showKeyStyle() + ")"
 	}
-	if s.rolls {
-		s.addSuffix(unknownSuffix)
+	if s.rolls { // the copy's name depends on the values, so the Secret stands for both
+		s.sealed.Annotations[api.RollAnnotation], s.sealed.Spec.Template.Immutable = "true", s.immutable
 	}
 }
 

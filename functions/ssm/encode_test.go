@@ -108,14 +108,14 @@ func TestAnyBytesSurviveEachEncoding(t *testing.T) {
 				}
 			}
 			require.Greater(t, len(values), count/3)
-			result := requireClean(t, render(t, strings.Join(inputs[true], ""), parameters))
+			result := requireClean(t, renderOn(t, strings.Join(inputs[true], ""), parameters))
 			for name, value := range values {
 				for _, got := range reader.read(t, entries(unseal(t, result, name))[reader.key]) {
 					require.Equal(t, value, got)
 				}
 			}
 			if refused := inputs[false]; refused != nil {
-				messages := render(t, strings.Join(refused, ""), parameters).Messages
+				messages := renderOn(t, strings.Join(refused, ""), parameters).Messages
 				assert.Equal(t, len(refused), strings.Count(messages, ": error: "), "the rest must be refused")
 			}
 		})
@@ -155,7 +155,7 @@ func TestAValueThatBreaksTheTextAroundIt(t *testing.T) {
 		{"a.yaml", "password: 'ref+awsssm://p?encode=json'", marker + "'", "in double quotes"},
 		{"a.yaml", "a: |\n  ref+awsssm://p?encode=indent", marker + "\r\nb", "encode=json"},
 	} {
-		result := render(t, entryOf(c.key, c.text), store{"/p": c.value, "/ok": "fine"})
+		result := renderOn(t, entryOf(c.key, c.text), store{"/p": c.value, "/ok": "fine"})
 		assertOnlyError(t, result, c.option)
 		assert.Contains(t, result.Messages, "the value of parameter /p ", c.text)
 	}
@@ -178,7 +178,7 @@ func TestAValueThatFitsGoesInAsItIs(t *testing.T) {
 		{"a.yaml", "ref+awsssm://p", "a: [broken, but all the parameter's own"},
 		{"a.conf", inBlock, "one\ntwo: ["},
 	} {
-		result := requireClean(t, render(t, entryOf(c.key, c.text), store{"/p": c.value}))
+		result := requireClean(t, renderOn(t, entryOf(c.key, c.text), store{"/p": c.value}))
 		want := regexp.MustCompile(`ref\+awsssm://p\+?`).ReplaceAllLiteralString(c.text, c.value)
 		assert.Equal(t, want, entries(unseal(t, result, "s"))[c.key])
 	}
@@ -193,20 +193,20 @@ func TestAValueThatOnlySomeParsersForgiveGetsANote(t *testing.T) {
 		"<url>https://crm/</url><key>ref+awsssm://p+</key>":    marker + "%",
 		"https://host/?ref+awsssm://p":                         "token=" + marker + "&debug",
 	} {
-		assertOnlyNote(t, render(t, entryOf("url", text), store{"/p": value}), "add the option encode=url")
+		assertOnlyNote(t, renderOn(t, entryOf("url", text), store{"/p": value}), "add the option encode=url")
 	}
 }
 
 func TestIndentLeavesNoBlankLineOfSpaces(t *testing.T) {
 	const chain = "a: |\n\tref+awsssm://p?encode=indent+ref+awsssm://p?encode=indent\n"
-	result := requireClean(t, render(t, entryOf("k", chain), store{"/p": "x\ny\n"}))
+	result := requireClean(t, renderOn(t, entryOf("k", chain), store{"/p": "x\ny\n"}))
 	assert.Equal(t, "a: |\n\tx\n\ty\n\tx\n\ty\n\n", entries(unseal(t, result, "s"))["k"])
 }
 
 func TestEncodingABareReferenceInData(t *testing.T) {
 	bare := func(options string) string { return secretYAML("name: s", "data: {k: 'ref+awsssm://key?"+options+"'}") }
-	assert.Equal(t, marker, entries(unseal(t, requireClean(t, render(t, bare("encode=base64"), shop)), "s"))["k"])
-	assertOnlyError(t, render(t, bare("encode=url"), shop), "move it to stringData")
+	assert.Equal(t, marker, entries(unseal(t, requireClean(t, renderOn(t, bare("encode=base64"), shop)), "s"))["k"])
+	assertOnlyError(t, renderOn(t, bare("encode=url"), shop), "move it to stringData")
 }
 
 func TestPullSecrets(t *testing.T) {
@@ -237,7 +237,7 @@ func TestPullSecrets(t *testing.T) {
 			legacy, _ := json.Marshal(map[string]login{"a": c.written, "b": other})
 			input := secretYAML("name: s", fmt.Sprintf("type: kubernetes.io/dockerconfigjson\n"+
 				"data: {.dockerconfigjson: %s, .dockercfg: %s}", encoded(`{"auths":`+string(legacy)+"}"), encoded(string(legacy))))
-			got := entries(unseal(t, requireClean(t, render(t, input, store{"/user": "robot", "/p": c.value})), "s"))
+			got := entries(unseal(t, requireClean(t, renderOn(t, input, store{"/user": "robot", "/p": c.value})), "s"))
 			want, _ := json.Marshal(map[string]login{"a": c.want, "b": other})
 			assert.JSONEq(t, string(want), got[".dockercfg"])
 			assert.JSONEq(t, `{"auths":`+string(want)+"}", got[".dockerconfigjson"])

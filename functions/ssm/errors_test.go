@@ -78,7 +78,7 @@ func TestErrorsInASecret(t *testing.T) {
 			secretYAML("name: s", "stringData: {.dockerconfigjson: 'ref+awsssm://key'}\ntype: kubernetes.io/dockerconfigjson"),
 		},
 	} {
-		t.Run(c.want, func(t *testing.T) { assertOnlyError(t, render(t, c.input, shop), c.want) })
+		t.Run(c.want, func(t *testing.T) { assertOnlyError(t, renderOn(t, c.input, shop), c.want) })
 	}
 }
 
@@ -90,15 +90,15 @@ func TestTypedSecretsThatAreComplete(t *testing.T) {
 		"dockerconfigjson": `.dockerconfigjson: '{"auths": {"r": {"password": "ref+awsssm://key"}}}'`,
 	} {
 		result := requireClean(t,
-			render(t, secretYAML("name: s", "type: kubernetes.io/"+kind+"\nstringData: {"+body+"}"), shop))
+			renderOn(t, secretYAML("name: s", "type: kubernetes.io/"+kind+"\nstringData: {"+body+"}"), shop))
 		assert.EqualValues(t, "kubernetes.io/"+kind, unseal(t, result, "s").Type)
 	}
 }
 
 func TestTheSizeLimitIsTheAPIServers(t *testing.T) {
 	half := store{"/half": strings.Repeat("x", 1<<19)}
-	requireClean(t, render(t, referring("ref+awsssm://half+ref+awsssm://half+"), half))
-	assertOnlyError(t, render(t, referring("ref+awsssm://half+ref+awsssm://half+x"), half), "more than 1 MiB")
+	requireClean(t, renderOn(t, referring("ref+awsssm://half+ref+awsssm://half+"), half))
+	assertOnlyError(t, renderOn(t, referring("ref+awsssm://half+ref+awsssm://half+x"), half), "more than 1 MiB")
 }
 
 // valueErrors arise only once a value is at hand.
@@ -145,7 +145,7 @@ func TestErrorsInAValue(t *testing.T) {
 		t.Run(c.want, func(t *testing.T) {
 			serve(t, c.parameters)
 			for _, result := range []rendertest.Result{
-				render(t, c.input, c.parameters),
+				renderOn(t, c.input, c.parameters),
 				renderWith(t, render.Options{}, c.input, sealing),
 			} {
 				assertOnlyError(t, result, c.want)

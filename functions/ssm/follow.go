@@ -2,123 +2,118 @@ package ssm
 
 import (
 	"cmp"
-	"regexp"
+	"reflect"
 	"slices"
-	"strings"
 
-	"k8s.io/apimachinery/pkg/util/validation/field"
-
-	"github.com/precast-krm/precast/api"
+	"github.com/precast-krm/precast/internal/host"
 	"github.com/precast-krm/precast/internal/krm"
+	"github.com/precast-krm/precast/internal/parallel"
 	"github.com/precast-krm/precast/internal/secret/seal"
 	"github.com/precast-krm/precast/internal/yamltree"
 )
 
-// follower rewrites the fields that name a Secret whose name has changed.
+// follower points pods at the copies of what rolls.
 type follower struct {
 	*krm.Run
-	// names has the new name for each Secret, and for each SealedSecret that an earlier run made of one.
-	names map[*krm.Object]string
+
+	// earlier has a Secret's name by that of a copy which this run replaces. Under kpt, the input uses those.
+	earlier map[string]string
+	// copies has the name of each copy in the output, by what it is a copy of.
+	copies map[krm.ID]string
 }
 
-// These match the keys that lead to a value, joined by slashes.
-var (
-	// namingPattern has Kubernetes' own ways to name a Secret, which most custom resources copy.
-	namingPattern = regexp.MustCompile(
-		`/(secretName|(\w*[sS]ecret(Key)?Ref|imagePullSecrets|secrets|sources/secret|certificateRefs)/name)$`)
-	// mayNamePattern has the fields that might, but that only the program which reads them understands.
-	mayNamePattern = regexp.MustCompile(`(?i)secret[^/]*(/name)?$|/resourceNames$`)
-	// freeFormPattern has the mappings whose keys are the user's own.
-	freeFormPattern = regexp.MustCompile(`^/data/|/(labels|matchLabels|selector|annotations)/`)
-)
+func (r *run) newFollower() *follower {
+	f := &follower{Run: r.Run, earlier: map[string]string{}, copies: map[krm.ID]string{}}
+	for id, copies := range r.earlierCopies() {
+		for _, o := range copies {
+			f.earlier[o.ID.Name] = id.Name
+		}
+	}
+	return f
+}
 
-// namingWords spare a look at most objects: one that may name a Secret has at least one of them.
-var namingWords = []string{"ecret", "certificateRefs", "key"}
+// findReaders tells each source that rolls which objects have pods that use it.
+func (f *follower) findReaders(sources []*source) {
+	rolling := map[krm.ID]*source{}
+	for _, s := range sources {
+		if s.rolls {
+			rolling[s.object.ID] = s
+		}
+	}
+	if len(rolling) == 0 {
+		return
+	}
+	output := f.Output()
+	for i, uses := range parallel.Map(output, f.uses) {
+		for _, use := range uses {
+			if s := rolling[use.ID]; s != nil {
+				s.readers = append(s.readers, output[i])
+			}
+		}
+	}
+}
 
-// follow edits output, and returns the new names that it now uses.
-func (f follower) follow(output []*krm.Object) map[string]bool {
-	used := map[string]bool{}
+// uses returns what an object's pods read, by its final identity. A parent's pods are in its children.
+func (f *follower) uses(o *krm.Object) (uses []krm.Use) {
+	if f.IsParent(o) || o.IsLocalConfig() || o.RunsOnce() {
+		return nil
+	}
+	for _, spec := range o.PodSpecs() {
+		for _, use := range spec.Uses() {
+			use.Name = cmp.Or(f.earlier[use.Name], use.Name)
+			if used := f.Index.Resolve(o, use.ID); used != nil {
+				use.ID = used.ID
+			}
+			uses = append(uses, use)
+		}
+	}
+	return uses
+}
+
+// follow edits the output. It also follows a copy whose Secret an earlier render left out.
+func (f *follower) follow(output []*krm.Object) {
 	for i, o := range output {
-		isSecret := o.ID.GroupKind == seal.SecretKind || o.ID.GroupKind == seal.SealedKind
-		mayName := f.IsParent(o) || !o.IsLocalConfig() && slices.ContainsFunc(namingWords, o.MayContain)
-		if isSecret || !mayName {
-			continue
-		}
-		tree := o.Tree()
-		renamed := rewrite(tree, location{}, func(at location, name string) string { return f.rename(o, at, name, used) })
-		if renamed != tree {
-			output[i] = o.WithTree(renamed)
+		if original, isCopy := originalOf(o); isCopy {
+			f.copies[original], output[i] = o.ID.Name, withoutHook(o)
 		}
 	}
-	return used
+	if len(f.copies)+len(f.earlier) > 0 {
+		copy(output, parallel.Map(output, f.renameIn))
+	}
 }
 
-func (f follower) rename(o *krm.Object, at location, name string, used map[string]bool) string {
-	names := f.namesSecret(o, at)
-	if !names && !mayNameSecret(at) {
-		return name
+// withoutHook lets an old copy leave the cluster, since Argo CD prunes no hook.
+func withoutHook(o *krm.Object) *krm.Object {
+	for _, key := range host.HookAnnotations {
+		if o.Annotations[key] != "" {
+			o = o.WithAnnotation(key, "")
+		}
 	}
-	namespace := cmp.Or(yamltree.Text(at.holder, "namespace"), o.ID.Namespace)
-	renamed := f.names[f.Index.Resolve(o,
-		krm.ID{GroupKind: seal.SecretKind, Namespace: namespace, Name: name},
-		krm.ID{GroupKind: seal.SealedKind, Namespace: namespace, Name: name})]
-	if renamed != "" && !names {
-		f.Findings.On(o).Notef(at.path, "if this names the Secret %s, it does not follow the suffix that %s adds; "+
-			"give it a Secret without that annotation", name, api.RollAnnotation)
+	return o
+}
+
+func (f *follower) renameIn(o *krm.Object) *krm.Object {
+	hasCopy := func(use krm.Use) bool { return f.copies[use.ID] != "" }
+	isSecret := o.ID.GroupKind == krm.SecretKind || o.ID.GroupKind == seal.SealedKind
+	if isSecret || len(f.earlier) == 0 && !slices.ContainsFunc(f.uses(o), hasCopy) {
+		return o
 	}
-	if renamed == "" || !names {
-		return name
+	renamed := o.WithTree(f.withOwnNames(o.Tree()))
+	for _, use := range f.uses(renamed) {
+		use.Node.Value = cmp.Or(f.copies[use.ID], use.Node.Value)
 	}
-	used[renamed] = true
+	if reflect.DeepEqual(renamed.Tree(), o.Tree()) {
+		return o
+	}
 	return renamed
 }
 
-func (f follower) namesSecret(o *krm.Object, at location) bool {
-	if freeFormPattern.MatchString(at.keys) {
-		return false
-	}
-	// A kind beside the name settles it, as in a Gateway's certificateRefs or a HelmRelease's valuesFrom.
-	if kind := yamltree.Text(at.holder, "kind"); kind != "" && strings.HasSuffix(at.keys, "/name") {
-		return kind == seal.SecretKind.Kind
-	}
-	reference := krm.Reference{Path: strings.TrimPrefix(at.keys, "/"), Kind: seal.SecretKind.Kind}
-	return namingPattern.MatchString(at.keys) || slices.ContainsFunc(f.Kinds, func(k krm.Kind) bool {
-		return k.GroupKind == o.ID.GroupKind && slices.Contains(k.References, reference)
-	})
-}
-
-// mayNameSecret also counts a name beside a key, which is how a ServiceMonitor, for one, picks an entry.
-func mayNameSecret(at location) bool {
-	picksEntry := strings.HasSuffix(at.keys, "/name") && yamltree.Text(at.holder, "key") != ""
-	return mayNamePattern.MatchString(at.keys) || picksEntry && !strings.Contains(at.keys, "onfigMap")
-}
-
-// location is the place of a value in an object.
-type location struct {
-	path *field.Path
-	// keys lead to the value, each after a slash, without the positions in lists.
-	keys string
-	// holder is the innermost mapping around it.
-	holder *yamltree.Node
-}
-
-// rewrite returns n with each scalar as change has it. It copies only what changes, so that comments stay.
-func rewrite(n *yamltree.Node, at location, change func(at location, text string) string) *yamltree.Node {
-	edited := *n
-	if len(n.Content) == 0 {
-		edited.Value = change(at, n.Value)
-	}
-	edited.Content = slices.Clone(n.Content)
+// withOwnNames returns a deep copy in which no field names an earlier copy, since that is about to be pruned.
+func (f *follower) withOwnNames(n *yamltree.Node) *yamltree.Node {
+	duplicate := *n
+	duplicate.Value, duplicate.Content = cmp.Or(f.earlier[n.Value], n.Value), slices.Clone(n.Content)
 	for i, child := range n.Content {
-		if yamltree.IsList(n) {
-			edited.Content[i] = rewrite(child, location{at.path.Index(i), at.keys, at.holder}, change)
-		} else if i%2 == 1 {
-			key := n.Content[i-1].Value
-			edited.Content[i] = rewrite(child, location{yamltree.ChildPath(at.path, key), at.keys + "/" + key, n}, change)
-		}
+		duplicate.Content[i] = f.withOwnNames(child)
 	}
-	if edited.Value == n.Value && slices.Equal(edited.Content, n.Content) {
-		return n
-	}
-	return &edited
+	return &duplicate
 }

@@ -20,8 +20,8 @@ const (
 
 // hash sums up all that the SealedSecret is made from, but for values. Of a
 // literal it takes only the place, since anyone could test guesses against it.
-func (s *source) hash(sealer *seal.Sealer) string {
-	fields := slices.Concat(templateFields(s.sealed), s.annotationFields())
+func (s *source) hash(sealer *seal.Sealer, sealed *seal.SealedSecret) string {
+	fields := slices.Concat(templateFields(sealed), s.annotationFields())
 	byKey := func(a, b entry) int { return cmp.Compare(a.key, b.key) }
 	for _, e := range slices.SortedFunc(slices.Values(s.entries), byKey) {
 		fields = append(fields, "entry", e.key)

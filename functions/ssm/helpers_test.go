@@ -69,8 +69,8 @@ func certificate() rendertest.File {
 	return rendertest.File{Path: "cert.pem", Text: sealtest.Shared().Certificate}
 }
 
-// render renders input from a parameters file.
-func render(t *testing.T, input string, parameters store) rendertest.Result {
+// renderOn renders input from a parameters file.
+func renderOn(t *testing.T, input string, parameters store) rendertest.Result {
 	t.Helper()
 	return renderWith(t, render.Options{}, input, fromFile, parameters.file())
 }

@@ -35,7 +35,6 @@ func (s *source) checkMetadata(scope seal.Scope) {
 	s.readChoice(seal.NamespaceWide.Annotation(), "true", "false")
 	s.readChoice(api.IgnoreReferencesAnnotation, "true", "false")
 	s.readChoice(api.SealAnnotation, "true", "false")
-	s.rolls = s.readChoice(api.RollAnnotation, "true", "false") == "true"
 }
 
 // readChoice returns an annotation's value, or "" if it is absent or none of the choices.

@@ -1,6 +1,7 @@
 package ssm
 
 import (
+	"cmp"
 	"encoding/base64"
 	"errors"
 	"fmt"
@@ -22,17 +23,13 @@ func (r *run) keepSealed(sources []*source) {
 		abandon(sources)
 		return
 	}
-	rolled := r.rolledChildren()
+	copies := r.earlierCopies()
 	for _, s := range sources {
 		if s.refuseLiterals(); s.failed() {
 			continue
 		}
 		kept := r.Index.Get(krm.ID{GroupKind: seal.SealedKind, Namespace: s.sealed.Namespace, Name: s.sealed.Name})
-		if earlier := rolled[s.object.ID]; s.rolls && len(earlier) == 1 {
-			kept = earlier[0]
-			s.sealed.Rename(kept.ID.Name)
-		}
-		if err := s.keep(kept, s.hash(sealer)); err != nil {
+		if err := cmp.Or(s.keep(sealer, s.sealed, kept), s.keepCopy(sealer, copies[s.object.ID])); err != nil {
 			s.report.Errorf(nil, "ssm.offline is set, and %v; "+
 				"render once with access to the parameters and without ssm.offline", err)
 		}
@@ -53,19 +50,29 @@ func (s *source) refuseLiterals() {
 	}
 }
 
-func (s *source) keep(kept *krm.Object, hash string) error {
+func (s *source) keepCopy(sealer *seal.Sealer, copies []*krm.Object) error {
+	if len(s.readers) == 0 {
+		return nil
+	}
+	if len(copies) != 1 {
+		return errors.New("the input does not have exactly one rolled copy of this Secret for its pods")
+	}
+	return s.keep(sealer, s.copySecret(copies[0].ID.Name), copies[0])
+}
+
+func (s *source) keep(sealer *seal.Sealer, sealed *seal.SealedSecret, kept *krm.Object) error {
 	if kept == nil {
 		return errors.New("the input has no SealedSecret of this name to keep")
 	}
-	ciphertexts := yamltree.TextMap(kept.Tree(), "spec", "encryptedData")
+	hash, ciphertexts := s.hash(sealer, sealed), yamltree.TextMap(kept.Tree(), "spec", "encryptedData")
 	switch {
 	case kept.Annotations[api.SourceHashAnnotation] != hash:
 		return fmt.Errorf("this Secret or the certificate is not what its SealedSecret%s was made from", kept.SeeLocation())
 	case !s.isCoveredBy(ciphertexts):
 		return fmt.Errorf("the entries of its SealedSecret%s have been edited", kept.SeeLocation())
 	}
-	maps.Copy(s.sealed.Spec.EncryptedData, ciphertexts)
-	s.sealed.Annotations[api.SourceHashAnnotation] = hash
+	maps.Copy(sealed.Spec.EncryptedData, ciphertexts)
+	sealed.Annotations[api.SourceHashAnnotation] = hash
 	return nil
 }
 

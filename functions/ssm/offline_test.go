@@ -28,13 +28,13 @@ func TestOfflineKeepsWhatIsUnchanged(t *testing.T) {
 		offlineSource, annotated("/list", "StringList", "", ""),
 		annotated("/dir/a", "Directory", "", ""),
 	} {
-		online := requireClean(t, render(t, source, shop)).Output
+		online := requireClean(t, renderOn(t, source, shop)).Output
 		assert.Equal(t, online, requireClean(t, renderOffline(t, source, online)).Output)
 	}
 }
 
 func TestOfflineSeesThroughSpelling(t *testing.T) {
-	online := requireClean(t, render(t, offlineSource, shop)).Output
+	online := requireClean(t, renderOn(t, offlineSource, shop)).Output
 	respelt := strings.Replace(offlineSource, "  k: ref+awsssm://key\n", "",
 		1) + "data: {k: " + encoded("secretref+awsssm:///key+") + "}\n"
 	assert.Equal(t, online, requireClean(t, renderOffline(t, respelt, online)).Output)
@@ -51,7 +51,7 @@ func TestOfflineDoesNotPatchTwice(t *testing.T) {
 func TestOfflineNoticesEveryChange(t *testing.T) {
 	const changed, edited, absent = "is not what its SealedSecret (see input.yaml:", "have been edited",
 		"the input has no SealedSecret of this name"
-	online := requireClean(t, render(t, offlineSource, shop))
+	online := requireClean(t, renderOn(t, offlineSource, shop))
 	for _, c := range []struct{ old, replacement, want string }{
 		{"k: ref+awsssm://key", "k: ref+awsssm://other", changed},
 		{"k: ref+awsssm://key", "k: ref+awsssm://key?version=1", changed},
@@ -93,7 +93,7 @@ func TestOfflineNoticesEveryChange(t *testing.T) {
 
 func TestTheHashCoversNoValue(t *testing.T) {
 	hash := func(text, value string) string {
-		return sealed(t, render(t, referring(text), store{"/key": value}), "s").Annotations["precast.dev/source-hash"]
+		return sealed(t, renderOn(t, referring(text), store{"/key": value}), "s").Annotations["precast.dev/source-hash"]
 	}
 	assert.Equal(t, hash("ref+awsssm://key one", "one"), hash("ref+awsssm://key two", "two"))
 	assert.NotEqual(t, hash("ref+awsssm://key one", "one"), hash("ref+awsssm://key", "one"),

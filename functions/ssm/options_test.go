@@ -92,7 +92,7 @@ func TestErrorsInOptions(t *testing.T) {
 
 func TestADefaultDoesNotHideAForgottenMode(t *testing.T) {
 	for _, option := range []string{"default=" + marker, "optional=true"} {
-		assertOnlyNote(t, render(t, referring("ref+awsssm://json?"+option+"#/user"), documents), "mode=singleparam#/user")
+		assertOnlyNote(t, renderOn(t, referring("ref+awsssm://json?"+option+"#/user"), documents), "mode=singleparam#/user")
 	}
 }
 
@@ -100,7 +100,7 @@ func TestAKeyStyleIsIgnoredWhereNothingYieldsKeys(t *testing.T) {
 	const rest = "stringData: {k: 'ref+awsssm://key'}"
 	hashes := map[string]bool{}
 	for _, annotation := range []string{"", envKeys, "precast.dev/directory-keys: other"} {
-		result := requireClean(t, render(t, secretYAML("name: s, annotations: {"+annotation+"}", rest), shop))
+		result := requireClean(t, renderOn(t, secretYAML("name: s, annotations: {"+annotation+"}", rest), shop))
 		hashes[sealed(t, result, "s").Annotations["precast.dev/source-hash"]] = true
 	}
 	assert.Len(t, hashes, 1)
@@ -137,18 +137,18 @@ func TestNewOptionsOffline(t *testing.T) {
 		referring("ref+awsssm://json?encode=base64"), referring("ref+awsssm://gone?optional=true"),
 		entriesFrom("ref+awsssm://json", envKeys, ""), entriesFrom("ref+awsssm://gone?optional=true", "", ""),
 	} {
-		online := requireClean(t, render(t, source, documents)).Output
+		online := requireClean(t, renderOn(t, source, documents)).Output
 		assert.Equal(t, online, requireClean(t, renderOffline(t, source, online)).Output)
 		changed := regexp.MustCompile(`\?[\w=]+|`+envKeys).ReplaceAllString(source, "")
 		assertOnlyError(t, renderOffline(t, changed, online), "is not what its SealedSecret")
 	}
 	source := referring("ref+awsssm://gone?default=x")
-	assertOnlyError(t, renderOffline(t, source, render(t, source, shop).Output), "store the default as a parameter")
+	assertOnlyError(t, renderOffline(t, source, renderOn(t, source, shop).Output), "store the default as a parameter")
 }
 
 func TestTheSourceHashLeavesOutADefault(t *testing.T) {
 	hash := func(text string) string {
-		result := render(t, referring("ref+awsssm://gone?default="+text), shop)
+		result := renderOn(t, referring("ref+awsssm://gone?default="+text), shop)
 		return sealed(t, result, "s").Annotations["precast.dev/source-hash"]
 	}
 	assert.Equal(t, hash("a"), hash("b"))
@@ -203,8 +203,8 @@ spec: {rules: [{port: {number: 80}, backend: {service: {name: web, port: {number
 `
 	const decode = "?decode=base64"
 	for _, input := range []string{source(pin, decode), source("", decode) + service, source(pin, decode) + service} {
-		requireClean(t, render(t, input, store{"/p": encoded(string(key.File()))}))
-		result := render(t, input, store{"/p": encoded(string(other.File()))})
+		requireClean(t, renderOn(t, input, store{"/p": encoded(string(key.File()))}))
+		result := renderOn(t, input, store{"/p": encoded(string(other.File()))})
 		assertOnlyError(t, result, "is not the key of the pinned address "+string(key.Address()))
 		assertNoLeak(t, result.Messages, string(other.File()[32:]), string(other.Address()))
 	}
@@ -212,7 +212,7 @@ spec: {rules: [{port: {number: 80}, backend: {service: {name: web, port: {number
 		"{aws-ssm/aws-param-name: /dir, aws-ssm/aws-param-type: Directory}", "")
 	stored := store{"/p": encoded(string(key.File())), "/dir/privateKeyFile": encoded(string(key.File()))}
 	for _, input := range []string{source(pin, ""), directory + service} {
-		assertOnlyError(t, render(t, input, stored), "needs a reference with decode=base64")
+		assertOnlyError(t, renderOn(t, input, stored), "needs a reference with decode=base64")
 	}
 }
 

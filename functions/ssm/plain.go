@@ -4,7 +4,6 @@ import (
 	"errors"
 	"unicode/utf8"
 
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/precast-krm/precast/internal/config"
@@ -15,10 +14,7 @@ import (
 	"github.com/precast-krm/precast/internal/yamltree"
 )
 
-var (
-	configMapKind = schema.GroupKind{Kind: "ConfigMap"}
-	plainPath     = field.NewPath("spec", "ssm", "plain")
-)
+var plainPath = field.NewPath("spec", "ssm", "plain")
 
 // readPlain returns nil if no parameter may be written in the clear.
 func readPlain(cfg *config.Config, complain complaint) *fence {
@@ -34,7 +30,7 @@ func readPlain(cfg *config.Config, complain complaint) *fence {
 // mayBePlain reports whether a reference in this field is [run.readConfigMap]'s to judge.
 func (r *run) mayBePlain(o *krm.Object, path *field.Path) bool {
 	isEntry := yamltree.IsMapping(yamltree.Get(o.Tree(), "data")) && path.Root().String() == "data"
-	return r.settings.plain != nil && o.ID.GroupKind == configMapKind && isEntry
+	return r.settings.plain != nil && o.ID.GroupKind == krm.ConfigMapKind && isEntry
 }
 
 // readConfigMap returns nil for a ConfigMap that is not precast's to fill.
@@ -60,6 +56,7 @@ func (r *run) readConfigMap(o *krm.Object) *source {
 			s.report.Errorf(path, "%v, or move the reference to a Secret", err)
 		}
 	}
+	r.readRoll(s)
 	r.checkReads(s)
 	return s
 }
@@ -113,6 +110,9 @@ func (s *source) fillConfigMap(results fetched) bool {
 			s.report.Errorf(e.path, "the value is not UTF-8 text, or holds a reference itself; move this to a Secret")
 		}
 	}
+	if len(s.readers) > 0 {
+		s.copyConfigMap()
+	}
 	return !s.failed()
 }
 
@@ -133,6 +133,9 @@ func (r *run) writeConfigMaps(sources []*source) {
 
 func (s *source) filledConfigMap() *krm.Object {
 	tree := s.object.Tree()
+	if s.rolled != nil { // under its own name it has to take each new value
+		tree = yamltree.With(tree, nil, "immutable")
+	}
 	for _, e := range s.entries {
 		var node *yamltree.Node
 		if value, present := s.filled[e.key]; present {

@@ -39,9 +39,9 @@ func TestSealingASecretThatNamesNoParameter(t *testing.T) {
 		}
 		assert.Equal(t, map[string]string{"k": marker}, entries(unseal(t, requireClean(t, result), "s")))
 	}
-	online := render(t, literal(yes), shop).Output
+	online := renderOn(t, literal(yes), shop).Output
 	assertOnlyError(t, renderOffline(t, literal(yes), online), "cannot tell whether literal text has changed")
-	assertOnlyError(t, render(t, secretYAML(`name: s, annotations: {precast.dev/sael: "true"}`, ""), shop),
+	assertOnlyError(t, renderOn(t, secretYAML(`name: s, annotations: {precast.dev/sael: "true"}`, ""), shop),
 		"did you mean precast.dev/seal?")
 }
 

@@ -1,81 +1,114 @@
 package ssm
 
 import (
-	"cmp"
+	"crypto/sha256"
 	"fmt"
+	"maps"
 	"regexp"
-	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/precast-krm/precast/api"
+	"github.com/precast-krm/precast/internal/host"
 	"github.com/precast-krm/precast/internal/krm"
 	"github.com/precast-krm/precast/internal/secret/seal"
 )
 
-// unknownSuffix stands for the suffix in a diff, which has no values.
-const unknownSuffix = "xxxxxxxxxx"
-
 var (
 	rollPath      = annotationsPath.Key(api.RollAnnotation)
 	suffixPattern = regexp.MustCompile(fmt.Sprintf(`^-[0-9a-f]{%d}$`, seal.SuffixLength))
+	// generatedPattern matches the hash that ends the name of what kustomize generates.
+	generatedPattern = regexp.MustCompile(`-[2456789bcdfghkmt]{10}$`)
 )
 
-func (r *run) checkRoll(s *source) {
+// readRoll takes a generator's hash for the wish to roll. That hash covers a ConfigMap's references, not its values.
+func (r *run) readRoll(s *source) {
 	const longest = validation.DNS1123SubdomainMaxLength - len("-") - seal.SuffixLength
-	switch name := s.object.ID.Name; {
+	name := s.object.ID.Name
+	if s.isSecret() {
+		s.rolls = s.readChoice(api.RollAnnotation, "true", "false") == "true"
+	} else {
+		s.rolls = generatedPattern.MatchString(name)
+	}
+	switch {
 	case !s.rolls:
+	case len(name) > longest:
+		s.report.Errorf(namePath, "this leaves no room for the suffix of its pods' copy; use at most %d characters", longest)
+	case !s.isSecret():
 	case r.cfg.Sealing.Seed == "" && r.Mode == krm.Render:
 		s.report.Errorf(rollPath, "without a seed, anyone could test guesses against the name's suffix; %s", seedCure)
-	case len(name) > longest:
-		s.report.Errorf(namePath, "this leaves no room for the suffix of %s; use at most %d characters",
-			api.RollAnnotation, longest)
 	case strings.HasSuffix(name, api.OnionKeySecretSuffix):
-		s.report.Errorf(rollPath, "an onion service finds its key by this name, and the key must never change; remove this")
+		s.report.Errorf(rollPath, "an onion service's key must never change; remove this")
+	default:
+		// Under its own name the Secret has to take each new value, so only the copy can be immutable.
+		s.immutable, s.sealed.Spec.Template.Immutable = s.sealed.Spec.Template.Immutable, nil
 	}
 }
 
-func (s *source) addSuffix(suffix string) { s.sealed.Rename(s.object.ID.Name + "-" + suffix) }
+// copySecret gives the source a second SealedSecret, as yet without entries, for its pods.
+func (s *source) copySecret(name string) *seal.SealedSecret {
+	rolled := *s.sealed
+	rolled.Annotations = s.copyAnnotations()
+	maps.Copy(rolled.Annotations, s.sealed.Annotations)
+	rolled.Spec.EncryptedData, rolled.Spec.Template.Immutable = map[string]string{}, s.immutable
+	rolled.Rename(name)
+	s.rolled = &rolled
+	return &rolled
+}
 
-// rolledChildren returns the SealedSecrets to which an earlier run gave a suffix, by their Secret.
-func (r *run) rolledChildren() map[krm.ID][]*krm.Object {
-	children := map[krm.ID][]*krm.Object{}
+// copyConfigMap needs no key for its suffix, since the output shows the values.
+func (s *source) copyConfigMap() {
+	var rolled corev1.ConfigMap
+	s.filledConfigMap().Peek(&rolled)
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q%q", rolled.Data, rolled.BinaryData)) // fmt sorts a map's keys
+	rolled.ObjectMeta = metav1.ObjectMeta{
+		Name:        fmt.Sprintf("%s-%x", rolled.Name, sum[:seal.SuffixLength/2]),
+		Namespace:   s.object.ID.Namespace,
+		Annotations: s.copyAnnotations(),
+	}
+	s.rolled = &rolled
+}
+
+// copyAnnotations have Argo CD make a copy before its pods, and prune it only once the next one's pods are healthy.
+func (s *source) copyAnnotations() map[string]string {
+	readers := make([]map[string]string, len(s.readers))
+	for i, o := range s.readers {
+		readers[i] = o.Annotations
+	}
+	return host.OutliveReaders(s.object.Annotations, readers)
+}
+
+// aliases let a patch for a Secret reach its copy, and one for the copy reach the Secret, even while it has no copy.
+func (s *source) aliases() []string {
+	switch {
+	case s.rolled != nil:
+		return []string{s.object.ID.Name, s.rolled.GetName()}
+	case s.rolls:
+		return []string{s.object.ID.Name + "-" + strings.Repeat("0", seal.SuffixLength)}
+	}
+	return nil
+}
+
+// earlierCopies returns the copies that an earlier run made, by their Secret, if that is in the input.
+func (r *run) earlierCopies() map[krm.ID][]*krm.Object {
+	copies := map[krm.ID][]*krm.Object{}
 	for _, o := range r.Index.OfKind(seal.SealedKind) {
-		kind, name, _ := o.Owner()
-		id := krm.ID{GroupKind: seal.SecretKind, Namespace: o.ID.Namespace, Name: name}
-		if suffix, cut := strings.CutPrefix(o.ID.Name, name); cut && kind == id.Kind && suffixPattern.MatchString(suffix) {
-			children[id] = append(children[id], o)
+		if id, isCopy := originalOf(o); isCopy && r.Index.Get(id) != nil {
+			copies[id] = append(copies[id], o)
 		}
 	}
-	return children
+	return copies
 }
 
-// followRolls has the output use the new names. Under kpt, workloads have
-// those of the last run, which must go even if the annotation has.
-func (r *run) followRolls(sources []*source) {
-	f := follower{Run: r.Run, names: map[*krm.Object]string{}}
-	rolling := slices.DeleteFunc(slices.Clone(sources), func(s *source) bool { return !s.rolls })
-	for _, s := range rolling {
-		f.names[s.object] = s.sealed.Name
-	}
-	for id, children := range r.rolledChildren() {
-		for _, child := range children {
-			if parent := r.Index.Get(id); parent != nil {
-				f.names[child] = cmp.Or(f.names[parent], id.Name)
-			}
-		}
-	}
-	if len(f.names) == 0 {
-		return
-	}
-	r.Edits = append(r.Edits, func(output []*krm.Object) {
-		used := f.follow(output)
-		for _, s := range rolling {
-			if !used[s.sealed.Name] {
-				s.report.Notef(rollPath, "nothing in the input uses this Secret in its namespace, and what is "+
-					"rendered elsewhere will not find it under its new name; render them together")
-			}
-		}
-	})
+// originalOf reports whether an object is a rolled copy, and of what.
+func originalOf(o *krm.Object) (krm.ID, bool) {
+	kind, name, _ := o.Owner()
+	id := krm.ID{GroupKind: schema.GroupKind{Kind: kind}, Namespace: o.ID.Namespace, Name: name}
+	suffix, hasName := strings.CutPrefix(o.ID.Name, name)
+	mayRoll := id.GroupKind == krm.SecretKind || id.GroupKind == krm.ConfigMapKind
+	return id, mayRoll && hasName && suffixPattern.MatchString(suffix)
 }

@@ -27,6 +27,12 @@ type source struct {
 	// abandoned says that an error elsewhere keeps it from being finished.
 	abandoned bool
 
+	// rolls says that pods are to get a copy whose name changes with the values. readers are the
+	// objects that have such pods, and rolled is the copy. It is nil without readers, or without values.
+	rolls   bool
+	readers []*krm.Object
+	rolled  krm.Child
+
 	// filled holds a ConfigMap's entries, once they are fetched. The other fields are a Secret's.
 	filled values
 
@@ -37,8 +43,9 @@ type source struct {
 	from *ref.Reference
 	// keyStyle is the value of api.DirectoryKeysAnnotation.
 	keyStyle string
-	rolls    bool
-	checks   []krm.ValueCheck
+	// immutable is for the copy.
+	immutable *bool
+	checks    []krm.ValueCheck
 	// sealed is the child, whose entries come last. It is nil for a ConfigMap.
 	sealed *seal.SealedSecret
 }
@@ -71,7 +78,7 @@ func (r *run) readSource(o *krm.Object) *source {
 	}
 	s.read(seal.ScopeOf(o.Annotations, r.settings.scope))
 	s.checks = append(r.ValueChecks.Of(o.ID), s.pinCheck()...)
-	r.checkRoll(s)
+	r.readRoll(s)
 	r.checkReads(s)
 	return s
 }

@@ -53,14 +53,17 @@ type run struct {
 
 func (r *run) expand(ctx context.Context, parents []*krm.Object) (families []krm.Family) {
 	r.checkPlainSecretsSetting()
-	sources := append(parallel.Map(parents, r.readSource), parallel.Map(r.Index.OfKind(configMapKind), r.readConfigMap)...)
+	sources := append(parallel.Map(parents, r.readSource), parallel.Map(r.Index.OfKind(krm.ConfigMapKind), r.readConfigMap)...)
 	sources = slices.DeleteFunc(sources, func(s *source) bool { return s == nil })
 	parallel.Map(r.Index.Objects(), r.checkStrayReferences)
 	r.checkRenamed(sources)
 	noteMixedVersions(sources)
 	r.seals = slices.ContainsFunc(sources, (*source).isSecret)
 	r.checkLock(sources)
-	switch sources = slices.DeleteFunc(sources, (*source).failed); {
+	sources = slices.DeleteFunc(sources, (*source).failed)
+	pods := r.newFollower()
+	pods.findReaders(sources)
+	switch {
 	case len(sources) == 0 && !r.seals:
 	case r.Mode == krm.Describe:
 		for _, s := range sources {
@@ -73,12 +76,15 @@ func (r *run) expand(ctx context.Context, parents []*krm.Object) (families []krm
 	}
 	sources = slices.DeleteFunc(sources, (*source).failed)
 	r.writeConfigMaps(sources)
-	r.followRolls(sources)
+	r.Edits = append(r.Edits, pods.follow)
 	r.addSeedFact()
 	for _, s := range sources {
-		family := krm.Family{Parent: s.object, Facts: r.facts(s)}
+		family := krm.Family{Parent: s.object, Facts: r.facts(s), Aliases: s.aliases()}
 		if s.isSecret() {
 			family.Children, family.LocalConfig = []krm.Child{s.sealed}, true
+		}
+		if s.rolled != nil {
+			family.Children = append(family.Children, s.rolled)
 		}
 		families = append(families, family)
 	}

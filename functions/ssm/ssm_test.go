@@ -71,7 +71,7 @@ func TestEntries(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			result := requireClean(t, render(t, c.input, shop))
+			result := requireClean(t, renderOn(t, c.input, shop))
 			assert.Equal(t, c.want, entries(unseal(t, result, "s")))
 			assert.Nil(t, result.Find("Secret", "s"))
 		})
@@ -79,7 +79,7 @@ func TestEntries(t *testing.T) {
 }
 
 func TestABareReferenceInDataIsDecodedAsValsWould(t *testing.T) {
-	result := render(t, secretYAML("name: s", "data: {k: 'ref+awsssm://encoded'}"), shop)
+	result := renderOn(t, secretYAML("name: s", "data: {k: 'ref+awsssm://encoded'}"), shop)
 	assert.Contains(t, result.Messages, "warning: Secret web/s: data[k]: data holds base64")
 	assert.Equal(t, map[string]string{"k": marker}, entries(unseal(t, result, "s")))
 }
@@ -113,7 +113,7 @@ func TestWhatWouldSilentlyStayEmptyIsAWarning(t *testing.T) {
 			"name: s, annotations: {aws-ssm/aws-param-type: String}", ""),
 		"is encrypted with SOPS, so it is left as it is": annotated("/key", "String", "", "sops: {version: 3.9.0}"),
 	} {
-		result := render(t, input, shop)
+		result := renderOn(t, input, shop)
 		assert.Contains(t, result.Messages, want)
 		assert.NotNil(t, result.Find("Secret", "s"))
 	}
@@ -121,7 +121,7 @@ func TestWhatWouldSilentlyStayEmptyIsAWarning(t *testing.T) {
 
 func TestTheTemplateHasOnlyWhatIsTheSecrets(t *testing.T) {
 	result := requireClean(t,
-		render(t, secretYAML(`name: s, uid: "1", resourceVersion: "2", creationTimestamp: "2026-01-01T00:00:00Z",
+		renderOn(t, secretYAML(`name: s, uid: "1", resourceVersion: "2", creationTimestamp: "2026-01-01T00:00:00Z",
   labels: {team: shop, app.kubernetes.io/instance: shop, kustomize.toolkit.fluxcd.io/name: shop},
   annotations: {note: kept, sealedsecrets.bitnami.com/patch: "true", precast.dev/onion-address: x.onion,
     alpha.ssm.cmattoon.com/aws-param-name: /key, aws-ssm/aws-param-key: alias/x, aws-ssm/k8s-secret-name: s,
@@ -166,8 +166,8 @@ func TestScopes(t *testing.T) {
 func TestOneChangedParameterChangesOneLine(t *testing.T) {
 	input := secretYAML("name: one", "stringData: {a: 'ref+awsssm://dir/a', b: 'ref+awsssm://b', c: literal}") +
 		secretYAML("name: two", "stringData: {b: 'ref+awsssm://b'}")
-	before := requireClean(t, render(t, input, store{"/dir/a": marker, "/b": marker}))
-	after := requireClean(t, render(t, input, store{"/dir/a": marker + "2", "/b": marker}))
+	before := requireClean(t, renderOn(t, input, store{"/dir/a": marker, "/b": marker}))
+	after := requireClean(t, renderOn(t, input, store{"/dir/a": marker + "2", "/b": marker}))
 	was, is := sealed(t, before, "one").Spec.EncryptedData, sealed(t, after, "one").Spec.EncryptedData
 	assert.NotEqual(t, was["a"], is["a"])
 	assert.Equal(t, after.Output, strings.Replace(before.Output, was["a"], is["a"], 1))
@@ -186,7 +186,7 @@ func TestWithoutASeed(t *testing.T) {
 func TestCertificateForms(t *testing.T) {
 	text := certificate().Text
 	wide := "\xff\xfe" + strings.Join(strings.Split(strings.ReplaceAll(text, "\n", "\r\n"), ""), "\x00") + "\x00"
-	want := render(t, referring("ref+awsssm://key"), shop).Output
+	want := renderOn(t, referring("ref+awsssm://key"), shop).Output
 	require.NotEmpty(t, want)
 	assert.Equal(t, want, renderWith(t, render.Options{}, referring("ref+awsssm://key"), fromFile, shop.file(),
 		rendertest.File{Path: "cert.pem", Text: wide}).Output)
@@ -234,7 +234,7 @@ func TestStrayReferences(t *testing.T) {
 		"stringData.k":              object("example.com/v1", "Secret", "", "stringData: {k: "+reference+"}"),
 		"stringData.db.password":    object("v1", "Secret", "", "stringData: {db: {password: "+reference+"}}"),
 	} {
-		assertOnlyError(t, render(t, input, shop), ": "+path+": a reference works only in a Secret's data or stringData")
+		assertOnlyError(t, renderOn(t, input, shop), ": "+path+": a reference works only in a Secret's data or stringData")
 	}
 	for _, input := range []string{
 		object("v1", "ConfigMap", "",
@@ -245,7 +245,7 @@ func TestStrayReferences(t *testing.T) {
 		object("apiextensions.k8s.io/v1", "CustomResourceDefinition", "", "description: as in ref+awsssm://app/key"),
 		object("admissionregistration.k8s.io/v1", "ValidatingAdmissionPolicy", "", "message: as in ref+awsssm://app/key"),
 	} {
-		assert.Empty(t, render(t, input, shop).Messages, input)
+		assert.Empty(t, renderOn(t, input, shop).Messages, input)
 	}
 }
 
@@ -264,7 +264,7 @@ func TestASealedSecretThatWasMovedOutOfItsScope(t *testing.T) {
 		{wide, moved, "sealed for web/* and would be opened as other/*"},
 		{widest, moved, ""},
 	} {
-		output := requireClean(t, render(t, annotated("/key", "String", c.annotation, ""), shop)).Output
+		output := requireClean(t, renderOn(t, annotated("/key", "String", c.annotation, ""), shop)).Output
 		original := map[string]string{
 			"name": "\n  name: s\n", "namespace": "\n  namespace: web\n",
 			"annotations": "\n  annotations:\n",
@@ -272,7 +272,7 @@ func TestASealedSecretThatWasMovedOutOfItsScope(t *testing.T) {
 		field, _, _ := strings.Cut(strings.TrimSpace(c.change), ":")
 		changed := strings.Replace(output, original[field], c.change, 1)
 		require.NotEqual(t, output, changed)
-		if result := render(t, changed, shop); c.want == "" {
+		if result := renderOn(t, changed, shop); c.want == "" {
 			requireClean(t, result)
 		} else {
 			assertOnlyError(t, result, c.want)
@@ -282,9 +282,9 @@ func TestASealedSecretThatWasMovedOutOfItsScope(t *testing.T) {
 
 func TestARenamedSealedSecretIsSealedAnewIfItsSourceCameAlong(t *testing.T) {
 	source := annotated("/key", "String", "", "")
-	both := source + "---\n" + render(t, source, shop).Output
+	both := source + "---\n" + renderOn(t, source, shop).Output
 	result := requireClean(t,
-		render(t, strings.NewReplacer("name: s,", "name: x-s,", "name: s\n", "name: x-s\n").Replace(both), shop))
+		renderOn(t, strings.NewReplacer("name: s,", "name: x-s,", "name: s\n", "name: x-s\n").Replace(both), shop))
 	assert.Len(t, result.Objects, 1)
 	assert.Equal(t, marker, entries(unseal(t, result, "x-s"))["String"])
 }

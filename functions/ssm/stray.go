@@ -34,9 +34,8 @@ func (r *run) checkStrayReferences(o *krm.Object) (none struct{}) {
 		case isSecret && names && seal.IsSection(at):
 			report.Errorf(path, "this must be a mapping of keys to values; for an entry for each key of a JSON or "+
 				"YAML value, move the reference to the annotation %s", api.EntriesFromAnnotation)
-		case !isSecret && at == entriesFromPath.String():
-			report.Errorf(path, "this works only on a Secret; move it to one")
-		case isBookkeeping(at), isRead && seal.IsSection(path.Root().String()), names && r.mayBePlain(o, path):
+		case isBookkeeping(at), !isSecret && at == entriesFromPath.String(),
+			isRead && seal.IsSection(path.Root().String()), names && r.mayBePlain(o, path):
 		case names:
 			report.Errorf(path, "%s; move it to an entry of a Secret, %s", onlyInSecrets, mereTextCure)
 		case grammar.NamesParameter(at):

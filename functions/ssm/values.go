@@ -96,13 +96,16 @@ func (s *source) finish(sealer *seal.Sealer, results fetched) bool {
 	if s.failed() || sealer == nil {
 		return false
 	}
-	if s.rolls {
-		s.addSuffix(sealer.Suffix(s.object.ID.Namespace, s.object.ID.Name, all))
+	children := []*seal.SealedSecret{s.sealed}
+	if id := s.object.ID; len(s.readers) > 0 {
+		children = append(children, s.copySecret(id.Name+"-"+sealer.Suffix(id.Namespace, id.Name, all)))
 	}
-	if err := sealer.Seal(s.sealed, all); err != nil {
-		s.report.Errorf(nil, "%v", err)
-		return false
+	for _, sealed := range children {
+		if err := sealer.Seal(sealed, all); err != nil {
+			s.report.Errorf(nil, "%v", err)
+			return false
+		}
+		sealed.Annotations[api.SourceHashAnnotation] = s.hash(sealer, sealed)
 	}
-	s.sealed.Annotations[api.SourceHashAnnotation] = s.hash(sealer)
 	return true
 }

@@ -81,6 +81,8 @@ type Run struct {
 
 	// ValueChecks are for the kind that fetches Secrets' values to run.
 	ValueChecks ValueChecks
+	// Output returns what the run would put out if it ended now, so with the children of earlier kinds.
+	Output func() []*Object
 	// Edits are how a kind changes objects that are not its children. Each may replace objects in the merged output.
 	Edits []func(output []*Object)
 	// Facts are about what the run reads apart from any parent, such as the seed.
@@ -96,6 +98,8 @@ type Family struct {
 	// Children have their apiVersion, kind, name and namespace set. Their mark,
 	// and what they inherit, are added when they are merged into the list.
 	Children []Child
+	// Aliases are further names by which a patch selects every child, for children that must stay alike.
+	Aliases []string
 	// LocalConfig says that the parent must not reach a cluster.
 	LocalConfig bool
 	// Facts are needed only in [Describe] mode.

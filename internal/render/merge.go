@@ -40,22 +40,26 @@ type merger struct {
 // Merge returns the input in its order, with each parent followed by its children.
 func (m *merger) Merge(ctx context.Context) []*krm.Object {
 	m.children, m.localConfig = map[*krm.Object][]*krm.Object{}, map[*krm.Object]bool{}
-	m.parents = map[krm.ID]*krm.Object{}
+	m.parents, m.Output = map[krm.ID]*krm.Object{}, m.output
 	for i, kind := range m.Expanding {
 		m.expand(ctx, kind, m.Expanding[i+1:])
 	}
 	m.Patches.WarnOfUnused(m.Index.Objects())
-	var output []*krm.Object
-	for _, o := range m.Index.Objects() {
-		if m.parents[o.ID] == nil && !m.isStale(o) {
-			output = m.appendFamily(output, o)
-		}
-	}
+	output := m.output()
 	for _, edit := range m.Edits {
 		edit(output)
 	}
 	if m.Host != nil {
 		m.Host.Check(output)
+	}
+	return output
+}
+
+func (m *merger) output() (output []*krm.Object) {
+	for _, o := range m.Index.Objects() {
+		if m.parents[o.ID] == nil && !m.isStale(o) {
+			output = m.appendFamily(output, o)
+		}
 	}
 	return output
 }
@@ -69,7 +73,7 @@ func (m *merger) expand(ctx context.Context, kind krm.Kind, later krm.Kinds) {
 		for _, child := range family.Children {
 			adopt(child, family.Parent, kind)
 		}
-		family.Unpatched, family.Children = family.Children, m.Patches.Apply(family.Children, kind.Protected)
+		family.Unpatched, family.Children = family.Children, m.Patches.Apply(family, kind.Protected)
 		return family
 	})
 	if m.Host != nil {

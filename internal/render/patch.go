@@ -49,40 +49,48 @@ func compilePatches(cfg *config.Config, findings *krm.Findings) *patchSet {
 	return set
 }
 
-// candidates returns, in order, the patches that may be for a child of that name.
-func (s *patchSet) candidates(name string) (places []int) {
-	for length := range len(name) + 1 {
-		places = append(places, s.byPrefix[name[:length]]...)
+// candidates returns, in order, the patches that may be for a child with those names.
+func (s *patchSet) candidates(names ...string) (places []int) {
+	for _, name := range names {
+		for length := range len(name) + 1 {
+			places = append(places, s.byPrefix[name[:length]]...)
+		}
 	}
 	slices.Sort(places)
-	return places
+	return slices.Compact(places)
 }
 
 // Apply returns one family's children patched, less those that a patch deletes.
 // Several goroutines may call it at once.
-func (s *patchSet) Apply(children []krm.Child, protected [][]string) []krm.Child {
+func (s *patchSet) Apply(family krm.Family, protected [][]string) []krm.Child {
 	if len(s.patches) == 0 {
-		return children
+		return family.Children
 	}
 	var patched []krm.Child
-	for _, child := range children {
-		for _, i := range s.candidates(child.GetName()) {
+	for _, child := range family.Children {
+		names := append([]string{child.GetName()}, family.Aliases...)
+		for _, i := range s.candidates(names...) {
 			if child != nil {
-				child = s.applyOne(s.patches[i], child, protected)
+				child = s.applyOne(s.patches[i], child, names, protected)
 			}
 		}
 		if child != nil {
 			patched = append(patched, child)
 		}
 	}
-	rollOnPatchedConfig(children, patched)
+	rollOnPatchedConfig(family.Children, patched)
 	return patched
 }
 
 // applyOne returns the child as it was if the patch is not for it, or fails.
-func (s *patchSet) applyOne(p *patch, child krm.Child, protected [][]string) krm.Child {
+func (s *patchSet) applyOne(p *patch, child krm.Child, names []string, protected [][]string) krm.Child {
 	target := krm.FromChild(child)
-	if !p.selects(target) {
+	selectsAs := func(name string) bool {
+		alias := *target
+		alias.ID.Name = name
+		return p.selects(&alias)
+	}
+	if !slices.ContainsFunc(names, selectsAs) {
 		return child
 	}
 	p.used.Store(true)

@@ -1,0 +1,151 @@
+package krm
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/precast-krm/precast/internal/host"
+	"github.com/precast-krm/precast/internal/yamltree"
+)
+
+// The kinds that a pod reads values from.
+var (
+	SecretKind    = schema.GroupKind{Kind: "Secret"}
+	ConfigMapKind = schema.GroupKind{Kind: "ConfigMap"}
+)
+
+// The fields that name a Secret or a ConfigMap in a container, in a volume, and in the rest of a pod spec.
+var (
+	containerFields = []Reference{
+		{Path: "env/valueFrom/secretKeyRef/name", Kind: SecretKind.Kind},
+		{Path: "envFrom/secretRef/name", Kind: SecretKind.Kind},
+		{Path: "env/valueFrom/configMapKeyRef/name", Kind: ConfigMapKind.Kind},
+		{Path: "envFrom/configMapRef/name", Kind: ConfigMapKind.Kind},
+	}
+	volumeFields = []Reference{
+		{Path: "secret/secretName", Kind: SecretKind.Kind},
+		{Path: "projected/sources/secret/name", Kind: SecretKind.Kind},
+		{Path: "csi/nodePublishSecretRef/name", Kind: SecretKind.Kind},
+		{Path: "configMap/name", Kind: ConfigMapKind.Kind},
+		{Path: "projected/sources/configMap/name", Kind: ConfigMapKind.Kind},
+	}
+	podFields = slices.Concat(
+		[]Reference{{Path: "imagePullSecrets/name", Kind: SecretKind.Kind}},
+		under("volumes/", volumeFields), under("initContainers/", containerFields), under("containers/", containerFields))
+)
+
+// PodFields returns the fields that name a Secret or a ConfigMap in the pod spec at prefix, which ends in a slash.
+func PodFields(prefix string) []Reference { return under(prefix, podFields) }
+
+func under(prefix string, fields []Reference) []Reference {
+	moved := slices.Clone(fields)
+	for i := range moved {
+		moved[i].Path = prefix + moved[i].Path
+	}
+	return moved
+}
+
+// PodSpec is the spec of a pod or of a pod template.
+type PodSpec struct {
+	node      *yamltree.Node
+	namespace string
+}
+
+// Use is a field of a pod spec that names a Secret or a ConfigMap.
+type Use struct {
+	ID
+	// Node is the scalar that holds the name.
+	Node *yamltree.Node
+}
+
+// Container is a container or an init container.
+type Container struct {
+	Name, Image string
+	// Uses are what it reads, through its environment and the volumes that it mounts.
+	Uses []Use
+}
+
+// PodSpecs finds pod specs by their list of containers, since a custom workload may keep its template anywhere.
+func (o *Object) PodSpecs() []PodSpec {
+	if !o.MayContain("ontainers") {
+		return nil
+	}
+	return findPodSpecs(o.Tree(), o.ID.Namespace)
+}
+
+// RunsOnce is true of a Job, whose template cannot change, and of a deploy hook, which may run before the rest
+// is applied. Neither follows a Secret that rolls.
+func (o *Object) RunsOnce() bool { return o.ID.Kind == "Job" || host.IsHook(o.Annotations) }
+
+func findPodSpecs(n *yamltree.Node, namespace string) (found []PodSpec) {
+	if spec := (PodSpec{n, namespace}); slices.ContainsFunc(spec.containers(), yamltree.IsMapping) {
+		return []PodSpec{spec}
+	}
+	for _, child := range n.Content {
+		if len(child.Content) > 0 {
+			// An object inside another may be meant for a namespace of its own.
+			found = append(found, findPodSpecs(child, cmp.Or(yamltree.Text(child, "metadata", "namespace"), namespace))...)
+		}
+	}
+	return found
+}
+
+// Uses returns each field that names a Secret or a ConfigMap.
+func (p PodSpec) Uses() []Use { return p.usesIn(p.node, podFields) }
+
+// Containers returns the init containers, and then the others.
+func (p PodSpec) Containers() (containers []Container) {
+	volumes := map[string][]Use{}
+	for _, volume := range nodesAt(p.node, "volumes") {
+		volumes[yamltree.Text(volume, "name")] = p.usesIn(volume, volumeFields)
+	}
+	for _, n := range p.containers() {
+		uses := p.usesIn(n, containerFields)
+		for _, mount := range nodesAt(n, "volumeMounts/name") {
+			uses = append(uses, volumes[mount.Value]...)
+		}
+		containers = append(containers, Container{yamltree.Text(n, "name"), yamltree.Text(n, "image"), uses})
+	}
+	return containers
+}
+
+func (p PodSpec) containers() (containers []*yamltree.Node) {
+	for _, key := range []string{"initContainers", "containers"} {
+		if list := yamltree.Get(p.node, key); yamltree.IsList(list) {
+			containers = append(containers, list.Content...)
+		}
+	}
+	return containers
+}
+
+func (p PodSpec) usesIn(n *yamltree.Node, fields []Reference) (uses []Use) {
+	for _, f := range fields {
+		for _, name := range nodesAt(n, f.Path) {
+			id := ID{GroupKind: schema.GroupKind{Kind: f.Kind}, Namespace: p.namespace, Name: yamltree.Text(name)}
+			if id.Name != "" {
+				uses = append(uses, Use{id, name})
+			}
+		}
+	}
+	return uses
+}
+
+// nodesAt follows a path in kustomize's notation, which goes through every item of a list.
+func nodesAt(n *yamltree.Node, path string) (found []*yamltree.Node) {
+	switch {
+	case n == nil:
+		return nil
+	case yamltree.IsList(n):
+		for _, item := range n.Content {
+			found = append(found, nodesAt(item, path)...)
+		}
+		return found
+	case path == "":
+		return []*yamltree.Node{n}
+	}
+	key, rest, _ := strings.Cut(path, "/")
+	return nodesAt(yamltree.Get(n, key), rest)
+}
