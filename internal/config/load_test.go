@@ -52,7 +52,7 @@ func TestTheStrongestLayerWins(t *testing.T) {
 		{own, Flags{}, Environment{}, "own", ""},
 		{own, Flags{}, host, "host", "host"},
 		{own, Flags{Namespace: "flag"}, host, "flag", "host"},
-		{shared, Flags{Namespace: "flag"}, host, "shared", "shared"},
+		{shared, Flags{}, host, "shared", "shared"},
 	} {
 		cfg, messages := load(t, c.files, c.flags, c.env)
 		assert.Empty(t, messages)
