@@ -1,6 +1,7 @@
 package krm
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"strings"
@@ -23,6 +24,12 @@ func (id ID) String() string {
 		return id.Kind + " " + id.Name
 	}
 	return id.Kind + " " + id.Namespace + "/" + id.Name
+}
+
+// Compare orders IDs by namespace, kind and name.
+func (id ID) Compare(other ID) int {
+	return cmp.Or(cmp.Compare(id.Namespace, other.Namespace), cmp.Compare(id.Kind, other.Kind),
+		cmp.Compare(id.Group, other.Group), cmp.Compare(id.Name, other.Name))
 }
 
 // FileSafe returns a part of an ID in a form that is safe within a file's name,
