@@ -78,8 +78,8 @@ func TestOnionAddressOfAnImportedKeyIsTors(t *testing.T) {
 func TestOnionScriptsPassShellcheck(t *testing.T) {
 	t.Parallel()
 	r := harness.Command{Args: []string{
-		"shellcheck", harness.RepoPath("functions/onion/start.sh"),
-		harness.RepoPath("functions/onion/backends.sh"), harness.RepoPath("e2e/tornet"),
+		"shellcheck", harness.RepoPath("functions/onion/service/start.sh"),
+		harness.RepoPath("functions/onion/service/backends.sh"), harness.RepoPath("e2e/tornet"),
 	}}.Run(t)
 	assert.Zero(t, r.ExitCode, r.Stdout)
 }

@@ -127,10 +127,10 @@ func TestBalancedErrorsComeOnceAndNameTheParentsField(t *testing.T) {
 			shop(shopPins, 2), "8080", "81", 1),
 		"spec.template.spec.rule: unknown field": strings.Replace(shop(shopPins, 2), "rules:", "rule:", 1),
 
-		"run `precast keygen shop --backends 2 -n web`":          shop(backendPins(a, b), 2),
-		"run `precast keygen shop --backends 2 -n web --from 2`": shop(pin+", "+backendPins(a), 2),
-		"shop-tor-obb-1 and shop-tor-obb-2 have the same":        shop(pin+", "+backendPins(a, a), 2),
-		"shop-tor-obb-2 has the front's address":                 shop(pin+", "+backendPins(a, key), 2),
+		"run `precast keygen shop -n web --backends 2`":          shop(backendPins(a, b), 2),
+		"run `precast keygen shop -n web --backends 2 --from 2`": shop(pin+", "+backendPins(a), 2),
+		"obb-2 has the key of OnionService web/shop-tor-obb-1":   shop(pin+", "+backendPins(a, a), 2),
+		"obb-2 has the key of OnionBalancedService web/shop":     shop(pin+", "+backendPins(a, key), 2),
 		"backend-addresses]: the address is not 56":              shop(pin+", precast.dev/backend-addresses: a", 1),
 		"backend-addresses]: this pins": stream(shop(shopPins, 2),
 			sealedSecret("shop-tor-obb-2-tor-secret", otherPin, "encryptedData: {privateKeyFile: AgA=}")),
@@ -167,19 +167,18 @@ func TestAWarningAboutTheBackendsComesOnce(t *testing.T) {
 	assertOnly(t, result, "warning", "web/shop: spec.template.spec.rules[0].backend.service.name: Service web/web is not")
 }
 
-func TestAnotherServiceAtTheFrontsAddressIsPointedOut(t *testing.T) {
+func TestAnotherServiceAtTheFrontsAddressIsAnError(t *testing.T) {
 	twin := strings.Replace(shop(pin+", "+backendPins(otherKey), 1), "shop", "twin", 1)
 	for _, other := range []string{site(pin, oneRule), twin} {
-		assertOnly(t, renderKinds(t, shop(shopPins, 2), other), "warning", "OnionBalancedService web/shop (see")
+		assertOnly(t, renderKinds(t, shop(shopPins, 2), other), "error", "OnionBalancedService web/shop (see")
 	}
 }
 
 func TestTheBalancerNeedsAnImage(t *testing.T) {
-	const kinds = "onion: {kinds: [OnionService, OnionBalancedService]}"
-	assertOnly(t, rendertest.Render(t, stream(shop(shopPins, 1), backend), kinds), "error", "onion.balancerImage")
+	assertOnly(t, rendertest.Render(t, stream(shop(shopPins, 1), backend), "strict: true"), "error", "onion.balancerImage")
 
 	own := shop(shopPins, 1, "balancerTemplate: {spec: {containers: [{name: onionbalance, image: mine}]}}")
-	front := deploymentNamed(t, rendertest.Render(t, stream(own, backend), kinds), "shop")
+	front := deploymentNamed(t, rendertest.Render(t, stream(own, backend), "strict: true"), "shop")
 	assert.Equal(t, "mine", front.Template.Spec.Containers[1].Image)
 }
 

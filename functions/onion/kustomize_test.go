@@ -47,16 +47,6 @@ func TestDefaultKeyFollowsAPrefix(t *testing.T) {
 	assert.Equal(t, []string{"a-site-tor-secret/privateKeyFile"}, mountedEntries(pod))
 }
 
-func TestDefaultKeyWithASuffixMustBeNamed(t *testing.T) {
-	for name, result := range map[string]rendertest.Result{
-		"a suffix":            build(t, "nameSuffix: -production\n", site(pin, oneRule), secret(keyName, "", keyData)),
-		"a hash":              build(t, generatedKey, site("", oneRule)),
-		"a suffix and a hash": build(t, "namePrefix: a-\nnameSuffix: -z\n"+generatedKey, site("", oneRule)),
-	} {
-		t.Run(name, func(t *testing.T) { assertOnly(t, result, "error", "spec.privateKeySecret.name: the default key") })
-	}
-}
-
 func TestAPatchDoesNotHideThatTheLastClientIsGone(t *testing.T) {
 	patch := func(spec string) string {
 		return "patches: [{target: {kind: OnionService}, patch: '{apiVersion: v1, kind: Any, metadata: {name: any}, spec: {" +

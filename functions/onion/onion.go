@@ -1,9 +1,8 @@
-// Package onion expands an OnionService into a tor daemon that either serves
-// under the pinned address, to the listed clients, or does not start. If the
-// settings say so, it expands OnionBalancedServices and Tors too.
+// Package onion expands tor-controller's three kinds. Each has a folder of its own.
 package onion
 
 import (
+	"context"
 	"slices"
 	"strings"
 	"unicode"
@@ -11,45 +10,84 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	"github.com/precast-krm/precast/api"
 	"github.com/precast-krm/precast/api/onion/v1alpha2"
+	"github.com/precast-krm/precast/functions/onion/balanced"
+	"github.com/precast-krm/precast/functions/onion/internal/torpod"
+	"github.com/precast-krm/precast/functions/onion/service"
+	"github.com/precast-krm/precast/functions/onion/tor"
 	"github.com/precast-krm/precast/internal/config"
+	"github.com/precast-krm/precast/internal/inventory"
 	"github.com/precast-krm/precast/internal/krm"
 	"github.com/precast-krm/precast/internal/parallel"
 )
 
-var (
-	parentKind = schema.GroupKind{Group: v1alpha2.GroupVersion.Group, Kind: "OnionService"}
-	specPath   = field.NewPath("spec")
-)
-
-// New returns the function.
+// New returns the function, for one run.
 func New(cfg *config.Config) krm.Function {
-	return krm.Function{Name: "onion", Kinds: enabledKinds(cfg)}
+	claims := service.NewClaims()
+	annotations := []string{api.OnionAddressAnnotation, api.PrivateAnnotation, api.OverlapAnnotation}
+	return krm.Function{Name: "onion", Kinds: krm.Kinds{
+		{
+			GroupKind:  groupKind(v1alpha2.TorKind),
+			References: tor.References(),
+			Expand:     expandEach(cfg, tor.Read, func(*tor.Tor) {}),
+		},
+		{
+			GroupKind:   groupKind(v1alpha2.BalancedKind),
+			Annotations: append(slices.Clip(annotations), api.BackendAddressesAnnotation),
+			References:  balanced.References(),
+			Expand:      expandEach(cfg, balanced.Read, func(b *balanced.Service) { claims.Add(b.Front) }),
+		},
+		{
+			// This comes last, since a balanced service's backends are expanded with the others.
+			GroupKind:   groupKind(v1alpha2.Kind),
+			Annotations: annotations,
+			References:  service.References(),
+			Expand:      expandEach(cfg, service.Read, func(s *service.Service) { claims.Add(s.Identity) }),
+		},
+	}}
 }
 
-func expand(cfg *config.Config, run *krm.Run, parents []*krm.Object) []krm.Family {
-	in := newInput(run, cfg)
-	services := parallel.Map(parents, func(parent *krm.Object) *service {
-		return readService(parent, in, run.Findings.On(parent))
-	})
-	services = slices.DeleteFunc(services, func(s *service) bool { return s == nil })
-	warnOfSharedAddresses(services)
-	warnOfServicesAtFronts(services)
-	if slices.ContainsFunc(services, func(s *service) bool { return len(s.immutable.secrets) > 0 }) {
-		run.Edits = append(run.Edits, func(output []*krm.Object) { addClientHashes(services, in, output) })
-	}
-	return parallel.Map(services, func(s *service) krm.Family {
-		family := krm.Family{Parent: s.parent, Children: s.children(cfg), LocalConfig: !cfg.WriterEnabled()}
-		if run.Mode == krm.Describe {
-			family.Facts = s.facts(in)
+func groupKind(name string) schema.GroupKind {
+	return schema.GroupKind{Group: v1alpha2.GroupVersion.Group, Kind: name}
+}
+
+// parent is a resource of any of the kinds, checked, with what it names looked up.
+type parent interface {
+	comparable
+	Family() krm.Family
+	Facts() inventory.Facts
+}
+
+// expandEach returns a kind's Expand. read returns nil for a parent that has no family
+// because of its errors. inOrder then sees the others one by one, to compare them.
+func expandEach[P parent](
+	cfg *config.Config, read func(torpod.Reader) P, inOrder func(P),
+) func(context.Context, *krm.Run, []*krm.Object) []krm.Family {
+	return func(_ context.Context, run *krm.Run, objects []*krm.Object) []krm.Family {
+		checkImages(cfg, run.Findings)
+		reader := torpod.NewReader(run, cfg)
+		parents := parallel.Map(objects, func(o *krm.Object) P { return read(reader.For(o)) })
+		var failed P
+		parents = slices.DeleteFunc(parents, func(p P) bool { return p == failed })
+		for _, p := range parents {
+			inOrder(p)
 		}
-		return family
-	})
+		return parallel.Map(parents, func(p P) krm.Family {
+			family := p.Family()
+			family.LocalConfig = !cfg.WriterEnabled()
+			if run.Mode == krm.Describe {
+				family.Facts = p.Facts()
+			}
+			return family
+		})
+	}
 }
 
-func checkSettings(cfg *config.Config, findings *krm.Findings) {
+func checkImages(cfg *config.Config, findings *krm.Findings) {
 	for name, image := range map[string]string{"image": cfg.Onion.Image, "balancerImage": cfg.Onion.BalancerImage} {
-		if path := specPath.Child("onion", name); strings.ContainsFunc(image, unicode.IsSpace) {
+		path := field.NewPath("spec", "onion", name)
+		if strings.ContainsFunc(image, unicode.IsSpace) {
 			findings.On(cfg.Source(path)).Errorf(path, "%q is not an image; remove the white space", image)
 		}
 	}

@@ -37,6 +37,7 @@ func TestSettings(t *testing.T) {
 		rendertest.Get[rbacv1.RoleBinding](t, result, "RoleBinding", "site-tor-role").Subjects)
 
 	assertOnly(t, rendertest.Render(t, input, "onion: {image: my tor}"), "error", "spec.onion.image")
+	assertOnly(t, rendertest.Render(t, input, "onion: {balancerImage: a b}"), "error", "spec.onion.balancerImage")
 }
 
 func TestServiceMonitorNeedsItsKindInTheCluster(t *testing.T) {

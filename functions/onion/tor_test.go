@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	allKinds = "onion: {kinds: [OnionService, OnionBalancedService, Tor], balancerImage: example.com/onionbalance:1}"
+	allKinds = "onion: {balancerImage: example.com/onionbalance:1}"
 	// closedSocks keeps the note about an open proxy away.
 	closedSocks = "client: {socks: {policy: [accept 10.0.0.0/8]}}"
 )
@@ -41,25 +41,6 @@ func buildKinds(t *testing.T, kustomization string, objects ...string) rendertes
 		rendertest.File{Path: "kustomization.yaml", Text: "resources: [all.yaml]\n" + kustomization},
 		rendertest.File{Path: "all.yaml", Text: stream(append(objects, backend)...)})
 	return rendertest.RunIn(t, dir, render.Options{Paths: []string{dir}})
-}
-
-func TestOtherKindsPassThroughUnlessTheSettingNamesThem(t *testing.T) {
-	result := render(t, siteTor(closedSocks))
-	assertOnly(t, result, "warning", "unless you add Tor to the setting onion.kinds")
-	assert.Equal(t, stream(siteTor(closedSocks), backend), result.Output)
-
-	result = rendertest.Render(t, stream(torNamed("proxy", closedSocks), site(pin, oneRule)), "onion: {kinds: [Tor]}")
-	assertOnly(t, result, "warning", "unless you add OnionService to")
-	assert.NotNil(t, result.Find("Deployment", "proxy-tor-daemon"))
-	assert.Nil(t, result.Find("Deployment", "site-tor-daemon"))
-
-	for setting, message := range map[string]string{
-		"kinds: [tor]":                  `spec.onion.kinds[0]: unknown kind "tor"`,
-		"kinds: [OnionBalancedService]": "add that kind too",
-		"balancerImage: a b":            "spec.onion.balancerImage",
-	} {
-		assertOnly(t, rendertest.Render(t, backend, "onion: {"+setting+"}"), "error", message)
-	}
 }
 
 func TestOnlyItsOwnGroupHasSlipsOfAKindAsShortAsTor(t *testing.T) {
@@ -242,7 +223,7 @@ func TestControlPasswords(t *testing.T) {
 	assertOnly(t, renderKinds(t, control("")), "warning", "site-tor-secret, which is not in the input")
 	assertOnly(t, renderKinds(t, control(""), secret("site-tor-secret", "", keyData)), "error", "has no entry control")
 	assertOnly(t, renderKinds(t, control("{name: pw, key: absent}"), passwords), "error", "has no entry absent")
-	assertOnly(t, renderKinds(t, control("{name: pw, key: a}"), passwords+"immutable: true\n"), "note", "is immutable")
+	assertOnly(t, renderKinds(t, control("{name: pw, key: a}"), passwords+"immutable: true\n"), "error", "is immutable")
 	assertOnly(t, renderKinds(t, control("{name: pw, key: empty}"), passwords), "error", "is empty")
 }
 

@@ -2,5 +2,4 @@ apiVersion: precast.dev/v1alpha1
 kind: Precast
 spec:
   onion:
-    kinds: [OnionService, OnionBalancedService]
     balancerImage: registry.example.com/onionbalance:0.2.2

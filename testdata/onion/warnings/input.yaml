@@ -10,12 +10,3 @@ spec:
   template:
     metadata:
       labels: {app: mine}
----
-apiVersion: tor.k8s.torproject.org/v1alpha2
-kind: OnionBalancedService
-metadata: {name: balanced, namespace: web}
-spec: {backends: 2}
----
-apiVersion: tor.k8s.torproject.org/v1alpha2
-kind: Tor
-metadata: {name: proxy, namespace: web}

@@ -1,16 +1,13 @@
-package onion
+package torpod
 
-import "github.com/precast-krm/precast/internal/krm"
+import (
+	"github.com/precast-krm/precast/internal/krm"
+	"github.com/precast-krm/precast/internal/secret/seal"
+)
 
-// references lists the fields of an OnionService that name other objects.
-func references() []krm.Reference {
-	return append(podReferences("spec/template/spec/", "spec/privateKeySecret/name", "spec/authorizedClients/name"),
-		krm.Reference{Path: "spec/rules/backend/service/name", Kind: "Service"})
-}
-
-// podReferences lists further fields that name Secrets, and those of a pod's
+// References lists further fields that name Secrets, and those of a pod's
 // spec, which kustomize knows only in a workload.
-func podReferences(pod string, secrets ...string) []krm.Reference {
+func References(pod string, secrets ...string) []krm.Reference {
 	secrets = append(secrets,
 		pod+"imagePullSecrets/name", pod+"volumes/secret/secretName", pod+"volumes/projected/sources/secret/name")
 	configMaps := []string{pod + "volumes/configMap/name", pod + "volumes/projected/sources/configMap/name"}
@@ -23,8 +20,8 @@ func podReferences(pod string, secrets ...string) []krm.Reference {
 	all := []krm.Reference{{Path: pod + "volumes/persistentVolumeClaim/claimName", Kind: "PersistentVolumeClaim"}}
 	for _, path := range secrets {
 		all = append(all,
-			krm.Reference{Path: path, Kind: secretKind.Kind},
-			krm.Reference{Path: path, Group: sealedSecretKind.Group, Kind: sealedSecretKind.Kind})
+			krm.Reference{Path: path, Kind: seal.SecretKind.Kind},
+			krm.Reference{Path: path, Group: seal.SealedKind.Group, Kind: seal.SealedKind.Kind})
 	}
 	for _, path := range configMaps {
 		all = append(all, krm.Reference{Path: path, Kind: "ConfigMap"})

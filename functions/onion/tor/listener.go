@@ -1,5 +1,4 @@
-// Package listener checks the ports that a Tor asks for, and turns them into torrc lines.
-package listener
+package tor
 
 import (
 	"cmp"
@@ -18,15 +17,15 @@ import (
 
 // The names of the listeners that are not client ports.
 const (
-	Control = "control"
-	Metrics = "metrics"
-	Server  = "server"
+	controlPort = "control"
+	metricsPort = "metrics"
+	serverPort  = "server"
 )
 
-const socks = "socks"
+const socksPort = "socks"
 
-// Listener is a port that tor opens.
-type Listener struct {
+// listener is a port that tor opens.
+type listener struct {
 	// Name is that of the Tor's field, and of the port on the pod and its Service.
 	Name     string
 	Path     *field.Path
@@ -40,8 +39,8 @@ type Listener struct {
 	flags     []string
 }
 
-// Set holds a Tor's listeners, in the order of tor-controller's Service.
-type Set []Listener
+// listeners holds a Tor's listeners, in the order of tor-controller's Service.
+type listeners []listener
 
 // block is a field of a Tor that can enable a listener.
 type block struct {
@@ -50,21 +49,21 @@ type block struct {
 	spec         *v1alpha2.TorListener
 }
 
-// Read returns the listeners that a spec enables, and reports what tor would refuse or ignore.
-func Read(report *krm.Report, spec *v1alpha2.TorSpec) Set {
+// readListeners returns the listeners that a spec enables, and reports what tor would refuse or ignore.
+func readListeners(report *krm.Report, spec *v1alpha2.TorSpec) listeners {
 	client := &spec.Client
-	var set Set
+	var set listeners
 	for _, b := range []block{
-		{Control, "ControlPort", 9051, &spec.Control.TorListener},
-		{Metrics, "MetricsPort", 9035, &spec.Metrics},
-		{Server, "", 9999, &spec.Server},
+		{controlPort, "ControlPort", 9051, &spec.Control.TorListener},
+		{metricsPort, "MetricsPort", 9035, &spec.Metrics},
+		{serverPort, "", 9999, &spec.Server},
 		{"dns", "DNSPort", 53, &client.DNS},
 		{"httptunnel", "HTTPTunnelPort", 8080, &client.HTTPTunnel},
 		{"natd", "NATDPort", 8082, &client.NATD},
-		{socks, "SocksPort", 9050, &client.Socks},
+		{socksPort, "SocksPort", 9050, &client.Socks},
 		{"trans", "TransPort", 8081, &client.Trans},
 	} {
-		if ptr.Deref(b.spec.Enable, b.name == socks && isOnlyAProxy(spec)) {
+		if ptr.Deref(b.spec.Enable, b.name == socksPort && isOnlyAProxy(spec)) {
 			set = append(set, b.read(report))
 		}
 	}
@@ -84,8 +83,8 @@ func isOnlyAProxy(spec *v1alpha2.TorSpec) bool {
 	return !slices.ContainsFunc(others, func(l v1alpha2.TorListener) bool { return ptr.Deref(l.Enable, false) })
 }
 
-func (b block) read(report *krm.Report) Listener {
-	l := Listener{Name: b.name, Port: cmp.Or(b.spec.Port, b.defaultPort), Protocol: corev1.ProtocolTCP, option: b.option}
+func (b block) read(report *krm.Report) listener {
+	l := listener{Name: b.name, Port: cmp.Or(b.spec.Port, b.defaultPort), Protocol: corev1.ProtocolTCP, option: b.option}
 	l.Path = field.NewPath("spec", b.name)
 	if l.IsClient() {
 		l.Path = field.NewPath("spec", "client", b.name)
@@ -119,7 +118,7 @@ func readAddresses(report *krm.Report, path *field.Path, texts []string) (addres
 	return addresses
 }
 
-func (l Listener) refuseIgnoredFields(report *krm.Report, spec *v1alpha2.TorListener) {
+func (l listener) refuseIgnoredFields(report *krm.Report, spec *v1alpha2.TorListener) {
 	refuse := func(name string, written bool, message string) {
 		if written {
 			report.Errorf(l.Path.Child(name), "%s", message)
@@ -128,34 +127,36 @@ func (l Listener) refuseIgnoredFields(report *krm.Report, spec *v1alpha2.TorList
 	refuse("flags", len(l.flags) > 0 && !l.IsClient(), "only client ports take flags; remove the field")
 	ownAddresses := len(spec.Address) > 0 && !slices.Equal(spec.Address, everyAddress)
 	switch l.Name {
-	case Control:
+	case controlPort:
 		refuse("policy", l.Policy != nil, "tor has no policy for its control port; remove it, and use a NetworkPolicy")
-	case Metrics:
+	case metricsPort:
 		refuse("address", ownAddresses && len(l.addresses) > 1, "tor serves metrics on one address; keep one")
-	case Server:
+	case serverPort:
 		refuse("address", ownAddresses, "this has no effect; put the address on the ORPort line of spec.config")
 		refuse("policy", l.Policy != nil, "this has no effect; for an exit policy, set ExitPolicy in spec.config")
 	}
 }
 
 // IsClient reports whether the port leads into the Tor network.
-func (l Listener) IsClient() bool { return l.Name != Control && l.Name != Metrics && l.Name != Server }
+func (l listener) IsClient() bool {
+	return l.Name != controlPort && l.Name != metricsPort && l.Name != serverPort
+}
 
 // IsOpenProxy reports whether it is a client port that any pod may use.
-func (l Listener) IsOpenProxy() bool {
+func (l listener) IsOpenProxy() bool {
 	reachable := func(address netip.Addr) bool { return !address.IsLoopback() }
 	return l.IsClient() && l.Policy == nil && slices.ContainsFunc(l.addresses, reachable)
 }
 
 // Get returns the listener of that name, or nil.
-func (s Set) Get(name string) *Listener {
-	if i := slices.IndexFunc(s, func(l Listener) bool { return l.Name == name }); i >= 0 {
+func (s listeners) Get(name string) *listener {
+	if i := slices.IndexFunc(s, func(l listener) bool { return l.Name == name }); i >= 0 {
 		return &s[i]
 	}
 	return nil
 }
 
-func (s Set) checkPortsDiffer(report *krm.Report) {
+func (s listeners) checkPortsDiffer(report *krm.Report) {
 	for i, l := range s {
 		if first := slices.IndexFunc(s[:i], l.clashesWith); first >= 0 {
 			report.Errorf(l.Path.Child("port"), "%s has port %d too; give one of them another", s[first].Path, l.Port)
@@ -163,22 +164,22 @@ func (s Set) checkPortsDiffer(report *krm.Report) {
 	}
 }
 
-func (l Listener) clashesWith(other Listener) bool {
+func (l listener) clashesWith(other listener) bool {
 	return l.Port == other.Port && l.Protocol == other.Protocol
 }
 
 // Torrc returns the lines that open the ports, and the defaults that the user's own lines may replace.
-func (s Set) Torrc() (defaults, lines []string) {
+func (s listeners) Torrc() (defaults, lines []string) {
 	for _, l := range s {
 		lines = append(lines, l.portLines()...)
 	}
-	if s.Get(socks) == nil {
+	if s.Get(socksPort) == nil {
 		defaults = append(defaults, "SocksPort 0") // or tor would open its default port
 	}
-	if i := slices.IndexFunc(s, Listener.IsClient); i >= 0 && s[i].Policy != nil {
+	if i := slices.IndexFunc(s, listener.IsClient); i >= 0 && s[i].Policy != nil {
 		lines = append(lines, "SocksPolicy "+strings.Join(s[i].Policy, ","))
 	}
-	if metrics := s.Get(Metrics); metrics != nil && metrics.Policy != nil {
+	if metrics := s.Get(metricsPort); metrics != nil && metrics.Policy != nil {
 		lines = append(lines, "MetricsPortPolicy "+strings.Join(metrics.Policy, ","))
 	} else if metrics != nil {
 		defaults = append(defaults, "MetricsPortPolicy accept *")
@@ -186,9 +187,9 @@ func (s Set) Torrc() (defaults, lines []string) {
 	return defaults, lines
 }
 
-func (l Listener) portLines() (lines []string) {
+func (l listener) portLines() (lines []string) {
 	for i, address := range l.addresses {
-		if l.Name == Server || l.Name == Metrics && i > 0 {
+		if l.Name == serverPort || l.Name == metricsPort && i > 0 {
 			break
 		}
 		endpoint := netip.AddrPortFrom(address, uint16(l.Port)).String()

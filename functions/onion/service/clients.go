@@ -1,4 +1,4 @@
-package onion
+package service
 
 import (
 	"slices"
@@ -7,36 +7,37 @@ import (
 
 	"github.com/precast-krm/precast/api"
 	"github.com/precast-krm/precast/api/onion/v1alpha2"
+	"github.com/precast-krm/precast/functions/onion/internal/torpod"
 	"github.com/precast-krm/precast/internal/krm"
 	"github.com/precast-krm/precast/internal/onionkey"
 )
 
 var clientsPath = specPath.Child("authorizedClients")
 
-func (s *service) readClients(in *input) {
-	private := s.isPrivate()
+func (s *Service) readClients() {
+	private := IsPrivate(s.Reader)
 	switch {
 	case len(s.Spec.AuthorizedClients) > 0:
 	case private:
-		s.report.Errorf(clientsPath,
+		s.Report.Errorf(clientsPath,
 			"there is no client, so tor would serve everyone, but %s is set; list a client, or delete the service",
 			api.PrivateAnnotation)
-	case s.parent.Has(clientsPath), hasBlankList(s.parent.Written):
-		s.report.Errorf(clientsPath, "the list is empty, which to tor means everyone; "+
+	case s.Parent.Has(clientsPath), hasBlankList(s.Parent.Written):
+		s.Report.Errorf(clientsPath, "the list is empty, which to tor means everyone; "+
 			"list a client, or remove the field to publish the service")
 	default:
-		if patch := s.parent.BlankedBy(clientsPath); patch != nil {
-			s.report.Errorf(clientsPath, "a patch that may apply here%s leaves the list blank, which to tor means "+
+		if patch := s.Parent.BlankedBy(clientsPath); patch != nil {
+			s.Report.Errorf(clientsPath, "a patch that may apply here%s leaves the list blank, which to tor means "+
 				"everyone; list a client there, or write null to publish the service", patch.SeeLocation())
-		} else if i := slices.IndexFunc(s.parent.Untraced, hasBlankList); i >= 0 {
-			s.report.Errorf(clientsPath, "this may have been written as %s%s, whose list is empty, which to tor means "+
-				"everyone; list a client there, or remove the field", s.parent.Untraced[i].ID, s.parent.Untraced[i].SeeLocation())
+		} else if i := slices.IndexFunc(s.Parent.Untraced, hasBlankList); i >= 0 {
+			s.Report.Errorf(clientsPath, "this may have been written as %s%s, whose list is empty, which to tor means "+
+				"everyone; list a client there, or remove the field", s.Parent.Untraced[i].ID, s.Parent.Untraced[i].SeeLocation())
 		}
 	}
-	s.immutable = immutableClients{copies: map[string][]byte{}, secrets: map[int]*secret{}}
 	for i, client := range s.Spec.AuthorizedClients {
-		s.clients = append(s.clients, s.readClient(in, client, clientsPath.Index(i)))
+		s.clients = append(s.clients, s.readClient(client, clientsPath.Index(i)))
 	}
+	checkRenaming(s.Reader, s.clients, clientsPath)
 }
 
 // hasBlankList is for the user's own text, since any strategic-merge patch makes
@@ -45,47 +46,46 @@ func hasBlankList(written *krm.Object) bool {
 	return written != nil && written.Has(clientsPath) && !written.Sets(clientsPath)
 }
 
-func (s *service) isPrivate() bool {
-	value, present := s.Annotations[api.PrivateAnnotation]
+// IsPrivate reports whether the parent says that it must never be public.
+func IsPrivate(s torpod.Reader) bool {
+	value, present := s.Parent.Annotations[api.PrivateAnnotation]
 	if present && value != "true" && value != "false" {
-		s.report.Errorf(annotationsPath.Key(api.PrivateAnnotation), `unknown value %q; use "true" or "false"`, value)
+		s.Report.Errorf(annotationsPath.Key(api.PrivateAnnotation), `unknown value %q; use "true" or "false"`, value)
 	}
 	return value == "true"
 }
 
-func (s *service) adviseToMarkPrivate() {
+func (s *Service) adviseToMarkPrivate() {
 	if _, stated := s.Annotations[api.PrivateAnnotation]; len(s.clients) > 0 && !stated {
-		s.report.Notef(clientsPath, `an edit or a patch that loses this list would make the service public; `+
+		s.Report.Notef(clientsPath, `an edit or a patch that loses this list would make the service public; `+
 			`set the annotation %s: "true" to make that an error`, api.PrivateAnnotation)
 	}
 }
 
 // readClient returns the reference under its Secret's final name. A Secret that
 // is not in the input is left to the start script.
-func (s *service) readClient(in *input, client v1alpha2.SecretReference, path *field.Path) v1alpha2.SecretReference {
+func (s *Service) readClient(client v1alpha2.SecretReference, path *field.Path) v1alpha2.SecretReference {
 	if client.Key == onionkey.ClientPrivateEntry {
-		s.report.Errorf(path.Child("key"),
+		s.Report.Errorf(path.Child("key"),
 			"a client's private key must not reach the service; name the entry with its public key")
 		return client
 	}
-	if !s.checkSecretReference(client, path) {
+	if !s.CheckSecretReference(client, path) {
 		return client
 	}
-	found := s.resolveSecret(in, client.Name)
+	found := s.ResolveSecret(client.Name)
 	if found == nil {
 		return client
 	}
-	key := s.firstEntry(found, clientEntries(client), path)
+	key := s.FirstEntry(found, clientEntries(client), path)
 	// Skip the check if a parameter could override this entry.
 	if key.Known && !found.Open {
 		if err := onionkey.CheckClient([]byte(key.Text.Reveal())); err != nil {
-			s.report.Errorf(path, "the entry %s of %s%s %v; it must hold the client's public key",
+			s.Report.Errorf(path, "the entry %s of %s%s %v; it must hold the client's public key",
 				key.Key, found.ID, found.SeeLocation(), err)
 		}
 	}
-	if isImmutable(found) {
-		s.followImmutable(found, key, path)
-	}
+	s.CheckRevocable(found, path)
 	return v1alpha2.SecretReference{Name: found.ID.Name, Key: client.Key}
 }
 

@@ -1,38 +1,16 @@
-package onion
+package tor
 
 import (
 	"cmp"
-	_ "embed"
 	"slices"
 	"strconv"
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/precast-krm/precast/functions/onion/internal/listener"
 	"github.com/precast-krm/precast/functions/onion/internal/torpod"
 )
 
-const clientScriptEntry = "client.sh"
-
-var (
-	//go:embed client.sh
-	clientScriptSource string
-	clientScript       = torpod.Script(clientScriptSource)
-)
-
-// clientContainer runs a tor that serves no onion. client.sh describes the arguments.
-func clientContainer(requiredPasswords string, extraArgs ...string) torpod.Container {
-	const path = torpod.MountDir + "/config/" + clientScriptEntry
-	return torpod.Container{
-		Name:    "tor",
-		Command: []string{"sh", path},
-		Args:    append([]string{"start", requiredPasswords}, extraArgs...),
-		Ready:   []string{"sh", path, "ready"},
-		Live:    []string{"sh", path, "unchanged"},
-	}
-}
-
-func (p *proxy) describePod() *torpod.Pod {
+func (p *Tor) describePod() *torpod.Pod {
 	pod := &torpod.Pod{
 		Name: p.Name, Namespace: p.Namespace, Resource: "tors",
 		Template:     corev1.PodTemplateSpec{ObjectMeta: p.Spec.Template.Metadata, Spec: p.Spec.Template.Spec},
@@ -40,7 +18,7 @@ func (p *proxy) describePod() *torpod.Pod {
 		Containers:     []torpod.Container{p.torContainer()},
 		ServiceMonitor: p.Spec.ServiceMonitor,
 	}
-	pod.Files = map[string]string{"torrc": p.torrc(pod), clientScriptEntry: clientScript}
+	pod.Files = map[string]string{"torrc": p.torrc(pod), torpod.ClientScriptEntry: torpod.ClientScript}
 	pod.Rollout.Replicas = p.Spec.Replicas
 	for _, l := range p.listeners {
 		port := torpod.TCPPort(l.Name, l.Port)
@@ -51,8 +29,8 @@ func (p *proxy) describePod() *torpod.Pod {
 	return pod
 }
 
-func (p *proxy) torContainer() torpod.Container {
-	tor := clientContainer(p.requiredPasswords(), p.Spec.ExtraArgs...)
+func (p *Tor) torContainer() torpod.Container {
+	tor := torpod.ClientContainer(p.requiredPasswords(), p.Spec.ExtraArgs...)
 	tor.Resources, tor.ResourcesField = p.Spec.Template.Resources, "resources"
 	for _, l := range p.listeners {
 		tor.Ports = append(tor.Ports, corev1.ContainerPort{Name: l.Name, ContainerPort: l.Port, Protocol: l.Protocol})
@@ -66,7 +44,7 @@ func (p *proxy) torContainer() torpod.Container {
 	return tor
 }
 
-func (p *proxy) torrc(pod *torpod.Pod) string {
+func (p *Tor) torrc(pod *torpod.Pod) string {
 	defaults, lines := p.listeners.Torrc()
 	if len(p.passwords) > 0 {
 		lines = append(lines, "%include "+torpod.RunDir+"/passwords") // the start script writes their hashes there
@@ -81,17 +59,17 @@ func (p *proxy) torrc(pod *torpod.Pod) string {
 
 // allowLowPorts lets tor open a port such as 53 without a capability. The
 // restricted Pod Security level allows the setting, which holds for this pod alone.
-func (p *proxy) allowLowPorts(pod *corev1.PodSpec) {
+func (p *Tor) allowLowPorts(pod *corev1.PodSpec) {
 	const sysctl, firstHighPort = "net.ipv4.ip_unprivileged_port_start", 1024
 	if len(p.listeners) == 0 {
 		return
 	}
-	lowest := slices.MinFunc(p.listeners, func(a, b listener.Listener) int { return cmp.Compare(a.Port, b.Port) })
+	lowest := slices.MinFunc(p.listeners, func(a, b listener) int { return cmp.Compare(a.Port, b.Port) })
 	context := cmp.Or(pod.SecurityContext.DeepCopy(), &corev1.PodSecurityContext{})
 	switch {
 	case lowest.Port >= firstHighPort:
 	case pod.HostNetwork:
-		p.report.Errorf(lowest.Path.Child("port"), "on the host's network only root may open port %d; use %d or above",
+		p.Report.Errorf(lowest.Path.Child("port"), "on the host's network only root may open port %d; use %d or above",
 			lowest.Port, firstHighPort)
 	case !slices.ContainsFunc(context.Sysctls, func(s corev1.Sysctl) bool { return s.Name == sysctl }):
 		context.Sysctls = append(context.Sysctls, corev1.Sysctl{Name: sysctl, Value: strconv.Itoa(int(lowest.Port))})

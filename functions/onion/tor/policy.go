@@ -1,4 +1,4 @@
-package listener
+package tor
 
 import (
 	"cmp"
@@ -70,8 +70,8 @@ func parsePattern(text string) (pattern string, valid bool) {
 }
 
 // shareClientPolicy gives every client port the one policy that tor has for them all.
-func (s Set) shareClientPolicy(report *krm.Report) {
-	first := slices.IndexFunc(s, func(l Listener) bool { return l.IsClient() && l.Policy != nil })
+func (s listeners) shareClientPolicy(report *krm.Report) {
+	first := slices.IndexFunc(s, func(l listener) bool { return l.IsClient() && l.Policy != nil })
 	for i, l := range s {
 		switch {
 		case first < 0 || !l.IsClient():

@@ -1,4 +1,4 @@
-package onion
+package service
 
 import (
 	_ "embed"
@@ -10,8 +10,6 @@ import (
 
 	"github.com/precast-krm/precast/api"
 	"github.com/precast-krm/precast/functions/onion/internal/torpod"
-	"github.com/precast-krm/precast/internal/config"
-	"github.com/precast-krm/precast/internal/krm"
 )
 
 const scriptPath = torpod.MountDir + "/config/start.sh"
@@ -39,20 +37,14 @@ var (
 	}
 )
 
-func (s *service) children(cfg *config.Config) []krm.Child {
-	if len(s.immutable.copies) == 0 {
-		return s.pod.Children(cfg)
-	}
-	return append([]krm.Child{s.copiesSecret()}, s.pod.Children(cfg)...)
-}
-
-func (s *service) describePod() *torpod.Pod {
+func (s *Service) describePod() *torpod.Pod {
 	tor := s.torContainer()
 	pod := &torpod.Pod{
 		Name: s.Name, Namespace: s.Namespace, Resource: "onionservices",
 		Template:     corev1.PodTemplateSpec{ObjectMeta: s.Spec.Template.Metadata, Spec: s.Spec.Template.Spec},
 		TemplatePath: specPath.Child("template"), OptionsPath: extraConfigPath,
 		Containers:     []torpod.Container{tor},
+		Ports:          s.routes.Ports(),
 		ServiceMonitor: s.Spec.ServiceMonitor,
 		Annotations:    map[string]string{api.BackendsAnnotation: s.backendsAnnotation()},
 	}
@@ -62,12 +54,8 @@ func (s *service) describePod() *torpod.Pod {
 	}
 	// The old pod goes first, so that a failed update never leaves a more open one serving.
 	pod.Rollout.Strategy = torpod.OldPodFirst()
-	// tor listens on none of these ports. Their Service is tor-controller's, and its IP is part of the status.
-	for _, r := range s.routes {
-		pod.Ports = append(pod.Ports, torpod.TCPPort(r.port.Name, r.port.Number))
-	}
-	if s.address != "" {
-		pod.Annotations[api.OnionAddressAnnotation] = string(s.address)
+	if s.Identity.Address != "" {
+		pod.Annotations[api.OnionAddressAnnotation] = string(s.Identity.Address)
 	}
 	if s.master != "" {
 		pod.Files["ob_config"] = "MasterOnionAddress " + string(s.master) + "\n"
@@ -75,7 +63,7 @@ func (s *service) describePod() *torpod.Pod {
 	return pod
 }
 
-func (s *service) torContainer() torpod.Container {
+func (s *Service) torContainer() torpod.Container {
 	tor := torpod.Container{
 		Name:      "tor",
 		Command:   []string{"sh", scriptPath},
@@ -83,11 +71,11 @@ func (s *service) torContainer() torpod.Container {
 		Ready:     []string{"sh", scriptPath, "ready"},
 		Live:      []string{"sh", scriptPath, "unchanged"},
 		Ports:     []corev1.ContainerPort{{Name: torpod.MetricsPortName, ContainerPort: 9035, Protocol: "TCP"}},
-		Volumes:   []corev1.Volume{s.keyVolume()},
+		Volumes:   []corev1.Volume{s.Identity.Volume()},
 		Resources: s.Spec.Template.Resources, ResourcesField: "resources",
 	}
-	if s.address != "" {
-		tor.Args = append(tor.Args, string(s.address))
+	if s.Identity.Address != "" {
+		tor.Args = append(tor.Args, string(s.Identity.Address))
 	}
 	if len(s.clients) > 0 {
 		tor.Volumes = append(tor.Volumes, s.clientsVolume())
@@ -95,7 +83,7 @@ func (s *service) torContainer() torpod.Container {
 	return tor
 }
 
-func (s *service) torrc(pod *torpod.Pod) string {
+func (s *Service) torrc(pod *torpod.Pod) string {
 	lines := []string{"HiddenServiceDir " + torpod.RunDir + "/service"}
 	if s.master != "" {
 		lines = append(lines, "HiddenServiceOnionbalanceInstance 1")
@@ -108,16 +96,10 @@ func (s *service) torrc(pod *torpod.Pod) string {
 	return pod.Torrc(defaults, lines, s.Spec.ExtraConfig)
 }
 
-func (s *service) keyVolume() corev1.Volume {
-	key := &corev1.SecretVolumeSource{SecretName: s.key.Name, Items: []corev1.KeyToPath{{Key: s.key.Key, Path: "secret"}}}
-	return corev1.Volume{Name: "tor-key", VolumeSource: corev1.VolumeSource{Secret: key}}
-}
-
 // clientsVolume names each entry to mount, so that no client's private key comes along.
-func (s *service) clientsVolume() corev1.Volume {
+func (s *Service) clientsVolume() corev1.Volume {
 	var projected corev1.ProjectedVolumeSource
-	for i := range s.clients {
-		client := s.mountedClient(i)
+	for i, client := range s.clients {
 		// The kubelet would keep a deleted Secret's key mounted if it were
 		// required. It is the start script that insists on every client.
 		source := &corev1.SecretProjection{Optional: new(true)}

@@ -1,4 +1,4 @@
-package onion
+package tor
 
 import (
 	"strconv"
@@ -10,7 +10,7 @@ import (
 
 	"github.com/precast-krm/precast/api"
 	"github.com/precast-krm/precast/api/onion/v1alpha2"
-	"github.com/precast-krm/precast/functions/onion/internal/listener"
+	"github.com/precast-krm/precast/internal/secret/seal"
 )
 
 // defaultPasswordEntry is where tor-controller put the password that it made.
@@ -24,43 +24,43 @@ type password struct {
 	optional bool
 }
 
-func (p *proxy) readPasswords(in *input) {
+func (p *Tor) readPasswords() {
 	control := &p.Spec.Control
 	if len(control.Secret) > 0 {
-		p.report.Errorf(controlPath.Child("secret"), "anyone who can read this resource would have the passwords; "+
+		p.Report.Errorf(controlPath.Child("secret"), "anyone who can read this resource would have the passwords; "+
 			"move them to a Secret, which may hold SSM references, and name it in spec.control.secretRef")
 	}
-	if p.listeners.Get(listener.Control) == nil {
+	if p.listeners.Get(controlPort) == nil {
 		return
 	}
 	if len(control.SecretRef) == 0 && len(control.Secret) == 0 {
-		p.passwords = []password{p.readDefaultPassword(in)}
+		p.passwords = []password{p.readDefaultPassword()}
 	}
 	for i, selector := range control.SecretRef {
-		p.passwords = append(p.passwords, p.readPassword(in, selector, controlPath.Child("secretRef").Index(i)))
+		p.passwords = append(p.passwords, p.readPassword(selector, controlPath.Child("secretRef").Index(i)))
 	}
 }
 
-func (p *proxy) readDefaultPassword(in *input) password {
+func (p *Tor) readDefaultPassword() password {
 	var pw password
 	pw.Name, pw.Key = p.Name+api.OnionKeySecretSuffix, defaultPasswordEntry
-	if found := p.findSecret(in, pw.Name, in.first); found != nil {
+	if found := p.Secret(pw.Name); found != nil {
 		p.checkPassword(found, pw, controlPath)
 	} else {
-		p.report.Warnf(controlPath, "the password is the entry %s of the Secret %s, which is not in the input, and "+
+		p.Report.Warnf(controlPath, "the password is the entry %s of the Secret %s, which is not in the input, and "+
 			"precast makes none; add that Secret, or name one in spec.control.secretRef", pw.Key, pw.Name)
 	}
 	return pw
 }
 
 // readPassword leaves a Secret that is not in the input to the start script.
-func (p *proxy) readPassword(in *input, selector corev1.SecretKeySelector, path *field.Path) password {
+func (p *Tor) readPassword(selector corev1.SecretKeySelector, path *field.Path) password {
 	pw := password{optional: ptr.Deref(selector.Optional, false)}
 	pw.Name, pw.Key = selector.Name, selector.Key
 	if pw.Key == "" {
-		p.report.Errorf(path.Child("key"), "the entry that holds the password is required; name it")
-	} else if p.checkSecretReference(pw.SecretReference, path) {
-		if found := p.resolveSecret(in, pw.Name); found != nil {
+		p.Report.Errorf(path.Child("key"), "the entry that holds the password is required; name it")
+	} else if p.CheckSecretReference(pw.SecretReference, path) {
+		if found := p.ResolveSecret(pw.Name); found != nil {
 			pw.Name = found.ID.Name
 			p.checkPassword(found, pw, path)
 		}
@@ -68,22 +68,19 @@ func (p *proxy) readPassword(in *input, selector corev1.SecretKeySelector, path 
 	return pw
 }
 
-func (p *proxy) checkPassword(found *secret, pw password, path *field.Path) {
-	if isImmutable(found) {
-		p.report.Notef(path, "the Secret %s is immutable, so a node may go on mounting its old password after you "+
-			`replace it; give a new password a new name, or remove "immutable"`, found.ID.Name)
-	}
+func (p *Tor) checkPassword(found *seal.Secret, pw password, path *field.Path) {
+	p.CheckRevocable(found, path)
 	if _, has := found.Entries[pw.Key]; !has && pw.optional {
 		return
 	}
-	if entry := p.firstEntry(found, []string{pw.Key}, path); entry.Known && strings.Trim(entry.Text.Reveal(), "\n") == "" {
-		p.report.Errorf(path, "the entry %s of %s%s is empty, so anyone could control tor; put a password there",
+	if entry := p.FirstEntry(found, []string{pw.Key}, path); entry.Known && strings.Trim(entry.Text.Reveal(), "\n") == "" {
+		p.Report.Errorf(path, "the entry %s of %s%s is empty, so anyone could control tor; put a password there",
 			pw.Key, found.ID, found.SeeLocation())
 	}
 }
 
 // passwordsVolume holds each password in a file that is named after its place in the list.
-func (p *proxy) passwordsVolume() corev1.Volume {
+func (p *Tor) passwordsVolume() corev1.Volume {
 	var projected corev1.ProjectedVolumeSource
 	for i, pw := range p.passwords {
 		// The kubelet would keep a deleted Secret's password mounted if it were
@@ -98,7 +95,7 @@ func (p *proxy) passwordsVolume() corev1.Volume {
 }
 
 // requiredPasswords lists the files without which the start script stops.
-func (p *proxy) requiredPasswords() string {
+func (p *Tor) requiredPasswords() string {
 	var files []string
 	for i, pw := range p.passwords {
 		if !pw.optional {

@@ -1,4 +1,4 @@
-package listener
+package tor
 
 import (
 	"regexp"

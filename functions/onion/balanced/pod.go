@@ -1,4 +1,4 @@
-package onion
+package balanced
 
 import (
 	_ "embed"
@@ -10,7 +10,6 @@ import (
 
 	"github.com/precast-krm/precast/api"
 	"github.com/precast-krm/precast/functions/onion/internal/torpod"
-	"github.com/precast-krm/precast/internal/config"
 )
 
 const (
@@ -32,55 +31,53 @@ var (
 		{Option: "CookieAuthentication", Reason: neededByOnionbalance},
 		{Option: "CookieAuthFile", Reason: neededByOnionbalance},
 		{Option: "HiddenServiceDir", Reason: "would start a service with a new key; write an OnionService"},
-	}, refusedInTor...)
+	}, torpod.RefusedInClient...)
 )
 
 // describePod returns the front. It carries no traffic: it only tells clients where the backends are.
-func (b *balanced) describePod(cfg *config.Config) *torpod.Pod {
+func (b *Service) describePod() *torpod.Pod {
 	template := &b.Spec.BalancerTemplate
-	torpod.CheckOptions(b.report, frontConfigPath, template.ExtraConfig, refusedInFront...)
-	tor := clientContainer("")
+	torpod.CheckOptions(b.Report, frontConfigPath, template.ExtraConfig, refusedInFront...)
+	tor := torpod.ClientContainer("")
 	tor.Ports = []corev1.ContainerPort{{Name: torpod.MetricsPortName, ContainerPort: 9035, Protocol: corev1.ProtocolTCP}}
 	tor.Resources, tor.ResourcesField = template.TorResources, "torResources"
 	pod := &torpod.Pod{
 		Name: b.Name, Namespace: b.Namespace, Resource: "onionbalancedservices",
 		Template:     corev1.PodTemplateSpec{ObjectMeta: template.Metadata, Spec: template.Spec},
 		TemplatePath: balancerPath, OptionsPath: frontConfigPath,
-		Containers:     []torpod.Container{tor, b.balancerContainer(cfg)},
+		Containers:     []torpod.Container{tor, b.balancerContainer()},
+		Ports:          b.routes.Ports(),
 		ServiceMonitor: b.Spec.ServiceMonitor,
-		Annotations:    map[string]string{api.OnionAddressAnnotation: string(b.front.address)},
+		Annotations:    map[string]string{api.OnionAddressAnnotation: string(b.Front.Address)},
 	}
 	pod.Files = map[string]string{
-		"torrc": b.torrc(pod), clientScriptEntry: clientScript,
+		"torrc": b.torrc(pod), torpod.ClientScriptEntry: torpod.ClientScript,
 		"config.yaml": b.balancerConfig(), frontScriptEntry: frontScript,
-	}
-	if len(b.backends) > 0 {
-		pod.Ports = b.backends[0].pod.Ports
 	}
 	return pod
 }
 
-func (b *balanced) balancerContainer(cfg *config.Config) torpod.Container {
+func (b *Service) balancerContainer() torpod.Container {
 	template := &b.Spec.BalancerTemplate
 	hasImage := func(c corev1.Container) bool { return c.Name == balancerName && c.Image != "" }
-	if cfg.Onion.BalancerImage == "" && !slices.ContainsFunc(template.Spec.Containers, hasImage) {
-		b.report.Errorf(nil, "Onionbalance has no official image; build one from precast's release/onionbalance, "+
+	if b.Config.Onion.BalancerImage == "" && !slices.ContainsFunc(template.Spec.Containers, hasImage) {
+		b.Report.Errorf(nil, "Onionbalance has no official image; build one from precast's release/onionbalance, "+
 			"and name it in the setting onion.balancerImage")
 	}
 	script := []string{"python3", "-I", torpod.MountDir + "/config/" + frontScriptEntry}
 	return torpod.Container{
-		Name: balancerName, Image: cfg.Onion.BalancerImage,
+		Name: balancerName, Image: b.Config.Onion.BalancerImage,
 		Command:   script,
-		Args:      []string{"start", string(b.front.address)},
+		Args:      []string{"start", string(b.Front.Address)},
 		Ready:     slices.Concat(script, []string{"ready"}),
 		Live:      slices.Concat(script, []string{"alive"}),
-		Volumes:   []corev1.Volume{b.front.keyVolume()},
+		Volumes:   []corev1.Volume{b.Front.Volume()},
 		Resources: template.BalancerResources, ResourcesField: "balancerResources",
 	}
 }
 
 // torrc puts the control socket in a folder that only tor's user can enter.
-func (b *balanced) torrc(pod *torpod.Pod) string {
+func (b *Service) torrc(pod *torpod.Pod) string {
 	const control = torpod.RunDir + "/control"
 	defaults := []string{"SocksPort 0", "MetricsPort 0.0.0.0:9035", "MetricsPortPolicy accept 0.0.0.0/0"}
 	lines := []string{
@@ -90,7 +87,7 @@ func (b *balanced) torrc(pod *torpod.Pod) string {
 }
 
 // balancerConfig is Onionbalance's config.yaml. front.py puts the key on standard input once it has checked it.
-func (b *balanced) balancerConfig() string {
+func (b *Service) balancerConfig() string {
 	var text strings.Builder
 	fmt.Fprintf(&text, "status-socket-location: %s/onionbalance\n", torpod.RunDir)
 	text.WriteString("services:\n- key: /dev/stdin\n  instances:\n")

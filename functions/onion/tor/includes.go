@@ -1,4 +1,4 @@
-package onion
+package tor
 
 import (
 	"fmt"
@@ -14,22 +14,22 @@ import (
 )
 
 // readIncludes checks the further torrc files, and gives each its ConfigMap's final name.
-func (p *proxy) readIncludes(in *input) {
+func (p *Tor) readIncludes() {
 	for i := range p.Spec.ConfigMapKeyRef {
-		p.readInclude(in, &p.Spec.ConfigMapKeyRef[i], specPath.Child("configMapKeyRef").Index(i))
+		p.readInclude(&p.Spec.ConfigMapKeyRef[i], specPath.Child("configMapKeyRef").Index(i))
 	}
 }
 
-func (p *proxy) readInclude(in *input, file *corev1.ConfigMapKeySelector, path *field.Path) {
+func (p *Tor) readInclude(file *corev1.ConfigMapKeySelector, path *field.Path) {
 	if len(validation.IsDNS1123Subdomain(file.Name)) > 0 {
-		p.report.Errorf(path.Child("name"), "%q is not a ConfigMap's name; name one in the Tor's namespace", file.Name)
+		p.Report.Errorf(path.Child("name"), "%q is not a ConfigMap's name; name one in the Tor's namespace", file.Name)
 	}
 	if len(validation.IsConfigMapKey(file.Key)) > 0 {
-		p.report.Errorf(path.Child("key"), `an entry's name is required, of letters, digits, "-", "_" and "."`)
+		p.Report.Errorf(path.Child("key"), `an entry's name is required, of letters, digits, "-", "_" and "."`)
 		return
 	}
 	id := krm.ID{GroupKind: schema.GroupKind{Kind: "ConfigMap"}, Namespace: p.Namespace, Name: file.Name}
-	found := in.index.Resolve(p.parent, id)
+	found := p.Run.Index.Resolve(p.Parent, id)
 	if found == nil || found.ID.Namespace != p.Namespace {
 		return
 	}
@@ -37,13 +37,13 @@ func (p *proxy) readInclude(in *input, file *corev1.ConfigMapKeySelector, path *
 	p.included = append(p.included, yamltree.Text(found.Tree(), "data", file.Key))
 	has := func(entries string) bool { return yamltree.Get(found.Tree(), entries, file.Key) != nil }
 	if !has("data") && !has("binaryData") && !ptr.Deref(file.Optional, false) {
-		p.report.Errorf(path.Child("key"), "%s%s has no entry %s; add it, or set optional: true",
+		p.Report.Errorf(path.Child("key"), "%s%s has no entry %s; add it, or set optional: true",
 			found.ID, found.SeeLocation(), file.Key)
 	}
 }
 
 // includesVolume names the files so that tor, which sorts them, reads them in the order of the list.
-func (p *proxy) includesVolume() corev1.Volume {
+func (p *Tor) includesVolume() corev1.Volume {
 	var projected corev1.ProjectedVolumeSource
 	for i, file := range p.Spec.ConfigMapKeyRef {
 		projected.Sources = append(projected.Sources, corev1.VolumeProjection{ConfigMap: &corev1.ConfigMapProjection{

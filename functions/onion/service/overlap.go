@@ -1,4 +1,4 @@
-package onion
+package service
 
 import (
 	_ "embed"
@@ -13,10 +13,11 @@ import (
 
 // In seconds.
 const (
-	// defaultOverlap gives a new pod time to publish its descriptor, and the front
+	// DefaultOverlap gives a new pod time to publish its descriptor, and the front
 	// time to fetch that and publish its own. front.py sets the front's timers.
-	defaultOverlap = 120
-	maxOverlap     = 8 * 60 * 60
+	DefaultOverlap = 120
+	// MaxOverlap is the longest that an old pod may stay.
+	MaxOverlap = 8 * 60 * 60
 	// defaultProgressDeadline is Kubernetes', which must be above minReadySeconds.
 	defaultProgressDeadline = 600
 )
@@ -31,8 +32,8 @@ var (
 	overlapPath = annotationsPath.Key(api.OverlapAnnotation)
 )
 
-// readOverlap returns the annotation's seconds, or else the default.
-func readOverlap(report *krm.Report, annotations map[string]string, byDefault, limit int) int {
+// ReadOverlap returns the annotation's seconds, or else the default.
+func ReadOverlap(report *krm.Report, annotations map[string]string, byDefault, limit int) int {
 	text, written := annotations[api.OverlapAnnotation]
 	seconds, err := strconv.Atoi(text)
 	if err == nil && seconds >= 1 && seconds <= limit {
@@ -40,22 +41,22 @@ func readOverlap(report *krm.Report, annotations map[string]string, byDefault, l
 	}
 	if written {
 		report.Errorf(overlapPath, `%q is not a number of seconds from 1 to %d; write one in quotes, as in "%d"`,
-			text, limit, defaultOverlap)
+			text, limit, DefaultOverlap)
 	}
 	return byDefault
 }
 
 // applyOverlap keeps a backend's old pod serving beside the new one, until clients can find that.
-func (s *service) applyOverlap() {
-	seconds := int32(readOverlap(s.report, s.Annotations, 0, maxOverlap))
+func (s *Service) applyOverlap() {
+	seconds := int32(ReadOverlap(s.Report, s.Annotations, 0, MaxOverlap))
 	if seconds == 0 {
 		return
 	}
 	if s.master == "" && !s.isBackend() || len(s.clients) > 0 {
-		s.report.Errorf(overlapPath, "only a public backend of a balanced service may keep its old pod; remove this")
+		s.Report.Errorf(overlapPath, "only a public backend of a balanced service may keep its old pod; remove this")
 	}
 	if s.pod.KeepsState() {
-		s.report.Errorf(specPath.Child("template", "spec", "volumes"),
+		s.Report.Errorf(specPath.Child("template", "spec", "volumes"),
 			"a backend's old and new pods run side by side, so they cannot keep tor's state on one claim; remove tor-data")
 	}
 	s.pod.Rollout = appsv1.DeploymentSpec{
@@ -68,7 +69,7 @@ func (s *service) applyOverlap() {
 	tor.Live = append(tor.Live, "keys")
 	tor.Command = []string{"sh", torpod.MountDir + "/config/" + overlapScriptEntry, strconv.Itoa(int(seconds))}
 	s.pod.Files[overlapScriptEntry] = overlapScript
-	torpod.CheckOptions(s.report, extraConfigPath, s.Spec.ExtraConfig, torpod.Refusal{
+	torpod.CheckOptions(s.Report, extraConfigPath, s.Spec.ExtraConfig, torpod.Refusal{
 		Option: "HiddenServiceNumIntroductionPoints",
 		Reason: "is set by precast, and the front publishes two for each backend in any case; remove it",
 	})

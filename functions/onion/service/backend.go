@@ -1,4 +1,4 @@
-package onion
+package service
 
 import (
 	"cmp"
@@ -13,6 +13,7 @@ import (
 
 	"github.com/precast-krm/precast/api/onion/v1alpha2"
 	"github.com/precast-krm/precast/functions/internal/kubecheck"
+	"github.com/precast-krm/precast/functions/onion/internal/torpod"
 	"github.com/precast-krm/precast/internal/krm"
 )
 
@@ -43,23 +44,23 @@ func (b backend) host() string {
 }
 
 // backendsAnnotation returns the value of api.BackendsAnnotation.
-func (s *service) backendsAnnotation() string {
-	names := make([]string, len(s.backends))
-	for i, b := range s.backends {
-		names[i] = b.String()
+func (s *Service) backendsAnnotation() string {
+	var names []string
+	for _, b := range s.routes.backends() {
+		names = append(names, b.String())
 	}
 	return strings.Join(names, ",")
 }
 
 // backendsFile lists the hosts that backends.sh looks up. One that the template
 // gives an address in hostAliases is left to tor, which finds it in /etc/hosts.
-func (s *service) backendsFile() string {
+func (s *Service) backendsFile() string {
 	var file strings.Builder
 	done := sets.New[string]()
 	for _, alias := range s.Spec.Template.Spec.HostAliases {
 		done.Insert(alias.Hostnames...)
 	}
-	for _, b := range s.backends {
+	for _, b := range s.routes.backends() {
 		if done.Has(b.host()) {
 			continue
 		}
@@ -73,61 +74,61 @@ func (s *service) backendsFile() string {
 	return file.String()
 }
 
-func (s *service) readBackend(in *input, spec v1alpha2.Backend, path *field.Path) backend {
+func readBackend(r torpod.Reader, spec v1alpha2.Backend, path *field.Path) backend {
 	switch {
 	case spec.Resource != nil:
-		s.report.Errorf(path.Child("resource"), "tor can forward only to a Service; use backend.service")
+		r.Report.Errorf(path.Child("resource"), "tor can forward only to a Service; use backend.service")
 	case spec.Service == nil:
-		s.report.Errorf(path.Child("service"), "the Service to forward to is required; give its name and port")
-	case s.checkBackend(spec.Service, path.Child("service")):
-		return s.resolveBackend(in, spec.Service, path.Child("service"))
+		r.Report.Errorf(path.Child("service"), "the Service to forward to is required; give its name and port")
+	case checkBackend(r, spec.Service, path.Child("service")):
+		return resolveBackend(r, spec.Service, path.Child("service"))
 	}
 	return backend{}
 }
 
-func (s *service) checkBackend(spec *v1alpha2.ServiceBackend, path *field.Path) bool {
+func checkBackend(r torpod.Reader, spec *v1alpha2.ServiceBackend, path *field.Path) bool {
 	validName := len(validation.IsDNS1035Label(spec.Name)) == 0
 	if !validName {
-		s.report.Errorf(path.Child("name"),
+		r.Report.Errorf(path.Child("name"),
 			"%q is not a Service's name; give the name alone, and any namespace in service.namespace", spec.Name)
 	}
-	validNamespace := spec.Namespace == "" || kubecheck.Label(s.report, path.Child("namespace"), spec.Namespace)
+	validNamespace := spec.Namespace == "" || kubecheck.Label(r.Report, path.Child("namespace"), spec.Namespace)
 	byName := spec.Port.Name != "" && spec.Port.Number == 0
-	validPort := byName || kubecheck.Port(s.report, path.Child("port", "number"), spec.Port.Number)
+	validPort := byName || kubecheck.Port(r.Report, path.Child("port", "number"), spec.Port.Number)
 	return validName && validNamespace && validPort
 }
 
-func (s *service) resolveBackend(in *input, spec *v1alpha2.ServiceBackend, path *field.Path) backend {
-	id := krm.ID{Namespace: cmp.Or(spec.Namespace, s.Namespace), Name: spec.Name}
+func resolveBackend(r torpod.Reader, spec *v1alpha2.ServiceBackend, path *field.Path) backend {
+	id := krm.ID{Namespace: cmp.Or(spec.Namespace, r.Parent.ID.Namespace), Name: spec.Name}
 	id.Kind = "Service"
 	port, external := spec.Port.Number, false
-	switch found := in.index.Resolve(s.parent, id); {
+	switch found := r.Run.Index.Resolve(r.Parent, id); {
 	case found != nil:
 		id = found.ID
-		port = s.resolvePort(id, in.serviceSpec(found), spec.Port, path)
-		external = in.serviceSpec(found).Type == corev1.ServiceTypeExternalName
+		port = resolvePort(r, id, r.ServiceSpec(found), spec.Port, path)
+		external = r.ServiceSpec(found).Type == corev1.ServiceTypeExternalName
 	case port == 0:
-		s.report.Errorf(path.Child("port", "name"), "%s is not in the input, so its port %q cannot be looked up; "+
+		r.Report.Errorf(path.Child("port", "name"), "%s is not in the input, so its port %q cannot be looked up; "+
 			"add the Service, or give the port's number", id, spec.Port.Name)
 	default:
-		s.report.Warnf(path.Child("name"), "%s is not in the input; tor will not start until it is in the cluster", id)
+		r.Report.Warnf(path.Child("name"), "%s is not in the input; tor will not start until it is in the cluster", id)
 	}
-	if id.Namespace == s.Namespace {
+	if id.Namespace == r.Parent.ID.Namespace {
 		id.Namespace = ""
 	}
 	return backend{name: id.Name, namespace: id.Namespace, port: port, external: external}
 }
 
 // resolvePort returns the number of the Service's TCP port. A number outranks a name.
-func (s *service) resolvePort(id krm.ID, spec *corev1.ServiceSpec, wanted v1alpha2.Port, path *field.Path) int32 {
+func resolvePort(r torpod.Reader, id krm.ID, spec *corev1.ServiceSpec, wanted v1alpha2.Port, path *field.Path) int32 {
 	const unstable = "%s is %s, so tor will use one of its addresses, and restart when that one goes; " +
 		"use a Service with a cluster IP"
 	headless := spec.ClusterIP == corev1.ClusterIPNone || slices.Contains(spec.ClusterIPs, corev1.ClusterIPNone)
 	external := spec.Type == corev1.ServiceTypeExternalName
 	if headless {
-		s.report.Warnf(path.Child("name"), unstable, id, "headless")
+		r.Report.Warnf(path.Child("name"), unstable, id, "headless")
 	} else if external {
-		s.report.Warnf(path.Child("name"), unstable, id, "an ExternalName")
+		r.Report.Warnf(path.Child("name"), unstable, id, "an ExternalName")
 	}
 	for _, port := range spec.Ports {
 		if isTCP(port) && (port.Port == wanted.Number || wanted.Number == 0 && port.Name == wanted.Name) {
@@ -136,9 +137,9 @@ func (s *service) resolvePort(id krm.ID, spec *corev1.ServiceSpec, wanted v1alph
 	}
 	switch {
 	case wanted.Number == 0:
-		s.report.Errorf(path.Child("port"), "%s has no TCP port %q (it has %s)", id, wanted.Name, describePorts(spec.Ports))
+		r.Report.Errorf(path.Child("port"), "%s has no TCP port %q (it has %s)", id, wanted.Name, describePorts(spec.Ports))
 	case len(spec.Ports) > 0 || !headless && !external: // only these two need not list their ports
-		s.report.Errorf(path.Child("port"), "%s has no TCP port %d (it has %s)", id, wanted.Number, describePorts(spec.Ports))
+		r.Report.Errorf(path.Child("port"), "%s has no TCP port %d (it has %s)", id, wanted.Number, describePorts(spec.Ports))
 	}
 	return wanted.Number
 }

@@ -1,4 +1,4 @@
-package onion
+package service
 
 import (
 	"cmp"
@@ -14,7 +14,7 @@ import (
 
 // refuseV1alpha1 reports whether parent has that version. The error shows its ports in the present form.
 func refuseV1alpha1(parent *krm.Object, report *krm.Report) bool {
-	if parent.APIVersion != parentKind.Group+"/v1alpha1" {
+	if parent.APIVersion != v1alpha2.GroupVersion.Group+"/v1alpha1" {
 		return false
 	}
 	var ports []struct {

@@ -1,0 +1,169 @@
+package service
+
+import (
+	"cmp"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/precast-krm/precast/api"
+	"github.com/precast-krm/precast/api/onion/v1alpha2"
+	"github.com/precast-krm/precast/functions/onion/internal/torpod"
+	"github.com/precast-krm/precast/internal/krm"
+	"github.com/precast-krm/precast/internal/onionkey"
+	"github.com/precast-krm/precast/internal/secret/seal"
+)
+
+var (
+	keyPath = specPath.Child("privateKeySecret")
+	pinPath = annotationsPath.Key(api.OnionAddressAnnotation)
+)
+
+// Identity is the key and address of an OnionService, or of a balanced service's front.
+type Identity struct {
+	// Key has the Secret's final name, and the entry.
+	Key v1alpha2.SecretReference
+	// Secret is nil if it is not in the input.
+	Secret *seal.Secret
+	// Address is empty unless it is pinned.
+	Address onionkey.Address
+	// Unpinned says that nothing pins the address, and that no error is the cause.
+	Unpinned bool
+
+	reader torpod.Reader
+}
+
+// ReadIdentity finds the key that a parent's privateKeySecret names, and its address if anything pins it.
+func ReadIdentity(r torpod.Reader, spec v1alpha2.SecretReference) *Identity {
+	id := &Identity{reader: r, Key: v1alpha2.SecretReference{
+		Name: cmp.Or(spec.Name, r.Parent.ID.Name+api.OnionKeySecretSuffix),
+		Key:  cmp.Or(spec.Key, onionkey.KeyFileEntry),
+	}}
+	valid := id.readOwnPin()
+	// CheckName validates the default, so check only an explicit name.
+	if !r.CheckSecretReference(v1alpha2.SecretReference{Name: cmp.Or(spec.Name, "default"), Key: spec.Key}, keyPath) {
+		return id
+	}
+	if spec.Name != "" {
+		id.Secret = r.ResolveSecret(spec.Name)
+	} else {
+		// The default follows from the service's final name. A Secret that was once
+		// called so belongs to another service.
+		id.Secret = r.Secret(id.Key.Name)
+	}
+	if id.Secret != nil {
+		id.Key.Name = id.Secret.ID.Name
+		valid = id.readSecretsPin() && id.readKeyFile() && valid
+	}
+	if id.Secret != nil && valid {
+		r.Run.ValueChecks.Add(id.Secret.ID, krm.ValueCheck{Key: id.Key.Key, Check: id.Address.CheckKey})
+	}
+	id.Unpinned = valid && id.Address == ""
+	checkRenaming(r, []v1alpha2.SecretReference{id.Key}, keyPath)
+	return id
+}
+
+func (id *Identity) readOwnPin() (valid bool) {
+	text, pinned := id.reader.Parent.Annotations[api.OnionAddressAnnotation]
+	if !pinned {
+		return true
+	}
+	var err error
+	id.Address, err = onionkey.ParseAddress(text)
+	if err != nil {
+		id.reader.Report.Errorf(pinPath, "the address %v; copy it from the service's status or from precast keygen", err)
+	}
+	return err == nil
+}
+
+func (id *Identity) readSecretsPin() (valid bool) {
+	secret, report := id.Secret, id.reader.Report
+	text, pinned := secret.Annotation(api.OnionAddressAnnotation)
+	if !pinned || seal.IsFilledInLater(text) {
+		return true
+	}
+	address, err := onionkey.ParseAddress(text)
+	if err != nil {
+		report.Errorf(keyPath, "the annotation %s of %s%s %v; correct it",
+			api.OnionAddressAnnotation, secret.ID, secret.SeeLocation(), err)
+		return false
+	}
+	if id.Address != "" && id.Address != address {
+		report.Errorf(pinPath, "this pins %s, but %s%s pins %s; correct one, or name the right key",
+			id.Address, secret.ID, secret.SeeLocation(), address)
+		return false
+	}
+	id.Address = address
+	return true
+}
+
+func (id *Identity) readKeyFile() (valid bool) {
+	secret, report := id.Secret, id.reader.Report
+	file := id.reader.FirstEntry(secret, []string{id.Key.Key}, keyPath)
+	if !file.Known {
+		return file.Key != "" || secret.Open
+	}
+	key, err := onionkey.Parse([]byte(file.Text.Reveal()))
+	switch {
+	case err != nil:
+		report.Errorf(keyPath, "the entry %s of %s%s %v; it must hold tor's file hs_ed25519_secret_key",
+			id.Key.Key, secret.ID, secret.SeeLocation(), err)
+		return false
+	case id.Address != "" && id.Address != key.Address():
+		report.Errorf(keyPath, "the key in %s%s is for %s, but %s pins %s; restore the right key, or correct the pin",
+			secret.ID, secret.SeeLocation(), key.Address(), api.OnionAddressAnnotation, id.Address)
+		return false
+	case !secret.Sealed:
+		// A key that is about to be sealed pins nothing: a second render could not see it.
+		id.Address = key.Address()
+	}
+	return true
+}
+
+// Volume returns the volume that holds the key file, and no other entry of its Secret.
+func (id *Identity) Volume() corev1.Volume {
+	key := &corev1.SecretVolumeSource{
+		SecretName: id.Key.Name, Items: []corev1.KeyToPath{{Key: id.Key.Key, Path: "secret"}},
+	}
+	return corev1.Volume{Name: "tor-key", VolumeSource: corev1.VolumeSource{Secret: key}}
+}
+
+// Keygen returns the command that makes the key of a new service.
+func Keygen(service krm.ID) string {
+	command := "precast keygen " + service.Name
+	if service.Namespace != "" {
+		command += " -n " + service.Namespace
+	}
+	return command
+}
+
+// Claims holds the identities of a run. Services that share one would publish
+// over each other, by which a public one opens a private one's address.
+type Claims struct {
+	byAddress map[onionkey.Address]*krm.Object
+	byKey     map[keyPlace]*krm.Object
+}
+
+type keyPlace struct {
+	namespace string
+	v1alpha2.SecretReference
+}
+
+// NewClaims returns an empty set.
+func NewClaims() Claims {
+	return Claims{byAddress: map[onionkey.Address]*krm.Object{}, byKey: map[keyPlace]*krm.Object{}}
+}
+
+// Add reports an identity whose address or key an earlier one has.
+func (c Claims) Add(id *Identity) {
+	parent := id.reader.Parent
+	place := keyPlace{parent.ID.Namespace, id.Key}
+	if other := cmp.Or(c.byAddress[id.Address], c.byKey[place]); other != nil {
+		id.reader.Report.Errorf(nil, "%s has the key of %s%s, so clients would reach whichever published last; "+
+			"give each its own key", parent.ID.Name, other.ID, other.SeeLocation())
+		return
+	}
+	c.byKey[place] = parent
+	if id.Address != "" {
+		c.byAddress[id.Address] = parent
+	}
+}

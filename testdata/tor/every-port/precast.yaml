@@ -1,4 +1,0 @@
-apiVersion: precast.dev/v1alpha1
-kind: Precast
-spec:
-  onion: {kinds: [Tor]}
