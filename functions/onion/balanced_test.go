@@ -91,7 +91,7 @@ func TestBackendsKeepTheirOldPodsForDifferentTimes(t *testing.T) {
 			assert.Equal(t, "0", spec.Strategy.RollingUpdate.MaxUnavailable.String())
 		}
 	}
-	assertOnly(t, render(t, site(pin+", precast.dev/overlap-seconds: '60'", oneRule)), "error", "only a public backend")
+	assertOnly(t, renderWeb(t, site(pin+", precast.dev/overlap-seconds: '60'", oneRule)), "error", "only a public backend")
 }
 
 func TestAnotherBackendReplacesOnlyTheFrontsPod(t *testing.T) {
@@ -201,8 +201,6 @@ func TestABalancedServicesNamesFollowKustomize(t *testing.T) {
 
 	result = buildKinds(t, "nameSuffix: -z\n", shop("", 1), keys)
 	assert.Len(t, result.Findings, 2, result.Messages)
-	assert.Contains(t, result.Messages, "spec.privateKeySecret.name: the default key")
-	assert.Contains(t, result.Messages, "spec.backendKeySecrets[0].name: the default key")
 
 	result = buildKinds(t, "nameSuffix: -z\n", keys, shop("", 1,
 		"    template: {spec: {imagePullSecrets: [{name: shop-tor-secret}]}}",

@@ -16,7 +16,7 @@ const (
 )
 
 func TestOnlyPublicClientEntriesAreMounted(t *testing.T) {
-	result := render(t,
+	result := renderWeb(t,
 		site(pin+private, oneRule, "authorizedClients: [{name: alice}, {name: bob, key: laptop}, {name: absent}]"),
 		secret("alice", "", "stringData: {publicKey: "+clientKey+", privateKey: not even a key}"),
 		sealedSecret("bob", "", "encryptedData: {laptop: AgA=, privateKey: AgA=}"))
@@ -36,7 +36,7 @@ func TestClientsWithoutThePrivateAnnotationGetANote(t *testing.T) {
 	assertOnly(t, result, "note", "set the annotation "+markPrivate)
 	assert.False(t, result.Failed)
 	for _, stated := range []string{private, `, precast.dev/private: "false"`} {
-		assert.Empty(t, render(t, site(pin+stated, oneRule, listsAlice)).Messages)
+		assert.Empty(t, renderWeb(t, site(pin+stated, oneRule, listsAlice)).Messages)
 	}
 }
 
@@ -92,7 +92,7 @@ func TestBadClients(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			result := render(t, c.objects...)
+			result := renderWeb(t, c.objects...)
 			assertOnly(t, result, "error", c.message)
 			assert.NotContains(t, result.Messages, clientKey[1:])
 		})

@@ -45,7 +45,7 @@ func TestRefusedExtraConfig(t *testing.T) {
 		"Log\x00":                                        "control character",
 	} {
 		t.Run(message,
-			func(t *testing.T) { assertOnly(t, render(t, site(pin, oneRule, extraConfig(text))), "error", message) })
+			func(t *testing.T) { assertOnly(t, renderWeb(t, site(pin, oneRule, extraConfig(text))), "error", message) })
 	}
 }
 
@@ -56,7 +56,7 @@ func TestTorrcMustFitAConfigMap(t *testing.T) {
 		used += len(text)
 	}
 	renderSpec(t, comment(1<<20-used))
-	assertOnly(t, render(t, site(pin, oneRule, comment(1<<20-used+1))), "error", "would not fit a ConfigMap (1 MiB)")
+	assertOnly(t, renderWeb(t, site(pin, oneRule, comment(1<<20-used+1))), "error", "would not fit a ConfigMap (1 MiB)")
 }
 
 func TestEveryChangeToTorRollsThePod(t *testing.T) {
@@ -65,7 +65,7 @@ func TestEveryChangeToTorRollsThePod(t *testing.T) {
 		extraConfig("HiddenServiceMaxStreams 1"), listsAlice,
 		"masterOnionAddress: " + string(otherKey.Address()),
 	} {
-		assert.NotEqual(t, before, deploymentOf(t, render(t, site(pin, oneRule, spec))).Spec.Template, spec)
+		assert.NotEqual(t, before, deploymentOf(t, renderWeb(t, site(pin, oneRule, spec))).Spec.Template, spec)
 	}
 	assert.Equal(t, before, deploymentOf(t, renderSpec(t, "serviceMonitor: true")).Spec.Template)
 }

@@ -51,8 +51,8 @@ func sealedSecret(name, annotations, spec string) string {
 
 func stream(objects ...string) string { return strings.Join(objects, "---\n") }
 
-// render renders objects, and the Service web/web.
-func render(t *testing.T, objects ...string) rendertest.Result {
+// renderWeb renders objects, and the Service web/web.
+func renderWeb(t *testing.T, objects ...string) rendertest.Result {
 	t.Helper()
 	return rendertest.Render(t, stream(append(objects, backend)...), "strict: false")
 }
@@ -61,7 +61,7 @@ func render(t *testing.T, objects ...string) rendertest.Result {
 // and requires that there is no finding.
 func renderSpec(t *testing.T, spec ...string) rendertest.Result {
 	t.Helper()
-	result := render(t, site(pin, append(spec, oneRule)...))
+	result := renderWeb(t, site(pin, append(spec, oneRule)...))
 	require.Empty(t, result.Messages)
 	return result
 }

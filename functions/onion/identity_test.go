@@ -50,7 +50,7 @@ func TestWhatPinsTheAddress(t *testing.T) {
 			sealedSecret(keyName, pin, sealedKey),
 		},
 	} {
-		t.Run(name, func(t *testing.T) { assertPinned(t, render(t, objects...)) })
+		t.Run(name, func(t *testing.T) { assertPinned(t, renderWeb(t, objects...)) })
 	}
 }
 
@@ -84,7 +84,7 @@ func TestAKeyInSSMRendersTheSameAgain(t *testing.T) {
 
 func TestNoPinIsAWarningWithBothCures(t *testing.T) {
 	for _, objects := range [][]string{{site("", oneRule)}, {site("", oneRule), sealedSecret(keyName, "", sealedKey)}} {
-		result := render(t, objects...)
+		result := renderWeb(t, objects...)
 		assertOnly(t, result, "warning", "set the annotation precast.dev/onion-address to its address; for a new service, "+
 			"run `precast keygen site -n web`")
 		assert.NotContains(t, deploymentOf(t, result).Annotations, api.OnionAddressAnnotation)
@@ -127,7 +127,7 @@ func TestBadIdentities(t *testing.T) {
 			"masterOnionAddress: "+string(key.Address()))},
 	} {
 		t.Run(message, func(t *testing.T) {
-			result := render(t, objects...)
+			result := renderWeb(t, objects...)
 			assertOnly(t, result, "error", message)
 			assert.NotContains(t, result.Messages, short[44:80])
 		})
@@ -135,6 +135,6 @@ func TestBadIdentities(t *testing.T) {
 }
 
 func TestAParameterWithoutATypeYieldsOnlyTheEntryString(t *testing.T) {
-	result := render(t, site("", oneRule), secret(keyName, pin+", aws-ssm/aws-param-name: /site/key", ""))
+	result := renderWeb(t, site("", oneRule), secret(keyName, pin+", aws-ssm/aws-param-name: /site/key", ""))
 	assert.Contains(t, result.Messages, "has no entry privateKeyFile (it has String)")
 }

@@ -16,7 +16,7 @@ var otherClientKey = strings.Repeat("A", len(clientKey))
 
 func renderWithAlice(t *testing.T, alice string) rendertest.Result {
 	t.Helper()
-	return render(t, site(pin+private, oneRule, "authorizedClients: [{name: bob}, {name: alice}]"), alice)
+	return renderWeb(t, site(pin+private, oneRule, "authorizedClients: [{name: bob}, {name: alice}]"), alice)
 }
 
 func plainAlice(key, fields string) string {
@@ -47,7 +47,7 @@ func TestAnImmutableClientIsAnError(t *testing.T) {
 		"sealed": sealedSecret("alice", "", "template: {immutable: true}, encryptedData: {publicKey: AgA=}"),
 	} {
 		t.Run(form, func(t *testing.T) {
-			assertOnly(t, render(t, site(pin+private, oneRule, listsAlice), alice), "error", "is immutable")
+			assertOnly(t, renderWeb(t, site(pin+private, oneRule, listsAlice), alice), "error", "is immutable")
 		})
 	}
 }

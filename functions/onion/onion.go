@@ -65,7 +65,7 @@ func expandEach[P parent](
 	cfg *config.Config, read func(torpod.Reader) P, inOrder func(P),
 ) func(context.Context, *krm.Run, []*krm.Object) []krm.Family {
 	return func(_ context.Context, run *krm.Run, objects []*krm.Object) []krm.Family {
-		checkImages(cfg, run.Findings)
+		checkImages(cfg)
 		reader := torpod.NewReader(run, cfg)
 		parents := parallel.Map(objects, func(o *krm.Object) P { return read(reader.For(o)) })
 		var failed P
@@ -84,11 +84,11 @@ func expandEach[P parent](
 	}
 }
 
-func checkImages(cfg *config.Config, findings *krm.Findings) {
+func checkImages(cfg *config.Config) {
 	for name, image := range map[string]string{"image": cfg.Onion.Image, "balancerImage": cfg.Onion.BalancerImage} {
 		path := field.NewPath("spec", "onion", name)
 		if strings.ContainsFunc(image, unicode.IsSpace) {
-			findings.On(cfg.Source(path)).Errorf(path, "%q is not an image; remove the white space", image)
+			cfg.Errorf(path, "%q is not an image; remove the white space", image)
 		}
 	}
 }

@@ -21,7 +21,7 @@ func TestExampleRendersWithNoWarning(t *testing.T) {
 
 func TestNameLimit(t *testing.T) {
 	named := func(name string) rendertest.Result {
-		return render(t, strings.Replace(site(pin, oneRule), "name: site", "name: "+name, 1))
+		return renderWeb(t, strings.Replace(site(pin, oneRule), "name: site", "name: "+name, 1))
 	}
 	assert.Empty(t, named(strings.Repeat("a", 47)).Messages)
 	assertOnly(t, named(strings.Repeat("a", 48)), "error", "use at most 47")

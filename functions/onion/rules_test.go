@@ -44,7 +44,7 @@ func TestBackends(t *testing.T) {
 		"name: outside, port: {number: 3}":              {"outside:3", "outside:3", "Service web/outside is an ExternalName"},
 	} {
 		t.Run(service, func(t *testing.T) {
-			result := render(t, site(pin, ruleTo(service)), others)
+			result := renderWeb(t, site(pin, ruleTo(service)), others)
 			if want.warning == "" {
 				assert.Empty(t, result.Messages)
 			} else {
@@ -70,7 +70,7 @@ func TestEachHostIsLookedUpOnceUnlessTheTemplateGivesItsAddress(t *testing.T) {
 }
 
 func TestUnnamedRulesGetFreeNames(t *testing.T) {
-	result := render(t, site(pin, rulesOn("number: 80", "number: 443", "number: 81, name: port-80")))
+	result := renderWeb(t, site(pin, rulesOn("number: 80", "number: 443", "number: 81, name: port-80")))
 	require.Empty(t, result.Messages)
 	var names []string
 	for _, port := range rendertest.Get[corev1.Service](t, result, "Service", "site-tor-svc").Spec.Ports {
@@ -99,6 +99,6 @@ func TestBadRules(t *testing.T) {
 		{ruleTo(`name: "web:1\nHiddenServiceDir /x", port: {number: 80}`), "is not a Service's name"},
 		{ruleTo(`name: web, namespace: "a b", port: {number: 80}`), `"a b" is not a valid name`},
 	} {
-		t.Run(c.rules, func(t *testing.T) { assertOnly(t, render(t, site(pin, c.rules)), "error", c.message) })
+		t.Run(c.rules, func(t *testing.T) { assertOnly(t, renderWeb(t, site(pin, c.rules)), "error", c.message) })
 	}
 }

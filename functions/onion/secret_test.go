@@ -11,7 +11,7 @@ import (
 
 func TestAClientKeyTaggedAsBinaryIsDecoded(t *testing.T) {
 	encode := func(text string) string { return base64.StdEncoding.EncodeToString([]byte(text)) }
-	result := render(t, site(pin+private, oneRule, listsAlice),
+	result := renderWeb(t, site(pin+private, oneRule, listsAlice),
 		secret("alice", "", "data: {publicKey: !!binary "+encode(encode(clientKey))+"}"))
 	assert.Empty(t, result.Messages)
 }

@@ -65,7 +65,7 @@ func TestStateOnAClaim(t *testing.T) {
 }
 
 func TestSelectorAndAccountStayOurs(t *testing.T) {
-	result := render(t, site(pin, oneRule, "template: {metadata: {labels: {app: mine, team: a}}, "+
+	result := renderWeb(t, site(pin, oneRule, "template: {metadata: {labels: {app: mine, team: a}}, "+
 		"spec: {serviceAccountName: admin}}"))
 	assert.Len(t, result.Findings, 2)
 	template := deploymentOf(t, result).Spec.Template
@@ -133,6 +133,6 @@ func TestRefusedTemplates(t *testing.T) {
 			"a path that no other mount has",
 		},
 	} {
-		t.Run(c.message, func(t *testing.T) { assertOnly(t, render(t, site(pin, oneRule, c.template)), "error", c.message) })
+		t.Run(c.message, func(t *testing.T) { assertOnly(t, renderWeb(t, site(pin, oneRule, c.template)), "error", c.message) })
 	}
 }

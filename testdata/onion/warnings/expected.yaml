@@ -380,12 +380,3 @@ spec:
           - key: privateKeyFile
             path: secret
           secretName: site-tor-secret
----
-apiVersion: tor.k8s.torproject.org/v1alpha2
-kind: OnionBalancedService
-metadata: {name: balanced, namespace: web}
-spec: {backends: 2}
----
-apiVersion: tor.k8s.torproject.org/v1alpha2
-kind: Tor
-metadata: {name: proxy, namespace: web}

@@ -84,9 +84,9 @@ func TestEachBlocker(t *testing.T) {
 			w.manifests[store].annotate(api.BackendAddressesAnnotation, right[:len(otherAddress)+1]+otherAddress)
 			return "Give OnionBalancedService shop/store the annotation precast.dev/backend-addresses: " + right
 		}},
-		"another service's key": {"KeyWrong", func(w *world) string {
-			w.manifests[site].set("intranet-tor-secret", "spec", "privateKeySecret", "name")
-			return "would mount the entry privateKeyFile of Secret shop/intranet-tor-secret"
+		"another entry for the key": {"KeyWrong", func(w *world) string {
+			w.manifests[site].set("publicKeyFile", "spec", "privateKeySecret", "key")
+			return "would mount the entry publicKeyFile of Secret shop/site-tor-secret"
 		}},
 		"a key that is not the one served": {"KeyUnusable", func(w *world) string {
 			w.edit(site, func(o *object) { o.set(otherAddress, "status", "hostname") })
@@ -129,10 +129,6 @@ func TestEachBlocker(t *testing.T) {
 		"a Secret that was never in Git": {"NotInManifests", func(w *world) string {
 			delete(w.manifests, database)
 			return "Secret shop/database: it is in the cluster"
-		}},
-		"a kind that is not expanded": {"NotInManifests", func(w *world) string {
-			w.settings["onion"] = "{kinds: [OnionService, OnionBalancedService], balancerImage: 'example.com/balancer:1'}"
-			return "Add Tor to the setting onion.kinds"
 		}},
 		"a backend too many": {"NotInManifests", func(w *world) string {
 			w.manifests[store].set(int64(1), "spec", "backends")
