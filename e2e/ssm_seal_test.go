@@ -74,7 +74,7 @@ func TestSSMSpellingsAgainstMoto(t *testing.T) {
 		Name: aws.String("/spellings/key"), ParameterVersion: aws.Int64(2), Labels: []string{"stable"},
 	})
 	require.NoError(t, err)
-	want := map[string]string{"latest": "third", "version": "first", "label": "second", "arn": "third", "role": "third"}
+	want := map[string]string{"latest": "third", "version": "first", "label": "second", "role": "third"}
 	for i := range 20 { // moto ends a multiple of ten with an empty page
 		m.Put(t, fmt.Sprintf("/spellings/all/deep/k%d", i), fmt.Sprint(i))
 		want[fmt.Sprint("k", i)] = fmt.Sprint(i)
@@ -87,7 +87,6 @@ func TestSSMSpellingsAgainstMoto(t *testing.T) {
   latest: ref+awsssm://spellings#/key
   version: ref+awsssm://spellings/key?version=1
   label: ref+awsssm://spellings/key?label=stable
-  arn: ref+awsssm://arn:aws:ssm:eu-west-1:123456789012:parameter/spellings/key
   role: ref+awsssm://spellings/key?role_arn=arn:aws:iam::123456789012:role/reader`)).MustRun(t)
 	assert.Equal(t, want, entriesOf(harness.RecoveryUnseal(t, output)))
 

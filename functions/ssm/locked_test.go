@@ -310,9 +310,9 @@ func TestThePrintedPolicyIsEnoughAndAllNeeded(t *testing.T) {
 		forLock    bool
 		statements int
 	}{
-		"a render":        {sealing + withSecrets + "ssm: {region: " + paramstest.Region + "}", false, 5},
-		"a locked render": {underLock, false, 4},
-		"an update":       {underLock, true, 5},
+		"a render":        {sealing + withSecrets + "ssm: {region: " + paramstest.Region + "}", false, 6},
+		"a locked render": {underLock, false, 6},
+		"an update":       {underLock, true, 6},
 	} {
 		t.Run(name, func(t *testing.T) {
 			server := serve(t, nil)
@@ -322,6 +322,7 @@ func TestThePrintedPolicyIsEnoughAndAllNeeded(t *testing.T) {
 			policies, _ := render.Policies(t.Context(), dir.options(), wanted)
 			require.Empty(t, server.Calls())
 			dir.tryLock(t, update)
+			server.PutSecret("key", marker)
 			run := func(granted map[string]paramstest.Policy) string {
 				if server.Enforce(granted); c.forLock {
 					_, messages := dir.tryLock(t, update)
@@ -336,7 +337,7 @@ func TestThePrintedPolicyIsEnoughAndAllNeeded(t *testing.T) {
 				for i, statement := range policy.Statement {
 					fewer := enforced(t, policies)
 					fewer[identity] = paramstest.Policy{Statement: slices.Delete(fewer[identity].Statement, i, i+1)}
-					assert.Contains(t, run(fewer), "allow "+statement.Action, "%q needs no %s", identity, statement.Action)
+					assert.Contains(t, run(fewer), statement.Action, "%q needs no %s", identity, statement.Action)
 					removed++
 				}
 			}

@@ -36,9 +36,13 @@ func Relock(
 	if from == nil {
 		return
 	}
-	failures, reported := l.Refresh(ctx, from, Requests(reads), moves), outages{}
+	results, reported := from.Fetch(ctx, l.Stale(Requests(reads), moves)), outages{}
 	for _, read := range reads {
-		if err := failures[read.Request]; err != nil && reported.isNew(err) {
+		result, isStale := results[read.Request]
+		if !isStale {
+			continue
+		}
+		if err := l.Refresh(read.Request, result, moves); err != nil && reported.isNew(err) {
 			findings.On(read.By).Errorf(read.Field, "%v", err)
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/precast-krm/precast/internal/secret/seal"
 	"github.com/precast-krm/precast/internal/source"
 	"github.com/precast-krm/precast/internal/store"
+	"github.com/precast-krm/precast/internal/store/awsstore"
 	"github.com/precast-krm/precast/internal/store/lock"
 )
 
@@ -38,6 +39,9 @@ type LockFile struct {
 // Changes returns a line for each difference from the file on disk.
 func (f *LockFile) Changes() []string { return f.ChangesSince(f.before) }
 
+// Write makes the changes in the file.
+func (f *LockFile) Write() error { return f.WriteChangesSince(f.before) }
+
 // Lock returns the lock files that the paths' settings name, brought up to date, or none if there is an error.
 func Lock(ctx context.Context, options Options, plan LockOptions) ([]*LockFile, []krm.Finding) {
 	findings := new(krm.Findings)
@@ -45,6 +49,7 @@ func Lock(ctx context.Context, options Options, plan LockOptions) ([]*LockFile, 
 	if !findings.Failed() {
 		checkPlan(readings, plan, findings)
 	}
+	ctx = awsstore.WithSession(ctx)
 	var files []*LockFile
 	for _, r := range readings {
 		if findings.Failed() {

@@ -11,6 +11,8 @@ var (
 	ErrMissing = errors.New("no such parameter")
 	// ErrNoVersion is the cause if it exists, but not with the version or label that was asked for.
 	ErrNoVersion = errors.New("no such version")
+	// ErrRotated says that Secrets Manager has itself replaced the password in a locked version.
+	ErrRotated = errors.New("the secret was rotated")
 )
 
 // Errorf returns an error with a message of its own, in which [errors.Is] finds the cause.

@@ -36,16 +36,21 @@ type Request struct {
 	Directory bool
 	// Optional says that the caller can do without it, which a lock records. Such a name has no version or label.
 	Optional bool
+	// LockedStage is the staging label that a secret's version had when it was locked.
+	LockedStage string
 }
 
 // Where takes the region from an ARN, which no other region would accept.
 func (r Request) Where() Access {
-	return Access{Region: cmp.Or(r.Region, r.Name.Region()), Profile: r.Profile, Role: r.Role}
+	r.Region = cmp.Or(r.Region, r.Name.Region())
+	return r.Access
 }
 
 // Access says where to ask, and as whom. Empty fields take the defaults.
 type Access struct {
 	Region, Profile, Role string
+	// ExternalID is what the role's trust policy may ask for. It has no bearing on a value.
+	ExternalID string
 }
 
 // Result is an error, or at least one parameter. A directory's are sorted by path.
@@ -84,15 +89,17 @@ const (
 const (
 	maxProfile    = 128
 	maxRole       = 2048
+	maxExternalID = 1224
 	maxLabel      = 100
 	maxStage      = 256
 	maxSecretName = 512 + len("-AbCdEf") // An ARN adds six random characters.
 )
 
 var (
-	regionPattern  = regexp.MustCompile(`^` + regionExpression + `$`)
-	profilePattern = regexp.MustCompile(`^[\w.@/-]+$`)
-	rolePattern    = regexp.MustCompile(`^arn:aws[a-z-]*:iam::[0-9]{12}:role/[\w+=,.@/-]+$`)
+	regionPattern     = regexp.MustCompile(`^` + regionExpression + `$`)
+	profilePattern    = regexp.MustCompile(`^[\w.@/-]+$`)
+	externalIDPattern = regexp.MustCompile(`^[\w+=,.@:/-]{2,}$`)
+	rolePattern       = regexp.MustCompile(`^arn:aws[a-z-]*:iam::[0-9]{12}:role/[\w+=,.@/-]+$`)
 )
 
 // CheckRegion checks a region, which becomes part of a host name.
@@ -115,6 +122,14 @@ func CheckProfile(profile string) error {
 func CheckRole(role string) error {
 	if len(role) > maxRole || !rolePattern.MatchString(role) {
 		return errors.New("the role is not a role's ARN; write arn:aws:iam::ACCOUNT:role/NAME")
+	}
+	return nil
+}
+
+// CheckExternalID checks the external ID with which a role is assumed.
+func CheckExternalID(id string) error {
+	if len(id) > maxExternalID || !externalIDPattern.MatchString(id) {
+		return errors.New("the external ID is not one that AWS allows; use 2 to 1224 letters, digits and _ + = , . @ : / -")
 	}
 	return nil
 }

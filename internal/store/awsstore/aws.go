@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -51,18 +52,27 @@ func New(s settings.SSM, progress io.Writer, complain func(path *field.Path, for
 // ErrExists is the cause when [AWS.Create] finds the name taken.
 var ErrExists = errors.New("exists already")
 
+var reservedPattern = regexp.MustCompile(`(?i)^/(aws|ssm)`)
+
 // Create stores a new SecureString. It never overwrites.
 func (a AWS) Create(ctx context.Context, name store.Name, value secret.Value, description string) error {
 	if name.Owner() != "" || name.Selector() != "" {
 		return fmt.Errorf("parameter %s cannot be created by ARN, version or label; give a plain name", name)
 	}
+	if reservedPattern.MatchString(name.Path()) {
+		return fmt.Errorf("parameter %s cannot be created, as AWS keeps the names that start with aws or ssm; "+
+			"choose another", name)
+	}
 	ctx, cancel := a.withDeadline(ctx)
 	defer cancel()
-	c, err := (&connector{AWS: a}).connect(ctx, store.ParameterStore, store.Access{})
+	c, err := sessionOf(ctx).connect(ctx, a, store.ParameterStore, store.Access{})
 	if err != nil {
 		return err
 	}
-	_, err = call(ctx, c, c.ssm.PutParameter, &ssm.PutParameterInput{
+	if err := c.signIn(ctx); err != nil {
+		return err
+	}
+	_, err = c.ssm.PutParameter(ctx, &ssm.PutParameterInput{
 		Name:        aws.String(name.String()),
 		Value:       aws.String(value.Reveal()),
 		Description: aws.String(description),

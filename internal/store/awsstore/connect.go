@@ -3,8 +3,8 @@ package awsstore
 import (
 	"cmp"
 	"context"
-	"errors"
-	"time"
+	"sync"
+	"sync/atomic"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
@@ -19,106 +19,117 @@ import (
 	"github.com/precast-krm/precast/internal/store"
 )
 
-// attemptTimeout lets a request that hangs be tried again before the deadline.
-const attemptTimeout = 10 * time.Second
-
-// connector makes clients. It loads each profile and assumes each role once,
-// and is for one goroutine.
-type connector struct {
-	AWS
-	profiles    memo[string, aws.Config]
-	credentials memo[store.Access, aws.CredentialsProvider]
-	limiters    memo[string, *rate.Limiter]
-	clients     memo[destination, *client]
-}
-
+// destination is all that decides the answer for a name.
 type destination struct {
-	service store.Service
-	access  store.Access
+	store.Access
+	service      store.Service
+	versionsOnly bool
 }
 
-// connect returns the same client for all spellings of one access.
-func (c *connector) connect(ctx context.Context, service store.Service, access store.Access) (*client, error) {
-	cfg, err := c.profiles.get(access.Profile, func() (aws.Config, error) { return c.loadProfile(ctx, access.Profile) })
+// client speaks to one service in one region, as one identity.
+type client struct {
+	destination
+	// title names the service in messages.
+	title string
+	// signIn gets credentials before any request, so that their failure is told apart from a parameter's.
+	signIn func(context.Context) error
+	// outage is the first failure that is not about one name. No request follows it.
+	outage atomic.Pointer[store.SourceError]
+	// One of these is set.
+	ssm     *ssm.Client
+	secrets *secretsmanager.Client
+}
+
+// connect returns the same client for all spellings of one access. It makes no request.
+func (s *session) connect(ctx context.Context, a AWS, service store.Service, access store.Access) (*client, error) {
+	cfg, err := s.profiles.get(store.Access{Profile: access.Profile, Region: a.Region}, func() (aws.Config, error) {
+		return loadProfile(ctx, access.Profile, a.Region)
+	})
 	if err != nil {
 		return nil, err
 	}
-	if access.Region = cmp.Or(access.Region, cfg.Region); access.Region == "" {
+	access.Region = cmp.Or(access.Region, cfg.Region)
+	if access.Region == "" {
 		return nil, store.SourceErrorf("no AWS region is set; set ssm.region or AWS_REGION")
 	}
-	return c.clients.get(destination{service, access}, func() (*client, error) {
-		cfg.Region = access.Region
-		if cfg.Credentials, err = c.signIn(ctx, cfg, access.Profile, access.Role); err != nil {
-			return nil, err
-		}
-		return c.newClient(service, access, cfg), nil
-	})
+	to := destination{access, service, a.VersionsOnly}
+	return s.clients.get(to, func() (*client, error) { return s.newClient(to, cfg), nil })
 }
 
-func (c *connector) newClient(service store.Service, access store.Access, cfg aws.Config) *client {
-	cfg.Retryer = newRetryer
-	made := &client{Access: access, versionsOnly: c.VersionsOnly}
-	if service == store.SecretsManager {
-		// Its quota is 10,000 reads a second, which maxCalls at a time cannot reach.
-		made.title, made.secrets = "Secrets Manager", secretsmanager.NewFromConfig(cfg)
-		made.limiter = rate.NewLimiter(rate.Inf, 0)
-		return made
+func (s *session) newClient(to destination, base aws.Config) *client {
+	c := &client{destination: to}
+	c.signIn = func(ctx context.Context) error { return s.signIn(ctx, base, to.Access) }
+	cfg := base.Copy()
+	cfg.Region = to.Region
+	if to.Role != "" {
+		cfg.Credentials = s.assumed(base, to.Access)
 	}
-	made.title, made.ssm = "Parameter Store", ssm.NewFromConfig(cfg)
-	made.limiter, _ = c.limiters.get(access.Region, func() (*rate.Limiter, error) {
+	if to.service == store.SecretsManager {
+		// Its quota is 10,000 reads a second, which maxCalls at a time cannot reach.
+		c.title, c.secrets = "Secrets Manager", secretsmanager.NewFromConfig(cfg)
+		return c
+	}
+	limiter, _ := s.limiters.get(to.Region, func() (*rate.Limiter, error) {
 		return rate.NewLimiter(requestsPerSecond, requestBurst), nil
 	})
-	return made
+	cfg.HTTPClient = transport{cfg.HTTPClient.(transport).next, limiter}
+	c.title, c.ssm = "Parameter Store", ssm.NewFromConfig(cfg)
+	return c
 }
 
-func (c *connector) loadProfile(ctx context.Context, profile string) (aws.Config, error) {
+func loadProfile(ctx context.Context, profile, region string) (aws.Config, error) {
 	cfg, err := awsconfig.LoadDefaultConfig(ctx,
 		awsconfig.WithSharedConfigProfile(profile),
-		awsconfig.WithRegion(c.Region),
+		awsconfig.WithRegion(region),
 		awsconfig.WithHTTPClient(awshttp.NewBuildableClient().WithTimeout(attemptTimeout)),
 		awsconfig.WithLogger(logging.Nop{}))
-	if missing, ok := errors.AsType[awsconfig.SharedConfigProfileNotExistError](err); ok {
-		return cfg, store.SourceErrorf(
-			"the AWS profile %q does not exist; add it with `aws configure --profile`, or name another", missing.Profile)
-	}
 	if err != nil {
-		return cfg, errBadConfiguration
+		return cfg, explainConfiguration(err)
 	}
+	cfg.HTTPClient, cfg.Retryer, cfg.RetryMaxAttempts = transport{next: cfg.HTTPClient}, newRetryer, 0
 	return cfg, nil
 }
 
-// signIn gets credentials before any request, so that their failure is told apart from a parameter's.
-func (c *connector) signIn(ctx context.Context, cfg aws.Config, profile, role string) (aws.CredentialsProvider, error) {
-	return c.credentials.get(store.Access{Profile: profile, Role: role}, func() (aws.CredentialsProvider, error) {
-		if role == "" {
-			// The cause is dropped: it can quote what a credential process printed.
-			if _, err := cfg.Credentials.Retrieve(ctx); err != nil {
-				return nil, cmp.Or(interruption(ctx), errNoCredentials)
-			}
-			return cfg.Credentials, nil
-		}
-		if _, err := c.signIn(ctx, cfg, profile, ""); err != nil {
-			return nil, err
-		}
-		assumed := aws.NewCredentialsCache(stscreds.NewAssumeRoleProvider(sts.NewFromConfig(cfg), role,
-			func(o *stscreds.AssumeRoleOptions) { o.RoleSessionName = "precast" }))
-		if _, err := assumed.Retrieve(ctx); err != nil {
-			return nil, explainAssumeRole(ctx, err, role)
-		}
-		return assumed, nil
-	})
+// identityOf leaves out the region, as credentials serve them all.
+func identityOf(access store.Access) store.Access {
+	access.Region = ""
+	return access
 }
 
-// memo remembers what was made for each key, and also a failure to make it.
-type memo[K comparable, V any] map[K]func() (V, error)
+func (s *session) assumed(base aws.Config, access store.Access) aws.CredentialsProvider {
+	provider, _ := s.roles.get(identityOf(access), func() (aws.CredentialsProvider, error) {
+		base.Region = cmp.Or(base.Region, access.Region)
+		return aws.NewCredentialsCache(stscreds.NewAssumeRoleProvider(sts.NewFromConfig(base), access.Role,
+			func(o *stscreds.AssumeRoleOptions) {
+				o.RoleSessionName, o.ExternalID = "precast", nilIfEmpty(access.ExternalID)
+			})), nil
+	})
+	return provider
+}
+
+func (s *session) signIn(ctx context.Context, base aws.Config, access store.Access) error {
+	_, err := s.signIns.get(store.Access{Profile: access.Profile, Region: base.Region}, func() (aws.Credentials, error) {
+		return base.Credentials.Retrieve(ctx)
+	})
+	if err != nil {
+		return explainCredentials(ctx, err)
+	}
+	if access.Role == "" {
+		return nil
+	}
+	_, err = s.signIns.get(identityOf(access), func() (aws.Credentials, error) {
+		return s.assumed(base, access).Retrieve(ctx)
+	})
+	if err != nil {
+		return explainAssumeRole(ctx, err, access.Role)
+	}
+	return nil
+}
+
+// memo remembers what was made for each key, and also a failure to make it. It is safe for concurrent use.
+type memo[K comparable, V any] struct{ made sync.Map }
 
 func (m *memo[K, V]) get(key K, create func() (V, error)) (V, error) {
-	if *m == nil {
-		*m = memo[K, V]{}
-	}
-	if (*m)[key] == nil {
-		value, err := create()
-		(*m)[key] = func() (V, error) { return value, err }
-	}
-	return (*m)[key]()
+	once, _ := m.made.LoadOrStore(key, sync.OnceValues(create))
+	return once.(func() (V, error))()
 }

@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"strings"
 
+	awsconfig "github.com/aws/aws-sdk-go-v2/config"
 	"github.com/aws/smithy-go"
 	smithyhttp "github.com/aws/smithy-go/transport/http"
 
@@ -18,11 +19,7 @@ import (
 // and can quote a reply.
 
 var (
-	errNoCredentials = store.SourceErrorf("there are no AWS credentials, or they have expired; " +
-		"set AWS_PROFILE (and run `aws sso login`), or AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY")
-	errBadConfiguration = store.SourceErrorf(
-		"the AWS configuration cannot be loaded; check the AWS_ variables and files with `aws configure list`")
-	errBadReply = errors.New("a parameter in the reply lacks its name or value")
+	errBadReply = errors.New("the reply lacks a name or a value")
 
 	codePattern        = regexp.MustCompile(`^[A-Z][A-Za-z]{2,63}$`)
 	credentialsPattern = regexp.MustCompile(`^(ExpiredToken|UnrecognizedClient|InvalidClientTokenId)|Signature`)
@@ -73,7 +70,8 @@ func (c *client) noVersion(name store.Name) error {
 type operation struct{ subject, action, keyAction string }
 
 func (c *client) explain(ctx context.Context, err error, op operation) error {
-	switch who := cmp.Or(c.Role, "the AWS identity"); {
+	who := cmp.Or(c.Role, "the AWS identity")
+	switch {
 	case isAboutKey(err):
 		return fmt.Errorf("%s: its KMS key cannot be used; check that the key is enabled, and allow %s on it to %s",
 			op.subject, op.keyAction, who)
@@ -85,17 +83,46 @@ func (c *client) explain(ctx context.Context, err error, op operation) error {
 	return explainOutage(ctx, err, c.title+" in "+c.Region)
 }
 
+func explainConfiguration(err error) error {
+	if missing, ok := errors.AsType[awsconfig.SharedConfigProfileNotExistError](err); ok {
+		return store.SourceErrorf(
+			"the AWS profile %q does not exist; add it with `aws configure --profile`, or name another", missing.Profile)
+	}
+	if errors.Is(err, awsconfig.AssumeRoleTokenProviderNotSetError{}) {
+		return store.SourceErrorf("the AWS profile needs an MFA code, which precast cannot ask for; " +
+			"put what `aws configure export-credentials --format env` prints in place of AWS_PROFILE")
+	}
+	return store.SourceErrorf(
+		"the AWS configuration cannot be loaded; check the AWS_ variables and files with `aws configure list`")
+}
+
+// explainCredentials drops the cause but for its code: it can quote what a credential process printed.
+func explainCredentials(ctx context.Context, err error) error {
+	code := errorCode(err)
+	switch {
+	case ctx.Err() != nil:
+		return interruption(ctx)
+	case code != "":
+		return store.SourceErrorf("AWS refused to give credentials, with %s; check that the role's trust policy "+
+			"names this identity, as for a service account's web identity, or run `aws sso login`", code)
+	}
+	return store.SourceErrorf("there are no AWS credentials, or they have expired; " +
+		"set AWS_PROFILE (and run `aws sso login`), or AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY")
+}
+
 func explainAssumeRole(ctx context.Context, err error, role string) error {
 	if isDenial(err) {
-		return fmt.Errorf("the role %s cannot be assumed; "+
-			"allow sts:AssumeRole on it, and name the AWS identity in its trust policy", role)
+		return fmt.Errorf("the role %s cannot be assumed; allow sts:AssumeRole on it, and under EKS Pod Identity "+
+			"sts:TagSession too, both to the AWS identity and in the role's trust policy, which may also "+
+			"ask for an external_id", role)
 	}
 	return explainOutage(ctx, err, "AWS STS")
 }
 
 func explainOutage(ctx context.Context, err error, service string) error {
 	_, unsent := errors.AsType[*smithyhttp.RequestSendError](err)
-	switch code := errorCode(err); {
+	code := errorCode(err)
+	switch {
 	case ctx.Err() != nil:
 		return interruption(ctx)
 	case credentialsPattern.MatchString(code):

@@ -23,31 +23,36 @@ const batchSize = 10
 
 // batches packs queries into calls. No call has one path twice, so that a reply
 // can be matched by path alone, however the server spells ARNs and selectors.
-func batches(queries []query) [][]query {
-	var full, open [][]query
+func batches(queries []query) (all [][]query) {
+	// open has the places in all of each client's batches that have room.
+	open := map[*client][]int{}
 	for _, q := range queries {
-		clashes := func(other query) bool { return other.client != q.client || other.name.Path() == q.name.Path() }
-		i := slices.IndexFunc(open, func(batch []query) bool { return !slices.ContainsFunc(batch, clashes) })
-		switch {
-		case q.directory, q.name.IsSecret():
-			full = append(full, []query{q})
-		case i < 0:
-			open = append(open, []query{q})
-		case len(open[i]) < batchSize-1:
-			open[i] = append(open[i], q)
-		default:
-			full = append(full, append(open[i], q))
-			open = slices.Delete(open, i, i+1)
+		if q.directory || q.name.IsSecret() {
+			all = append(all, []query{q})
+			continue
 		}
+		samePath := func(other query) bool { return other.name.Path() == q.name.Path() }
+		places := open[q.client]
+		i := slices.IndexFunc(places, func(place int) bool { return !slices.ContainsFunc(all[place], samePath) })
+		if i < 0 {
+			i, places, all = len(places), append(places, len(all)), append(all, nil)
+		}
+		all[places[i]] = append(all[places[i]], q)
+		if len(all[places[i]]) == batchSize {
+			places = slices.Delete(places, i, i+1)
+		}
+		open[q.client] = places
 	}
-	return append(full, open...)
+	return all
 }
 
-// read returns a result for each query of a batch.
 func (c *client) read(ctx context.Context, batch []query) []store.Result {
-	switch first := batch[0]; {
+	first := batch[0]
+	switch {
 	case first.directory:
 		return []store.Result{c.readDirectory(ctx, first.name)}
+	case first.lockedStage != "":
+		return []store.Result{c.readLockedSecret(ctx, first.name, first.lockedStage)}
 	case first.name.IsSecret():
 		return []store.Result{c.readSecret(ctx, first.name)}
 	}
@@ -80,10 +85,11 @@ func (c *client) readBatch(ctx context.Context, batch []query) []store.Result {
 	found, err := c.getParameters(ctx, batch)
 	results := make([]store.Result, len(batch))
 	for i, q := range batch {
-		switch parameter, ok := found[q.name.Path()]; {
+		parameter, ok := found[q.name.Path()]
+		switch {
 		case ok:
 			results[i].Parameters = []store.Parameter{parameter}
-		case isAboutName(err), err == nil && q.name.Owner() != "": // emulators know ARNs only in GetParameter
+		case isAboutName(err):
 			results[i] = c.readAlone(ctx, q, err, len(batch) > 1)
 		case err != nil:
 			results[i].Err = c.explain(ctx, err, reading(q.name))
@@ -96,14 +102,15 @@ func (c *client) readBatch(ctx context.Context, batch []query) []store.Result {
 
 // readAlone reads a name that its batch did not yield. If the batch had other names,
 // the policy may yet allow ssm:GetParameters on this one.
-func (c *client) readAlone(ctx context.Context, q query, batchErr error, hadCompany bool) store.Result {
+func (c *client) readAlone(ctx context.Context, q query, batchErr error, wasBatched bool) store.Result {
 	parameter, err := c.getParameter(ctx, q.name)
-	switch denied := isDenial(err) && !isAboutKey(err); {
+	denied := isDenial(err) && !isAboutKey(err)
+	switch {
 	case err == nil:
 		return store.Result{Parameters: []store.Parameter{parameter}}
-	case strings.HasSuffix(errorCode(err), "NotFound"), denied && batchErr == nil:
+	case strings.HasSuffix(errorCode(err), "NotFound"):
 		return store.Result{Err: c.notFound(q.name)}
-	case denied && hadCompany:
+	case denied && wasBatched:
 		return c.readBatch(ctx, []query{q})[0]
 	case denied:
 		err = batchErr // which may say more, if only ssm:GetParameters is allowed
@@ -111,21 +118,33 @@ func (c *client) readAlone(ctx context.Context, q query, batchErr error, hadComp
 	return store.Result{Err: c.explain(ctx, err, reading(q.name))}
 }
 
+// getParameters leaves out only the names that AWS calls invalid.
 func (c *client) getParameters(ctx context.Context, batch []query) (map[string]store.Parameter, error) {
 	input := &ssm.GetParametersInput{WithDecryption: aws.Bool(!c.versionsOnly)}
 	for _, q := range batch {
 		input.Names = append(input.Names, q.name.String())
 	}
-	output, err := call(ctx, c, c.ssm.GetParameters, input)
+	output, err := c.ssm.GetParameters(ctx, input)
 	if err != nil {
 		return nil, err
 	}
-	return c.byPath(output.Parameters)
+	found, err := c.byPath(output.Parameters)
+	for _, q := range batch {
+		_, present := found[q.name.Path()]
+		invalid := slices.ContainsFunc(output.InvalidParameters, func(text string) bool {
+			name, err := store.ParseName(text)
+			return err == nil && name.Path() == q.name.Path()
+		})
+		if !present && !invalid {
+			return nil, errBadReply
+		}
+	}
+	return found, err
 }
 
 func (c *client) getParameter(ctx context.Context, name store.Name) (store.Parameter, error) {
 	input := &ssm.GetParameterInput{Name: aws.String(name.String()), WithDecryption: aws.Bool(!c.versionsOnly)}
-	output, err := call(ctx, c, c.ssm.GetParameter, input)
+	output, err := c.ssm.GetParameter(ctx, input)
 	if err != nil {
 		return store.Parameter{}, err
 	}
@@ -160,9 +179,12 @@ func (c *client) getByPath(ctx context.Context, path string) (map[string]store.P
 	var replies []types.Parameter
 	// A page can be empty and yet not the last.
 	for more := true; more; more = aws.ToString(input.NextToken) != "" {
-		output, err := call(ctx, c, c.ssm.GetParametersByPath, &input)
+		output, err := c.ssm.GetParametersByPath(ctx, &input)
 		if err != nil {
 			return nil, err
+		}
+		if output.Parameters == nil { // even an empty page has the list
+			return nil, errBadReply
 		}
 		replies, input.NextToken = append(replies, output.Parameters...), output.NextToken
 	}

@@ -122,7 +122,8 @@ func TestEachRoleIsAssumedOnce(t *testing.T) {
 			name+"?role_arn="+role, name+"?region=us-east-1&role_arn="+role, name+"?role_arn="+role+"2", name)
 	}
 	assert.NotContains(t, strings.Join(fetch(t, awsstore.AWS{}, texts...), " "), "error")
-	assert.Equal(t, []paramstest.Call{{Action: "AssumeRole", Role: role}, {Action: "AssumeRole", Role: role + "2"}},
+	assert.ElementsMatch(t,
+		[]paramstest.Call{{Action: "AssumeRole", Role: role}, {Action: "AssumeRole", Role: role + "2"}},
 		server.Calls("AssumeRole"))
 	signers := map[string]int{}
 	for _, call := range server.Calls("GetParameters") {
@@ -196,10 +197,9 @@ func TestDenials(t *testing.T) {
 func TestARoleThatCannotBeAssumed(t *testing.T) {
 	server := paramstest.Start(t)
 	server.Refuse = func(paramstest.Call) *paramstest.Error { return &paramstest.Error{Code: "AccessDenied"} }
-	want := "error: the role " + role + " cannot be assumed; " +
-		"allow sts:AssumeRole on it, and name the AWS identity in its trust policy"
-	assert.Equal(t, []string{want, want},
-		fetch(t, awsstore.AWS{}, "a?role_arn="+role, "b?region=us-east-1&role_arn="+role))
+	answers := slices.Compact(fetch(t, awsstore.AWS{}, "a?role_arn="+role, "b?region=us-east-1&role_arn="+role))
+	require.Len(t, answers, 1)
+	assert.Regexp(t, "^error: the role "+role+" cannot be assumed; .*sts:AssumeRole.*sts:TagSession.*external_id", answers[0])
 	assert.Len(t, server.Calls(), 1)
 }
 
@@ -232,7 +232,8 @@ func TestFailuresOfTheWholeSource(t *testing.T) {
 		"failed with InternalServerError":                    {intercept: reply(500, `{"__type": "InternalServerError"}`)},
 		"sent a reply that cannot be read":                   {intercept: reply(200, `<html>`)},
 
-		"cannot be read; check": {intercept: reply(200, `{"Parameters": [{"Name": "/many/0000"}]}`)},
+		"a reply that cannot be": {intercept: reply(200, `{"Parameters": [], "InvalidParameters": ["/many/0000"]}`)},
+		"cannot be read; check":  {intercept: reply(200, `{"Parameters": [{"Name": "/many/0000"}]}`)},
 	} {
 		t.Run(want, func(t *testing.T) {
 			server := paramstest.Start(t)
@@ -285,6 +286,8 @@ func TestCreateNeverOverwrites(t *testing.T) {
 	require.NoError(t, create("key", "first"))
 	require.ErrorIs(t, create("key", "second"), awsstore.ErrExists)
 	require.ErrorContains(t, create("other:1", "third"), "give a plain name")
+	require.ErrorContains(t, create("aws-prod/key", "v"), "names that start with aws or ssm")
+	require.ErrorContains(t, create("SSM/key", "v"), "names that start with aws or ssm")
 	kind, value := server.Get("/key")
 	assert.Equal(t, []string{"SecureString", "first"}, []string{kind, value})
 
@@ -342,4 +345,57 @@ func TestAParameterComesWithItsTypeAndVersion(t *testing.T) {
 	assert.Equal(t, store.StringList, found.Type)
 	assert.Equal(t, "2", found.Version)
 	assert.Equal(t, "2026-01-01T00:00:01.125Z", found.Modified.UTC().Format(time.RFC3339Nano))
+}
+
+func TestAReplyThatIsCutShortIsRetried(t *testing.T) {
+	for _, text := range []string{"key", "secret key", "key?role_arn=" + role} {
+		server := paramstest.Start(t)
+		server.Put("/key", "v")
+		server.PutSecret("key", "v")
+		var requests atomic.Int32
+		server.Intercept = func(w http.ResponseWriter, r *http.Request) bool {
+			if requests.Add(1) > 1 {
+				return false
+			}
+			w.Header().Set("Content-Length", "1000")
+			return reply(200, `{"Parameters": [{"Na`)(w, r)
+		}
+		assert.Equal(t, []string{"v"}, fetch(t, awsstore.AWS{}, text), text)
+	}
+}
+
+func TestAPageWithoutItsListIsNotTheLast(t *testing.T) {
+	for _, body := range []string{"", "{}"} {
+		server := paramstest.Start(t)
+		fill(server, 15)
+		var requests atomic.Int32
+		server.Intercept = func(w http.ResponseWriter, r *http.Request) bool {
+			return requests.Add(1) > 1 && reply(200, body)(w, r)
+		}
+		assert.Contains(t, fetch(t, awsstore.AWS{}, "/many/*")[0], "sent a reply that cannot be read")
+	}
+}
+
+func TestFailuresToSignInNameTheirCure(t *testing.T) {
+	server := paramstest.Start(t)
+	server.Refuse = func(paramstest.Call) *paramstest.Error { return paramstest.Denied }
+	dir := t.TempDir()
+	config, token := filepath.Join(dir, "config"), filepath.Join(dir, "token")
+	require.NoError(t, os.WriteFile(token, []byte("a-token"), 0o600))
+	require.NoError(t, os.WriteFile(config, fmt.Appendf(nil, `[profile web]
+role_arn = %[1]s
+web_identity_token_file = %[2]s
+[profile keys]
+aws_access_key_id = a
+aws_secret_access_key = b
+[profile mfa]
+role_arn = %[1]s
+source_profile = keys
+mfa_serial = arn:aws:iam::123456789012:mfa/user
+`, role, token), 0o600))
+	t.Setenv("AWS_CONFIG_FILE", config)
+	answers := fetch(t, awsstore.AWS{}, "key?profile=web", "key?profile=mfa")
+	assert.Contains(t, answers[0], "refused to give credentials, with AccessDeniedException; check that the role's trust")
+	assert.Contains(t, answers[1], "aws configure export-credentials")
+	assert.Len(t, server.Calls("AssumeRoleWithWebIdentity"), 1)
 }

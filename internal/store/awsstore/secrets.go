@@ -28,7 +28,8 @@ func (c *client) readSecret(ctx context.Context, name store.Name) store.Result {
 		read, action = c.describeSecret, "secretsmanager:DescribeSecret"
 	}
 	found, err := read(ctx, name)
-	switch code := errorCode(err); {
+	code := errorCode(err)
+	switch {
 	case err == nil:
 		found.Path, found.Type = name.Path(), store.Secret
 		return store.Result{Parameters: []store.Parameter{found}}
@@ -45,11 +46,38 @@ func (c *client) readSecret(ctx context.Context, name store.Name) store.Result {
 	return store.Result{Err: err}
 }
 
+// readLockedSecret reads a version that had a stage when it was locked. If the stage has moved on,
+// and Secrets Manager rotates the secret, then that version's password has been replaced.
+func (c *client) readLockedSecret(ctx context.Context, name store.Name, stage string) store.Result {
+	staged, _ := name.Unversioned().AtStage(stage) // the lock has checked it
+	current := c.readSecret(ctx, staged)
+	if current.Err == nil && current.Parameters[0].Version == name.Version() {
+		return current
+	}
+	if current.Err != nil && !errors.Is(current.Err, store.ErrNoVersion) {
+		return current
+	}
+	input := &secretsmanager.DescribeSecretInput{SecretId: aws.String(name.Unversioned().String())}
+	output, err := c.secrets.DescribeSecret(ctx, input)
+	if err != nil {
+		subject := name.Unversioned().Describe() + " has changed since it was locked, and may have been rotated"
+		return store.Result{Err: c.explain(ctx, err, operation{subject: subject, action: "secretsmanager:DescribeSecret"})}
+	}
+	if aws.ToBool(output.RotationEnabled) {
+		return store.Result{Err: store.ErrRotated}
+	}
+	return c.readSecret(ctx, name)
+}
+
 func (c *client) getSecretValue(ctx context.Context, name store.Name) (store.Parameter, error) {
-	output, err := call(ctx, c, c.secrets.GetSecretValue, &secretsmanager.GetSecretValueInput{
+	stage := name.Label()
+	if name.Selector() == "" {
+		stage = store.CurrentStage // a policy with a condition on the stage denies a request that names none
+	}
+	output, err := c.secrets.GetSecretValue(ctx, &secretsmanager.GetSecretValueInput{
 		SecretId:     aws.String(name.Unversioned().String()),
 		VersionId:    nilIfEmpty(name.Version()),
-		VersionStage: nilIfEmpty(name.Label()),
+		VersionStage: nilIfEmpty(stage),
 	})
 	if err != nil {
 		return store.Parameter{}, err
@@ -64,7 +92,7 @@ func (c *client) getSecretValue(ctx context.Context, name store.Name) (store.Par
 // describeSecret finds the version that has the name's staging label, without reading its value.
 func (c *client) describeSecret(ctx context.Context, name store.Name) (store.Parameter, error) {
 	input := &secretsmanager.DescribeSecretInput{SecretId: aws.String(name.Unversioned().String())}
-	output, err := call(ctx, c, c.secrets.DescribeSecret, input)
+	output, err := c.secrets.DescribeSecret(ctx, input)
 	if err != nil {
 		return store.Parameter{}, err
 	}

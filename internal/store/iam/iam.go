@@ -58,13 +58,19 @@ func (g *Grants) Allow(request store.Request, use Use) {
 	}
 	if request.Role != "" {
 		g.add(identity, "sts:AssumeRole", request.Role)
+		g.add(identity, "sts:TagSession", request.Role) // EKS Pod Identity's tags pass to every later role
 		identity = request.Role
 	}
-	switch arn := g.arn(request); {
-	case request.Name.IsSecret() && use == Versions:
-		g.add(identity, "secretsmanager:DescribeSecret", secretResources(request.Name, arn)...)
+	arn := g.arn(request)
+	switch {
 	case request.Name.IsSecret():
-		g.add(identity, "secretsmanager:GetSecretValue", secretResources(request.Name, arn)...)
+		// A render asks whether a locked secret that has changed is one that rotates.
+		if use != Newest {
+			g.add(identity, "secretsmanager:DescribeSecret", secretResources(request.Name, arn)...)
+		}
+		if use != Versions {
+			g.add(identity, "secretsmanager:GetSecretValue", secretResources(request.Name, arn)...)
+		}
 	case request.Directory && use == Locked:
 		// Not the members one by one, or each update that finds a new one would need a new policy.
 		g.add(identity, "ssm:GetParameters", strings.TrimSuffix(arn, "/")+"/*")
@@ -110,14 +116,23 @@ func (g *Grants) arn(request store.Request) string {
 	return strings.Join([]string{"arn", partition(request), string(name.Service()), region, account, resource}, ":")
 }
 
+// partitions are by the start of their regions' names. Any other region is in aws.
+var partitions = map[string]string{
+	"cn-": "aws-cn", "eusc-": "aws-eusc", "us-gov-": "aws-us-gov",
+	"us-iso-": "aws-iso", "us-isob-": "aws-iso-b", "eu-isoe-": "aws-iso-e", "us-isof-": "aws-iso-f",
+}
+
 func partition(request store.Request) string {
-	switch {
-	case request.Role != "":
+	if request.Role != "" {
 		return strings.Split(request.Role, ":")[1]
-	case strings.HasPrefix(request.Region, "cn-"):
-		return "aws-cn"
-	case strings.HasPrefix(request.Region, "us-gov-"):
-		return "aws-us-gov"
+	}
+	if request.Region == "" {
+		return "*"
+	}
+	for prefix, name := range partitions {
+		if strings.HasPrefix(request.Region, prefix) {
+			return name
+		}
 	}
 	return "aws"
 }

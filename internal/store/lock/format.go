@@ -4,14 +4,11 @@ import (
 	"bytes"
 	"cmp"
 	"maps"
-	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/precast-krm/precast/internal/repo"
 	"github.com/precast-krm/precast/internal/store"
 )
 
@@ -92,23 +89,4 @@ func pinItemOf(name store.Name, pin Pin) pinItem {
 		it.Modified = pin.Modified.Format(timeLayout)
 	}
 	return it
-}
-
-// Write replaces the file in one step, so that no reader and no crash sees half of it.
-func (l *Lock) Write() error {
-	text, err := l.Marshal()
-	if err != nil {
-		return err
-	}
-	target := repo.Real(l.Path) // a symlink stays one
-	temporary, err := os.CreateTemp(filepath.Dir(target), "."+filepath.Base(target)+".*")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(temporary.Name())
-	_, err = temporary.Write(text)
-	if err = cmp.Or(err, temporary.Chmod(0o644), temporary.Sync(), temporary.Close()); err != nil {
-		return err
-	}
-	return os.Rename(temporary.Name(), target)
 }

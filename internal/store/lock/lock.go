@@ -3,6 +3,7 @@
 package lock
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -48,15 +49,11 @@ func (e Entry) IsAbsent() bool { return e.Version == "" && e.Members == nil }
 // Applies reports whether a request needs an entry. One with a version of its own does not.
 func Applies(request store.Request) bool { return request.Name.Version() == "" }
 
-// newest returns the request for the version that an entry would move to.
-func newest(request store.Request) store.Request {
-	return store.Request{Access: request.Where(), Name: request.Name, Directory: request.Directory}
-}
-
 // keyOf returns the same key for all spellings of a request.
 func keyOf(request store.Request) store.Request {
-	request.Name = request.Name.Canonical()
-	return newest(request)
+	key := store.Request{Access: request.Where(), Name: request.Name.Canonical(), Directory: request.Directory}
+	key.ExternalID = ""
+	return key
 }
 
 // Entry returns what a request is locked to, or an error that says how to lock it. It, [Lock.Reads]
@@ -81,7 +78,11 @@ type read struct {
 
 func (e Entry) reads(request store.Request) []read {
 	at := func(name store.Name, pin Pin) read {
-		return read{store.Request{Access: request.Access, Name: name.At(pin.Version)}, pin}
+		r := read{store.Request{Access: request.Access, Name: name.At(pin.Version)}, pin}
+		if name.IsSecret() {
+			r.LockedStage = cmp.Or(name.Label(), store.CurrentStage)
+		}
+		return r
 	}
 	if e.Version != "" {
 		return []read{at(request.Name, e.Pin)}
@@ -133,6 +134,9 @@ func (l *Lock) check(r read, result store.Result) error {
 	case errors.Is(result.Err, store.ErrNoVersion):
 		return fmt.Errorf("%s is locked to version %s in %s, which AWS no longer keeps; move to the newest with %s",
 			name.Describe(), r.Version, l.Path, cure)
+	case errors.Is(result.Err, store.ErrRotated):
+		return fmt.Errorf("%s is rotated by Secrets Manager, so the password that is locked in %s "+
+			"has been replaced; move to the newest with %s", name.Describe(), l.Path, cure)
 	case result.Err != nil:
 		return result.Err
 	case r.isRemadeAs(pinOf(result.Parameters[0])):

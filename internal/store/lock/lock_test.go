@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -47,8 +48,13 @@ func requests(t *testing.T, texts ...string) (all []store.Request) {
 func refresh(t *testing.T, l *lock.Lock, moves lock.Moves, texts ...string) []string {
 	t.Helper()
 	before := l.Clone()
-	require.Empty(t, l.Refresh(t.Context(), awsstore.AWS{VersionsOnly: true}, requests(t, texts...), moves))
+	stale := l.Stale(requests(t, texts...), moves)
+	for request, newest := range (awsstore.AWS{VersionsOnly: true}).Fetch(t.Context(), stale) {
+		require.NoError(t, l.Refresh(request, newest, moves))
+	}
+	path := l.Path
 	*l = *parse(t, marshal(t, l))
+	l.Path = path
 	return l.ChangesSince(before)
 }
 
@@ -216,10 +222,8 @@ func TestAVersionThatAWSNoLongerKeeps(t *testing.T) {
 }
 
 func TestASecretThatIsReadThroughParameterStoreCannotBeLocked(t *testing.T) {
-	paramstest.Start(t)
-	wanted := requests(t, "?aws/reference/secretsmanager/db")
-	failures := parse(t, "").Refresh(t.Context(), awsstore.AWS{VersionsOnly: true}, wanted, lock.Moves{})
-	assert.ErrorContains(t, failures[wanted[0]], "to lock it, read the secret db from Secrets Manager")
+	err := parse(t, "").Refresh(requests(t, "?aws/reference/secretsmanager/db")[0], store.Result{}, lock.Moves{})
+	assert.ErrorContains(t, err, "to lock it, read the secret db from Secrets Manager")
 }
 
 func TestPruneKeepsWhatIsUsed(t *testing.T) {
@@ -237,13 +241,14 @@ func TestWriteReplacesTheFileAndLeavesNothingElse(t *testing.T) {
 	dir := t.TempDir()
 	l, faults := lock.Read(filepath.Join(dir, "precast.lock"))
 	require.Empty(t, faults)
-	require.NoError(t, l.Write())
+	before := l.Clone()
+	require.NoError(t, l.WriteChangesSince(before))
 	require.NoError(t, os.Link(l.Path, filepath.Join(dir, "held")))
 	empty := marshal(t, l)
 
 	paramstest.Start(t).Put("/key", "v")
-	require.Empty(t, l.Refresh(t.Context(), awsstore.AWS{}, requests(t, "key"), lock.Moves{}))
-	require.NoError(t, l.Write())
+	refresh(t, l, lock.Moves{}, "key")
+	require.NoError(t, l.WriteChangesSince(before))
 	files := map[string]string{}
 	entries, err := os.ReadDir(dir)
 	require.NoError(t, err)
@@ -253,4 +258,81 @@ func TestWriteReplacesTheFileAndLeavesNothingElse(t *testing.T) {
 		files[entry.Name()] = string(text)
 	}
 	assert.Equal(t, map[string]string{"held": empty, "precast.lock": marshal(t, l)}, files)
+}
+
+func TestRunsThatOverlapBothTakeEffectOrOneSaysSo(t *testing.T) {
+	server := paramstest.Start(t)
+	for _, name := range []string{"/a", "/b", "/c", "/unused"} {
+		server.Put(name, "old")
+	}
+	start := locked(t, "a", "b", "unused")
+	start.Path = filepath.Join(t.TempDir(), "precast.lock")
+	require.NoError(t, start.WriteChangesSince(parse(t, "")))
+	server.Put("/a", "new")
+	server.Put("/b", "new")
+
+	var runs []*lock.Lock
+	for _, name := range []string{"a", "a", "b", "c"} {
+		run := start.Clone()
+		refresh(t, run, lock.Moves{All: true}, name)
+		runs = append(runs, run)
+	}
+	runs[0].Prune(requests(t, "a", "b"))
+	var writes sync.WaitGroup
+	for _, run := range runs {
+		writes.Go(func() { assert.NoError(t, run.WriteChangesSince(start)) })
+	}
+	writes.Wait()
+	written, faults := lock.Read(start.Path)
+	require.Empty(t, faults)
+	assert.Equal(t, []string{
+		"~ parameter /a: version 1 -> version 2", "~ parameter /b: version 1 -> version 2",
+		"+ parameter /c: version 1", "- parameter /unused: version 1",
+	}, written.ChangesSince(start))
+
+	server.Put("/a", "newer")
+	late := start.Clone()
+	refresh(t, late, lock.Moves{All: true}, "a")
+	require.ErrorContains(t, late.WriteChangesSince(start), "another run changed the same entry")
+	unchanged, _ := lock.Read(start.Path)
+	assert.Empty(t, unchanged.ChangesSince(written))
+}
+
+func TestALockedSecretThatWasRotatedIsAnError(t *testing.T) {
+	server := paramstest.Start(t)
+	names := []string{"secret same", "secret edited", "secret rotated"}
+	server.Rotate("same", "locked")
+	server.PutSecret("edited", "locked")
+	server.Rotate("rotated", "locked")
+	l := locked(t, names...)
+	server.PutSecret("edited", "new")
+	server.Rotate("rotated", "new")
+	assert.Equal(t, []string{
+		"locked", "locked",
+		"error: secret rotated is rotated by Secrets Manager, so the password that is locked in precast.lock " +
+			"has been replaced; move to the newest with `precast lock --update --only rotated`",
+	}, read(t, l, names...))
+
+	// A policy may allow only the current stage, and no more than reading.
+	server.Refuse = func(call paramstest.Call) *paramstest.Error {
+		if call.Stage != store.CurrentStage {
+			return paramstest.Denied
+		}
+		return nil
+	}
+	answers := read(t, l, names...)
+	assert.Equal(t, "locked", answers[0])
+	assert.Regexp(t, "has changed since it was locked.* allow secretsmanager:DescribeSecret", answers[2])
+	assert.Equal(t, []string{"new"}, paramstest.Fetch(t, awsstore.AWS{}, "secret rotated"))
+}
+
+func TestAnExternalIDIsSentAndNotLocked(t *testing.T) {
+	server := paramstest.Start(t)
+	server.Put("/key", "v")
+	l := locked(t, "key?role_arn="+role)
+	request := paramstest.Request(t, "key?role_arn="+role)
+	request.ExternalID = "tenant-7"
+	fetched := awsstore.AWS{}.Fetch(t.Context(), l.Reads(request))
+	assert.Equal(t, "v", paramstest.Answer(l.Result(request, fetched)))
+	assert.Equal(t, "tenant-7", server.Calls("AssumeRole")[1].ExternalID)
 }

@@ -71,7 +71,8 @@ func parseDocument(text []byte) (*yamltree.Node, *yamltree.Error) {
 	case len(documents) > 1:
 		return nil, &yamltree.Error{Line: documents[1].Line, Message: "a lock is one document; " + restoreCure}
 	}
-	switch tree := documents[0].Tree; yamltree.Text(tree, "lockVersion") {
+	tree := documents[0].Tree
+	switch yamltree.Text(tree, "lockVersion") {
 	case strconv.Itoa(formatVersion):
 		return tree, nil
 	case "":
@@ -100,7 +101,8 @@ func (it item) key() (store.Request, error) {
 	var err error
 	switch it.Store {
 	case store.SecretsManager:
-		if key.Name, err = store.ParseSecretName(it.Name); err == nil && it.Label != "" {
+		key.Name, err = store.ParseSecretName(it.Name)
+		if err == nil && it.Label != "" {
 			key.Name, err = key.Name.AtStage(it.Label)
 		}
 	case store.ParameterStore:

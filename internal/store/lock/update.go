@@ -1,7 +1,6 @@
 package lock
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -30,30 +29,24 @@ func (m Moves) Touches(request store.Request) bool {
 // Clone returns a lock that changes to l do not reach.
 func (l *Lock) Clone() *Lock { return &Lock{Path: l.Path, entries: maps.Clone(l.entries)} }
 
-// Refresh adds the entries that the requests lack, and moves those that it may. It asks
-// the source about no others, and returns the error of each request that failed.
-func (l *Lock) Refresh(
-	ctx context.Context, source store.Source, requests []store.Request, moves Moves,
-) map[store.Request]error {
-	requests = slices.DeleteFunc(slices.Clone(requests), func(request store.Request) bool {
+// Stale returns what to fetch for [Lock.Refresh]: the requests that lack an entry, or whose entry may move.
+func (l *Lock) Stale(requests []store.Request, moves Moves) []store.Request {
+	return slices.DeleteFunc(slices.Clone(requests), func(request store.Request) bool {
 		_, err := l.Entry(request)
 		return !Applies(request) || err == nil && !moves.Touches(request)
 	})
-	asked := make([]store.Request, len(requests))
-	for i, request := range requests {
-		asked[i] = newest(request)
+}
+
+// Refresh adds or moves the entry of a stale request, given its newest version.
+func (l *Lock) Refresh(request store.Request, newest store.Result, moves Moves) error {
+	key := keyOf(request)
+	entry, err := entryOf(key, newest)
+	mayBeAbsent := request.Optional && errors.Is(err, store.ErrMissing)
+	if err != nil && !mayBeAbsent {
+		return err
 	}
-	before, results, failures := l.Clone(), source.Fetch(ctx, asked), map[store.Request]error{}
-	for _, request := range requests {
-		key := keyOf(request)
-		entry, err := entryOf(key, results[newest(request)])
-		if err == nil || request.Optional && errors.Is(err, store.ErrMissing) {
-			l.entries[key] = moves.apply(key, before.entries[key], entry)
-		} else {
-			failures[request] = err
-		}
-	}
-	return failures
+	l.entries[key] = moves.apply(key, l.entries[key], entry)
+	return nil
 }
 
 func entryOf(key store.Request, result store.Result) (Entry, error) {
@@ -124,7 +117,8 @@ func (l *Lock) ChangesSince(old *Lock) []string {
 	var lines []string
 	for _, name := range slices.Sorted(maps.Keys(all)) {
 		from, had := before[name]
-		switch to, has := after[name]; {
+		to, has := after[name]
+		switch {
 		case !had:
 			lines = append(lines, fmt.Sprintf("+ %s: %s", name, to))
 		case !has:

@@ -1,6 +1,7 @@
 package paramstest
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -22,7 +23,8 @@ func (s *Server) Enforce(policies map[string]Policy) {
 	defer s.mutex.Unlock()
 	s.Refuse = func(call Call) *Error {
 		if call.Action == "AssumeRole" {
-			return policies[""].check("sts:AssumeRole", call.Role)
+			// As under EKS Pod Identity, whose session has tags.
+			return cmp.Or(policies[""].check("sts:AssumeRole", call.Role), policies[""].check("sts:TagSession", call.Role))
 		}
 		for _, name := range call.Names {
 			if denied := policies[call.Role].check(call.resource(name)); denied != nil {

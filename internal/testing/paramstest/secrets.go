@@ -19,6 +19,7 @@ type storedSecret struct {
 	stages map[string]string // version IDs, by staging label
 	// deleted says that the secret is scheduled for deletion.
 	deleted bool
+	rotates bool
 }
 
 type secretOutput struct {
@@ -27,6 +28,7 @@ type secretOutput struct {
 	SecretString       *string             `json:",omitempty"`
 	SecretBinary       []byte              `json:",omitempty"`
 	VersionIDsToStages map[string][]string `json:"VersionIdsToStages,omitempty"`
+	RotationEnabled    bool                `json:",omitempty"`
 	DeletedDate        int                 `json:",omitempty"`
 }
 
@@ -43,6 +45,14 @@ func (s *Server) PutSecret(name, value string) string {
 	}
 	stored.values[id], stored.stages["AWSCURRENT"] = value, id
 	return id
+}
+
+// Rotate is [Server.PutSecret] as Secrets Manager's own rotation does it.
+func (s *Server) Rotate(name, value string) {
+	s.PutSecret(name, value)
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.secrets[name].rotates = true
 }
 
 // ScheduleDeletion puts a secret into its recovery window.
@@ -85,7 +95,7 @@ func (s *Server) answerSecret(action string, in input) (*secretOutput, *Error) {
 }
 
 func (stored *storedSecret) describe(out *secretOutput) *secretOutput {
-	out.VersionIDsToStages = map[string][]string{}
+	out.VersionIDsToStages, out.RotationEnabled = map[string][]string{}, stored.rotates
 	for stage, id := range stored.stages {
 		out.VersionIDsToStages[id] = slices.Concat(out.VersionIDsToStages[id], []string{stage})
 	}

@@ -50,6 +50,8 @@ type Call struct {
 	// Role is the role that signed the request, or that AssumeRole asks for.
 	Role  string
 	Names []string
+	// ExternalID is that of AssumeRole, and Stage the staging label that a secret was asked for by.
+	ExternalID, Stage string
 	// Undecrypted says that Parameter Store was asked to leave values encrypted.
 	Undecrypted bool
 	// Throttled says that the quota was used up.
@@ -78,7 +80,9 @@ func Start(tb testing.TB) *Server {
 	}
 	for name, value := range map[string]string{
 		"AWS_ENDPOINT_URL": s.url, "AWS_REGION": Region, "AWS_EC2_METADATA_DISABLED": "true",
-		"AWS_ACCESS_KEY_ID": "testing", "AWS_SECRET_ACCESS_KEY": "testing",
+		// The client that signs in as a web identity, or as a profile's role, reads only this one.
+		"AWS_ENDPOINT_URL_STS": s.url,
+		"AWS_ACCESS_KEY_ID":    "testing", "AWS_SECRET_ACCESS_KEY": "testing",
 		"AWS_CONFIG_FILE": os.DevNull, "AWS_SHARED_CREDENTIALS_FILE": os.DevNull,
 	} {
 		tb.Setenv(name, value)
@@ -123,6 +127,7 @@ func (s *Server) serve(action string, r *http.Request) (any, *Error) {
 	_, credential, _ := strings.Cut(r.Header.Get("Authorization"), "Credential=")
 	scope := strings.Split(credential, "/") // key, date, region and more
 	call := Call{Action: action, Region: scope[2], Role: s.roles[scope[0]], Names: in.names(), Throttled: !s.admit()}
+	call.Stage = in.VersionStage
 	call.Undecrypted = strings.HasPrefix(action, "GetParameter") && !in.WithDecryption
 	if failure := s.record(call); failure != nil {
 		return nil, failure
@@ -155,7 +160,8 @@ func (s *Server) admit() bool {
 
 func (s *Server) assumeRole(w http.ResponseWriter, r *http.Request) {
 	role := r.FormValue("RoleArn")
-	if failure := s.record(Call{Action: r.FormValue("Action"), Role: role}); failure != nil {
+	call := Call{Action: r.FormValue("Action"), Role: role, ExternalID: r.FormValue("ExternalId")}
+	if failure := s.record(call); failure != nil {
 		w.WriteHeader(http.StatusForbidden)
 		fmt.Fprintf(w, "<ErrorResponse><Error><Code>%s</Code><Message>%s</Message></Error></ErrorResponse>",
 			failure.Code, failure.Message)

@@ -51,7 +51,7 @@ type parameter struct {
 
 type output struct {
 	Parameter         *parameter  `json:",omitempty"`
-	Parameters        []parameter `json:",omitempty"`
+	Parameters        []parameter `json:",omitzero"`
 	InvalidParameters []string    `json:",omitempty"`
 	NextToken         string      `json:",omitempty"`
 }
@@ -158,14 +158,14 @@ func (s *Server) getParameters(in input) (*output, *Error) {
 func (s *Server) getByPath(in input) *output {
 	offset, afterEmpty := strings.CutPrefix(in.NextToken, "-")
 	if s.EmptyPages && !afterEmpty {
-		return &output{NextToken: "-" + offset}
+		return &output{Parameters: []parameter{}, NextToken: "-" + offset}
 	}
 	names := slices.DeleteFunc(slices.Sorted(maps.Keys(s.history)), func(name string) bool {
 		rest, below := strings.CutPrefix(name, strings.TrimSuffix(in.Path, "/")+"/")
 		return !below || !in.Recursive && strings.Contains(rest, "/")
 	})
 	first, _ := strconv.Atoi(offset)
-	end, out := min(first+pageSize, len(names)), &output{}
+	end, out := min(first+pageSize, len(names)), &output{Parameters: []parameter{}}
 	for _, name := range names[first:end] {
 		p, _ := s.find(name, in.WithDecryption)
 		out.Parameters = append(out.Parameters, p)
