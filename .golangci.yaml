@@ -72,6 +72,7 @@ linters:
     forbidigo:
       forbid:
         - {pattern: '^os\.(Getenv|LookupEnv|Environ)$', msg: only render and the hosts read the environment}
+        - {pattern: '^os\.(DirFS|Lstat|Open|ReadDir|ReadFile|Stat)$', msg: 'use repo, or `diff --base` misses the file'}
     lll: {line-length: 120, tab-width: 1}
     funlen: {lines: 70, statements: 45}
     gocognit: {min-complexity: 22}
@@ -81,7 +82,10 @@ linters:
     rules:
       # A table of cases may be long.
       - {path: _test\.go, linters: [funlen]}
-      - {path: '_test\.go|^e2e/|^internal/(host|render|store|testing)/', linters: [forbidigo]}
+      - {path: '_test\.go|^e2e/|^tools/|^internal/testing/', linters: [forbidigo]}
+      - {path: '^internal/(host|render|store)/', linters: [forbidigo], text: environment}
+      # These are no part of a render's input.
+      - {path: '^cmd/precast(-|/internal/scaffold)|keygen/|^internal/(outdir|repo)/', linters: [forbidigo], text: use repo}
       # These cannot be wrapped.
       - {source: '^\s*(//go:generate|// \+kubebuilder)', linters: [lll]}
 formatters:

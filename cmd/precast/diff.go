@@ -4,7 +4,6 @@ import (
 	"errors"
 	"io"
 	"io/fs"
-	"os"
 	"slices"
 	"strings"
 
@@ -15,7 +14,6 @@ import (
 	"github.com/precast-krm/precast/internal/render"
 	"github.com/precast-krm/precast/internal/repo"
 	"github.com/precast-krm/precast/internal/review"
-	"github.com/precast-krm/precast/internal/revision"
 	"github.com/precast-krm/precast/internal/source"
 )
 
@@ -51,7 +49,7 @@ whether or not the two differ.`,
 	addFindingsFlag(command)
 	options.format = addFormatFlag(command, "format", "write the changes", review.ChangeFormats)
 	flags := command.Flags()
-	flags.StringVar(&options.base, "base", "", "compare PATH (default: the current folder) with the Git revision `REF`")
+	flags.StringVar(&options.base, "base", "", "compare PATH (default: the current folder) with the merge base of `REF`")
 	flags.BoolVar(&options.exitCode, "exit-code", false, "exit 3 if there is a difference")
 	return command
 }
@@ -73,11 +71,11 @@ func runDiff(command *cobra.Command, options diffOptions, paths []string) error 
 	masker := new(review.Masker)
 	options.Paths, options.Stdin = paths[len(paths)-1:], command.InOrStdin()
 	options.Mode, options.Mask = krm.Describe, masker.Mask
-	before, err := renderOldSide(command, options, paths[0])
+	after := renderSide(command, options.Options)
+	before, err := renderOldSide(command, options, paths[0], after)
 	if err != nil {
 		return fail(command, err)
 	}
-	after := renderSide(command, options.Options)
 	findings := slices.Concat(before.findings, after.findings, after.CheckCertificate())
 	if err := printFindings(command, findings); err != nil {
 		return err
@@ -97,6 +95,7 @@ type renderedSide struct {
 	review.Side
 
 	findings []krm.Finding
+	looked   []string
 }
 
 func renderSide(command *cobra.Command, options render.Options) renderedSide {
@@ -108,26 +107,31 @@ func renderSide(command *cobra.Command, options render.Options) renderedSide {
 	if result.Failed {
 		side.Fault = review.Broken
 	}
-	return renderedSide{side, result.Findings}
+	return renderedSide{side, result.Findings, result.Looked}
 }
 
 // renderOldSide turns the side's errors into notes and drops its warnings, since neither is the change's fault.
-func renderOldSide(command *cobra.Command, options diffOptions, path string) (renderedSide, error) {
+func renderOldSide(command *cobra.Command, options diffOptions, path string, after renderedSide) (
+	side renderedSide, err error,
+) {
 	nameFiles := strings.NewReplacer()
 	if command.Flag("base").Changed {
-		base, err := revision.CheckOut(command.Context(), source.Dir(path), options.base)
-		if err != nil {
-			return renderedSide{}, err
+		var base *repo.Snapshot
+		if base, err = repo.MergeBase(command.Context(), source.Dir(path), options.base); err != nil {
+			return side, err
 		}
-		defer base.Remove()
+		defer func() { err = base.Close() }()
+		if base.Unchanged(after.looked) {
+			return renderedSide{Side: after.Side}, nil
+		}
 		if path = base.Path(path); options.ConfigFile != "" {
 			options.ConfigFile = base.Path(options.ConfigFile)
 		}
 		nameFiles = strings.NewReplacer(repo.Display(base.Dir)+"/", options.base+":", base.Dir+"/", options.base+":")
 	}
 	options.Paths, options.Flags.Strict = []string{path}, false
-	side := renderSide(command, options.Options)
-	if _, err := os.Stat(path); path != source.Stdin && errors.Is(err, fs.ErrNotExist) {
+	side = renderSide(command, options.Options)
+	if _, err := repo.Stat(path); path != source.Stdin && errors.Is(err, fs.ErrNotExist) {
 		side.Fault, side.findings = review.Absent, nil
 	}
 	side.findings = slices.DeleteFunc(side.findings, func(f krm.Finding) bool { return f.Severity != krm.Error })

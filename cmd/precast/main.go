@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime/debug"
 )
 
 // Exit codes other than 0.
@@ -21,6 +22,12 @@ type exitError int
 func (e exitError) Error() string { return fmt.Sprintf("exit code %d", int(e)) }
 
 func main() {
+	// A run is short and most of its heap is garbage, so collecting half as often saves more time than it costs memory.
+	debug.SetGCPercent(200)
+	// Git sets these for a hook. They would point the git that precast or kustomize runs at the wrong folder.
+	for _, name := range []string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"} {
+		_ = os.Unsetenv(name) // it cannot fail
+	}
 	command, err := newRootCommand().ExecuteC()
 	if code, explained := errors.AsType[exitError](err); explained {
 		os.Exit(int(code))

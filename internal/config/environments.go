@@ -2,7 +2,6 @@ package config
 
 import (
 	"io/fs"
-	"os"
 	"path"
 	"path/filepath"
 	"regexp"
@@ -44,7 +43,7 @@ func EnvironmentsOf(top *krm.Object, root repo.Root, findings *krm.Findings) []s
 	}
 	var names []string
 	for i, pattern := range written.Spec.Environments {
-		matches := matchFolders(os.DirFS(dir), path.Clean(pattern))
+		matches := matchFolders(repo.DirFS(dir), path.Clean(pattern))
 		if len(matches) == 0 {
 			report.Errorf(environmentsPath.Index(i), "%q matches no folder in or below that of this file; "+
 				"correct it, or remove it", pattern)

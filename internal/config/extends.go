@@ -2,7 +2,6 @@ package config
 
 import (
 	"cmp"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -62,7 +61,7 @@ func readBase(path string, confine func(string) error, report *krm.Report, findi
 		report.Errorf(extendsPath, "%v", err)
 		return nil
 	}
-	if info, err := os.Stat(path); err != nil || info.IsDir() {
+	if info, err := repo.Stat(path); err != nil || info.IsDir() {
 		report.Errorf(extendsPath, "there is no file %s; name a settings file, relative to this one", repo.Display(path))
 		return nil
 	}

@@ -23,6 +23,8 @@ const (
 type Reader struct {
 	Findings *Findings
 	Parser   yamltree.Parser
+	// Looked holds each path that the input depends on, even one at which there was nothing.
+	Looked []string
 }
 
 // ReadFile returns the objects in a file.

@@ -65,7 +65,20 @@ func Paths(ctx context.Context, options Options) Result {
 	input = slices.DeleteFunc(input, func(o *krm.Object) bool { return isSettings(o, cfg, findings) })
 	result := expand(ctx, m, cfg, input)
 	result.Objects = slices.DeleteFunc(result.Objects, (*krm.Object).IsLocalConfig)
+	result.Looked = slices.Concat(reader.Looked, cfg.Files(), placesForSettings(options, cfg.Root))
 	return result
+}
+
+// placesForSettings returns each path at which a settings file would count.
+func placesForSettings(options Options, known repo.Root) (places []string) {
+	if options.ConfigFile != "" {
+		places = append(places, options.ConfigFile)
+	}
+	for _, path := range options.Paths {
+		dir := source.Dir(path)
+		places = append(places, repo.Of(dir, known).Places(dir, config.FileName)...)
+	}
+	return places
 }
 
 // LoadSettings returns the settings that [Paths] would use.

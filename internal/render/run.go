@@ -27,6 +27,8 @@ type Result struct {
 	Facts  inventory.Facts
 	// Families has each parent with its facts, in [krm.Describe] mode.
 	Families []krm.Family
+	// Looked holds each path that the result of [Paths] depends on, even one at which there was nothing.
+	Looked []string
 }
 
 func hostSettings() config.Environment {

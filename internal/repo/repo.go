@@ -1,5 +1,5 @@
-// Package repo finds the repository that a path lies in, and keeps paths that
-// come from that repository inside it.
+// Package repo finds the repository that a path lies in, keeps paths that come
+// from it inside it, and reads its files, as they are now or were in a commit.
 package repo
 
 import (
@@ -50,13 +50,23 @@ func (r Root) Check(path string) error {
 	return fmt.Errorf("%s leads out of the repository; copy the file into it", Display(path))
 }
 
-// Upwards yields the path of each file of that name in dir or above it, up to the root.
+// Places returns the paths of that name in dir and in each folder above it, up to the root.
+func (r Root) Places(dir, name string) (paths []string) {
+	for dir = Real(dir); r.Contains(dir); dir = filepath.Dir(dir) {
+		paths = append(paths, filepath.Join(dir, name))
+		if dir == string(r) {
+			break
+		}
+	}
+	return paths
+}
+
+// Upwards yields each of [Root.Places] at which there is a file.
 func (r Root) Upwards(dir, name string) iter.Seq[string] {
 	return func(yield func(string) bool) {
-		for up := Real(dir); r.Contains(up); up = filepath.Dir(up) {
-			path := filepath.Join(up, name)
-			_, err := os.Lstat(path)
-			if err == nil && !yield(Display(path)) || up == string(r) {
+		for _, path := range r.Places(dir, name) {
+			_, err := Lstat(path)
+			if err == nil && !yield(Display(path)) {
 				return
 			}
 		}
@@ -73,6 +83,7 @@ func (r Root) Nearest(dir, name string) string {
 
 // Real returns path as an absolute one, without symlinks as far as it exists.
 func Real(path string) string {
+	fill(path)
 	if resolved, err := filepath.EvalSymlinks(path); err == nil && filepath.IsAbs(resolved) {
 		return resolved
 	} else if err == nil {

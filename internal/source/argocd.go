@@ -2,7 +2,6 @@ package source
 
 import (
 	"bytes"
-	"os"
 	"path/filepath"
 	"strings"
 
@@ -35,7 +34,7 @@ func (w *walk) reportLeftOut(path string) {
 	if !isJsonnet && (!isHidden || !w.UnderArgoCD) {
 		return
 	}
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || w.barred[repo.Real(path)] {
+	if info, err := repo.Stat(path); err != nil || !info.Mode().IsRegular() || w.barred[repo.Real(path)] {
 		return
 	}
 	// The file is no input, so its own faults are not reported.

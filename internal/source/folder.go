@@ -2,7 +2,6 @@ package source
 
 import (
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -43,7 +42,8 @@ func (w *walk) readFiles() {
 }
 
 func (w *walk) enter(dir, realDir string) {
-	entries, err := os.ReadDir(dir)
+	entries, err := repo.ReadDir(dir)
+	w.Looked = append(w.Looked, dir)
 	has := func(name string) bool {
 		return slices.ContainsFunc(entries, func(entry fs.DirEntry) bool { return entry.Name() == name })
 	}
@@ -73,8 +73,9 @@ func (w *walk) enter(dir, realDir string) {
 func (w *walk) visit(path, realPath string, mode fs.FileMode) {
 	var err error
 	if mode&fs.ModeSymlink != 0 {
+		w.Looked = append(w.Looked, path)
 		var info fs.FileInfo
-		if info, err = os.Stat(path); err == nil {
+		if info, err = repo.Stat(path); err == nil {
 			mode, realPath, err = info.Mode(), repo.Real(path), w.root.Check(path)
 		}
 	}
@@ -86,7 +87,7 @@ func (w *walk) visit(path, realPath string, mode fs.FileMode) {
 	case mode.IsDir():
 		w.enter(path, realPath)
 	case mode.IsRegular():
-		w.files = append(w.files, path)
+		w.files, w.Looked = append(w.files, path), append(w.Looked, path)
 	}
 }
 

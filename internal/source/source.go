@@ -4,7 +4,6 @@ package source
 
 import (
 	"io"
-	"os"
 	"path/filepath"
 
 	"github.com/precast-krm/precast/internal/host/kustomize"
@@ -34,7 +33,7 @@ type Reader struct {
 
 // Dir returns the folder that a path belongs to.
 func Dir(path string) string {
-	if info, err := os.Stat(path); err == nil && info.IsDir() {
+	if info, err := repo.Stat(path); err == nil && info.IsDir() {
 		return path
 	}
 	return filepath.Dir(path)
@@ -59,6 +58,7 @@ func (r *Reader) Read(path string) []*krm.Object {
 		return r.Parse(text, Name(path), krm.RefuseOther)
 	}
 	path = filepath.Clean(path)
+	r.Looked = append(r.Looked, path)
 	switch dir := Dir(path); {
 	case dir == path:
 		return r.readFolder(dir)

@@ -2,7 +2,8 @@ package yamltree
 
 import (
 	"io"
-	"os"
+
+	"github.com/precast-krm/precast/internal/repo"
 )
 
 // Read reads all of r, or just enough of it to know that it is too much.
@@ -16,7 +17,7 @@ func (p *Parser) Read(r io.Reader) ([]byte, error) {
 
 // ReadFile is [Parser.Read] for a file.
 func (p *Parser) ReadFile(path string) ([]byte, error) {
-	file, err := os.Open(path)
+	file, err := repo.Open(path)
 	if err != nil {
 		return nil, err
 	}

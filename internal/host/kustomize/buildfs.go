@@ -45,6 +45,7 @@ type buildFS struct {
 	referrers krm.Kinds
 	// keepOrigins is set if the user asked for origin annotations too.
 	keepOrigins bool
+	helm        bool
 	// reported is set once a finding explains why the build fails.
 	reported bool
 }
@@ -65,12 +66,13 @@ func (f *buildFS) CleanedAbs(path string) (filesys.ConfirmedDir, string, error) 
 	if err := f.confine(path); err != nil {
 		return "", "", err
 	}
-	return f.FileSystem.CleanedAbs(path)
+	return f.FileSystem.CleanedAbs(repo.Real(path))
 }
 
 // confine lets paths outside the root be: kustomize has its own rules for
 // those, and puts its clones and Helm's files there.
 func (f *buildFS) confine(path string) error {
+	f.reader.Looked = append(f.reader.Looked, path)
 	if !f.root.Contains(path) {
 		return nil
 	}
@@ -168,6 +170,10 @@ func (f *buildFS) kustomization(dir, path string, text []byte) (*yamltree.Node, 
 	tree := documents[0].Tree
 	if mayRename(tree) {
 		f.referrers = f.kinds
+	}
+	if f.helm {
+		home := cmp.Or(yamltree.Text(tree, "helmGlobals", "chartHome"), types.HelmDefaultHome)
+		f.reader.Looked = append(f.reader.Looked, repo.Under(repo.Resolve(dir, home))...)
 	}
 	for _, name := range listed(tree, "resources", "bases") {
 		f.resources[repo.Real(repo.Resolve(dir, name))]++

@@ -4,7 +4,6 @@ package kustomize
 import (
 	"cmp"
 	"errors"
-	"os"
 	"path/filepath"
 	"slices"
 
@@ -42,7 +41,7 @@ func IsFile(path string) bool {
 // FileIn returns the path of a folder's kustomization, or "".
 func FileIn(dir string) string {
 	for _, name := range konfig.RecognizedKustomizationFileNames() {
-		if _, err := os.Lstat(filepath.Join(dir, name)); err == nil {
+		if _, err := repo.Lstat(filepath.Join(dir, name)); err == nil {
 			return filepath.Join(dir, name)
 		}
 	}
@@ -53,6 +52,7 @@ func FileIn(dir string) string {
 // it would leave out as local config.
 func Build(dir string, root repo.Root, options Options, kinds krm.Kinds, reader *krm.Reader) []*krm.Object {
 	files := newBuildFS(dir, root, kinds, reader)
+	files.helm = options.EnableHelm
 	built, err := krusty.MakeKustomizer(options.krusty()).Run(files, files.top)
 	var objects []*krm.Object
 	if err == nil && !files.reported {

@@ -1,7 +1,6 @@
 package kustomize
 
 import (
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -102,7 +101,7 @@ type writtenFiles struct {
 // under returns the objects in a file, or in all that a kustomization lists.
 // What is wrong in these files is for the build to report.
 func (w *writtenFiles) under(path string) []*krm.Object {
-	if info, err := os.Stat(path); err != nil {
+	if info, err := repo.Stat(path); err != nil {
 		return nil
 	} else if info.IsDir() {
 		return w.under(FileIn(path))
