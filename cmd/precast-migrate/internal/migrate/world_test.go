@@ -59,7 +59,8 @@ var (
 
 var certificate = sync.OnceValue(func() string { return sealtest.NewKey(2048).Certificate })
 
-func newWorld(t *testing.T) *world {
+// newEmptyWorld has a cluster with nothing in it.
+func newEmptyWorld(t *testing.T) *world {
 	t.Helper()
 	w := &world{T: t, fake: newFake(), manifests: objects{}, backupDir: filepath.Join(t.TempDir(), "backup")}
 	w.operators = operatortest.Cluster{Interface: w.fake}
@@ -70,6 +71,12 @@ func newWorld(t *testing.T) *world {
 		"sealing": "{certificateFile: cert.pem}",
 	}
 	w.add("{apiVersion: v1, kind: Namespace, metadata: {name: kube-system}}")
+	return w
+}
+
+func newWorld(t *testing.T) *world {
+	t.Helper()
+	w := newEmptyWorld(t)
 	for _, file := range []string{
 		"egress-operator.yaml", "aws-ssm/templates/operator.yaml",
 		"tor-controller/templates/crds.yaml", "tor-controller/templates/operator.yaml",
