@@ -1,6 +1,7 @@
 package operatortest
 
 import (
+	"cmp"
 	"encoding/base64"
 	"fmt"
 	"path"
@@ -13,6 +14,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/util/retry"
 )
 
 // Parameters are what the Secrets of testdata/app.yaml name, and a seed.
@@ -66,7 +68,7 @@ func (c Cluster) Get(tb testing.TB, o *unstructured.Unstructured) *unstructured.
 }
 
 // Operate does for each live object what its operator, if it has one, does on starting.
-// It makes the children that are missing, and changes none that exist.
+// It makes the children that are missing. Of those that exist, it resets only a gateway's.
 func (c Cluster) Operate(tb testing.TB, objects ...*unstructured.Unstructured) {
 	tb.Helper()
 	for _, o := range objects {
@@ -85,19 +87,49 @@ func (c Cluster) expand(tb testing.TB, parent *unstructured.Unstructured) {
 		return c.Get(tb, Stub("v1", "Secret", parent.GetNamespace(), name))
 	})
 	for _, child := range made.Children {
-		_, err := c.At(child).Create(tb.Context(), child, metav1.CreateOptions{FieldManager: Manager})
-		if !apierrors.IsAlreadyExists(err) {
+		if c.Get(tb, child) == nil {
+			_, err := c.At(child).Create(tb.Context(), child, metav1.CreateOptions{FieldManager: Manager})
 			require.NoError(tb, err)
+		} else if parent.GetKind() == "ExternalService" {
+			c.reset(tb, child)
 		}
 		if child.GetKind() == "OnionService" {
 			c.Operate(tb, child)
 		}
 	}
 	if made.Address != "" {
-		parent.Object["status"] = map[string]any{"hostname": made.Address}
-		_, err := c.At(parent).UpdateStatus(tb.Context(), parent, metav1.UpdateOptions{FieldManager: Manager})
-		require.NoError(tb, err)
+		c.writeAddress(tb, parent, made.Address)
 	}
+}
+
+// writeAddress is the operator for a balanced service. For any other it is the agent
+// in the pod, which goes on serving the address that it started with.
+func (c Cluster) writeAddress(tb testing.TB, parent *unstructured.Unstructured, address string) {
+	tb.Helper()
+	manager := Manager
+	if parent.GetKind() == "OnionService" {
+		served, _, _ := unstructured.NestedString(parent.Object, "status", "hostname")
+		manager, address = "tor-local-manager", cmp.Or(served, address)
+	}
+	parent.Object["status"] = map[string]any{"hostname": address}
+	_, err := c.At(parent).UpdateStatus(tb.Context(), parent, metav1.UpdateOptions{FieldManager: manager})
+	require.NoError(tb, err)
+}
+
+// reset writes a gateway's config and pod template over the live ones.
+func (c Cluster) reset(tb testing.TB, child *unstructured.Unstructured) {
+	tb.Helper()
+	path := map[string][]string{"ConfigMap": {"data"}, "Deployment": {"spec", "template"}}[child.GetKind()]
+	if path == nil {
+		return
+	}
+	wanted, _, _ := unstructured.NestedFieldNoCopy(child.Object, path...)
+	require.NoError(tb, retry.RetryOnConflict(retry.DefaultBackoff, func() error {
+		live := c.Get(tb, child)
+		require.NoError(tb, unstructured.SetNestedField(live.Object, wanted, path...))
+		_, err := c.At(live).Update(tb.Context(), live, metav1.UpdateOptions{FieldManager: Manager})
+		return err
+	}))
 }
 
 // fill is aws-ssm, for the types that app.yaml has.

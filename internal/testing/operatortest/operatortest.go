@@ -71,7 +71,11 @@ func Reconcile(tb testing.TB, object *unstructured.Unstructured, secrets Secrets
 	children := Parse(tb, text.String())
 	for _, child := range children {
 		child.SetNamespace(cmp.Or(p.Namespace, "egress-operator-system"))
-		child.SetOwnerReferences([]metav1.OwnerReference{*metav1.NewControllerRef(object, object.GroupVersionKind())})
+		owner := metav1.NewControllerRef(object, object.GroupVersionKind())
+		if p.Kind == "OnionBalancedService" && (child.GetKind() == "ConfigMap" || child.GetKind() == "RoleBinding") {
+			owner.Kind = strings.ToLower(owner.Kind) // as tor-controller misspells it
+		}
+		child.SetOwnerReferences([]metav1.OwnerReference{*owner})
 	}
 	return Made{Children: children, Address: p.Address}
 }

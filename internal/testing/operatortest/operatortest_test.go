@@ -34,6 +34,7 @@ func TestTheStandInMakesWhatTheOperatorsMade(t *testing.T) {
 				id := child.GetKind() + " " + child.GetName()
 				require.Contains(t, want, id)
 				assertWithin(t, id, child.Object, want[id].Object)
+				assert.Equal(t, metav1.GetControllerOf(want[id]).Kind, metav1.GetControllerOf(child).Kind, id)
 			}
 		})
 	}

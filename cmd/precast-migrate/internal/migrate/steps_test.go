@@ -3,6 +3,7 @@ package migrate
 import (
 	"encoding/base64"
 	"errors"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -224,6 +225,9 @@ func TestRollbackBeforeTheDeployRestartsNoPod(t *testing.T) {
 		after[id].remove("metadata", "managedFields")
 		if old.text("type") == onionkey.SecretType || id.Name == "proxy-tor-secret" {
 			old.SetOwnerReferences([]metav1.OwnerReference{})
+		}
+		for _, owner := range old.items("metadata", "ownerReferences") {
+			owner.set(strings.Replace(owner.text("kind"), "onionbalancedservice", balancedKind.Kind, 1), "kind")
 		}
 		if len(after[id].GetAnnotations()) == 0 {
 			after[id].SetAnnotations(nil)

@@ -1,4 +1,4 @@
-{{/* A gateway whose pods are ready, under an operator without settings. Its Envoy config is a placeholder. */}}
+{{/* A gateway whose pods are ready, under an operator without settings. Its Envoy config has only the routes. */}}
 {{define "gateway"}}egress.monzo.com/gateway: {{.Name}}{{end}}
 {{define "metadata"}}
   name: {{.Name}}
@@ -10,7 +10,39 @@
 apiVersion: v1
 kind: ConfigMap
 metadata: {{template "metadata" .}}
-data: {envoy.yaml: "node: {cluster: {{.Name}}}"}
+data:
+  envoy.yaml: |
+    node: {cluster: {{.Name}}}
+    staticResources:
+      listeners:
+      {{- range .Spec.ports}}
+      {{- $protocol := or .protocol "TCP"}}
+      {{- $route := printf "%s_%s_%d" $.Name $protocol .port}}
+      - name: {{$route}}
+        address: {socketAddress: {address: 0.0.0.0, portValue: {{.port}}}}
+        filterChains:
+        - filters:
+          - typedConfig:
+              cluster: {{$route}}{{if and $.Spec.ipOverride (eq $protocol "TCP")}}-aggregate{{end}}
+      {{- end}}
+      clusters:
+      {{- range .Spec.ports}}
+      {{- $route := printf "%s_%s_%d" $.Name (or .protocol "TCP") .port}}
+      {{- with $.Spec.ipOverride}}
+      - name: {{$route}}-aggregate
+        clusterType: {typedConfig: {clusters: [{{$route}}-override, {{$route}}]}}
+      - name: {{$route}}-override
+        loadAssignment:
+          endpoints:
+          {{- range .}}
+          - lbEndpoints: [{endpoint: {address: {socketAddress: {address: {{.}}}}}}]
+          {{- end}}
+      {{- end}}
+      - name: {{$route}}
+        loadAssignment:
+          endpoints:
+          - lbEndpoints: [{endpoint: {address: {socketAddress: {address: {{$.Spec.dnsName}}}}}}]
+      {{- end}}
 ---
 apiVersion: apps/v1
 kind: Deployment

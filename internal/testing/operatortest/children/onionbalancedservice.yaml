@@ -6,6 +6,8 @@ kind: OnionService
 metadata: {name: {{$.Name}}-tor-obb-{{next .}}}
 spec:
   version: 3
+  privateKeySecret: {}
+  template: {metadata: {}, resources: {}, spec: {}}
   masterOnionAddress: {{$.Address}}
   rules: {{json $.Spec.template.spec.rules}}
 {{end}}
@@ -13,7 +15,12 @@ spec:
 apiVersion: v1
 kind: ConfigMap
 metadata: {name: {{.Name}}-tor-config}
-data: {torfile: "SocksPort 0\nControlPort 127.0.0.1:9051\n"}
+data:
+  torfile: |
+    SocksPort 0
+    ControlPort 127.0.0.1:9051
+    MetricsPort 0.0.0.0:9035
+    MetricsPortPolicy accept 0.0.0.0/0
 {{template "daemon" .}}
       containers:
         - name: onionbalance

@@ -10,7 +10,17 @@ data: {control: bWFkZS11cC1wYXNzd29yZA==}
 apiVersion: v1
 kind: ConfigMap
 metadata: {name: {{.Name}}-tor-config}
-data: {torfile: "DataDirectory /var/lib/tor/data\n+SocksPort 0.0.0.0:9050\n"}
+data:
+  torfile: |
+    DataDirectory /var/lib/tor/data
+    +SocksPort 0.0.0.0:9050
+    +SocksPort :::9050
+    +SocksPolicy accept 0.0.0.0/0,accept ::/0
+    {{- if .Spec.control}}
+    +ControlPort 0.0.0.0:9051
+    +ControlPort :::9051
+    +HashedControlPassword 16:MADEUP
+    {{- end}}
 ---
 apiVersion: v1
 kind: Service

@@ -3,6 +3,7 @@ apiVersion: v1
 kind: Namespace
 metadata:
   name: egress-operator-system
+  labels: {name: egress-operator-system, control-plane: controller-manager}
 ---
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
@@ -17,7 +18,28 @@ spec:
       served: true
       storage: true
       schema:
-        openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}
+        openAPIV3Schema:
+          type: object
+          properties:
+            status: {type: object}
+            spec:
+              type: object
+              properties:
+                dnsName: &text {type: string}
+                hijackDns: &switch {type: boolean}
+                minReplicas: &number {type: integer}
+                maxReplicas: *number
+                targetCPUUtilizationPercentage: *number
+                ipOverride: {type: array, items: *text}
+                ports: {type: array, items: {type: object, properties: {port: *number, protocol: *text}}}
+                resources: {type: object, x-kubernetes-preserve-unknown-fields: true}
+                serviceTopologyMode: *text
+                envoyClusterMaxConnections: *number
+                envoyDnsRefreshRateS: *number
+                envoyJsonAdminAccessLogs: *switch
+                envoyJsonClusterAccessLogs: *switch
+                envoyLogLevel: *text
+                envoyRespectDnsTTL: *switch
 ---
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy

@@ -29,6 +29,7 @@ spec:
   template:
     metadata:
       labels: {app: tor-controller, role: operator}
+      annotations: {rollme: "{{ randAlphaNum 5 }}"}
     spec:
       serviceAccountName: tor-controller
       containers:
