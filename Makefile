@@ -26,7 +26,7 @@ lint: $(GOLANGCI_LINT) ## Lint all Go code.
 	$(GOLANGCI_LINT) run
 	cd e2e && $(GOLANGCI_LINT) run
 	cd tools && $(GOLANGCI_LINT) run
-	e2e/argocd/within $(GOLANGCI_LINT) run
+	e2e/unoptimised argocd $(GOLANGCI_LINT) run
 
 .PHONY: e2e
 e2e: ## Test against real programs; needs Linux and root. RUN=regexp picks tests.

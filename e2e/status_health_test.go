@@ -3,11 +3,13 @@
 package e2e
 
 import (
+	"slices"
 	"testing"
 
 	kstatus "github.com/fluxcd/cli-utils/pkg/kstatus/status"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -68,6 +70,27 @@ func readyConditionOf(tb testing.TB, object *unstructured.Unstructured) metav1.C
 		return *ready
 	}
 	return metav1.Condition{}
+}
+
+// argoHealth is Argo CD's verdict on one object.
+type argoHealth struct{ Status, Message string }
+
+var theArgoSettings harness.Shared[map[string]string]
+
+// askArgoHealth has Argo CD judge an object, under its own argocd-cm with deploy/argocd/health added.
+func askArgoHealth(tb testing.TB, object *unstructured.Unstructured) argoHealth {
+	tb.Helper()
+	settings := theArgoSettings.Get(tb, func(tb testing.TB) map[string]string {
+		tb.Helper()
+		installed := installArgo(tb, folder(tb.TempDir()), "components: [deploy/health]")
+		configMaps := harness.ObjectsOfKind[corev1.ConfigMap](tb, installed, "ConfigMap")
+		i := slices.IndexFunc(configMaps, func(c corev1.ConfigMap) bool { return c.Name == "argocd-cm" })
+		require.Contains(tb, configMaps[i].Data, "resource.exclusions", "Argo CD's own settings are lost")
+		return configMaps[i].Data
+	})
+	health, err := askArgo[argoHealth](tb, "argocd-health", map[string]any{"settings": settings, "object": object})
+	require.NoError(tb, err)
+	return health
 }
 
 func judgeHealth(tb testing.TB, object *unstructured.Unstructured) (health parentHealth, argoMessage string) {

@@ -8,8 +8,10 @@ import (
 	"path/filepath"
 
 	"github.com/alicebob/miniredis/v2"
+	controller "github.com/argoproj/argo-cd/v3/cmd/argocd-application-controller/commands"
 	cmpserver "github.com/argoproj/argo-cd/v3/cmd/argocd-cmp-server/commands"
 	reposerver "github.com/argoproj/argo-cd/v3/cmd/argocd-repo-server/commands"
+	"github.com/spf13/cobra"
 )
 
 func main() {
@@ -24,27 +26,24 @@ func run(program string) error {
 	case "argocd-cmp-server":
 		return cmpserver.NewCommand().Execute()
 	case "argocd-repo-server":
-		return runRepoServer()
+		return runWithCache(reposerver.NewCommand())
+	case "argocd-application-controller":
+		return runWithCache(controller.NewCommand())
 	case "argocd-generate":
 		return answer(generate)
 	case "argocd-health":
 		return answer(judgeHealth)
-	case "argocd-sync":
-		return answer(apply)
-	case "argocd-diff":
-		return answer(findDrift)
 	}
 	return fmt.Errorf("no program is named %s; start this through a link that e2e/install makes", program)
 }
 
-// runRepoServer gives the repo-server a cache of its own, in this process.
-func runRepoServer() error {
+// runWithCache gives a program a Redis of its own, in this process.
+func runWithCache(command *cobra.Command) error {
 	cache, err := miniredis.Run()
 	if err != nil {
 		return err
 	}
 	defer cache.Close()
-	command := reposerver.NewCommand()
 	command.SetArgs(append(os.Args[1:], "--redis", cache.Addr()))
 	return command.Execute()
 }

@@ -50,21 +50,24 @@ func UnsealingCluster(tb testing.TB) *Cluster {
 const inClusterConfig = `dir=/var/run/secrets/kubernetes.io/serviceaccount &&
 mount -t tmpfs tmpfs /var/run && mkdir -p $dir && cp token namespace $dir && cp "$CA_FILE" $dir/ca.crt && exec "$@"`
 
-// StartSealedSecrets starts the real controller, with [SealingKey], in a cluster that has its CRD.
-func StartSealedSecrets(tb testing.TB, c *Cluster) *Process {
+// AddSealingKey stores a key, as PEM text, for a controller that starts later.
+func (c *Cluster) AddSealingKey(tb testing.TB, name, certificate, privateKey string) {
 	tb.Helper()
 	c.EnsureNamespace(tb, metav1.NamespaceSystem)
 	c.Ensure(tb, &corev1.Secret{
 		ObjectMeta: metav1.ObjectMeta{
-			Namespace: metav1.NamespaceSystem, Name: "sealed-secrets-key",
+			Namespace: metav1.NamespaceSystem, Name: name,
 			Labels: map[string]string{"sealedsecrets.bitnami.com/sealed-secrets-key": "active"},
 		},
-		Type: corev1.SecretTypeTLS,
-		StringData: map[string]string{
-			corev1.TLSCertKey:       SealingKey().Certificate,
-			corev1.TLSPrivateKeyKey: SealingKey().PrivateKey(),
-		},
+		Type:       corev1.SecretTypeTLS,
+		StringData: map[string]string{corev1.TLSCertKey: certificate, corev1.TLSPrivateKeyKey: privateKey},
 	})
+}
+
+// StartSealedSecrets starts the real controller, with [SealingKey], in a cluster that has its CRD.
+func StartSealedSecrets(tb testing.TB, c *Cluster) *Process {
+	tb.Helper()
+	c.AddSealingKey(tb, "sealed-secrets-key", SealingKey().Certificate, SealingKey().PrivateKey())
 	host, port, _ := strings.Cut(strings.TrimPrefix(c.Config.Host, "https://"), ":")
 	address := FreeAddress(tb)
 	controller := Command{
