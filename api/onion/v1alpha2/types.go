@@ -1,8 +1,13 @@
 package v1alpha2
 
 import (
+	"cmp"
+
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/precast-krm/precast/api"
+	"github.com/precast-krm/precast/internal/onionkey"
 )
 
 // OnionService publishes Services at a Tor onion address.
@@ -96,6 +101,22 @@ type ServiceBackend struct {
 type SecretReference struct {
 	Name string `json:"name,omitempty"`
 	Key  string `json:"key,omitempty"`
+}
+
+// KeyOf fills in the defaults of a privateKeySecret, for the service of that name.
+func (r SecretReference) KeyOf(service string) SecretReference {
+	return SecretReference{
+		Name: cmp.Or(r.Name, service+api.OnionKeySecretSuffix),
+		Key:  cmp.Or(r.Key, onionkey.KeyFileEntry),
+	}
+}
+
+// ClientEntries returns the entries that may hold an authorized client's public key, the preferred one first.
+func (r SecretReference) ClientEntries() []string {
+	if r.Key != "" {
+		return []string{r.Key}
+	}
+	return []string{onionkey.ClientLineEntry, onionkey.ClientPublicEntry}
 }
 
 // PodTemplate is the base of the tor pod.
