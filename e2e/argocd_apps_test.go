@@ -35,10 +35,10 @@ func argoConfigMap(name string) string {
 	return `{"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "` + name + `"}}` + "\n"
 }
 
-func TestArgoCDReadsAClaimedFolder(t *testing.T) {
+func TestArgoCDReadsAPlainFolder(t *testing.T) {
 	t.Parallel()
 	argo := startRepoServer(t)
-	plugin := argo.startPlugin(t, discoveringPlugin)
+	argo.startPlugin(t, namedPlugin)
 	const kept, other = "ConfigMap /kept", "ConfigMap /other"
 	localConfig := strings.Replace(argoConfigMap("other"), `}}`,
 		`, "annotations": {"config.kubernetes.io/local-config": "true"}}}`, 1)
@@ -53,7 +53,7 @@ func TestArgoCDReadsAClaimedFolder(t *testing.T) {
 		"skipped":  {"a.yaml", "# " + argoSkipMarker + "\n" + argoConfigMap("other"), []string{kept}, []string{kept}, ""},
 		"below":    {"old/a.yaml", argoConfigMap("other"), []string{kept}, []string{kept, other}, ""},
 		"capitals": {"a.YAML", argoConfigMap("other"), []string{kept}, []string{kept, other}, ""},
-		"hidden":   {".a.yaml", argoConfigMap("other"), []string{kept, other}, []string{kept}, ""},
+		"hidden":   {".a.yaml", argoConfigMap("other"), []string{kept, other}, nil, ".a.yaml: error: "},
 		"local":    {"a.yaml", localConfig, []string{kept, other}, []string{kept}, ""},
 		"repeated": {"a.yaml", argoConfigMap("kept"), []string{kept, kept}, nil, "this object is repeated"},
 	}
@@ -67,7 +67,7 @@ func TestArgoCDReadsAClaimedFolder(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			app := argoApp{Repository: repository, Path: name, Source: "directory: {}"}
 			assert.Equal(t, c.byArgo, argo.mustGenerate(t, app).ids(t))
-			app.Source = ""
+			app.Source = byName
 			if c.refusal != "" {
 				assert.Contains(t, argo.refusal(t, app), c.refusal)
 			} else {
@@ -75,7 +75,6 @@ func TestArgoCDReadsAClaimedFolder(t *testing.T) {
 			}
 		})
 	}
-	assert.Contains(t, plugin.Log(), ".a.yaml: note: ")
 }
 
 func TestArgoCDCopyWithoutTheSettings(t *testing.T) {
@@ -90,23 +89,11 @@ func TestArgoCDCopyWithoutTheSettings(t *testing.T) {
 		return argoApp{Repository: repository, Path: path, Source: byName, GeneratePaths: generatePaths, HardRefresh: true}
 	}
 
-	t.Run("fails", func(t *testing.T) {
-		t.Parallel()
-		argo := startRepoServer(t, "--plugin-use-manifest-generate-paths")
-		argo.startPlugin(t, namedPlugin)
-		assert.Regexp(t, "error: .*manifest-generate-paths", argo.refusal(t, app("apps/base", ".")))
-		assert.Regexp(t, "error: .*manifest-generate-paths", argo.refusal(t, app("apps/prod", ".;../base")))
-		assert.Contains(t, argo.mustGenerate(t, app("apps/prod", ".;../base;/precast.yaml")).ids(t), argoGateway)
-	})
-	t.Run("is noted", func(t *testing.T) {
-		t.Parallel()
-		argo := startRepoServer(t, "--plugin-use-manifest-generate-paths")
-		plugin := argo.startPlugin(t, discoveringPlugin)
-		assert.Contains(t, argo.mustGenerate(t, app("apps/prod", ".;../base;/precast.yaml")).ids(t), argoGateway)
-		assert.NotContains(t, plugin.Log(), "note: ")
-		assert.NotContains(t, argo.mustGenerate(t, app("apps/prod", ".;../base")).ids(t), argoGateway)
-		assert.Regexp(t, "note: .*manifest-generate-paths", plugin.Log())
-	})
+	argo := startRepoServer(t, "--plugin-use-manifest-generate-paths")
+	argo.startPlugin(t, namedPlugin)
+	assert.Regexp(t, "error: .*manifest-generate-paths", argo.refusal(t, app("apps/base", ".")))
+	assert.Regexp(t, "error: .*manifest-generate-paths", argo.refusal(t, app("apps/prod", ".;../base")))
+	assert.Contains(t, argo.mustGenerate(t, app("apps/prod", ".;../base;/precast.yaml")).ids(t), argoGateway)
 }
 
 func TestArgoCDFollowsALinkedFolder(t *testing.T) {
@@ -120,14 +107,15 @@ func TestArgoCDFollowsALinkedFolder(t *testing.T) {
 	}
 	repository.committed(t)
 	argo := startRepoServer(t, "--plugin-tar-exclude=.git")
-	argo.startPlugin(t, discoveringPlugin)
+	argo.startPlugin(t, namedPlugin)
 
 	for link := range links {
-		assert.Contains(t, argo.mustGenerate(t, argoApp{Repository: repository, Path: link}).ids(t), argoGateway, link)
+		app := argoApp{Repository: repository, Path: link, Source: byName}
+		assert.Contains(t, argo.mustGenerate(t, app).ids(t), argoGateway, link)
 	}
 }
 
-func TestArgoCDCanBypassDiscovery(t *testing.T) {
+func TestArgoCDRefusesAPluginBesideAnotherSource(t *testing.T) {
 	t.Parallel()
 	repository := newGitRepository(t, map[string]string{
 		"precast.yaml":                        argoRootSettings,
@@ -137,8 +125,7 @@ func TestArgoCDCanBypassDiscovery(t *testing.T) {
 		"updated/.argocd-source-updated.yaml": "kustomize: {images: ['nginx:1.30']}",
 	})
 	argo := startRepoServer(t)
-	argo.startPlugin(t, discoveringPlugin)
-	assert.Contains(t, argo.mustGenerate(t, argoApp{Repository: repository, Path: "plain"}).ids(t), argoGateway)
+	argo.startPlugin(t, namedPlugin)
 
 	for path, source := range map[string]string{"plain": "directory: {recurse: true}\n", "updated": ""} {
 		app := argoApp{Repository: repository, Path: path, Source: source}
@@ -148,27 +135,22 @@ func TestArgoCDCanBypassDiscovery(t *testing.T) {
 	}
 }
 
-func TestArgoCDCachesItsFallback(t *testing.T) {
+func TestArgoCDFailsAnAppWhileItsPluginIsDown(t *testing.T) {
 	t.Parallel()
 	repository := newGitRepository(t, map[string]string{"precast.yaml": argoRootSettings, "app/egress.yaml": argoParent})
-	discovered := argoApp{Repository: repository, Path: "app"}
 	named := argoApp{Repository: repository, Path: "app", Source: byName}
 	argo := startRepoServer(t)
 
 	// A sidecar that is asked to stop, as in a rollout, takes its socket away.
-	require.NoError(t, argo.startPlugin(t, discoveringPlugin).Cmd.Process.Signal(syscall.SIGTERM))
+	require.NoError(t, argo.startPlugin(t, namedPlugin).Cmd.Process.Signal(syscall.SIGTERM))
 	harness.WaitFor(t, "the socket to go", func() bool {
 		_, err := os.Stat(argo.sockets.path("precast-v1.sock"))
 		return err != nil
 	})
-	assert.Equal(t, []string{argoBareParent}, argo.mustGenerate(t, discovered).ids(t))
 	assert.Contains(t, argo.refusal(t, named), `could not find cmp-server plugin with name "precast-v1"`)
 
-	argo.startPlugin(t, discoveringPlugin)
+	argo.startPlugin(t, namedPlugin)
 	assert.Contains(t, argo.mustGenerate(t, named).ids(t), argoGateway)
-	assert.Equal(t, []string{argoBareParent}, argo.mustGenerate(t, discovered).ids(t))
-	discovered.HardRefresh = true
-	assert.Contains(t, argo.mustGenerate(t, discovered).ids(t), argoGateway)
 }
 
 func TestArgoCDCachesErrorsAndOldSettings(t *testing.T) {

@@ -66,11 +66,8 @@ func worldWritable(tb testing.TB) folder {
 	return folder(dir)
 }
 
-// The folders of the two plugins that deploy/argocd ships. Each is known as precast-v1.
-var (
-	namedPlugin       = harness.RepoPath("deploy/argocd/named-plugin")
-	discoveringPlugin = harness.RepoPath("deploy/argocd/plugin")
-)
+// namedPlugin is the folder of the plugin that deploy/argocd ships, which is known as precast-v1.
+var namedPlugin = harness.RepoPath("deploy/argocd/named-plugin")
 
 // startPlugin runs a real argocd-cmp-server, outside a container, with the plugin.yaml in a folder.
 func (r repoServer) startPlugin(tb testing.TB, definition string, env ...string) *harness.Process {

@@ -20,23 +20,18 @@ var serviceMonitorAPIs = []string{"monitoring.coreos.com/v1", "monitoring.coreos
 
 func TestArgoCDPluginRunsInTheImage(t *testing.T) {
 	t.Parallel()
-	for component, typeOfUnnamedApp := range map[string]string{"named-plugin": "Kustomize", "plugin": "Plugin"} {
-		t.Run(component, func(t *testing.T) {
-			t.Parallel()
-			installed := installOnePlugin(t, component)
-			harness.SharedCluster(t).RequireRestrictedPods(t, installed)
-			plugin := newSidecar(t, installed, "precast")
-			require.EqualValues(t, 999, *plugin.SecurityContext.RunAsUser)
-			require.True(t, *plugin.SecurityContext.ReadOnlyRootFilesystem)
-			argo := startRepoServer(t)
-			argo.startSidecar(t, plugin)
+	installed := installOnePlugin(t, "named-plugin")
+	harness.SharedCluster(t).RequireRestrictedPods(t, installed)
+	plugin := newSidecar(t, installed, "precast")
+	require.EqualValues(t, 999, *plugin.SecurityContext.RunAsUser)
+	require.True(t, *plugin.SecurityContext.ReadOnlyRootFilesystem)
+	argo := startRepoServer(t)
+	argo.startSidecar(t, plugin)
 
-			app := argoApp{Repository: copyExample(t, "argocd").committed(t), Path: "./shop/prod/"}
-			assert.Equal(t, typeOfUnnamedApp, argo.mustGenerate(t, app).SourceType)
-			app.Source = byName
-			argo.checkShop(t, app)
-		})
-	}
+	app := argoApp{Repository: copyExample(t, "argocd").committed(t), Path: "./shop/prod/"}
+	assert.Equal(t, "Kustomize", argo.mustGenerate(t, app).SourceType, "the plugin claims no app that does not name it")
+	app.Source = byName
+	argo.checkShop(t, app)
 }
 
 // checkShop renders the example's prod overlay, with the plugin precast-v1.
@@ -158,25 +153,20 @@ func mergeValues(tb testing.TB, files ...string) (values argoChartValues) {
 	return values
 }
 
-func TestArgoCDHelmValuesEqualTheComponents(t *testing.T) {
+func TestArgoCDHelmValuesEqualTheComponent(t *testing.T) {
 	t.Parallel()
-	for component, values := range map[string]argoChartValues{
-		"plugin":       mergeValues(t, "plugin-values.yaml"),
-		"named-plugin": mergeValues(t, "plugin-values.yaml", "named-plugin-values.yaml"),
-	} {
-		installed := installOnePlugin(t, component)
-		patched := newSidecar(t, installed, "precast")
-		var definition struct{ Spec pluginSpec }
-		patched.mounts[pluginConfigPath].decode(t, "plugin.yaml", &definition)
+	values := mergeValues(t, "plugin-values.yaml")
+	patched := newSidecar(t, installOnePlugin(t, "named-plugin"), "precast")
+	var definition struct{ Spec pluginSpec }
+	patched.mounts[pluginConfigPath].decode(t, "plugin.yaml", &definition)
 
-		assert.Equal(t, map[string]pluginSpec{"precast": definition.Spec}, values.Configs.CMP.Plugins, component)
-		assert.Equal(t, []corev1.Container{patched.Container}, values.RepoServer.ExtraContainers, component)
-		volumes := []string{"var-files", "plugins"} // The chart has these two.
-		for _, volume := range values.RepoServer.Volumes {
-			volumes = append(volumes, volume.Name)
-		}
-		for _, mount := range patched.VolumeMounts {
-			assert.Contains(t, volumes, mount.Name, component)
-		}
+	assert.Equal(t, map[string]pluginSpec{"precast": definition.Spec}, values.Configs.CMP.Plugins)
+	assert.Equal(t, []corev1.Container{patched.Container}, values.RepoServer.ExtraContainers)
+	volumes := []string{"var-files", "plugins"} // The chart has these two.
+	for _, volume := range values.RepoServer.Volumes {
+		volumes = append(volumes, volume.Name)
+	}
+	for _, mount := range patched.VolumeMounts {
+		assert.Contains(t, volumes, mount.Name)
 	}
 }

@@ -45,8 +45,9 @@ func TestLimitsHoldUnderAMemoryCap(t *testing.T) {
 		rendertest.File{Path: "path/kustomization.yaml", Text: "transformers: [plugin.yaml]"},
 		rendertest.File{Path: "path/plugin.yaml", Text: patchPlugin + "path: bomb.yaml"},
 		rendertest.File{Path: "path/bomb.yaml", Text: aliasBomb()},
-		rendertest.File{Path: "deep.json", Text: strings.Repeat(`{"a":`, 1<<20)},
+		rendertest.File{Path: "deep.json", Text: strings.Repeat(`{"a":`, 1<<18)},
 		rendertest.File{Path: "dense.yaml", Text: strings.Repeat("- 1\n", 5<<20)},
+		rendertest.File{Path: "numbers.yaml", Text: strings.Repeat("---\nrows: ["+strings.Repeat("0,", 8<<20-100)+"0]\n", 3)},
 		rendertest.File{Path: "huge.yaml"},
 	)
 	require.NoError(t, os.Truncate(filepath.Join(dir, "huge.yaml"), 1<<33))
@@ -59,6 +60,7 @@ func TestLimitsHoldUnderAMemoryCap(t *testing.T) {
 		"precast fn < bomb/bomb.yaml":   "aliases expand to more than the limit of 32 MiB",
 		"precast render deep.json":      "nested deeper than the limit of 200 levels",
 		"precast render dense.yaml":     "this document is larger than the limit of 16 MiB",
+		"precast render numbers.yaml":   "this document has more values than the limit of 1000000",
 		"precast render huge.yaml":      "the input is larger than the limit of 256 MiB",
 		"precast render - < /dev/zero":  "the input is larger than the limit of 256 MiB",
 	} {

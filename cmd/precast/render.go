@@ -1,26 +1,37 @@
 package main
 
 import (
+	"cmp"
 	"errors"
+	"fmt"
 	"io"
 	"os"
+	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/precast-krm/precast/internal/cli"
 	"github.com/precast-krm/precast/internal/krm"
 	"github.com/precast-krm/precast/internal/outdir"
+	"github.com/precast-krm/precast/internal/parallel"
 	"github.com/precast-krm/precast/internal/render"
-	"github.com/precast-krm/precast/internal/review"
 	"github.com/precast-krm/precast/internal/source"
+	"github.com/precast-krm/precast/internal/store/awsstore"
 )
 
+type renderOptions struct {
+	render.Options
+
+	// folder has the flags that every rendered folder shares.
+	folder outdir.Folder
+	all    *bool
+	check  bool
+}
+
 func newRenderCommand() *cobra.Command {
-	var options render.Options
-	var folder outdir.Folder
-	var check bool
+	var options renderOptions
 	command := &cobra.Command{
-		Use:   "render [PATH... | -]",
+		Use:   "render [PATH... | - | --all]",
 		Short: "Print the input and all its children as plain manifests",
 		Long: `Render prints the input and all its children as plain manifests.
 
@@ -28,34 +39,39 @@ A PATH is a file, a folder of manifests, or a folder with a kustomization, which
 precast builds itself and expands afterwards. - is standard input. With no PATH,
 render reads the current folder, or standard input if that is a pipe or a file.
 
+With --all, it writes each environment into the folder that its setting output
+names, from anywhere in the repository.
+
 One run reports every problem. If there is an error, nothing is written.`,
 		Example: `  precast render examples/quickstart
   precast render overlays/prod --output rendered/prod
-  precast render overlays/prod --output rendered/prod --check
+  precast render --all
+  precast render --all --check
   helm template shop ./chart | precast render --namespace shop -`,
-		RunE: func(command *cobra.Command, paths []string) error {
-			if check && folder.Path == "" {
-				return errors.New("--check compares with a folder; name it with --output")
-			}
-			if folder.Kustomization && folder.Path == "" {
-				return errors.New("--kustomization is written into a folder; name it with --output")
-			}
-			options.Paths, options.OutputDir, options.RequireSeed = orDefault(paths), folder.Path, check
-			options.Stdin, options.Progress = command.InOrStdin(), progressWriter()
-			return runRender(command, options, folder, check)
-		},
+		RunE: func(command *cobra.Command, paths []string) error { return runRender(command, options, paths) },
 	}
-	cli.AddInputFlags(command, &options)
-	cli.AddSealingFlags(command, &options)
+	cli.AddInputFlags(command, &options.Options)
+	cli.AddSealingFlags(command, &options.Options)
 	addFindingsFlag(command)
+	options.all = addAllFlag(command)
 	flags := command.Flags()
-	flags.BoolVar(&options.RequireSettings, "require-settings", false,
-		"fail if there is no precast.yaml, rather than use the defaults")
-	flags.StringVarP(&folder.Path, "output", "o", "", "write one file per object into `DIR`")
-	flags.BoolVar(&folder.Kustomization, "kustomization", false,
-		"with --output: write a kustomization.yaml too, for kubectl apply -k")
-	flags.BoolVar(&check, "check", false, "with --output: change nothing, and exit 3 if DIR is stale")
+	flags.StringVarP(&options.OutputDir, "output", "o", "", "write one file per object into `DIR`")
+	flags.BoolVar(&options.folder.Kustomization, "kustomization", false,
+		"write a kustomization.yaml into the folder too, for kubectl apply -k")
+	flags.BoolVar(&options.folder.Force, "force", false,
+		"replace a folder that was rendered from other paths, or empty it")
+	flags.BoolVar(&options.check, "check", false, "change nothing, and exit 3 if the folder is stale")
 	return command
+}
+
+func (o renderOptions) checkUsage() error {
+	switch {
+	case *o.all && o.OutputDir != "":
+		return errors.New("--all writes where each environment's setting output says; leave out --output")
+	case !*o.all && o.OutputDir == "" && (o.check || o.folder.Kustomization || o.folder.Force):
+		return errors.New("--check, --kustomization and --force are about a folder; name it with --output, or use --all")
+	}
+	return nil
 }
 
 func orDefault(paths []string) []string {
@@ -72,34 +88,72 @@ func defaultPath() string {
 	return "."
 }
 
-func runRender(command *cobra.Command, options render.Options, folder outdir.Folder, check bool) error {
-	result := render.Paths(command.Context(), options)
+func runRender(command *cobra.Command, options renderOptions, paths []string) error {
+	if err := cmp.Or(refuseEmptyFlags(command, "output"), options.checkUsage()); err != nil {
+		return err
+	}
+	options.RequireSeed = options.check
+	if *options.all {
+		return renderAll(command, options, paths)
+	}
+	options.Paths, options.Stdin, options.Progress = orDefault(paths), command.InOrStdin(), progressWriter()
+	result := render.Paths(command.Context(), options.Options)
 	if err := printFindings(command, result.Findings); err != nil {
 		return err
 	}
-	switch {
-	case folder.Path == "":
+	if options.OutputDir == "" {
 		return writeOutput(command, func(w io.Writer) error { return krm.DrainTo(w, result.Objects) })
-	case check:
-		return checkFolder(command, folder, result.Objects)
 	}
-	return fail(command, folder.Write(result.Objects))
+	return keepFolders(command, options.check, options.folderOf(options.Options, result))
 }
 
-func checkFolder(command *cobra.Command, folder outdir.Folder, objects []*krm.Object) error {
-	differences, err := folder.Check(objects)
+func renderAll(command *cobra.Command, options renderOptions, paths []string) error {
+	environments, err := findEnvironments(command, options.Options, paths)
+	if err != nil {
+		return err
+	}
+	ctx := awsstore.WithSession(command.Context())
+	run := func(e render.Environment) (outdir.Folder, []krm.Finding) {
+		if e.Options.OutputDir == "" {
+			const message = "the settings name no folder to write into; set spec.output, as to rendered/{env}"
+			return outdir.Folder{}, []krm.Finding{{Severity: krm.Error, Message: message}}
+		}
+		result := render.Paths(ctx, e.Options)
+		return options.folderOf(e.Options, result), result.Findings
+	}
+	folders, findings := render.Each(environments, progressWriter(), run)
+	if err := printFindings(command, findings); err != nil {
+		return err
+	}
+	return keepFolders(command, options.check, folders...)
+}
+
+func (o renderOptions) folderOf(rendered render.Options, result render.Result) outdir.Folder {
+	folder := o.folder
+	folder.Path, folder.From, folder.Objects = rendered.OutputDir, rendered.Sources(), result.Objects
+	return folder
+}
+
+// keepFolders writes the folders, or only checks them.
+func keepFolders(command *cobra.Command, check bool, folders ...outdir.Folder) error {
+	if check {
+		return checkFolders(command, folders)
+	}
+	summaries, err := outdir.Write(folders...)
+	for _, summary := range summaries {
+		fmt.Fprintln(command.OutOrStdout(), krm.Printable(summary.String()))
+	}
+	return fail(command, err)
+}
+
+func checkFolders(command *cobra.Command, folders []outdir.Folder) error {
+	stale, err := parallel.TryMap(folders, outdir.Folder.Check)
+	differences := slices.Concat(stale...)
 	if err != nil || len(differences) == 0 {
 		return fail(command, err)
 	}
-	if findingsFormat(command) != review.Text {
-		for _, d := range differences {
-			printFinding(command, krm.Finding{Severity: krm.Error, File: d.Path, Message: d.Problem})
-		}
-		return exitError(exitDifferent)
-	}
 	for _, d := range differences {
-		command.PrintErrln(d.Path + ": " + d.Problem)
+		printFinding(command, krm.Finding{Severity: krm.Error, File: d.Path, Message: d.Problem})
 	}
-	command.PrintErrln("Render again without --check to bring", folder.Path, "up to date.")
 	return exitError(exitDifferent)
 }

@@ -45,7 +45,6 @@ Exit codes: 0 done, 1 bad input or a failed source, 2 wrong usage,
 		newIAMPolicyCommand(),
 		newFnCommand(),
 		newKeygenCommand(),
-		newDiscoverCommand(),
 	)
 	return root
 }

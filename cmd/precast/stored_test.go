@@ -122,6 +122,10 @@ func (p promises) addFile(place, text string) error {
 		return err
 	}
 	for _, o := range objects {
+		namespace := o.GetNamespace()
+		if place != "" {
+			namespace = "" // a rendered file's path has it, even where the object did not
+		}
 		for _, field := range promisedFields(o) {
 			node, err := o.Pipe(yaml.Lookup(field...))
 			if err != nil {
@@ -134,7 +138,7 @@ func (p promises) addFile(place, text string) error {
 			if err := node.YNode().Decode(&value); err != nil {
 				return err
 			}
-			p[fmt.Sprintf("%s%s %s/%s with %v: %v", place, o.GetKind(), o.GetNamespace(), o.GetName(), field, value)] = true
+			p[fmt.Sprintf("%s%s %s/%s with %v: %v", place, o.GetKind(), namespace, o.GetName(), field, value)] = true
 		}
 	}
 	return nil

@@ -1,4 +1,4 @@
-# The same as plugin/, as values for the argo-cd Helm chart. Create the ConfigMap
+# The same as named-plugin/, as values for the argo-cd Helm chart. Create the ConfigMap
 # precast-settings beside it, with the cluster's precast.yaml and certificate.
 configs:
   cmp:
@@ -7,9 +7,6 @@ configs:
       precast:
         # An app names this plugin as precast-v1.
         version: v1
-        discover:
-          find:
-            command: [precast, discover]
         generate:
           command: [precast, render, .]
 repoServer:

@@ -31,6 +31,7 @@ const app = `---
 apiVersion: batch/v1
 kind: CronJob
 metadata:
+  namespace: web
   name: db
   labels: {secretName: other}
 spec:
@@ -53,7 +54,7 @@ spec:
 ---
 apiVersion: example.com/v1
 kind: Custom
-metadata: {name: db}
+metadata: {name: db, namespace: web}
 spec:
   tls: [{secretName: db, credentialName: db}]
   values: {auth: {existingSecret: db}}
@@ -149,7 +150,7 @@ spec:
 
 // workload returns an object whose pods read the Secret db. annotations is the inside of a flow mapping.
 func workload(kind, name, annotations string) string {
-	return fmt.Sprintf("---\napiVersion: v1\nkind: %s\nmetadata: {name: %s, annotations: {%s}}\n", kind, name, annotations) +
+	return fmt.Sprintf("---\napiVersion: v1\nkind: %s\nmetadata: {name: %s, namespace: web, annotations: {%s}}\n", kind, name, annotations) +
 		"spec: {template: {spec: {containers: [{envFrom: [{secretRef: {name: db}}]}]}}}\n"
 }
 

@@ -1,6 +1,9 @@
 package config
 
 import (
+	"errors"
+	"path/filepath"
+
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	settings "github.com/precast-krm/precast/api/settings/v1alpha1"
@@ -15,11 +18,20 @@ const FileName = "precast.yaml"
 // Kind is the kind of the settings.
 var Kind = settings.GroupVersion.WithKind(settings.Kind).GroupKind()
 
-// Nearest returns the path of the precast.yaml in dir or nearest above it, up to
-// the repository's root, or "".
-func Nearest(dir string, root repo.Root, findings *krm.Findings) string {
+// Nearest returns the path of the precast.yaml in dir or nearest above it, up to the repository's root, or "".
+// It reports settings that would be passed over in silence. known is the root that a host names, if any.
+func Nearest(dir string, known repo.Root, findings *krm.Findings) string {
+	root := repo.Of(dir, known)
 	path := root.Nearest(dir, FileName)
+	misnamed := root.Nearest(dir, "precast.yml")
+	if misnamed != "" && (path == "" || !repo.Root(folderOf(misnamed)).Contains(folderOf(path))) {
+		findings.AddFileError(misnamed, errors.New("settings are found only under the name "+FileName+"; rename this file"))
+	}
 	if path == "" {
+		if above := repo.Root("/").Nearest(dir, FileName); above != "" && root != known && root.IsAssumed() {
+			findings.AddFileError(above, errors.New("these settings lie above the working directory, and no .git shows "+
+				"that they belong to it; run precast from their folder, or name them with --config"))
+		}
 		return ""
 	}
 	if err := root.Check(path); err != nil {
@@ -28,6 +40,8 @@ func Nearest(dir string, root repo.Root, findings *krm.Findings) string {
 	}
 	return path
 }
+
+func folderOf(file string) string { return repo.Real(filepath.Dir(file)) }
 
 // ReadFile returns the Precast object in a file, or nil if the file is empty or
 // there was an error.

@@ -75,8 +75,10 @@ func mayRepeat(first, o *Object, report *Report) bool {
 	case first.IsLocalConfig() && o.IsLocalConfig():
 		// Each package of a kpt tree may have a function config of the same name.
 	case host.IsHelmHook(first.Annotations) || host.IsHelmHook(o.Annotations):
-		report.Warnf(path, "this object is repeated%s, as a Helm hook may be; kubectl will apply both, and the last wins",
-			first.SeeLocation())
+		// Helm runs each at its own time.
+	case first.BuiltBy != o.BuiltBy && first.BuiltBy != "" && o.BuiltBy != "":
+		report.Errorf(path, "the kustomizations %s and %s both build this object; "+
+			"render one overlay, not a folder that holds several or their base", first.BuiltBy, o.BuiltBy)
 	default:
 		report.Errorf(path, "this object is repeated%s; remove or rename one", first.SeeLocation())
 	}

@@ -12,6 +12,8 @@ import (
 type Origin struct {
 	// File is the user's file, if that is known.
 	File string
+	// BuiltBy is the folder of the kustomization that precast built it from, if any.
+	BuiltBy string
 	// Written is the object as the user wrote it, or nil. It is never a guess.
 	Written *Object
 	// Untraced is set where Written is nil. It holds the objects of this kind

@@ -2,6 +2,7 @@ package krm
 
 import (
 	"bytes"
+	"path/filepath"
 	"slices"
 	"strings"
 	"unicode"
@@ -18,6 +19,11 @@ const (
 	// RefuseOther is for what the user named as input.
 	RefuseOther OtherYAML = false
 )
+
+// IsManifestName reports whether a file in a folder may hold objects.
+func IsManifestName(path string) bool {
+	return slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(path)))
+}
 
 // Reader reads the objects in users' files, and reports what it cannot read.
 type Reader struct {

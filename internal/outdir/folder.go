@@ -6,79 +6,108 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"syscall"
 
 	"github.com/precast-krm/precast/internal/krm"
+	"github.com/precast-krm/precast/internal/repo"
 )
 
-// Folder is where a render is kept.
+// Folder is a render, and where it is kept.
 type Folder struct {
-	Path string
+	Path    string
+	Objects []*krm.Object
+	// From are the paths that were rendered, which the folder remembers.
+	From []string
 	// Kustomization adds a kustomization.yaml that lists the other files.
 	Kustomization bool
+	// Force allows other paths than those that the folder remembers, and a render that empties it.
+	Force bool
 }
 
-// Write makes the folder equal to objects. It waits for any other run that is using the folder.
-func (f Folder) Write(objects []*krm.Object) (err error) {
-	wanted, err := f.layOut(objects)
-	if err != nil {
-		return err
-	}
-	made := missingFolders(filepath.Clean(f.Path))
-	defer func() {
-		if err != nil {
-			discard(made)
-		}
-	}()
-	if len(made) > 0 {
-		if err := os.MkdirAll(f.Path, 0o777); err != nil {
-			return err
-		}
-	}
-	locked, err := f.lock(syscall.LOCK_EX)
-	if err != nil {
-		return err
-	}
-	defer locked.Close()
-	p, err := compare(f.Path, wanted)
-	if err != nil {
-		return err
-	}
-	return p.apply()
+// Summary counts what a run did to a folder's manifests.
+type Summary struct {
+	Path                        string
+	Written, Removed, Unchanged int
 }
 
-// Check returns the files that [Folder.Write] would change, in order. It changes nothing.
-func (f Folder) Check(objects []*krm.Object) ([]Difference, error) {
-	wanted, err := f.layOut(objects)
-	if err != nil {
+func (s Summary) String() string {
+	return fmt.Sprintf("%s: %d written, %d removed, %d unchanged", s.Path, s.Written, s.Removed, s.Unchanged)
+}
+
+// Write makes each folder equal to its objects. It waits for any other run that is using one.
+//
+// Every file of every folder is written in full before any is put in place, so a refusal, a full
+// disk or a read-only folder changes nothing. If the process is killed, each file is old or new.
+func Write(folders ...Folder) ([]Summary, error) {
+	var staged repo.NewFiles
+	var plans []*plan
+	var failure error
+	for _, f := range folders {
+		p, err := f.prepare(&staged)
+		if p != nil {
+			defer p.locked.Close()
+			plans = append(plans, p)
+		}
+		failure = errors.Join(failure, err)
+	}
+	if failure != nil {
+		return nil, errors.Join(failure, staged.Undo())
+	}
+	var summaries []Summary
+	for _, p := range plans {
+		if err := p.commit(); err != nil {
+			return nil, err
+		}
+		summaries = append(summaries, Summary{p.Path, len(p.create) + len(p.update), len(p.remove), p.unchanged})
+	}
+	return summaries, nil
+}
+
+// prepare returns a plan, even beside an error, once it holds the folder's lock.
+func (f Folder) prepare(staged *repo.NewFiles) (*plan, error) {
+	if err := staged.MakeFolder(f.Path); err != nil {
 		return nil, err
 	}
-	locked, err := f.lock(syscall.LOCK_SH)
+	p := &plan{Folder: f}
+	if err := p.lock(syscall.LOCK_EX); err != nil {
+		return nil, err
+	}
+	if err := p.compare(); err != nil {
+		return p, err
+	}
+	return p, p.stage(staged)
+}
+
+// Check returns the files that [Write] would change, and the manifests that are not precast's. It changes nothing.
+func (f Folder) Check() ([]Difference, error) {
+	p := &plan{Folder: f}
+	err := p.lock(syscall.LOCK_SH)
 	if errors.Is(err, fs.ErrNotExist) {
-		return (&plan{dir: f.Path, create: wanted}).differences(), nil
-	} else if err != nil {
+		p.create, err = f.layOut()
+		return p.differences(), err
+	}
+	if err != nil {
 		return nil, err
 	}
-	defer locked.Close()
-	p, err := compare(f.Path, wanted)
-	if err != nil {
+	defer p.locked.Close()
+	if err := p.compare(); err != nil {
 		return nil, err
 	}
 	return p.differences(), nil
 }
 
 // lock locks the folder itself, so there is no lock file to commit by mistake, and
-// a run that is killed holds nothing. Closing the result releases the lock.
-func (f Folder) lock(how int) (*os.File, error) {
-	folder, err := os.OpenFile(f.Path, os.O_RDONLY|syscall.O_DIRECTORY, 0)
+// a run that is killed holds nothing.
+func (p *plan) lock(how int) (err error) {
+	p.locked, err = os.OpenFile(p.Path, os.O_RDONLY|syscall.O_DIRECTORY, 0)
 	if errors.Is(err, syscall.ENOTDIR) {
-		return nil, fmt.Errorf("%s is a file, and --output takes a folder; for one file, redirect standard output", f.Path)
-	} else if err != nil {
-		return nil, err
+		return fmt.Errorf("%s is a file, and --output takes a folder; for one file, redirect standard output", p.Path)
 	}
-	if err := syscall.Flock(int(folder.Fd()), how); err != nil {
-		return nil, errors.Join(fmt.Errorf("%s cannot be locked: %w", f.Path, err), folder.Close())
+	if err != nil {
+		return err
 	}
-	return folder, nil
+	if err := syscall.Flock(int(p.locked.Fd()), how); err != nil {
+		return errors.Join(fmt.Errorf("%s cannot be locked: %w", p.Path, err), p.locked.Close())
+	}
+	return nil
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/precast-krm/precast/internal/krm"
 	"github.com/precast-krm/precast/internal/parallel"
+	"github.com/precast-krm/precast/internal/repo"
 	"github.com/precast-krm/precast/internal/yamltree"
 )
 
@@ -19,11 +20,28 @@ type file struct {
 }
 
 // The first line of each file says that precast wrote it, and under which path.
-// precast keeps no other record, so a copy under another name counts as the user's.
+// precast keeps no list of its files, so a copy under another name counts as the user's.
 // Rendered folders store this line and the paths: neither may change.
-const headerStart = "# Rendered by precast as "
+const headerStart, headerEnd = "# Rendered by precast as ", ". Do not edit."
 
-func header(path string) []byte { return []byte(headerStart + path + ". Do not edit.\n") }
+// recordName is the file that says which paths the folder came from. No tool takes it for a manifest.
+const recordName = ".precast-from"
+
+func header(path string) []byte { return []byte(headerStart + path + headerEnd + "\n") }
+
+// FolderOf returns the rendered folder that a file with this text belongs to, or "" if it is the user's.
+func FolderOf(file string, text []byte) string {
+	rest, isRendered := bytes.CutPrefix(text, []byte(headerStart))
+	if !isRendered {
+		return ""
+	}
+	name, _, _ := bytes.Cut(rest, []byte(headerEnd))
+	folder, isInPlace := strings.CutSuffix(repo.Real(file), "/"+string(name))
+	if !isInPlace {
+		return ""
+	}
+	return folder
+}
 
 // pathOf returns NAMESPACE/KIND.GROUP_NAME.yaml, without the parts that are empty. name is safe in a file's name.
 func pathOf(id krm.ID, name string) string {
@@ -37,20 +55,17 @@ type placement struct {
 	path   string
 }
 
-// place adds the generateName where several objects have no name, and a number where that
-// repeats. No name can give such a path, since [krm.FileSafe] escapes an underscore.
+// place gives an object without a name its generateName, and a number where that repeats.
+// No name can give such a path, since [krm.FileSafe] escapes an underscore.
 func place(objects []*krm.Object) []placement {
-	sharers, seen := map[krm.ID]int{}, map[string]int{}
-	for _, o := range objects {
-		sharers[o.ID]++
-	}
-	placements := make([]placement, len(objects))
+	placements, seen := make([]placement, len(objects)), map[string]int{}
 	for i, o := range objects {
 		name := krm.FileSafe(o.ID.Name)
-		if prefix := o.GenerateName(); prefix != "" && sharers[o.ID] > 1 {
-			name = "_" + krm.FileSafe(prefix)
+		if name == "" {
+			name = "_" + krm.FileSafe(o.GenerateName())
 			first := pathOf(o.ID, name)
-			if seen[first]++; seen[first] > 1 {
+			seen[first]++
+			if seen[first] > 1 {
 				name += fmt.Sprintf("_%d", seen[first])
 			}
 		}
@@ -59,12 +74,8 @@ func place(objects []*krm.Object) []placement {
 	return placements
 }
 
-func (f Folder) layOut(objects []*krm.Object) ([]file, error) {
-	if len(objects) == 0 {
-		return nil, fmt.Errorf("there are no objects, and writing that would empty %s; "+
-			"if that is what you want, delete its files yourself", f.Path)
-	}
-	placements, owners := place(objects), map[string]*krm.Object{}
+func (f Folder) layOut() ([]file, error) {
+	placements, owners := place(f.Objects), map[string]*krm.Object{}
 	for _, p := range placements {
 		if other := owners[p.path]; other != nil {
 			return nil, fmt.Errorf("%s%s and %s%s would share the file %s; give each a name of its own",

@@ -39,22 +39,28 @@ func configMap(namespace, name string) string {
 
 func write(t *testing.T, dir string, documents ...string) error {
 	t.Helper()
-	return outdir.Folder{Path: dir}.Write(parse(t, documents...))
+	return writeTo(outdir.Folder{Path: dir}, parse(t, documents...))
+}
+
+func writeTo(folder outdir.Folder, objects []*krm.Object) error {
+	folder.Objects = objects
+	_, err := outdir.Write(folder)
+	return err
 }
 
 func differences(t *testing.T, dir string, documents ...string) []outdir.Difference {
 	t.Helper()
-	found, err := outdir.Folder{Path: dir}.Check(parse(t, documents...))
+	found, err := outdir.Folder{Path: dir, Objects: parse(t, documents...)}.Check()
 	require.NoError(t, err)
 	return found
 }
 
-// contents returns the text of each file under dir, by its path.
+// contents returns the text of each file under dir, by its path, but for the record.
 func contents(t *testing.T, dir string) map[string]string {
 	t.Helper()
 	files, folder := map[string]string{}, os.DirFS(dir)
 	require.NoError(t, fs.WalkDir(folder, ".", func(name string, entry fs.DirEntry, err error) error {
-		if err != nil || !entry.Type().IsRegular() {
+		if err != nil || !entry.Type().IsRegular() || name == ".precast-from" {
 			return err
 		}
 		text, err := fs.ReadFile(folder, name)
@@ -80,7 +86,7 @@ func TestPathsAndFirstLinesAreAStoredFormat(t *testing.T) {
 		"shop/deployment.apps_web.yaml":      object("apps/v1", "Deployment", "name: web, namespace: shop"),
 		"namespace_shop.yaml":                object("v1", "Namespace", "name: shop"),
 		"%2e./configmap_%2e.%2f%41%3ab.yaml": configMap("..", `"../A:b"`),
-		"shop/job.batch_.yaml":               object("batch/v1", "Job", "generateName: migrate-, namespace: shop"),
+		"shop/job.batch__migrate-.yaml":      object("batch/v1", "Job", "generateName: migrate-, namespace: shop"),
 	} {
 		dir := t.TempDir()
 		require.NoError(t, write(t, dir, document))
@@ -95,19 +101,27 @@ func TestAnUpdateTouchesOnlyPrecastsOwnFiles(t *testing.T) {
 	put(t, dir, "web/copy.yaml", contents(t, dir)["old/configmap_gone.yaml"])
 	put(t, dir, "web/.configmap_killed.yaml.precast-tmp", "half a fi")
 
+	put(t, dir, ".sops.yaml", "creation_rules: []")
+	stray := outdir.Difference{
+		Path:    filepath.Join(dir, "web/copy.yaml"),
+		Problem: "precast did not write this; move it to the source, or delete it",
+	}
 	next := []string{configMap("web", "kept"), configMap("web", "edited") + "data: {}\n", configMap("web", "new")}
 	assert.Equal(t, []outdir.Difference{
-		{Path: filepath.Join(dir, "old/configmap_gone.yaml"), Problem: "no longer rendered"},
-		{Path: filepath.Join(dir, "web/configmap_edited.yaml"), Problem: "out of date"},
-		{Path: filepath.Join(dir, "web/configmap_new.yaml"), Problem: "missing"},
+		{Path: filepath.Join(dir, "old/configmap_gone.yaml"), Problem: "no longer rendered; render without --check"},
+		{Path: filepath.Join(dir, "web/configmap_edited.yaml"), Problem: "out of date; render without --check"},
+		{Path: filepath.Join(dir, "web/configmap_new.yaml"), Problem: "missing; render without --check"},
+		stray,
 	}, differences(t, dir, next...))
 
 	require.NoError(t, write(t, dir, next...))
 	assert.Equal(t,
-		[]string{"web/configmap_edited.yaml", "web/configmap_kept.yaml", "web/configmap_new.yaml", "web/copy.yaml"},
+		[]string{
+			".sops.yaml", "web/configmap_edited.yaml", "web/configmap_kept.yaml", "web/configmap_new.yaml", "web/copy.yaml",
+		},
 		paths(t, dir))
 	assert.NoDirExists(t, filepath.Join(dir, "old"))
-	assert.Empty(t, differences(t, dir, next...))
+	assert.Equal(t, []outdir.Difference{stray}, differences(t, dir, next...))
 }
 
 func TestLineEndsThatGitChangedAreNoDifference(t *testing.T) {
@@ -142,7 +156,7 @@ func TestObjectsWithoutANameGetAFileEach(t *testing.T) {
 		job("namespace: shop, generateName: notify-"), job("namespace: shop, generateName: notify-"),
 		job("namespace: alone, generateName: notify-")))
 	assert.Equal(t, []string{
-		"alone/job.batch_.yaml",
+		"alone/job.batch__notify-.yaml",
 		"shop/job.batch__migrate.yaml",
 		"shop/job.batch__notify-.yaml",
 		"shop/job.batch__notify-_2.yaml",
@@ -154,7 +168,7 @@ func TestTheKustomizationListsEveryFileAndGoesWithItsFlag(t *testing.T) {
 	dir := t.TempDir()
 	folder := outdir.Folder{Path: dir, Kustomization: true}
 	documents := []string{object("v1", "Namespace", "name: billing"), configMap("billing", "a"), configMap("A", "b")}
-	require.NoError(t, folder.Write(parse(t, documents...)))
+	require.NoError(t, writeTo(folder, parse(t, documents...)))
 	assert.Equal(t, `# Rendered by precast as kustomization.yaml. Do not edit.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
@@ -164,13 +178,13 @@ resources:
 - namespace_billing.yaml
 `, contents(t, dir)["kustomization.yaml"])
 
-	require.ErrorContains(t, folder.Write(parse(t, object("batch/v1", "Job", "generateName: a-"))),
+	require.ErrorContains(t, writeTo(folder, parse(t, object("batch/v1", "Job", "generateName: a-"))),
 		"Job (see input.yaml:1) has no name, and kustomize refuses such an object")
 	require.NoError(t, write(t, dir, documents...))
 	assert.NoFileExists(t, filepath.Join(dir, "kustomization.yaml"))
 
 	put(t, dir, "kustomization.yaml", "resources: [mine.yaml]")
-	require.ErrorContains(t, folder.Write(parse(t, documents...)), "kustomization.yaml is in the way")
+	require.ErrorContains(t, writeTo(folder, parse(t, documents...)), "kustomization.yaml is in the way")
 }
 
 func TestRunsAtOnceLeaveExactlyOneRunsContent(t *testing.T) {
@@ -186,9 +200,52 @@ func TestRunsAtOnceLeaveExactlyOneRunsContent(t *testing.T) {
 	var runs sync.WaitGroup
 	for _, render := range renders {
 		objects := parse(t, render...)
-		runs.Go(func() { assert.NoError(t, outdir.Folder{Path: dir}.Write(objects)) })
+		runs.Go(func() { assert.NoError(t, writeTo(outdir.Folder{Path: dir}, objects)) })
 	}
 	runs.Wait()
 	stale := func(render []string) bool { return len(differences(t, dir, render...)) > 0 }
 	assert.Len(t, slices.DeleteFunc(renders, stale), 1)
+}
+
+func TestAFolderRemembersItsPaths(t *testing.T) {
+	dir := t.TempDir()
+	prod := outdir.Folder{Path: dir, From: []string{"prod", "common"}, Objects: parse(t, configMap("prod", "a"))}
+	dev := outdir.Folder{Path: dir, From: []string{"dev"}, Objects: parse(t, configMap("dev", "a"))}
+	_, err := outdir.Write(prod)
+	require.NoError(t, err)
+	record, err := os.ReadFile(filepath.Join(dir, ".precast-from"))
+	require.NoError(t, err)
+	assert.Equal(t, "# Rendered by precast as .precast-from. Do not edit.\nfrom: [\"common\",\"prod\"]\n", string(record))
+
+	_, err = outdir.Write(dev)
+	require.ErrorContains(t, err, `was rendered from ["common","prod"], and this run reads ["dev"]`)
+	assert.Equal(t, []string{"prod/configmap_a.yaml"}, paths(t, dir))
+
+	dev.Force = true
+	summaries, err := outdir.Write(dev)
+	require.NoError(t, err)
+	assert.Equal(t, []outdir.Summary{{Path: dir, Written: 1, Removed: 1}}, summaries)
+	_, err = prod.Check()
+	require.ErrorContains(t, err, `was rendered from ["dev"]`)
+}
+
+func TestOneFolderThatFailsLeavesAllAsTheyWere(t *testing.T) {
+	dir := t.TempDir()
+	put(t, dir, "prod/web/configmap_a.yaml", "mine")
+	objects := parse(t, configMap("web", "a"))
+
+	_, err := outdir.Write(
+		outdir.Folder{Path: filepath.Join(dir, "dev"), Objects: objects},
+		outdir.Folder{Path: filepath.Join(dir, "prod"), Objects: objects})
+
+	require.ErrorContains(t, err, "is in the way")
+	assert.Equal(t, []string{"prod/web/configmap_a.yaml"}, paths(t, dir))
+	assert.NoDirExists(t, filepath.Join(dir, "dev"))
+}
+
+func TestANamelessObjectsFileUnderItsOlderPathIsReplaced(t *testing.T) {
+	dir, job := t.TempDir(), object("batch/v1", "Job", "generateName: a-")
+	put(t, dir, "job.batch_.yaml", "# Rendered by precast as job.batch_.yaml. Do not edit.\n"+job)
+	require.NoError(t, write(t, dir, job))
+	assert.Equal(t, []string{"job.batch__a-.yaml"}, paths(t, dir))
 }

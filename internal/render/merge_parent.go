@@ -11,8 +11,6 @@ func (m *merger) appendFamily(output []*krm.Object, o *krm.Object) []*krm.Object
 	case !m.Expanding.Has(o.ID.GroupKind):
 		output = append(output, o)
 	case m.Host == nil && m.localConfig[o]: // only a host that keeps the input needs it
-	case m.Host == nil && len(m.children[o]) > 0:
-		output = append(output, m.markLocalConfig(o).WithNamespace()) // or it might be applied apart from its children
 	default:
 		output = append(output, m.markLocalConfig(o))
 	}

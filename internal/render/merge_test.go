@@ -132,15 +132,6 @@ func TestAMarkDoesNotSpreadThroughAnAnchor(t *testing.T) {
 	assert.Contains(t, string(text), "copy: {a: b}")
 }
 
-func TestOnlyRenderWritesTheNamespaceIntoAParent(t *testing.T) {
-	for inPlace, want := range map[bool]string{false: "web", true: ""} {
-		objects, _ := merge(t, inPlace, widget("name: w", "yields: s"), service("other", ""))
-		assert.Equal(t, want, yamltree.Text(objects[0].Tree(), "metadata", "namespace"))
-		assert.Equal(t, "web", yamltree.Text(objects[1].Tree(), "metadata", "namespace"))
-		assert.Empty(t, yamltree.Text(objects[2].Tree(), "metadata", "namespace"))
-	}
-}
-
 func TestChildrenGoInOneFileBesideTheirParent(t *testing.T) {
 	const inFile = ", annotations: {internal.config.kubernetes.io/path: app/site.yaml}"
 	objects, _ := merge(t, true, widget("name: w, namespace: a"+inFile, "yields: s1 s2"),

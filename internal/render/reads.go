@@ -65,7 +65,7 @@ func (o Options) settingsFile(path string) string {
 		return o.ConfigFile
 	}
 	dir := source.Dir(path)
-	return config.Nearest(dir, repo.Of(dir, hostSettings().Root), new(krm.Findings)) // Render reports its faults
+	return config.Nearest(dir, hostSettings().Root, new(krm.Findings)) // Render reports its faults
 }
 
 // groupBy keeps the order of the paths.

@@ -7,13 +7,12 @@ package render
 
 import (
 	"context"
-	"os"
 
 	"github.com/precast-krm/precast/internal/config"
-	"github.com/precast-krm/precast/internal/host/argocd"
 	"github.com/precast-krm/precast/internal/host/kustomize"
 	"github.com/precast-krm/precast/internal/inventory"
 	"github.com/precast-krm/precast/internal/krm"
+	"github.com/precast-krm/precast/internal/parallel"
 )
 
 // Result is the outcome of a run.
@@ -29,14 +28,6 @@ type Result struct {
 	Families []krm.Family
 	// Looked holds each path that the result of [Paths] depends on, even one at which there was nothing.
 	Looked []string
-}
-
-func hostSettings() config.Environment {
-	app := argocd.FromEnv()
-	return config.Environment{
-		HostNamespace: app.Namespace, Root: app.Root, RequireSeed: app.Name != "", Lacks: app.Lacks,
-		SharedFile: os.Getenv("PRECAST_CONFIG"),
-	}
 }
 
 // newMerger takes the findings of loading cfg.
@@ -58,6 +49,9 @@ func expand(ctx context.Context, m *merger, cfg *config.Config, input []*krm.Obj
 	reportNearMisses(m.Index, m.Expanding, m.Findings)
 	checkAnnotations(input, m.Kinds, m.Findings)
 	objects := m.Merge(ctx)
+	if cfg.Namespace != "" {
+		objects = parallel.Map(objects, withAssumedNamespace)
+	}
 	if cfg.Strict {
 		m.Findings.PromoteWarnings()
 	}

@@ -22,7 +22,7 @@ func Of(dir string, known Root) Root {
 		return known
 	}
 	for up := dir; ; up = filepath.Dir(up) {
-		if _, err := os.Lstat(filepath.Join(up, ".git")); err == nil {
+		if !Root(up).IsAssumed() {
 			return Root(up)
 		}
 		if up == filepath.Dir(up) {
@@ -33,6 +33,12 @@ func Of(dir string, known Root) Root {
 		return Root(cwd)
 	}
 	return Root(dir)
+}
+
+// IsAssumed reports whether the folder lacks the .git that marks the top of a repository.
+func (r Root) IsAssumed() bool {
+	_, err := os.Lstat(filepath.Join(string(r), ".git"))
+	return err != nil
 }
 
 // Contains reports whether an absolute path is at or under the root, going by

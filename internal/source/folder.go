@@ -1,6 +1,7 @@
 package source
 
 import (
+	"errors"
 	"io/fs"
 	"path/filepath"
 	"slices"
@@ -8,9 +9,13 @@ import (
 
 	"github.com/precast-krm/precast/internal/host/kustomize"
 	"github.com/precast-krm/precast/internal/krm"
+	"github.com/precast-krm/precast/internal/outdir"
 	"github.com/precast-krm/precast/internal/parallel"
 	"github.com/precast-krm/precast/internal/repo"
+	"github.com/precast-krm/precast/internal/yamltree"
 )
+
+var errChart = errors.New("this is a Helm chart; expand it first, as in `helm template . | precast render -`")
 
 // walk lists the input in a folder and those below it.
 type walk struct {
@@ -21,6 +26,8 @@ type walk struct {
 	// barred holds the real paths not to enter: those to skip, and the folders
 	// that led here, as a symlink may lead back to one.
 	barred map[string]bool
+	// writesIntoTop says that top is the output too.
+	writesIntoTop bool
 	// files are still to be read, after objects.
 	files   []string
 	objects []*krm.Object
@@ -31,35 +38,33 @@ func (r *Reader) readFolder(dir string) []*krm.Object {
 	for _, path := range slices.DeleteFunc(slices.Clone(r.Skip), func(path string) bool { return path == "" }) {
 		w.barred[repo.Real(path)] = true
 	}
+	w.writesIntoTop = w.barred[repo.Real(dir)]
 	w.enter(dir, repo.Real(dir))
 	w.readFiles()
 	return w.objects
 }
 
 func (w *walk) readFiles() {
-	read := parallel.Map(w.files, w.readFolderFile)
+	read := parallel.Map(w.files, w.readFile)
 	w.objects, w.files = append(w.objects, slices.Concat(read...)...), nil
 }
 
 func (w *walk) enter(dir, realDir string) {
 	entries, err := repo.ReadDir(dir)
 	w.Looked = append(w.Looked, dir)
-	has := func(name string) bool {
-		return slices.ContainsFunc(entries, func(entry fs.DirEntry) bool { return entry.Name() == name })
-	}
 	switch {
 	case err != nil:
 		w.Findings.AddFileError(dir, err)
-	case slices.ContainsFunc(entries, func(entry fs.DirEntry) bool { return kustomize.IsFile(entry.Name()) }):
+	case w.holdsKustomization(dir, entries):
 		w.readFiles()
 		w.objects = append(w.objects, w.build(dir)...)
-	case has("Chart.yaml") && has("templates"):
+	case slices.ContainsFunc(entries, func(entry fs.DirEntry) bool { return entry.Name() == "Chart.yaml" }):
 		w.Findings.AddFileError(dir, errChart)
 	default:
 		w.barred[realDir] = true
 		for _, entry := range entries {
 			path := filepath.Join(dir, entry.Name())
-			if dir == w.top {
+			if dir == w.top && w.UnderArgoCD {
 				w.reportLeftOut(path)
 			}
 			if !strings.HasPrefix(entry.Name(), ".") {
@@ -80,7 +85,7 @@ func (w *walk) visit(path, realPath string, mode fs.FileMode) {
 		}
 	}
 	switch {
-	case !isManifest(path) && !mode.IsDir():
+	case !krm.IsManifestName(path) && !mode.IsDir():
 	case err != nil:
 		w.Findings.AddFileError(path, err)
 	case w.barred[realPath]:
@@ -91,6 +96,41 @@ func (w *walk) visit(path, realPath string, mode fs.FileMode) {
 	}
 }
 
-func isManifest(path string) bool {
-	return slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(path)))
+// readFile reads one of a folder's manifests.
+func (w *walk) readFile(path string) []*krm.Object {
+	text, err := w.Parser.ReadFile(path)
+	if err != nil {
+		w.Findings.AddFileError(path, err)
+		return nil
+	}
+	if w.isOutput(path, text) || w.UnderArgoCD && hasSkipMarker(text) {
+		return nil
+	}
+	return w.Parse(text, path, krm.SkipOther)
+}
+
+// isOutput reports whether a file is an earlier render's, which would bring back what has left the
+// source. A rendered folder is input only where it is named itself.
+func (w *walk) isOutput(path string, text []byte) bool {
+	folder := outdir.FolderOf(path, text)
+	if folder == "" {
+		return false
+	}
+	top := repo.Real(w.top)
+	return repo.Root(top).Contains(folder) && (folder != top || w.writesIntoTop)
+}
+
+// holdsKustomization reports whether a folder has one that is the user's.
+func (w *walk) holdsKustomization(dir string, entries []fs.DirEntry) bool {
+	return slices.ContainsFunc(entries, func(entry fs.DirEntry) bool {
+		if !kustomize.IsFile(entry.Name()) {
+			return false
+		}
+		path := filepath.Join(dir, entry.Name())
+		if w.root.Check(path) != nil {
+			return true // for the build to refuse
+		}
+		text, _ := new(yamltree.Parser).ReadFile(path)
+		return !w.isOutput(path, text)
+	})
 }

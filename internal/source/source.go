@@ -3,6 +3,7 @@
 package source
 
 import (
+	"errors"
 	"io"
 	"path/filepath"
 
@@ -29,6 +30,9 @@ type Reader struct {
 	Kustomize   kustomize.Options
 	// Kinds say which fields must follow the objects that kustomize renames.
 	Kinds krm.Kinds
+
+	// builds counts the kustomizations that have been built.
+	builds int
 }
 
 // Dir returns the folder that a path belongs to.
@@ -47,8 +51,23 @@ func Name(path string) string {
 	return path
 }
 
-// Read returns the objects at path, in order.
+// Read returns the objects at path, in order. Only a kustomization can say that there are
+// none: elsewhere that is a slip or a failed command, and a deploy would prune what is missing.
 func (r *Reader) Read(path string) []*krm.Object {
+	builds := r.builds
+	objects := r.read(path)
+	switch {
+	case len(objects) > 0 || r.builds > builds || r.Findings.Failed():
+	case path == Stdin:
+		r.Findings.AddFileError(Name(path),
+			errors.New("holds no objects; check the command that wrote it, or name a path, such as . for this folder"))
+	default:
+		r.Findings.AddFileError(path, errors.New("holds no objects; check the path, or the command that wrote it"))
+	}
+	return objects
+}
+
+func (r *Reader) read(path string) []*krm.Object {
 	if path == Stdin {
 		text, err := r.Parser.Read(r.Stdin)
 		if err != nil {
@@ -59,7 +78,8 @@ func (r *Reader) Read(path string) []*krm.Object {
 	}
 	path = filepath.Clean(path)
 	r.Looked = append(r.Looked, path)
-	switch dir := Dir(path); {
+	dir := Dir(path)
+	switch {
 	case dir == path:
 		return r.readFolder(dir)
 	case kustomize.IsFile(path):
@@ -69,5 +89,10 @@ func (r *Reader) Read(path string) []*krm.Object {
 }
 
 func (r *Reader) build(dir string) []*krm.Object {
-	return kustomize.Build(dir, repo.Of(dir, r.Root), r.Kustomize, r.Kinds, &r.Reader)
+	r.builds++
+	objects := kustomize.Build(dir, repo.Of(dir, r.Root), r.Kustomize, r.Kinds, &r.Reader)
+	for _, o := range objects {
+		o.BuiltBy = dir
+	}
+	return objects
 }

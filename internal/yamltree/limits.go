@@ -1,6 +1,9 @@
 package yamltree
 
-import "fmt"
+import (
+	"bytes"
+	"fmt"
+)
 
 // Limits on input, far above real use. docs/input.md states them.
 const (
@@ -10,6 +13,10 @@ const (
 	MaxDocument = 16 << 20
 
 	maxDepth = 200
+	// maxValues is the most values in one document, as countValues counts them. Each costs some 200 bytes
+	// as a node, however short its text. maxKeptValues is the most in all those that stay trees.
+	maxValues     = 1_000_000
+	maxKeptValues = 5_000_000
 	// maxExpansion is the most that aliases may add to all that a Parser
 	// reads, counting nodeCost for each node besides its text.
 	maxExpansion = 32 << 20
@@ -42,6 +49,23 @@ func tooMuchInput() *Error {
 
 func tooLarge(line int) *Error {
 	return overLimit(line, "this document is larger than the limit of %d MiB; split it with ---", MaxDocument>>20)
+}
+
+// countValues counts the marks that can start a value. It needs no parser, and so no memory.
+func countValues(text []byte) (count int64) {
+	for _, mark := range []string{",", ":", "[", "- ", "-\t", "-\n", "? ", "?\t", "?\n", "{"} {
+		count += int64(bytes.Count(text, []byte(mark)))
+	}
+	return count
+}
+
+func tooManyValues(line int) *Error {
+	return overLimit(line, "this document has more values than the limit of %d; split it with ---", maxValues)
+}
+
+func tooManyKeptValues() *Error {
+	return overLimit(0, "the input's JSON, lists and documents with anchors have more values than the limit of %d; "+
+		"write them as plain YAML, or render them in parts", maxKeptValues)
 }
 
 func tooDeep(line int) *Error {

@@ -30,7 +30,7 @@ type Parser struct {
 	// LargeDocuments lifts the limit on one document, for a ResourceList.
 	LargeDocuments bool
 
-	read, expanded atomic.Int64
+	read, expanded, kept atomic.Int64
 }
 
 // Parse returns the documents in text that hold something, and the faults of
@@ -67,8 +67,8 @@ func ParseEach[T any](p *Parser, text []byte, convert func(Document) T) ([]T, []
 }
 
 func (p *Parser) parseSpan(s span, yield func(Document)) *Error {
-	if len(s.text) > MaxDocument && !p.LargeDocuments {
-		return tooLarge(s.line)
+	if fault := p.checkSize(s); fault != nil {
+		return fault
 	}
 	roots, isJSON := parseJSON(s)
 	if !isJSON {
@@ -78,6 +78,7 @@ func (p *Parser) parseSpan(s span, yield func(Document)) *Error {
 		}
 		roots = []*Node{root}
 	}
+	staysTree := false
 	for _, root := range slices.DeleteFunc(roots, IsNull) {
 		tree, fault := expander{&p.expanded}.expand(root, 0, false)
 		if fault != nil {
@@ -87,7 +88,25 @@ func (p *Parser) parseSpan(s span, yield func(Document)) *Error {
 		if !isJSON && tree == root && root.Style&yaml.FlowStyle == 0 {
 			document.Text = s.text
 		}
+		staysTree = document.Text == nil || Get(tree, "items") != nil
 		yield(document)
+	}
+	if staysTree {
+		p.kept.Add(countValues(s.text))
+	}
+	return nil
+}
+
+// checkSize refuses a document before it is parsed, which is when it takes memory.
+func (p *Parser) checkSize(s span) *Error {
+	switch {
+	case p.LargeDocuments:
+	case len(s.text) > MaxDocument:
+		return tooLarge(s.line)
+	case len(s.text) > maxValues && countValues(s.text) > maxValues:
+		return tooManyValues(s.line)
+	case p.kept.Load() > 0 && p.kept.Load()+countValues(s.text) > maxKeptValues:
+		return tooManyKeptValues()
 	}
 	return nil
 }

@@ -11,7 +11,6 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/encoding/unicode/utf32"
 )
 
 func mustParse(t *testing.T, text string) []Document {
@@ -47,8 +46,6 @@ func TestSavedFormsReadLikeACleanFile(t *testing.T) {
 		"CR":                 strings.ReplaceAll(clean, "\n", "\r"),
 		"UTF-16LE":           encode(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)),
 		"UTF-16BE":           encode(unicode.UTF16(unicode.BigEndian, unicode.UseBOM)),
-		"UTF-16LE, no BOM":   encode(unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)),
-		"UTF-32LE":           encode(utf32.UTF32(utf32.LittleEndian, utf32.UseBOM)),
 		"markers everywhere": "---\n---\n" + first + "...\n--- # next\n" + second + "...\n---",
 		"end marker alone":   first + "...\n" + second,
 		"empty documents":    "# licence\n---\n\n---\n" + first + "---\n# only this\n---\nnull\n---\n~\n---\n" + second,
@@ -101,6 +98,8 @@ func TestFaultsNameTheCauseAndQuoteNothing(t *testing.T) {
 		"/*\n * hunter2\n */\n[{\"a\": 1}]\n": "line 1: not valid YAML: this line is a comment, " +
 			"which JSON does not have",
 		"a: *hunter2\n":                                     "if a value starts with *, put it in quotes",
+		"a\x00:\x00 \x001\x00":                              "line 1: this line is not UTF-8",
+		"\xff\xfe\x00\x00a\x00\x00\x00":                     "line 1: this line is not UTF-8",
 		"a: hunter2\nb: caf\xe9\n":                          "line 2: this line is not UTF-8",
 		"a: 1\nb: 2\nc: 3\nd: hunter2\x1a\n":                "line 4: not valid YAML: this line has a control character",
 		"a: 1\n<<<<<<< HEAD\nb: hunter2\n=======\n":         "line 2: not valid YAML: this line starts a merge conflict",

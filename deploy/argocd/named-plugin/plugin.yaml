@@ -7,4 +7,4 @@ spec:
   # It has no discovery, so an app must name this plugin, as precast-v1.
   version: v1
   generate:
-    command: [precast, render, --require-settings, .]
+    command: [precast, render, .]

@@ -6,4 +6,4 @@ metadata:
 spec:
   version: v1
   generate:
-    command: [precast, render, --require-settings, .]
+    command: [precast, render, .]
