@@ -4,10 +4,13 @@ package main
 import (
 	"fmt"
 	"log/slog"
+	"net"
 	"os"
 
 	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/klog/v2"
 	"sigs.k8s.io/controller-runtime/pkg/client/config"
 	"sigs.k8s.io/controller-runtime/pkg/log"
@@ -19,9 +22,8 @@ import (
 
 const exitFailure, exitUsage = 1, 2
 
-const help = `precast-status writes the status of the OnionServices and ExternalServices that
-precast rendered, turns DNS hijacking on once a gateway is ready, and keeps the
-rewrite rules for CoreDNS.
+const help = `precast-status writes the status of the resources that precast rendered, turns
+DNS hijacking on once a gateway is ready, and keeps the rewrite rules for CoreDNS.
 
 In a cluster it uses its pod's ServiceAccount. Elsewhere, set KUBECONFIG.`
 
@@ -74,5 +76,14 @@ func run(options status.Options, level slog.Level) error {
 	if err != nil {
 		return fmt.Errorf("find the cluster: %w; set KUBECONFIG", err)
 	}
+	if isInPod() {
+		options.Resolver = net.DefaultResolver
+	}
 	return status.Run(signals.SetupSignalHandler(), cluster, options)
+}
+
+// isInPod reports whether this process runs in the cluster that it reports on.
+func isInPod() bool {
+	_, err := rest.InClusterConfig()
+	return err == nil && os.Getenv(clientcmd.RecommendedConfigPathEnvVar) == "" //nolint:forbidigo // As client-go does.
 }

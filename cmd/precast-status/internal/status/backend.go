@@ -2,13 +2,17 @@ package status
 
 import (
 	"cmp"
+	"context"
 	"slices"
 	"strconv"
 	"strings"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/precast-krm/precast/api"
 )
@@ -19,11 +23,13 @@ type backend struct {
 	port    string
 }
 
+type services map[types.NamespacedName]*corev1.Service
+
 // backendsOf reads a tor Deployment's [api.BackendsAnnotation].
 func backendsOf(deployment client.Object) []backend {
 	var backends []backend
-	for entry := range strings.FieldsSeq(strings.ReplaceAll(deployment.GetAnnotations()[api.BackendsAnnotation], ",",
-		" ")) {
+	list := deployment.GetAnnotations()[api.BackendsAnnotation]
+	for entry := range strings.FieldsSeq(strings.ReplaceAll(list, ",", " ")) {
 		host, port, _ := strings.Cut(entry, ":")
 		name, namespace, _ := strings.Cut(host, ".")
 		service := types.NamespacedName{Namespace: cmp.Or(namespace, deployment.GetNamespace()), Name: name}
@@ -38,6 +44,35 @@ func backendKeys(deployment client.Object) []string {
 		keys = append(keys, b.service.String())
 	}
 	return keys
+}
+
+// findBackends returns the Services that tor forwards to. One that is missing is nil.
+func (c cluster) findBackends(ctx context.Context, tor *appsv1.Deployment) (services, error) {
+	found := services{}
+	if tor == nil {
+		return found, nil
+	}
+	for _, b := range backendsOf(tor) {
+		service, err := find[corev1.Service](ctx, c.client, b.service)
+		if err != nil {
+			return nil, err
+		}
+		found[b.service] = service
+	}
+	return found, nil
+}
+
+// usersOfBackend returns the OnionServices that forward to a Service.
+func (c cluster) usersOfBackend(ctx context.Context, service client.Object) (users []reconcile.Request) {
+	var deployments appsv1.DeploymentList
+	forwarding := client.MatchingFields{byBackend: client.ObjectKeyFromObject(service).String()}
+	if err := c.client.List(ctx, &deployments, forwarding); err != nil {
+		log.FromContext(ctx).Error(err, "cannot list the users of a backend")
+	}
+	for _, d := range deployments.Items {
+		users = append(users, requestFor(d.Namespace, strings.TrimSuffix(d.Name, api.OnionDeploymentSuffix)))
+	}
+	return users
 }
 
 // check judges the backend's Service, which is nil if it is missing.

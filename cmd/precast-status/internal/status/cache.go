@@ -3,6 +3,7 @@ package status
 import (
 	"context"
 	"errors"
+	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -12,7 +13,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/precast-krm/precast/api"
-	"github.com/precast-krm/precast/cmd/precast-status/internal/status/parent"
 )
 
 // The cache's indexes.
@@ -37,19 +37,22 @@ func cacheOptions(options Options) cache.Options {
 
 // fillCache asks for every kind before the manager starts. So a process becomes
 // ready, and stands for election, only once it has seen the whole cluster.
-func fillCache(ctx context.Context, c cache.Cache, options Options) error {
-	kinds := []client.Object{&parent.OnionService{}, &parent.ExternalService{}}
-	if options.writesRules() {
-		kinds = append(kinds, &corev1.ConfigMap{})
+func (c cluster) fillCache(ctx context.Context, informers cache.Informers) error {
+	var objects []client.Object
+	for _, k := range c.kinds() {
+		objects = append(objects, objectOf(k.GroupVersionKind))
 	}
-	for _, kind := range kinds {
-		if _, err := c.GetInformer(ctx, kind); err != nil {
+	if c.options.writesRules() {
+		objects = append(objects, &corev1.ConfigMap{})
+	}
+	for _, object := range objects {
+		if _, err := informers.GetInformer(ctx, object); err != nil {
 			return err
 		}
 	}
 	return errors.Join(
-		c.IndexField(ctx, &appsv1.Deployment{}, byBackend, backendKeys),
-		c.IndexField(ctx, &corev1.Service{}, byClaimedName, claimKeys),
+		informers.IndexField(ctx, &appsv1.Deployment{}, byBackend, backendKeys),
+		informers.IndexField(ctx, &corev1.Service{}, byClaimedName, claimKeys),
 	)
 }
 
@@ -63,4 +66,24 @@ func find[T any, P interface {
 		return nil, client.IgnoreNotFound(err)
 	}
 	return object, nil
+}
+
+// findChild returns a cached object if precast rendered it for a parent of the given kind, or else nil.
+func findChild[T any, P interface {
+	*T
+	client.Object
+}](ctx context.Context, reader client.Reader, key client.ObjectKey, parentKind string) (*T, error) {
+	object, err := find[T, P](ctx, reader, key)
+	if object == nil || !isLiveChild(P(object), parentKind) {
+		return nil, err
+	}
+	return object, nil
+}
+
+// isLiveChild ignores the parent's name in the mark: an overlay that adds a prefix to the output renames parent and
+// children alike, but not the mark. A child that is being deleted counts as gone, although a finalizer may hold it.
+func isLiveChild(child client.Object, parentKind string) bool {
+	return child.GetDeletionTimestamp() == nil &&
+		child.GetLabels()[api.ManagedByLabel] == api.ManagedBy &&
+		strings.HasPrefix(child.GetAnnotations()[api.OwnerAnnotation], api.Owner(parentKind, ""))
 }

@@ -13,7 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/precast-krm/precast/api"
-	"github.com/precast-krm/precast/cmd/precast-status/internal/status/parent"
+	egressv1 "github.com/precast-krm/precast/api/egress/v1"
 )
 
 const pinned = "pinned.onion"
@@ -36,7 +36,7 @@ func readyOnion() onion {
 		}}}},
 	}
 	return onion{
-		parent:     &parent.OnionService{ObjectMeta: metav1.ObjectMeta{Namespace: "web", Name: "site", Generation: 3}},
+		parent:     &parent{ObjectMeta: metav1.ObjectMeta{Namespace: "web", Name: "site", Generation: 3}},
 		deployment: deployment,
 		service:    &corev1.Service{Spec: corev1.ServiceSpec{ClusterIP: "10.96.0.7"}},
 		backends: map[types.NamespacedName]*corev1.Service{
@@ -53,9 +53,9 @@ func readyGateway() gateway {
 	}}
 	return gateway{
 		options: DefaultOptions(),
-		parent: &parent.ExternalService{
+		parent: &parent{
 			ObjectMeta: metav1.ObjectMeta{Name: "bank", Generation: 3},
-			Spec:       parent.ExternalServiceSpec{HijackDNS: true},
+			Spec:       parentSpec{HijackDNS: true, Ports: []egressv1.Port{{Port: 53}}},
 		},
 		deployment: &appsv1.Deployment{
 			ObjectMeta: metav1.ObjectMeta{Name: "bank"},
@@ -74,7 +74,10 @@ func gatewayService(name, dnsName, hijack string, created int64) corev1.Service 
 			Labels:      map[string]string{appLabel: gatewayApp, api.HijackLabel: hijack},
 			Annotations: map[string]string{api.DNSNameAnnotation: dnsName},
 		},
-		Spec: corev1.ServiceSpec{ClusterIP: "10.96.0.8"},
+		Spec: corev1.ServiceSpec{
+			ClusterIP: "10.96.0.8", ClusterIPs: []string{"10.96.0.8", "fd00::8"},
+			Ports: []corev1.ServicePort{{Protocol: corev1.ProtocolTCP, Port: 53}},
+		},
 	}
 }
 

@@ -4,8 +4,10 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/precast-krm/precast/api"
+	egressv1 "github.com/precast-krm/precast/api/egress/v1"
 )
 
 func TestGatewayVerdict(t *testing.T) {
@@ -23,6 +25,16 @@ func TestGatewayVerdict(t *testing.T) {
 		"no Deployment": {
 			func(g *gateway) { g.deployment = nil },
 			verdict{progressing, "ChildMissing", "Deployment egress-operator-system/bank"},
+		},
+		"a port's second protocol was lost": {
+			func(g *gateway) {
+				g.parent.Spec.Ports = append(g.parent.Spec.Ports, egressv1.Port{Port: 53, Protocol: corev1.ProtocolUDP})
+			},
+			verdict{stalled, "PortMissing", "no UDP port 53; apply precast's output with --server-side"},
+		},
+		"a patch serves a port under another number": {
+			func(g *gateway) { g.service.Spec.Ports[0].Port, g.service.Spec.Ports[0].TargetPort.IntVal = 5353, 53 },
+			verdict{healthy, "Ready", ""},
 		},
 		"no ready pod": {
 			func(g *gateway) { g.deployment.Status.ReadyReplicas = 0 },

@@ -1,10 +1,8 @@
 // Package status is the work of precast-status: what only a live cluster knows.
 //
-// Three controllers share one cache. The onion controller writes the status of
-// OnionServices. The gateway controller writes that of ExternalServices, and
-// the hijack label of their Services. The CoreDNS controller turns those
-// labels into rewrite rules. None keeps state, and each writes only a change.
-// Two more write the status of Tors and OnionBalancedServices, if the cluster has those.
+// One reconciler writes the status of each kind in a table, and the hijack label of
+// gateways' Services. A second turns those labels into CoreDNS's rewrite rules.
+// They share a cache, keep no state, and write only a change.
 package status
 
 import (
@@ -26,8 +24,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
-
-	"github.com/precast-krm/precast/cmd/precast-status/internal/status/parent"
 )
 
 // writerName names the field manager, the Lease and the source of Events.
@@ -50,14 +46,15 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 
 func newManager(config *rest.Config, options Options) (manager.Manager, error) {
 	scheme := runtime.NewScheme()
-	err := errors.Join(corev1.AddToScheme(scheme), appsv1.AddToScheme(scheme), parent.AddToScheme(scheme))
+	err := errors.Join(corev1.AddToScheme(scheme), appsv1.AddToScheme(scheme))
 	if err != nil {
 		return nil, err
 	}
+	clientOptions := client.Options{FieldOwner: writerName, Cache: &client.CacheOptions{Unstructured: true}}
 	return manager.New(config, manager.Options{
 		Scheme:                        scheme,
 		Cache:                         cacheOptions(options),
-		Client:                        client.Options{FieldOwner: writerName},
+		Client:                        clientOptions,
 		Metrics:                       metricsserver.Options{BindAddress: options.MetricsAddress},
 		HealthProbeBindAddress:        options.HealthAddress,
 		LeaderElection:                options.LeaderElect,
@@ -68,16 +65,17 @@ func newManager(config *rest.Config, options Options) (manager.Manager, error) {
 }
 
 func setUp(ctx context.Context, mgr manager.Manager, options Options) error {
-	if err := fillCache(ctx, mgr.GetCache(), options); err != nil {
+	c := cluster{writer{client: mgr.GetClient(), events: mgr.GetEventRecorder(writerName)}, options}
+	if err := c.fillCache(ctx, mgr.GetCache()); err != nil {
 		return err
 	}
-	w := writer{client: mgr.GetClient(), events: mgr.GetEventRecorder(writerName)}
+	for _, k := range c.kinds() {
+		if err := (statusReconciler{c.writer, k}).register(mgr); err != nil {
+			return err
+		}
+	}
 	return errors.Join(
-		onionController{w}.register(mgr),
-		gatewayController{w, options}.register(mgr),
-		coreDNSController{w, options}.register(mgr),
-		whenListable(mgr, &parent.TorList{}, torController{w}.register),
-		whenListable(mgr, &parent.OnionBalancedServiceList{}, balancedController{w}.register),
+		rulesReconciler{c}.register(mgr),
 		mgr.AddHealthzCheck("ping", healthz.Ping),
 		mgr.AddReadyzCheck("cache", cacheSynced(mgr)),
 	)

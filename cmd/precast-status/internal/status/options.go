@@ -17,6 +17,8 @@ type Options struct {
 	ClusterDomain    string
 	CoreDNSConfigMap string // "namespace/name", or empty to write no rules
 	CoreDNSKey       string
+	// Resolver is nil outside a pod, where DNS says nothing about the cluster's.
+	Resolver Resolver
 
 	LeaderElect    bool
 	LeaseNamespace string
@@ -28,9 +30,9 @@ type Options struct {
 func DefaultOptions() Options {
 	return Options{
 		GatewayNamespace: api.DefaultGatewayNamespace,
-		ClusterDomain:    "cluster.local",
-		CoreDNSConfigMap: "kube-system/coredns-custom",
-		CoreDNSKey:       "precast.override",
+		ClusterDomain:    api.DefaultClusterDomain,
+		CoreDNSConfigMap: api.DefaultRulesConfigMap,
+		CoreDNSKey:       api.DefaultRulesKey,
 		LeaseNamespace:   api.DefaultStatusWriterNamespace,
 		MetricsAddress:   "0",
 		HealthAddress:    "0",

@@ -14,7 +14,8 @@ const rolloutComplete = "NewReplicaSetAvailable"
 // checkPods wants a ready pod, and no rollout: an old pod may be ready while
 // its replacement, with another key or host, cannot start.
 func checkPods(d *appsv1.Deployment) verdict {
-	switch progress := progressOf(d); {
+	progress := progressOf(d)
+	switch {
 	case d.Status.ReadyReplicas == 0:
 		return newVerdict(rolloutState(d), reasonPodsNotReady,
 			"no pod of Deployment %s is ready; see their events and logs%s", d.Name, secretsHint(d))

@@ -3,7 +3,6 @@ package status
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"maps"
 	"regexp"
 	"slices"
@@ -32,7 +31,7 @@ func hijacks(service client.Object) bool {
 
 // outsideName returns a gateway's host in the form in which DNS compares names.
 func outsideName(service client.Object) string {
-	return strings.ToLower(strings.TrimSuffix(service.GetAnnotations()[api.DNSNameAnnotation], "."))
+	return api.CanonicalHost(service.GetAnnotations()[api.DNSNameAnnotation])
 }
 
 func claimKeys(service client.Object) []string {
@@ -79,10 +78,10 @@ func rewriteRules(services []corev1.Service, clusterDomain string) []string {
 }
 
 func rewriteRule(service *corev1.Service, clusterDomain string) string {
-	return "rewrite stop name exact " + outsideName(service) + ruleEnding(service, clusterDomain)
+	return api.RewriteRule(outsideName(service), service.Name, service.Namespace, clusterDomain)
 }
 
-// ruleEnding is how any rule that leads to a Service ends.
-func ruleEnding(service *corev1.Service, clusterDomain string) string {
-	return fmt.Sprintf(" %s.%s.svc.%s\n", service.Name, service.Namespace, clusterDomain)
+// hasRuleTo reports whether any rule leads to a Service.
+func hasRuleTo(rules string, service *corev1.Service) bool {
+	return strings.Contains(rules, " "+service.Name+"."+service.Namespace+".svc.")
 }

@@ -9,12 +9,10 @@ import (
 
 	"github.com/precast-krm/precast/api"
 	onionv1alpha2 "github.com/precast-krm/precast/api/onion/v1alpha2"
-	"github.com/precast-krm/precast/cmd/precast-status/internal/status/parent"
 )
 
 func TestTorStatus(t *testing.T) {
-	p := &parent.Tor{ObjectMeta: metav1.ObjectMeta{Name: "proxy", Generation: 3}}
-	p.Status.Config = "updateme"
+	p := &parent{ObjectMeta: metav1.ObjectMeta{Name: "proxy", Generation: 3}}
 	scaledToZero := &appsv1.Deployment{Spec: appsv1.DeploymentSpec{Replicas: new(int32(0))}}
 	_, _ = trim(scaledToZero)
 	for deployment, want := range map[*appsv1.Deployment]verdict{
@@ -23,18 +21,15 @@ func TestTorStatus(t *testing.T) {
 		{}:                      {progressing, "PodsNotReady", ""},
 		scaledToZero:            {healthy, "Ready", "no pod is wanted"},
 	} {
-		status := torStatus(p, deployment)
-		assertVerdict(t, want, status.Conditions)
-		assert.EqualValues(t, 3, status.ObservedGeneration)
-		assert.Empty(t, status.Config)
+		assertVerdict(t, want, p.conditionsAfter(torVerdict(p, deployment)))
 	}
 }
 
 // backendAfter returns an OnionService with the status that the onion controller gives it.
-func backendAfter(change func(*onion)) *parent.OnionService {
+func backendAfter(change func(*onion)) *parent {
 	o := readyOnion()
 	change(&o)
-	o.parent.Status = o.status()
+	o.parent.Status = *o.status()
 	return o.parent
 }
 
@@ -43,14 +38,14 @@ func TestBalancedStatus(t *testing.T) {
 	down := backendAfter(func(o *onion) { o.deployment.Status.ReadyReplicas = 0 })
 	rolling := backendAfter(func(o *onion) { setProgress(o.deployment, "True", "ReplicaSetUpdated") })
 	stuck := backendAfter(func(o *onion) { setProgress(o.deployment, "False", "ProgressDeadlineExceeded") })
-	edited := ready.DeepCopy()
+	edited := new(*ready)
 	edited.Generation++
 	front, startingFront := readyOnion().deployment, readyOnion().deployment
 	startingFront.Status.ReadyReplicas = 0
 
 	for name, test := range map[string]struct {
 		front         *appsv1.Deployment
-		first, second *parent.OnionService
+		first, second *parent
 		serving       int32
 		want          verdict
 	}{
@@ -64,8 +59,8 @@ func TestBalancedStatus(t *testing.T) {
 		"the worst counts":   {front, down, stuck, 1, verdict{stalled, "RollingOut", "shop-tor-obb-2: "}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			p := &parent.OnionBalancedService{ObjectMeta: metav1.ObjectMeta{Name: "shop", Generation: 3}}
-			backends := []*parent.OnionService{test.first, test.second}
+			p := &parent{ObjectMeta: metav1.ObjectMeta{Name: "shop", Generation: 3}}
+			backends := []*parent{test.first, test.second}
 			status := balanced{parent: p, front: test.front, backends: backends}.status()
 			assertVerdict(t, test.want, status.Conditions)
 			assert.Equal(t, test.serving, status.ReadyBackends)
@@ -76,10 +71,9 @@ func TestBalancedStatus(t *testing.T) {
 func TestBalancedStatusListsOnlyItsOwnBackends(t *testing.T) {
 	o := readyOnion()
 	o.deployment.Annotations[api.OnionAddressAnnotation] = "front.onion"
-	p := &parent.OnionBalancedService{ObjectMeta: metav1.ObjectMeta{Name: "shop"}}
-	p.Status.Backends = map[string]onionv1alpha2.BackendStatus{"unrelated": {}, "shop-tor-obb-2": {}}
+	p := &parent{ObjectMeta: metav1.ObjectMeta{Name: "shop"}}
 
-	status := balanced{p, o.deployment, o.service, []*parent.OnionService{backendAfter(func(*onion) {})}}.status()
+	status := balanced{p, o.deployment, o.service, []*parent{backendAfter(func(*onion) {})}}.status()
 	assert.Equal(t, "front.onion", status.Hostname)
 	assert.Equal(t, "10.96.0.7", status.TargetClusterIP)
 	assert.Equal(t, map[string]onionv1alpha2.BackendStatus{

@@ -7,6 +7,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/precast-krm/precast/api"
 )
@@ -27,8 +28,12 @@ func trim(object any) (any, error) {
 		o.Spec = appsv1.DeploymentSpec{Replicas: o.Spec.Replicas}
 		o.Spec.Template.Spec.Volumes = filter(volumes, func(v corev1.Volume) bool { return len(secretsOf(v)) > 0 })
 	case *corev1.Service:
-		o.Spec = corev1.ServiceSpec{Type: o.Spec.Type, ClusterIP: o.Spec.ClusterIP, Ports: o.Spec.Ports}
+		spec := o.Spec
+		o.Spec = corev1.ServiceSpec{Type: spec.Type, ClusterIP: spec.ClusterIP, ClusterIPs: spec.ClusterIPs, Ports: spec.Ports}
 		o.Status = corev1.ServiceStatus{}
+	case *unstructured.Unstructured:
+		spec, _ := o.Object["spec"].(map[string]any)
+		o.Object["spec"] = pick(spec, keptSpecFields)
 	}
 	if o, ok := object.(metav1.Object); ok {
 		o.SetLabels(pick(o.GetLabels(), keptLabels))
@@ -43,7 +48,7 @@ func filter[T any](all []T, keep func(T) bool) []T {
 	return append([]T(nil), slices.DeleteFunc(all, func(item T) bool { return !keep(item) })...)
 }
 
-func pick(all map[string]string, keys []string) map[string]string {
-	maps.DeleteFunc(all, func(key, _ string) bool { return !slices.Contains(keys, key) })
+func pick[V any](all map[string]V, keys []string) map[string]V {
+	maps.DeleteFunc(all, func(key string, _ V) bool { return !slices.Contains(keys, key) })
 	return all
 }

@@ -26,6 +26,6 @@ func TestTrimKeepsOnlyWhatIsRead(t *testing.T) {
 	assert.Empty(t, d.ManagedFields)
 	assert.Empty(t, d.Spec.Template.Spec.Containers)
 	assert.Len(t, d.Spec.Template.Spec.Volumes, 2)
-	assert.True(t, renderedFor(d, "OnionService"))
-	assert.False(t, renderedFor(d, "ExternalService"))
+	assert.True(t, isLiveChild(d, "OnionService"))
+	assert.False(t, isLiveChild(d, "ExternalService"))
 }

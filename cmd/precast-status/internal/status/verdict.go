@@ -13,6 +13,7 @@ const (
 	conditionReconciling   = "Reconciling"
 	conditionStalled       = "Stalled"
 	conditionAddressPinned = "AddressPinned"
+	conditionHijacked      = "Hijacked"
 )
 
 // Reasons of conditions and Events. docs/status.md lists them.
@@ -26,6 +27,8 @@ const (
 	reasonAddressPinned      = "AddressPinned"
 	reasonAddressNotPinned   = "AddressNotPinned"
 	reasonHijackPending      = "HijackPending"
+	reasonHijackNotServed    = "HijackNotServed"
+	reasonPortMissing        = "PortMissing"
 	reasonDNSNameInvalid     = "DNSNameInvalid"
 	reasonDNSNameTaken       = "DNSNameTaken"
 )

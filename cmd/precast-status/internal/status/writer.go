@@ -2,15 +2,17 @@ package status
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	corev1apply "k8s.io/client-go/applyconfigurations/core/v1"
 	"k8s.io/client-go/tools/events"
@@ -35,31 +37,23 @@ type writer struct {
 	events events.EventRecorder
 }
 
-// writeStatus replaces a parent's status, and announces a new verdict.
-func (w writer) writeStatus(
-	ctx context.Context, parent client.Object, status any, before, after []metav1.Condition,
-) error {
-	type operation struct {
-		Op    string `json:"op"`
-		Path  string `json:"path"`
-		Value any    `json:"value"`
-	}
-	patch, err := json.Marshal([]operation{
-		{"replace", "/metadata/resourceVersion", parent.GetResourceVersion()},
-		{"add", "/status", status},
-	})
-	if err != nil {
+// writeStatus replaces a parent's status if it differs, and announces a new verdict.
+func (w writer) writeStatus(ctx context.Context, object *unstructured.Unstructured, before *parent, status any) error {
+	fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(status)
+	if err != nil || equality.Semantic.DeepEqual(fields, object.Object["status"]) {
 		return err
 	}
-	changed := headline(before) != headline(after) // The reply overwrites before.
-	if err := w.client.Status().Patch(ctx, parent, client.RawPatch(types.JSONPatchType, patch)); err != nil {
+	patch := client.MergeFromWithOptions(object.DeepCopy(), client.MergeFromWithOptimisticLock{})
+	object.Object["status"] = fields
+	if err := w.client.Status().Patch(ctx, object, patch); err != nil {
 		return unlessStale("write the status", err)
 	}
 	writes.WithLabelValues("status").Inc()
-	if changed {
-		w.announce(ctx, parent, after)
+	after, err := parentFrom(object)
+	if err == nil && headline(before.Status.Conditions) != headline(after.Status.Conditions) {
+		w.announce(ctx, object, after.Status.Conditions)
 	}
-	return nil
+	return err
 }
 
 // writeHijack sets a Service's hijack label, and becomes one of its managers.
@@ -113,11 +107,11 @@ func (w writer) announce(ctx context.Context, parent client.Object, conditions [
 	log.FromContext(ctx).Info(ready.Message, "ready", ready.Status, "reason", ready.Reason)
 
 	eventType := corev1.EventTypeWarning
-	switch ready.Reason {
-	case reasonHijackPending:
-		return // A matter of moments on the way to Ready.
-	case reasonReady, reasonRollingOut:
-		if !meta.IsStatusConditionTrue(conditions, conditionStalled) {
+	if !meta.IsStatusConditionTrue(conditions, conditionStalled) {
+		switch ready.Reason {
+		case reasonHijackPending, reasonHijackNotServed:
+			return // These lie on every way to Ready.
+		case reasonReady, reasonRollingOut:
 			eventType = corev1.EventTypeNormal
 		}
 	}

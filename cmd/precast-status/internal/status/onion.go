@@ -2,15 +2,15 @@ package status
 
 import (
 	"cmp"
+	"context"
+	"errors"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
-	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/precast-krm/precast/api"
 	onionv1alpha2 "github.com/precast-krm/precast/api/onion/v1alpha2"
-	"github.com/precast-krm/precast/cmd/precast-status/internal/status/parent"
 )
 
 // noClusterIP is tor-controller's targetClusterIP without a Service.
@@ -18,17 +18,29 @@ const noClusterIP = "0.0.0.0"
 
 // onion is an OnionService and what surrounds it. What is missing is nil.
 type onion struct {
-	parent     *parent.OnionService
+	parent     *parent
 	deployment *appsv1.Deployment
 	service    *corev1.Service
-	backends   map[types.NamespacedName]*corev1.Service
+	backends   services
 }
 
-func (o onion) ours() bool { return isRendered(o.deployment, o.parent.Status.ObservedGeneration) }
+func (c cluster) assessOnion(ctx context.Context, p *parent) (assessment, error) {
+	deployment, err := c.torDeployment(ctx, p, onionv1alpha2.Kind)
+	if err != nil || deployment == nil && !p.hadStatus() {
+		return assessment{}, err
+	}
+	o := onion{parent: p, deployment: deployment}
+	var serviceErr error
+	o.service, serviceErr = find[corev1.Service](ctx, c.client, p.childKey(api.OnionServiceSuffix))
+	o.backends, err = c.findBackends(ctx, deployment)
+	if err := errors.Join(serviceErr, err); err != nil {
+		return assessment{}, err
+	}
+	return assessment{status: o.status()}, nil
+}
 
-// isRendered reports whether precast rendered a parent, now or earlier.
-func isRendered(deployment *appsv1.Deployment, observedGeneration int64) bool {
-	return deployment != nil || observedGeneration > 0
+func (c cluster) torDeployment(ctx context.Context, p *parent, kind string) (*appsv1.Deployment, error) {
+	return findChild[appsv1.Deployment](ctx, c.client, p.childKey(api.OnionDeploymentSuffix), kind)
 }
 
 func clusterIPOf(service *corev1.Service) string {
@@ -38,13 +50,15 @@ func clusterIPOf(service *corev1.Service) string {
 	return cmp.Or(service.Spec.ClusterIP, noClusterIP)
 }
 
-func (o onion) status() onionv1alpha2.OnionServiceStatus {
-	status := *o.parent.Status.DeepCopy()
-	status.ObservedGeneration = o.parent.Generation
-	status.TargetClusterIP = clusterIPOf(o.service)
-	o.verdict().record(&status.Conditions, o.parent.Generation)
+func (o onion) status() *onionv1alpha2.OnionServiceStatus {
+	status := &onionv1alpha2.OnionServiceStatus{
+		Hostname:           o.parent.Status.Hostname,
+		TargetClusterIP:    clusterIPOf(o.service),
+		ObservedGeneration: o.parent.Generation,
+		Conditions:         o.parent.conditionsAfter(o.verdict()),
+	}
 	if o.deployment != nil {
-		o.recordAddress(&status)
+		o.recordAddress(status)
 	}
 	return status
 }

@@ -12,40 +12,40 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 )
 
 // rulesDelay gathers a burst of changes into one write.
 const rulesDelay = 500 * time.Millisecond
 
-// coreDNSController keeps the entry of rewrite rules. Like every controller it
+// rulesReconciler keeps the entry of rewrite rules. Like every controller it
 // starts only after the cache has synced, so it never writes a partial list.
-type coreDNSController struct {
-	writer
-	options Options
-}
+type rulesReconciler struct{ cluster }
 
-func (c coreDNSController) register(mgr manager.Manager) error {
+func (c rulesReconciler) register(mgr manager.Manager) error {
 	if !c.options.writesRules() {
 		return nil
 	}
 	soon := enqueueAfter(rulesDelay, reconcile.Request{NamespacedName: c.options.rulesConfigMap()})
+	ofGateways := predicate.NewPredicateFuncs(func(service client.Object) bool {
+		return service.GetNamespace() == c.options.GatewayNamespace
+	})
 	return builder.ControllerManagedBy(mgr).
 		Named("coredns").
 		WithOptions(controllerOptions()).
-		Watches(&corev1.Service{}, soon, inNamespace(c.options.GatewayNamespace)).
+		Watches(&corev1.Service{}, soon, builder.WithPredicates(ofGateways)).
 		Watches(&corev1.ConfigMap{}, soon).
 		Complete(c)
 }
 
-func (c coreDNSController) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
-	var services corev1.ServiceList
-	err := c.client.List(ctx, &services, client.InNamespace(c.options.GatewayNamespace), client.UnsafeDisableDeepCopy)
+func (c rulesReconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
+	all, err := c.gatewayServices(ctx)
 	if err != nil {
 		return reconcile.Result{}, err
 	}
-	rules := rewriteRules(services.Items, c.options.ClusterDomain)
-	current, err := currentRules(ctx, c.client, c.options)
+	rules := rewriteRules(all, c.options.ClusterDomain)
+	current, err := c.currentRules(ctx)
 	// A cluster that never hijacks keeps its CoreDNS ConfigMap as it is, or goes without.
 	if err != nil || current == "" && len(rules) == 0 {
 		return reconcile.Result{}, err
@@ -59,15 +59,15 @@ func (c coreDNSController) Reconcile(ctx context.Context, request reconcile.Requ
 }
 
 // currentRules returns the entry, or "" if there is none.
-func currentRules(ctx context.Context, reader client.Reader, options Options) (string, error) {
-	if !options.writesRules() {
+func (c cluster) currentRules(ctx context.Context) (string, error) {
+	if !c.options.writesRules() {
 		return "", nil
 	}
-	configMap, err := find[corev1.ConfigMap](ctx, reader, options.rulesConfigMap())
+	configMap, err := find[corev1.ConfigMap](ctx, c.client, c.options.rulesConfigMap())
 	if configMap == nil {
 		return "", err
 	}
-	return configMap.Data[options.CoreDNSKey], nil
+	return configMap.Data[c.options.CoreDNSKey], nil
 }
 
 func enqueueAfter(delay time.Duration, request reconcile.Request) handler.EventHandler {
@@ -77,4 +77,25 @@ func enqueueAfter(delay time.Duration, request reconcile.Request) handler.EventH
 		UpdateFunc: func(_ context.Context, _ event.UpdateEvent, q queue) { q.AddAfter(request, delay) },
 		DeleteFunc: func(_ context.Context, _ event.DeleteEvent, q queue) { q.AddAfter(request, delay) },
 	}
+}
+
+// CoreDNS reads its config twice as it starts or reloads: to load it, and then to learn what it
+// need not load again. A change between the two stays unloaded until the next one. So every change
+// is followed by another: the entry gets a rule that does nothing, and loses it after reloadDelay.
+const (
+	reloadRule = "rewrite stop name exact reload.precast.invalid reload.precast.invalid # until "
+	// reloadDelay is longer than a kubelet takes to update a volume, so that CoreDNS sees both changes.
+	reloadDelay = 3 * time.Minute
+)
+
+// nextEntry returns what the entry must be now, and how long that holds if it is only for a while.
+func nextEntry(current, wanted string, now time.Time) (entry string, holdsFor time.Duration) {
+	rules, until, _ := strings.Cut(current, reloadRule)
+	if rules != wanted {
+		return wanted + reloadRule + now.Add(reloadDelay).UTC().Format(time.RFC3339) + "\n", reloadDelay
+	}
+	if due, err := time.Parse(time.RFC3339+"\n", until); err == nil && due.After(now) {
+		return current, due.Sub(now)
+	}
+	return wanted, 0
 }

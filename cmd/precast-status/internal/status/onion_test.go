@@ -106,7 +106,7 @@ func TestOnionVerdict(t *testing.T) {
 
 func TestOnionHostname(t *testing.T) {
 	o := readyOnion()
-	step := func() string { o.parent.Status = o.status(); return o.parent.Status.Hostname }
+	step := func() string { o.parent.Status = *o.status(); return o.parent.Status.Hostname }
 	deployment, annotations := o.deployment, o.deployment.Annotations
 
 	o.parent.Status.Hostname = "operators.onion"
@@ -136,18 +136,9 @@ func TestOnionTargetClusterIP(t *testing.T) {
 
 func TestSettledStatusStaysTheSame(t *testing.T) {
 	o := readyOnion()
-	o.parent.Status = o.status()
+	o.parent.Status = *o.status()
 	for i := range o.parent.Status.Conditions {
 		o.parent.Status.Conditions[i].LastTransitionTime = metav1.NewTime(time.Unix(1, 0))
 	}
-	assert.Equal(t, o.parent.Status, o.status())
-}
-
-func TestOnionIsOursOnceRendered(t *testing.T) {
-	o := readyOnion()
-	assert.True(t, o.ours())
-	o.deployment, o.parent.Status.ObservedGeneration = nil, -1
-	assert.False(t, o.ours())
-	o.parent.Status.ObservedGeneration = 1
-	assert.True(t, o.ours())
+	assert.Equal(t, &o.parent.Status, o.status())
 }

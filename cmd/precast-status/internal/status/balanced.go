@@ -2,33 +2,70 @@ package status
 
 import (
 	"cmp"
+	"context"
+	"errors"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/precast-krm/precast/api"
 	onionv1alpha2 "github.com/precast-krm/precast/api/onion/v1alpha2"
-	"github.com/precast-krm/precast/cmd/precast-status/internal/status/parent"
 )
 
 // balanced is an OnionBalancedService and its children. What is missing is nil.
 type balanced struct {
-	parent  *parent.OnionBalancedService
+	parent  *parent
 	front   *appsv1.Deployment
 	service *corev1.Service
 	// backends has one item for each that the spec asks for, in order.
-	backends []*parent.OnionService
+	backends []*parent
 }
 
-func (b balanced) status() onionv1alpha2.OnionBalancedServiceStatus {
-	status := onionv1alpha2.OnionBalancedServiceStatus{
+// backendSuffixes returns what follows a balanced service's name in those of its backends.
+func backendSuffixes() (suffixes []string) {
+	for number := 1; number <= api.MaxBackends; number++ {
+		suffixes = append(suffixes, api.BackendName("", number))
+	}
+	return suffixes
+}
+
+// assessBalanced takes the state of the backends from the status that they have been given.
+func (c cluster) assessBalanced(ctx context.Context, p *parent) (assessment, error) {
+	front, err := c.torDeployment(ctx, p, onionv1alpha2.BalancedKind)
+	if err != nil || front == nil && !p.hadStatus() {
+		return assessment{}, err
+	}
+	b := balanced{parent: p, front: front}
+	b.service, err = find[corev1.Service](ctx, c.client, p.childKey(api.OnionServiceSuffix))
+	for number := 1; number <= min(int(p.Spec.Backends), api.MaxBackends); number++ {
+		backend, backendErr := c.findBalancedBackend(ctx, p.childKey(api.BackendName("", number)))
+		b.backends = append(b.backends, backend)
+		err = errors.Join(err, backendErr)
+	}
+	if err != nil {
+		return assessment{}, err
+	}
+	return assessment{status: b.status()}, nil
+}
+
+func (c cluster) findBalancedBackend(ctx context.Context, key client.ObjectKey) (*parent, error) {
+	object := objectOf(onionv1alpha2.GroupVersion.WithKind(onionv1alpha2.Kind))
+	if err := c.client.Get(ctx, key, object); err != nil || !isLiveChild(object, onionv1alpha2.BalancedKind) {
+		return nil, client.IgnoreNotFound(err)
+	}
+	return parentFrom(object)
+}
+
+func (b balanced) status() *onionv1alpha2.OnionBalancedServiceStatus {
+	status := &onionv1alpha2.OnionBalancedServiceStatus{
 		Hostname:           b.parent.Status.Hostname,
 		TargetClusterIP:    clusterIPOf(b.service),
 		Backends:           map[string]onionv1alpha2.BackendStatus{},
 		ObservedGeneration: b.parent.Generation,
-		Conditions:         b.parent.Status.DeepCopy().Conditions,
+		Conditions:         b.parent.conditionsAfter(b.verdict()),
 	}
 	if b.front != nil {
 		status.Hostname = b.front.Annotations[api.OnionAddressAnnotation]
@@ -40,11 +77,10 @@ func (b balanced) status() onionv1alpha2.OnionBalancedServiceStatus {
 			status.ReadyBackends++
 		}
 	}
-	b.verdict().record(&status.Conditions, b.parent.Generation)
 	return status
 }
 
-func describeBackend(backend *parent.OnionService) onionv1alpha2.BackendStatus {
+func describeBackend(backend *parent) onionv1alpha2.BackendStatus {
 	if backend == nil {
 		return onionv1alpha2.BackendStatus{}
 	}
@@ -75,11 +111,12 @@ func (b balanced) verdict() verdict {
 }
 
 // checkBalancedBackend repeats what a backend's own conditions say against it.
-func checkBalancedBackend(name string, backend *parent.OnionService) verdict {
+func checkBalancedBackend(name string, backend *parent) verdict {
 	if backend == nil {
 		return childMissing(onionv1alpha2.Kind, name)
 	}
-	switch ready := meta.FindStatusCondition(backend.Status.Conditions, conditionReady); {
+	ready := meta.FindStatusCondition(backend.Status.Conditions, conditionReady)
+	switch {
 	case ready == nil || backend.Status.ObservedGeneration != backend.Generation:
 		return newVerdict(progressing, reasonRollingOut, "OnionService %s has no current status yet", name)
 	case meta.IsStatusConditionTrue(backend.Status.Conditions, conditionStalled):
