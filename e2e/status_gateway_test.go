@@ -137,3 +137,26 @@ func TestStatusLeavesABadNameOutOfTheRules(t *testing.T) {
 	c.awaitReason(t, g.parent(), "DNSNameInvalid", parentStalled)
 	harness.Eventually(t, func(collect *assert.CollectT) { assert.NotContains(collect, c.rules(t), g.name) })
 }
+
+func TestStatusStallsAGatewayWhoseServiceLostAPort(t *testing.T) {
+	t.Parallel()
+	c := clusterWithWriter(t)
+	g := testGateway{name: "resolver"}
+	withPorts := func(ports string) string {
+		return renderSources(t, "apiVersion: egress.monzo.com/v1\nkind: ExternalService\nmetadata: {name: resolver}\n"+
+			"spec: {dnsName: resolver.example.com, ports: ["+ports+"]}\n")
+	}
+	applyClientSide := func(manifests string) {
+		command := c.KubectlCommand("apply", "-f", "-")
+		command.Stdin = manifests
+		command.MustRun(t)
+	}
+	both := withPorts("{port: 53}, {port: 53, protocol: UDP}")
+	applyClientSide(withPorts("{port: 53}"))
+	applyClientSide(both)
+	assert.Contains(t, c.awaitReason(t, g.parent(), "PortMissing", parentStalled), "no UDP port 53")
+
+	c.Apply(t, both)
+	c.setReadyPods(t, g.deployment(), 1)
+	c.awaitReason(t, g.parent(), "Ready", parentHealthy)
+}

@@ -17,7 +17,6 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	onionv1alpha2 "github.com/precast-krm/precast/api/onion/v1alpha2"
 	"github.com/precast-krm/precast/e2e/harness"
@@ -65,17 +64,6 @@ func TestTorKindsGetAStatus(t *testing.T) {
 	assert.Equal(t, strings.ReplaceAll(shop.Annotations["precast.dev/backend-addresses"], " ", ""),
 		status.Backends["shop-tor-obb-1"].Hostname+","+status.Backends["shop-tor-obb-2"].Hostname)
 	assert.EqualValues(t, 2, status.ReadyBackends)
-}
-
-func TestTorKindsOfTheOperatorStayHealthyInArgoCD(t *testing.T) {
-	t.Parallel()
-	for _, kind := range []string{onionv1alpha2.TorKind, onionv1alpha2.BalancedKind} {
-		object := &unstructured.Unstructured{Object: map[string]any{"status": map[string]any{"config": "updateme"}}}
-		object.SetGroupVersionKind(onionv1alpha2.GroupVersion.WithKind(kind))
-		object.SetGeneration(1)
-		health, _ := judgeHealth(t, object)
-		assert.Equal(t, parentHealthy, health, kind)
-	}
 }
 
 func TestTorKindsLoweringBackendsPrunesUnderKpt(t *testing.T) {

@@ -110,6 +110,7 @@ func TestAHijackWaitsForTheGatewayAndEndsOnRequest(t *testing.T) {
 	n.applyGateway(t, g)
 	n.waitForRollout(t, gatewayNamespace, g.name)
 	n.waitToResolve(t, namespace, "client", g.host(), n.clusterIP(t, gatewayNamespace, g.name))
+	n.Kubectl(t, "wait", "--timeout=6m", "--for=condition=Hijacked", "externalservice/bank")
 	n.waitToResolve(t, namespace, "client", "sub."+g.host(), outside)
 
 	g.hijack = false

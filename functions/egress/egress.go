@@ -22,7 +22,7 @@ func New(cfg *config.Config) krm.Function {
 		Annotations:   []string{api.AllowedNamespacesAnnotation},
 		NotInherited:  []string{api.HijackLabel},
 		Expand: func(_ context.Context, run *krm.Run, parents []*krm.Object) []krm.Family {
-			s := readSettings(cfg, run.Findings)
+			s := readSettings(cfg)
 			expansions := parallel.Map(parents, func(o *krm.Object) expansion { return s.expand(o, run.Findings.On(o)) })
 			checkHijacks(expansions)
 			labelled := checkClients(run, parents, expansions)

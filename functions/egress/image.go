@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/distribution/reference"
+
+	"github.com/precast-krm/precast/internal/config"
 )
 
 const (
@@ -63,19 +65,19 @@ func minorVersion(tag string) (minor int, ok bool) {
 	return 0, false
 }
 
-func (s *gatewaySettings) checkImage(on settingsReport) {
+func (s *gatewaySettings) checkImage(cfg *config.Config) {
 	at := settingsPath.Child("image")
 	name, tag, ok := parseImage(s.Image)
 	minor, versioned := minorVersion(tag)
 	switch {
 	case !ok:
-		on.errorf(at, "%q is not an image reference; write one such as %s", s.Image, defaultImage)
+		cfg.Errorf(at, "%q is not an image reference; write one such as %s", s.Image, defaultImage)
 	case !versioned || minor >= oldestMinor:
 	case strings.Contains(name, "envoy"):
-		on.errorf(at, "the tag shows Envoy 1.%d, which would refuse the gateways' config; use 1.%d or later, such as %s",
+		cfg.Errorf(at, "the tag shows Envoy 1.%d, which would refuse the gateways' config; use 1.%d or later, such as %s",
 			minor, oldestMinor, defaultImage)
 	default: // The version may be that of something built around Envoy.
-		on(at).Warnf(at, "if the tag means Envoy 1.%d, it will refuse the gateways' config; use 1.%d or later, "+
+		cfg.Report(at).Warnf(at, "if the tag means Envoy 1.%d, it will refuse the gateways' config; use 1.%d or later, "+
 			"or name the image by its digest alone", minor, oldestMinor)
 	}
 }

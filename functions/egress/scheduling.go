@@ -10,6 +10,7 @@ import (
 
 	"github.com/precast-krm/precast/api/settings/v1alpha1"
 	"github.com/precast-krm/precast/functions/internal/kubecheck"
+	"github.com/precast-krm/precast/internal/config"
 )
 
 func (s *gatewaySettings) spreadConstraints(pods *metav1.LabelSelector) []corev1.TopologySpreadConstraint {
@@ -32,41 +33,41 @@ func spreadOver(spread *v1alpha1.Spread, key string, pods *metav1.LabelSelector)
 	}
 }
 
-func (s *gatewaySettings) checkScheduling(on settingsReport) {
+func (s *gatewaySettings) checkScheduling(cfg *config.Config) {
 	for key, value := range s.NodeSelector {
 		path := settingsPath.Child("nodeSelector").Key(key)
-		kubecheck.LabelKey(on(path), path, key)
-		kubecheck.LabelValue(on(path), path, value)
+		kubecheck.LabelKey(cfg.Report(path), path, key)
+		kubecheck.LabelValue(cfg.Report(path), path, value)
 	}
 	for i, toleration := range s.Tolerations {
 		path := settingsPath.Child("tolerations").Index(i)
-		kubecheck.Toleration(on(path), path, toleration)
+		kubecheck.Toleration(cfg.Report(path), path, toleration)
 	}
-	s.checkSpread(on)
+	s.checkSpread(cfg)
 }
 
-func (s *gatewaySettings) checkSpread(on settingsReport) {
+func (s *gatewaySettings) checkSpread(cfg *config.Config) {
 	path := settingsPath.Child("topologySpread")
-	checkConstraint(on, path.Child("zone"), s.TopologySpread.Zone)
-	checkConstraint(on, path.Child("hostname"), s.TopologySpread.Hostname)
+	checkConstraint(cfg, path.Child("zone"), s.TopologySpread.Zone)
+	checkConstraint(cfg, path.Child("hostname"), s.TopologySpread.Hostname)
 	c := s.spreadConstraints(nil)
 	if len(c) == 2 && c[0].TopologyKey == c[1].TopologyKey && c[0].WhenUnsatisfiable == c[1].WhenUnsatisfiable {
-		on.errorf(path.Child("hostname"), "has the same topologyKey and whenUnsatisfiable as zone; change or remove one")
+		cfg.Errorf(path.Child("hostname"), "has the same topologyKey and whenUnsatisfiable as zone; change or remove one")
 	}
 }
 
-func checkConstraint(on settingsReport, path *field.Path, spread *v1alpha1.Spread) {
+func checkConstraint(cfg *config.Config, path *field.Path, spread *v1alpha1.Spread) {
 	if spread == nil {
 		return
 	}
 	if skew := spread.MaxSkew; skew != nil && *skew < 1 {
-		on.errorf(path.Child("maxSkew"), "is %d; use 1 or more", *skew)
+		cfg.Errorf(path.Child("maxSkew"), "is %d; use 1 or more", *skew)
 	}
 	if at := path.Child("topologyKey"); spread.TopologyKey != "" {
-		kubecheck.LabelKey(on(at), at, spread.TopologyKey)
+		kubecheck.LabelKey(cfg.Report(at), at, spread.TopologyKey)
 	}
 	action := spread.WhenUnsatisfiable
 	if action != "" && action != corev1.ScheduleAnyway && action != corev1.DoNotSchedule {
-		on.errorf(path.Child("whenUnsatisfiable"), "unknown action %q; use ScheduleAnyway or DoNotSchedule", action)
+		cfg.Errorf(path.Child("whenUnsatisfiable"), "unknown action %q; use ScheduleAnyway or DoNotSchedule", action)
 	}
 }

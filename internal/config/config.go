@@ -75,9 +75,12 @@ func (c *Config) WriterNamespace() string {
 // to report on, or nil if it is not set.
 func (c *Config) Source(path *field.Path) *krm.Object { return c.layers.source(path) }
 
-// Errorf adds an error about a setting, at the line that set it, to the findings that [Load] was given.
+// Report returns a report on the file that set a setting. It adds to the findings that [Load] was given.
+func (c *Config) Report(path *field.Path) *krm.Report { return c.findings.On(c.Source(path)) }
+
+// Errorf adds an error about a setting, at the line that set it.
 func (c *Config) Errorf(path *field.Path, format string, args ...any) {
-	c.findings.On(c.Source(path)).Errorf(path, format, args...)
+	c.Report(path).Errorf(path, format, args...)
 }
 
 // IsShared reports whether a setting came from the file that PRECAST_CONFIG names.

@@ -7,10 +7,7 @@ for _, condition in ipairs(status.conditions or {}) do
 end
 local ready, stalled = conditions.Ready, conditions.Stalled
 
--- precast's CRDs give every object an observedGeneration, and tor-controller's none.
-if status.observedGeneration == nil and (obj.kind == "Tor" or obj.kind == "OnionBalancedService") then
-  return { status = "Healthy", message = "Left to tor-controller" }
-elseif ready == nil or status.observedGeneration ~= obj.metadata.generation then
+if ready == nil or status.observedGeneration ~= obj.metadata.generation then
   return { status = "Progressing", message = "Waiting for precast-status" }
 elseif stalled ~= nil and stalled.status == "True" then
   return { status = "Degraded", message = stalled.message }

@@ -35,6 +35,8 @@ func readyOnion() onion {
 			{ConfigMap: &corev1.ConfigMapProjection{}},
 		}}}},
 	}
+	deployment.Spec.Template.Spec.Containers = []corev1.Container{{Name: "tor"}}
+	_, _ = trim(deployment)
 	return onion{
 		parent:     &parent{ObjectMeta: metav1.ObjectMeta{Namespace: "web", Name: "site", Generation: 3}},
 		deployment: deployment,

@@ -1,9 +1,6 @@
 package status
 
 import (
-	"slices"
-	"strings"
-
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 )
@@ -46,30 +43,10 @@ func progressOf(d *appsv1.Deployment) *appsv1.DeploymentCondition {
 	return nil
 }
 
-// secretsHint names the Secrets that the pods mount. The writer may not look whether they exist.
+// secretsHint names the Secrets that the pods use. The writer may not look whether they exist.
 func secretsHint(d *appsv1.Deployment) string {
-	var names []string
-	for _, volume := range d.Spec.Template.Spec.Volumes {
-		names = append(names, secretsOf(volume)...)
+	if names := d.Annotations[secretsAnnotation]; names != "" {
+		return ", and check that these Secrets exist: " + names
 	}
-	if len(names) == 0 {
-		return ""
-	}
-	slices.Sort(names)
-	return ", and check that these Secrets exist: " + strings.Join(slices.Compact(names), ", ")
-}
-
-func secretsOf(volume corev1.Volume) []string {
-	if volume.Secret != nil {
-		return []string{volume.Secret.SecretName}
-	}
-	var names []string
-	if volume.Projected != nil {
-		for _, source := range volume.Projected.Sources {
-			if source.Secret != nil {
-				names = append(names, source.Secret.Name)
-			}
-		}
-	}
-	return names
+	return ""
 }

@@ -3,19 +3,25 @@ package status
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/precast-krm/precast/api"
+	"github.com/precast-krm/precast/internal/krm"
 )
+
+// secretsAnnotation exists only in the cache, where it stands in for a Deployment's pod template.
+const secretsAnnotation = "secrets"
 
 var (
 	keptLabels      = []string{api.ManagedByLabel, api.HijackLabel, appLabel}
 	keptAnnotations = []string{
-		api.OwnerAnnotation, api.OnionAddressAnnotation, api.BackendsAnnotation, api.DNSNameAnnotation,
+		api.OwnerAnnotation, api.OnionAddressAnnotation, api.BackendsAnnotation, api.DNSNameAnnotation, secretsAnnotation,
 	}
 )
 
@@ -24,9 +30,8 @@ var (
 func trim(object any) (any, error) {
 	switch o := object.(type) {
 	case *appsv1.Deployment:
-		volumes := o.Spec.Template.Spec.Volumes
+		noteSecrets(o)
 		o.Spec = appsv1.DeploymentSpec{Replicas: o.Spec.Replicas}
-		o.Spec.Template.Spec.Volumes = filter(volumes, func(v corev1.Volume) bool { return len(secretsOf(v)) > 0 })
 	case *corev1.Service:
 		spec := o.Spec
 		o.Spec = corev1.ServiceSpec{Type: spec.Type, ClusterIP: spec.ClusterIP, ClusterIPs: spec.ClusterIPs, Ports: spec.Ports}
@@ -38,14 +43,27 @@ func trim(object any) (any, error) {
 	if o, ok := object.(metav1.Object); ok {
 		o.SetLabels(pick(o.GetLabels(), keptLabels))
 		o.SetAnnotations(pick(o.GetAnnotations(), keptAnnotations))
-		o.SetManagedFields(filter(o.GetManagedFields(), appliedByWriter))
+		var ours []metav1.ManagedFieldsEntry
+		if i := slices.IndexFunc(o.GetManagedFields(), appliedByWriter); i >= 0 {
+			ours = append(ours, o.GetManagedFields()[i])
+		}
+		o.SetManagedFields(ours)
 	}
 	return object, nil
 }
 
-// filter returns a new slice, so that the old one can be freed.
-func filter[T any](all []T, keep func(T) bool) []T {
-	return append([]T(nil), slices.DeleteFunc(all, func(item T) bool { return !keep(item) })...)
+func noteSecrets(d *appsv1.Deployment) {
+	names := sets.New[string]()
+	for _, spec := range krm.FromChild(d).PodSpecs() {
+		for _, use := range spec.Uses() {
+			if use.GroupKind == krm.SecretKind {
+				names.Insert(use.Name)
+			}
+		}
+	}
+	if len(names) > 0 {
+		metav1.SetMetaDataAnnotation(&d.ObjectMeta, secretsAnnotation, strings.Join(sets.List(names), ", "))
+	}
 }
 
 func pick[V any](all map[string]V, keys []string) map[string]V {

@@ -7,8 +7,10 @@ import (
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/precast-krm/precast/api"
+	egressv1 "github.com/precast-krm/precast/api/egress/v1"
 )
 
 func TestTrimKeepsOnlyWhatIsRead(t *testing.T) {
@@ -25,7 +27,19 @@ func TestTrimKeepsOnlyWhatIsRead(t *testing.T) {
 	assert.NotContains(t, d.Annotations, corev1.LastAppliedConfigAnnotation)
 	assert.Empty(t, d.ManagedFields)
 	assert.Empty(t, d.Spec.Template.Spec.Containers)
-	assert.Len(t, d.Spec.Template.Spec.Volumes, 2)
+	assert.Equal(t, "clients, site-key", d.Annotations[secretsAnnotation])
 	assert.True(t, isLiveChild(d, "OnionService"))
 	assert.False(t, isLiveChild(d, "ExternalService"))
+}
+
+func TestTrimKeepsEveryFieldOfAParentsSpecThatIsRead(t *testing.T) {
+	object := &unstructured.Unstructured{}
+	require.NoError(t, object.UnmarshalJSON([]byte(`{"apiVersion": "example.com/v1", "kind": "Any", "spec":
+		{"hijackDns": true, "ports": [{"port": 53, "protocol": "UDP"}], "backends": 2, "template": {}}}`)))
+	_, err := trim(object)
+	require.NoError(t, err)
+	assert.NotContains(t, object.Object["spec"], "template")
+	p, err := parentFrom(object)
+	require.NoError(t, err)
+	assert.Equal(t, parentSpec{true, []egressv1.Port{{Port: 53, Protocol: "UDP"}}, 2}, p.Spec)
 }
