@@ -224,7 +224,7 @@ func TestAGeneratedConfigMapRollsItsPods(t *testing.T) {
 		dir := rendertest.Write(t, rendertest.Settings("ssm: {plain: [/], parametersFile: parameters.yaml}"),
 			rendertest.File{Path: "parameters.yaml", Text: "- {Name: /host, Type: String, Value: " + host + "}"},
 			rendertest.File{Path: "app.yaml", Text: strings.Replace(workload("Deployment", "app", ""), "secretRef", "configMapRef", 1)},
-			rendertest.File{Path: "kustomization.yaml", Text: "resources: [app.yaml]\nconfigMapGenerator:\n" +
+			rendertest.File{Path: "kustomization.yaml", Text: "namespace: web\nresources: [app.yaml]\nconfigMapGenerator:\n" +
 				"- {name: db, literals: ['HOST=ref+awsssm://host'], options: {" + options + "}}"})
 		result := requireClean(t, rendertest.RunIn(t, dir, render.Options{Paths: []string{dir}}))
 		pod := rendertest.Get[appsv1.Deployment](t, result, "Deployment", "app").Spec.Template.Spec
