@@ -9,7 +9,18 @@ const (
 	// SourceHashAnnotation is a version, a colon and a hash of what the
 	// SealedSecret was made from. The hash covers no value.
 	SourceHashAnnotation = "precast.dev/source-hash"
+	// KeyFingerprintAnnotation names the key that opens it, as the controller's log and ssh-keygen -l do.
+	KeyFingerprintAnnotation = "precast.dev/key-fingerprint"
+	// RegionAnnotation is the setting ssm.region, if a value was read there.
+	RegionAnnotation = "precast.dev/region"
 )
+
+// LiteralHashAnnotation, on a Secret in a kpt package, lets an offline render check its
+// literal text. Unlike the source hash, it never reaches a cluster.
+const LiteralHashAnnotation = "precast.dev/literal-hash"
+
+// PreviewLabel, when "true", marks an object that has placeholders for its values.
+const PreviewLabel = "precast.dev/preview"
 
 // Annotations by which users steer the reading of parameters.
 const (
@@ -20,6 +31,7 @@ const (
 	// Secret gets an entry for each of its keys.
 	EntriesFromAnnotation = "precast.dev/entries-from"
 	// SealAnnotation, when "true", has a Secret sealed even if it names no parameter.
+	// When "false", it lets the Secret into a rendered folder as it is.
 	SealAnnotation = "precast.dev/seal"
 	// RollAnnotation, when "true", gives the pods that use a sealed Secret a copy
 	// whose name changes with its values, and so replaces them.

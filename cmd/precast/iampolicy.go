@@ -12,16 +12,16 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/precast-krm/precast/functions/ssm"
 	"github.com/precast-krm/precast/internal/cli"
 	"github.com/precast-krm/precast/internal/render"
-	"github.com/precast-krm/precast/internal/store/iam"
 )
 
 var accountPattern = regexp.MustCompile(`^[0-9]{12}$`)
 
 func newIAMPolicyCommand() *cobra.Command {
 	var options render.Options
-	var wanted render.PolicyOptions
+	var wanted ssm.PolicyOptions
 	var identity string
 	command := &cobra.Command{
 		Use:   "iam-policy [PATH... | -]",
@@ -30,7 +30,11 @@ func newIAMPolicyCommand() *cobra.Command {
 parameters, paths, secrets, the seed, and the roles that it assumes.
 
 Each assumed role and each profile needs a policy of its own. If there are any,
-the output is an object with a policy for each identity, and --identity picks one.`,
+the output is an object with a policy for each identity, and --identity picks one.
+
+An ARN has * for its account without --account, and for its region and partition
+without ssm.region. If a value is encrypted with a KMS key of your own, also
+allow kms:Decrypt on that key, which precast cannot know.`,
 		Example: `  precast iam-policy --account 123456789012 overlays/prod > policy.json
   precast iam-policy --account 123456789012 --for-lock overlays/prod
   precast iam-policy --identity arn:aws:iam::123456789012:role/shop overlays/prod`,
@@ -38,8 +42,11 @@ the output is an object with a policy for each identity, and --identity picks on
 			if command.Flags().Changed("account") && !accountPattern.MatchString(wanted.Account) {
 				return errors.New("--account takes the 12 digits of an AWS account")
 			}
-			options.Paths, options.Stdin = orDefault(paths), command.InOrStdin()
-			policies, findings := render.Policies(command.Context(), options, wanted)
+			renders, err := findReads(command, options, paths, false)
+			if err != nil {
+				return err
+			}
+			policies, findings := ssm.Policies(renders, wanted)
 			if err := printFindings(command, findings); err != nil || len(policies) == 0 {
 				return err
 			}
@@ -55,9 +62,9 @@ the output is an object with a policy for each identity, and --identity picks on
 	return command
 }
 
-func printPolicies(command *cobra.Command, policies map[string]iam.Policy, identity string) error {
-	if _, found := policies[iam.DefaultIdentity]; identity == "" && found && len(policies) == 1 {
-		identity = iam.DefaultIdentity
+func printPolicies(command *cobra.Command, policies map[string]ssm.Policy, identity string) error {
+	if _, found := policies[ssm.DefaultIdentity]; identity == "" && found && len(policies) == 1 {
+		identity = ssm.DefaultIdentity
 	}
 	policy, found := policies[identity]
 	if identity != "" && !found {

@@ -4,18 +4,22 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/precast-krm/precast/functions/ssm"
 	"github.com/precast-krm/precast/internal/cli"
+	"github.com/precast-krm/precast/internal/krm"
 	"github.com/precast-krm/precast/internal/render"
 )
 
 func newLockCommand() *cobra.Command {
 	var options render.Options
-	var plan render.LockOptions
+	var plan ssm.LockOptions
 	var update, check bool
+	var all *bool
 	command := &cobra.Command{
 		Use:   "lock [PATH... | -]",
 		Short: "Record which version of each parameter a render reads",
@@ -26,21 +30,26 @@ a rotation is a commit.
 Without flags it adds what is missing, and moves nothing. It prints a line for
 each change, and decrypts no value. Each PATH is read as by render, but with its
 own nearest precast.yaml.`,
-		Example: `  precast lock overlays/prod
-  precast lock --update --only /prod/shop/ overlays/prod
-  precast lock --update --prune overlays/*
-  precast lock --check overlays/prod`,
+		Example: `  precast lock --all
+  precast lock --update --only /prod/shop/ envs/prod
+  precast lock --update --prune --all
+  precast lock --check --all`,
 		RunE: func(command *cobra.Command, paths []string) error {
 			if plan.Moves.Under != nil && !update && !check {
 				return errors.New("--only narrows --update or --check; add one of them")
 			}
 			plan.Moves.All, plan.CheckCertificate = (update || check) && plan.Moves.Under == nil, check
-			options.Paths, options.Stdin, options.Progress = orDefault(paths), command.InOrStdin(), progressWriter()
-			return runLock(command, options, plan, check)
+			plan.Progress = progressWriter()
+			renders, err := findReads(command, options, paths, *all)
+			if err != nil {
+				return err
+			}
+			return runLock(command, renders, plan, check)
 		},
 	}
 	cli.AddInputFlags(command, &options)
 	addFindingsFlag(command)
+	all = addAllFlag(command)
 	flags := command.Flags()
 	flags.StringVar(&options.Flags.Parameters, "parameters", "", "read versions from `FILE`, not from AWS")
 	flags.BoolVar(&update, "update", false, "move each entry to the newest version")
@@ -50,8 +59,26 @@ own nearest precast.yaml.`,
 	return command
 }
 
-func runLock(command *cobra.Command, options render.Options, plan render.LockOptions, check bool) error {
-	files, findings := render.Lock(command.Context(), options, plan)
+// findReads prints its findings, and returns the error that ends a failed run.
+func findReads(command *cobra.Command, options render.Options, paths []string, all bool) ([]ssm.RenderReads, error) {
+	if !all {
+		options.Paths, options.Stdin = orDefault(paths), command.InOrStdin()
+		renders, findings := render.Reads(command.Context(), options)
+		return renders, printFindings(command, findings)
+	}
+	environments, err := findEnvironments(command, options, paths)
+	if err != nil {
+		return nil, err
+	}
+	renders, findings := render.Each(environments, progressWriter(),
+		func(e render.Environment) ([]ssm.RenderReads, []krm.Finding) {
+			return render.Reads(command.Context(), e.Options)
+		})
+	return slices.Concat(renders...), printFindings(command, findings)
+}
+
+func runLock(command *cobra.Command, renders []ssm.RenderReads, plan ssm.LockOptions, check bool) error {
+	files, findings := ssm.Lock(command.Context(), renders, plan)
 	if err := printFindings(command, findings); err != nil {
 		return err
 	}

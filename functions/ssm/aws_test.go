@@ -129,5 +129,5 @@ func TestAFailureOfTheSourceIsOneError(t *testing.T) {
 	t.Setenv("AWS_ACCESS_KEY_ID", "")
 	result := renderFromAWS(t, input)
 	assertOnlyError(t, result, "Secret web/s: stringData[k]: there are no AWS credentials")
-	assert.Contains(t, result.Messages, "to render without AWS, set ssm.parametersFile or ssm.offline")
+	assert.Contains(t, result.Messages, "precast render --preview")
 }

@@ -24,6 +24,10 @@ func (s *source) checkContent(all values) {
 			}
 		}
 	}
+	s.checkType(all)
+}
+
+func (s *source) checkType(all values) {
 	if lack := lackForType(s.sealed.Spec.Template.Type, all, s.object.Annotations); lack != "" {
 		s.report.Errorf(field.NewPath("type"), "a Secret of this type needs %s; add it, or use the type Opaque", lack)
 	}

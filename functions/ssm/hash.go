@@ -14,23 +14,47 @@ import (
 // The hash is a stored format, which docs/security.md specifies. A new option
 // may add fields where it is set. Any other change needs a new version.
 const (
-	hashVersion = "v1"
-	hashTag     = "precast.dev/source-hash/" + hashVersion
+	hashVersion    = "v1"
+	hashTag        = "precast.dev/source-hash/" + hashVersion
+	literalHashTag = "precast.dev/literal-hash/" + hashVersion
 )
 
 // hash sums up all that the SealedSecret is made from, but for values. Of a
 // literal it takes only the place, since anyone could test guesses against it.
 func (s *source) hash(sealer *seal.Sealer, sealed *seal.SealedSecret) string {
 	fields := slices.Concat(templateFields(sealed), s.annotationFields())
-	byKey := func(a, b entry) int { return cmp.Compare(a.key, b.key) }
-	for _, e := range slices.SortedFunc(slices.Values(s.entries), byKey) {
+	for _, e := range s.sortedEntries() {
 		fields = append(fields, "entry", e.key)
 		for _, part := range e.text.Parts {
 			fields = append(fields, referenceFields(part.Reference)...)
 		}
 	}
 	fields = append(fields, slices.Concat(s.locked...)...)
-	return hashVersion + ":" + hex.EncodeToString(sealer.Fingerprint(hashTag, fields...))
+	return hashVersion + ":" + hex.EncodeToString(sealer.Hash(hashTag, fields...))
+}
+
+// hashLiterals ties the text that hash leaves out to the ciphertext that was made of it, or returns ""
+// if there is none. It may go only on the source Secret, which shows that text anyway.
+func (s *source) hashLiterals(sealer *seal.Sealer) string {
+	var fields []string
+	for _, e := range s.sortedEntries() {
+		for _, part := range e.text.Parts {
+			if part.Reference == nil {
+				fields = append(fields, "literal", e.key, part.Literal.Reveal())
+			} else if part.Reference.Default != nil {
+				fields = append(fields, "default", e.key, part.Reference.Default.Reveal())
+			}
+		}
+	}
+	if fields == nil {
+		return ""
+	}
+	fields = append(fields, mapFields("ciphertext", s.sealed.Spec.EncryptedData)...)
+	return hashVersion + ":" + hex.EncodeToString(sealer.Hash(literalHashTag, fields...))
+}
+
+func (s *source) sortedEntries() []entry {
+	return slices.SortedFunc(slices.Values(s.entries), func(a, b entry) int { return cmp.Compare(a.key, b.key) })
 }
 
 func templateFields(sealed *seal.SealedSecret) []string {

@@ -1,6 +1,7 @@
 package ssm
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -18,45 +19,63 @@ var limitsPath = field.NewPath("spec", "limits")
 
 // limits confine one app of a shared renderer. What they do not list is refused.
 type limits struct {
-	// namespace is empty if the app has none, and then nothing is allowed.
-	namespace string
-	fences    map[store.Service]*fence
-	roles     []string
-	seed      *store.Request
+	// namespace is empty if the app has none, and then nothing is allowed without anyNamespace.
+	namespace    string
+	anyNamespace bool
+	names        map[store.Service]*allowList
+	roles        []string
+	seed         *store.Request
 }
 
-func readLimits(cfg *config.Config, seed *store.Request, complain complaint) *limits {
+func readLimits(cfg *config.Config, seed *store.Request) *limits {
 	if cfg.Limits == nil {
 		return nil
 	}
-	l := &limits{seed: seed, fences: map[store.Service]*fence{
-		store.ParameterStore: readFence(cfg.Limits.Parameters, limitsPath.Child("parameters"), store.CheckPrefix, complain),
-		store.SecretsManager: readFence(cfg.Limits.Secrets, limitsPath.Child("secrets"), store.CheckSecretPrefix, complain),
+	if cfg.SSM.ParametersFile != "" && !cfg.IsShared(parametersFilePath) && cfg.Source(parametersFilePath).File != "" {
+		cfg.Errorf(parametersFilePath, "under limits, a repository cannot put a file in place of AWS, "+
+			"as it would choose the seed; remove this, and pass --parameters where you test")
+	}
+	l := &limits{seed: seed, anyNamespace: cfg.Limits.AnyNamespace, names: map[store.Service]*allowList{
+		store.ParameterStore: readAllowList(cfg, cfg.Limits.Parameters, limitsPath.Child("parameters"), store.CheckPrefix),
+		store.SecretsManager: readAllowList(cfg, cfg.Limits.Secrets, limitsPath.Child("secrets"), store.CheckSecretPrefix),
 	}}
 	if len(validation.IsDNS1123Label(cfg.AppNamespace)) == 0 {
 		l.namespace = cfg.AppNamespace
 	}
 	for i, role := range cfg.Limits.Roles {
 		if err := store.CheckRole(inNamespace(role, "any")); err != nil {
-			complain(limitsPath.Child("roles").Index(i), "%v", err)
+			cfg.Errorf(limitsPath.Child("roles").Index(i), "%v", err)
 		}
 		l.roles = append(l.roles, inNamespace(role, l.namespace))
 	}
 	return l
 }
 
-// checkReads reports all that the settings do not let a source do.
+// checkReads reports all that the settings do not let a source do. Each request has the name that will be sent.
 func (r *run) checkReads(s *source) {
-	if l := r.settings.limits; l != nil && !l.check(s) {
+	l := r.settings.limits
+	if l == nil && r.cfg.UnderArgoCD && !r.cfg.SSM.Offline {
+		s.report.Errorf(nil, "Argo CD reads as one AWS identity for every app, so nothing is read until limits say "+
+			"what may be; set them in the file that PRECAST_CONFIG names, as in "+
+			`limits: {parameters: ["/{namespace}/"]}, or for one team limits: {parameters: ["/"], anyNamespace: true}`)
+		return
+	}
+	if l != nil && !l.anyNamespace && !l.checkNamespace(s) {
 		return
 	}
 	for path, request := range s.requests() {
-		r.settings.checkRequest(s.report, path, request, s.object.ID.Namespace)
+		own := r.settings.allow[request.Name.Service()]
+		if err := cmp.Or(l.check(request), own.check(request, s.object.ID.Namespace)); err != nil {
+			s.report.Errorf(path, "%v", err)
+		}
+		if request.ExternalID != "" && request.Role == "" {
+			s.report.Errorf(path, "external_id is for assuming a role; add role_arn, or remove it")
+		}
 	}
 }
 
-// check reports whether it makes sense to go on to the source's requests.
-func (l *limits) check(s *source) bool {
+// checkNamespace reports whether it makes sense to go on to the source's requests.
+func (l *limits) checkNamespace(s *source) bool {
 	if l.namespace == "" {
 		s.report.Errorf(nil, "this renderer's limits need the app's namespace; "+
 			"give the Application a destination namespace, or pass --namespace")
@@ -73,16 +92,23 @@ func (l *limits) check(s *source) bool {
 	return true
 }
 
-func (l *limits) allow(request store.Request) error {
-	switch refusal := l.fences[request.Name.Service()].refusal(request, l.namespace); {
-	case refusal != "":
-		return errors.New("do not allow " + refusal)
+// check allows all if there are no limits.
+func (l *limits) check(request store.Request) error {
+	if l == nil {
+		return nil
+	}
+	if err := l.names[request.Name.Service()].check(request, l.namespace); err != nil {
+		return fmt.Errorf("this renderer's %w", err)
+	}
+	switch {
 	case l.seed != nil && reaches(request, l.seed.Name):
-		return errors.New("keep the sealing seed out of Secrets, and this would read it; name something else")
+		return errors.New("this renderer's limits keep the sealing seed out of Secrets, and this would read it; " +
+			"name something else")
 	case request.Role != "" && !slices.Contains(l.roles, request.Role):
-		return fmt.Errorf("do not allow the role %s; remove it, or have it added to limits.roles", request.Role)
+		return fmt.Errorf("this renderer's limits do not allow the role %s; remove it, or have it added to limits.roles",
+			request.Role)
 	case request.Profile != "":
-		return errors.New("do not allow choosing a profile; remove that option")
+		return errors.New("this renderer's limits do not allow choosing a profile; remove that option")
 	}
 	return nil
 }

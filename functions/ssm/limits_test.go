@@ -50,7 +50,7 @@ func TestWhatLimitsAllow(t *testing.T) {
 }
 
 func TestWhatLimitsRefuse(t *testing.T) {
-	const outside, theSeed, malformed = "limits do not allow", "keep the sealing seed out of Secrets", "empty, . or .."
+	const outside, theSeed, malformed = "limits.parameters does not allow", "keep the sealing seed out of Secrets", "empty, . or .."
 	const clusterWide = `sealedsecrets.bitnami.com/cluster-wide: "true"`
 	elsewhere := secretYAML("name: s, namespace: pay", "stringData: {k: 'ref+awsssm://apps/web/key'}")
 	server := share(t, usualLimits)
@@ -119,7 +119,7 @@ func TestTheSharedFileCanSayWhereTheSeedIsRead(t *testing.T) {
 
 func TestLimitsFailClosed(t *testing.T) {
 	for _, c := range []struct{ limits, namespace, want string }{
-		{"{}", "web", "limits.parameters, which is empty"},
+		{"{}", "web", "limits.parameters is empty"},
 		{usualLimits, "", "limits need the app's namespace"},
 		{`{parameters: ["/apps/{ns}/", /apps]}`, "web", "spec.limits.parameters[0]: the name has a character"},
 		{`{parameters: [/apps, "` + paramstest.ARNPrefix + `/a:1"]}`, "web", "parameters[1]: a prefix has no version"},

@@ -13,8 +13,8 @@ import (
 	"github.com/precast-krm/precast/internal/store/lock"
 )
 
-// ReadLock returns the lock that the settings name. It returns nil if they name none, or if there is an error.
-func ReadLock(cfg *config.Config, findings *krm.Findings) *lock.Lock {
+// readLock returns the lock that the settings name. It returns nil if they name none, or if there is an error.
+func readLock(cfg *config.Config, findings *krm.Findings) *lock.Lock {
 	if cfg.SSM.LockFile == "" {
 		return nil
 	}
@@ -36,7 +36,7 @@ type locking struct {
 // seedLocking has no lock for the shared file's seed, whose version no repository may choose.
 func (r *run) seedLocking() locking {
 	if r.cfg.IsShared(seedPath) {
-		return locking{region: r.locking.region}
+		return locking{region: r.seedRegion()}
 	}
 	return r.locking
 }
@@ -65,30 +65,40 @@ func (l locking) result(request store.Request, found fetched) store.Result {
 	return l.lock.Result(l.located(request), found)
 }
 
-// checkLock reports each request that the lock does not answer, before anything is fetched.
-// A directory's members need no check against the fences: the lock takes only
+// checkLock records the run's reads, and reports each that the lock does not answer, before anything is fetched.
+// A directory's members need no check against the allow lists: the lock takes only
 // those that lie under the path, and the path has passed.
 func (r *run) checkLock(sources []*source) {
 	for _, s := range slices.DeleteFunc(slices.Clone(sources), (*source).failed) {
 		for path, request := range s.requests() {
-			if r.locking.applies(request) {
-				s.locked = append(s.locked, lockFields(request, r.lockEntry(s.report, path, request)))
+			if read := r.addRead(r.locking, request, s.object, path); read.Locked {
+				s.locked = append(s.locked, lockFields(request, r.lockEntry(s.report, read)))
 			}
 		}
 		slices.SortFunc(s.locked, slices.Compare)
 	}
-	if r.needsSeed() && !r.cfg.SSM.Offline && r.seedLocking().applies(*r.settings.seed) {
-		r.lockEntry(r.Findings.On(r.cfg.Source(seedPath)), seedPath, *r.settings.seed)
+	if !r.needsSeed() {
+		return
+	}
+	read := r.addRead(r.seedLocking(), *r.settings.seed, r.cfg.Source(seedPath), seedPath)
+	if read.Locked && !r.cfg.SSM.Offline {
+		r.lockEntry(r.Findings.On(read.By), read)
 	}
 }
 
-// lockEntry gives only a note for a missing entry in Describe mode, since `precast lock` starts from that.
-func (r *run) lockEntry(report *krm.Report, path *field.Path, request store.Request) lock.Entry {
-	entry, err := r.locking.lock.Entry(r.locking.located(request))
-	if err != nil && r.Mode == krm.Describe {
-		report.Notef(path, "a render will fail: %v", err)
+func (r *run) addRead(l locking, request store.Request, by *krm.Object, path *field.Path) krm.Read {
+	read := krm.Read{Request: l.located(request), By: by, Field: path, Locked: l.applies(request)}
+	r.Reads = append(r.Reads, read)
+	return read
+}
+
+// lockEntry gives only a note for a missing entry unless the run deploys, since `precast lock` starts from that.
+func (r *run) lockEntry(report *krm.Report, read krm.Read) lock.Entry {
+	entry, err := r.locking.lock.Entry(read.Request)
+	if err != nil && r.deploys() {
+		report.Errorf(read.Field, "%v", err)
 	} else if err != nil {
-		report.Errorf(path, "%v", err)
+		report.Notef(read.Field, "a render will fail: %v", err)
 	}
 	return entry
 }

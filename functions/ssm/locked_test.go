@@ -15,10 +15,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/precast-krm/precast/functions/ssm"
 	"github.com/precast-krm/precast/internal/inventory"
 	"github.com/precast-krm/precast/internal/krm"
 	"github.com/precast-krm/precast/internal/render"
-	"github.com/precast-krm/precast/internal/store/iam"
 	"github.com/precast-krm/precast/internal/store/lock"
 	"github.com/precast-krm/precast/internal/testing/paramstest"
 	"github.com/precast-krm/precast/internal/testing/rendertest"
@@ -31,7 +31,7 @@ const (
 	underLock   = sealing + withSecrets + lockSetting
 )
 
-var update = render.LockOptions{Moves: lock.Moves{All: true}}
+var update = ssm.LockOptions{Moves: lock.Moves{All: true}}
 
 // checkout is a folder that keeps its lock from one command to the next. No
 // command may show a value, and the lock may hold none.
@@ -62,9 +62,13 @@ func (c checkout) render(t *testing.T) rendertest.Result {
 }
 
 // tryLock returns the changes and the findings.
-func (c checkout) tryLock(t *testing.T, plan render.LockOptions) (changes []string, messages string) {
+func (c checkout) tryLock(t *testing.T, plan ssm.LockOptions) (changes []string, messages string) {
 	t.Helper()
-	files, findings := render.Lock(t.Context(), c.options(), plan)
+	var files []*ssm.LockFile
+	renders, findings := render.Reads(t.Context(), c.options())
+	if len(findings) == 0 {
+		files, findings = ssm.Lock(t.Context(), renders, plan)
+	}
 	for _, file := range files {
 		require.NoError(t, file.Write())
 		text, err := os.ReadFile(file.Path)
@@ -79,7 +83,7 @@ func (c checkout) tryLock(t *testing.T, plan render.LockOptions) (changes []stri
 	return changes, messages
 }
 
-func (c checkout) lock(t *testing.T, plan render.LockOptions) []string {
+func (c checkout) lock(t *testing.T, plan ssm.LockOptions) []string {
 	t.Helper()
 	changes, messages := c.tryLock(t, plan)
 	require.Empty(t, messages)
@@ -89,7 +93,7 @@ func (c checkout) lock(t *testing.T, plan render.LockOptions) []string {
 func newLockedCheckout(t *testing.T, input, spec string) checkout {
 	t.Helper()
 	c := newCheckout(t, input, spec)
-	c.lock(t, render.LockOptions{})
+	c.lock(t, ssm.LockOptions{})
 	return c
 }
 
@@ -172,7 +176,7 @@ func TestALockCannotWidenWhatIsRead(t *testing.T) {
 	c.write(t, rendertest.File{Path: "precast.lock", Text: "lockVersion: 1\nentries:\n" +
 		"- {name: /apps/, store: ssm, region: eu-west-1, members: [{name: /apps/web/key, version: 1}]}"})
 	c.write(t, rendertest.File{Path: "input.yaml", Text: annotated("/apps", "Directory", "", "")})
-	assertOnlyError(t, c.render(t), "limits do not allow /apps")
+	assertOnlyError(t, c.render(t), "limits.parameters does not allow /apps")
 	assert.Empty(t, server.Calls())
 }
 
@@ -245,11 +249,11 @@ func TestACheckNotesACertificateThatExpiresSoon(t *testing.T) {
 	require.NoError(t, err)
 	const day = 24 * time.Hour
 	for left, want := range map[time.Duration]string{
-		31 * day: "^$", 29 * day: "^note: .* expires on ", -day: "expired on ",
+		31 * day: "^$", 29 * day: "^note: .* is valid until ", -day: "^note: .* is valid until ",
 	} {
 		text := sealtest.Certify(key, time.Now().Add(left))
 		c.write(t, rendertest.File{Path: "cert.pem", Text: text})
-		_, messages := c.tryLock(t, render.LockOptions{CheckCertificate: true})
+		_, messages := c.tryLock(t, ssm.LockOptions{CheckCertificate: true})
 		assert.Regexp(t, want, messages)
 		assert.NotContains(t, messages, "error")
 	}
@@ -294,13 +298,13 @@ func TestManySecretsOnOnePathReadItOnce(t *testing.T) {
 }
 
 // enforced returns policies as the fake takes them, by way of the JSON that users get.
-func enforced(t *testing.T, policies map[string]iam.Policy) (converted map[string]paramstest.Policy) {
+func enforced(t *testing.T, policies map[string]ssm.Policy) (converted map[string]paramstest.Policy) {
 	t.Helper()
 	text, err := json.Marshal(policies)
 	require.NoError(t, err)
 	require.NoError(t, json.Unmarshal(text, &converted))
-	converted[""] = converted[iam.DefaultIdentity]
-	delete(converted, iam.DefaultIdentity)
+	converted[""] = converted[ssm.DefaultIdentity]
+	delete(converted, ssm.DefaultIdentity)
 	return converted
 }
 
@@ -318,8 +322,9 @@ func TestThePrintedPolicyIsEnoughAndAllNeeded(t *testing.T) {
 			server := serve(t, nil)
 			putEverything(server, "")
 			dir := newCheckout(t, everyKindOfRead, c.spec)
-			wanted := render.PolicyOptions{Account: paramstest.Account, ForLock: c.forLock}
-			policies, _ := render.Policies(t.Context(), dir.options(), wanted)
+			wanted := ssm.PolicyOptions{Account: paramstest.Account, ForLock: c.forLock}
+			renders, _ := render.Reads(t.Context(), dir.options())
+			policies, _ := ssm.Policies(renders, wanted)
 			require.Empty(t, server.Calls())
 			dir.tryLock(t, update)
 			server.PutSecret("key", marker)

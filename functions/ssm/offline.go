@@ -25,29 +25,61 @@ func (r *run) keepSealed(sources []*source) {
 	}
 	copies := r.earlierCopies()
 	for _, s := range sources {
-		if s.refuseLiterals(); s.failed() {
-			continue
-		}
 		kept := r.Index.Get(krm.ID{GroupKind: seal.SealedKind, Namespace: s.sealed.Namespace, Name: s.sealed.Name})
-		if err := cmp.Or(s.keep(sealer, s.sealed, kept), s.keepCopy(sealer, copies[s.object.ID])); err != nil {
+		err := cmp.Or(s.keep(sealer, s.sealed, kept), s.keepCopy(sealer, copies[s.object.ID]),
+			s.keepLiterals(sealer), s.checkRegion(r.cfg.SSM.Region))
+		if err != nil {
 			s.report.Errorf(nil, "ssm.offline is set, and %v; "+
 				"render once with access to the parameters and without ssm.offline", err)
 		}
 	}
 }
 
-func (s *source) refuseLiterals() {
-	const refusal = "ssm.offline cannot tell whether literal text has changed; "
-	for _, e := range s.entries {
-		if len(e.text.Literals()) > 0 {
-			s.report.Errorf(e.path, refusal+"make this entry nothing but references, or move it to another Secret")
+// keepLiterals comes after the ciphertext is kept.
+func (s *source) keepLiterals(sealer *seal.Sealer) error {
+	s.literalHash = s.hashLiterals(sealer)
+	recorded := s.object.Annotations[api.LiteralHashAnnotation]
+	switch {
+	case s.literalHash == "" || s.literalHash == recorded:
+		return nil
+	case recorded == "":
+		return errors.New("this Secret has literal text or a default, which cannot be checked until a run " +
+			"as kpt's function has added " + api.LiteralHashAnnotation)
+	}
+	return errors.New("this Secret's literal text or default is not what its SealedSecret was made from")
+}
+
+// writeLiteralHashes records each hash on its Secret, where a host keeps that. It takes the hash
+// off any other Secret, which may be on its way to a cluster.
+func (r *run) writeLiteralHashes(sources []*source) {
+	hashes := map[krm.ID]string{}
+	for _, s := range sources {
+		hashes[s.object.ID] = s.literalHash
+	}
+	r.Edits = append(r.Edits, func(output []*krm.Object) {
+		for i, o := range output {
+			if o.Annotations[api.LiteralHashAnnotation] != hashes[o.ID] {
+				output[i] = o.WithAnnotation(api.LiteralHashAnnotation, hashes[o.ID])
+			}
+		}
+	})
+}
+
+// recordRegion notes the settings' region if a value was read there for want of one of its own.
+func (s *source) recordRegion(region string) {
+	for _, request := range s.requests() {
+		if s.isSecret() && region != "" && request.Where().Region == "" {
+			s.sealed.Annotations[api.RegionAnnotation] = region
 		}
 	}
-	for path, r := range s.references() {
-		if r.Default != nil {
-			s.report.Errorf(path, refusal+"store the default as a parameter, or use optional=true")
-		}
+}
+
+// checkRegion has nothing to compare if either render left the region to the AWS environment.
+func (s *source) checkRegion(region string) error {
+	if recorded := s.sealed.Annotations[api.RegionAnnotation]; recorded != "" && region != "" && recorded != region {
+		return fmt.Errorf("its SealedSecret has values from %q, while ssm.region is %s", recorded, region)
 	}
+	return nil
 }
 
 func (s *source) keepCopy(sealer *seal.Sealer, copies []*krm.Object) error {
@@ -73,6 +105,10 @@ func (s *source) keep(sealer *seal.Sealer, sealed *seal.SealedSecret, kept *krm.
 	}
 	maps.Copy(sealed.Spec.EncryptedData, ciphertexts)
 	sealed.Annotations[api.SourceHashAnnotation] = hash
+	sealed.Annotations[api.KeyFingerprintAnnotation] = sealer.KeyFingerprint()
+	if region := kept.Annotations[api.RegionAnnotation]; region != "" {
+		sealed.Annotations[api.RegionAnnotation] = region
+	}
 	return nil
 }
 

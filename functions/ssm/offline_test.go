@@ -73,7 +73,7 @@ func TestOfflineNoticesEveryChange(t *testing.T) {
 		{"name: s,", "name: t,", absent},
 		{
 			"k: ref+awsssm://key", "k: ref+awsssm://key " + marker,
-			"stringData[k]: ssm.offline cannot tell whether literal text has changed",
+			changed,
 		},
 	} {
 		require.Contains(t, offlineSource, c.old)

@@ -11,28 +11,38 @@ import (
 	"github.com/precast-krm/precast/internal/parallel"
 	"github.com/precast-krm/precast/internal/secret/seal"
 	"github.com/precast-krm/precast/internal/store"
+	"github.com/precast-krm/precast/internal/store/awsstore"
 	"github.com/precast-krm/precast/internal/store/file"
 )
 
 // fetchAndSeal fetches the sources' parameters and seals them.
 func (r *run) fetchAndSeal(ctx context.Context, sources []*source) {
-	var sealer *seal.Sealer
-	if r.seals {
-		sealer = seal.Load(r.cfg, r.Findings)
-		r.checkSeedIsSet()
-	}
+	sealer := r.loadSealer()
 	from := parameterSource(r.cfg, r.settings.aws, r.Findings)
 	if from == nil {
 		abandon(sources)
 		return
 	}
-	results, seed := r.fetch(ctx, from, sources)
+	results, seed := r.fetch(awsstore.WithSession(ctx), from, sources)
 	reported := reportFetchErrors(sources, results)
 	sealer = r.withSeed(sealer, seed, reported)
 	parallel.Map(sources, func(s *source) bool {
+		s.recordRegion(r.cfg.SSM.Region)
 		s.abandoned = s.failed() || !s.finish(sealer, results)
+		if !s.abandoned && s.isSecret() {
+			s.literalHash = s.hashLiterals(sealer)
+		}
 		return s.abandoned
 	})
+}
+
+// loadSealer returns nil if there is nothing to seal, or an error.
+func (r *run) loadSealer() *seal.Sealer {
+	if !r.seals {
+		return nil
+	}
+	r.checkSeedIsSet()
+	return seal.Load(r.cfg, r.Findings)
 }
 
 // parameterSource returns nil if there is nothing to read from. A run that has
@@ -63,15 +73,23 @@ func (r *run) fetch(ctx context.Context, from store.Source, sources []*source) (
 			}
 		}
 	}
+	var seedReads []store.Request
 	if r.needsSeed() {
-		reads = append(reads, r.seedLocking().reads(*r.settings.seed)...)
+		seedReads = r.seedLocking().reads(*r.settings.seed)
 	}
-	found := from.Fetch(ctx, reads)
+	var found, foundSeed fetched
+	if aws, isAWS := from.(awsstore.AWS); isAWS && aws.Region != r.seedRegion() {
+		aws.Region = r.seedRegion()
+		found, foundSeed = from.Fetch(ctx, reads), aws.Fetch(ctx, seedReads)
+	} else {
+		found = from.Fetch(ctx, append(reads, seedReads...))
+		foundSeed = found
+	}
 	for request := range results {
 		results[request] = r.locking.result(request, found)
 	}
 	if r.needsSeed() {
-		seed = r.seedLocking().result(*r.settings.seed, found)
+		seed = r.seedLocking().result(*r.settings.seed, foundSeed)
 	}
 	return results, seed
 }
@@ -95,7 +113,7 @@ func (reported outages) report(report *krm.Report, path *field.Path, err error) 
 	if _, isOutage := errors.AsType[store.SourceError](err); !isOutage {
 		report.Errorf(path, "%v", err)
 	} else if reported.isNew(err) {
-		report.Errorf(path, "%v; to render without AWS, set ssm.parametersFile or ssm.offline", err)
+		report.Errorf(path, "%v; to see the output without AWS, use `precast render --preview`", err)
 	}
 }
 

@@ -128,7 +128,7 @@ func TestVariablesInARoleAndUnderLimits(t *testing.T) {
 	for _, input := range []string{
 		referring("ref+awsssm://apps/{other}/key?optional=true"), entriesFrom("ref+awsssm://apps/{other}/key", "", ""),
 	} {
-		assertOnlyError(t, renderWith(t, render.Options{}, input, settings), "limits do not allow /apps/shop/key")
+		assertOnlyError(t, renderWith(t, render.Options{}, input, settings), "limits.parameters does not allow /apps/shop/key")
 	}
 }
 
@@ -143,7 +143,7 @@ func TestNewOptionsOffline(t *testing.T) {
 		assertOnlyError(t, renderOffline(t, changed, online), "is not what its SealedSecret")
 	}
 	source := referring("ref+awsssm://gone?default=x")
-	assertOnlyError(t, renderOffline(t, source, renderOn(t, source, shop).Output), "store the default as a parameter")
+	assertOnlyError(t, renderOffline(t, source, renderOn(t, source, shop).Output), "has literal text or a default")
 }
 
 func TestTheSourceHashLeavesOutADefault(t *testing.T) {

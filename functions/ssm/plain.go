@@ -6,6 +6,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	"github.com/precast-krm/precast/api"
 	"github.com/precast-krm/precast/internal/config"
 	"github.com/precast-krm/precast/internal/krm"
 	"github.com/precast-krm/precast/internal/secret"
@@ -17,14 +18,14 @@ import (
 var plainPath = field.NewPath("spec", "ssm", "plain")
 
 // readPlain returns nil if no parameter may be written in the clear.
-func readPlain(cfg *config.Config, complain complaint) *fence {
+func readPlain(cfg *config.Config) *allowList {
 	if len(cfg.SSM.Plain) == 0 {
 		return nil
 	}
 	if cfg.Limits != nil && !cfg.IsShared(plainPath) {
-		complain(plainPath, "under limits, only the file that PRECAST_CONFIG names may set this; move it there")
+		cfg.Errorf(plainPath, "under limits, only the file that PRECAST_CONFIG names may set this; move it there")
 	}
-	return readOwnFence(cfg, cfg.SSM.Plain, plainPath, store.CheckPrefix, complain)
+	return readOwnAllowList(cfg, cfg.SSM.Plain, plainPath, store.CheckPrefix)
 }
 
 // mayBePlain reports whether a reference in this field is [run.readConfigMap]'s to judge.
@@ -79,15 +80,13 @@ func (s *source) addPlainEntry(key string, value *yamltree.Node) {
 }
 
 func (r *run) allowInTheClear(request store.Request, namespace string) error {
-	switch refusal := r.settings.plain.refusal(request, namespace); {
+	switch {
 	case request.Name.IsSecret():
 		return errors.New("a secret of Secrets Manager is never written in the clear; use a parameter")
 	case r.settings.seed != nil && reaches(request, r.settings.seed.Name):
 		return errors.New("the sealing seed is never written in the clear; name something else")
-	case refusal != "":
-		return errors.New("ssm.plain does not allow " + refusal)
 	}
-	return nil
+	return r.settings.plain.check(request, namespace)
 }
 
 // fillConfigMap looks at the types first, so that not even an error's cause tells of a SecureString's value.
@@ -133,6 +132,9 @@ func (r *run) writeConfigMaps(sources []*source) {
 
 func (s *source) filledConfigMap() *krm.Object {
 	tree := s.object.Tree()
+	if s.previewed {
+		tree = yamltree.With(tree, yamltree.NewString("true"), "metadata", "labels", api.PreviewLabel)
+	}
 	if s.rolled != nil { // under its own name it has to take each new value
 		tree = yamltree.With(tree, nil, "immutable")
 	}

@@ -40,7 +40,7 @@ func TestSealingASecretThatNamesNoParameter(t *testing.T) {
 		assert.Equal(t, map[string]string{"k": marker}, entries(unseal(t, requireClean(t, result), "s")))
 	}
 	online := renderOn(t, literal(yes), shop).Output
-	assertOnlyError(t, renderOffline(t, literal(yes), online), "cannot tell whether literal text has changed")
+	assertOnlyError(t, renderOffline(t, literal(yes), online), "has literal text or a default")
 	assertOnlyError(t, renderOn(t, secretYAML(`name: s, annotations: {precast.dev/sael: "true"}`, ""), shop),
 		"did you mean precast.dev/seal?")
 }
@@ -127,5 +127,5 @@ func TestPlainParametersUnderLimits(t *testing.T) {
 	share(t, usualLimits+"\nssm: {plain: [/apps/]}").PutAs("String", "/apps/web/host", "db.example.com")
 	assert.Contains(t, requireClean(t, renderWith(t, render.Options{}, own, "")).Output, "db.example.com")
 	others := configMap("{k: 'ref+awsssm://apps/shop/host'}")
-	assertOnlyError(t, renderWith(t, render.Options{}, others, ""), "limits do not allow /apps/shop/host")
+	assertOnlyError(t, renderWith(t, render.Options{}, others, ""), "limits.parameters does not allow /apps/shop/host")
 }

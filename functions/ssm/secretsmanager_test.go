@@ -39,7 +39,7 @@ func TestLimitsAllowNoSecretUntilTheyListSome(t *testing.T) {
 	server := share(t, `{parameters: ["/apps/{namespace}/"]}`)
 	for _, name := range []string{"apps/web/key", "/apps/web/key"} {
 		assertOnlyError(t, renderWith(t, render.Options{}, referring("ref+awssecrets://"+name), withSecrets),
-			"limits.secrets, which is empty")
+			"limits.secrets is empty")
 	}
 	assert.Empty(t, server.Calls())
 }
@@ -49,14 +49,14 @@ func TestLimitsAreCheckedOnTheNameThatIsSent(t *testing.T) {
 	server.PutSecret("apps/web/key", marker)
 	const spec = withSecrets + "variables: {own: web, other: pay, role: '" + roleARN + "admin'}"
 	for text, want := range map[string]string{
-		"ref+awsssm://apps/{other}/key":               "do not allow /apps/pay/key",
+		"ref+awsssm://apps/{other}/key":               "does not allow /apps/pay/key",
 		"ref+awsssm://apps/web/key?role_arn={role}":   "do not allow the role",
-		"ref+awssecrets://apps/{other}/key":           "do not allow apps/pay/key; use a name under apps/web/",
-		"ref+awssecrets://apps/web2/key":              "do not allow apps/web2/key",
+		"ref+awssecrets://apps/{other}/key":           "does not allow apps/pay/key; use a name under apps/web/",
+		"ref+awssecrets://apps/web2/key":              "does not allow apps/web2/key",
 		"ref+awssecrets://apps/web/key?profile=admin": "do not allow choosing a profile",
 		"ref+awssecrets://apps/web/%2E%2E/pay/key":    "a level that is ..",
 
-		"ref+awssecrets://" + paramstest.SecretARNPrefix + "apps/web/key": "do not allow arn:",
+		"ref+awssecrets://" + paramstest.SecretARNPrefix + "apps/web/key": "does not allow arn:",
 	} {
 		assertOnlyError(t, renderWith(t, render.Options{}, referring(text), spec), want)
 	}

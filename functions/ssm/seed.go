@@ -12,13 +12,14 @@ import (
 const seedCure = "store 32 or more random bytes as a SecureString, and name that parameter in sealing.seed"
 
 // readSeedName returns nil if no seed is set, or if there is an error.
-func readSeedName(cfg *config.Config, complain complaint) *store.Request {
-	switch name, err := ref.Variables(cfg.VariablesFor(seedPath)).Name(cfg.Sealing.Seed); {
+func readSeedName(cfg *config.Config) *store.Request {
+	name, err := ref.Variables(cfg.VariablesFor(seedPath)).Name(cfg.Sealing.Seed)
+	switch {
 	case cfg.Sealing.Seed == "":
 	case strings.Contains(cfg.Sealing.Seed, namespaceVariable):
-		complain(seedPath, "one seed serves every namespace, so its name cannot hold %s; remove that", namespaceVariable)
+		cfg.Errorf(seedPath, "one seed serves every namespace, so its name cannot hold %s; remove that", namespaceVariable)
 	case err != nil:
-		complain(seedPath, "this names the parameter that holds the seed, and %v", err)
+		cfg.Errorf(seedPath, "this names the parameter that holds the seed, and %v", err)
 	default:
 		return &store.Request{Name: name}
 	}
@@ -27,8 +28,18 @@ func readSeedName(cfg *config.Config, complain complaint) *store.Request {
 
 func (r *run) needsSeed() bool { return r.seals && r.settings.seed != nil }
 
+// seedRegion leaves it to the AWS environment if the settings' region is that of a repository under limits.
+// The repository could pick one in which it knows the seed.
+func (r *run) seedRegion() string {
+	if r.cfg.Limits != nil && !r.cfg.IsShared(regionPath) {
+		return ""
+	}
+	return r.cfg.SSM.Region
+}
+
 func (r *run) checkSeedIsSet() {
-	switch report := r.Findings.On(nil); {
+	report := r.Findings.On(nil)
+	switch {
 	case r.cfg.Sealing.Seed != "":
 	case r.cfg.RequireSeed:
 		report.Errorf(nil, "without a seed the ciphertext differs in every run, so it could never be in sync; %s",

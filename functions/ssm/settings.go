@@ -12,10 +12,12 @@ import (
 )
 
 var (
-	selectorPath     = field.NewPath("spec", "ssm", "labelSelector")
-	allowPath        = field.NewPath("spec", "ssm", "allow")
-	allowSecretsPath = field.NewPath("spec", "secretsManager", "allow")
-	seedPath         = field.NewPath("spec", "sealing", "seed")
+	selectorPath       = field.NewPath("spec", "ssm", "labelSelector")
+	allowPath          = field.NewPath("spec", "ssm", "allow")
+	allowSecretsPath   = field.NewPath("spec", "secretsManager", "allow")
+	regionPath         = field.NewPath("spec", "ssm", "region")
+	parametersFilePath = field.NewPath("spec", "ssm", "parametersFile")
+	seedPath           = field.NewPath("spec", "sealing", "seed")
 )
 
 // settings are the function's own, parsed.
@@ -26,31 +28,24 @@ type settings struct {
 	seed   *store.Request
 	limits *limits
 	// plain is nil unless a ConfigMap may have some parameters in the clear.
-	plain *fence
-	// allow has the repository's own fence for each service, or nil.
-	allow map[store.Service]*fence
+	plain *allowList
+	// allow has the repository's own list for each service, or nil.
+	allow map[store.Service]*allowList
 }
 
-// complaint reports a bad setting.
-type complaint func(path *field.Path, format string, args ...any)
-
 func readSettings(cfg *config.Config, findings *krm.Findings) settings {
-	complain := func(path *field.Path, format string, args ...any) {
-		findings.On(cfg.Source(path)).Errorf(path, format, args...)
-	}
-	s := settings{aws: awsstore.New(cfg.SSM, cfg.Progress, complain)}
+	s := settings{aws: awsstore.New(cfg.SSM, cfg.Progress, cfg.Errorf)}
 	s.scope = seal.DefaultScope(cfg, findings)
 	if _, err := labels.Parse(cfg.SSM.LabelSelector); err != nil {
-		complain(selectorPath, "%q is not a label selector; write it as for kubectl -l, as in team=shop,tier!=test",
+		cfg.Errorf(selectorPath, "%q is not a label selector; write it as for kubectl -l, as in team=shop,tier!=test",
 			cfg.SSM.LabelSelector)
 	}
-	s.seed = readSeedName(cfg, complain)
-	s.limits = readLimits(cfg, s.seed, complain)
-	s.plain = readPlain(cfg, complain)
-	s.allow = map[store.Service]*fence{
-		store.ParameterStore: readOwnFence(cfg, cfg.SSM.Allow, allowPath, store.CheckPrefix, complain),
-		store.SecretsManager: readOwnFence(cfg, cfg.SecretsManager.Allow, allowSecretsPath,
-			store.CheckSecretPrefix, complain),
+	s.seed = readSeedName(cfg)
+	s.limits = readLimits(cfg, s.seed)
+	s.plain = readPlain(cfg)
+	s.allow = map[store.Service]*allowList{
+		store.ParameterStore: readOwnAllowList(cfg, cfg.SSM.Allow, allowPath, store.CheckPrefix),
+		store.SecretsManager: readOwnAllowList(cfg, cfg.SecretsManager.Allow, allowSecretsPath, store.CheckSecretPrefix),
 	}
 	return s
 }

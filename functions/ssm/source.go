@@ -24,6 +24,8 @@ type source struct {
 	entries []entry
 	// locked has the source hash's fields for each entry of the lock that it reads.
 	locked [][]string
+	// previewed says that placeholders stand for its values.
+	previewed bool
 	// abandoned says that an error elsewhere keeps it from being finished.
 	abandoned bool
 
@@ -43,6 +45,8 @@ type source struct {
 	from *ref.Reference
 	// keyStyle is the value of api.DirectoryKeysAnnotation.
 	keyStyle string
+	// literalHash is the value of api.LiteralHashAnnotation, once it is sealed.
+	literalHash string
 	// immutable is for the copy.
 	immutable *bool
 	checks    []krm.ValueCheck

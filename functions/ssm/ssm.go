@@ -18,11 +18,14 @@ func New(cfg *config.Config) krm.Function {
 		GroupKind: seal.SecretKind,
 		Annotations: []string{
 			api.SealAnnotation, api.RollAnnotation, api.EntriesFromAnnotation, api.DirectoryKeysAnnotation,
+			api.LiteralHashAnnotation,
 		},
 		OtherAnnotations: map[string][]string{
 			api.IgnoreReferencesAnnotation: {krm.AnyKind},
 			api.OnionAddressAnnotation:     {seal.SecretKind.Kind, seal.SealedKind.Kind},
 			api.SealedForAnnotation:        {seal.SealedKind.Kind},
+			api.KeyFingerprintAnnotation:   {seal.SealedKind.Kind},
+			api.RegionAnnotation:           {seal.SealedKind.Kind},
 			api.SourceHashAnnotation:       {seal.SealedKind.Kind},
 		},
 		// The ciphertext, and the scope that it opens in.
@@ -33,7 +36,7 @@ func New(cfg *config.Config) krm.Function {
 		},
 		Expand: func(ctx context.Context, shared *krm.Run, parents []*krm.Object) []krm.Family {
 			r := run{Run: shared, cfg: cfg, reader: seal.NewReader(cfg), settings: readSettings(cfg, shared.Findings)}
-			r.locking = locking{ReadLock(cfg, shared.Findings), cfg.SSM.Region}
+			r.locking = locking{readLock(cfg, shared.Findings), cfg.SSM.Region}
 			return r.expand(ctx, parents)
 		},
 	}}}
@@ -51,6 +54,9 @@ type run struct {
 	locking locking
 }
 
+// deploys reports whether the run is a render, or is to fail where one would.
+func (r *run) deploys() bool { return r.Mode == krm.Render || r.cfg.AsRender }
+
 func (r *run) expand(ctx context.Context, parents []*krm.Object) (families []krm.Family) {
 	r.checkPlainSecretsSetting()
 	sources := append(parallel.Map(parents, r.readSource), parallel.Map(r.Index.OfKind(krm.ConfigMapKind), r.readConfigMap)...)
@@ -65,7 +71,10 @@ func (r *run) expand(ctx context.Context, parents []*krm.Object) (families []krm
 	pods.findReaders(sources)
 	switch {
 	case len(sources) == 0 && !r.seals:
+	case r.Mode == krm.Preview:
+		r.preview(sources)
 	case r.Mode == krm.Describe:
+		r.checkWithoutValues(sources)
 		for _, s := range sources {
 			s.describe(r.Mask)
 		}
@@ -76,6 +85,7 @@ func (r *run) expand(ctx context.Context, parents []*krm.Object) (families []krm
 	}
 	sources = slices.DeleteFunc(sources, (*source).failed)
 	r.writeConfigMaps(sources)
+	r.writeLiteralHashes(sources)
 	r.Edits = append(r.Edits, pods.follow)
 	r.addSeedFact()
 	for _, s := range sources {

@@ -6,6 +6,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/precast-krm/precast/api"
+	"github.com/precast-krm/precast/internal/krm"
 	"github.com/precast-krm/precast/internal/secret/ref"
 	"github.com/precast-krm/precast/internal/secret/seal"
 )
@@ -15,9 +16,13 @@ var plainSecretsPath = field.NewPath("spec", "sealing", "plainSecrets")
 func (r *run) checkPlainSecretsSetting() {
 	choices := []string{seal.AllowPlain, seal.SealPlain, seal.RefusePlain}
 	if value := r.cfg.Sealing.PlainSecrets; value != "" && !slices.Contains(choices, value) {
-		r.Findings.On(r.cfg.Source(plainSecretsPath)).Errorf(plainSecretsPath, "unknown value %q; %s",
-			value, suggestOneOf(value, choices))
+		r.cfg.Errorf(plainSecretsPath, "unknown value %q; %s", value, suggestOneOf(value, choices))
 	}
+}
+
+// refusesInFolder reports whether nobody has said that a Secret's values may be committed.
+func (r *run) refusesInFolder(o *krm.Object) bool {
+	return r.cfg.ToFolder && r.deploys() && r.cfg.Sealing.PlainSecrets == "" && o.Annotations[api.SealAnnotation] != "false"
 }
 
 // checkUnsealed is for a Secret that passes through as it is.
@@ -30,6 +35,10 @@ func (r *run) checkUnsealed(s *source) {
 	case s.written.Exposed && r.cfg.Sealing.PlainSecrets == seal.RefusePlain:
 		s.report.Errorf(nil, "sealing.plainSecrets refuses a Secret whose values would be printed; "+
 			`replace them with references, or set the annotation %s: "true"`, api.SealAnnotation)
+	case s.written.Exposed && r.refusesInFolder(s.object):
+		s.report.Errorf(nil, "this Secret's values would be written in the clear, into a folder that is made to be "+
+			`committed; set sealing.plainSecrets: seal, or the annotation %s: "true", or "false" if they are no secret`,
+			api.SealAnnotation)
 	case s.object.Annotations[api.RollAnnotation] == "true":
 		s.report.Warnf(rollPath, `this has no effect unless precast seals the Secret; set the annotation %s: "true"`,
 			api.SealAnnotation)

@@ -53,6 +53,12 @@ type Environment struct {
 	SharedFile string
 	// RequireSeed says that unstable ciphertext would do harm, as it does to --check and to Argo CD.
 	RequireSeed bool
+	// UnderArgoCD says that the run's AWS identity serves every app of an Argo CD.
+	UnderArgoCD bool
+	// ToFolder says that the output is for a folder, which is made to be committed.
+	ToFolder bool
+	// AsRender has a run that only describes fail wherever a render would, as far as it can tell without values.
+	AsRender bool
 	// Lacks reports whether the cluster is known not to serve a kind.
 	Lacks func(schema.GroupVersionKind) bool
 	// StrayPath is a path of the run that lies outside the repository's environments, or "".

@@ -8,8 +8,10 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/precast-krm/precast/internal/inventory"
+	"github.com/precast-krm/precast/internal/store"
 )
 
 // Function is a set of kinds that `precast fn` can pick by name.
@@ -63,6 +65,8 @@ type Mode int
 const (
 	// Render makes the manifests for a cluster.
 	Render Mode = iota
+	// Preview makes them without parameters, with placeholders for values.
+	Preview
 	// Describe needs no parameter and no certificate. References stand in for values.
 	Describe
 )
@@ -83,10 +87,22 @@ type Run struct {
 	ValueChecks ValueChecks
 	// Output returns what the run would put out if it ended now, so with the children of earlier kinds.
 	Output func() []*Object
+	// Reads are what the run reads from the stores, or would.
+	Reads []Read
 	// Edits are how a kind changes objects that are not its children. Each may replace objects in the merged output.
 	Edits []func(output []*Object)
 	// Facts are about what the run reads apart from any parent, such as the seed.
 	Facts inventory.Facts
+}
+
+// Read is a request, and the field that makes it.
+type Read struct {
+	store.Request
+	// By is a parent, or the settings.
+	By    *Object
+	Field *field.Path
+	// Locked says that it needs an entry in the lock file.
+	Locked bool
 }
 
 // IsParent reports whether an object is of a kind that precast expands.

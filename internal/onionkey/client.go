@@ -56,3 +56,13 @@ func CheckClient(text []byte) error {
 	}
 	return nil
 }
+
+// IsPublicClientEntry reports whether a Secret's entry can only be part of a client's public key.
+// A private key looks like a bare public one, so that counts only under its usual names.
+func IsPublicClientEntry(key, text string) bool {
+	if key == "keyType" { // as tor-controller's manual has it
+		return text == "x25519"
+	}
+	isNamed := key == ClientPublicEntry || key == ClientLineEntry || strings.HasPrefix(text, clientPrefix)
+	return isNamed && CheckClient([]byte(text)) == nil
+}

@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/precast-krm/precast/internal/config"
-	"github.com/precast-krm/precast/internal/host/argocd"
 	"github.com/precast-krm/precast/internal/host/kustomize"
 	"github.com/precast-krm/precast/internal/krm"
 	"github.com/precast-krm/precast/internal/repo"
@@ -29,7 +28,8 @@ type Options struct {
 	// Mode and Mask, which may be nil, go into the [krm.Run].
 	Mode krm.Mode
 	Mask func(secret []byte) string
-	// RequireSeed and Progress go into the [config.Environment].
+	// AsRender, RequireSeed and Progress go into the [config.Environment].
+	AsRender    bool
 	RequireSeed bool
 	Progress    io.Writer
 
@@ -48,7 +48,7 @@ func Paths(ctx context.Context, options Options) Result {
 	}
 	reader := source.Reader{
 		Reader: krm.Reader{Findings: findings}, Stdin: options.Stdin, Skip: append(cfg.Files(), options.OutputDir),
-		Root: cfg.Root, UnderArgoCD: argocd.FromEnv().Name != "", Kinds: m.Kinds,
+		Root: cfg.Root, UnderArgoCD: cfg.UnderArgoCD, Kinds: m.Kinds,
 		Kustomize: kustomize.Options{EnableHelm: cfg.Kustomize.EnableHelm, LoadAnywhere: cfg.LoadsAnywhere()},
 	}
 	var input []*krm.Object

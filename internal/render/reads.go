@@ -12,31 +12,19 @@ import (
 	"github.com/precast-krm/precast/internal/source"
 )
 
-// reading is all that one render would read from the stores.
-type reading struct {
-	paths []string
-	cfg   *config.Config
-	reads []ssm.Read
-	// empty says that the paths hold no object at all.
-	empty bool
-}
-
-// findReadings describes the paths, with no AWS access. Of its findings it keeps
-// those that a render would fail on or warn of, and not the advice.
-func findReadings(ctx context.Context, options Options, findings *krm.Findings) []reading {
-	var readings []reading
+// Reads returns what each render of the paths would read, with no AWS access. Of the findings
+// it keeps those that a render would fail on or warn of, and not the advice.
+func Reads(ctx context.Context, options Options) (renders []ssm.RenderReads, findings []krm.Finding) {
 	for _, paths := range groupBy(options.Paths, options.renderKey) {
 		options.Paths, options.Mode = paths, krm.Describe
 		result := Paths(ctx, options)
-		for _, finding := range result.Findings {
-			if finding.Severity != krm.Note {
-				findings.Add(finding)
-			}
-		}
-		empty := len(result.Objects)+len(result.Families) == 0
-		readings = append(readings, reading{paths: paths, cfg: result.Config, reads: readsOf(result), empty: empty})
+		findings = append(findings, result.Findings...)
+		renders = append(renders, ssm.RenderReads{
+			Path: source.Name(paths[0]), Config: result.Config, Reads: result.Reads,
+			Empty: len(result.Objects)+len(result.Families) == 0,
+		})
 	}
-	return readings
+	return renders, krm.JoinShared(slices.DeleteFunc(findings, func(f krm.Finding) bool { return f.Severity == krm.Note }))
 }
 
 // Describe returns the families, facts and findings of paths that may each have settings of their own.
@@ -79,19 +67,4 @@ func groupBy(paths []string, keyOf func(path string) string) (groups [][]string)
 		groups[places[key]] = append(groups[places[key]], path)
 	}
 	return groups
-}
-
-// readsOf has the seed only if something is sealed, as a render reads it only then.
-func readsOf(result Result) (reads []ssm.Read) {
-	for _, family := range result.Families {
-		for _, p := range family.Facts.Parameters {
-			reads = append(reads, ssm.Read{Parameter: p, By: family.Parent})
-		}
-	}
-	if slices.ContainsFunc(result.Families, func(f krm.Family) bool { return f.Facts.Sealing != nil }) {
-		for _, p := range result.Facts.Parameters {
-			reads = append(reads, ssm.Read{Parameter: p, By: result.Config.Source(p.Field)})
-		}
-	}
-	return reads
 }

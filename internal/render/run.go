@@ -24,6 +24,8 @@ type Result struct {
 	// Config and Facts, which are the run's own, are set even if it failed.
 	Config *config.Config
 	Facts  inventory.Facts
+	// Reads are what the run read from the stores, or would have.
+	Reads []krm.Read
 	// Families has each parent with its facts, in [krm.Describe] mode.
 	Families []krm.Family
 	// Looked holds each path that the result of [Paths] depends on, even one at which there was nothing.
@@ -57,7 +59,7 @@ func expand(ctx context.Context, m *merger, cfg *config.Config, input []*krm.Obj
 	}
 	result := Result{Findings: m.Findings.Sorted(), Failed: m.Findings.Failed(), Config: cfg, Facts: m.Facts}
 	if !result.Failed {
-		result.Objects, result.Families = objects, m.Families
+		result.Objects, result.Families, result.Reads = objects, m.Families, m.Reads
 	}
 	return result
 }

@@ -16,7 +16,7 @@ func hostSettings() config.Environment {
 	app := argocd.FromEnv()
 	return config.Environment{
 		HostNamespace: app.Namespace, Root: app.Root, RequireSeed: app.Name != "", Lacks: app.Lacks,
-		SharedFile: os.Getenv("PRECAST_CONFIG"),
+		UnderArgoCD: app.Name != "", SharedFile: os.Getenv("PRECAST_CONFIG"),
 	}
 }
 
@@ -36,6 +36,7 @@ func placesForSettings(options Options, known repo.Root) (places []string) {
 func LoadSettings(options Options, findings *krm.Findings) *config.Config {
 	env := hostSettings()
 	env.RequireSeed, env.Progress = env.RequireSeed || options.RequireSeed, options.Progress
+	env.AsRender, env.ToFolder = options.AsRender, options.OutputDir != ""
 	env.StrayPath = strayPath(options, env.Root)
 	return config.Load(findSettings(options, env.Root, findings), options.Flags, env, findings)
 }

@@ -158,10 +158,14 @@ func TestAlertsAboutWhoCanOpenAValue(t *testing.T) {
 				"parameter" + db + "it newly reads the parameter /web/db",
 			},
 		},
-		"plain Secrets are no longer sealed": {before: state{settings: "sealing: {plainSecrets: seal}"}, want: []string{
-			"setting: the setting sealing.plainSecrets changes from seal to none",
-			"plaintext: Secret web/alice: it is no longer sealed, and reaches the output as it is written",
-		}},
+		"plain Secrets are no longer sealed": {
+			before: state{settings: "sealing: {plainSecrets: seal}", edits: []string{reference, "literal"}},
+			after:  edited(reference, "literal"),
+			want: []string{
+				"setting: the setting sealing.plainSecrets changes from seal to none",
+				"plaintext: Secret web/db: it is no longer sealed, and reaches the output as it is written",
+			},
+		},
 		"another container mounts it": {
 			after: edited(`"logs:1"`, `"logs:1", volumeMounts: [{name: all}]`),
 			want:  []string{"secret-use: Deployment web/shop: its container logs newly gets the values of db"},

@@ -46,7 +46,7 @@ type Sealing struct {
 	// is a secret of at least 32 bytes.
 	Seed string `json:"seed,omitempty"`
 	// PlainSecrets says what becomes of a Secret that has values and names no parameter:
-	// allow, the default, seal or refuse.
+	// allow, seal or refuse. By default it is printed, but refused in a rendered folder.
 	PlainSecrets string `json:"plainSecrets,omitempty"`
 }
 
@@ -59,4 +59,7 @@ type Limits struct {
 	Secrets []string `json:"secrets,omitempty"`
 	// Roles are the IAM roles that a Secret may assume.
 	Roles []string `json:"roles,omitempty"`
+	// AnyNamespace lets an app seal for every namespace and in every scope. It is for an
+	// installation with one team.
+	AnyNamespace bool `json:"anyNamespace,omitempty"`
 }

@@ -1,6 +1,7 @@
 package seal
 
 import (
+	"cmp"
 	"crypto/rsa"
 	"crypto/x509"
 	"encoding/pem"
@@ -9,6 +10,8 @@ import (
 	"io/fs"
 	"strings"
 	"time"
+
+	"github.com/bitnami/sealed-secrets/pkg/crypto"
 
 	"github.com/precast-krm/precast/internal/config"
 	"github.com/precast-krm/precast/internal/krm"
@@ -52,9 +55,30 @@ func ReadCertificate(cfg *config.Config) (*x509.Certificate, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s cannot be read: %w", file, err)
 	}
-	// PowerShell saves a command's output as UTF-16.
-	text, _ = yamltree.Normalize(text)
 	return firstCertificate(text)
+}
+
+// KeyFingerprint returns that of the certificate in the settings, even one that has expired.
+func KeyFingerprint(cfg *config.Config) (string, error) {
+	certificate, err := ReadCertificate(cfg)
+	if err != nil {
+		return "", err
+	}
+	key, isRSA := certificate.PublicKey.(*rsa.PublicKey)
+	if !isRSA {
+		return "", errors.New("the certificate's key is not RSA")
+	}
+	return crypto.PublicKeyFingerprint(key)
+}
+
+// NoteExpiry adds a note if the certificate in the settings expires within the given time, or has expired.
+func NoteExpiry(cfg *config.Config, within time.Duration, findings *krm.Findings) {
+	certificate, err := ReadCertificate(cfg) // a job that only locks need not have one
+	if err == nil && time.Until(certificate.NotAfter) < within {
+		findings.On(nil).Notef(nil, "the certificate in %s is valid until %s, and renders fail after that; %s",
+			cmp.Or(cfg.Sealing.CertificateFile, "sealing.certificate"),
+			certificate.NotAfter.UTC().Format(time.DateOnly), fetchCure)
+	}
 }
 
 // ParseCertificate returns a Sealer, without a seed, for the first certificate
@@ -74,10 +98,12 @@ func newSealer(certificate *x509.Certificate, err error) (*Sealer, error) {
 	case time.Now().After(certificate.NotAfter):
 		return nil, fmt.Errorf("the certificate expired on %s", certificate.NotAfter.UTC().Format(time.DateOnly))
 	}
-	return &Sealer{key: key, keyDER: string(x509.MarshalPKCS1PublicKey(key))}, nil
+	fingerprint, err := crypto.PublicKeyFingerprint(key)
+	return &Sealer{key: key, keyDER: string(x509.MarshalPKCS1PublicKey(key)), fingerprint: fingerprint}, err
 }
 
 func firstCertificate(text []byte) (*x509.Certificate, error) {
+	text = yamltree.WithoutMark(text) // PowerShell saves a command's output as UTF-16
 	var first *pem.Block
 	for block, rest := pem.Decode(text); block != nil; block, rest = pem.Decode(rest) {
 		if strings.HasSuffix(block.Type, "PRIVATE KEY") {

@@ -2,12 +2,14 @@ package seal
 
 import (
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/precast-krm/precast/api"
 	"github.com/precast-krm/precast/internal/config"
 	"github.com/precast-krm/precast/internal/krm"
+	"github.com/precast-krm/precast/internal/onionkey"
 	"github.com/precast-krm/precast/internal/secret/ref"
 	"github.com/precast-krm/precast/internal/yamltree"
 )
@@ -57,7 +59,7 @@ func (r Reader) Read(o *krm.Object) *Secret {
 	}
 	// Any word but false counts, so that a slip is reported and does not leave the values in the clear.
 	asked, isSet := o.Annotations[api.SealAnnotation]
-	exposed := holdsValues(o) && isForCluster(o)
+	exposed := s.holdsValues() && isForCluster(o)
 	s.Sealed = s.NamesParameters || isSet && asked != "false" || exposed && r.sealPlain
 	s.Exposed, s.Open = exposed && !s.Sealed, takesEntries
 	if s.Annotated {
@@ -66,15 +68,25 @@ func (r Reader) Read(o *krm.Object) *Secret {
 	return s
 }
 
-// holdsValues counts every unknown field, since a misspelt stringData is as secret as a right one.
-func holdsValues(o *krm.Object) bool {
-	for key, value := range yamltree.Pairs(o.Tree()) {
-		isPublic := slices.Contains([]string{"apiVersion", "kind", "metadata", "type", "immutable"}, key.Value)
-		if !isPublic && (len(value.Content) > 0 || yamltree.Text(value) != "") {
+// holdsValues counts whatever is out of place too, since a misspelt stringData is as secret as a right one.
+func (s *Secret) holdsValues() bool {
+	isNested := func(node *yamltree.Node) bool { return len(node.Content) > 0 }
+	for key, value := range yamltree.Pairs(s.Tree()) {
+		switch {
+		case slices.Contains([]string{"apiVersion", "kind", "metadata", "type", "immutable"}, key.Value):
+		case IsSection(key.Value) && yamltree.IsMapping(value) && !slices.ContainsFunc(value.Content, isNested):
+		case isNested(value) || yamltree.Text(value) != "":
 			return true
 		}
 	}
-	return false
+	return slices.ContainsFunc(s.Written, Entry.isConfidential)
+}
+
+// isConfidential is false of a placeholder for a controller to fill, and of an onion client's public key.
+func (e Entry) isConfidential() bool {
+	text := strings.TrimSpace(e.Text.Reveal())
+	isEmpty := text == "" || text == "{}" // a pull secret has to hold an object
+	return !isEmpty && !onionkey.IsPublicClientEntry(e.Key, text)
 }
 
 // isForCluster is true of a Secret that is local config only because an earlier run sealed it.

@@ -19,6 +19,7 @@ import (
 
 	"github.com/bitnami/sealed-secrets/pkg/crypto"
 
+	"github.com/precast-krm/precast/api"
 	"github.com/precast-krm/precast/internal/parallel"
 	"github.com/precast-krm/precast/internal/secret"
 )
@@ -38,9 +39,10 @@ const suffixTag = "precast.dev/roll/v1"
 
 // Sealer seals for one controller key. It is safe for concurrent use.
 type Sealer struct {
-	key    *rsa.PublicKey
-	keyDER string
-	seed   secret.Value
+	key         *rsa.PublicKey
+	keyDER      string
+	fingerprint string
+	seed        secret.Value
 }
 
 // WithSeed returns a Sealer that gives equal ciphertext for equal input.
@@ -48,8 +50,13 @@ func (s *Sealer) WithSeed(seed secret.Value) (*Sealer, error) {
 	if seed.Len() < MinSeedSize {
 		return nil, fmt.Errorf("the seed is shorter than %d bytes", MinSeedSize)
 	}
-	return &Sealer{key: s.key, keyDER: s.keyDER, seed: seed}, nil
+	seeded := *s
+	seeded.seed = seed
+	return &seeded, nil
 }
+
+// KeyFingerprint returns the name by which the controller knows the key.
+func (s *Sealer) KeyFingerprint() string { return s.fingerprint }
 
 // Seal encrypts values into sealed, for its namespace, name and scope.
 func (s *Sealer) Seal(sealed *SealedSecret, values map[string]secret.Value) error {
@@ -67,6 +74,7 @@ func (s *Sealer) Seal(sealed *SealedSecret, values map[string]secret.Value) erro
 	if err != nil {
 		return fmt.Errorf("cannot be sealed: %w", err)
 	}
+	sealed.Annotations[api.KeyFingerprintAnnotation] = s.fingerprint
 	for i, key := range keys {
 		sealed.Spec.EncryptedData[key] = base64.StdEncoding.EncodeToString(ciphertexts[i])
 	}
@@ -98,9 +106,9 @@ func (s *Sealer) Suffix(namespace, name string, values map[string]secret.Value) 
 	return hex.EncodeToString(sum)[:SuffixLength]
 }
 
-// Fingerprint returns the SHA-256 of tag, the public key and fields. It has no
+// Hash returns the SHA-256 of tag, the public key and fields. It has no
 // secret key, so no field may be a secret.
-func (s *Sealer) Fingerprint(tag string, fields ...string) []byte {
+func (s *Sealer) Hash(tag string, fields ...string) []byte {
 	return digest(sha256.New(), append([]string{tag, s.keyDER}, fields...)...)
 }
 

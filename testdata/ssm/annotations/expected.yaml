@@ -7,6 +7,7 @@ metadata:
     aws-iam/role-arn: arn:aws:iam::123456789012:role/shop
     aws-ssm/aws-param-name: /shop/smtp
     aws-ssm/aws-param-type: StringList
+    precast.dev/key-fingerprint: SHA256:kRaXgKCtmK6CBM6dXla8MllHo13DTiFoNI6UtO7ec0c
     precast.dev/owner: Secret/smtp
     precast.dev/sealed-for: shop/smtp
     precast.dev/source-hash: v1:e56eb17c33ea80e6775d34599d6827c36dbc1cc72abd248453a0293f48a096ee
@@ -26,6 +27,7 @@ metadata:
   annotations:
     alpha.ssm.cmattoon.com/aws-param-name: /shop/db
     alpha.ssm.cmattoon.com/aws-param-type: Directory
+    precast.dev/key-fingerprint: SHA256:kRaXgKCtmK6CBM6dXla8MllHo13DTiFoNI6UtO7ec0c
     precast.dev/owner: Secret/db
     precast.dev/sealed-for: shop/db
     precast.dev/source-hash: v1:d3446199d3cbbd19e8d5c4fa524e0ddc201d7c7c227252c5c2d81cf2bf9c5154

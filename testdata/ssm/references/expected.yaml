@@ -4,6 +4,7 @@ metadata:
   name: db
   namespace: shop
   annotations:
+    precast.dev/key-fingerprint: SHA256:kRaXgKCtmK6CBM6dXla8MllHo13DTiFoNI6UtO7ec0c
     precast.dev/owner: Secret/db
     precast.dev/sealed-for: shop/db
     precast.dev/source-hash: v1:2835c73ca695c3dd4ca0c53edca9dfe1287ce879acf056bacfca76a755fb7dbc

@@ -4,6 +4,7 @@ metadata:
   name: in-one-namespace
   namespace: shop
   annotations:
+    precast.dev/key-fingerprint: SHA256:kRaXgKCtmK6CBM6dXla8MllHo13DTiFoNI6UtO7ec0c
     precast.dev/owner: Secret/in-one-namespace
     precast.dev/sealed-for: shop/*
     precast.dev/source-hash: v1:9cb94cba5cf116dc0888184926dfc855eb1e152042b2ac3a0d861d60b24bb6d8
@@ -23,6 +24,7 @@ kind: SealedSecret
 metadata:
   name: anywhere
   annotations:
+    precast.dev/key-fingerprint: SHA256:kRaXgKCtmK6CBM6dXla8MllHo13DTiFoNI6UtO7ec0c
     precast.dev/owner: Secret/anywhere
     precast.dev/sealed-for: '*/*'
     precast.dev/source-hash: v1:15de8cda8640671d8d81cb15c2b358a12ffb67026ad85b02a760b11470d895f3

@@ -34,7 +34,7 @@ func TestAFenceFailsClosed(t *testing.T) {
 	serve(t, store{"/apps/key": marker})
 	good := referring("ref+awsssm://apps/key")
 	assertOnlyError(t, renderWith(t, render.Options{}, good, sealing+"ssm: {allow: []}"),
-		"have a prefix added to ssm.allow, which is empty")
+		"ssm.allow is empty")
 	assertOnlyError(t, renderWith(t, render.Options{}, good, sealing+"ssm: {allow: [/apps, dev]}"),
 		"spec.ssm.allow[1]: a path starts with a slash")
 
@@ -47,7 +47,7 @@ func TestAFenceFailsClosed(t *testing.T) {
 func TestAFenceDoesNotWidenLimits(t *testing.T) {
 	share(t, usualLimits)
 	assertOnlyError(t, renderWith(t, render.Options{}, referring("ref+awsssm://apps/pay/key"), "ssm: {allow: [/]}"),
-		"limits do not allow /apps/pay/key")
+		"limits.parameters does not allow /apps/pay/key")
 }
 
 func TestVariablesInTheFenceAndTheSeed(t *testing.T) {

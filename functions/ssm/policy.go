@@ -1,19 +1,23 @@
-// Package iam works out the least IAM policies for a set of reads.
-package iam
+package ssm
 
 import (
 	"cmp"
+	"encoding/json"
 	"maps"
 	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/precast-krm/precast/internal/krm"
 	"github.com/precast-krm/precast/internal/store"
 )
 
 // DefaultIdentity is the one that the AWS environment gives. The others are named
 // "profile NAME", or by the ARN of a role.
 const DefaultIdentity = "default"
+
+// maxPolicySize is IAM's limit on a managed policy, in characters without white space.
+const maxPolicySize = 6144
 
 // Policy is an identity-based policy, in IAM's own JSON.
 type Policy struct {
@@ -27,31 +31,49 @@ type Statement struct {
 	Resource       []string
 }
 
-// Use is how a request is made, which decides the action.
-type Use int
-
-const (
-	// Newest reads the newest value, or the version that the request names.
-	Newest Use = iota
-	// Locked reads the version in a lock, and so a directory's members by name.
-	Locked
-	// Versions finds the newest version, and reads no value.
-	Versions
-)
-
-// Grants collects what each identity must be allowed. The zero value is ready to use.
-type Grants struct {
+// PolicyOptions say what [Policies] are for.
+type PolicyOptions struct {
 	// Account is that of the parameters that are named without an ARN and read without a role, or empty for any.
 	Account string
-	// AnyRegion and AnyAccount say that an ARN has a wildcard there.
-	AnyRegion, AnyAccount bool
+	// ForLock asks for what `precast lock` needs, in place of what a render does.
+	ForLock bool
+}
 
+// Policies returns the least IAM policy for each identity that the renders read as.
+func Policies(renders []RenderReads, wanted PolicyOptions) (map[string]Policy, []krm.Finding) {
+	findings := new(krm.Findings)
+	if wanted.ForLock {
+		checkPlan(renders, LockOptions{}, findings)
+	}
+	g := grants{PolicyOptions: wanted, resources: map[string]map[string][]string{}}
+	for _, r := range renders {
+		for _, read := range r.Reads {
+			if read.Locked || !wanted.ForLock {
+				g.allow(read.Request, read.Locked)
+			}
+		}
+	}
+	policies, report := g.policies(), findings.On(nil)
+	if len(policies) == 0 && !findings.Failed() {
+		report.Notef(nil, "nothing is read from AWS, so no policy is needed")
+	}
+	for identity, policy := range policies {
+		if text, _ := json.Marshal(policy); len(text) > maxPolicySize {
+			report.Notef(nil, "the policy for %s has %d characters, and a managed policy at most %d; "+
+				"split it, or put PATH/* in place of the names under one path", identity, len(text), maxPolicySize)
+		}
+	}
+	return policies, findings.Sorted()
+}
+
+// grants collects what each identity must be allowed.
+type grants struct {
+	PolicyOptions
 	// resources are by identity and then by action.
 	resources map[string]map[string][]string
 }
 
-// Allow adds all that a request needs.
-func (g *Grants) Allow(request store.Request, use Use) {
+func (g grants) allow(request store.Request, locked bool) {
 	identity := DefaultIdentity
 	if request.Profile != "" {
 		identity = "profile " + request.Profile
@@ -64,14 +86,13 @@ func (g *Grants) Allow(request store.Request, use Use) {
 	arn := g.arn(request)
 	switch {
 	case request.Name.IsSecret():
-		// A render asks whether a locked secret that has changed is one that rotates.
-		if use != Newest {
+		if locked { // a render too asks whether a secret that has changed is one that rotates
 			g.add(identity, "secretsmanager:DescribeSecret", secretResources(request.Name, arn)...)
 		}
-		if use != Versions {
+		if !g.ForLock {
 			g.add(identity, "secretsmanager:GetSecretValue", secretResources(request.Name, arn)...)
 		}
-	case request.Directory && use == Locked:
+	case request.Directory && locked && !g.ForLock:
 		// Not the members one by one, or each update that finds a new one would need a new policy.
 		g.add(identity, "ssm:GetParameters", strings.TrimSuffix(arn, "/")+"/*")
 	case request.Directory:
@@ -80,14 +101,11 @@ func (g *Grants) Allow(request store.Request, use Use) {
 		g.add(identity, "ssm:GetParameters", arn)
 	}
 	if secret, forwarded := request.Name.Forwarded(); forwarded {
-		g.Allow(store.Request{Access: request.Access, Name: secret}, Newest)
+		g.allow(store.Request{Access: request.Access, Name: secret}, false)
 	}
 }
 
-func (g *Grants) add(identity, action string, resources ...string) {
-	if g.resources == nil {
-		g.resources = map[string]map[string][]string{}
-	}
+func (g grants) add(identity, action string, resources ...string) {
 	if g.resources[identity] == nil {
 		g.resources[identity] = map[string][]string{}
 	}
@@ -95,17 +113,15 @@ func (g *Grants) add(identity, action string, resources ...string) {
 }
 
 // arn returns the ARN of what a request names, but for a secret's random suffix.
-func (g *Grants) arn(request store.Request) string {
+func (g grants) arn(request store.Request) string {
 	name := request.Name
 	if name.Owner() != "" {
 		return name.Owner() + name.Path()
 	}
-	account := g.Account
+	account := cmp.Or(g.Account, "*")
 	if request.Role != "" {
 		account = strings.Split(request.Role, ":")[4]
 	}
-	g.AnyRegion, g.AnyAccount = g.AnyRegion || request.Region == "", g.AnyAccount || account == ""
-	account = cmp.Or(account, "*")
 	resource := "parameter" + name.Path()
 	if name.IsSecret() {
 		resource = "secret:" + name.Path()
@@ -137,7 +153,7 @@ func partition(request store.Request) string {
 	return "aws"
 }
 
-var suffixPattern = regexp.MustCompile(`-[A-Za-z0-9]{6}$`)
+var secretSuffixPattern = regexp.MustCompile(`-[A-Za-z0-9]{6}$`)
 
 // secretResources matches the hyphen and six random characters that end a secret's ARN with six
 // question marks. A star would also match other secrets whose names begin alike.
@@ -145,14 +161,13 @@ func secretResources(name store.Name, arn string) []string {
 	switch {
 	case name.Owner() == "":
 		return []string{arn + "-??????"}
-	case suffixPattern.MatchString(arn):
+	case secretSuffixPattern.MatchString(arn):
 		return []string{arn}
 	}
 	return []string{arn, arn + "-??????"}
 }
 
-// Policies returns a policy for each identity that needs one.
-func (g *Grants) Policies() map[string]Policy {
+func (g grants) policies() map[string]Policy {
 	policies := map[string]Policy{}
 	for identity, byAction := range g.resources {
 		policy := Policy{Version: "2012-10-17"}
