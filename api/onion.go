@@ -7,7 +7,8 @@ const (
 	// Deployment, where precast-status reads it.
 	OnionAddressAnnotation = "precast.dev/onion-address"
 	// PrivateAnnotation, when "true", makes it an error for an OnionService to
-	// have no authorized clients.
+	// have no authorized clients. A pinned service without clients must say
+	// "false", which precast repeats on the tor Deployment.
 	PrivateAnnotation = "precast.dev/private"
 	// BackendsAnnotation, on the tor Deployment, lists the Services that tor
 	// forwards to under their final names, for precast-status: comma-separated

@@ -33,7 +33,7 @@ type testOnion struct {
 }
 
 func (o testOnion) source() string {
-	pin := api.OnionAddressAnnotation + ": " + o.address()
+	pin := api.OnionAddressAnnotation + ": " + o.address() + ", " + api.PrivateAnnotation + ": 'false'"
 	if o.unpinned {
 		pin = ""
 	}

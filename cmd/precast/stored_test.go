@@ -38,6 +38,7 @@ func TestStoredDataOpens(t *testing.T) {
 		RequireExplicitExec: true,
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"exits": exits, "keeps": keeps, "unpack": unpackArchive, "replace": replaceText,
+			"say-public": sayPublic,
 		},
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("STORED", stored)
@@ -62,6 +63,20 @@ func replaceText(ts *testscript.TestScript, _ bool, args []string) {
 		ts.Fatalf("%s does not hold %q", args[0], args[1])
 	}
 	ts.Check(os.WriteFile(ts.MkAbs(args[0]), []byte(strings.ReplaceAll(text, args[1], args[2])), 0o644))
+}
+
+// sayPublic is `say-public FILE`. It takes the step that an upgrade asks for a pinned service without clients.
+func sayPublic(ts *testscript.TestScript, _ bool, args []string) {
+	objects, err := kio.FromBytes([]byte(ts.ReadFile(args[0])))
+	ts.Check(err)
+	for _, o := range objects {
+		if o.GetKind() == "OnionService" {
+			ts.Check(o.PipeE(yaml.SetAnnotation("precast.dev/private", "false")))
+		}
+	}
+	text, err := kio.StringAll(objects)
+	ts.Check(err)
+	ts.Check(os.WriteFile(ts.MkAbs(args[0]), []byte(text), 0o644))
 }
 
 // keeps is `keeps OLD NEW`, for two files of manifests or two rendered folders, whose names end in a slash.

@@ -107,13 +107,13 @@ func (s *onionSite) secret(name, entry, value string) string {
 func (s *onionSite) render(documents ...string) string {
 	text := fmt.Sprintf(`apiVersion: tor.k8s.torproject.org/v1alpha2
 kind: OnionService
-metadata: {name: %s, namespace: %s, annotations: {precast.dev/onion-address: %s}}
+metadata: {name: %s, namespace: %s, annotations: {precast.dev/onion-address: %s, precast.dev/private: "%t"}}
 spec:
   extraConfig: %q
   template: {spec: {containers: [{name: tor, readinessProbe: {periodSeconds: 4}}], %s}}
   %s
   rules:
-`, s.name, s.namespace, s.address, s.torrc, s.pod, s.spec)
+`, s.name, s.namespace, s.address, len(s.clients) > 0, s.torrc, s.pod, s.spec)
 	for i, backend := range s.backends {
 		text += fmt.Sprintf("  - {port: {number: %d}, backend: {service: {%s, port: {number: 8080}}}}\n", 80+i, backend)
 	}

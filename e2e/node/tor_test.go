@@ -50,7 +50,7 @@ data: {join: %[2]q}
 ---
 apiVersion: tor.k8s.torproject.org/v1alpha2
 kind: OnionService
-metadata: {name: site, namespace: %[1]s}
+metadata: {name: site, namespace: %[1]s, annotations: {precast.dev/private: "false"}}
 spec:
   rules: [{port: {number: 80}, backend: {service: {name: web, port: {name: http}}}}]
   extraConfig: %[2]q

@@ -3,6 +3,8 @@ apiVersion: tor.k8s.torproject.org/v1alpha2
 kind: OnionService
 metadata:
   name: site
+  annotations:
+    precast.dev/private: "false"
 spec:
   rules:
   - port:

@@ -4,6 +4,8 @@ kind: OnionService
 metadata:
   name: shop
   namespace: shop
+  annotations:
+    precast.dev/private: "false"
 spec:
   rules:
   - port:

@@ -90,11 +90,11 @@ func renderRecording(t *testing.T, dir, input string, refusals []refusal) record
 	r := recordedKind{dir: dir, name: filepath.Base(dir)}
 	for _, refused := range refusals {
 		if refused.recording == r.name {
-			assert.Contains(t, rendertest.Render(t, input, allKinds).Messages, refused.message)
+			assert.Contains(t, rendertest.Render(t, input, withBalancer).Messages, refused.message)
 			input = regexp.MustCompile(refused.from).ReplaceAllString(input, refused.to)
 		}
 	}
-	result := rendertest.Render(t, input, allKinds)
+	result := rendertest.Render(t, input, withBalancer)
 	require.False(t, result.Failed, result.Messages)
 	r.ours, r.theirs = children(t, result.Output, input), children(t, readText(t, dir, "recorded.yaml"), input)
 	return r
@@ -138,6 +138,7 @@ func parentOfKind(t *testing.T, all objects, kind string) map[string]string {
 }
 
 func TestTorAgainstTheOperatorsRecordings(t *testing.T) {
+	t.Parallel()
 	for _, dir := range rendertest.RecordedCases(t, "tor") {
 		t.Run(filepath.Base(dir), func(t *testing.T) {
 			input := readText(t, dir, "input.yaml")
@@ -150,6 +151,7 @@ func TestTorAgainstTheOperatorsRecordings(t *testing.T) {
 }
 
 func TestBalancedAgainstTheOperatorsRecordings(t *testing.T) {
+	t.Parallel()
 	for _, dir := range rendertest.RecordedCases(t, "balanced") {
 		t.Run(filepath.Base(dir), func(t *testing.T) {
 			recorded := flatten(t, readText(t, dir, "recorded.yaml"))
@@ -207,6 +209,7 @@ func (r recordedKind) balancerDifferences(t *testing.T, name string) (difference
 }
 
 func TestTheKindsPagesListEveryDifference(t *testing.T) {
+	t.Parallel()
 	check := func(page string, allowances []allowance, refusals []refusal) {
 		text := readText(t, "../../docs", page)
 		for _, a := range allowances {

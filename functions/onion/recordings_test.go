@@ -38,6 +38,7 @@ var listed = []struct{ paths, row string }{
 	{`containers\[tor\]\.resources`, "Resources"},
 	{`(volumes|containers\[tor\]\.volumeMounts)\[(private-key|authorized-clients|tor-\w+)\]`, "Volumes"},
 	{`^torrc (DataDirectory|Log|MaxMemInQueues) `, "torrc"},
+	{`^torrc MetricsPortPolicy accept (0\.0\.0\.0/0|127\.0\.0\.1)$`, "Metrics"},
 }
 
 // listedByCase is like listed, for one recording each.
@@ -66,6 +67,7 @@ var serverDefaults = regexp.MustCompile(
 		`type=ClusterIP|bearerTokenSecret\.key=)$`)
 
 func TestAgainstTheOperatorsRecordings(t *testing.T) {
+	t.Parallel()
 	for _, dir := range rendertest.RecordedCases(t, "onion") {
 		t.Run(filepath.Base(dir), func(t *testing.T) { compareRecording(t, dir) })
 	}
@@ -112,6 +114,7 @@ func isListed(recording, difference string) bool {
 }
 
 func TestDocsListEveryDifference(t *testing.T) {
+	t.Parallel()
 	docs := readText(t, "../../docs", "onion.md")
 	for _, l := range slices.Concat(listed, slices.Collect(maps.Values(listedByCase))) {
 		assert.Contains(t, docs, "\n| "+l.row+" |")

@@ -127,5 +127,6 @@ func TestAFunctionFindsABlankListInAPatch(t *testing.T) {
 	written := onion("wiki", "private", "  authorizedClients: [{name: alice}]\n")
 	assert.Contains(t, transformPatched(t, written, "spec:\n"+blankList, "wiki", ""),
 		"error: OnionService wiki: spec.authorizedClients: a patch that may apply here (see patch.yaml:1)")
-	assert.NotContains(t, transformPatched(t, written, "spec: {authorizedClients: null}", "wiki", ""), "error:")
+	const public = `precast.dev/private: "false"`
+	assert.NotContains(t, transformPatched(t, written, "spec: {authorizedClients: null}", "wiki", public), "error:")
 }

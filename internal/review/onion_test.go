@@ -13,7 +13,7 @@ const (
 func withSpec(fields string) state { return edited("  version: 3\n", "  "+fields+"\n") }
 
 func TestAlertsAboutWhoMayConnect(t *testing.T) {
-	public := edited(guard, "", "authorizedClients: [{name: alice}]", "")
+	public := edited(guard, `precast.dev/private: "false"`, "authorizedClients: [{name: alice}]", "")
 	noWriter := "statusWriter: {enabled: false}"
 	unguarded := []string{
 		"public" + site + "it is no longer marked private, so a later change can make it public with no error",
@@ -62,7 +62,7 @@ func TestAlertsAboutAddressesAndRoutes(t *testing.T) {
 			},
 		},
 		"a public service takes a private one's place": {
-			after: edited("name: site", "name: open", guard, "", "authorizedClients: [{name: alice}]", ""),
+			after: edited("name: site", "name: open", guard, `precast.dev/private: "false"`, "authorizedClients: [{name: alice}]", ""),
 			want: []string{
 				"public: OnionService web/open: it is a new public service at " + address + ", with the key in open-tor-secret",
 				"address" + site + "it no longer serves " + address,

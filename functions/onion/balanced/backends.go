@@ -60,7 +60,10 @@ func (b *Service) newBackend(number, overlapStep int) *v1alpha2.OnionService {
 		Spec:       b.Spec.Template.Spec,
 	}
 	// Each backend waits longer than the one before, so their old pods go one at a time.
-	backend.Annotations = map[string]string{api.OverlapAnnotation: strconv.Itoa(number * overlapStep)}
+	backend.Annotations = map[string]string{
+		api.OverlapAnnotation: strconv.Itoa(number * overlapStep),
+		api.PrivateAnnotation: "false",
+	}
 	pins := strings.Split(b.Annotations[api.BackendAddressesAnnotation], ",")
 	if pin := strings.TrimSpace(numbered(pins, number)); pin != "" {
 		backend.Annotations[api.OnionAddressAnnotation] = pin

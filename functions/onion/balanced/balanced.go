@@ -91,8 +91,8 @@ func (b *Service) readFront() {
 func (b *Service) refusePrivacy() {
 	const problem = "Onionbalance has no client authorization, so a balanced service is always public; " +
 		"use an OnionService, or remove this to publish it"
-	if service.IsPrivate(b.Reader) {
-		b.Report.Errorf(annotationsPath.Key(api.PrivateAnnotation), problem)
+	if service.ReadPrivacy(b.Reader) == "true" {
+		b.Report.Errorf(service.PrivatePath, problem)
 	}
 	path := backendSpecPath.Child("authorizedClients")
 	wasBlank := func(written *krm.Object) bool { return written != nil && written.Has(path) && !written.Sets(path) }

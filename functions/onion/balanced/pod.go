@@ -39,7 +39,7 @@ func (b *Service) describePod() *torpod.Pod {
 	template := &b.Spec.BalancerTemplate
 	torpod.CheckOptions(b.Report, frontConfigPath, template.ExtraConfig, refusedInFront...)
 	tor := torpod.ClientContainer("")
-	tor.Ports = []corev1.ContainerPort{{Name: torpod.MetricsPortName, ContainerPort: 9035, Protocol: corev1.ProtocolTCP}}
+	tor.Ports = []corev1.ContainerPort{torpod.MetricsPort}
 	tor.Resources, tor.ResourcesField = template.TorResources, "torResources"
 	pod := &torpod.Pod{
 		Name: b.Name, Namespace: b.Namespace, Resource: "onionbalancedservices",
@@ -79,7 +79,7 @@ func (b *Service) balancerContainer() torpod.Container {
 // torrc puts the control socket in a folder that only tor's user can enter.
 func (b *Service) torrc(pod *torpod.Pod) string {
 	const control = torpod.RunDir + "/control"
-	defaults := []string{"SocksPort 0", "MetricsPort 0.0.0.0:9035", "MetricsPortPolicy accept 0.0.0.0/0"}
+	defaults := append([]string{"SocksPort 0"}, pod.MetricsLines()...)
 	lines := []string{
 		"ControlSocket " + control + "/socket", "CookieAuthentication 1", "CookieAuthFile " + control + "/cookie",
 	}

@@ -23,8 +23,17 @@ type backend struct {
 	// namespace is empty for the OnionService's own.
 	namespace string
 	port      int32
-	// external says that the input shows the Service to be an ExternalName.
-	external bool
+	// spec is nil if the Service is not in the input.
+	spec *corev1.ServiceSpec
+}
+
+func (b backend) isExternal() bool {
+	return b.spec != nil && b.spec.Type == corev1.ServiceTypeExternalName
+}
+
+func (b backend) isHeadless() bool {
+	const none = corev1.ClusterIPNone
+	return b.spec != nil && (b.spec.ClusterIP == none || slices.Contains(b.spec.ClusterIPs, none))
 }
 
 // String returns the backend as api.BackendsAnnotation lists it.
@@ -46,7 +55,7 @@ func (b backend) host() string {
 // backendsAnnotation returns the value of api.BackendsAnnotation.
 func (s *Service) backendsAnnotation() string {
 	var names []string
-	for _, b := range s.routes.backends() {
+	for _, b := range s.routes.targets() {
 		names = append(names, b.String())
 	}
 	return strings.Join(names, ",")
@@ -56,22 +65,27 @@ func (s *Service) backendsAnnotation() string {
 // gives an address in hostAliases is left to tor, which finds it in /etc/hosts.
 func (s *Service) backendsFile() string {
 	var file strings.Builder
-	done := sets.New[string]()
-	for _, alias := range s.Spec.Template.Spec.HostAliases {
-		done.Insert(alias.Hostnames...)
-	}
-	for _, b := range s.routes.backends() {
+	done := s.aliases()
+	for _, b := range s.routes.targets() {
 		if done.Has(b.host()) {
 			continue
 		}
 		done.Insert(b.host())
-		if b.external {
+		if b.isExternal() {
 			fmt.Fprintln(&file, b.host(), corev1.ServiceTypeExternalName)
 		} else {
 			fmt.Fprintln(&file, b.host())
 		}
 	}
 	return file.String()
+}
+
+func (s *Service) aliases() sets.Set[string] {
+	hosts := sets.New[string]()
+	for _, alias := range s.Spec.Template.Spec.HostAliases {
+		hosts.Insert(alias.Hostnames...)
+	}
+	return hosts
 }
 
 func readBackend(r torpod.Reader, spec v1alpha2.Backend, path *field.Path) backend {
@@ -101,47 +115,50 @@ func checkBackend(r torpod.Reader, spec *v1alpha2.ServiceBackend, path *field.Pa
 func resolveBackend(r torpod.Reader, spec *v1alpha2.ServiceBackend, path *field.Path) backend {
 	id := krm.ID{Namespace: cmp.Or(spec.Namespace, r.Parent.ID.Namespace), Name: spec.Name}
 	id.Kind = "Service"
-	port, external := spec.Port.Number, false
-	switch found := r.Run.Index.Resolve(r.Parent, id); {
+	b := backend{port: spec.Port.Number}
+	found := r.Run.Index.Resolve(r.Parent, id)
+	switch {
 	case found != nil:
-		id = found.ID
-		port = resolvePort(r, id, r.ServiceSpec(found), spec.Port, path)
-		external = r.ServiceSpec(found).Type == corev1.ServiceTypeExternalName
-	case port == 0:
+		id, b.spec = found.ID, r.ServiceSpec(found)
+		b.port = b.resolvePort(r.Report, id, spec.Port, path.Child("port"))
+	case b.port == 0:
 		r.Report.Errorf(path.Child("port", "name"), "%s is not in the input, so its port %q cannot be looked up; "+
 			"add the Service, or give the port's number", id, spec.Port.Name)
 	default:
 		r.Report.Warnf(path.Child("name"), "%s is not in the input; tor will not start until it is in the cluster", id)
 	}
-	if id.Namespace == r.Parent.ID.Namespace {
-		id.Namespace = ""
+	if b.isHeadless() && len(b.spec.Selector) == 0 {
+		r.Report.Errorf(path.Child("name"), "%s is headless and has no selector, so tor would keep one address, "+
+			"which may pass to another app; name a Service with a cluster IP", id)
 	}
-	return backend{name: id.Name, namespace: id.Namespace, port: port, external: external}
+	b.name = id.Name
+	if id.Namespace != r.Parent.ID.Namespace {
+		b.namespace = id.Namespace
+	}
+	return b
 }
 
-// resolvePort returns the number of the Service's TCP port. A number outranks a name.
-func resolvePort(r torpod.Reader, id krm.ID, spec *corev1.ServiceSpec, wanted v1alpha2.Port, path *field.Path) int32 {
-	const unstable = "%s is %s, so tor will use one of its addresses, and restart when that one goes; " +
-		"use a Service with a cluster IP"
-	headless := spec.ClusterIP == corev1.ClusterIPNone || slices.Contains(spec.ClusterIPs, corev1.ClusterIPNone)
-	external := spec.Type == corev1.ServiceTypeExternalName
-	if headless {
-		r.Report.Warnf(path.Child("name"), unstable, id, "headless")
-	} else if external {
-		r.Report.Warnf(path.Child("name"), unstable, id, "an ExternalName")
-	}
-	for _, port := range spec.Ports {
-		if isTCP(port) && (port.Port == wanted.Number || wanted.Number == 0 && port.Name == wanted.Name) {
-			return port.Port
-		}
-	}
+func (b backend) resolvePort(report *krm.Report, id krm.ID, wanted v1alpha2.Port, path *field.Path) int32 {
+	port, listed := b.findPort(wanted)
 	switch {
+	case listed:
+		return port.Port
 	case wanted.Number == 0:
-		r.Report.Errorf(path.Child("port"), "%s has no TCP port %q (it has %s)", id, wanted.Name, describePorts(spec.Ports))
-	case len(spec.Ports) > 0 || !headless && !external: // only these two need not list their ports
-		r.Report.Errorf(path.Child("port"), "%s has no TCP port %d (it has %s)", id, wanted.Number, describePorts(spec.Ports))
+		report.Errorf(path, "%s has no TCP port %q (it has %s)", id, wanted.Name, describePorts(b.spec.Ports))
+	case len(b.spec.Ports) > 0 || !b.isHeadless() && !b.isExternal(): // only these two need not list their ports
+		report.Errorf(path, "%s has no TCP port %d (it has %s)", id, wanted.Number, describePorts(b.spec.Ports))
 	}
 	return wanted.Number
+}
+
+// findPort returns a TCP port of the Service. A number outranks a name.
+func (b backend) findPort(wanted v1alpha2.Port) (port corev1.ServicePort, listed bool) {
+	for _, port := range b.spec.Ports {
+		if isTCP(port) && (port.Port == wanted.Number || wanted.Number == 0 && port.Name == wanted.Name) {
+			return port, true
+		}
+	}
+	return corev1.ServicePort{Port: wanted.Number}, false
 }
 
 func isTCP(port corev1.ServicePort) bool {

@@ -1,6 +1,7 @@
 package service
 
 import (
+	"fmt"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -12,32 +13,79 @@ import (
 	"github.com/precast-krm/precast/internal/onionkey"
 )
 
-var clientsPath = specPath.Child("authorizedClients")
+var (
+	clientsPath = specPath.Child("authorizedClients")
+	// PrivatePath is the annotation by which a parent says whether it is private.
+	PrivatePath = annotationsPath.Key(api.PrivateAnnotation)
+)
+
+// ReadPrivacy returns that annotation's value, and reports one that is neither "true" nor "false".
+func ReadPrivacy(r torpod.Reader) string {
+	value, present := r.Parent.Annotations[api.PrivateAnnotation]
+	if present && value != "true" && value != "false" {
+		r.Report.Errorf(PrivatePath, `unknown value %q; use "true" or "false"`, value)
+	}
+	return value
+}
 
 func (s *Service) readClients() {
-	private := IsPrivate(s.Reader)
+	written := writtenSpec(s.Reader).AuthorizedClients
+	for i, client := range s.Spec.AuthorizedClients {
+		s.clients = append(s.clients, s.readClient(client, clientsPath.Index(i)))
+		if i < len(written) {
+			checkRenaming(s.Reader, written[i].Name, s.clients[i].Name, clientsPath.Index(i))
+		}
+	}
+	if len(s.clients) > 0 {
+		s.checkPrivate()
+	} else {
+		s.checkPublic()
+	}
+}
+
+func (s *Service) checkPrivate() {
+	stated := ReadPrivacy(s.Reader)
 	switch {
-	case len(s.Spec.AuthorizedClients) > 0:
-	case private:
+	case stated == "false":
+		s.Report.Errorf(PrivatePath, `"false" would let the service go public if its clients were lost; `+
+			`remove it, or remove spec.authorizedClients`)
+	case stated == "" && !s.Identity.Annotated && !s.Report.Failed():
+		s.Report.Notef(clientsPath, `an edit that loses this list would make the service public; `+
+			`set the annotation %s: "true" to make that an error`, api.PrivateAnnotation)
+	}
+}
+
+// checkPublic keeps a service whose clients were lost from serving everyone.
+func (s *Service) checkPublic() {
+	stated, written := ReadPrivacy(s.Reader), s.Parent.Written
+	hadClients := written != nil && written.Sets(clientsPath)
+	switch {
+	case stated == "true":
 		s.Report.Errorf(clientsPath,
 			"there is no client, so tor would serve everyone, but %s is set; list a client, or delete the service",
 			api.PrivateAnnotation)
-	case s.Parent.Has(clientsPath), hasBlankList(s.Parent.Written):
+	case s.Parent.Has(clientsPath), hasBlankList(written):
 		s.Report.Errorf(clientsPath, "the list is empty, which to tor means everyone; "+
 			"list a client, or remove the field to publish the service")
-	default:
-		if patch := s.Parent.BlankedBy(clientsPath); patch != nil {
-			s.Report.Errorf(clientsPath, "a patch that may apply here%s leaves the list blank, which to tor means "+
-				"everyone; list a client there, or write null to publish the service", patch.SeeLocation())
-		} else if i := slices.IndexFunc(s.Parent.Untraced, hasBlankList); i >= 0 {
-			s.Report.Errorf(clientsPath, "this may have been written as %s%s, whose list is empty, which to tor means "+
-				"everyone; list a client there, or remove the field", s.Parent.Untraced[i].ID, s.Parent.Untraced[i].SeeLocation())
-		}
+	case s.refuseBlankedList():
+	case stated == "" && (s.Identity.Annotated || hadClients):
+		s.Report.Errorf(clientsPath, "there is no client, so tor would serve everyone; list one or, "+
+			`if the service is public, add this annotation: %s: "false"`, api.PrivateAnnotation)
 	}
-	for i, client := range s.Spec.AuthorizedClients {
-		s.clients = append(s.clients, s.readClient(client, clientsPath.Index(i)))
+}
+
+func (s *Service) refuseBlankedList() bool {
+	if patch := s.Parent.BlankedBy(clientsPath); patch != nil {
+		s.Report.Errorf(clientsPath, "a patch that may apply here%s leaves the list blank, which to tor means "+
+			"everyone; list a client there, or write null to publish the service", patch.SeeLocation())
+		return true
 	}
-	checkRenaming(s.Reader, s.clients, clientsPath)
+	i := slices.IndexFunc(s.Parent.Untraced, hasBlankList)
+	if i >= 0 {
+		s.Report.Errorf(clientsPath, "this may have been written as %s%s, whose list is empty, which to tor means "+
+			"everyone; list a client there, or remove the field", s.Parent.Untraced[i].ID, s.Parent.Untraced[i].SeeLocation())
+	}
+	return i >= 0
 }
 
 // hasBlankList is for the user's own text, since any strategic-merge patch makes
@@ -46,24 +94,7 @@ func hasBlankList(written *krm.Object) bool {
 	return written != nil && written.Has(clientsPath) && !written.Sets(clientsPath)
 }
 
-// IsPrivate reports whether the parent says that it must never be public.
-func IsPrivate(s torpod.Reader) bool {
-	value, present := s.Parent.Annotations[api.PrivateAnnotation]
-	if present && value != "true" && value != "false" {
-		s.Report.Errorf(annotationsPath.Key(api.PrivateAnnotation), `unknown value %q; use "true" or "false"`, value)
-	}
-	return value == "true"
-}
-
-func (s *Service) adviseToMarkPrivate() {
-	if _, stated := s.Annotations[api.PrivateAnnotation]; len(s.clients) > 0 && !stated {
-		s.Report.Notef(clientsPath, `an edit or a patch that loses this list would make the service public; `+
-			`set the annotation %s: "true" to make that an error`, api.PrivateAnnotation)
-	}
-}
-
-// readClient returns the reference under its Secret's final name. A Secret that
-// is not in the input is left to the start script.
+// readClient returns the reference under its Secret's final name.
 func (s *Service) readClient(client v1alpha2.SecretReference, path *field.Path) v1alpha2.SecretReference {
 	if client.Key == onionkey.ClientPrivateEntry {
 		s.Report.Errorf(path.Child("key"),
@@ -75,24 +106,27 @@ func (s *Service) readClient(client v1alpha2.SecretReference, path *field.Path) 
 	}
 	found := s.ResolveSecret(client.Name)
 	if found == nil {
+		s.Report.Warnf(path.Child("name"), "Secret %s is not in the input; tor will serve no client until it is in "+
+			"the cluster", client.Name)
 		return client
 	}
-	key := s.FirstEntry(found, clientEntries(client), path)
+	key := s.FirstEntry(found, client.ClientEntries(), path)
 	// Skip the check if a parameter could override this entry.
 	if key.Known && !found.Open {
-		if err := onionkey.CheckClient([]byte(key.Text.Reveal())); err != nil {
-			s.Report.Errorf(path, "the entry %s of %s%s %v; it must hold the client's public key",
-				key.Key, found.ID, found.SeeLocation(), err)
+		if err := checkClientKey([]byte(key.Text.Reveal())); err != nil {
+			s.Report.Errorf(path, "the entry %s of %s%s %v", key.Key, found.ID, found.SeeLocation(), err)
 		}
+	}
+	for _, entry := range client.ClientEntries() {
+		s.Run.ValueChecks.Add(found.ID, krm.ValueCheck{Key: entry, Check: checkClientKey})
 	}
 	s.CheckRevocable(found, path)
 	return v1alpha2.SecretReference{Name: found.ID.Name, Key: client.Key}
 }
 
-// clientEntries returns the entries that may hold a client's public key, the preferred one first.
-func clientEntries(client v1alpha2.SecretReference) []string {
-	if client.Key != "" {
-		return []string{client.Key}
+func checkClientKey(text []byte) error {
+	if err := onionkey.CheckClient(text); err != nil {
+		return fmt.Errorf("%w; it must hold the client's public key", err)
 	}
-	return []string{onionkey.ClientLineEntry, onionkey.ClientPublicEntry}
+	return nil
 }

@@ -12,13 +12,13 @@ func (s *Service) Facts() inventory.Facts {
 		Address:     string(s.Identity.Address),
 		Key:         s.Identity.Fact(s.Spec.PrivateKeySecret),
 		Public:      len(s.clients) == 0,
-		KeptPrivate: IsPrivate(s.Reader),
+		KeptPrivate: ReadPrivacy(s.Reader) == "true",
 		Front:       string(s.master),
 		Backends:    s.routes.Facts(),
 		Options:     torpod.Options(s.Spec.ExtraConfig),
 	}
 	for _, client := range s.clients {
-		onion.Clients = append(onion.Clients, torpod.KeyFact(s.Secret(client.Name), client, clientEntries(client)...))
+		onion.Clients = append(onion.Clients, torpod.KeyFact(s.Secret(client.Name), client, client.ClientEntries()...))
 	}
 	return inventory.Facts{Onion: onion}
 }

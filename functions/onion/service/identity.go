@@ -26,6 +26,8 @@ type Identity struct {
 	Secret *seal.Secret
 	// Address is empty unless it is pinned.
 	Address onionkey.Address
+	// Annotated says that an annotation pins the address, and not just a plain key in the input.
+	Annotated bool
 	// Unpinned says that nothing pins the address, and that no error is the cause.
 	Unpinned bool
 
@@ -34,10 +36,7 @@ type Identity struct {
 
 // ReadIdentity finds the key that a parent's privateKeySecret names, and its address if anything pins it.
 func ReadIdentity(r torpod.Reader, spec v1alpha2.SecretReference) *Identity {
-	id := &Identity{reader: r, Key: v1alpha2.SecretReference{
-		Name: cmp.Or(spec.Name, r.Parent.ID.Name+api.OnionKeySecretSuffix),
-		Key:  cmp.Or(spec.Key, onionkey.KeyFileEntry),
-	}}
+	id := &Identity{reader: r, Key: spec.KeyOf(r.Parent.ID.Name)}
 	valid := id.readOwnPin()
 	// CheckName validates the default, so check only an explicit name.
 	if !r.CheckSecretReference(v1alpha2.SecretReference{Name: cmp.Or(spec.Name, "default"), Key: spec.Key}, keyPath) {
@@ -58,7 +57,7 @@ func ReadIdentity(r torpod.Reader, spec v1alpha2.SecretReference) *Identity {
 		r.Run.ValueChecks.Add(id.Secret.ID, krm.ValueCheck{Key: id.Key.Key, Check: id.Address.CheckKey})
 	}
 	id.Unpinned = valid && id.Address == ""
-	checkRenaming(r, []v1alpha2.SecretReference{id.Key}, keyPath)
+	checkRenaming(r, writtenSpec(r).PrivateKeySecret.Name, id.Key.Name, keyPath)
 	return id
 }
 
@@ -68,6 +67,7 @@ func (id *Identity) readOwnPin() (valid bool) {
 		return true
 	}
 	var err error
+	id.Annotated = true
 	id.Address, err = onionkey.ParseAddress(text)
 	if err != nil {
 		id.reader.Report.Errorf(pinPath, "the address %v; copy it from the service's status or from precast keygen", err)
@@ -78,6 +78,7 @@ func (id *Identity) readOwnPin() (valid bool) {
 func (id *Identity) readSecretsPin() (valid bool) {
 	secret, report := id.Secret, id.reader.Report
 	text, pinned := secret.Annotation(api.OnionAddressAnnotation)
+	id.Annotated = id.Annotated || pinned
 	if !pinned || seal.IsFilledInLater(text) {
 		return true
 	}
@@ -133,7 +134,7 @@ func Keygen(service krm.ID) string {
 	if service.Namespace != "" {
 		command += " -n " + service.Namespace
 	}
-	return command
+	return command + " -o FILE"
 }
 
 // Claims holds the identities of a run. Services that share one would publish

@@ -57,6 +57,9 @@ func (s *Service) describePod() *torpod.Pod {
 	if s.Identity.Address != "" {
 		pod.Annotations[api.OnionAddressAnnotation] = string(s.Identity.Address)
 	}
+	if s.Annotations[api.PrivateAnnotation] == "false" { // the admission policy asks for it
+		pod.Annotations[api.PrivateAnnotation] = "false"
+	}
 	if s.master != "" {
 		pod.Files["ob_config"] = "MasterOnionAddress " + string(s.master) + "\n"
 	}
@@ -70,7 +73,7 @@ func (s *Service) torContainer() torpod.Container {
 		Args:      []string{"start", strconv.Itoa(len(s.clients))},
 		Ready:     []string{"sh", scriptPath, "ready"},
 		Live:      []string{"sh", scriptPath, "unchanged"},
-		Ports:     []corev1.ContainerPort{{Name: torpod.MetricsPortName, ContainerPort: 9035, Protocol: "TCP"}},
+		Ports:     []corev1.ContainerPort{torpod.MetricsPort},
 		Volumes:   []corev1.Volume{s.Identity.Volume()},
 		Resources: s.Spec.Template.Resources, ResourcesField: "resources",
 	}
@@ -90,9 +93,9 @@ func (s *Service) torrc(pod *torpod.Pod) string {
 	}
 	lines = append(lines, "HiddenServiceVersion 3")
 	for _, r := range s.routes {
-		lines = append(lines, fmt.Sprintf("HiddenServicePort %d %s:%d", r.port.Number, r.backend.host(), r.backend.port))
+		lines = append(lines, fmt.Sprintf("HiddenServicePort %d %s:%d", r.port.Number, r.target.host(), r.target.port))
 	}
-	defaults := []string{"SocksPort 0", "ControlPort 0", "MetricsPort 0.0.0.0:9035", "MetricsPortPolicy accept 0.0.0.0/0"}
+	defaults := append([]string{"SocksPort 0", "ControlPort 0"}, pod.MetricsLines()...)
 	return pod.Torrc(defaults, lines, s.Spec.ExtraConfig)
 }
 
@@ -104,7 +107,7 @@ func (s *Service) clientsVolume() corev1.Volume {
 		// required. It is the start script that insists on every client.
 		source := &corev1.SecretProjection{Optional: new(true)}
 		source.Name = client.Name
-		for _, entry := range clientEntries(client) {
+		for _, entry := range client.ClientEntries() {
 			source.Items = append(source.Items, corev1.KeyToPath{Key: entry, Path: fmt.Sprintf("%d.%.200s", i, entry)})
 		}
 		projected.Sources = append(projected.Sources, corev1.VolumeProjection{Secret: source})

@@ -11,32 +11,29 @@ import (
 	"github.com/precast-krm/precast/internal/secret/seal"
 )
 
+// writtenSpec returns the parent's spec as its file has it, if kustomize has renamed the parent.
+func writtenSpec(r torpod.Reader) v1alpha2.OnionServiceSpec {
+	var written v1alpha2.OnionService
+	if original := r.Parent.Written; original != nil && original.ID.Name != r.Parent.ID.Name {
+		original.Peek(&written)
+	}
+	return written.Spec
+}
+
 // checkRenaming catches kustomize pointing a field at another base's Secret,
 // when the service's own base has a SealedSecret of that name. kustomize
 // settles the names of each kind apart, so it never weighs the two.
-func checkRenaming(r torpod.Reader, mounted []v1alpha2.SecretReference, path *field.Path) {
-	id, original := r.Parent.ID, r.Parent.Written
-	if original == nil || original.ID.Name == id.Name || len(r.Run.Index.OfKind(seal.SealedKind)) == 0 {
+func checkRenaming(r torpod.Reader, written, mounted string, path *field.Path) {
+	if written == "" {
 		return
 	}
-	var written v1alpha2.OnionService
-	original.Peek(&written)
-	prefix, suffix, _ := strings.Cut(id.Name, written.Name)
-	references := written.Spec.AuthorizedClients
-	if path == keyPath {
-		references = []v1alpha2.SecretReference{written.Spec.PrivateKeySecret}
-	}
-	for i := range min(len(mounted), len(references)) {
-		name, at := references[i].Name, path
-		if path != keyPath {
-			at = path.Index(i)
-		}
-		own := r.Run.Index.Get(krm.ID{GroupKind: seal.SealedKind, Namespace: id.Namespace, Name: prefix + name + suffix})
-		// A patch may have named something else on purpose.
-		if name != "" && own != nil && !strings.HasPrefix(mounted[i].Name, own.ID.Name) && wasCalled(r, mounted[i].Name, name) {
-			r.Report.Errorf(at.Child("name"), "kustomize takes %q for the Secret %s, not for %s; "+
-				"give those two different names", name, mounted[i].Name, own.ID)
-		}
+	id := r.Parent.ID
+	prefix, suffix, _ := strings.Cut(id.Name, r.Parent.Written.ID.Name)
+	own := r.Run.Index.Get(krm.ID{GroupKind: seal.SealedKind, Namespace: id.Namespace, Name: prefix + written + suffix})
+	// A patch may have named something else on purpose.
+	if own != nil && !strings.HasPrefix(mounted, own.ID.Name) && wasCalled(r, mounted, written) {
+		r.Report.Errorf(path.Child("name"), "kustomize takes %q for the Secret %s, not for %s; "+
+			"give those two different names", written, mounted, own.ID)
 	}
 }
 

@@ -14,6 +14,8 @@ import (
 type route struct {
 	port    v1alpha2.Port
 	backend backend
+	// target is what tor connects to: the backend, or the Service that stands in for it.
+	target backend
 }
 
 // Routes are a service's rules, in their order.
@@ -39,8 +41,8 @@ func ReadRoutes(r torpod.Reader, rules []v1alpha2.Rule) Routes {
 		} else if rule.Port.Name != "" {
 			kubecheck.Label(r.Report, portPath.Child("name"), rule.Port.Name)
 		}
-		target := readBackend(r, rule.Backend, path.Index(i).Child("backend"))
-		routes = append(routes, route{rule.Port, target})
+		backend := readBackend(r, rule.Backend, path.Index(i).Child("backend"))
+		routes = append(routes, route{port: rule.Port, backend: backend, target: backend})
 	}
 	routes.namePorts(names)
 	return routes
@@ -77,13 +79,13 @@ func (routes Routes) Ports() (ports []corev1.ServicePort) {
 	return ports
 }
 
-// backends returns each backend once.
-func (routes Routes) backends() (backends []backend) {
+// targets returns each target once.
+func (routes Routes) targets() (targets []backend) {
 	positions := map[backend]int{}
 	for i, r := range routes {
-		if _, repeated := seen(positions, r.backend, i); !repeated {
-			backends = append(backends, r.backend)
+		if _, repeated := seen(positions, r.target, i); !repeated {
+			targets = append(targets, r.target)
 		}
 	}
-	return backends
+	return targets
 }

@@ -3,6 +3,10 @@
 package service
 
 import (
+	"cmp"
+	"fmt"
+	"strings"
+
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/precast-krm/precast/api"
@@ -10,6 +14,7 @@ import (
 	"github.com/precast-krm/precast/functions/onion/internal/torpod"
 	"github.com/precast-krm/precast/internal/krm"
 	"github.com/precast-krm/precast/internal/onionkey"
+	"github.com/precast-krm/precast/internal/yamltree"
 )
 
 var (
@@ -29,10 +34,12 @@ type Service struct {
 	torpod.Reader
 	Identity *Identity
 
-	routes  Routes
-	clients []v1alpha2.SecretReference
-	master  onionkey.Address
-	pod     *torpod.Pod
+	routes Routes
+	// standIns are the Services through which tor reaches headless backends.
+	standIns []krm.Child
+	clients  []v1alpha2.SecretReference
+	master   onionkey.Address
+	pod      *torpod.Pod
 }
 
 // Read returns nil if it has reported an error.
@@ -45,6 +52,7 @@ func Read(r torpod.Reader) *Service {
 	r.CheckName(api.OnionMetricsSuffix)
 	CheckVersion(r.Report, s.Spec.Version)
 	s.routes = ReadRoutes(r, s.Spec.Rules)
+	s.addStandIns()
 	s.readIdentity()
 	s.readClients()
 	s.readMaster()
@@ -55,13 +63,12 @@ func Read(r torpod.Reader) *Service {
 	if r.Report.Failed() {
 		return nil
 	}
-	s.adviseToMarkPrivate()
 	return s
 }
 
 // Family returns the service with its children.
 func (s *Service) Family() krm.Family {
-	return krm.Family{Parent: s.Parent, Children: s.pod.Children(s.Config)}
+	return krm.Family{Parent: s.Parent, Children: append(s.pod.Children(s.Config), s.standIns...)}
 }
 
 // isBackend reports whether an OnionBalancedService yields this service in this run.
@@ -102,4 +109,27 @@ func (s *Service) readMaster() {
 		s.Report.Errorf(path, "this is the service's own address; give the Onionbalance front end's, "+
 			"which has a key of its own")
 	}
+}
+
+// refuseV1alpha1 reports whether parent has that version. The error shows its ports in the present form.
+func refuseV1alpha1(parent *krm.Object, report *krm.Report) bool {
+	if parent.APIVersion != v1alpha2.GroupVersion.Group+"/v1alpha1" {
+		return false
+	}
+	var ports []struct {
+		Public int32 `json:"publicPort"`
+		Target int32 `json:"targetPort"`
+	}
+	if list := yamltree.Get(parent.Tree(), "spec", "ports"); list != nil {
+		yamltree.Decode(list, &ports)
+	}
+	const rule = "{port: {number: %d}, backend: {service: {name: SERVICE, port: {number: %d}}}}"
+	var rules []string
+	for _, port := range ports {
+		rules = append(rules, fmt.Sprintf(rule, port.Public, cmp.Or(port.Target, port.Public)))
+	}
+	report.Errorf(field.NewPath("apiVersion"),
+		"v1alpha1 is not supported; use %s, move spec.selector into a Service, and replace spec.ports with rules: [%s]",
+		v1alpha2.GroupVersion, cmp.Or(strings.Join(rules, ", "), fmt.Sprintf(rule, 80, 80)))
+	return true
 }

@@ -29,6 +29,7 @@ metadata:
   namespace: shop
   annotations:
     precast.dev/onion-address: %[2]s
+    precast.dev/private: "false"
 spec:
   rules:
   - port: {number: 80}

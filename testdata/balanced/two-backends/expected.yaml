@@ -161,7 +161,7 @@ data:
     MaxMemInQueues 256 MB
     SocksPort 0
     MetricsPort 0.0.0.0:9035
-    MetricsPortPolicy accept 0.0.0.0/0
+    MetricsPortPolicy accept 127.0.0.1
     ControlSocket /run/tor/control/socket
     CookieAuthentication 1
     CookieAuthFile /run/tor/control/cookie
@@ -278,7 +278,7 @@ spec:
   template:
     metadata:
       annotations:
-        precast.dev/config-hash: 304142232ddf8cb7
+        precast.dev/config-hash: 6cc9fe1233e65c12
       labels:
         app: shop-tor-svc
         controller: shop
@@ -417,6 +417,7 @@ metadata:
     precast.dev/onion-address: h7y66exzi7jwzlbvbyh7l2aypsthgbzbx7ep66sbqyeqfhedwy7cipid.onion
     precast.dev/overlap-seconds: "120"
     precast.dev/owner: OnionBalancedService/shop
+    precast.dev/private: "false"
   labels:
     app.kubernetes.io/managed-by: precast
     team: sales
@@ -627,7 +628,7 @@ data:
     SocksPort 0
     ControlPort 0
     MetricsPort 0.0.0.0:9035
-    MetricsPortPolicy accept 0.0.0.0/0
+    MetricsPortPolicy accept 127.0.0.1
     HiddenServiceDir /run/tor/service
     HiddenServiceOnionbalanceInstance 1
     HiddenServiceVersion 3
@@ -734,6 +735,7 @@ metadata:
     precast.dev/backends: web:8080
     precast.dev/onion-address: h7y66exzi7jwzlbvbyh7l2aypsthgbzbx7ep66sbqyeqfhedwy7cipid.onion
     precast.dev/owner: OnionService/shop-tor-obb-1
+    precast.dev/private: "false"
   labels:
     app.kubernetes.io/managed-by: precast
     team: sales
@@ -752,7 +754,7 @@ spec:
   template:
     metadata:
       annotations:
-        precast.dev/config-hash: 59d21c80addb63bc
+        precast.dev/config-hash: 2150f7fbb9ba97e1
       labels:
         app: shop-tor-obb-1-tor-svc
         controller: shop-tor-obb-1
@@ -845,6 +847,7 @@ metadata:
     precast.dev/onion-address: 2zytg4ahg5zihg3ibvjkpbvikh3w36l3nky2cs4gobfqxinbh2wpnuqd.onion
     precast.dev/overlap-seconds: "240"
     precast.dev/owner: OnionBalancedService/shop
+    precast.dev/private: "false"
   labels:
     app.kubernetes.io/managed-by: precast
     team: sales
@@ -1055,7 +1058,7 @@ data:
     SocksPort 0
     ControlPort 0
     MetricsPort 0.0.0.0:9035
-    MetricsPortPolicy accept 0.0.0.0/0
+    MetricsPortPolicy accept 127.0.0.1
     HiddenServiceDir /run/tor/service
     HiddenServiceOnionbalanceInstance 1
     HiddenServiceVersion 3
@@ -1162,6 +1165,7 @@ metadata:
     precast.dev/backends: web:8080
     precast.dev/onion-address: 2zytg4ahg5zihg3ibvjkpbvikh3w36l3nky2cs4gobfqxinbh2wpnuqd.onion
     precast.dev/owner: OnionService/shop-tor-obb-2
+    precast.dev/private: "false"
   labels:
     app.kubernetes.io/managed-by: precast
     team: sales
@@ -1180,7 +1184,7 @@ spec:
   template:
     metadata:
       annotations:
-        precast.dev/config-hash: 036664f20f9f5c1a
+        precast.dev/config-hash: 1d0d00475a441939
       labels:
         app: shop-tor-obb-2-tor-svc
         controller: shop-tor-obb-2

@@ -13,6 +13,7 @@ metadata:
   namespace: web
   annotations:
     precast.dev/onion-address: 25njqamcweflpvkl73j4szahhihoc4xt3ktcgjnpaingr5yhkenl5sid.onion
+    precast.dev/private: "false"
 spec:
   rules:
   - port: {number: 80}
@@ -225,7 +226,7 @@ data:
     SocksPort 0
     ControlPort 0
     MetricsPort 0.0.0.0:9035
-    MetricsPortPolicy accept 0.0.0.0/0
+    MetricsPortPolicy accept 127.0.0.1
     HiddenServiceDir /run/tor/service
     HiddenServiceVersion 3
     HiddenServicePort 80 web:8080
@@ -326,6 +327,7 @@ metadata:
     precast.dev/backends: web:8080
     precast.dev/onion-address: 25njqamcweflpvkl73j4szahhihoc4xt3ktcgjnpaingr5yhkenl5sid.onion
     precast.dev/owner: OnionService/site
+    precast.dev/private: "false"
   labels:
     app.kubernetes.io/managed-by: precast
 spec:
@@ -342,7 +344,7 @@ spec:
     metadata:
       annotations:
         example.com/scrape: "true"
-        precast.dev/config-hash: fb783ec238051930
+        precast.dev/config-hash: cc2c282d63bd10a7
       labels:
         app: site-tor-svc
         controller: site

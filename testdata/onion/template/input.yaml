@@ -13,6 +13,7 @@ metadata:
   namespace: web
   annotations:
     precast.dev/onion-address: 25njqamcweflpvkl73j4szahhihoc4xt3ktcgjnpaingr5yhkenl5sid.onion
+    precast.dev/private: "false"
 spec:
   rules:
   - port: {number: 80}

@@ -187,7 +187,7 @@ data:
     SocksPort 0
     ControlPort 0
     MetricsPort 0.0.0.0:9035
-    MetricsPortPolicy accept 0.0.0.0/0
+    MetricsPortPolicy accept 127.0.0.1
     HiddenServiceDir /run/tor/service
     HiddenServiceVersion 3
     HiddenServicePort 80 web:8080
@@ -302,7 +302,7 @@ spec:
   template:
     metadata:
       annotations:
-        precast.dev/config-hash: f1590bc74542202e
+        precast.dev/config-hash: b11db85569a1fb75
       labels:
         app: site-tor-svc
         controller: site

@@ -182,7 +182,7 @@ data:
     SocksPort 0
     ControlPort 0
     MetricsPort 0.0.0.0:9035
-    MetricsPortPolicy accept 0.0.0.0/0
+    MetricsPortPolicy accept 127.0.0.1
     HiddenServiceDir /run/tor/service
     HiddenServiceVersion 3
     HiddenServicePort 80 web:8080
@@ -246,6 +246,7 @@ metadata:
     precast.dev/backends: web:8080
     precast.dev/onion-address: 25njqamcweflpvkl73j4szahhihoc4xt3ktcgjnpaingr5yhkenl5sid.onion
     precast.dev/owner: OnionService/site
+    precast.dev/private: "false"
   labels:
     app.kubernetes.io/managed-by: precast
 spec:
@@ -261,7 +262,7 @@ spec:
   template:
     metadata:
       annotations:
-        precast.dev/config-hash: 58fe712cfe96b107
+        precast.dev/config-hash: bef07b32a244e63e
       labels:
         app: site-tor-svc
         controller: site

@@ -5,6 +5,7 @@ metadata:
   annotations:
     # The key is already in the cluster. tor serves under no other address.
     precast.dev/onion-address: f7skxoesid6ndhjfn5tug7qcwe7a4w5xpl2f4k7nfiyeptjnzxb6deid.onion
+    precast.dev/private: "false"
 spec:
   rules:
   - port:

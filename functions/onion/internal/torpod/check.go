@@ -153,3 +153,14 @@ func checkSidecarMounts(report *krm.Report, path *field.Path, c *corev1.Containe
 		}
 	}
 }
+
+func (p *Pod) checkStateVolume(report *krm.Report, path *field.Path, volume corev1.Volume) {
+	claim, replicas := volume.PersistentVolumeClaim, p.Rollout.Replicas
+	switch {
+	case claim == nil || claim.ClaimName == "" || claim.ReadOnly:
+		report.Errorf(path, "%s holds tor's state; give it a persistentVolumeClaim that is not read-only, or rename it",
+			dataVolume)
+	case replicas != nil && *replicas > 1:
+		report.Errorf(path, "only one tor can keep its state on a claim; run one replica, or remove this volume")
+	}
+}

@@ -21,9 +21,6 @@ const (
 	configSuffix  = "-tor-config"
 	accountSuffix = "-tor-sa"
 	roleSuffix    = "-tor-role"
-
-	// metricsServicePort is the same whichever port tor listens on.
-	metricsServicePort = 9035
 )
 
 // Children returns the Deployment and what goes with it. Its account is granted nothing.
@@ -41,9 +38,9 @@ func (p *Pod) Children(cfg *config.Config) []krm.Child {
 		children = append(children, p.service(api.OnionServiceSuffix, p.Ports...))
 	}
 	for _, port := range p.Containers[0].Ports {
-		if port.Name == MetricsPortName {
+		if port.Name == MetricsPort.Name {
 			metrics := p.service(api.OnionMetricsSuffix, TCPPort(port.Name, port.ContainerPort))
-			metrics.Spec.Ports[0].Port = metricsServicePort
+			metrics.Spec.Ports[0].Port = MetricsPort.ContainerPort // whichever port tor listens on
 			metrics.Labels = p.labels(api.OnionMetricsSuffix)
 			children = append(children, metrics)
 		}
@@ -107,7 +104,7 @@ func (p *Pod) serviceMonitor() *monitoringv1.ServiceMonitor {
 	monitor.SetGroupVersionKind(monitoringv1.SchemeGroupVersion.WithKind(monitoringv1.ServiceMonitorsKind))
 	monitor.Labels = p.labels(api.OnionMetricsSuffix)
 	monitor.Spec.Selector.MatchLabels = p.labels(api.OnionMetricsSuffix)
-	monitor.Spec.Endpoints = []monitoringv1.Endpoint{{Port: MetricsPortName, Path: "/metrics"}}
+	monitor.Spec.Endpoints = []monitoringv1.Endpoint{{Port: MetricsPort.Name, Path: "/metrics"}}
 	if p.Namespace != "" {
 		monitor.Spec.NamespaceSelector.MatchNames = []string{p.Namespace}
 	}

@@ -14,6 +14,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/precast-krm/precast/api"
@@ -26,8 +27,8 @@ const (
 	DataDir  = "/var/lib/tor"
 )
 
-// MetricsPortName names the container port that gets a metrics Service.
-const MetricsPortName = "metrics"
+// MetricsPort is where tor serves metrics by default. A container port of this name gets a metrics Service.
+var MetricsPort = corev1.ContainerPort{Name: "metrics", ContainerPort: 9035, Protocol: corev1.ProtocolTCP}
 
 const (
 	configVolume = "tor-config"
@@ -121,4 +122,32 @@ func (p *Pod) volumes() []corev1.Volume {
 		volumes = append(volumes, c.Volumes...)
 	}
 	return volumes
+}
+
+// OldPodFirst stops a pod without waiting for its replacement.
+func OldPodFirst() appsv1.DeploymentStrategy { return rolling(0, intstr.FromString("100%")) }
+
+// NewPodFirst keeps a pod until its replacement is available.
+func NewPodFirst() appsv1.DeploymentStrategy { return rolling(1, intstr.FromInt32(0)) }
+
+func rolling(surge int32, unavailable intstr.IntOrString) appsv1.DeploymentStrategy {
+	return appsv1.DeploymentStrategy{
+		Type:          appsv1.RollingUpdateDeploymentStrategyType,
+		RollingUpdate: &appsv1.RollingUpdateDeployment{MaxSurge: new(intstr.FromInt32(surge)), MaxUnavailable: &unavailable},
+	}
+}
+
+// KeepsState reports whether the template brings its own volume for [DataDir],
+// so that tor's entry guards outlive the pod.
+func (p *Pod) KeepsState() bool {
+	return slices.ContainsFunc(p.Template.Spec.Volumes, func(v corev1.Volume) bool { return v.Name == dataVolume })
+}
+
+// withVolumeOwner lets tor write to a new volume, which belongs to root.
+func withVolumeOwner(theirs *corev1.PodSecurityContext) *corev1.PodSecurityContext {
+	pod := cmp.Or(theirs.DeepCopy(), &corev1.PodSecurityContext{})
+	pod.FSGroup = cmp.Or(pod.FSGroup, new(nonRootID))
+	// Otherwise each new pod would open tor's private files to the group.
+	pod.FSGroupChangePolicy = cmp.Or(pod.FSGroupChangePolicy, new(corev1.FSGroupChangeOnRootMismatch))
+	return pod
 }

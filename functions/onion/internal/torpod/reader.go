@@ -153,3 +153,18 @@ func isRolled(secret *seal.Secret) bool {
 	_, source, isChild := secret.Owner()
 	return secret.Annotations[api.RollAnnotation] == "true" || isChild && source != secret.ID.Name
 }
+
+// References lists the fields of a parent that name other objects: those of the
+// pod spec at a path, which kustomize knows only in a workload, and further ones that name Secrets.
+func References(pod string, secrets ...string) []krm.Reference {
+	all := krm.PodFields(pod)
+	for _, path := range secrets {
+		all = append(all, krm.Reference{Path: path, Kind: krm.SecretKind.Kind})
+	}
+	for _, reference := range slices.Clone(all) {
+		if reference.Kind == krm.SecretKind.Kind {
+			all = append(all, krm.Reference{Path: reference.Path, Group: seal.SealedKind.Group, Kind: seal.SealedKind.Kind})
+		}
+	}
+	return append(all, krm.Reference{Path: pod + "volumes/persistentVolumeClaim/claimName", Kind: "PersistentVolumeClaim"})
+}

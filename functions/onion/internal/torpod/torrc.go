@@ -23,6 +23,16 @@ func (p *Pod) Torrc(defaults, lines []string, extra string) string {
 	return strings.TrimSuffix(strings.Join(slices.Concat(defaults, lines, []string{extra}), "\n"), "\n") + "\n"
 }
 
+// MetricsLines opens [MetricsPort]. The metrics give away the onion address, so
+// other pods get an answer only if a ServiceMonitor is to read them.
+func (p *Pod) MetricsLines() []string {
+	readers := "127.0.0.1"
+	if p.ServiceMonitor {
+		readers = "0.0.0.0/0"
+	}
+	return []string{fmt.Sprint("MetricsPort 0.0.0.0:", MetricsPort.ContainerPort), "MetricsPortPolicy accept " + readers}
+}
+
 // queueLimit gives tor's queues half of its memory limit. tor would size them by the
 // node's memory, and so be killed under a flood where it could have dropped circuits.
 func (p *Pod) queueLimit() []string {

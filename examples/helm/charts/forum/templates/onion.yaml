@@ -4,6 +4,7 @@ metadata:
   name: {{ .Release.Name }}
   annotations:
     precast.dev/onion-address: {{ .Values.onionAddress }}
+    precast.dev/private: "false"
 spec:
   rules:
   - port:

@@ -1,4 +1,4 @@
-package onion_test
+package service_test
 
 import (
 	"fmt"
@@ -28,10 +28,11 @@ func otherService(name, namespace, spec string) string {
 }
 
 func TestBackends(t *testing.T) {
+	t.Parallel()
 	others := stream(
 		otherService("web", "dev", "ports: [{name: http, port: 81}]"),
 		otherService("unix", "web", "ports: [{port: 82}]"),
-		otherService("pods", "web", "clusterIP: None"),
+		otherService("pods", "web", "clusterIP: None, selector: {app: a}"),
 		otherService("outside", "web", "type: ExternalName, externalName: example.com"))
 	for service, want := range map[string]struct{ target, listed, warning string }{
 		"name: web, port: {name: http}":                 {"web:8080", "web:8080", ""},
@@ -40,11 +41,11 @@ func TestBackends(t *testing.T) {
 		"name: web, namespace: dev, port: {name: http}": {"web.dev.svc:81", "web.dev:81", ""},
 		"name: unix, port: {number: 82}":                {"UNIX:82", "unix:82", ""},
 		"name: absent, port: {number: 1}":               {"absent:1", "absent:1", "Service web/absent is not in the input"},
-		"name: pods, port: {number: 2}":                 {"pods:2", "pods:2", "Service web/pods is headless"},
-		"name: outside, port: {number: 3}":              {"outside:3", "outside:3", "Service web/outside is an ExternalName"},
+		"name: pods, port: {number: 2}":                 {"site-tor-to-7f39b5f3:2", "site-tor-to-7f39b5f3:2", ""},
+		"name: outside, port: {number: 3}":              {"outside:3", "outside:3", ""},
 	} {
 		t.Run(service, func(t *testing.T) {
-			result := renderWeb(t, site(pin, ruleTo(service)), others)
+			result := renderWeb(t, site(pin+public, ruleTo(service)), others)
 			if want.warning == "" {
 				assert.Empty(t, result.Messages)
 			} else {
@@ -57,20 +58,22 @@ func TestBackends(t *testing.T) {
 }
 
 func TestEachHostIsLookedUpOnceUnlessTheTemplateGivesItsAddress(t *testing.T) {
+	t.Parallel()
 	var rules []string
 	for i, service := range []string{"web", "web", "web, namespace: dev", "outside", "sidecar"} {
 		rules = append(rules,
 			fmt.Sprintf("{port: {number: %d}, backend: {service: {name: %s, port: {number: %[1]d}}}}", i+1, service))
 	}
 	input := stream(
-		site(pin, "rules: ["+strings.Join(rules, ", ")+"]", podTemplate("hostAliases: [{ip: '::1', hostnames: [sidecar]}]")),
+		site(pin+public, "rules: ["+strings.Join(rules, ", ")+"]", podTemplate("hostAliases: [{ip: '::1', hostnames: [sidecar]}]")),
 		otherService("outside", "web", "type: ExternalName, externalName: example.com"))
 	result := rendertest.Render(t, input, "strict: false")
 	assert.Equal(t, "web\nweb.dev.svc\noutside ExternalName\n", configOf(t, result)["backends"])
 }
 
 func TestUnnamedRulesGetFreeNames(t *testing.T) {
-	result := renderWeb(t, site(pin, rulesOn("number: 80", "number: 443", "number: 81, name: port-80")))
+	t.Parallel()
+	result := renderWeb(t, site(pin+public, rulesOn("number: 80", "number: 443", "number: 81, name: port-80")))
 	require.Empty(t, result.Messages)
 	var names []string
 	for _, port := range rendertest.Get[corev1.Service](t, result, "Service", "site-tor-svc").Spec.Ports {
@@ -81,6 +84,7 @@ func TestUnnamedRulesGetFreeNames(t *testing.T) {
 }
 
 func TestBadRules(t *testing.T) {
+	t.Parallel()
 	for _, c := range []struct{ rules, message string }{
 		{"rules: []", "there is no rule"},
 		{"version: 3", "there is no rule"},
@@ -99,6 +103,60 @@ func TestBadRules(t *testing.T) {
 		{ruleTo(`name: "web:1\nHiddenServiceDir /x", port: {number: 80}`), "is not a Service's name"},
 		{ruleTo(`name: web, namespace: "a b", port: {number: 80}`), `"a b" is not a valid name`},
 	} {
-		t.Run(c.rules, func(t *testing.T) { assertOnly(t, renderWeb(t, site(pin, c.rules)), "error", c.message) })
+		t.Run(c.rules, func(t *testing.T) { assertOnly(t, renderWeb(t, site(pin+public, c.rules)), "error", c.message) })
 	}
+}
+
+// standIns returns the Services that were rendered for headless backends.
+func standIns(t *testing.T, result rendertest.Result) (services []*corev1.Service) {
+	t.Helper()
+	for _, o := range result.Objects {
+		if strings.Contains(o.ID.Name, "-tor-to-") {
+			services = append(services, rendertest.Get[corev1.Service](t, result, "Service", o.ID.Name))
+		}
+	}
+	return services
+}
+
+func TestAHeadlessBackendGetsAServiceWithAClusterIP(t *testing.T) {
+	t.Parallel()
+	const spec = "clusterIP: None, selector: {app: admin}, publishNotReadyAddresses: true, " +
+		"ports: [{name: http, port: 80, targetPort: web}, {name: peers, port: 7000}]"
+	for namespace, domain := range map[string]string{"web": "", "other": ".other.svc"} {
+		to := "backend: {service: {name: admin, namespace: " + namespace + ", port: {name: http}}}"
+		result := renderWeb(t, otherService("admin", namespace, spec),
+			site(pin+public, "rules: [{port: {number: 80}, "+to+"}, {port: {number: 81}, "+to+"}]"))
+		require.Empty(t, result.Messages)
+		services := standIns(t, result)
+		require.Len(t, services, 1)
+		standIn := services[0]
+		assert.Equal(t, namespace, standIn.Namespace)
+		assert.Empty(t, standIn.Spec.ClusterIP)
+		assert.True(t, standIn.Spec.PublishNotReadyAddresses)
+		assert.Equal(t, map[string]string{"app": "admin"}, standIn.Spec.Selector)
+		require.Len(t, standIn.Spec.Ports, 1)
+		assert.Equal(t, "web", standIn.Spec.Ports[0].TargetPort.String())
+		assert.Contains(t, configOf(t, result)["torrc"], "\nHiddenServicePort 81 "+standIn.Name+domain+":80\n")
+		assert.Equal(t, standIn.Name+domain+"\n", configOf(t, result)["backends"])
+		assert.Equal(t, result.Output, rendertest.Render(t, result.Output, "strict: true").Output)
+	}
+}
+
+func TestAnotherHeadlessBackendGetsAnotherService(t *testing.T) {
+	t.Parallel()
+	standInFor := func(name string, spec ...string) []*corev1.Service {
+		input := site(pin+public, append(spec, ruleTo("name: "+name+", port: {number: 80}"))...)
+		return standIns(t, renderWeb(t, input, otherService(name, "web", "clusterIPs: [None], selector: {app: a}")))
+	}
+	blog, admin := standInFor("blog")[0], standInFor("admin")[0]
+	assert.NotEqual(t, blog.Name, admin.Name)
+	assert.Equal(t, "80", blog.Spec.Ports[0].TargetPort.String())
+	assert.Empty(t, standInFor("blog", podTemplate("hostAliases: [{ip: '::1', hostnames: [blog]}]")))
+}
+
+func TestAHeadlessBackendNeedsASelector(t *testing.T) {
+	t.Parallel()
+	result := renderWeb(t, site(pin+public, ruleTo("name: pods, port: {number: 80}")),
+		otherService("pods", "web", "clusterIP: None"))
+	assertOnly(t, result, "error", "Service web/pods is headless and has no selector")
 }

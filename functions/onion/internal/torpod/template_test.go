@@ -1,4 +1,4 @@
-package onion_test
+package torpod_test
 
 import (
 	"cmp"
@@ -10,13 +10,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 )
 
-func podTemplate(spec string) string { return "template: {spec: {" + spec + "}}" }
-
-func torTemplate(fields string) string {
-	return podTemplate("volumes: [{name: mine, emptyDir: {}}], containers: [{name: tor, " + fields + "}]")
-}
-
 func TestTorContainerMergesIntoOurs(t *testing.T) {
+	t.Parallel()
 	pod := podOf(t, renderSpec(t, torTemplate("image: my/tor, livenessProbe: {periodSeconds: 60}, "+
 		"securityContext: {runAsUser: 101}, volumeMounts: [{name: mine, mountPath: /run/torrents}]")))
 	require.Len(t, pod.Containers, 1)
@@ -30,6 +25,7 @@ func TestTorContainerMergesIntoOurs(t *testing.T) {
 }
 
 func TestTorTakesThePodsUserUnlessItIsRoot(t *testing.T) {
+	t.Parallel()
 	for context, want := range map[string]int64{"{}": 65532, "{runAsUser: 0}": 65532, "{runAsUser: 1001}": 1001} {
 		pod := podOf(t, renderSpec(t, podTemplate("securityContext: "+context)))
 		assert.Equal(t, &want, cmp.Or(pod.Containers[0].SecurityContext.RunAsUser, pod.SecurityContext.RunAsUser), context)
@@ -37,6 +33,7 @@ func TestTorTakesThePodsUserUnlessItIsRoot(t *testing.T) {
 }
 
 func TestResourcesReplaceTheDefaults(t *testing.T) {
+	t.Parallel()
 	const resources = "resources: {requests: {memory: 1Gi}}"
 	for _, template := range []string{"template: {" + resources + "}", torTemplate(resources)} {
 		got := podOf(t, renderSpec(t, template)).Containers[0].Resources
@@ -46,12 +43,14 @@ func TestResourcesReplaceTheDefaults(t *testing.T) {
 }
 
 func TestProbesHaveRoomUnlessTheTemplateTimesThem(t *testing.T) {
+	t.Parallel()
 	tor := podOf(t, renderSpec(t, torTemplate("readinessProbe: {timeoutSeconds: 2}"))).Containers[0]
 	assert.EqualValues(t, 30, tor.LivenessProbe.TimeoutSeconds)
 	assert.EqualValues(t, 2, tor.ReadinessProbe.TimeoutSeconds)
 }
 
 func TestStateOnAClaim(t *testing.T) {
+	t.Parallel()
 	const claim = "volumes: [{name: tor-data, persistentVolumeClaim: {claimName: guards}}]"
 	pod := podOf(t, renderSpec(t, podTemplate(claim)))
 	data := slices.DeleteFunc(pod.Volumes, func(v corev1.Volume) bool { return v.Name != "tor-data" })
@@ -65,7 +64,8 @@ func TestStateOnAClaim(t *testing.T) {
 }
 
 func TestSelectorAndAccountStayOurs(t *testing.T) {
-	result := renderWeb(t, site(pin, oneRule, "template: {metadata: {labels: {app: mine, team: a}}, "+
+	t.Parallel()
+	result := renderWeb(t, site(pin+public, oneRule, "template: {metadata: {labels: {app: mine, team: a}}, "+
 		"spec: {serviceAccountName: admin}}"))
 	assert.Len(t, result.Findings, 2)
 	template := deploymentOf(t, result).Spec.Template
@@ -74,6 +74,7 @@ func TestSelectorAndAccountStayOurs(t *testing.T) {
 }
 
 func TestRefusedTemplates(t *testing.T) {
+	t.Parallel()
 	mountAt := func(path string) string { return torTemplate("volumeMounts: [{name: mine, mountPath: " + path + "}]") }
 	sidecar := func(fields string) string { return podTemplate("containers: [{name: a, image: a, " + fields + "}]") }
 	for _, c := range []struct{ template, message string }{
@@ -133,6 +134,8 @@ func TestRefusedTemplates(t *testing.T) {
 			"a path that no other mount has",
 		},
 	} {
-		t.Run(c.message, func(t *testing.T) { assertOnly(t, renderWeb(t, site(pin, oneRule, c.template)), "error", c.message) })
+		t.Run(c.message, func(t *testing.T) {
+			assertOnly(t, renderWeb(t, site(pin+public, oneRule, c.template)), "error", c.message)
+		})
 	}
 }

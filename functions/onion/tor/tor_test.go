@@ -1,4 +1,4 @@
-package onion_test
+package tor_test
 
 import (
 	"fmt"
@@ -10,60 +10,12 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/precast-krm/precast/internal/render"
 	"github.com/precast-krm/precast/internal/testing/rendertest"
 	"github.com/precast-krm/precast/internal/testing/sealtest"
 )
 
-const (
-	allKinds = "onion: {balancerImage: example.com/onionbalance:1}"
-	// closedSocks keeps the note about an open proxy away.
-	closedSocks = "client: {socks: {policy: [accept 10.0.0.0/8]}}"
-)
-
-// torNamed returns a Tor in the namespace web. Each of spec is one line of it.
-func torNamed(name string, spec ...string) string {
-	return "apiVersion: tor.k8s.torproject.org/v1alpha2\nkind: Tor\nmetadata: {name: " + name + ", namespace: web}\n" +
-		"spec:\n  " + strings.Join(spec, "\n  ") + "\n"
-}
-
-// siteTor has the name that the fixtures look for.
-func siteTor(spec ...string) string { return torNamed("site", spec...) }
-
-func renderKinds(t *testing.T, objects ...string) rendertest.Result {
-	t.Helper()
-	return rendertest.Render(t, stream(append(objects, backend)...), allKinds)
-}
-
-func buildKinds(t *testing.T, kustomization string, objects ...string) rendertest.Result {
-	t.Helper()
-	dir := rendertest.Write(t, rendertest.Settings(allKinds),
-		rendertest.File{Path: "kustomization.yaml", Text: "resources: [all.yaml]\n" + kustomization},
-		rendertest.File{Path: "all.yaml", Text: stream(append(objects, backend)...)})
-	return rendertest.RunIn(t, dir, render.Options{Paths: []string{dir}})
-}
-
-func TestOnlyItsOwnGroupHasSlipsOfAKindAsShortAsTor(t *testing.T) {
-	assertOnly(t, renderKinds(t, strings.Replace(siteTor(), "kind: Tor", "kind: Tors", 1)), "error", `mean "Tor"?`)
-	assert.Empty(t, renderKinds(t, "{apiVersion: v1, kind: Pod, metadata: {name: a}}\n").Messages)
-}
-
-func TestKindsMayNotShareAName(t *testing.T) {
-	for clash, objects := range map[string][]string{
-		"site-tor-daemon, and so does Tor web/site":                     {siteTor(closedSocks), site(pin, oneRule)},
-		"shop-tor-daemon, and so does Tor web/shop":                     {torNamed("shop", closedSocks), shop(shopPins, 1)},
-		"shop-tor-obb-1-tor-daemon, and so does Tor web/shop-tor-obb-1": {torNamed("shop-tor-obb-1"), shop(shopPins, 1)},
-		"OnionService web/shop-tor-obb-1, which is already in the input": {
-			strings.Replace(site(otherPin, oneRule), "site", "shop-tor-obb-1", 1), shop(shopPins, 1),
-		},
-	} {
-		result := renderKinds(t, objects...)
-		assert.True(t, result.Failed, clash)
-		assert.Contains(t, result.Messages, clash)
-	}
-}
-
 func TestTorsTorrc(t *testing.T) {
+	t.Parallel()
 	const socks = "SocksPort 0.0.0.0:9050\nSocksPort [::]:9050\n"
 	for spec, want := range map[string]string{
 		"{}":                               socks,
@@ -83,7 +35,7 @@ func TestTorsTorrc(t *testing.T) {
 		`{config: 'Nickname \', configMapKeyRef: [{name: a, key: b}]}`: socks +
 			"Nickname \\\n\n%include /etc/precast/includes\n",
 	} {
-		result := renderKinds(t, siteTor(spec))
+		result := renderWeb(t, siteTor(spec))
 		require.False(t, result.Failed, result.Messages)
 		assert.Equal(t, "DataDirectory /var/lib/tor/data\nLog notice stdout\n"+want, withoutTuning(t, result), spec)
 	}
@@ -101,6 +53,7 @@ func withoutTuning(t *testing.T, result rendertest.Result) (torrc string) {
 }
 
 func TestTorErrors(t *testing.T) {
+	t.Parallel()
 	const control = "control: {enable: true, secretRef: [{name: pw, key: k}], "
 	for spec, message := range map[string]string{
 		"replica: 2":           "spec.replica: unknown field",
@@ -136,7 +89,7 @@ func TestTorErrors(t *testing.T) {
 		"configMapKeyRef: [{name: a, key: ../b}]":                  "spec.configMapKeyRef[0].key",
 		"template: {spec: {containers: [{name: tor, args: [x]}]}}": "spec.template.spec.containers[0].args",
 	} {
-		result := renderKinds(t, siteTor(spec))
+		result := renderWeb(t, siteTor(spec))
 		assert.Equal(t, 1, strings.Count(result.Messages, ": error: "), "%s\n%s", spec, result.Messages)
 		assert.Contains(t, result.Messages, message)
 		assert.NotContains(t, result.Messages, "hunter2")
@@ -144,32 +97,36 @@ func TestTorErrors(t *testing.T) {
 }
 
 func TestTorsNameLimitDependsOnMetrics(t *testing.T) {
+	t.Parallel()
 	const metrics = "metrics: {enable: true}"
-	assert.Empty(t, renderKinds(t, torNamed(strings.Repeat("a", 55), closedSocks)).Messages)
-	assertOnly(t, renderKinds(t, torNamed(strings.Repeat("a", 56), closedSocks)), "error", "use at most 55")
-	assertOnly(t, renderKinds(t, torNamed(strings.Repeat("a", 48), closedSocks, metrics)), "error", "use at most 47")
+	assert.Empty(t, renderWeb(t, torNamed(strings.Repeat("a", 55), closedSocks)).Messages)
+	assertOnly(t, renderWeb(t, torNamed(strings.Repeat("a", 56), closedSocks)), "error", "use at most 55")
+	assertOnly(t, renderWeb(t, torNamed(strings.Repeat("a", 48), closedSocks, metrics)), "error", "use at most 47")
 }
 
 func TestAnOpenProxyIsANoteEvenWhenStrict(t *testing.T) {
-	result := rendertest.Render(t, siteTor(), allKinds+"\nstrict: true")
+	t.Parallel()
+	result := rendertest.Render(t, siteTor(), withBalancer+"\nstrict: true")
 	assertOnly(t, result, "note", "spec.client.socks: every pod in the cluster may use this proxy")
 	assert.False(t, result.Failed)
 	for _, spec := range []string{
 		"client: {socks: {policy: ['accept *']}}", "client: {socks: {address: [127.0.0.1]}}", "config: SocksPolicy reject *",
 	} {
-		assert.Empty(t, renderKinds(t, siteTor(spec)).Messages, spec)
+		assert.Empty(t, renderWeb(t, siteTor(spec)).Messages, spec)
 	}
 }
 
 func TestAdviceOnTorsConfig(t *testing.T) {
-	assertOnly(t, renderKinds(t, siteTor("server: {enable: true}", "config: ORPort 9001")),
+	t.Parallel()
+	assertOnly(t, renderWeb(t, siteTor("server: {enable: true}", "config: ORPort 9001")),
 		"warning", "the Service gets port 9999")
-	assertOnly(t, renderKinds(t, siteTor(closedSocks, "config: HiddenServiceDir /run/tor/service")),
+	assertOnly(t, renderWeb(t, siteTor(closedSocks, "config: HiddenServiceDir /run/tor/service")),
 		"note", "nothing guards this onion address")
 }
 
 func TestTorsPortsReachItsServices(t *testing.T) {
-	result := renderKinds(t,
+	t.Parallel()
+	result := renderWeb(t,
 		siteTor("client: {dns: {enable: true}}", "metrics: {enable: true, port: 9100}", "replicas: 0"))
 	ports := func(name string) (described []string) {
 		for _, port := range rendertest.Get[corev1.Service](t, result, "Service", name).Spec.Ports {
@@ -183,55 +140,59 @@ func TestTorsPortsReachItsServices(t *testing.T) {
 		podOf(t, result).SecurityContext.Sysctls)
 	assert.Equal(t, new(int32(0)), deploymentOf(t, result).Spec.Replicas)
 
-	result = renderKinds(t, siteTor("client: {socks: {enable: false}}"))
+	result = renderWeb(t, siteTor("client: {socks: {enable: false}}"))
 	assert.Nil(t, result.Find("Service", "site-tor-svc"), "a Service needs a port")
 	assert.Nil(t, deploymentOf(t, result).Spec.Replicas, "an autoscaler may own the number")
 }
 
 func TestAChangedTorrcReplacesTorsPod(t *testing.T) {
-	before := deploymentOf(t, renderKinds(t, siteTor())).Spec.Template
+	t.Parallel()
+	before := deploymentOf(t, renderWeb(t, siteTor())).Spec.Template
 	for _, spec := range []string{closedSocks, "config: StrictNodes 1", "extraArgs: [--StrictNodes, '1']"} {
-		assert.NotEqual(t, before, deploymentOf(t, renderKinds(t, siteTor(spec))).Spec.Template, spec)
+		assert.NotEqual(t, before, deploymentOf(t, renderWeb(t, siteTor(spec))).Spec.Template, spec)
 	}
 }
 
 func TestOnlyOneTorAtATimeUsesAClaim(t *testing.T) {
+	t.Parallel()
 	const state = "template: {spec: {volumes: [{name: tor-data, persistentVolumeClaim: {claimName: state}}]}}"
-	strategy := deploymentOf(t, renderKinds(t, siteTor(state))).Spec.Strategy
+	strategy := deploymentOf(t, renderWeb(t, siteTor(state))).Spec.Strategy
 	assert.Equal(t, "0", strategy.RollingUpdate.MaxSurge.String())
-	assertOnly(t, renderKinds(t, siteTor(closedSocks, state, "replicas: 2")), "error", "only one tor")
-	assertOnly(t, renderKinds(t, shop(shopPins, 2, "    "+state)), "error", "spec.template.spec.template.spec.volumes")
+	assertOnly(t, renderWeb(t, siteTor(closedSocks, state, "replicas: 2")), "error", "only one tor")
+	assertOnly(t, renderWeb(t, shop(shopPins, 2, "    "+state)), "error", "spec.template.spec.template.spec.volumes")
 }
 
 func TestControlPasswords(t *testing.T) {
+	t.Parallel()
 	control := func(refs string) string {
 		return siteTor(closedSocks, "control: {enable: true, secretRef: ["+refs+"]}")
 	}
 	passwords := secret("pw", "", `stringData: {a: hunter2, empty: "\n"}`)
 
-	result := renderKinds(t, control("{name: pw, key: absent, optional: true}, {name: pw, key: a}"), passwords)
+	result := renderWeb(t, control("{name: pw, key: absent, optional: true}, {name: pw, key: a}"), passwords)
 	require.Empty(t, result.Messages)
 	assert.Equal(t, []string{"pw/absent", "pw/a"}, mountedEntries(podOf(t, result)))
 	assert.Equal(t, []string{"start", "1"}, podOf(t, result).Containers[0].Args)
 	assert.Equal(t, 1, strings.Count(result.Output, "hunter2"), "only the user's own Secret has it")
 	assert.NotContains(t, result.Output, "16:")
 
-	result = renderKinds(t, control(""), secret("site-tor-secret", "", "stringData: {control: a, other: b}"))
+	result = renderWeb(t, control(""), secret("site-tor-secret", "", "stringData: {control: a, other: b}"))
 	require.Empty(t, result.Messages)
 	assert.Equal(t, []string{"site-tor-secret/control"}, mountedEntries(podOf(t, result)))
 
-	assertOnly(t, renderKinds(t, control("")), "warning", "site-tor-secret, which is not in the input")
-	assertOnly(t, renderKinds(t, control(""), secret("site-tor-secret", "", keyData)), "error", "has no entry control")
-	assertOnly(t, renderKinds(t, control("{name: pw, key: absent}"), passwords), "error", "has no entry absent")
-	assertOnly(t, renderKinds(t, control("{name: pw, key: a}"), passwords+"immutable: true\n"), "error", "is immutable")
-	assertOnly(t, renderKinds(t, control("{name: pw, key: empty}"), passwords), "error", "is empty")
+	assertOnly(t, renderWeb(t, control("")), "warning", "site-tor-secret, which is not in the input")
+	assertOnly(t, renderWeb(t, control(""), secret("site-tor-secret", "", keyData)), "error", "has no entry control")
+	assertOnly(t, renderWeb(t, control("{name: pw, key: absent}"), passwords), "error", "has no entry absent")
+	assertOnly(t, renderWeb(t, control("{name: pw, key: a}"), passwords+"immutable: true\n"), "error", "is immutable")
+	assertOnly(t, renderWeb(t, control("{name: pw, key: empty}"), passwords), "error", "is empty")
 }
 
 func TestAControlPasswordMayComeFromParameterStore(t *testing.T) {
+	t.Parallel()
 	result := rendertest.Render(t,
 		stream(siteTor(closedSocks, "control: {enable: true}"),
 			secret("site-tor-secret", "", "stringData: {control: ref+awsssm://tor/control}")),
-		allKinds+"\nssm: {parametersFile: parameters.yaml}\nsealing: {certificateFile: cert.pem}",
+		withBalancer+"\nssm: {parametersFile: parameters.yaml}\nsealing: {certificateFile: cert.pem}",
 		rendertest.File{Path: "parameters.yaml", Text: "[{Name: /tor/control, Value: hunter2}]"},
 		rendertest.File{Path: "cert.pem", Text: sealtest.Shared().Certificate})
 	require.False(t, result.Failed, result.Messages)
@@ -241,16 +202,18 @@ func TestAControlPasswordMayComeFromParameterStore(t *testing.T) {
 }
 
 func TestAnIncludedFileMustExistUnlessItIsOptional(t *testing.T) {
+	t.Parallel()
 	const parts = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: parts, namespace: web}\ndata: {a: StrictNodes 1}\n"
 	including := func(refs string) rendertest.Result {
-		return renderKinds(t, siteTor(closedSocks, "configMapKeyRef: ["+refs+"]"), parts)
+		return renderWeb(t, siteTor(closedSocks, "configMapKeyRef: ["+refs+"]"), parts)
 	}
 	assert.Empty(t, including("{name: parts, key: a}, {name: parts, key: b, optional: true}").Messages)
 	assertOnly(t, including("{name: parts, key: b}"), "error", "has no entry b")
 }
 
 func TestTorsNamesFollowKustomize(t *testing.T) {
-	result := buildKinds(t, `nameSuffix: -z
+	t.Parallel()
+	result := build(t, `nameSuffix: -z
 secretGenerator: [{name: pw, namespace: web, literals: [k=v]}]
 configMapGenerator: [{name: parts, namespace: web, literals: [k=StrictNodes 1]}]`,
 		siteTor(closedSocks, "control: {enable: true, secretRef: [{name: pw, key: k}]}",

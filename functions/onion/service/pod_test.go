@@ -1,17 +1,15 @@
-package onion_test
+package service_test
 
 import (
 	"regexp"
-	"strconv"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 )
 
-func extraConfig(text string) string { return "extraConfig: " + strconv.Quote(text) }
-
 func TestExtraConfigIsVerbatimAndLast(t *testing.T) {
+	t.Parallel()
 	for _, text := range []string{
 		"HiddenServiceMaxStreams 40\n",
 		"  # HiddenServiceDir /x\n\n+HiddenServicePort 22 ssh:22  \n",
@@ -24,13 +22,15 @@ func TestExtraConfigIsVerbatimAndLast(t *testing.T) {
 }
 
 func TestExtraConfigReplacesDefaults(t *testing.T) {
+	t.Parallel()
 	torrc := configOf(t, renderSpec(t, extraConfig("socksport 9050\nMetricsPortPolicy accept 10.0.0.0/8")))["torrc"]
 	assert.NotContains(t, torrc, "SocksPort 0")
-	assert.NotContains(t, torrc, "0.0.0.0/0")
+	assert.NotContains(t, torrc, "127.0.0.1")
 	assert.Contains(t, torrc, "MetricsPort 0.0.0.0:9035\n")
 }
 
 func TestRefusedExtraConfig(t *testing.T) {
+	t.Parallel()
 	for text, message := range map[string]string{
 		"HiddenServiceDir /x":                            "line 1: HiddenServiceDir would start a second service",
 		"\n# a \\\n\t+hiddenserviceD\t/x":                "line 3: HiddenServiceDir",
@@ -45,32 +45,52 @@ func TestRefusedExtraConfig(t *testing.T) {
 		"Log\x00":                                        "control character",
 	} {
 		t.Run(message,
-			func(t *testing.T) { assertOnly(t, renderWeb(t, site(pin, oneRule, extraConfig(text))), "error", message) })
+			func(t *testing.T) {
+				assertOnly(t, renderWeb(t, site(pin+public, oneRule, extraConfig(text))), "error", message)
+			})
 	}
 }
 
 func TestTorrcMustFitAConfigMap(t *testing.T) {
+	t.Parallel()
 	comment := func(size int) string { return extraConfig("#" + strings.Repeat("x", size)) }
 	used := 0
 	for _, text := range configOf(t, renderSpec(t, comment(0))) {
 		used += len(text)
 	}
 	renderSpec(t, comment(1<<20-used))
-	assertOnly(t, renderWeb(t, site(pin, oneRule, comment(1<<20-used+1))), "error", "would not fit a ConfigMap (1 MiB)")
+	assertOnly(t, renderWeb(t, site(pin+public, oneRule, comment(1<<20-used+1))), "error", "would not fit a ConfigMap (1 MiB)")
 }
 
 func TestEveryChangeToTorRollsThePod(t *testing.T) {
+	t.Parallel()
 	before := deploymentOf(t, renderSpec(t)).Spec.Template
 	for _, spec := range []string{
-		extraConfig("HiddenServiceMaxStreams 1"), listsAlice,
+		extraConfig("HiddenServiceMaxStreams 1"), "serviceMonitor: true",
 		"masterOnionAddress: " + string(otherKey.Address()),
 	} {
-		assert.NotEqual(t, before, deploymentOf(t, renderWeb(t, site(pin, oneRule, spec))).Spec.Template, spec)
+		assert.NotEqual(t, before, deploymentOf(t, renderWeb(t, site(pin+public, oneRule, spec))).Spec.Template, spec)
 	}
-	assert.Equal(t, before, deploymentOf(t, renderSpec(t, "serviceMonitor: true")).Spec.Template)
+	assert.NotEqual(t, before, deploymentOf(t, renderWeb(t, site(pin, oneRule, listsAlice))).Spec.Template)
+}
+
+func TestMetricsAnswerOtherPodsOnlyOnRequest(t *testing.T) {
+	t.Parallel()
+	const own = "MetricsPortPolicy accept 10.1.0.0/16"
+	for spec, want := range map[string]string{
+		"version: 3":           "MetricsPortPolicy accept 127.0.0.1",
+		"serviceMonitor: true": "MetricsPortPolicy accept 0.0.0.0/0",
+		extraConfig(own):       own,
+		extraConfig(own) + "\n  serviceMonitor: true": own,
+	} {
+		result := renderSpec(t, spec)
+		assert.Equal(t, []string{want}, regexp.MustCompile("MetricsPortPolicy.*").FindAllString(configOf(t, result)["torrc"], -1))
+		assert.NotNil(t, result.Find("Service", "site-tor-metrics-svc"))
+	}
 }
 
 func TestScriptsHoldNothingThatFluxWouldSubstitute(t *testing.T) {
+	t.Parallel()
 	for name, last := range map[string]string{"start.sh": "exec ", "backends.sh": "esac"} {
 		script := configOf(t, renderSpec(t))[name]
 		assert.Contains(t, script, last)
@@ -80,6 +100,7 @@ func TestScriptsHoldNothingThatFluxWouldSubstitute(t *testing.T) {
 }
 
 func TestQueuesGetHalfOfTheMemoryLimit(t *testing.T) {
+	t.Parallel()
 	limit := func(memory string) string { return "resources: {limits: {memory: " + memory + "}}" }
 	for spec, want := range map[string][]string{
 		"version: 3":                                {"MaxMemInQueues 256 MB"},

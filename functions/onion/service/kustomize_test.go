@@ -1,4 +1,4 @@
-package onion_test
+package service_test
 
 import (
 	"testing"
@@ -14,16 +14,8 @@ import (
 
 const generatedKey = "secretGenerator: [{name: site-tor-secret, namespace: web, files: [privateKeyFile]}]\n"
 
-func build(t *testing.T, kustomization string, objects ...string) rendertest.Result {
-	t.Helper()
-	dir := rendertest.Write(t,
-		rendertest.File{Path: "kustomization.yaml", Text: "resources: [all.yaml]\n" + kustomization},
-		rendertest.File{Path: "all.yaml", Text: stream(append(objects, backend)...)},
-		rendertest.File{Path: "privateKeyFile", Text: string(key.File())})
-	return rendertest.RunIn(t, dir, render.Options{Paths: []string{dir}})
-}
-
 func TestNamesFollowKustomize(t *testing.T) {
+	t.Parallel()
 	result := build(t, "namePrefix: a-\nnameSuffix: -z\n"+generatedKey,
 		site(markPrivate, oneRule, "privateKeySecret: {name: site-tor-secret}",
 			"authorizedClients: [{name: alice, key: k}, {name: bob, key: k}]",
@@ -41,25 +33,27 @@ func TestNamesFollowKustomize(t *testing.T) {
 }
 
 func TestDefaultKeyFollowsAPrefix(t *testing.T) {
-	result := build(t, "namePrefix: a-\n", site("", oneRule), secret(keyName, "", keyData))
+	t.Parallel()
+	result := build(t, "namePrefix: a-\n", site(markPublic, oneRule), secret(keyName, "", keyData))
 	require.Empty(t, result.Messages)
 	pod := rendertest.Get[appsv1.Deployment](t, result, "Deployment", "a-site-tor-daemon").Spec.Template.Spec
 	assert.Equal(t, []string{"a-site-tor-secret/privateKeyFile"}, mountedEntries(pod))
 }
 
 func TestAPatchDoesNotHideThatTheLastClientIsGone(t *testing.T) {
+	t.Parallel()
 	patch := func(spec string) string {
 		return "patches: [{target: {kind: OnionService}, patch: '{apiVersion: v1, kind: Any, metadata: {name: any}, spec: {" +
 			spec + "}}'}]"
 	}
 	blank := site(pin, oneRule, "authorizedClients:", "# - name: alice")
 	assertOnly(t, build(t, patch("serviceMonitor: true"), blank), "error", "the list is empty")
-	assertOnly(t, build(t, patch("authorizedClients: [{name: bob}]"), blank), "note", markPrivate)
-	assert.Empty(t, build(t, patch("serviceMonitor: true"), site(pin, oneRule)).Messages)
+	assert.Empty(t, build(t, patch("serviceMonitor: true"), site(pin+public, oneRule)).Messages)
 }
 
 func TestAnotherBasesKeyIsNotMounted(t *testing.T) {
-	service := site("", oneRule, "privateKeySecret: {name: key}")
+	t.Parallel()
+	service := site(markPublic, oneRule, "privateKeySecret: {name: key}")
 	dir := rendertest.Write(t,
 		rendertest.File{Path: "kustomization.yaml", Text: "resources: [a, b]"},
 		rendertest.File{Path: "a/kustomization.yaml", Text: "namePrefix: a-\nresources: [all.yaml]"},
@@ -68,4 +62,11 @@ func TestAnotherBasesKeyIsNotMounted(t *testing.T) {
 		rendertest.File{Path: "b/all.yaml", Text: stream(backend, service, sealedSecret("key", otherPin, sealedKey))})
 	result := rendertest.RunIn(t, dir, render.Options{Paths: []string{dir}})
 	assertOnly(t, result, "error", `kustomize takes "key" for the Secret a-key, not for SealedSecret web/b-key`)
+}
+
+func TestAListThatAPatchRemovesIsMissedEvenWithoutAPin(t *testing.T) {
+	t.Parallel()
+	const remove = "patches: [{target: {kind: OnionService}, patch: '- {op: remove, path: /spec/authorizedClients}'}]"
+	result := build(t, remove, site("", oneRule, listsAlice), secret(keyName, "", keyData))
+	assertOnly(t, result, "error", "add this annotation: "+markPublic)
 }

@@ -1,4 +1,4 @@
-package onion_test
+package balanced_test
 
 import (
 	"encoding/base64"
@@ -12,35 +12,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/precast-krm/precast/api/onion/v1alpha2"
-	"github.com/precast-krm/precast/internal/onionkey"
 	"github.com/precast-krm/precast/internal/testing/rendertest"
 	"github.com/precast-krm/precast/internal/testing/sealtest"
 )
-
-var (
-	backendKeys = []onionkey.Key{onionkey.Generate(), onionkey.Generate(), onionkey.Generate()}
-	shopPins    = pin + ", " + backendPins(backendKeys...)
-)
-
-func backendPins(keys ...onionkey.Key) string {
-	var addresses []string
-	for _, k := range keys {
-		addresses = append(addresses, string(k.Address()))
-	}
-	return "precast.dev/backend-addresses: '" + strings.Join(addresses, ", ") + "'"
-}
-
-// shop returns the OnionBalancedService web/shop. Each of lines is a line of its
-// spec or, if it is indented by four spaces, of its backends' spec. Those come first.
-func shop(annotations string, backends int, lines ...string) string {
-	return fmt.Sprintf("apiVersion: tor.k8s.torproject.org/v1alpha2\nkind: OnionBalancedService\n"+
-		"metadata: {name: shop, namespace: web, annotations: {%s}}\nspec:\n  backends: %d\n  template:\n    spec:\n"+
-		"      %s\n  %s\n", annotations, backends, oneRule, strings.Join(lines, "\n  "))
-}
-
-func keySecret(name string, k onionkey.Key) string {
-	return secret(name, "", "data: {privateKeyFile: "+base64.StdEncoding.EncodeToString(k.File())+"}")
-}
 
 func deploymentNamed(t *testing.T, result rendertest.Result, parent string) appsv1.DeploymentSpec {
 	t.Helper()
@@ -53,8 +27,9 @@ func configNamed(t *testing.T, result rendertest.Result, parent string) map[stri
 }
 
 func TestTheFrontAndItsBackendsAreRenderedFromThePins(t *testing.T) {
+	t.Parallel()
 	annotated := "precast.dev/backend-addresses: ',," + string(backendKeys[2].Address()) + "'"
-	result := renderKinds(t, shop(annotated, 3), keySecret("shop-tor-secret", key),
+	result := renderWeb(t, shop(annotated, 3), keySecret("shop-tor-secret", key),
 		keySecret("shop-tor-obb-1-tor-secret", backendKeys[0]),
 		sealedSecret("shop-tor-obb-2-tor-secret", pinOf(backendKeys[1]), "encryptedData: {privateKeyFile: AgA=}"))
 	require.Empty(t, result.Messages)
@@ -80,8 +55,9 @@ func TestTheFrontAndItsBackendsAreRenderedFromThePins(t *testing.T) {
 }
 
 func TestBackendsKeepTheirOldPodsForDifferentTimes(t *testing.T) {
+	t.Parallel()
 	for annotation, step := range map[string]int32{"": 120, ", precast.dev/overlap-seconds: '700'": 700} {
-		result := renderKinds(t, shop(shopPins+annotation, 3))
+		result := renderWeb(t, shop(shopPins+annotation, 3))
 		require.Empty(t, result.Messages)
 		for number := int32(1); number <= 3; number++ {
 			spec := deploymentNamed(t, result, fmt.Sprint("shop-tor-obb-", number))
@@ -91,16 +67,18 @@ func TestBackendsKeepTheirOldPodsForDifferentTimes(t *testing.T) {
 			assert.Equal(t, "0", spec.Strategy.RollingUpdate.MaxUnavailable.String())
 		}
 	}
-	assertOnly(t, renderWeb(t, site(pin+", precast.dev/overlap-seconds: '60'", oneRule)), "error", "only a public backend")
+	assertOnly(t, renderWeb(t, site(pin+public+", precast.dev/overlap-seconds: '60'", oneRule)), "error", "only a public backend")
 }
 
 func TestAnotherBackendReplacesOnlyTheFrontsPod(t *testing.T) {
-	two, three := renderKinds(t, shop(shopPins, 2)), renderKinds(t, shop(shopPins, 3))
+	t.Parallel()
+	two, three := renderWeb(t, shop(shopPins, 2)), renderWeb(t, shop(shopPins, 3))
 	assert.NotEqual(t, deploymentNamed(t, two, "shop").Template, deploymentNamed(t, three, "shop").Template)
 	assert.Equal(t, deploymentNamed(t, two, "shop-tor-obb-2"), deploymentNamed(t, three, "shop-tor-obb-2"))
 }
 
 func TestBalancedErrorsComeOnceAndNameTheParentsField(t *testing.T) {
+	t.Parallel()
 	const public = "Onionbalance has no client authorization"
 	a, b := backendKeys[0], backendKeys[1]
 	for message, input := range map[string]string{
@@ -127,11 +105,11 @@ func TestBalancedErrorsComeOnceAndNameTheParentsField(t *testing.T) {
 			shop(shopPins, 2), "8080", "81", 1),
 		"spec.template.spec.rule: unknown field": strings.Replace(shop(shopPins, 2), "rules:", "rule:", 1),
 
-		"run `precast keygen shop -n web --backends 2`":          shop(backendPins(a, b), 2),
-		"run `precast keygen shop -n web --backends 2 --from 2`": shop(pin+", "+backendPins(a), 2),
-		"obb-2 has the key of OnionService web/shop-tor-obb-1":   shop(pin+", "+backendPins(a, a), 2),
-		"obb-2 has the key of OnionBalancedService web/shop":     shop(pin+", "+backendPins(a, key), 2),
-		"backend-addresses]: the address is not 56":              shop(pin+", precast.dev/backend-addresses: a", 1),
+		"run `precast keygen shop -n web -o FILE --backends 2`":          shop(backendPins(a, b), 2),
+		"run `precast keygen shop -n web -o FILE --backends 2 --from 2`": shop(pin+", "+backendPins(a), 2),
+		"obb-2 has the key of OnionService web/shop-tor-obb-1":           shop(pin+", "+backendPins(a, a), 2),
+		"obb-2 has the key of OnionBalancedService web/shop":             shop(pin+", "+backendPins(a, key), 2),
+		"backend-addresses]: the address is not 56":                      shop(pin+", precast.dev/backend-addresses: a", 1),
 		"backend-addresses]: this pins": stream(shop(shopPins, 2),
 			sealedSecret("shop-tor-obb-2-tor-secret", otherPin, "encryptedData: {privateKeyFile: AgA=}")),
 		"spec.backendKeySecrets[1]: the key in Secret web/b": stream(
@@ -143,15 +121,16 @@ func TestBalancedErrorsComeOnceAndNameTheParentsField(t *testing.T) {
 		"spec.balancerTemplate.spec.containers[0].command": shop(
 			shopPins, 2, "balancerTemplate: {spec: {containers: [{name: onionbalance, command: [onionbalance]}]}}"),
 	} {
-		t.Run(message, func(t *testing.T) { assertOnly(t, renderKinds(t, input), "error", message) })
+		t.Run(message, func(t *testing.T) { assertOnly(t, renderWeb(t, input), "error", message) })
 	}
 }
 
 func TestAFetchedKeyMustMatchItsPin(t *testing.T) {
+	t.Parallel()
 	for _, name := range []string{"shop-tor-secret", "shop-tor-obb-2-tor-secret"} {
 		stored := secret(name, "", "stringData: {privateKeyFile: 'ref+awsssm://key?decode=base64'}")
 		result := rendertest.Render(t, stream(shop(shopPins, 2), backend, stored),
-			allKinds+"\nssm: {parametersFile: parameters.yaml}\nsealing: {certificateFile: cert.pem}",
+			withBalancer+"\nssm: {parametersFile: parameters.yaml}\nsealing: {certificateFile: cert.pem}",
 			rendertest.File{Path: "cert.pem", Text: sealtest.Shared().Certificate},
 			rendertest.File{
 				Path: "parameters.yaml",
@@ -163,18 +142,13 @@ func TestAFetchedKeyMustMatchItsPin(t *testing.T) {
 }
 
 func TestAWarningAboutTheBackendsComesOnce(t *testing.T) {
-	result := rendertest.Render(t, shop(shopPins, 3), allKinds)
+	t.Parallel()
+	result := rendertest.Render(t, shop(shopPins, 3), withBalancer)
 	assertOnly(t, result, "warning", "web/shop: spec.template.spec.rules[0].backend.service.name: Service web/web is not")
 }
 
-func TestAnotherServiceAtTheFrontsAddressIsAnError(t *testing.T) {
-	twin := strings.Replace(shop(pin+", "+backendPins(otherKey), 1), "shop", "twin", 1)
-	for _, other := range []string{site(pin, oneRule), twin} {
-		assertOnly(t, renderKinds(t, shop(shopPins, 2), other), "error", "OnionBalancedService web/shop (see")
-	}
-}
-
 func TestTheBalancerNeedsAnImage(t *testing.T) {
+	t.Parallel()
 	assertOnly(t, rendertest.Render(t, stream(shop(shopPins, 1), backend), "strict: true"), "error", "onion.balancerImage")
 
 	own := shop(shopPins, 1, "balancerTemplate: {spec: {containers: [{name: onionbalance, image: mine}]}}")
@@ -183,26 +157,29 @@ func TestTheBalancerNeedsAnImage(t *testing.T) {
 }
 
 func TestAPatchCannotMakeABalancedServiceLookPrivate(t *testing.T) {
+	t.Parallel()
 	const patch = "patches: [{target: {kind: OnionBalancedService}, " +
 		"patch: '{apiVersion: v1, kind: Any, metadata: {name: any}, spec: {template: {spec: {serviceMonitor: true}}}}'}]"
-	assertOnly(t, buildKinds(t, patch, shop(shopPins, 1, "    authorizedClients:")), "error", "no client authorization")
+	assertOnly(t, build(t, patch, shop(shopPins, 1, "    authorizedClients:")), "error", "no client authorization")
 
 	result := rendertest.Render(t, stream(shop(shopPins, 2), backend),
-		allKinds+"\npatches: [{target: {kind: OnionService}, "+
+		withBalancer+"\npatches: [{target: {kind: OnionService}, "+
 			"patch: '[{op: add, path: /spec/authorizedClients, value: [{name: alice}]}]'}]")
-	assertOnly(t, result, "error", "only a public backend")
+	assert.True(t, result.Failed)
+	assert.Contains(t, result.Messages, "only a public backend")
 }
 
 func TestABalancedServicesNamesFollowKustomize(t *testing.T) {
+	t.Parallel()
 	keys := stream(keySecret("shop-tor-secret", key), keySecret("shop-tor-obb-1-tor-secret", backendKeys[0]))
-	result := buildKinds(t, "namePrefix: a-\n", shop("", 1), keys)
+	result := build(t, "namePrefix: a-\n", shop("", 1), keys)
 	require.Empty(t, result.Messages)
 	assert.Contains(t, configNamed(t, result, "a-shop-tor-obb-1")["torrc"], " a-web:8080\n")
 
-	result = buildKinds(t, "nameSuffix: -z\n", shop("", 1), keys)
+	result = build(t, "nameSuffix: -z\n", shop("", 1), keys)
 	assert.Len(t, result.Findings, 2, result.Messages)
 
-	result = buildKinds(t, "nameSuffix: -z\n", keys, shop("", 1,
+	result = build(t, "nameSuffix: -z\n", keys, shop("", 1,
 		"    template: {spec: {imagePullSecrets: [{name: shop-tor-secret}]}}",
 		"privateKeySecret: {name: shop-tor-secret}", "backendKeySecrets: [{name: shop-tor-obb-1-tor-secret}]"))
 	require.Empty(t, result.Messages)
@@ -214,14 +191,16 @@ func TestABalancedServicesNamesFollowKustomize(t *testing.T) {
 }
 
 func TestWithoutTheStatusWriterOnlyTheBackendsChildrenAreRendered(t *testing.T) {
-	result := rendertest.Render(t, stream(shop(shopPins, 1), backend), allKinds+"\nstatusWriter: {enabled: false}")
+	t.Parallel()
+	result := rendertest.Render(t, stream(shop(shopPins, 1), backend), withBalancer+"\nstatusWriter: {enabled: false}")
 	require.Empty(t, result.Messages)
 	assert.NotContains(t, result.Output, "tor.k8s.torproject.org")
 	assert.NotNil(t, result.Find("Deployment", "shop-tor-obb-1-tor-daemon"))
 }
 
 func TestTheFrontsAndBackendsScriptsHoldNothingThatFluxWouldSubstitute(t *testing.T) {
-	result := renderKinds(t, shop(shopPins, 1))
+	t.Parallel()
+	result := renderWeb(t, shop(shopPins, 1))
 	require.Contains(t, result.Output, "kill -HUP")
 	assert.NotRegexp(t, `\$[{$]`, result.Output)
 }
