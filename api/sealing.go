@@ -22,13 +22,16 @@ const LiteralHashAnnotation = "precast.dev/literal-hash"
 // PreviewLabel, when "true", marks an object that has placeholders for its values.
 const PreviewLabel = "precast.dev/preview"
 
+// RolledLabel is "true" on the copy that pods get of a Secret or ConfigMap that rolls.
+const RolledLabel = "precast.dev/rolled"
+
 // Annotations by which users steer the reading of parameters.
 const (
 	// DirectoryKeysAnnotation, on a Secret of aws-ssm's type Directory, is
 	// "basename", the default, "path" or "env". The last works with [EntriesFromAnnotation] too.
 	DirectoryKeysAnnotation = "precast.dev/directory-keys"
-	// EntriesFromAnnotation holds a reference to a JSON or YAML mapping. The
-	// Secret gets an entry for each of its keys.
+	// EntriesFromAnnotation holds a reference to a JSON or YAML mapping on
+	// each line. The Secret gets an entry for each of their keys.
 	EntriesFromAnnotation = "precast.dev/entries-from"
 	// SealAnnotation, when "true", has a Secret sealed even if it names no parameter.
 	// When "false", it lets the Secret into a rendered folder as it is.

@@ -19,7 +19,6 @@ const lockedSettings = `apiVersion: precast.dev/v1alpha1
 kind: Precast
 spec:
   ssm: {lockFile: precast.lock}
-  secretsManager: {enabled: true}
   sealing: {certificateFile: cert.pem, seed: /locked/seed}
 `
 

@@ -42,9 +42,9 @@ type lookup struct {
 func (s *source) readLookup(role string) *lookup {
 	kind, kindPath := s.readOperatorAnnotation(seal.TypeAnnotation)
 	text, path := s.readOperatorAnnotation(seal.NameAnnotation)
-	parse := s.grammar.Variables.Name
+	parse := s.variables.Name
 	if kind = cmp.Or(kind, seal.String); kind == seal.Directory {
-		parse = s.grammar.Variables.Path
+		parse = s.variables.Path
 	} else if !slices.Contains(lookupTypes, kind) {
 		s.report.Errorf(kindPath, "unknown type %q; %s", kind, suggestOneOf(kind, lookupTypes))
 		return nil
@@ -60,7 +60,7 @@ func (s *source) readLookup(role string) *lookup {
 
 func (s *source) readRole() string {
 	text, path := s.readEither(roleAnnotation, legacyRoleAnnotation)
-	role, err := s.grammar.Variables.Expand(text)
+	role, err := s.variables.Expand(text)
 	if err = cmp.Or(err, store.CheckRole(role)); err != nil && text != "" {
 		s.report.Errorf(path, "%v", err)
 		return ""

@@ -1,9 +1,15 @@
 package ssm
 
 import (
+	"crypto/tls"
+	"crypto/x509"
 	"encoding/json"
+	"encoding/pem"
+	"regexp"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	apivalidation "k8s.io/apimachinery/pkg/api/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/precast-krm/precast/api"
@@ -24,6 +30,11 @@ func (s *source) checkContent(all values) {
 			}
 		}
 	}
+	if !isTLSPair(all[corev1.TLSCertKey].Reveal(), all[corev1.TLSPrivateKeyKey].Reveal()) {
+		s.report.Errorf(s.written.Entries[corev1.TLSPrivateKeyKey].Path, "%s is not the key of the first certificate in "+
+			"%s; store the two PEM files of one renewal, or if they are stored as base64, add decode=base64",
+			corev1.TLSPrivateKeyKey, corev1.TLSCertKey)
+	}
 	s.checkType(all)
 }
 
@@ -41,6 +52,37 @@ func (s *source) checkSize(all values) {
 	if size > corev1.MaxSecretSize {
 		s.report.Errorf(nil, "%v", splice.ErrTooLarge)
 	}
+}
+
+// checkSealedSize allows for some 400 to 800 bytes that sealing adds to each entry.
+func (s *source) checkSealedSize() {
+	const etcdLimit = 1536 << 10
+	manifest, _ := json.Marshal(s.sealed) // it holds only text
+	switch {
+	case len(manifest) > etcdLimit:
+		s.report.Errorf(nil, "its SealedSecret comes to more than 1.5 MiB, which is all that etcd stores; split it")
+	case len(manifest) > apivalidation.TotalAnnotationSizeLimitB:
+		s.report.Notef(nil, "its SealedSecret comes to more than 256 KiB, which a client-side apply refuses; use Flux, "+
+			"kubectl apply --server-side, or Argo CD's sync option ServerSideApply=true")
+	}
+}
+
+// pemPattern matches the start of a PEM file, also in base64.
+var pemPattern = regexp.MustCompile(`-----BEGIN |^LS0tLS1CRUdJTi`)
+
+// isTLSPair gives the benefit of the doubt to placeholders, encrypted keys, and algorithms that Go does not know.
+func isTLSPair(certificate, key string) bool {
+	isPEM := pemPattern.MatchString(certificate) || pemPattern.MatchString(key)
+	if !isPEM || certificate == "" || key == "" || strings.Contains(key, "ENCRYPTED") {
+		return true
+	}
+	if block, _ := pem.Decode([]byte(certificate)); block != nil && block.Type == "CERTIFICATE" {
+		if leaf, err := x509.ParseCertificate(block.Bytes); err != nil || leaf.PublicKey == nil {
+			return true
+		}
+	}
+	_, err := tls.X509KeyPair([]byte(certificate), []byte(key))
+	return err == nil
 }
 
 // pinCheck holds an onion key to the Secret's own pin, since the service may be rendered elsewhere.

@@ -27,8 +27,9 @@ func (s *source) describe(mask masker) {
 		key, text := s.showLookup()
 		shown[key] = text
 	}
-	if s.from != nil {
-		shown["**"] = showReference(s.from, mask) + " (an entry for each key" + s.showKeyStyle() + ")"
+	for _, r := range s.from {
+		line := showReference(r, mask) + " (an entry for each key" + s.showKeyStyle() + ")"
+		shown["**"] = strings.TrimPrefix(shown["**"]+"\n"+line, "\n")
 	}
 	if s.rolls { // the copy's name depends on the values, so the Secret stands for both
 		s.sealed.Annotations[api.RollAnnotation], s.sealed.Spec.Template.Immutable = "true", s.immutable

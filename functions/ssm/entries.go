@@ -2,12 +2,16 @@ package ssm
 
 import (
 	"errors"
+	"fmt"
 	"regexp"
+	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/precast-krm/precast/api"
+	"github.com/precast-krm/precast/internal/host"
 	"github.com/precast-krm/precast/internal/secret/ref"
 	"github.com/precast-krm/precast/internal/secret/seal"
 	"github.com/precast-krm/precast/internal/secret/splice"
@@ -29,7 +33,7 @@ func isValidKey(key string) bool { return len(validation.IsConfigMapKey(key)) ==
 // addEntry checks an entry of a Secret, even one that stringData overrides.
 func (s *source) addEntry(written seal.Entry) {
 	switch {
-	case s.grammar.HasReference(written.Key):
+	case ref.HasReference(written.Key):
 		s.report.Errorf(written.Path, "a reference cannot be a key, since keys are not encrypted; make it the value")
 	case !isValidKey(written.Key):
 		s.report.Errorf(written.Path, "this cannot be a Secret's key; use at most 253 letters, digits and - _ .")
@@ -37,22 +41,22 @@ func (s *source) addEntry(written seal.Entry) {
 	text, err := s.parse(written)
 	if err != nil {
 		s.report.Errorf(written.Path, "%v", err)
-	}
-	if e := (entry{written.Key, written.Path, text}); !written.Overridden {
-		s.entries = append(s.entries, e)
-		s.checkLiterals(e)
+	} else if !written.Overridden {
+		s.entries = append(s.entries, entry{written.Key, written.Path, text})
+		s.checkNothingIsFrozen(written)
 	}
 }
 
 func (s *source) parse(e seal.Entry) (text splice.Text, err error) {
 	if text = splice.Literal(e.Text); !seal.IgnoresReferences(s.object) {
-		text, err = splice.Parse(s.grammar, e.Key, e.Text.Reveal())
+		text, err = s.parseEntry(e.Key, e.Text.Reveal())
 	}
 	if err != nil || !e.NotBase64 {
 		return text, err
 	}
 	// A reference may stand in data in place of base64. As with vals, the parameter then holds the base64.
-	switch r := text.Whole(); {
+	r := text.Whole()
+	switch {
 	case r == nil:
 		return splice.Text{}, errors.New("this is neither base64 nor one whole reference; move it to stringData")
 	case r.Encoding == ref.EncodeBase64 && !r.Base64:
@@ -67,15 +71,29 @@ func (s *source) parse(e seal.Entry) (text splice.Text, err error) {
 	return text, nil
 }
 
-// checkLiterals looks for what the author expects to be filled in, and sealing would freeze.
-func (s *source) checkLiterals(e entry) {
-	for _, literal := range e.text.Literals() {
-		if err := s.grammar.Disguised(literal.Reveal()); err != nil && !seal.IgnoresReferences(s.object) {
-			s.report.Errorf(e.path, "%v, %s", err, mereTextCure)
-		}
-		if fluxVariablePattern.MatchString(literal.Reveal()) {
-			s.report.Notef(e.path, "a ${variable} in a sealed entry stays as it is, since Flux cannot fill it in "+
-				"once it is encrypted; if Flux was meant to, move that text to a ConfigMap or a parameter")
-		}
+func (s *source) parseEntry(key, written string) (splice.Text, error) {
+	text, err := splice.Parse(key, written, s.variables)
+	shapesEntries := func(r *ref.Reference) bool { return r.Keys != nil || r.Prefix != "" }
+	switch {
+	case err != nil && !strings.Contains(written, ref.Prefix) && !strings.Contains(written, ref.SecretsPrefix):
+		return text, fmt.Errorf("%w, %s", err, mereTextCure)
+	case slices.ContainsFunc(text.References(), shapesEntries):
+		return text, fmt.Errorf("the options keys and prefix work only in the annotation %s; remove them",
+			api.EntriesFromAnnotation)
+	}
+	return text, err
+}
+
+// checkNothingIsFrozen looks for what Flux would have filled in or decrypted, and cannot once it is sealed.
+func (s *source) checkNothingIsFrozen(e seal.Entry) {
+	const cure = `or if it is meant as it stands, set the annotation ` + api.SealAnnotation + `: "true"`
+	switch {
+	case seal.AsksToBeSealed(s.object):
+	case e.Encrypted:
+		s.report.Errorf(e.Path, "SOPS encrypted this, and Flux cannot decrypt it once it is sealed; "+
+			"move it to a Secret of its own, %s", cure)
+	case fluxVariablePattern.MatchString(e.Text.Reveal()) && !host.SkipsSubstitution(s.object.Labels, s.object.Annotations):
+		s.report.Errorf(e.Path, "Flux cannot fill in a ${variable} once it is sealed; "+
+			"move that text to a ConfigMap or a parameter, %s", cure)
 	}
 }

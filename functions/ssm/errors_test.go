@@ -97,7 +97,7 @@ func TestTypedSecretsThatAreComplete(t *testing.T) {
 
 func TestTheSizeLimitIsTheAPIServers(t *testing.T) {
 	half := store{"/half": strings.Repeat("x", 1<<19)}
-	requireClean(t, renderOn(t, referring("ref+awsssm://half+ref+awsssm://half+"), half))
+	assertOnlyNote(t, renderOn(t, referring("ref+awsssm://half+ref+awsssm://half+"), half), "more than 256 KiB")
 	assertOnlyError(t, renderOn(t, referring("ref+awsssm://half+ref+awsssm://half+x"), half), "more than 1 MiB")
 }
 
@@ -127,7 +127,7 @@ var valueErrors = []struct {
 	{"is not base64", referring("ref+awsssm://p?decode=base64"), store{"/p": marker}},
 	{"not a JSON or YAML mapping", referring("ref+awsssm://p?mode=singleparam#/a"), store{"/p": marker}},
 	{"not a JSON or YAML mapping", referring("ref+awsssm://p?mode=singleparam#/a"), store{"/p": "a: *" + marker}},
-	{"not a JSON or YAML mapping", referring("ref+awsssm://p?mode=singleparam#/a"), store{"/p": `{"a": "` + marker}},
+	{"not valid JSON", referring("ref+awsssm://p?mode=singleparam#/a"), store{"/p": `{"a": "` + marker}},
 	{"lacks the field", referring("ref+awsssm://p?mode=singleparam#/a"), store{"/p": marker + ": " + marker}},
 	{"holds a list", referring("ref+awsssm://p?mode=singleparam#/a"), store{"/p": "a: [" + marker + "]"}},
 	{"a YAML tag", referring("ref+awsssm://p?mode=singleparam#/a"), store{"/p": "a: !" + marker + " b"}},

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/precast-krm/precast/internal/secret/ref"
 	"github.com/precast-krm/precast/internal/secret/seal"
@@ -78,8 +79,8 @@ func (s *source) annotationFields() (fields []string) {
 		byPath := strconv.FormatBool(s.keyStyle == pathKeys)
 		fields = []string{"lookup", l.kind, l.request.Name.String(), l.request.Role, byPath}
 	}
-	if s.from != nil {
-		fields = append(append(fields, "entries-from"), referenceFields(s.from)...)
+	for _, r := range s.from {
+		fields = append(append(fields, "entries-from"), referenceFields(r)...)
 	}
 	return slices.Concat(fields, fieldsIf(s.keyStyle == envKeys, "env"), fieldsIf(s.rolls, "roll"))
 }
@@ -95,7 +96,9 @@ func referenceFields(r *ref.Reference) []string {
 		fieldsIf(q.Name.IsSecret(), "secret"),
 		fieldsIf(r.Encoding != "", "encode", r.Encoding),
 		fieldsIf(r.Default != nil, "default"),
-		fieldsIf(r.Optional, "optional"))
+		fieldsIf(r.Optional, "optional"),
+		fieldsIf(r.Keys != nil, "keys", strings.Join(r.Keys, ",")),
+		fieldsIf(r.Prefix != "", "prefix", r.Prefix))
 }
 
 func fieldsIf(isSet bool, fields ...string) []string {

@@ -26,9 +26,8 @@ import (
 )
 
 const (
-	withSecrets = "secretsManager: {enabled: true}\n"
 	lockSetting = "ssm: {region: " + paramstest.Region + ", lockFile: precast.lock}\n"
-	underLock   = sealing + withSecrets + lockSetting
+	underLock   = sealing + lockSetting
 )
 
 var update = ssm.LockOptions{Moves: lock.Moves{All: true}}
@@ -314,7 +313,7 @@ func TestThePrintedPolicyIsEnoughAndAllNeeded(t *testing.T) {
 		forLock    bool
 		statements int
 	}{
-		"a render":        {sealing + withSecrets + "ssm: {region: " + paramstest.Region + "}", false, 6},
+		"a render":        {sealing + "ssm: {region: " + paramstest.Region + "}", false, 6},
 		"a locked render": {underLock, false, 6},
 		"an update":       {underLock, true, 6},
 	} {

@@ -6,11 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/precast-krm/precast/api"
 	"github.com/precast-krm/precast/internal/krm"
+	"github.com/precast-krm/precast/internal/secret/ref"
 	"github.com/precast-krm/precast/internal/secret/seal"
 	"github.com/precast-krm/precast/internal/yamltree"
 )
@@ -129,7 +131,8 @@ func (s *source) isCoveredBy(ciphertexts map[string]string) bool {
 			return false
 		}
 	}
-	return len(ciphertexts) > 0 || s.lookup == nil && (s.from == nil || s.from.Optional)
+	isRequired := func(r *ref.Reference) bool { return !r.Optional }
+	return len(ciphertexts) > 0 || s.lookup == nil && !slices.ContainsFunc(s.from, isRequired)
 }
 
 // minCiphertextSize is that of an empty value under a 2048-bit key.

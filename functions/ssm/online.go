@@ -121,22 +121,16 @@ func reportFetchErrors(sources []*source, results fetched) outages {
 	reported := outages{}
 	for _, s := range sources {
 		for path, request := range s.requests() {
-			if err := results[request].Err; errors.Is(err, store.ErrMissing) {
-				s.reportMissing(path, request, err)
-			} else if err != nil {
+			err := results[request].Err
+			switch {
+			case err == nil, errors.Is(err, store.ErrMissing) && request.Optional:
+			case errors.Is(err, store.ErrMissing):
+				s.report.Errorf(path, "%v%s", err, s.hint(path, request))
+			default:
 				s.abandoned = true
 				reported.report(s.report, path, err)
 			}
 		}
 	}
 	return reported
-}
-
-// reportMissing gives the hint even if the parameter may be missing, since a default would hide the slip for good.
-func (s *source) reportMissing(path *field.Path, request store.Request, err error) {
-	if hint := s.hint(path, request); !request.Optional {
-		s.report.Errorf(path, "%v%s", err, hint)
-	} else if hint != "" {
-		s.report.Notef(path, "%s is missing, which the reference allows%s", request.Name.Describe(), hint)
-	}
 }

@@ -57,6 +57,13 @@ func TestOptions(t *testing.T) {
 		{entriesFrom("ref+awsssm://yaml", envKeys, ""), want{"PIN": "012", "NESTED": `{"db/host":"x","empty":null}`}},
 		{entriesFrom("ref+awsssm://json?mode=singleparam#/tls", envKeys, ""), want{"ON": "true", "CIPHERS": `[1.10,"a"]`}},
 		{entriesFrom("ref+awsssm://gone?optional=true", "", ""), want{}},
+		{
+			entriesFrom("ref+awsssm://json?keys=user,port&prefix=db-\r\n\nref+awsssm://yaml?keys=pin\n", envKeys, ""),
+			want{"DB_USER": marker, "DB_PORT": "5432", "PIN": "012"},
+		},
+		{entriesFrom("ref+awsssm://json?keys=port,gone&optional=true&prefix=a.", "", ""), want{"a.port": "5432"}},
+		{referring("ref+awsssm://json?mode=singleparam#/tls/ciphers/0"), want{"k": "1.10"}},
+		{referring("ref+awsssm://yaml?mode=singleparam#/nested/db~1host"), want{"k": "x"}},
 	} {
 		result := requireClean(t, renderUnder(t, "variables: {env: prod}", c.input, documents))
 		assert.Equal(t, c.want, entries(unseal(t, result, "s")), c.input)
@@ -75,10 +82,18 @@ func TestErrorsInOptions(t *testing.T) {
 		{referring("ref+awsssm://p?mode=singleparam&optional=true#/a"), marker, "not a JSON or YAML mapping"},
 		{referring("ref+awssm://p?default=" + marker), "", "write ref+awsssm://p?default=..."},
 		{referring("ref+awsssm://p?decode=base64&encode=json"), encoded(marker + "\xff"), "use encode=base64"},
-		{entriesFrom(from, "", ""), "{" + marker + "}", "key 1 of parameter /p has no value"},
+		{entriesFrom(from, "", ""), marker + ":", "key 1 of parameter /p has no value"},
+		{entriesFrom(from, "", ""), "{" + marker + "}", "starts like JSON"},
+		{referring(from + "?mode=singleparam#/a"), "{\"a\": \"" + marker + "\nb\"}", `write a line break as \n`},
+		{entriesFrom(from+"\n"+from, "", ""), marker + ": b", "key 1 of parameter /p and key 1 of parameter /p give the same"},
+		{entriesFrom(from+"?keys=a,b", "", ""), "a: " + marker, `parameter /p has no key "b"`},
+		{entriesFrom(from+"\nand more", "", ""), "", "is not one whole reference on each line"},
+		{entriesFrom(" ", "", ""), "", "is not one whole reference on each line"},
+		{referring(from + "?prefix=A"), "", "work only in the annotation precast.dev/entries-from"},
+		{referring(from + "?external_id=abc"), "", "add role_arn"},
 		{entriesFrom(from, "", ""), "a: b\n" + marker + " x: y", "key 2 of parameter /p cannot be a Secret's key"},
 		{entriesFrom(from, envKeys, ""), "a: b\n" + marker + "!: y", "key 2 of parameter /p cannot be a Secret's key"},
-		{entriesFrom(from, envKeys, ""), `{"a-b": 1, "a.b": "` + marker + `"}`, "keys 1 and 2 of parameter /p give"},
+		{entriesFrom(from, envKeys, ""), `{"a-b": 1, "a.b": "` + marker + `"}`, "key 1 of parameter /p and key 2 of"},
 		{entriesFrom(from, "", ""), "a: !" + marker + " b", "key 1 of parameter /p has no value, or a YAML tag"},
 		{entriesFrom(from, "", ""), marker, "is not a JSON or YAML mapping"},
 		{entriesFrom(from, "", "stringData: {a: '"+from+"'}"), "a: " + marker, "annotations yield this key too"},
@@ -92,7 +107,7 @@ func TestErrorsInOptions(t *testing.T) {
 
 func TestADefaultDoesNotHideAForgottenMode(t *testing.T) {
 	for _, option := range []string{"default=" + marker, "optional=true"} {
-		assertOnlyNote(t, renderOn(t, referring("ref+awsssm://json?"+option+"#/user"), documents), "mode=singleparam#/user")
+		assertOnlyError(t, renderOn(t, referring("ref+awsssm://json?"+option+"#/user"), documents), "mode=singleparam#/user")
 	}
 }
 
@@ -136,6 +151,7 @@ func TestNewOptionsOffline(t *testing.T) {
 	for _, source := range []string{
 		referring("ref+awsssm://json?encode=base64"), referring("ref+awsssm://gone?optional=true"),
 		entriesFrom("ref+awsssm://json", envKeys, ""), entriesFrom("ref+awsssm://gone?optional=true", "", ""),
+		entriesFrom("ref+awsssm://json?keys=port\nref+awsssm://yaml", "", ""), entriesFrom("ref+awsssm://json?prefix=a", "", ""),
 	} {
 		online := requireClean(t, renderOn(t, source, documents)).Output
 		assert.Equal(t, online, requireClean(t, renderOffline(t, source, online)).Output)
@@ -217,7 +233,6 @@ spec: {rules: [{port: {number: 80}, backend: {service: {name: web, port: {number
 }
 
 func TestOptionsWorkOnSecretsManagerToo(t *testing.T) {
-	const enabled = "secretsManager: {enabled: true}\n"
 	file := rendertest.File{Path: "parameters.json", Text: `
 - {Name: ` + seedName + `, Value: ` + seed + `}
 - {Name: /web/db, Value: a parameter}
@@ -225,11 +240,11 @@ func TestOptionsWorkOnSecretsManagerToo(t *testing.T) {
 	input := entriesFrom("ref+awssecrets:///{namespace}/db", envKeys, `stringData:
   url: x://:ref+awssecrets:///web/db?encode=url#/db-password+@db
   gone: ref+awssecrets://gone?optional=true`)
-	result := requireClean(t, renderWith(t, render.Options{}, input, fromFile+enabled, file))
+	result := requireClean(t, renderWith(t, render.Options{}, input, fromFile, file))
 	assert.Equal(t, map[string]string{"DB_PASSWORD": marker + "/", "url": "x://:" + marker + "%2F@db"},
 		entries(unseal(t, result, "s")))
 
 	online := renderWith(t, render.Options{}, referring("ref+awsssm:///web/db"), fromFile, file).Output
 	switched := referring("ref+awssecrets:///web/db") + "---\n" + online
-	assertOnlyError(t, renderWith(t, render.Options{}, switched, offline+enabled), "is not what its SealedSecret")
+	assertOnlyError(t, renderWith(t, render.Options{}, switched, offline), "is not what its SealedSecret")
 }

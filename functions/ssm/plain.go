@@ -2,20 +2,26 @@ package ssm
 
 import (
 	"errors"
+	"regexp"
 	"unicode/utf8"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/precast-krm/precast/api"
 	"github.com/precast-krm/precast/internal/config"
+	"github.com/precast-krm/precast/internal/host"
 	"github.com/precast-krm/precast/internal/krm"
 	"github.com/precast-krm/precast/internal/secret"
-	"github.com/precast-krm/precast/internal/secret/splice"
+	"github.com/precast-krm/precast/internal/secret/ref"
 	"github.com/precast-krm/precast/internal/store"
 	"github.com/precast-krm/precast/internal/yamltree"
 )
 
-var plainPath = field.NewPath("spec", "ssm", "plain")
+var (
+	plainPath = field.NewPath("spec", "ssm", "plain")
+	// substitutedPattern matches what Flux's substitution changes: a variable, or the escape for a dollar sign.
+	substitutedPattern = regexp.MustCompile(`\$[{$]`)
+)
 
 // readPlain returns nil if no parameter may be written in the clear.
 func readPlain(cfg *config.Config) *allowList {
@@ -65,10 +71,10 @@ func (r *run) readConfigMap(o *krm.Object) *source {
 func (s *source) addPlainEntry(key string, value *yamltree.Node) {
 	path := field.NewPath("data").Key(key)
 	yamltree.Scalars(value, path, func(at *field.Path, written string) {
-		if !s.grammar.NamesParameter(written) {
+		if !ref.NamesParameter(written) {
 			return
 		}
-		text, err := splice.Parse(s.grammar, key, written)
+		text, err := s.parseEntry(key, written)
 		if at != path {
 			err = errors.New("a ConfigMap's entry is text, not a list or a mapping; put it in a | block")
 		}
@@ -105,14 +111,34 @@ func (s *source) fillConfigMap(results fetched) bool {
 	s.filled = s.values(results)
 	s.checkSize(s.filled)
 	for _, e := range s.entries {
-		if text := s.filled[e.key].Reveal(); !utf8.ValidString(text) || s.grammar.NamesParameter(text) {
+		if text := s.filled[e.key].Reveal(); !utf8.ValidString(text) || ref.NamesParameter(text) {
 			s.report.Errorf(e.path, "the value is not UTF-8 text, or holds a reference itself; move this to a Secret")
 		}
 	}
+	s.keepFromFlux(results)
 	if len(s.readers) > 0 {
 		s.copyConfigMap()
 	}
 	return !s.failed()
+}
+
+// keepFromFlux switches Flux's substitution off if it would change a value, unless the ConfigMap itself needs it.
+func (s *source) keepFromFlux(results fetched) {
+	for path, r := range s.references() {
+		value, _ := r.Value(results[r.Request])
+		if value == nil || !substitutedPattern.MatchString(value.Reveal()) ||
+			host.SkipsSubstitution(s.object.Labels, s.object.Annotations) {
+			continue
+		}
+		s.noSubstitution = true
+		yamltree.Scalars(s.object.Tree(), nil, func(at *field.Path, text string) {
+			if substitutedPattern.MatchString(text) {
+				s.report.Errorf(path, "Flux would take part of this value for a ${variable}, as it does in %s; move it to "+
+					"a ConfigMap of its own, or set the annotation %s: %s", at, host.FluxSubstitution, host.Disabled)
+			}
+		})
+		return
+	}
 }
 
 // writeConfigMaps has the output show the values in place of their references.
@@ -137,6 +163,9 @@ func (s *source) filledConfigMap() *krm.Object {
 	}
 	if s.rolled != nil { // under its own name it has to take each new value
 		tree = yamltree.With(tree, nil, "immutable")
+	}
+	if s.noSubstitution {
+		tree = yamltree.With(tree, yamltree.NewString(host.Disabled), "metadata", "annotations", host.FluxSubstitution)
 	}
 	for _, e := range s.entries {
 		var node *yamltree.Node

@@ -98,7 +98,7 @@ func TestAConfigMapGetsPlainParameters(t *testing.T) {
 
 func TestWhatIsNeverWrittenInTheClear(t *testing.T) {
 	servePlain(t)
-	const settings = sealing + plainSetting + "secretsManager: {enabled: true}"
+	const settings = sealing + plainSetting
 	for data, want := range map[string]string{
 		"{k: 'ref+awsssm://config/secure'}":               "is not of the type String or StringList",
 		"{k: 'ref+awsssm://config/secure?decode=base64'}": "is not of the type String or StringList",

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"regexp"
+	"strconv"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -52,11 +53,10 @@ func (r *run) readRoll(s *source) {
 // copySecret gives the source a second SealedSecret, as yet without entries, for its pods.
 func (s *source) copySecret(name string) *seal.SealedSecret {
 	rolled := *s.sealed
-	rolled.Annotations = s.copyAnnotations()
-	maps.Copy(rolled.Annotations, s.sealed.Annotations)
+	rolled.Annotations = maps.Clone(s.sealed.Annotations)
 	rolled.Spec.EncryptedData, rolled.Spec.Template.Immutable = map[string]string{}, s.immutable
 	rolled.Rename(name)
-	s.rolled = &rolled
+	s.setCopy(&rolled)
 	return &rolled
 }
 
@@ -68,18 +68,24 @@ func (s *source) copyConfigMap() {
 	rolled.ObjectMeta = metav1.ObjectMeta{
 		Name:        fmt.Sprintf("%s-%x", rolled.Name, sum[:seal.SuffixLength/2]),
 		Namespace:   s.object.ID.Namespace,
-		Annotations: s.copyAnnotations(),
+		Annotations: host.Inheritable(rolled.Annotations),
 	}
-	s.rolled = &rolled
+	s.setCopy(&rolled)
 }
 
-// copyAnnotations have Argo CD make a copy before its pods, and prune it only once the next one's pods are healthy.
-func (s *source) copyAnnotations() map[string]string {
-	readers := make([]map[string]string, len(s.readers))
-	for i, o := range s.readers {
-		readers[i] = o.Annotations
+// setCopy has Argo CD make the copy before its pods, and prune it only once the next one's pods are healthy.
+func (s *source) setCopy(rolled krm.Child) {
+	rolled.SetLabels(map[string]string{api.RolledLabel: "true"})
+	host.AddSyncOption(rolled, s.object.Annotations, "PruneLast=true")
+	own := host.SyncWave(s.object.Annotations)
+	earliest := own
+	for _, reader := range s.readers {
+		earliest = min(earliest, host.SyncWave(reader.Annotations))
 	}
-	return host.OutliveReaders(s.object.Annotations, readers)
+	if earliest < own {
+		rolled.GetAnnotations()[host.SyncWaveAnnotation] = strconv.Itoa(earliest)
+	}
+	s.rolled = rolled
 }
 
 // aliases let a patch for a Secret reach its copy, and one for the copy reach the Secret, even while it has no copy.

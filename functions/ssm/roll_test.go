@@ -180,6 +180,8 @@ func TestArgoCDMakesTheCopyFirstAndPrunesItLast(t *testing.T) {
 		assert.Equal(t, c.wave, annotations[wave], c)
 		assert.Equal(t, c.options, annotations[options], c)
 		assert.NotContains(t, annotations, hook)
+		assert.Equal(t, "true", sealed(t, result, rolledName(t, result)).Labels["precast.dev/rolled"])
+		assert.NotContains(t, sealed(t, result, "db").Labels, "precast.dev/rolled")
 		assert.NotContains(t, sealed(t, result, "db").Annotations[options], "PruneLast")
 	}
 }
@@ -254,5 +256,5 @@ func TestErrorsInRolling(t *testing.T) {
 	assert.True(t, result.Failed)
 	assert.Contains(t, result.Messages, "error: Secret web/db: metadata.annotations[precast.dev/roll]: without a seed")
 	assert.Contains(t, renderOn(t, strings.Replace(rolling, "ref+awsssm://", "", 1), shop).Messages,
-		"warning: Secret web/db: metadata.annotations[precast.dev/roll]: this has no effect unless precast seals")
+		"error: Secret web/db: metadata.annotations[precast.dev/roll]: this has no effect unless precast seals")
 }

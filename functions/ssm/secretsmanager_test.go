@@ -21,7 +21,7 @@ func TestSecretsManagerAndTheFileGiveTheSameBytes(t *testing.T) {
   user: ref+awssecrets://shop/db#/user
   password: ref+awssecrets://shop/db#/password
   keystore: ref+awssecrets://keystore`)
-	result := requireClean(t, renderWith(t, render.Options{}, input, sealing+withSecrets))
+	result := requireClean(t, renderWith(t, render.Options{}, input, sealing))
 	assert.Equal(t, map[string]string{"user": "shop", "password": marker, "keystore": binary},
 		entries(unseal(t, result, "s")))
 	assert.Len(t, server.Calls("GetSecretValue"), 2)
@@ -32,13 +32,13 @@ func TestSecretsManagerAndTheFileGiveTheSameBytes(t *testing.T) {
 		{"Name": "keystore", "SecretBinary": []byte(binary)},
 	})
 	file := rendertest.File{Path: "parameters.json", Text: string(items)}
-	assert.Equal(t, result.Output, renderWith(t, render.Options{}, input, fromFile+withSecrets, file).Output)
+	assert.Equal(t, result.Output, renderWith(t, render.Options{}, input, fromFile, file).Output)
 }
 
 func TestLimitsAllowNoSecretUntilTheyListSome(t *testing.T) {
 	server := share(t, `{parameters: ["/apps/{namespace}/"]}`)
 	for _, name := range []string{"apps/web/key", "/apps/web/key"} {
-		assertOnlyError(t, renderWith(t, render.Options{}, referring("ref+awssecrets://"+name), withSecrets),
+		assertOnlyError(t, renderWith(t, render.Options{}, referring("ref+awssecrets://"+name), ""),
 			"limits.secrets is empty")
 	}
 	assert.Empty(t, server.Calls())
@@ -47,7 +47,7 @@ func TestLimitsAllowNoSecretUntilTheyListSome(t *testing.T) {
 func TestLimitsAreCheckedOnTheNameThatIsSent(t *testing.T) {
 	server := share(t, `{parameters: ["/apps/{namespace}/"], secrets: ["apps/{namespace}/"]}`)
 	server.PutSecret("apps/web/key", marker)
-	const spec = withSecrets + "variables: {own: web, other: pay, role: '" + roleARN + "admin'}"
+	const spec = "variables: {own: web, other: pay, role: '" + roleARN + "admin'}"
 	for text, want := range map[string]string{
 		"ref+awsssm://apps/{other}/key":               "does not allow /apps/pay/key",
 		"ref+awsssm://apps/web/key?role_arn={role}":   "do not allow the role",
@@ -67,7 +67,7 @@ func TestLimitsAreCheckedOnTheNameThatIsSent(t *testing.T) {
 
 func TestSecretsHaveAFenceOfTheirOwn(t *testing.T) {
 	serve(t, nil).PutSecret("dev/key", marker)
-	const spec = sealing + "variables: {env: dev}\nsecretsManager: {enabled: true, allow: ['{env}/']}"
+	const spec = sealing + "variables: {env: dev}\nsecretsManager: {allow: ['{env}/']}"
 	requireClean(t, renderWith(t, render.Options{}, referring("ref+awssecrets://dev/key"), spec))
 	assertOnlyError(t, renderWith(t, render.Options{}, referring("ref+awssecrets://prod/key"), spec),
 		"secretsManager.allow does not allow prod/key; use a name under dev/")
@@ -94,7 +94,7 @@ func TestNoReplyOfSecretsManagerIsQuoted(t *testing.T) {
 				return true
 			}
 			input := referring("ref+awssecrets://key")
-			assert.True(t, renderWith(t, render.Options{}, input, sealing+withSecrets).Failed, body)
+			assert.True(t, renderWith(t, render.Options{}, input, sealing).Failed, body)
 			_, messages := newCheckout(t, input, underLock).tryLock(t, update)
 			assert.Contains(t, messages, "error", body)
 		}
@@ -110,7 +110,7 @@ func TestNoFaultInASecretsItemIsQuoted(t *testing.T) {
 		"{Name: key, SecretString: " + marker + "}\n- {Name: key, SecretString: " + marker + "2}",
 	} {
 		file := rendertest.File{Path: "parameters.json", Text: "- {Name: " + seedName + ", Value: " + seed + "}\n- " + item}
-		result := renderWith(t, render.Options{}, referring("ref+awssecrets://key"), fromFile+withSecrets, file)
+		result := renderWith(t, render.Options{}, referring("ref+awssecrets://key"), fromFile, file)
 		assertOnlyError(t, result, "parameters.json")
 	}
 }

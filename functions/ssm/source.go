@@ -17,9 +17,10 @@ import (
 
 // source is a Secret that is to be sealed, or a ConfigMap that names parameters.
 type source struct {
-	object  *krm.Object
-	report  *krm.Report
-	grammar ref.Grammar
+	object *krm.Object
+	report *krm.Report
+	// variables include {namespace}.
+	variables ref.Variables
 	// entries are those of data and stringData, in the input's order.
 	entries []entry
 	// locked has the source hash's fields for each entry of the lock that it reads.
@@ -35,14 +36,16 @@ type source struct {
 	readers []*krm.Object
 	rolled  krm.Child
 
-	// filled holds a ConfigMap's entries, once they are fetched. The other fields are a Secret's.
-	filled values
+	// filled holds a ConfigMap's entries, once they are fetched, and noSubstitution says that Flux would change one.
+	// The other fields are a Secret's.
+	filled         values
+	noSubstitution bool
 
 	written *seal.Secret
 	// lookup is what aws-ssm's annotations ask for, or nil.
 	lookup *lookup
-	// from is the reference in api.EntriesFromAnnotation, or nil.
-	from *ref.Reference
+	// from has the references in api.EntriesFromAnnotation.
+	from []*ref.Reference
 	// keyStyle is the value of api.DirectoryKeysAnnotation.
 	keyStyle string
 	// literalHash is the value of api.LiteralHashAnnotation, once it is sealed.
@@ -66,9 +69,7 @@ type manifest struct {
 }
 
 func (r *run) newSource(o *krm.Object) *source {
-	grammar := r.reader.Grammar
-	grammar.Variables = grammar.Variables.In(o.ID.Namespace)
-	return &source{object: o, report: r.Findings.On(o), grammar: grammar}
+	return &source{object: o, report: r.Findings.On(o), variables: ref.Variables(r.cfg.Variables).In(o.ID.Namespace)}
 }
 
 // readSource returns nil for a Secret that is not precast's to expand.
@@ -121,8 +122,10 @@ func abandon(sources []*source) {
 // references yields each reference, with the field that holds it.
 func (s *source) references() iter.Seq2[*field.Path, *ref.Reference] {
 	return func(yield func(*field.Path, *ref.Reference) bool) {
-		if s.from != nil && !yield(entriesFromPath, s.from) {
-			return
+		for _, r := range s.from {
+			if !yield(entriesFromPath, r) {
+				return
+			}
 		}
 		for _, e := range s.entries {
 			for _, r := range e.text.References() {

@@ -111,7 +111,6 @@ func TestWhatWouldSilentlyStayEmptyIsAWarning(t *testing.T) {
 	for want, input := range map[string]string{
 		"this has no effect without aws-ssm/aws-param-name": secretYAML(
 			"name: s, annotations: {aws-ssm/aws-param-type: String}", ""),
-		"is encrypted with SOPS, so it is left as it is": annotated("/key", "String", "", "sops: {version: 3.9.0}"),
 	} {
 		result := renderOn(t, input, shop)
 		assert.Contains(t, result.Messages, want)

@@ -22,30 +22,24 @@ var describingGroups = []string{"apiextensions.k8s.io", "admissionregistration.k
 
 // checkStrayReferences reports the references that lie where nothing resolves them.
 func (r *run) checkStrayReferences(o *krm.Object) (none struct{}) {
-	grammar := r.reader.Grammar
-	if r.mayHoldAnyText(o) || !slices.ContainsFunc(grammar.Words(), o.MayContain) {
+	if r.mayHoldAnyText(o) || !slices.ContainsFunc(ref.Words, o.MayContain) {
 		return none
 	}
-	report, isSecret := r.Findings.On(o), o.ID.GroupKind == seal.SecretKind
+	report, isSecret := r.Findings.On(o), o.ID.GroupKind == krm.SecretKind
 	// The entries of such an object are checked when it is read.
 	isRead := isSecret && r.reader.Read(o).NamesParameters
 	yamltree.Scalars(o.Tree(), nil, func(path *field.Path, value string) {
-		switch at, names := path.String(), grammar.NamesParameter(value); {
+		at, names := path.String(), ref.NamesParameter(value)
+		switch {
 		case isSecret && names && seal.IsSection(at):
 			report.Errorf(path, "this must be a mapping of keys to values; for an entry for each key of a JSON or "+
 				"YAML value, move the reference to the annotation %s", api.EntriesFromAnnotation)
-		case isBookkeeping(at), !isSecret && at == entriesFromPath.String(),
-			isRead && seal.IsSection(path.Root().String()), names && r.mayBePlain(o, path):
+		case isBookkeeping(at), isRead && seal.IsSection(path.Root().String()), names && r.mayBePlain(o, path):
 		case names:
 			report.Errorf(path, "%s; move it to an entry of a Secret, %s", onlyInSecrets, mereTextCure)
-		case grammar.NamesParameter(at):
-			report.Notef(path, "a reference in a key is not resolved; move it to a value in a Secret, %s", mereTextCure)
-		case grammar.NearlyNamesParameter(value):
-			report.Notef(path, "a reference here has a slip in how it starts, and is not resolved; "+
-				"write %sNAME, with a variable as {name}, %s", ref.Prefix, mereTextCure)
-		case grammar.Disguised(value) != nil:
-			report.Notef(path, "a reference here is percent-encoded or nested in base64, and is not resolved; "+
-				"move it to a Secret, with the option encode, %s", mereTextCure)
+		case ref.CheckNotEncoded(value) != nil:
+			report.Errorf(path, "a reference here is percent-encoded or nested in base64, so it would go through "+
+				"unresolved; move it to an entry of a Secret, %s", mereTextCure)
 		}
 	})
 	return none

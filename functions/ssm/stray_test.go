@@ -6,9 +6,18 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+
+	"github.com/precast-krm/precast/internal/render"
+	"github.com/precast-krm/precast/internal/testing/rendertest"
 )
 
-const strayReference = "a reference works only in a Secret's data or stringData"
+const (
+	strayReference = "a reference works only in a Secret's data or stringData"
+	ignoreCure     = `set the annotation precast.dev/ignore-references: "true"`
+	ignoring       = `name: s, annotations: {precast.dev/ignore-references: "true"}`
+	sealCure       = `set the annotation precast.dev/seal: "true"`
+	sealingAsIs    = `name: s, annotations: {precast.dev/seal: "true"}`
+)
 
 func TestAReferenceInAParentThatIsLocalConfig(t *testing.T) {
 	const metadata = `name: p, annotations: {config.kubernetes.io/local-config: "true", note: "ref+awsssm://key"}`
@@ -40,26 +49,29 @@ func configMap(data string) string {
 
 func TestAReferenceThatWouldGoThroughUnresolved(t *testing.T) {
 	const reference = "ref+awsssm://key"
-	for _, c := range []struct{ mapping, want, note string }{
-		{"{k: 'redis://" + marker + ":" + url.QueryEscape(reference) + "@cache'}", "encode=url", "percent-encoded"},
-		{"{k: '" + url.PathEscape(reference) + "'}", "encode=url", "percent-encoded"},
+	for _, c := range []struct{ mapping, want, elsewhere string }{
+		{"{k: 'redis://" + marker + ":" + url.QueryEscape(reference) + "@cache'}", "urlquery", "percent-encoded"},
+		{"{k: '" + url.PathEscape(reference) + "'}", "urlquery", "percent-encoded"},
 		{"{k: 'Basic " + encoded(marker+":"+reference) + "'}", "encode=base64", "nested in base64"},
-		{"{'" + reference + "': " + marker + "}", "a reference cannot be a key", "a reference in a key"},
+		{"{'" + reference + "': " + marker + "}", "a reference cannot be a key", ""},
 	} {
 		assertOnlyError(t, renderOn(t, secretYAML("name: s", "stringData: "+c.mapping), shop), c.want)
 		beside := secretYAML("name: s", "data: {other: "+encoded(reference)+"}\nstringData: "+c.mapping)
 		assertOnlyError(t, renderOn(t, beside, shop), c.want)
 
 		public := strings.NewReplacer(marker, "user", encoded(marker+":"+reference), encoded(reference)).Replace(c.mapping)
-		assertOnlyNote(t, renderOn(t, configMap(public), shop), c.note)
-		ignoring := `name: s, annotations: {precast.dev/ignore-references: "true"}`
+		if result := renderOn(t, configMap(public), shop); c.elsewhere == "" {
+			requireClean(t, result)
+		} else {
+			assertOnlyError(t, result, c.elsewhere)
+		}
 		requireClean(t, renderOn(t, secretYAML(ignoring, "stringData: "+public), shop))
 	}
 }
 
-func TestASlipAtTheStartGetsANoteOutsideASecret(t *testing.T) {
+func TestASlipAtTheStartIsRefusedOutsideASecretToo(t *testing.T) {
 	for _, text := range []string{"ref+awssm://a", "ref+awsssm:/a", "ref+awsssm://${env}/a", "ref+awsssm://{{env}}"} {
-		assertOnlyNote(t, renderOn(t, configMap("{k: '"+text+"'}"), shop), "a slip in how it starts")
+		assertOnlyError(t, renderOn(t, configMap("{k: '"+text+"'}"), shop), ignoreCure)
 	}
 	requireClean(t, renderOn(t, configMap("{k: 'references start with ref+awsssm:// here'}"), shop))
 }
@@ -74,23 +86,52 @@ func TestEntriesFromInTheWrongPlace(t *testing.T) {
 	assertOnlyError(t, renderOn(t, input, shop), "move it to the Secret")
 }
 
-func TestAnotherBackendsReference(t *testing.T) {
-	for scheme, want := range map[string]string{"vault": "backends, vault,", "awssecrets": "secretsManager.enabled"} {
-		text := "ref+" + scheme + "://app/db#/password"
-		result := renderOn(t, referring(text), shop)
-		assertOnlyNote(t, result, want)
-		assert.Contains(t, result.Output, text)
-		assertOnlyError(t, renderOn(t, referring(text+" ref+awsssm://key"), shop), want)
-		requireClean(t, renderOn(t, configMap("{k: '"+text+"'}"), shop))
+func TestAReferenceInASecretIsNeverDeployedAsText(t *testing.T) {
+	const vault = "ref+vault://kv/db#/password"
+	for want, body := range map[string]string{
+		"backends, vault;":       "stringData: {k: '" + vault + "'}",
+		"data[k]: precast does":  "data: {k: " + encoded(vault) + "}",
+		"the start is misspelt":  "stringData: {k: 'ref+awssm://key'}",
+		"is encrypted with SOPS": "stringData: {k: 'ref+awsssm://key'}\nsops: {version: 3.9.0}",
+	} {
+		result := renderOn(t, secretYAML("name: s", body), shop)
+		assertOnlyError(t, result, want)
+		assert.Contains(t, result.Messages, ignoreCure)
+		assert.Contains(t, requireClean(t, renderOn(t, secretYAML(ignoring, body), shop)).Output, body)
 	}
-	result := renderUnder(t, "secretsManager: {enabled: true}", configMap("{k: 'ref+awssecrets://db'}"), shop)
-	assertOnlyError(t, result, strayReference)
+	requireClean(t, renderOn(t, configMap("{k: '"+vault+"'}"), shop))
+	assertOnlyError(t, renderOn(t, configMap("{k: 'ref+awssecrets://db'}"), shop), strayReference)
 }
 
-func TestAFluxVariableInSealedTextGetsANote(t *testing.T) {
-	input := secretYAML("name: s", "stringData: {k: 'ref+awsssm://key', host: 'db.${"+marker[:6]+":=x}."+marker+"'}")
-	assertOnlyNote(t, renderOn(t, input, shop), "stringData[host]: a ${variable} in a sealed entry stays as it is")
+func TestAFluxVariableIsSealedOnlyOnRequest(t *testing.T) {
+	const host = "db.${cluster:=x}." + marker
+	const body = "stringData: {k: 'ref+awsssm://key', host: '" + host + "'}"
+	result := renderOn(t, secretYAML("name: s", body), shop)
+	assertOnlyError(t, result, "stringData[host]: Flux cannot fill in a ${variable}")
+	assert.Contains(t, result.Messages, sealCure)
+	assertOnlyError(t, renderOn(t, referring("ref+awsssm://gone?default=${x}"), shop), sealCure)
+	for _, metadata := range []string{sealingAsIs, "name: s, labels: {kustomize.toolkit.fluxcd.io/substitute: disabled}"} {
+		assert.Equal(t, host, entries(unseal(t, requireClean(t, renderOn(t, secretYAML(metadata, body), shop)), "s"))["host"])
+	}
 	requireClean(t, renderOn(t, referring("${passes_through}"), shop))
+}
+
+func TestAFileThatSOPSEncryptedIsLeftForFlux(t *testing.T) {
+	const value = "ENC[AES256_GCM,data:AAAA,iv:AAAA,tag:AAAA,type:str]"
+	file := `{"data": "` + value + `", "sops": {"mac": "` + value + `", "version": "3.9.0"}}`
+	entry := "token: " + encoded(file)
+	sealAll := func(input string) rendertest.Result {
+		return renderWith(t, render.Options{}, input, withPlainSecrets("seal"), shop.file())
+	}
+	for _, data := range []string{entry, "A: " + encoded(value) + ", sops_version: " + encoded("3.9.0")} {
+		assert.Contains(t, requireClean(t, sealAll(secretYAML("name: s", "data: {"+data+"}"))).Output, data)
+	}
+	for _, other := range []string{marker, "ref+awsssm://key"} {
+		mixed := secretYAML("name: s", "data: {"+entry+", other: "+encoded(other)+"}")
+		assertOnlyError(t, sealAll(mixed), "data[token]: SOPS encrypted this")
+	}
+	result := requireClean(t, sealAll(secretYAML(sealingAsIs, "data: {"+entry+"}")))
+	assert.Equal(t, file, entries(unseal(t, result, "s"))["token"])
 }
 
 func TestHelmsPostRendererAnnotationStaysOutOfTheTemplate(t *testing.T) {

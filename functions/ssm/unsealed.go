@@ -7,7 +7,6 @@ import (
 
 	"github.com/precast-krm/precast/api"
 	"github.com/precast-krm/precast/internal/krm"
-	"github.com/precast-krm/precast/internal/secret/ref"
 	"github.com/precast-krm/precast/internal/secret/seal"
 )
 
@@ -29,9 +28,8 @@ func (r *run) refusesInFolder(o *krm.Object) bool {
 func (r *run) checkUnsealed(s *source) {
 	switch {
 	case s.written.NamesParameters:
-		s.report.Warnf(nil, "this names parameters but is encrypted with SOPS, so it is left as it is; "+
-			"move those entries to a Secret of their own")
-		return
+		s.report.Errorf(nil, "this names parameters but is encrypted with SOPS, so nothing would resolve them; "+
+			"move them to a Secret of their own, %s", mereTextCure)
 	case s.written.Exposed && r.cfg.Sealing.PlainSecrets == seal.RefusePlain:
 		s.report.Errorf(nil, "sealing.plainSecrets refuses a Secret whose values would be printed; "+
 			`replace them with references, or set the annotation %s: "true"`, api.SealAnnotation)
@@ -40,12 +38,7 @@ func (r *run) checkUnsealed(s *source) {
 			`committed; set sealing.plainSecrets: seal, or the annotation %s: "true", or "false" if they are no secret`,
 			api.SealAnnotation)
 	case s.object.Annotations[api.RollAnnotation] == "true":
-		s.report.Warnf(rollPath, `this has no effect unless precast seals the Secret; set the annotation %s: "true"`,
+		s.report.Errorf(rollPath, `this has no effect unless precast seals the Secret; set the annotation %s: "true"`,
 			api.SealAnnotation)
-	}
-	for _, e := range s.written.Written {
-		if err := ref.OtherBackend(e.Text.Reveal()); err != nil && !seal.IgnoresReferences(s.object) {
-			s.report.Notef(e.Path, "%v", err)
-		}
 	}
 }

@@ -35,10 +35,7 @@ func (s *source) values(results fetched) values {
 }
 
 func (s *source) annotationValues(results fetched) values {
-	yielded := values{}
-	if s.from != nil {
-		yielded = s.fieldValues(results[s.from.Request])
-	}
+	yielded := s.fieldValues(results)
 	if s.lookup == nil {
 		return yielded
 	}
@@ -107,5 +104,6 @@ func (s *source) finish(sealer *seal.Sealer, results fetched) bool {
 		}
 		sealed.Annotations[api.SourceHashAnnotation] = s.hash(sealer, sealed)
 	}
-	return true
+	s.checkSealedSize()
+	return !s.failed()
 }

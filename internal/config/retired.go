@@ -12,7 +12,7 @@ import (
 // retiredFields were part of precast.dev/v1alpha1, so stored settings may hold them.
 var retiredFields = []struct{ section, name, now string }{
 	// {"onion", "kinds", "OnionService, OnionBalancedService and Tor are all expanded"},
-	// {"secretsManager", "enabled", "ref+awssecrets:// is always resolved, within secretsManager.allow and limits"},
+	{"secretsManager", "enabled", "ref+awssecrets:// is always resolved, within secretsManager.allow and limits"},
 	// {"egress", "serviceTopology", "serviceTopologyMode on an ExternalService always applies"},
 }
 

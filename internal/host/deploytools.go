@@ -84,3 +84,11 @@ func HelmRelease(o metav1.Object) (namespace, name string) {
 
 // HelmKeepAnnotation stops Helm from deleting an object that leaves its chart, if its value is keep.
 const HelmKeepAnnotation = "helm.sh/resource-policy"
+
+// FluxSubstitution, as a label or an annotation with the value Disabled, keeps Flux from filling in ${variables}.
+const FluxSubstitution, Disabled = "kustomize.toolkit.fluxcd.io/substitute", "disabled"
+
+// SkipsSubstitution reports whether an object has it.
+func SkipsSubstitution(labels, annotations map[string]string) bool {
+	return labels[FluxSubstitution] == Disabled || annotations[FluxSubstitution] == Disabled
+}

@@ -11,7 +11,6 @@ import (
 
 	"github.com/precast-krm/precast/internal/config"
 	"github.com/precast-krm/precast/internal/krm"
-	"github.com/precast-krm/precast/internal/secret/ref"
 	"github.com/precast-krm/precast/internal/yamltree"
 )
 
@@ -38,7 +37,7 @@ type patch struct {
 // compilePatches reads and checks the settings' patches.
 func compilePatches(cfg *config.Config, findings *krm.Findings) *patchSet {
 	set := &patchSet{byPrefix: map[string][]int{}, findings: findings}
-	parser := patchReader{grammar: ref.Grammar{SecretsManager: cfg.SecretsManager.Enabled}}
+	var parser yamltree.Parser
 	for i, source := range cfg.PatchSources {
 		for _, p := range compilePatch(cfg.Patches[i], &parser, source.Path, findings.On(source.Layer)) {
 			p.source = source.Layer

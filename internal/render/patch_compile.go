@@ -16,14 +16,8 @@ import (
 	"github.com/precast-krm/precast/internal/yamltree"
 )
 
-// patchReader reads the patches of one run.
-type patchReader struct {
-	yamltree.Parser
-	grammar ref.Grammar
-}
-
 // compilePatch returns a patch for each document in one entry of the settings.
-func compilePatch(spec settings.Patch, parser *patchReader, path *field.Path, report *krm.Report) []*patch {
+func compilePatch(spec settings.Patch, parser *yamltree.Parser, path *field.Path, report *krm.Report) []*patch {
 	var patches []*patch
 	for _, document := range parsePatch(spec, parser, path, report) {
 		tree, target := document.Tree, spec.Target
@@ -54,7 +48,7 @@ func compilePatch(spec settings.Patch, parser *patchReader, path *field.Path, re
 	return patches
 }
 
-func parsePatch(spec settings.Patch, parser *patchReader, path *field.Path, report *krm.Report) []yamltree.Document {
+func parsePatch(spec settings.Patch, parser *yamltree.Parser, path *field.Path, report *krm.Report) []yamltree.Document {
 	if (spec.Patch == "") == (spec.Path == "") {
 		report.Errorf(path, "set either patch or path")
 		return nil
@@ -68,7 +62,7 @@ func parsePatch(spec settings.Patch, parser *patchReader, path *field.Path, repo
 			return nil
 		}
 	}
-	if parser.grammar.NamesParameter(string(text)) {
+	if ref.NamesParameter(string(text)) {
 		report.Errorf(textPath, "a reference works only in a Secret's data or stringData, "+
 			"since its value would be plaintext here; move it to a Secret, and name that Secret in the patch")
 	}

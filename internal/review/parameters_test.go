@@ -40,7 +40,7 @@ func (s state) locked(entries ...string) state {
 
 func TestAlertsAboutWhatIsRead(t *testing.T) {
 	newly := func(what string) []string { return []string{"parameter" + db + "it newly reads " + what} }
-	variable, secrets := edited(reference, "ref+awsssm://{env}/db"), "secretsManager: {enabled: true}"
+	variable, secrets := edited(reference, "ref+awsssm://{env}/db"), ""
 	plain := state{files: []rendertest.File{{
 		Path: "app/open.yaml",
 		Text: "{apiVersion: v1, kind: ConfigMap, metadata: {name: open, namespace: web}, data: {a: '" + reference + "'}}",

@@ -67,8 +67,8 @@ func TestAlertsAboutSettings(t *testing.T) {
 			want:  []string{"setting: the setting ssm.parametersFile changes from none to mine.yaml"},
 		},
 		"Secrets Manager": {
-			after: state{settings: "secretsManager: {enabled: true}"},
-			want:  []string{"setting: the setting secretsManager.enabled changes from none to true"},
+			after: state{settings: "secretsManager: {allow: [a/]}"},
+			want:  []string{"setting: the setting secretsManager.allow changes from none to [\"a/\"]"},
 		},
 	})
 }

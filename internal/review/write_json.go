@@ -7,16 +7,16 @@ type jsonResult struct {
 }
 
 type jsonAlert struct {
-	Topic   Topic `json:"topic"`
-	Object  object       `json:"object,omitzero"`
-	Message string       `json:"message"`
+	Topic   Topic  `json:"topic"`
+	Object  object `json:"object,omitzero"`
+	Message string `json:"message"`
 }
 
 type jsonChange struct {
 	Action Action `json:"action"`
-	Object object        `json:"object"`
-	Parent object        `json:"parent,omitzero"`
-	Diff   string        `json:"diff"`
+	Object object `json:"object"`
+	Parent object `json:"parent,omitzero"`
+	Diff   string `json:"diff"`
 }
 
 // jsonResultOf gives empty lists, not null, so that a script can always loop over them.

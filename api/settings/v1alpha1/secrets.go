@@ -24,11 +24,9 @@ type SSM struct {
 	Timeout string `json:"timeout,omitempty"`
 }
 
-// SecretsManager says whether AWS Secrets Manager is read. The region, the timeout and
-// the files under ssm apply to it too.
+// SecretsManager says what may be read from AWS Secrets Manager.
+// The region, the timeout and the files under ssm apply to it too.
 type SecretsManager struct {
-	// Enabled resolves references that start with ref+awssecrets://.
-	Enabled bool `json:"enabled,omitempty"`
 	// Allow is to secrets what ssm.allow is to parameters.
 	Allow []string `json:"allow,omitempty"`
 }

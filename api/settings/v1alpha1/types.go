@@ -37,7 +37,7 @@ type PrecastSpec struct {
 	Egress Egress `json:"egress,omitzero"`
 	// SSM says where parameters come from.
 	SSM SSM `json:"ssm,omitzero"`
-	// SecretsManager says whether AWS Secrets Manager is read.
+	// SecretsManager says what may be read from AWS Secrets Manager.
 	SecretsManager SecretsManager `json:"secretsManager,omitzero"`
 	// Sealing says how Secrets are sealed.
 	Sealing Sealing `json:"sealing,omitzero"`

@@ -5,7 +5,6 @@ package ref
 
 import (
 	"encoding/base64"
-	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -18,103 +17,68 @@ const (
 	SecretsPrefix = "ref+awssecrets://"
 )
 
-// Grammar says what one run takes for a reference.
-type Grammar struct {
-	Variables Variables
-	// SecretsManager says that [SecretsPrefix] is ours. Otherwise it is one of vals' other backends.
-	SecretsManager bool
-}
-
 // These also match slips such as ref+awssm:, ref+aws-ssm: and ref+awsssm//, which
 // would otherwise reach a cluster as passwords.
 const (
 	ssmScheme     = `(?:aws[-_]?s{1,3}|ss)m`
 	secretsScheme = `aws[-_]?secrets?(?:[-_]?manager)?`
+	anyStart      = `ref\+(?i:` + ssmScheme + "|" + secretsScheme + `)[:/]`
 )
-
-// signs are the ways in which a text can show a reference.
-type signs struct {
-	start, mention, nearMention, percentEncoded *regexp.Regexp
-	// inBase64 has what base64 makes of a prefix, whatever comes before it.
-	inBase64 []string
-}
 
 var (
-	ssmSigns       = newSigns(ssmScheme, "awsssm")
-	allSigns       = newSigns(ssmScheme+"|"+secretsScheme, "awsssm", "awssecrets")
+	startPattern   = regexp.MustCompile(`(?:secret)?` + anyStart)
+	namingPattern  = regexp.MustCompile(anyStart + `[:/]*[${]*\w`)
 	backendPattern = regexp.MustCompile(`ref\+([a-z][a-z0-9]*)://`)
+	percentPattern = regexp.MustCompile(`(?i)ref(?:%(?:25)?2Baws(?:ssm|secrets)[:%]|\+aws(?:ssm|secrets)(?:%3A|:%2F))`)
+	base64Words    = slices.Concat(inBase64(Prefix), inBase64(SecretsPrefix))
+
+	// Words are such that a text has at least one if it holds a reference, even an encoded one.
+	Words = append([]string{"ref+", "ref%"}, base64Words...)
 )
 
-func newSigns(misspelt string, schemes ...string) signs {
-	exact := "(?:" + strings.Join(schemes, "|") + ")"
-	s := signs{
-		start:          regexp.MustCompile(`(?:secret)?ref\+(?i:` + misspelt + `)[:/]`),
-		mention:        regexp.MustCompile(`ref\+` + exact + `:///?(?:\w|\{\w)`),
-		nearMention:    regexp.MustCompile(`ref\+(?i:` + misspelt + `)[:/]+[${]*\w`),
-		percentEncoded: regexp.MustCompile(`(?i)ref(?:%(?:25)?2B` + exact + `[:%]|\+` + exact + `(?:%3A|:%2F))`),
+// inBase64 returns what base64 makes of a prefix, whatever comes before it.
+func inBase64(prefix string) (words []string) {
+	for skip := range 3 { // one of these starts on a group of three bytes
+		groups := prefix[skip : skip+(len(prefix)-skip)/3*3]
+		words = append(words, base64.StdEncoding.EncodeToString([]byte(groups)))
 	}
-	for _, scheme := range schemes {
-		prefix := "ref+" + scheme + "://"
-		for skip := range 3 { // one of these starts on a group of three bytes
-			groups := prefix[skip : skip+(len(prefix)-skip)/3*3]
-			s.inBase64 = append(s.inBase64, base64.StdEncoding.EncodeToString([]byte(groups)))
-		}
-	}
-	return s
+	return words
 }
-
-func (g Grammar) signs() *signs {
-	if g.SecretsManager {
-		return &allSigns
-	}
-	return &ssmSigns
-}
-
-// Words returns words of which a text has at least one if it holds a reference, even a disguised one.
-func (g Grammar) Words() []string { return append([]string{"ref+", "ref%"}, g.signs().inBase64...) }
 
 // HasReference reports whether text holds a reference, well formed or not.
-func (g Grammar) HasReference(text string) bool {
-	return strings.Contains(text, "ref+") && g.signs().start.MatchString(text)
+func HasReference(text string) bool {
+	return strings.Contains(text, "ref+") && startPattern.MatchString(text)
 }
 
 // NamesParameter reports whether text holds a reference that goes on to a name.
 // Text that merely mentions the prefix does not.
-func (g Grammar) NamesParameter(text string) bool {
-	return strings.Contains(text, "ref+") && g.signs().mention.MatchString(text)
+func NamesParameter(text string) bool {
+	return strings.Contains(text, "ref+") && namingPattern.MatchString(text)
 }
 
-// NearlyNamesParameter is [Grammar.NamesParameter], but allows for a slip in how the reference starts.
-func (g Grammar) NearlyNamesParameter(text string) bool {
-	return strings.Contains(text, "ref+") && g.signs().nearMention.MatchString(text)
-}
+// IsPlainText reports whether text holds nothing that was meant to be resolved, by precast or by vals.
+func IsPlainText(text string) bool { return !HasReference(text) && checkLiteral(text) == nil }
 
-// Disguised returns an error if text holds a reference that has been encoded, so that nothing would resolve it.
-func (g Grammar) Disguised(text string) error {
+// CheckNotEncoded returns an error if text holds a reference that has been encoded, so that nothing would resolve it.
+func CheckNotEncoded(text string) error {
 	const advice = "so it would go through unresolved; leave out the step that encodes it, such as Helm's"
 	hasWord := func(word string) bool { return strings.Contains(text, word) }
-	switch signs := g.signs(); {
-	case (hasWord("ref%") || hasWord("ref+")) && signs.percentEncoded.MatchString(text):
-		return fmt.Errorf("a reference here is percent-encoded, %s urlquery, and write %sNAME?encode=url", advice, Prefix)
-	case slices.ContainsFunc(signs.inBase64, hasWord):
+	switch {
+	case (hasWord("ref%") || hasWord("ref+")) && percentPattern.MatchString(text):
+		return fmt.Errorf("a reference here is percent-encoded, %s urlquery", advice)
+	case slices.ContainsFunc(base64Words, hasWord):
 		return fmt.Errorf("a reference here is nested in base64, %s b64enc, and write %sNAME?encode=base64", advice, Prefix)
 	}
 	return nil
 }
 
-// OtherBackend returns an error if text, which has none of our references, holds one that only vals resolves.
-func OtherBackend(text string) error {
-	if !strings.Contains(text, "ref+") {
-		return nil
+// checkLiteral is for the text between references.
+func checkLiteral(text string) error {
+	if strings.Contains(text, "ref+") {
+		if match := backendPattern.FindStringSubmatch(text); match != nil {
+			return fmt.Errorf("precast does not resolve a reference to another of vals' backends, %s; "+
+				"resolve it with vals first, or move the value to AWS", match[1])
+		}
 	}
-	switch match := backendPattern.FindStringSubmatch(text); {
-	case match == nil:
-		return nil
-	case match[0] == SecretsPrefix:
-		return errors.New("a reference to awssecrets stays mere text; to read Secrets Manager, " +
-			"set secretsManager.enabled: true")
-	default:
-		return fmt.Errorf("a reference to another of vals' backends, %s, stays mere text; "+
-			"resolve it with vals, or move the value to Parameter Store", match[1])
-	}
+	return CheckNotEncoded(text)
 }

@@ -2,8 +2,10 @@ package ref
 
 import (
 	"encoding/base64"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"strconv"
 	"strings"
 
 	"github.com/precast-krm/precast/internal/secret"
@@ -11,7 +13,10 @@ import (
 	"github.com/precast-krm/precast/internal/yamltree"
 )
 
-var errNoField = fmt.Errorf("its value lacks the field that follows the #; correct the field, and %w", errMayRunOn)
+var (
+	errNoField   = fmt.Errorf("its value lacks the field that follows the #; correct the field, and %w", errMayRunOn)
+	errNoMapping = errors.New("its value is not a JSON or YAML mapping; mend it, or refer to all of it in one entry")
+)
 
 // Value returns what the reference stands for, before it is encoded. It returns nil for what is optional and missing.
 func (r *Reference) Value(result store.Result) (*secret.Value, error) {
@@ -20,7 +25,8 @@ func (r *Reference) Value(result store.Result) (*secret.Value, error) {
 
 func (r *Reference) extract(result store.Result, textOf func(*yamltree.Node) (string, error)) (*secret.Value, error) {
 	text, err := r.find(result, textOf)
-	switch missing := errors.Is(err, store.ErrMissing) || errors.Is(err, errNoField); {
+	missing := errors.Is(err, store.ErrMissing) || errors.Is(err, errNoField)
+	switch {
 	case missing && r.Optional:
 		return nil, nil //nolint:nilnil // neither a value nor a fault
 	case missing && r.Default != nil:
@@ -43,15 +49,27 @@ func (r *Reference) find(result store.Result, textOf func(*yamltree.Node) (strin
 	if r.Field == "" {
 		return text, nil
 	}
-	mapping := parseMapping(text)
-	if mapping == nil {
-		return "", errors.New("its value is not a JSON or YAML mapping; mend it, or remove the #/field")
+	node, err := parseDocument(text)
+	if err != nil {
+		return "", err
 	}
-	node := yamltree.Get(mapping, strings.Split(r.Field, "/")...)
+	for step := range strings.SplitSeq(r.Field, "/") {
+		node = child(node, pointerEscapes.Replace(step))
+	}
 	if yamltree.IsNull(node) {
 		return "", errNoField
 	}
 	return textOf(node)
+}
+
+var pointerEscapes = strings.NewReplacer("~1", "/", "~0", "~")
+
+// child takes one step of a JSON Pointer. It returns nil if that leads nowhere.
+func child(n *yamltree.Node, step string) *yamltree.Node {
+	if i, err := strconv.ParseUint(step, 10, 0); err == nil && yamltree.IsList(n) && i < uint64(len(n.Content)) {
+		return n.Content[i]
+	}
+	return yamltree.Get(n, step)
 }
 
 // Hint returns what a user may have meant by a reference whose parameter is missing, as the end of a message, or "".
@@ -62,13 +80,22 @@ func (r *Reference) Hint() string {
 	return "; if the # is meant to pick a field of a parameter, write " + r.asField
 }
 
-// parseMapping returns nil for any other text, since a parser's error might quote it.
-func parseMapping(text string) *yamltree.Node {
-	documents, faults := new(yamltree.Parser).Parse([]byte(text))
-	if len(faults) > 0 || len(documents) != 1 || !yamltree.IsMapping(documents[0].Tree) {
-		return nil
+// parseDocument returns a mapping or a list. It drops the parser's errors, which might quote the text.
+func parseDocument(text string) (*yamltree.Node, error) {
+	// YAML would read most broken JSON too, and turn the line breaks in its strings into spaces.
+	trimmed := strings.TrimLeft(text, "\ufeff \t\r\n")
+	if strings.IndexAny(trimmed, "{[") == 0 && !json.Valid([]byte(trimmed)) {
+		return nil, errors.New(`its value starts like JSON, but is not valid JSON; ` +
+			`put keys and text in double quotes, and write a line break as \n`)
 	}
-	return documents[0].Tree
+	documents, faults := new(yamltree.Parser).Parse([]byte(text))
+	if len(faults) > 0 || len(documents) != 1 {
+		return nil, errNoMapping
+	}
+	if tree := documents[0].Tree; yamltree.IsMapping(tree) || yamltree.IsList(tree) {
+		return tree, nil
+	}
+	return nil, errNoMapping
 }
 
 func scalarText(n *yamltree.Node) (string, error) {

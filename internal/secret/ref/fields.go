@@ -1,9 +1,11 @@
 package ref
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/precast-krm/precast/internal/secret"
@@ -11,28 +13,41 @@ import (
 	"github.com/precast-krm/precast/internal/yamltree"
 )
 
-// Field is one top-level key of a JSON or YAML value. The key is secret too until it is known to be meant as one.
-type Field struct{ Key, Value secret.Value }
+// Field is one top-level key of a JSON or YAML value. The key is secret too until it is known to be meant as one,
+// since a password such as "hunter2: x" is a mapping too. So errors give only its Position, which starts at 1.
+type Field struct {
+	Key, Value secret.Value
+	Position   int
+}
 
-// Fields returns the fields of the mapping that the reference stands for, in order.
-// Its errors give a field's position alone, since a password such as {hunter2} is a mapping too.
+// Fields returns the fields of the mapping that the reference stands for, in order, or those that its Keys pick.
 func (r *Reference) Fields(result store.Result) ([]Field, error) {
 	value, err := r.extract(result, fieldText)
 	if value == nil {
 		return nil, err
 	}
-	mapping := parseMapping(value.Reveal())
-	if mapping == nil {
-		return nil, fmt.Errorf("%s: its value is not a JSON or YAML mapping; mend it, or refer to it in an entry",
-			r.Request.Name.Describe())
+	name := r.Request.Name.Describe()
+	mapping, err := parseDocument(value.Reveal())
+	if !yamltree.IsMapping(mapping) {
+		return nil, fmt.Errorf("%s: %w", name, cmp.Or(err, errNoMapping))
+	}
+	for _, key := range r.Keys {
+		if yamltree.Get(mapping, key) == nil && !r.Optional {
+			return nil, fmt.Errorf("%s has no key %q; correct the option keys, or add optional=true", name, key)
+		}
 	}
 	var fields []Field
+	position := 0
 	for key, node := range yamltree.Pairs(mapping) {
+		position++
+		if r.Keys != nil && !slices.Contains(r.Keys, key.Value) {
+			continue
+		}
 		text, err := fieldText(node)
 		if err != nil {
-			return nil, fmt.Errorf("key %d of %s %w", len(fields)+1, r.Request.Name.Describe(), err)
+			return nil, fmt.Errorf("key %d of %s %w", position, name, err)
 		}
-		fields = append(fields, Field{secret.New(key.Value), secret.New(text)})
+		fields = append(fields, Field{secret.New(key.Value), secret.New(text), position})
 	}
 	return fields, nil
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -24,6 +25,9 @@ var (
 	errMayRunOn  = errors.New("if text follows the reference, end it with +")
 	errBadEscape = fmt.Errorf("a %% is not followed by two hex digits; %w", errMayRunOn)
 
+	encodings        = []string{EncodeURL, EncodeJSON, EncodeBase64, EncodeIndent, EncodeNone}
+	keyPrefixPattern = regexp.MustCompile(`^[\w.-]+$`)
+
 	parameterChecks = withCommon(checks{
 		"label":     checkLabel,
 		"mode":      oneOf("mode", "singleparam"),
@@ -35,13 +39,16 @@ var (
 
 func withCommon(own checks) checks {
 	maps.Copy(own, checks{
-		"decode":   oneOf("decode", "base64"),
-		"default":  nil,
-		"encode":   oneOf("encode", EncodeURL, EncodeJSON, EncodeBase64, EncodeIndent),
-		"optional": oneOf("optional", "true", "false"),
-		"profile":  store.CheckProfile,
-		"region":   store.CheckRegion,
-		"role_arn": store.CheckRole,
+		"decode":      oneOf("decode", "base64"),
+		"default":     nil,
+		"encode":      oneOf("encode", encodings...),
+		"keys":        checkKeys,
+		"prefix":      checkKeyPrefix,
+		"external_id": store.CheckExternalID,
+		"optional":    oneOf("optional", "true", "false"),
+		"profile":     store.CheckProfile,
+		"region":      store.CheckRegion,
+		"role_arn":    store.CheckRole,
 	})
 	return own
 }
@@ -55,7 +62,7 @@ func checksFor(isSecret bool) checks {
 
 func (c checks) names() []string { return slices.Sorted(maps.Keys(c)) }
 
-func (g Grammar) parseOptions(query string, isSecret bool) (options, error) {
+func (v Variables) parseOptions(query string, isSecret bool) (options, error) {
 	given, known := options{}, checksFor(isSecret)
 	for option := range strings.FieldsFuncSeq(query, func(r rune) bool { return r == '&' }) {
 		key, text, hasValue := strings.Cut(option, "=")
@@ -69,7 +76,7 @@ func (g Grammar) parseOptions(query string, isSecret bool) (options, error) {
 		if given.has(key) {
 			return nil, fmt.Errorf("the option %s is repeated; keep one", key)
 		}
-		value, err := g.optionValue(key, text)
+		value, err := v.optionValue(key, text)
 		if err == nil && check != nil {
 			err = check(value)
 		}
@@ -84,13 +91,13 @@ func (g Grammar) parseOptions(query string, isSecret bool) (options, error) {
 	return given, nil
 }
 
-func (g Grammar) optionValue(key, text string) (string, error) {
+func (v Variables) optionValue(key, text string) (string, error) {
 	value, err := url.QueryUnescape(text)
 	switch {
 	case err != nil:
 		return "", errBadEscape
-	case key == "region" || key == "role_arn":
-		return g.Variables.Expand(value)
+	case key == "region" || key == "role_arn" || key == "external_id":
+		return v.Expand(value)
 	case (key == "label" || strings.HasPrefix(key, "version")) && variablePattern.MatchString(value):
 		return "", errVariableVersion
 	}
@@ -108,7 +115,13 @@ func (o options) reference(text string) *Reference {
 	if o.has("default") {
 		r.Default = new(secret.New(o["default"]))
 	}
-	r.Request.Access = store.Access{Region: o["region"], Profile: o["profile"], Role: o["role_arn"]}
+	if o.has("keys") {
+		r.Keys = strings.Split(o["keys"], ",")
+	}
+	r.Prefix = o["prefix"]
+	r.Request.Access = store.Access{
+		Region: o["region"], Profile: o["profile"], Role: o["role_arn"], ExternalID: o["external_id"],
+	}
 	return r
 }
 
@@ -117,7 +130,7 @@ func (o options) parameterName(variables Variables, text string) (store.Name, er
 		if !strings.HasPrefix(text, "/") && !strings.HasPrefix(text, "arn:") {
 			text = "/" + text
 		}
-		return mayRunOn(store.ParseName(text))
+		return withTerminatorHint(store.ParseName(text))
 	})
 	selector := cmp.Or(o["version"], o["label"])
 	if selector != "" && name.Selector() != "" || o.has("version") && o.has("label") {
@@ -132,7 +145,7 @@ func (o options) secretName(variables Variables, text string) (store.Name, error
 		if strings.HasPrefix(text, "/arn:") {
 			text = text[1:]
 		}
-		return mayRunOn(store.ParseSecretName(text))
+		return withTerminatorHint(store.ParseSecretName(text))
 	})
 	if err == nil && o.has("version_stage") {
 		name, err = name.AtStage(o["version_stage"])
@@ -143,7 +156,7 @@ func (o options) secretName(variables Variables, text string) (store.Name, error
 	return name, err
 }
 
-func mayRunOn(name store.Name, err error) (store.Name, error) {
+func withTerminatorHint(name store.Name, err error) (store.Name, error) {
 	if err != nil {
 		err = fmt.Errorf("%w, and %w", err, errMayRunOn)
 	}
@@ -163,6 +176,20 @@ func oneOf(key string, values ...string) func(string) error {
 func checkVersion(version string) error {
 	if !store.IsVersion(version) {
 		return fmt.Errorf("the version is not a number from 1; correct it, and %w", errMayRunOn)
+	}
+	return nil
+}
+
+func checkKeys(keys string) error {
+	if slices.Contains(strings.Split(keys, ","), "") {
+		return errors.New("the option keys has an empty key; write it as keys=user,password")
+	}
+	return nil
+}
+
+func checkKeyPrefix(prefix string) error {
+	if !keyPrefixPattern.MatchString(prefix) {
+		return errors.New("the option prefix cannot start a Secret's key; use letters, digits and - _ .")
 	}
 	return nil
 }

@@ -17,7 +17,7 @@ type Reference struct {
 	// Text is the reference as it is written, with its variables filled in and without the text of its default.
 	Text    string
 	Request store.Request
-	// Field is the path to one field of a JSON or YAML value, or empty.
+	// Field is a JSON Pointer into a JSON or YAML value, without its first slash, or empty.
 	Field string
 	// Base64 says that the value is to be decoded.
 	Base64 bool
@@ -27,6 +27,9 @@ type Reference struct {
 	Default *secret.Value
 	// Optional says that the entry is left out if the parameter or field is missing.
 	Optional bool
+	// Keys picks the fields that become entries, or is nil for all. Each entry's key starts with Prefix.
+	Keys   []string
+	Prefix string
 
 	// asField is the reference with mode=singleparam, if its fragment was taken for the rest of the name.
 	asField string
@@ -38,6 +41,7 @@ const (
 	EncodeJSON   = "json"
 	EncodeBase64 = "base64"
 	EncodeIndent = "indent"
+	EncodeNone   = "none"
 )
 
 // HiddenDefault is what a reference's Text has in place of the option default.
@@ -56,14 +60,16 @@ const ends = "+ \t\r\n\"'"
 var (
 	schemePattern  = regexp.MustCompile(`^[a-z][a-z0-9]*://`)
 	defaultPattern = regexp.MustCompile(`([?&])default=[^&#+]*`)
+	// restOfNamePattern matches what follows a + that is part of a secret's name.
+	restOfNamePattern = regexp.MustCompile(`^(\w[\w/+=.@!-]*)(?:#/|\?(?:` + optionNames + `)=)`)
 )
 
 // Parse cuts text into references and the literals between them.
-func (g Grammar) Parse(text string) ([]Part, error) {
+func Parse(text string, v Variables) ([]Part, error) {
 	var parts []Part
 	for count := 1; text != ""; count++ {
-		literal, rest := g.cutAtReference(text)
-		if err := OtherBackend(literal); err != nil {
+		literal, rest := cutAtReference(text)
+		if err := checkLiteral(literal); err != nil {
 			return nil, err
 		}
 		if literal != "" {
@@ -72,7 +78,7 @@ func (g Grammar) Parse(text string) ([]Part, error) {
 		if rest == "" {
 			break
 		}
-		reference, after, err := g.cutReference(rest)
+		reference, after, err := v.cutReference(rest)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", nthReference(count), err)
 		}
@@ -88,16 +94,16 @@ func nthReference(n int) string {
 	return fmt.Sprintf("bad reference (number %d in this entry)", n)
 }
 
-func (g Grammar) cutAtReference(text string) (before, rest string) {
-	if !g.HasReference(text) {
+func cutAtReference(text string) (before, rest string) {
+	if !HasReference(text) {
 		return text, ""
 	}
-	at := g.signs().start.FindStringIndex(text)[0]
+	at := startPattern.FindStringIndex(text)[0]
 	return text[:at], text[at:]
 }
 
 // cutReference parses the reference that text starts with.
-func (g Grammar) cutReference(text string) (reference *Reference, after string, err error) {
+func (v Variables) cutReference(text string) (reference *Reference, after string, err error) {
 	end, scheme := len(text), strings.Index(text, "+")+1
 	if length := strings.IndexAny(text[scheme:], ends); length >= 0 {
 		end = scheme + length
@@ -108,8 +114,12 @@ func (g Grammar) cutReference(text string) (reference *Reference, after string, 
 		return nil, "", errors.New("another reference starts inside it; end the first with +, since they cannot be nested")
 	}
 	written = unescapeAmpersands(written)
-	if reference, err = g.parseReference(written); err != nil {
-		return nil, "", g.explain(written, err)
+	if reference, err = v.parseReference(written); err != nil {
+		return nil, "", v.explain(written, err)
+	}
+	if rest := restOfNamePattern.FindStringSubmatch(after); closed && rest != nil && isBareSecret(reference) {
+		return nil, "", fmt.Errorf("a + ends it, but the text goes on like a reference; write %s%%2B%s if the + is part "+
+			"of the name, or else %[1]s?+", written, strings.ReplaceAll(rest[1], "+", "%2B"))
 	}
 	if closed {
 		reference.Text += "+"
@@ -117,21 +127,25 @@ func (g Grammar) cutReference(text string) (reference *Reference, after string, 
 	return reference, after, nil
 }
 
+func isBareSecret(r *Reference) bool {
+	return r.Request.Name.IsSecret() && !strings.ContainsAny(r.Text, "?#")
+}
+
 // unescapeAmpersands undoes what Go's JSON encoder, and so Helm's toJson and kubectl, does to the options.
 func unescapeAmpersands(text string) string { return strings.ReplaceAll(text, `\u0026`, "&") }
 
 // parseReference parses PREFIX NAME[?OPTIONS][#/PATH].
-func (g Grammar) parseReference(text string) (*Reference, error) {
+func (v Variables) parseReference(text string) (*Reference, error) {
 	body, isSSM := strings.CutPrefix(strings.TrimPrefix(text, "secret"), Prefix)
 	body, isSecret := strings.CutPrefix(body, SecretsPrefix)
-	if isSSM == isSecret || isSecret && !g.SecretsManager {
+	if isSSM == isSecret {
 		return nil, errors.New("the start is misspelt; write " + Prefix)
 	}
 	body, fragment, _ := strings.Cut(body, "#")
 	name, query, _ := strings.Cut(body, "?")
 	name, nameErr := url.PathUnescape(name)
 	path, pathErr := url.PathUnescape(strings.TrimPrefix(fragment, "/"))
-	given, err := g.parseOptions(query, isSecret)
+	given, err := v.parseOptions(query, isSecret)
 	switch {
 	case nameErr != nil || pathErr != nil:
 		return nil, errBadEscape
@@ -140,15 +154,19 @@ func (g Grammar) parseReference(text string) (*Reference, error) {
 	case lateOptionsPattern.MatchString(text):
 		return nil, errors.New("the options go before the #; move them")
 	}
-	r := given.reference(g.show(text))
+	r := given.reference(v.show(text))
 	if isSecret {
 		r.Field = path
-		r.Request.Name, err = given.secretName(g.Variables, name)
+		r.Request.Name, err = given.secretName(v, name)
 	} else {
-		r.Request.Name, err = given.parameterName(g.Variables, r.placeFragment(name, path, given["mode"] != ""))
+		r.Request.Name, err = given.parameterName(v, r.placeFragment(name, path, given["mode"] != ""))
 	}
-	if g.show(r.Field) != r.Field {
+	if v.show(r.Field) != r.Field {
 		return nil, errors.New("a field takes no variable; write it out, or put the variable in the name")
+	}
+	if r.asField != "" && (r.Optional || r.Default != nil) {
+		return nil, fmt.Errorf("without a mode, what follows the # is the rest of the name, and default or optional "+
+			"would hide a slip; for a field write %s, or else put the whole name before the ?", r.asField)
 	}
 	if region := r.Request.Name.Region(); region != "" && cmp.Or(r.Request.Region, region) != region {
 		return nil, errors.New("the option region differs from the ARN's region; remove the option")
@@ -178,9 +196,9 @@ func withOptions(body, options string) string {
 }
 
 // show returns a reference's text as messages and diffs may print it.
-func (g Grammar) show(text string) string {
-	return variablePattern.ReplaceAllStringFunc(hideDefault(text), func(v string) string {
-		return cmp.Or(g.Variables[strings.Trim(v, "{}")], v)
+func (v Variables) show(text string) string {
+	return variablePattern.ReplaceAllStringFunc(hideDefault(text), func(variable string) string {
+		return cmp.Or(v[strings.Trim(variable, "{}")], variable)
 	})
 }
 

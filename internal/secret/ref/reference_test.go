@@ -23,10 +23,12 @@ const (
 	versionID = "01234567-89ab-cdef-0123-456789abcdef"
 )
 
-var grammar = ref.Grammar{SecretsManager: true, Variables: ref.Variables{
+var variables = ref.Variables{
 	"env": "prod", "team": "a/b", "region": "eu-west-1", "role": role, "v": "3", "pinned": "db:3",
 	"up": "../x", "dot": ".", "option": "a?region=us-east-1", "fragment": "a#/b", "escape": "%2e%2e", "empty": "",
-}.In("web")}
+}.In("web")
+
+func parse(text string) ([]ref.Part, error) { return ref.Parse(text, variables) }
 
 // wellFormed maps a text to its parts, with each reference in angle brackets.
 var wellFormed = map[string]string{
@@ -59,6 +61,8 @@ var wellFormed = map[string]string{
 	"ref+awsssm://a?default=":                        "</a default=>",
 	"ref+awsssm://a?default=x%20%26y&encode=json+z":  "</a json default=x &y>z",
 
+	"ref+awssecrets://a?+b#/c":                                   "<a>b#/c",
+	"ref+awssecrets://a+/b#/c":                                   "<a>/b#/c",
 	"ref+awssecrets://app/db":                                    "<app/db>",
 	"ref+awssecrets:///{env}/db#/a/b":                            "</prod/db field=a/b>",
 	"ref+awssecrets://a%2Bb?version_stage=AWSPREVIOUS&profile=p": "<a+b?version_stage=AWSPREVIOUS p>",
@@ -73,6 +77,14 @@ var wellFormed = map[string]string{
 }
 
 var malformed = map[string]string{
+	"ref+awsssm://a?default=x#/b":            "for a field write ref+awsssm://a?default=...&mode=singleparam#/b,",
+	"ref+awsssm://a?optional=true#/b":        "would hide a slip",
+	"ref+awssecrets://a/db+read+only#/b":     "write ref+awssecrets://a/db%2Bread%2Bonly if the + is part of the name",
+	"ref+awssecrets://a+b?region=eu-west-1":  "or else ref+awssecrets://a?+",
+	"ref+awsssm://a?keys=a,,b":               "has an empty key",
+	"ref+awsssm://a?prefix=a/":               "cannot start a Secret's key",
+	"ref+awsssm://a?external_id=x":           "external",
+	"ref+awsssm://a ref%2Bawsssm%3A%2F%2Fb":  "percent-encoded",
 	"ref+awsssm://a?default =x":              "the option default has no value",
 	"ref+awssecrets://a?default=x#/{env}":    "a field takes no variable",
 	"ref+awsssm://{stage}/db":                "unknown variable {stage} (known: dot, empty, env,",
@@ -162,7 +174,7 @@ func describe(parts []ref.Part) string {
 
 func TestWellFormedReferences(t *testing.T) {
 	for text, want := range wellFormed {
-		parts, err := grammar.Parse(text)
+		parts, err := parse(text)
 		require.NoError(t, err, text)
 		assert.Equal(t, want, describe(parts), text)
 	}
@@ -170,13 +182,14 @@ func TestWellFormedReferences(t *testing.T) {
 
 func TestMalformedReferences(t *testing.T) {
 	for text, want := range malformed {
-		_, err := grammar.Parse(text)
+		_, err := parse(text)
 		assert.ErrorContains(t, err, want, text)
 	}
 }
 
 func TestExtract(t *testing.T) {
-	const field = "?mode=singleparam#/a/b"
+	const pointer = "?mode=singleparam#/"
+	const field = pointer + "a/b"
 	for _, c := range []struct{ options, value, want, wantErr string }{
 		{options: "", value: " as it is\r\n", want: " as it is\r\n"},
 		{options: field, value: `{"a": {"b": "x\u00e9\n\ud83d\udd11"}}`, want: "xé\n🔑"},
@@ -187,13 +200,22 @@ func TestExtract(t *testing.T) {
 		{options: "?decode=base64&mode=singleparam#/a", value: `{"a": "aGk="}`, want: "hi"},
 		{options: "?decode=base64", value: "not base64", wantErr: "is not base64"},
 		{options: field, value: "plain", wantErr: "not a JSON or YAML mapping"},
-		{options: field, value: `{"a": `, wantErr: "not a JSON or YAML mapping"},
+		{options: field, value: `{"a": `, wantErr: "is not valid JSON"},
+		{options: field, value: " {\"a\": {\"b\": \"one\ntwo\"}}", wantErr: `write a line break as \n`},
+		{options: field, value: "\ufeff{\"a\":\r\n{\"b\": 1}}\r\n", want: "1"},
+		{options: pointer + "a/1/b", value: `{"a": [0, {"b": "x"}]}`, want: "x"},
+		{options: pointer + "0", value: `["x"]`, want: "x"},
+		{options: pointer + "0", value: `{"0": "x"}`, want: "x"},
+		{options: pointer + "a~1b/~01/~x", value: `{"a/b": {"~1": {"~x": "x"}}}`, want: "x"},
+		{options: pointer + "a%20b", value: `{"a b": "x"}`, want: "x"},
+		{options: pointer + "1", value: `["x"]`, wantErr: "lacks the field"},
+		{options: pointer + "-1", value: `["x"]`, wantErr: "lacks the field"},
 		{options: field, value: `{"a": {"b": null}}`, wantErr: "lacks the field"},
 		{options: field, value: `{"a": "text"}`, wantErr: "lacks the field"},
 		{options: field, value: `{"a": {"b": [1]}}`, wantErr: "a list, a mapping"},
 		{options: field, value: "a:\n  b: !pass word", wantErr: "a YAML tag"},
 	} {
-		parts, err := grammar.Parse("ref+awsssm://p" + c.options)
+		parts, err := parse("ref+awsssm://p" + c.options)
 		require.NoError(t, err)
 		got, err := parts[0].Reference.Value(store.Result{Parameters: []store.Parameter{{Value: secret.New(c.value)}}})
 		if c.wantErr == "" {
@@ -207,6 +229,9 @@ func TestExtract(t *testing.T) {
 
 // slips maps a mistake to the corrected form that its error must end with.
 var slips = map[string]string{
+	"ref+awssecrets://app/db:password::":             "ref+awssecrets://app/db#/password",
+	"ref+awssecrets://app/db:password:AWSPREVIOUS:":  "ref+awssecrets://app/db?version_stage=AWSPREVIOUS#/password",
+	"ref+awssecrets://" + secretARN + ":password::":  "ref+awssecrets://" + secretARN + "#/password",
 	"ref+awssm://app/db":                             "ref+awsssm://app/db",
 	"secretref+aws-ssm:/app/db":                      "ref+awsssm://app/db",
 	"ref+awsssm//app/db":                             "ref+awsssm://app/db",
@@ -235,7 +260,7 @@ var slips = map[string]string{
 
 func TestASlipGetsItsCorrectedForm(t *testing.T) {
 	for text, want := range slips {
-		_, err := grammar.Parse(text)
+		_, err := parse(text)
 		assert.Regexp(t, " "+regexp.QuoteMeta(want)+"$", fmt.Sprint(err), text)
 	}
 }
@@ -244,22 +269,21 @@ func TestADisguisedReferenceIsFoundAtAnyOffset(t *testing.T) {
 	for _, reference := range []string{"ref+awsssm://a", "ref+awssecrets://a"} {
 		for _, before := range []string{"", "a", "ab"} {
 			nested := base64.StdEncoding.EncodeToString([]byte(before + reference))
-			require.ErrorContains(t, grammar.Disguised("Basic "+nested), "encode=base64")
+			require.ErrorContains(t, ref.CheckNotEncoded("Basic "+nested), "encode=base64")
 		}
 		once := url.QueryEscape(reference)
 		for _, text := range []string{once, strings.ToLower(once), url.QueryEscape(once), url.PathEscape(reference)} {
-			require.ErrorContains(t, grammar.Disguised(text), "encode=url", text)
+			require.ErrorContains(t, ref.CheckNotEncoded(text), "percent-encoded", text)
 		}
-		require.NoError(t, grammar.Disguised(reference))
+		require.NoError(t, ref.CheckNotEncoded(reference))
 	}
-	assert.NoError(t, ref.Grammar{}.Disguised("ref%2Bawssecrets%3A%2F%2Fa"), "that is not ours unless it is enabled")
 }
 
 var (
 	safeName  = regexp.MustCompile(`^(arn:[a-z-]+:ssm:[a-z0-9-]+:\d{12}:parameter)?(/[\w.-]+){1,15}(:[\w.-]+)?$`)
 	safeLabel = regexp.MustCompile(`^[a-z0-9-]*$`)
 	// quotable is all that an error may repeat: a corrected reference, or the name of a variable.
-	quotable = regexp.MustCompile(`ref\+aws\w+://(?s:.*)$|variable \{[\w-]+\}`)
+	quotable = regexp.MustCompile(`backends, \w+|ref\+aws\w+://(?s:.*)$|variable \{[\w-]+\}`)
 	// rewritten is what a reference's Text does not keep as it was written.
 	rewritten = regexp.MustCompile(`\{|default=|\\u0026`)
 )
@@ -271,10 +295,10 @@ func FuzzParse(f *testing.F) {
 		}
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		parts, err := grammar.Parse(text)
+		parts, err := parse(text)
 		if err != nil {
 			// No message has these letters, so they could only be quoted.
-			_, err = grammar.Parse(strings.ReplaceAll(text, "d", "ZQ"))
+			_, err = parse(strings.ReplaceAll(text, "d", "ZQ"))
 			assert.NotContains(t, quotable.ReplaceAllString(fmt.Sprint(err), ""), "ZQ")
 			return
 		}
@@ -283,7 +307,7 @@ func FuzzParse(f *testing.F) {
 		for _, part := range parts {
 			if part.Reference == nil {
 				require.NotZero(t, part.Literal.Len())
-				require.False(t, grammar.HasReference(part.Literal.Reveal()), "a reference would be sealed as text")
+				require.False(t, ref.HasReference(part.Literal.Reveal()), "a reference would be sealed as text")
 				joined.WriteString(part.Literal.Reveal())
 				continue
 			}
@@ -291,27 +315,27 @@ func FuzzParse(f *testing.F) {
 			checkRequest(t, part.Reference.Request)
 			joined.WriteString(part.Reference.Text)
 			if !rewritten.MatchString(text) {
-				alone, err := grammar.Parse(part.Reference.Text)
+				alone, err := parse(part.Reference.Text)
 				require.NoError(t, err)
 				require.Equal(t, []ref.Part{part}, alone, "the text around it changes the reference")
 			}
 		}
 		require.True(t, text == joined.String() || rewritten.MatchString(text), "the parts do not add up")
-		require.Equal(t, grammar.HasReference(text), references > 0)
+		require.Equal(t, ref.HasReference(text), references > 0)
 	})
 }
 
 func checkRequest(t *testing.T, request store.Request) {
 	t.Helper()
-	name, parse := request.Name, store.ParseName
+	name, parseName := request.Name, store.ParseName
 	if name.IsSecret() {
-		name, parse = name.Unversioned(), store.ParseSecretName
+		name, parseName = name.Unversioned(), store.ParseSecretName
 	} else {
 		require.Regexp(t, safeName, name.String())
 	}
 	require.NotContains(t, name.Path()+"/", "/../")
 	require.Regexp(t, safeLabel, request.Region)
-	reparsed, err := parse(name.String())
+	reparsed, err := parseName(name.String())
 	require.NoError(t, err)
 	require.Equal(t, name, reparsed, "the name that is checked is not the one that is sent")
 }

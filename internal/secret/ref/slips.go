@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/precast-krm/precast/internal/yamltree"
@@ -24,6 +25,9 @@ var (
 	bracketPattern     = regexp.MustCompile(`\[([?#&]|$)`)
 )
 
+// ecsField starts NAME:FIELD:STAGE:ID, which is how a task definition names a field of a secret.
+const ecsField = `^(ref\+awssecrets://[^?#]*?):([\w.-]+):`
+
 // slips are corrected in this order.
 var slips = []slip{
 	{"the start is misspelt", replacing(`^(?:secret)?ref\+(?i:`+ssmScheme+`)(?::/{0,2}|//?)`, Prefix)},
@@ -35,6 +39,8 @@ var slips = []slip{
 	{"the first option follows a ?", replacing(`^([^?]*?)[&;]((?:`+optionNames+`)=)`, "$1?$2")},
 	{"options are joined by &", replacing(`(=[^?#,;]*)[?,;]((?:`+optionNames+`)=)`, "$1&$2")},
 	{"a field of a secret needs no mode", replacing(`^(ref\+awssecrets:[^?]*)\?mode=singleparam(#|$)`, "$1$2")},
+	{"a field follows #/, not ECS's colons", replacing(ecsField+`:$`, "$1#/$2")},
+	{"a field follows #/, not ECS's colons", replacing(ecsField+`(AWS[A-Z]+):$`, "$1?version_stage=$3#/$2")},
 	{"an option is misspelt", respellOptions},
 	{"an option's value is misspelt", respellValues},
 	{"an option needs a value", replacing(`([?&](?:optional|recursive))([&#]|$)`, "$1=true$2")},
@@ -43,7 +49,7 @@ var slips = []slip{
 }
 
 // explain returns an error with the corrected reference if it can find one, and otherwise err.
-func (g Grammar) explain(text string, err error) error {
+func (v Variables) explain(text string, err error) error {
 	var found []string
 	corrected := strings.TrimPrefix(text, "secret")
 	for _, slip := range slips {
@@ -51,21 +57,21 @@ func (g Grammar) explain(text string, err error) error {
 			found, corrected = append(found, slip.what), next
 		}
 	}
-	if _, stillWrong := g.parseReference(corrected); stillWrong == nil {
+	if _, stillWrong := v.parseReference(corrected); stillWrong == nil {
 		return fmt.Errorf("%s; write %s", strings.Join(found, ", and "), hideDefault(corrected))
 	}
-	if closed := g.closeEarly(text); closed != "" && errors.Is(err, errMayRunOn) {
+	if closed := v.closeEarly(text); closed != "" && errors.Is(err, errMayRunOn) {
 		return fmt.Errorf("%w, as in %s", err, hideDefault(closed))
 	}
-	return cmp.Or(g.Disguised(text), err)
+	return cmp.Or(CheckNotEncoded(text), err)
 }
 
 // closeEarly returns the shortest start of text that is a reference and that punctuation follows, with a +, or "".
-func (g Grammar) closeEarly(text string) string {
+func (v Variables) closeEarly(text string) string {
 	const longest = 2048
 	for i, c := range text[:min(len(text), longest)] {
 		if strings.ContainsRune(`@:;,)]}<\`, c) && !strings.HasSuffix(text[:i], "/arn") {
-			if _, err := g.parseReference(text[:i]); err == nil {
+			if _, err := v.parseReference(text[:i]); err == nil {
 				return text[:i] + "+"
 			}
 		}
@@ -102,7 +108,7 @@ func respellOptions(text string) string {
 }
 
 func respellValues(text string) string {
-	known := []string{EncodeURL, EncodeJSON, EncodeBase64, EncodeIndent, "singleparam", "true", "false"}
+	known := slices.Concat(encodings, []string{"singleparam", "true", "false"})
 	return choicePattern.ReplaceAllStringFunc(text, func(option string) string {
 		key, value, _ := strings.Cut(option, "=")
 		nearest, _ := yamltree.Nearest(value, known)

@@ -2,6 +2,7 @@ package seal
 
 import (
 	"encoding/base64"
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -45,6 +46,8 @@ type Entry struct {
 	NotBase64 bool
 	// Known says that Text is the value that the cluster will have.
 	Known bool
+	// Encrypted says that Text is a file or a value that SOPS encrypted.
+	Encrypted bool
 	// Overridden says that the entry is in data, and stringData has its key too.
 	Overridden bool
 }
@@ -59,7 +62,7 @@ func (s *Secret) readSealed() {
 	}
 }
 
-func (s *Secret) readWritten(grammar ref.Grammar) {
+func (s *Secret) readWritten() {
 	overrides := yamltree.TextMap(s.Tree(), "stringData")
 	for section, mapping := range yamltree.Pairs(s.Tree()) {
 		if !IsSection(section.Value) {
@@ -75,21 +78,30 @@ func (s *Secret) readWritten(grammar ref.Grammar) {
 				text, e.NotBase64 = decode(text)
 				_, e.Overridden = overrides[e.Key]
 			}
-			s.add(e, text, grammar)
+			s.add(e, text)
 		}
 	}
 }
 
-func (s *Secret) add(e Entry, text string, grammar ref.Grammar) {
+func (s *Secret) add(e Entry, text string) {
 	// One that cannot be resolved counts too, so that it is reported and does not pass through.
-	refers := !IgnoresReferences(s.Object) &&
-		(grammar.HasReference(text) || grammar.HasReference(e.Key) || grammar.Disguised(text) != nil)
-	e.Text, e.Known = secret.New(text), !refers && !IsFilledInLater(text)
+	refers := !IgnoresReferences(s.Object) && (!ref.IsPlainText(text) || ref.HasReference(e.Key))
+	e.Encrypted = strings.Contains(text, sopsMark)
+	e.Text, e.Known = secret.New(text), !refers && !e.Encrypted && !IsFilledInLater(text)
 	s.NamesParameters = s.NamesParameters || refers
 	s.Written = append(s.Written, e)
 	if !e.Overridden {
 		s.Entries[e.Key] = e
 	}
+}
+
+const sopsMark = "ENC[AES256_GCM,"
+
+// isAllEncrypted is true of what a secretGenerator makes of SOPS's files. An .env file adds entries of SOPS's own.
+func (s *Secret) isAllEncrypted() bool {
+	inTheClear := func(e Entry) bool { return !e.Encrypted && e.Text.Len() > 0 && !strings.HasPrefix(e.Key, "sops_") }
+	return slices.ContainsFunc(s.Written, func(e Entry) bool { return e.Encrypted }) &&
+		!slices.ContainsFunc(s.Written, inTheClear)
 }
 
 func decode(text string) (decoded string, failed bool) {
@@ -107,6 +119,9 @@ func IsSection(name string) bool { return name == "data" || name == "stringData"
 func IgnoresReferences(o *krm.Object) bool {
 	return o.Annotations[api.IgnoreReferencesAnnotation] == "true"
 }
+
+// AsksToBeSealed reports whether a Secret says that its text is to be sealed as it stands.
+func AsksToBeSealed(o *krm.Object) bool { return o.Annotations[api.SealAnnotation] == "true" }
 
 // IsFilledInLater reports whether text is encrypted by SOPS, or is a variable for Flux.
 func IsFilledInLater(text string) bool {

@@ -10,7 +10,6 @@ import (
 	"github.com/precast-krm/precast/internal/config"
 	"github.com/precast-krm/precast/internal/krm"
 	"github.com/precast-krm/precast/internal/onionkey"
-	"github.com/precast-krm/precast/internal/secret/ref"
 	"github.com/precast-krm/precast/internal/yamltree"
 )
 
@@ -23,8 +22,6 @@ const (
 
 // Reader reads under one run's settings.
 type Reader struct {
-	// Grammar lacks the variable {namespace}, which differs from one object to the next.
-	Grammar   ref.Grammar
 	selector  labels.Selector
 	sealPlain bool
 }
@@ -35,8 +32,7 @@ func NewReader(cfg *config.Config) Reader {
 	if err != nil {
 		selector = labels.Everything()
 	}
-	grammar := ref.Grammar{Variables: cfg.Variables, SecretsManager: cfg.SecretsManager.Enabled}
-	return Reader{Grammar: grammar, selector: selector, sealPlain: cfg.Sealing.PlainSecrets == SealPlain}
+	return Reader{selector: selector, sealPlain: cfg.Sealing.PlainSecrets == SealPlain}
 }
 
 // Read reads a Secret or a SealedSecret. It returns nil for nil.
@@ -53,8 +49,8 @@ func (r Reader) Read(o *krm.Object) *Secret {
 	s.Selected = r.selector.Matches(labels.Set(o.Labels))
 	s.Annotated = s.Selected && HasOperatorAnnotations(o.Annotations)
 	s.NamesParameters = s.Annotated || takesEntries
-	s.readWritten(r.Grammar)
-	if yamltree.IsMapping(yamltree.Get(o.Tree(), "sops")) {
+	s.readWritten()
+	if yamltree.IsMapping(yamltree.Get(o.Tree(), "sops")) || s.isAllEncrypted() && !AsksToBeSealed(o) {
 		return s
 	}
 	// Any word but false counts, so that a slip is reported and does not leave the values in the clear.

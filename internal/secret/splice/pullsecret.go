@@ -60,12 +60,12 @@ func isPullSecret(key, text string) bool {
 }
 
 // splitPullSecret decodes each auth that holds a reference.
-func splitPullSecret(grammar ref.Grammar, text string) []run {
+func splitPullSecret(text string) []run {
 	var runs []run
 	logins, done := readLogins(text), 0
 	for _, at := range authPattern.FindAllStringSubmatchIndex(text, -1) {
 		auth := text[at[2]:at[3]]
-		if decoded, err := base64.StdEncoding.DecodeString(auth); err == nil && grammar.HasReference(string(decoded)) {
+		if decoded, err := base64.StdEncoding.DecodeString(auth); err == nil && ref.HasReference(string(decoded)) {
 			runs = append(append(runs, run{text[done:at[2]], inJSONString}), splitAuth(string(decoded), logins[auth])...)
 			done = at[3]
 		}

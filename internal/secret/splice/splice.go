@@ -39,14 +39,14 @@ var ErrTooLarge = errors.New("the values come to more than 1 MiB, which is all t
 func Literal(text secret.Value) Text { return Text{Parts: []Part{{Part: ref.Part{Literal: text}}}} }
 
 // Parse cuts up an entry. Its key tells what kind of file it is.
-func Parse(grammar ref.Grammar, key, text string) (Text, error) {
+func Parse(key, text string, variables ref.Variables) (Text, error) {
 	runs := []run{{text, inText}}
 	if isPullSecret(key, text) {
-		runs = splitPullSecret(grammar, text)
+		runs = splitPullSecret(text)
 	}
 	t := Text{key: key}
 	for _, run := range runs {
-		parts, err := grammar.Parse(run.text)
+		parts, err := ref.Parse(run.text, variables)
 		if err != nil {
 			return Text{}, err
 		}
@@ -89,6 +89,12 @@ func (t Text) Whole() *ref.Reference {
 		return nil
 	}
 	return t.Parts[0].Reference
+}
+
+// IsOnlyReferences reports whether the text is one reference or more, with only white space around them.
+func (t Text) IsOnlyReferences() bool {
+	hasText := func(p Part) bool { return strings.TrimSpace(p.Literal.Reveal()) != "" }
+	return t.References() != nil && !slices.ContainsFunc(t.Parts, hasText)
 }
 
 // Literals returns the text between the references.

@@ -23,7 +23,7 @@ func Request(t *testing.T, text string) store.Request {
 		require.NoError(t, err)
 		return store.Request{Name: name, Directory: true}
 	}
-	parts, err := ref.Grammar{}.Parse(ref.Prefix + text)
+	parts, err := ref.Parse(ref.Prefix+text, nil)
 	require.NoError(t, err)
 	return parts[0].Reference.Request
 }
