@@ -38,7 +38,7 @@ func TestOnionKeyInSSMOpensToItsAddress(t *testing.T) {
 	m := harness.SharedMoto(t)
 	const parameter = "/onion/site/key"
 	keygen := harness.Command{
-		Args: []string{harness.PrecastBinary(t), "keygen", "site", "-n", "web", "--ssm", parameter},
+		Args: []string{harness.PrecastBinary(t), "keygen", "-o-", "site", "-n", "web", "--ssm", parameter},
 		Env:  m.Env,
 	}
 	first := keygen.Run(t)
@@ -64,7 +64,7 @@ func TestOnionKeyInSSMOpensToItsAddress(t *testing.T) {
 
 	// The way to move a key from a cluster into Parameter Store.
 	moved := harness.Command{Args: []string{
-		harness.PrecastBinary(t), "keygen", "site", "--import", "-", "--ssm",
+		harness.PrecastBinary(t), "keygen", "-o-", "site", "--import", "-", "--ssm",
 		parameter + "-copy",
 	}, Env: m.Env, Stdin: string(file)}
 	assert.Contains(t, moved.MustRun(t), address)

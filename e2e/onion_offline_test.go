@@ -23,7 +23,7 @@ const torOffline = "DisableNetwork 1\n"
 // onionKeygen returns what keygen prints for web/site, and the address in it.
 func onionKeygen(tb testing.TB, flags ...string) (manifest, address string) {
 	tb.Helper()
-	keygen := []string{harness.PrecastBinary(tb), "keygen", "site", "-n", "web"}
+	keygen := []string{harness.PrecastBinary(tb), "keygen", "-o-", "site", "-n", "web"}
 	manifest = harness.MustRun(tb, append(keygen, flags...)...)
 	return manifest, harness.ParseManifests(tb, manifest)[0].GetAnnotations()[api.OnionAddressAnnotation]
 }

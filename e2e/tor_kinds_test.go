@@ -68,7 +68,7 @@ func TestTorKindsGetAStatus(t *testing.T) {
 
 func TestTorKindsLoweringBackendsPrunesUnderKpt(t *testing.T) {
 	t.Parallel()
-	keygen := []string{harness.PrecastBinary(t), "keygen", "shop", "-n", "shop", "--plain", "--backends", "2"}
+	keygen := []string{harness.PrecastBinary(t), "keygen", "-o-", "shop", "-n", "shop", "--plain", "--backends", "2"}
 	service, _, _ := strings.Cut(goldenFile(t, "balanced/two-backends/input.yaml"), "---\n")
 	pkg := folder(harness.WriteFiles(t, map[string]string{
 		"Kptfile":      copyExample(t, "kpt").read(t, "Kptfile"),

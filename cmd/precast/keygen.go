@@ -1,10 +1,8 @@
 package main
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"os/signal"
 	"syscall"
 
@@ -12,17 +10,17 @@ import (
 
 	"github.com/precast-krm/precast/api"
 	"github.com/precast-krm/precast/functions/onion/keygen"
-	"github.com/precast-krm/precast/internal/krm"
+	"github.com/precast-krm/precast/internal/cli"
 )
 
 func newKeygenCommand() *cobra.Command {
 	var options keygen.Options
 	command := &cobra.Command{
-		Use:   "keygen NAME",
+		Use:   "keygen NAME -o FILE",
 		Short: "Make an onion service's identity, or a client's key",
-		Long: `Keygen makes the key of the OnionService NAME, and prints it as the SealedSecret
-NAME-tor-secret, annotated with its address. Run it once for a service: a new key
-is a new address.
+		Long: `Keygen makes the key of the OnionService NAME, and writes it to a new file as the
+SealedSecret NAME-tor-secret, annotated with its address. Run it once for a
+service: a new key is a new address. It never overwrites a file or a parameter.
 
 With --ssm, the recommended way, the key goes into Parameter Store, where it
 outlives the cluster, and the Secret only refers to it.
@@ -31,30 +29,33 @@ With --backends, NAME is an OnionBalancedService, and keygen also makes a key fo
 each backend. To add backends later, give the first new one's number with --from.
 
 With --client, keygen makes a key for the client NAME of a private service. It
-prints a Secret with the public key, and writes the private key to a new file.`,
-		Example: `  precast keygen site -n web --ssm /web/site/onion-key > site-key.yaml
-  precast keygen site -n web --certificate cert.pem > site-key.yaml
-  precast keygen site -n web --import /var/lib/tor/site/hs_ed25519_secret_key > site-key.yaml
-  precast keygen shop -n web --ssm /web/shop/onion-key --backends 2 > shop-keys.yaml
-  precast keygen shop -n web --ssm /web/shop/onion-key --backends 4 --from 3 > shop-keys-3.yaml
-  precast keygen --client alice -n web --address "$ADDRESS" > alice.yaml`,
+writes a Secret with the public key. The private key goes into a file of its own,
+which keygen adds to the .gitignore beside it.`,
+		Example: `  precast keygen site -n web --ssm /web/site/onion-key -o site-key.yaml
+  precast keygen site -n web --certificate cert.pem -o site-key.yaml
+  precast keygen site -n web --import /var/lib/tor/site/hs_ed25519_secret_key -o site-key.yaml
+  precast keygen shop -n web --ssm /web/shop/onion-key --backends 2 -o shop-keys.yaml
+  precast keygen shop -n web --ssm /web/shop/onion-key --backends 4 --from 3 -o shop-keys-3.yaml
+  precast keygen --client alice -n web --address "$ADDRESS" -o alice.yaml`,
 		Args: func(command *cobra.Command, args []string) error { return checkKeygenUsage(command, args, options) },
 		RunE: func(command *cobra.Command, args []string) error {
-			options.Name, options.Stdin = args[0], command.InOrStdin()
+			options.Name = args[0]
 			return runKeygen(command, options)
 		},
 	}
 	flags := command.Flags()
+	flags.StringVarP(&options.Output, "output", "o", "", "write the manifests to the new `FILE`, or print them if it is -")
 	flags.StringVar(&options.ConfigFile, "config", "",
-		"read settings from `FILE` (default: the nearest precast.yaml, up to the repository's root)")
+		"read settings from `FILE` (default: the precast.yaml nearest to the output)")
+	cli.AddVariablesFlag(command, &options.Flags)
 	flags.StringVarP(&options.Flags.Namespace, "namespace", "n", "", "namespace `NS` of the OnionService")
 	flags.StringVar(&options.Flags.Certificate, "certificate", "",
 		"seal with the Sealed Secrets controller's public certificate in `FILE`")
 	flags.StringVar(&options.Import, "import", "",
 		"take the key from tor's hs_ed25519_secret_key `FILE`, or from standard input if it is -")
 	flags.StringVar(&options.Parameter, "ssm", "",
-		"store the key in the new SecureString `PARAMETER`, and print a Secret that refers to it")
-	flags.BoolVar(&options.Plain, "plain", false, "print the key in an unsealed Secret")
+		"store the key in the new SecureString `PARAMETER`, and write a Secret that refers to it")
+	flags.BoolVar(&options.Plain, "plain", false, "write the key in an unsealed Secret")
 	flags.IntVar(&options.Backends, "backends", 0, "make the keys of an OnionBalancedService with `N` backends")
 	flags.IntVar(&options.FirstBackend, "from", 0, "with --backends: make only the keys of backend `NUMBER` and up")
 	flags.BoolVar(&options.Client, "client", false, "make a client's key")
@@ -73,8 +74,10 @@ func checkKeygenUsage(command *cobra.Command, args []string, options keygen.Opti
 	switch {
 	case len(args) != 1:
 		return errors.New("keygen takes one NAME: the OnionService's or, with --client, the client's")
+	case options.Output == "":
+		return errors.New("name a new file with -o FILE, as the shell's > would overwrite an earlier key; -o - prints")
 	case options.Plain && options.Parameter != "":
-		return errors.New("--plain prints the key, and --ssm stores it; choose one")
+		return errors.New("--plain writes the key out, and --ssm stores it; choose one")
 	case options.Client && (options.Import != "" || options.Parameter != ""):
 		return errors.New("--import and --ssm are for a service's key; leave them out with --client")
 	case !options.Client && (options.Address != "" || options.PrivateFile != ""):
@@ -99,15 +102,13 @@ func checkBackendsUsage(command *cobra.Command, options keygen.Options) error {
 }
 
 func runKeygen(command *cobra.Command, options keygen.Options) error {
-	result := keygen.Run(command.Context(), options)
-	if err := printFindings(command, result.Findings); err != nil {
-		return err
+	options.Stdin, options.Stdout = command.InOrStdin(), command.OutOrStdout()
+	if options.Output == "-" {
+		options.Output = ""
 	}
 	signal.Ignore(syscall.SIGPIPE) // or a closed pipe would end the program before it could clean up
-	err := writeOutput(command, func(w io.Writer) error { return krm.DrainTo(w, result.Manifests) })
-	if err != nil {
-		err = cmp.Or(fail(command, result.Discard()), err)
-	}
+	result := keygen.Run(command.Context(), options)
+	err := printFindings(command, result.Findings)
 	for _, note := range result.Notes {
 		command.PrintErrln(note)
 	}

@@ -24,7 +24,7 @@ func TestAClientsPrivateKeyGoesIfItsPublicHalfIsLost(t *testing.T) {
 
 	for _, output := range []*os.File{closedPipe, readOnly} {
 		var messages strings.Builder
-		command := exec.CommandContext(t.Context(), "precast", "keygen", "--client", "alice")
+		command := exec.CommandContext(t.Context(), "precast", "keygen", "--client", "alice", "-o", "-")
 		command.Dir, command.Stdout, command.Stderr = t.TempDir(), output, &messages
 		require.EqualError(t, command.Run(), "exit status 1")
 		assert.NoFileExists(t, filepath.Join(command.Dir, "alice.auth_private"))

@@ -80,14 +80,14 @@ func (s *onionSite) join() *onionSite {
 }
 
 func (s *onionSite) newKey() (secret, address string) {
-	secret = harness.MustRun(s.t, harness.PrecastBinary(s.t), "keygen", s.name, "-n", s.namespace, "--plain")
+	secret = harness.MustRun(s.t, harness.PrecastBinary(s.t), "keygen", "-o-", s.name, "-n", s.namespace, "--plain")
 	return secret, harness.ParseManifests(s.t, secret)[0].GetAnnotations()[api.OnionAddressAnnotation]
 }
 
 // newClientKey returns a client's Secret and its private line.
 func (s *onionSite) newClientKey(name string) (secret, privateLine string) {
 	keygen := harness.Command{Dir: s.t.TempDir(), Args: []string{
-		harness.PrecastBinary(s.t), "keygen", "--client", name, "-n", s.namespace, "--address", s.address,
+		harness.PrecastBinary(s.t), "keygen", "-o-", "--client", name, "-n", s.namespace, "--address", s.address,
 	}}
 	secret = keygen.MustRun(s.t)
 	line, err := os.ReadFile(filepath.Join(keygen.Dir, name+".auth_private"))

@@ -41,7 +41,7 @@ func TestTheQuickstartRuns(t *testing.T) {
 	require.NoError(t, err)
 	write("precast.yaml", string(settings)+"  onion: {image: '"+torImage+"'}\n")
 	write("cert.pem", harness.SealingKey().Certificate)
-	key := precast("keygen", "shop", "-n", "shop")
+	key := precast("keygen", "-o-", "shop", "-n", "shop")
 	write("onion-key.yaml", key)
 	write("kustomization.yaml", fmt.Sprintf(quickstartPatches, network.Join))
 

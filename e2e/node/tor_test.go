@@ -20,7 +20,7 @@ const torKindsSettings = "onion: {kinds: [OnionService, OnionBalancedService, To
 // plainKeys returns the Secrets that keygen prints, and the first one's address.
 func plainKeys(tb testing.TB, namespace, name string, flags ...string) (secrets, address string) {
 	tb.Helper()
-	args := append([]string{harness.PrecastBinary(tb), "keygen", name, "-n", namespace, "--plain"}, flags...)
+	args := append([]string{harness.PrecastBinary(tb), "keygen", "-o-", name, "-n", namespace, "--plain"}, flags...)
 	secrets = harness.Command{Args: args, Dir: tb.TempDir()}.MustRun(tb)
 	return secrets, regexp.MustCompile(`[a-z2-7]{56}\.onion`).FindString(secrets)
 }

@@ -18,12 +18,17 @@ func AddInputFlags(command *cobra.Command, options *render.Options) {
 		"read settings from `FILE` (default: the nearest precast.yaml, up to the repository's root)")
 	flags.StringVarP(&options.Flags.Namespace, "namespace", "n", "",
 		"namespace `NS` for objects without one (default: $ARGOCD_APP_NAMESPACE)")
-	flags.Var(variables{&options.Flags.Variables}, "var", "set a variable of the references; may be repeated")
+	AddVariablesFlag(command, &options.Flags)
 	flags.BoolVar(&options.Flags.Strict, "strict", false, "make warnings errors")
 	flags.BoolVar(&options.Flags.Kustomize.EnableHelm, "enable-helm", false,
 		"inflate a kustomization's helmCharts with the helm on PATH")
 	flags.Var(loadRestrictor{&options.Flags.Kustomize.LoadRestrictor}, "load-restrictor",
 		"LoadRestrictionsNone lets a kustomization read files outside its folder")
+}
+
+// AddVariablesFlag adds --var.
+func AddVariablesFlag(command *cobra.Command, flags *config.Flags) {
+	command.Flags().Var(variables{&flags.Variables}, "var", "set a variable of the references; may be repeated")
 }
 
 // AddSealingFlags adds the flags of a command that reads parameters and seals them.

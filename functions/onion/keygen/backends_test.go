@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -55,7 +56,7 @@ func TestAddingBackendsLeavesTheStoredKeysAlone(t *testing.T) {
 	}
 }
 
-func TestAFailureHalfwayNamesOnlyTheParametersThatItMade(t *testing.T) {
+func TestAFailureHalfwayNamesTheParametersThatItLeaves(t *testing.T) {
 	server := paramstest.Start(t)
 	front := onionkey.Generate().File()
 	run(t, keygen.Options{Name: "shop", Parameter: "/key", Import: "-", Stdin: bytes.NewReader(front)})
@@ -64,7 +65,7 @@ func TestAFailureHalfwayNamesOnlyTheParametersThatItMade(t *testing.T) {
 	p := run(t, keygen.Options{Name: "shop", Parameter: "/key", Backends: 3, Import: "-", Stdin: bytes.NewReader(front)})
 	assert.Empty(t, p.manifests)
 	assert.Contains(t, p.message, "/key-backend-2 exists already")
-	assert.Contains(t, p.message, "; delete /key-backend-1 before you run it again")
+	assert.Contains(t, p.message, "no Secret refers to /key, /key-backend-1; delete what is new")
 	kind, _ := server.Get("/key-backend-3")
 	assert.Empty(t, kind)
 }
@@ -73,4 +74,38 @@ func TestABalancedNameLeavesRoomForItsBackends(t *testing.T) {
 	assert.Len(t, run(t, keygen.Options{Name: strings.Repeat("a", 37), Backends: 8, Plain: true}).manifests, 9)
 	assert.Contains(t, run(t, keygen.Options{Name: strings.Repeat("a", 38), Backends: 1, Plain: true}).message,
 		"cannot name an OnionBalancedService; use at most 37")
+}
+
+func TestAnInterruptedRunCanBeRunAgain(t *testing.T) {
+	server := paramstest.Start(t)
+	var puts atomic.Int32
+	server.Refuse = func(paramstest.Call) *paramstest.Error {
+		if puts.Add(1) == 3 {
+			return paramstest.Denied
+		}
+		return nil
+	}
+	options := keygen.Options{Name: "shop", Parameter: "/key", Backends: 2, Output: "keys.yaml"}
+	assert.Contains(t, run(t, options).message, "no Secret refers to /key, /key-backend-1 yet; run the same command again")
+	assert.NoFileExists(t, "keys.yaml")
+	front := storedKey(t, server, "/key")
+
+	imported := options
+	imported.Import, imported.Stdin = "-", bytes.NewReader(onionkey.Generate().File())
+	assert.Contains(t, runHere(t, imported).message, "/key exists already", "an imported key is never swapped for another")
+
+	p := runHere(t, options)
+	require.Empty(t, p.message)
+	assert.Equal(t, front, storedKey(t, server, "/key"))
+	for i, parameter := range []string{"/key", "/key-backend-1", "/key-backend-2"} {
+		address := addressOf(t, storedKey(t, server, parameter))
+		assert.Equal(t, address, p.secret(t, i).Annotations[api.OnionAddressAnnotation])
+		assert.Contains(t, p.notes, address)
+	}
+	assert.NoFileExists(t, "keys.yaml.pending")
+
+	options.Output = "staging.yaml"
+	for range 2 {
+		assert.Contains(t, runHere(t, options).message, "/key exists already", "a finished run's key is not taken")
+	}
 }

@@ -2,7 +2,9 @@ package keygen
 
 import (
 	"context"
-	"fmt"
+	"errors"
+	"io"
+	"io/fs"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -11,6 +13,7 @@ import (
 	"github.com/precast-krm/precast/api/onion/v1alpha2"
 	"github.com/precast-krm/precast/internal/krm"
 	"github.com/precast-krm/precast/internal/onionkey"
+	"github.com/precast-krm/precast/internal/repo"
 	"github.com/precast-krm/precast/internal/secret"
 	"github.com/precast-krm/precast/internal/secret/seal"
 )
@@ -22,7 +25,7 @@ type identity struct {
 	backend int
 }
 
-func (r *run) identities(ctx context.Context) Result {
+func (r *run) identities(ctx context.Context) {
 	r.checkServiceName()
 	var ids []identity
 	if r.FirstBackend == 0 {
@@ -31,20 +34,28 @@ func (r *run) identities(ctx context.Context) Result {
 	for number := max(r.FirstBackend, 1); number <= r.Backends; number++ {
 		ids = append(ids, identity{key: onionkey.Generate(), backend: number})
 	}
-	var result Result
 	switch {
 	case r.Parameter != "":
-		result = r.stored(ctx, ids)
+		r.store(ctx, ids)
 	case r.Plain:
-		result = r.plain(ids)
+		r.writePlain(ids)
 	default:
-		result = r.sealed(ids)
+		r.writeSealed(ids)
 	}
-	if r.findings.Failed() {
-		return Result{}
+}
+
+// writeKeys writes the manifest that is made of each key's Secret, and announces the addresses.
+func (r *run) writeKeys(ids []identity, manifest func(identity, *corev1.Secret) krm.Child) (written bool) {
+	var manifests []*krm.Object
+	for _, id := range ids {
+		manifests = append(manifests, krm.FromChild(manifest(id, r.keySecret(id))))
+		if id.backend == 0 {
+			r.notef("The address is %s", id.key.Address())
+		} else {
+			r.notef("Backend %d has the address %s", id.backend, id.key.Address())
+		}
 	}
-	result.Notes = append(addressNotes(ids), result.Notes...)
-	return result
+	return !r.findings.Failed() && r.write(manifests...)
 }
 
 func (r *run) checkServiceName() {
@@ -56,17 +67,6 @@ func (r *run) checkServiceName() {
 		r.report.Errorf(nil, `%q cannot name an %s; use at most %d lower-case letters, digits and "-", `+
 			"beginning with a letter", r.Name, kind, limit)
 	}
-}
-
-func addressNotes(ids []identity) (notes []string) {
-	for _, id := range ids {
-		if id.backend == 0 {
-			notes = append(notes, fmt.Sprint("The address is ", id.key.Address()))
-		} else {
-			notes = append(notes, fmt.Sprintf("Backend %d has the address %s", id.backend, id.key.Address()))
-		}
-	}
-	return notes
 }
 
 // keySecret returns a key's Secret without its entries.
@@ -81,41 +81,72 @@ func (r *run) keySecret(id identity) *corev1.Secret {
 	return s
 }
 
-func (r *run) plain(ids []identity) (result Result) {
+func (r *run) writePlain(ids []identity) {
 	if r.findings.Failed() {
-		return Result{}
+		return
 	}
-	for _, id := range ids {
-		s := r.keySecret(id)
+	r.writeKeys(ids, func(id identity, s *corev1.Secret) krm.Child {
 		s.Data = id.key.Entries()
-		result.Manifests = append(result.Manifests, krm.FromChild(s))
-	}
-	result.Notes = []string{"The Secret holds the key unencrypted. Keep it out of Git, unless you encrypt it first."}
-	return result
+		return s
+	})
+	r.notef("The Secret holds the key unencrypted. Keep it out of Git, unless you encrypt it first.")
 }
 
-func (r *run) sealed(ids []identity) (result Result) {
+func (r *run) writeSealed(ids []identity) {
 	sealer := seal.Load(r.cfg, r.findings)
 	scope := seal.DefaultScope(r.cfg, r.findings)
 	if r.cfg.Namespace == "" && scope != seal.ClusterWide {
 		r.report.Errorf(nil, "a key is sealed for one namespace; give it with --namespace")
 	}
 	if r.findings.Failed() {
-		return Result{}
+		return
 	}
-	for _, id := range ids {
+	r.writeKeys(ids, func(id identity, s *corev1.Secret) krm.Child {
 		values := map[string]secret.Value{}
 		for name, value := range id.key.Entries() {
 			values[name] = secret.New(value)
 		}
-		sealed := seal.New(r.keySecret(id), scope)
+		sealed := seal.New(s, scope)
 		if err := sealer.Seal(sealed, values); err != nil {
 			r.report.Errorf(nil, "the key %v", err)
 		}
-		result.Manifests = append(result.Manifests, krm.FromChild(sealed))
+		return sealed
+	})
+	r.notef("Only the Sealed Secrets controller can open the SealedSecret. Back up the controller's keys.")
+}
+
+// maxImportSize is far above a key file's size. It ends the reading of an endless file such as /dev/zero.
+const maxImportSize = 1 << 16
+
+// key returns a new key, or the imported one. After an error the result must not be used.
+func (r *run) key() onionkey.Key {
+	if r.Import == "" {
+		return onionkey.Generate()
 	}
-	result.Notes = []string{
-		"Only the Sealed Secrets controller can open the SealedSecret. Back up the controller's keys.",
+	file, err := r.readImport()
+	if failure, ok := errors.AsType[*fs.PathError](err); ok {
+		err = failure.Err
 	}
-	return result
+	if err != nil {
+		r.report.Errorf(nil, "--import %s cannot be read: %v; name tor's file hs_ed25519_secret_key", r.Import, err)
+		return onionkey.Key{}
+	}
+	key, err := onionkey.Parse(file)
+	if err != nil {
+		r.report.Errorf(nil, "--import %s %v; name tor's file hs_ed25519_secret_key", r.Import, err)
+	}
+	return key
+}
+
+func (r *run) readImport() ([]byte, error) {
+	input := r.Stdin
+	if r.Import != "-" {
+		file, err := repo.Open(r.Import)
+		if err != nil {
+			return nil, err
+		}
+		defer file.Close()
+		input = file
+	}
+	return io.ReadAll(io.LimitReader(input, maxImportSize))
 }

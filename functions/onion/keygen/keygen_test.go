@@ -22,7 +22,7 @@ import (
 	"github.com/precast-krm/precast/internal/testing/secrettest"
 )
 
-// printed is what the command would print.
+// printed is what the command would print or write.
 type printed struct {
 	manifests      [][]byte
 	notes, message string
@@ -34,15 +34,22 @@ func run(t *testing.T, options keygen.Options) printed {
 	t.Chdir(rendertest.Write(t,
 		rendertest.Settings("namespace: web\nsealing: {certificateFile: cert.pem}"),
 		rendertest.File{Path: "cert.pem", Text: sealtest.Shared().Certificate}))
+	return runHere(t, options)
+}
+
+// runHere runs keygen in the working directory.
+func runHere(t *testing.T, options keygen.Options) printed {
+	t.Helper()
+	var stdout bytes.Buffer
+	options.Stdout = &stdout
 	result := keygen.Run(t.Context(), options)
 	p := printed{notes: strings.Join(result.Notes, "\n")}
 	for _, finding := range result.Findings {
 		p.message += finding.String() + "\n"
 	}
-	for _, o := range result.Manifests {
-		text, err := o.YAML()
-		require.NoError(t, err)
-		p.manifests = append(p.manifests, text)
+	file, _ := os.ReadFile(options.Output)
+	if text := append(file, stdout.Bytes()...); len(text) > 0 {
+		p.manifests = bytes.Split(text, []byte("---\n"))
 	}
 	return p
 }
@@ -131,6 +138,10 @@ func TestAnErrorStoresAndPrintsNothing(t *testing.T) {
 		"--import absent cannot be":     {Name: "site", Parameter: "/key", Import: "absent"},
 		"--import - is empty":           {Name: "site", Plain: true, Import: "-", Stdin: strings.NewReader("")},
 		"--ssm: the name has a":         {Name: "site", Parameter: "not a name"},
+		"AWS keeps names":               {Name: "site", Parameter: "/AWS-prod/key"},
+		"that start with":               {Name: "site", Parameter: "ssmkey"},
+		"unknown variable {env}":        {Name: "site", Parameter: "/{env}/key"},
+		"absent is no folder":           {Name: "site", Parameter: "/key", Output: "absent/key.yaml"},
 		"--address is not 56 letters":   {Name: "alice", Client: true, Address: "example.com"},
 		`"../alice" cannot name a Secr`: {Name: "../alice", Client: true},
 	} {
@@ -148,4 +159,25 @@ func TestADeniedWriteIsAnError(t *testing.T) {
 	p := run(t, keygen.Options{Name: "site", Parameter: "/key"})
 	assert.Empty(t, p.manifests)
 	assert.Contains(t, p.message, "ssm:PutParameter")
+}
+
+func TestAnExistingFileStopsTheRunBeforeAnyKeyIsStored(t *testing.T) {
+	server := paramstest.Start(t)
+	p := run(t, keygen.Options{Name: "site", Parameter: "/key", Output: "cert.pem"})
+	assert.Contains(t, p.message, "cert.pem exists already")
+	assert.Empty(t, server.Calls())
+}
+
+func TestTheFilesOwnEnvironmentGivesTheVariables(t *testing.T) {
+	server := paramstest.Start(t)
+	prod := rendertest.Settings("namespace: shop\nvariables: {env: prod}")
+	prod.Path = "prod/precast.yaml"
+	t.Chdir(rendertest.Write(t, rendertest.Settings("namespace: web\nvariables: {env: dev}"), prod))
+
+	secret := runHere(t, keygen.Options{Name: "site", Parameter: "/{env}/{namespace}/key", Output: "prod/key.yaml"}).secret(t, 0)
+	assert.Equal(t, "ref+awsssm://{env}/{namespace}/key?decode=base64", secret.StringData["privateKeyFile"])
+	assert.Equal(t, addressOf(t, storedKey(t, server, "/prod/shop/key")), secret.Annotations[api.OnionAddressAnnotation])
+
+	outside := filepath.Join(t.TempDir(), "key.yaml")
+	assert.Equal(t, "web", runHere(t, keygen.Options{Name: "site", Plain: true, Output: outside}).secret(t, 0).Namespace)
 }

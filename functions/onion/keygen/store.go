@@ -5,93 +5,142 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/precast-krm/precast/internal/krm"
 	"github.com/precast-krm/precast/internal/onionkey"
+	"github.com/precast-krm/precast/internal/repo"
 	"github.com/precast-krm/precast/internal/secret"
 	"github.com/precast-krm/precast/internal/secret/ref"
 	"github.com/precast-krm/precast/internal/store"
 	"github.com/precast-krm/precast/internal/store/awsstore"
 )
 
-// stored puts the keys into Parameter Store, and returns the Secrets that refer to them.
-func (r *run) stored(ctx context.Context, ids []identity) (result Result) {
-	names := r.parameterNames(ids)
-	aws := awsstore.New(r.cfg.SSM, r.cfg.Progress, func(path *field.Path, format string, args ...any) {
-		r.findings.On(r.cfg.Source(path)).Errorf(path, format, args...)
-	})
+// journalSuffix follows the output's name in that of a file which lists each key's address before the key is
+// stored. By it the next run tells the keys of an interrupted one from those of another service.
+const journalSuffix = ".pending"
+
+var reservedName = regexp.MustCompile(`(?i)^/?(aws|ssm)`)
+
+// store puts the keys into Parameter Store, and writes the Secrets that refer to them.
+func (r *run) store(ctx context.Context, ids []identity) {
+	aws := awsstore.New(r.cfg.SSM, r.cfg.Progress, r.cfg.Errorf)
 	if path := field.NewPath("spec", "ssm", "parametersFile"); r.cfg.SSM.ParametersFile != "" {
-		r.findings.On(r.cfg.Source(path)).Warnf(path,
+		r.cfg.Report(path).Warnf(path,
 			"the key goes to AWS, but a render reads this file; remove the setting before you render")
 	}
-	if r.findings.Failed() || !r.putAll(ctx, aws, names, ids) {
-		return Result{}
-	}
-	for i, id := range ids {
-		s := r.keySecret(id)
-		reference := ref.Prefix + strings.TrimPrefix(names[i].Path(), "/") + "?decode=base64"
-		s.StringData = map[string]string{onionkey.KeyFileEntry: reference}
-		result.Manifests = append(result.Manifests, krm.FromChild(s))
-		result.Notes = append(result.Notes, fmt.Sprintf(
-			"The key is in the parameter %s. The Secret only refers to it, and is safe to commit.", names[i]))
-	}
-	return result
-}
-
-// parameterNames puts each backend's key beside the service's own.
-func (r *run) parameterNames(ids []identity) (names []store.Name) {
+	var names []store.Name
 	for _, id := range ids {
-		name, err := store.ParseName(r.Parameter)
-		if err == nil && id.backend > 0 {
-			name, err = store.ParseName(fmt.Sprintf("%s-backend-%d", r.Parameter, id.backend))
-		}
-		if err != nil {
-			r.report.Errorf(nil, "--ssm: %v", err)
-		}
-		names = append(names, name)
+		names = append(names, r.parameterName(id))
 	}
-	return names
-}
+	if r.findings.Failed() {
+		return
+	}
 
-// putAll reports whether each parameter now holds its key. It stops at the first that does not.
-func (r *run) putAll(ctx context.Context, aws awsstore.AWS, names []store.Name, ids []identity) bool {
-	var created []string
+	var stored []string
 	for i, name := range names {
-		value := secret.New(base64.StdEncoding.EncodeToString(ids[i].key.File())) // a parameter holds text
-		switch err := aws.Create(ctx, name, value, "Key of the onion service "+string(ids[i].key.Address())); {
-		case err == nil:
-			created = append(created, name.String())
-		case !errors.Is(err, awsstore.ErrExists) || !holds(ctx, aws, name, value):
-			r.reportFailedPut(err, created)
-			return false
+		if !r.put(ctx, aws, name, &ids[i]) {
+			break
 		}
+		stored = append(stored, name.String())
 	}
-	return true
+	switch {
+	case r.writeKeys(ids, r.referTo):
+		r.notef("The keys are in Parameter Store, as %s. The Secrets only refer to them, and are safe to commit.",
+			strings.Join(stored, ", "))
+		if r.Output != "" {
+			_ = os.Remove(r.Output + journalSuffix) // it holds only addresses
+		}
+	case len(stored) > 0 && r.Output != "":
+		r.report.Errorf(nil, "no Secret refers to %s yet; run the same command again to finish", strings.Join(stored, ", "))
+	case len(stored) > 0:
+		r.report.Errorf(nil, "no Secret refers to %s; delete what is new there before you run this again",
+			strings.Join(stored, ", "))
+	}
 }
 
-func (r *run) reportFailedPut(err error, created []string) {
+// parameter has its variables as they were written. Each backend's key lies beside the service's own.
+func (r *run) parameter(id identity) string {
+	if id.backend == 0 {
+		return strings.TrimSpace(r.Parameter)
+	}
+	return fmt.Sprintf("%s-backend-%d", strings.TrimSpace(r.Parameter), id.backend)
+}
+
+func (r *run) parameterName(id identity) store.Name {
+	name, err := ref.Variables(r.cfg.Variables).In(r.cfg.Namespace).Name(r.parameter(id))
+	if err != nil {
+		r.report.Errorf(nil, "--ssm: %v", err)
+	} else if reservedName.MatchString(name.Path()) {
+		r.report.Errorf(nil, `--ssm: AWS keeps names that start with "aws" or "ssm" for itself; choose another`)
+	}
+	return name
+}
+
+func (r *run) referTo(id identity, s *corev1.Secret) krm.Child {
+	reference := ref.Prefix + strings.TrimPrefix(r.parameter(id), "/") + "?decode=base64"
+	s.StringData = map[string]string{onionkey.KeyFileEntry: reference}
+	return s
+}
+
+// put reports whether the parameter now holds the identity's key, which may be that of an interrupted run.
+func (r *run) put(ctx context.Context, aws awsstore.AWS, name store.Name, id *identity) bool {
+	address := string(id.key.Address())
+	var err error
+	if r.Output != "" {
+		err = appendLine(r.Output+journalSuffix, name.String()+" "+address)
+	}
+	if err == nil {
+		value := secret.New(base64.StdEncoding.EncodeToString(id.key.File())) // a parameter holds text
+		err = aws.Create(ctx, name, value, "Key of the onion service "+address)
+	}
 	switch {
+	case err == nil:
+		return true
 	case !errors.Is(err, awsstore.ErrExists):
 		r.report.Errorf(nil, "%v", err)
+	case r.adopt(ctx, aws, name, id):
+		return true
 	case r.Backends > 0:
 		r.report.Errorf(nil, "%v, and may be a service's only key; to add backends, give the first new one's number "+
 			"with --from; for a new address, choose another name", err)
 	default:
 		r.report.Errorf(nil, "%v, and may be a service's only key; to keep that address, go on using its Secret, "+
-			"from Git if the shell has just emptied the file; for a new address, choose another name", err)
+			"or give the key to --import; for a new address, choose another name", err)
 	}
-	if len(created) > 0 {
-		r.report.Errorf(nil, "no Secret refers to the keys that this run has stored; delete %s before you run it again",
-			strings.Join(created, ", "))
-	}
+	return false
 }
 
-// holds reports whether the parameter has this value, as it does when a request is retried after a lost reply.
-func holds(ctx context.Context, aws awsstore.AWS, name store.Name, value secret.Value) bool {
+// adopt takes the key in a parameter if it is ours: this very key, as after a lost reply, or one in the journal.
+func (r *run) adopt(ctx context.Context, aws awsstore.AWS, name store.Name, id *identity) bool {
 	request := store.Request{Name: name}
-	found := aws.Fetch(ctx, []store.Request{request})[request].Parameters
-	return len(found) == 1 && found[0].Type == store.SecureString && found[0].Value.Equal(value)
+	result := aws.Fetch(ctx, []store.Request{request})[request]
+	if result.Err != nil {
+		r.report.Errorf(nil, "keygen cannot tell whether it stored %s itself: %v", name, result.Err)
+	}
+	if len(result.Parameters) != 1 || result.Parameters[0].Type != store.SecureString {
+		return false
+	}
+	file, _ := base64.StdEncoding.DecodeString(result.Parameters[0].Value.Reveal())
+	key, err := onionkey.Parse(file)
+	if err != nil {
+		return false
+	}
+	if isImported := r.Import != "" && id.backend == 0; !isImported && r.isInJournal(name, key.Address()) {
+		id.key = key
+	}
+	return key.Address() == id.key.Address()
+}
+
+func (r *run) isInJournal(name store.Name, address onionkey.Address) bool {
+	dir, file := filepath.Dir(r.Output), filepath.Base(r.Output)+journalSuffix
+	journal, _ := fs.ReadFile(repo.DirFS(dir), file)
+	return r.Output != "" && strings.Contains(string(journal), name.String()+" "+string(address))
 }
