@@ -26,6 +26,7 @@ type renderOptions struct {
 	folder outdir.Folder
 	all    *bool
 	check  bool
+	preview bool
 }
 
 func newRenderCommand() *cobra.Command {
@@ -42,9 +43,13 @@ render reads the current folder, or standard input if that is a pipe or a file.
 With --all, it writes each environment into the folder that its setting output
 names, from anywhere in the repository.
 
+With --preview, it needs no AWS access, and prints placeholders for all that
+values decide. That output is for reading and for policy checks, not for a cluster.
+
 One run reports every problem. If there is an error, nothing is written.`,
 		Example: `  precast render examples/quickstart
   precast render overlays/prod --output rendered/prod
+  precast render overlays/prod --preview
   precast render --all
   precast render --all --check
   helm template shop ./chart | precast render --namespace shop -`,
@@ -61,11 +66,14 @@ One run reports every problem. If there is an error, nothing is written.`,
 	flags.BoolVar(&options.folder.Force, "force", false,
 		"replace a folder that was rendered from other paths, or empty it")
 	flags.BoolVar(&options.check, "check", false, "change nothing, and exit 3 if the folder is stale")
+	flags.BoolVar(&options.preview, "preview", false, "read no parameter, and print placeholders for ciphertext")
 	return command
 }
 
 func (o renderOptions) checkUsage() error {
 	switch {
+	case o.preview && (*o.all || o.OutputDir != ""):
+		return errors.New("--preview never writes a folder; name one path, and leave out --output and --all")
 	case *o.all && o.OutputDir != "":
 		return errors.New("--all writes where each environment's setting output says; leave out --output")
 	case !*o.all && o.OutputDir == "" && (o.check || o.folder.Kustomization || o.folder.Force):
@@ -93,6 +101,9 @@ func runRender(command *cobra.Command, options renderOptions, paths []string) er
 		return err
 	}
 	options.RequireSeed = options.check
+	if options.preview {
+		options.Mode = krm.Preview
+	}
 	if *options.all {
 		return renderAll(command, options, paths)
 	}

@@ -4,6 +4,7 @@ kind: Kustomization
 resources:
   - policy.yaml
   - binding.yaml
+  - preview.yaml
 labels:
   - pairs:
       app.kubernetes.io/part-of: precast

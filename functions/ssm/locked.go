@@ -72,7 +72,7 @@ func (r *run) checkLock(sources []*source) {
 	for _, s := range slices.DeleteFunc(slices.Clone(sources), (*source).failed) {
 		for path, request := range s.requests() {
 			if read := r.addRead(r.locking, request, s.object, path); read.Locked {
-				s.locked = append(s.locked, lockFields(request, r.lockEntry(s.report, read)))
+				s.locked = append(s.locked, lockFields(request, r.lockEntry(read)))
 			}
 		}
 		slices.SortFunc(s.locked, slices.Compare)
@@ -82,7 +82,7 @@ func (r *run) checkLock(sources []*source) {
 	}
 	read := r.addRead(r.seedLocking(), *r.settings.seed, r.cfg.Source(seedPath), seedPath)
 	if read.Locked && !r.cfg.SSM.Offline {
-		r.lockEntry(r.Findings.On(read.By), read)
+		r.lockEntry(read)
 	}
 }
 
@@ -92,13 +92,10 @@ func (r *run) addRead(l locking, request store.Request, by *krm.Object, path *fi
 	return read
 }
 
-// lockEntry gives only a note for a missing entry unless the run deploys, since `precast lock` starts from that.
-func (r *run) lockEntry(report *krm.Report, read krm.Read) lock.Entry {
+func (r *run) lockEntry(read krm.Read) lock.Entry {
 	entry, err := r.locking.lock.Entry(read.Request)
-	if err != nil && r.deploys() {
-		report.Errorf(read.Field, "%v", err)
-	} else if err != nil {
-		report.Notef(read.Field, "a render will fail: %v", err)
+	if err != nil {
+		r.RenderFindings.On(read.By).Errorf(read.Field, "%v", err)
 	}
 	return entry
 }

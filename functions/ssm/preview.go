@@ -2,7 +2,6 @@ package ssm
 
 import (
 	"maps"
-	"slices"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -51,25 +50,32 @@ func (r *run) preview(sources []*source) {
 	}
 }
 
-// checkWithoutValues reports what a render would, as far as that needs no value. It leaves the children as they were.
+// checkWithoutValues reports what a render would, as far as that needs no value. It
+// works on copies, so that the sources can still be described.
 func (r *run) checkWithoutValues(sources []*source) {
-	if !r.deploys() {
+	if !r.cfg.AsRender {
 		return
 	}
-	secrets := slices.DeleteFunc(slices.Clone(sources), func(s *source) bool { return !s.isSecret() })
-	if !r.cfg.SSM.Offline {
-		r.loadSealer()
-		for _, s := range secrets {
-			r.checkKnownEntries(s)
+	trial, shared := *r, *r.Run
+	trial.Run, shared.Findings = &shared, r.RenderFindings
+	var secrets []*source
+	for _, s := range sources {
+		if s.isSecret() {
+			copied, sealed := *s, *s.sealed
+			sealed.Annotations, sealed.Spec.EncryptedData = maps.Clone(sealed.Annotations), map[string]string{}
+			copied.sealed, copied.report = &sealed, trial.Findings.On(s.object)
+			secrets = append(secrets, &copied)
 		}
+	}
+	if r.cfg.SSM.Offline {
+		trial.keepSealed(secrets)
 		return
 	}
-	for i, s := range secrets {
-		trial, sealed := *s, *s.sealed
-		sealed.Annotations, sealed.Spec.EncryptedData = maps.Clone(sealed.Annotations), map[string]string{}
-		trial.sealed, secrets[i] = &sealed, &trial
+	trial.loadSealer()
+	parameterSource(r.cfg, nil, trial.Findings)
+	for _, s := range secrets {
+		trial.checkKnownEntries(s)
 	}
-	r.keepSealed(secrets)
 }
 
 // checkKnownEntries returns the entries of a Secret that the input and the lock tell of, and

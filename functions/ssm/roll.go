@@ -40,8 +40,9 @@ func (r *run) readRoll(s *source) {
 	case len(name) > longest:
 		s.report.Errorf(namePath, "this leaves no room for the suffix of its pods' copy; use at most %d characters", longest)
 	case !s.isSecret():
-	case r.cfg.Sealing.Seed == "" && r.deploys():
-		s.report.Errorf(rollPath, "without a seed, anyone could test guesses against the name's suffix; %s", seedCure)
+	case r.cfg.Sealing.Seed == "":
+		r.RenderFindings.On(s.object).Errorf(rollPath,
+			"without a seed, anyone could test guesses against the name's suffix; %s", seedCure)
 	case strings.HasSuffix(name, api.OnionKeySecretSuffix):
 		s.report.Errorf(rollPath, "an onion service's key must never change; remove this")
 	default:

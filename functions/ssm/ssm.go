@@ -54,8 +54,6 @@ type run struct {
 	locking locking
 }
 
-// deploys reports whether the run is a render, or is to fail where one would.
-func (r *run) deploys() bool { return r.Mode == krm.Render || r.cfg.AsRender }
 
 func (r *run) expand(ctx context.Context, parents []*krm.Object) (families []krm.Family) {
 	r.checkPlainSecretsSetting()

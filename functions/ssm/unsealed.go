@@ -21,7 +21,7 @@ func (r *run) checkPlainSecretsSetting() {
 
 // refusesInFolder reports whether nobody has said that a Secret's values may be committed.
 func (r *run) refusesInFolder(o *krm.Object) bool {
-	return r.cfg.ToFolder && r.deploys() && r.cfg.Sealing.PlainSecrets == "" && o.Annotations[api.SealAnnotation] != "false"
+	return r.cfg.ToFolder && r.cfg.Sealing.PlainSecrets == "" && o.Annotations[api.SealAnnotation] != "false"
 }
 
 // checkUnsealed is for a Secret that passes through as it is.
@@ -34,9 +34,9 @@ func (r *run) checkUnsealed(s *source) {
 		s.report.Errorf(nil, "sealing.plainSecrets refuses a Secret whose values would be printed; "+
 			`replace them with references, or set the annotation %s: "true"`, api.SealAnnotation)
 	case s.written.Exposed && r.refusesInFolder(s.object):
-		s.report.Errorf(nil, "this Secret's values would be written in the clear, into a folder that is made to be "+
-			`committed; set sealing.plainSecrets: seal, or the annotation %s: "true", or "false" if they are no secret`,
-			api.SealAnnotation)
+		r.RenderFindings.On(s.object).Errorf(nil, "this Secret's values would be written in the clear, into a folder "+
+			`that is made to be committed; set sealing.plainSecrets: seal, or the annotation %s: "true", `+
+			`or "false" if they are no secret`, api.SealAnnotation)
 	case s.object.Annotations[api.RollAnnotation] == "true":
 		s.report.Errorf(rollPath, `this has no effect unless precast seals the Secret; set the annotation %s: "true"`,
 			api.SealAnnotation)

@@ -75,6 +75,8 @@ const (
 type Run struct {
 	Index    *Index
 	Findings *Findings
+	// RenderFindings are about what only a render needs, such as a certificate. In a render they are Findings.
+	RenderFindings *Findings
 	// Kinds has those that `precast fn` was told to leave out too.
 	Kinds Kinds
 	Mode  Mode

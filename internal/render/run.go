@@ -17,7 +17,7 @@ import (
 
 // Result is the outcome of a run.
 type Result struct {
-	// Objects is empty if the run failed.
+	// Objects is empty if the run failed, unless it did so only by [Options.AsRender].
 	Objects  []*krm.Object
 	Findings []krm.Finding
 	Failed   bool
@@ -50,7 +50,13 @@ func expand(ctx context.Context, m *merger, cfg *config.Config, input []*krm.Obj
 	m.Index = krm.NewIndex(input, m.Findings)
 	reportNearMisses(m.Index, m.Expanding, m.Findings)
 	checkAnnotations(input, m.Kinds, m.Findings)
+	m.RenderFindings = m.Findings
+	if m.Mode != krm.Render {
+		m.RenderFindings = new(krm.Findings)
+	}
 	objects := m.Merge(ctx)
+	described := cfg.AsRender && !m.Findings.Failed()
+	m.addRenderFindings(cfg.AsRender)
 	if cfg.Namespace != "" {
 		objects = parallel.Map(objects, withAssumedNamespace)
 	}
@@ -58,8 +64,21 @@ func expand(ctx context.Context, m *merger, cfg *config.Config, input []*krm.Obj
 		m.Findings.PromoteWarnings()
 	}
 	result := Result{Findings: m.Findings.Sorted(), Failed: m.Findings.Failed(), Config: cfg, Facts: m.Facts}
-	if !result.Failed {
+	if !result.Failed || described {
 		result.Objects, result.Families, result.Reads = objects, m.Families, m.Reads
 	}
 	return result
+}
+
+// addRenderFindings drops them if the run only describes, since `precast lock` starts from an unlocked reference.
+func (m *merger) addRenderFindings(asRender bool) {
+	if m.Mode == krm.Render || m.Mode == krm.Describe && !asRender {
+		return
+	}
+	for _, finding := range m.RenderFindings.Sorted() {
+		if m.Mode == krm.Preview {
+			finding.Severity, finding.Message = krm.Note, "a render will fail: "+finding.Message
+		}
+		m.Findings.Add(finding)
+	}
 }
