@@ -42,6 +42,7 @@ pipeline: {mutators: [{exec: ` + precast + `, configPath: precast.yaml}]}
 		"home/.keep": "", "tmp/.keep": "",
 		"good/precast.yaml": settings, "good/Kptfile": kptfile, "bad/precast.yaml": settings, "bad/Kptfile": kptfile,
 		"good/secret.yaml": secretManifest("name: s", "stringData: {k: 'ref+awsssm://leak/value'}"),
+		"good/url.yaml": secretManifest("name: u", "stringData: {url: 'postgres://shop:ref+awsssm://leak/value+@db/shop'}"),
 		"good/encoded.yaml": secretManifest(
 			`name: e, annotations: {precast.dev/entries-from: "ref+awsssm://leak/json", precast.dev/roll: "true"}`,
 			`stringData: {a: 'ref+awsssm://leak/odd?encode=url', b: 'ref+awsssm://leak/odd?encode=json', `+
@@ -63,6 +64,8 @@ pipeline: {mutators: [{exec: ` + precast + `, configPath: precast.yaml}]}
 		return r.Stdout + r.Stderr
 	}
 	run(0, precast, "render", "good")
+	run(0, precast, "render", "good", "--preview")
+	run(0, precast, "iam-policy", "good")
 	run(0, precast, "render", "good", "--output", "out")
 	run(0, precast, "render", "good", "--output", "out", "--check")
 	run(0, precast, "diff", "good", "bad")
@@ -80,6 +83,8 @@ pipeline: {mutators: [{exec: ` + precast + `, configPath: precast.yaml}]}
 	offline := root.read(t, stored)
 	assert.Equal(t, online, offline)
 	assert.Equal(t, marker, entriesOf(harness.RecoveryUnseal(t, offline))["k"])
+	root.edit(t, "good/url.yaml", "@db/", "@other/")
+	assert.Contains(t, run(1, "kpt", "fn", "render", "--allow-exec", "good"), "literal text or default is not")
 	root.edit(t, "good/secret.yaml", "leak/value", "leak/other")
 	assert.Contains(t, run(1, "kpt", "fn", "render", "--allow-exec", "good"), "is not what its SealedSecret")
 

@@ -72,8 +72,8 @@ One run reports every problem. If there is an error, nothing is written.`,
 
 func (o renderOptions) checkUsage() error {
 	switch {
-	case o.preview && (*o.all || o.OutputDir != ""):
-		return errors.New("--preview never writes a folder; name one path, and leave out --output and --all")
+	case o.preview && (o.OutputDir != "" || o.check || o.folder.Kustomization || o.folder.Force):
+		return errors.New("--preview never touches a folder; leave out --output, --check, --kustomization and --force")
 	case *o.all && o.OutputDir != "":
 		return errors.New("--all writes where each environment's setting output says; leave out --output")
 	case !*o.all && o.OutputDir == "" && (o.check || o.folder.Kustomization || o.folder.Force):
@@ -125,7 +125,7 @@ func renderAll(command *cobra.Command, options renderOptions, paths []string) er
 	}
 	ctx := awsstore.WithSession(command.Context())
 	run := func(e render.Environment) (outdir.Folder, []krm.Finding) {
-		if e.Options.OutputDir == "" {
+		if e.Options.OutputDir == "" && !options.preview {
 			const message = "the settings name no folder to write into; set spec.output, as to rendered/{env}"
 			return outdir.Folder{}, []krm.Finding{{Severity: krm.Error, Message: message}}
 		}
@@ -136,7 +136,21 @@ func renderAll(command *cobra.Command, options renderOptions, paths []string) er
 	if err := printFindings(command, findings); err != nil {
 		return err
 	}
+	if options.preview {
+		return writeOutput(command, func(w io.Writer) error { return printEach(w, environments, folders) })
+	}
 	return keepFolders(command, options.check, folders...)
+}
+
+// printEach prints one stream, in which a comment starts each environment's objects.
+func printEach(w io.Writer, environments []render.Environment, folders []outdir.Folder) error {
+	for i, e := range environments {
+		fmt.Fprintf(w, "---\n# environment: %s\n", krm.Printable(e.Name))
+		if err := krm.DrainTo(w, folders[i].Objects); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (o renderOptions) folderOf(rendered render.Options, result render.Result) outdir.Folder {

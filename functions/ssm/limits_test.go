@@ -134,3 +134,66 @@ func TestLimitsFailClosed(t *testing.T) {
 		})
 	}
 }
+
+func TestUnderArgoCDNothingIsReadWithoutLimits(t *testing.T) {
+	server := serve(t, store{"/apps/web/key": marker})
+	t.Setenv("ARGOCD_APP_NAME", "web")
+	const refusal = "nothing is read until limits say what may be"
+	for _, input := range []string{
+		referring("ref+awsssm://apps/web/key"), referring("ref+awssecrets://key"), annotated("/apps", "Directory", "", ""),
+		secretYAML(`name: s, annotations: {precast.dev/seal: "true"}`, "stringData: {k: "+marker+"}"),
+		"apiVersion: v1\nkind: ConfigMap\nmetadata: {name: c}\ndata: {k: 'ref+awsssm://apps/web/key'}",
+	} {
+		assertOnlyError(t, renderWith(t, render.Options{}, input, sealing+"ssm: {plain: [/apps]}"), refusal)
+	}
+	assertOnlyError(t, renderOn(t, referring("ref+awsssm://key"), shop), refusal)
+	requireClean(t, renderFromAWS(t, secretYAML("name: empty", "")))
+	assert.Empty(t, server.Calls())
+}
+
+func TestOneTeamMaySealForAnyNamespace(t *testing.T) {
+	share(t, `{parameters: ["/"], anyNamespace: true}`)
+	t.Setenv("ARGOCD_APP_NAME", "all")
+	t.Setenv("ARGOCD_APP_NAMESPACE", "")
+	const entry = "stringData: {k: 'ref+awsssm://partner/key'}"
+	input := secretYAML("name: s, namespace: pay", entry) +
+		secretYAML(`name: wide, namespace: web, annotations: {sealedsecrets.bitnami.com/cluster-wide: "true"}`, entry)
+	result := requireClean(t, renderWith(t, render.Options{}, input, ""))
+	assert.Equal(t, marker+"partner", entries(unseal(t, result, "s"))["k"])
+	assert.Equal(t, marker+"partner", entries(unseal(t, result, "wide"))["k"])
+	assertOnlyError(t, renderWith(t, render.Options{}, referring("ref+awsssm:/"+seedName), "namespace: web"),
+		"keep the sealing seed out of Secrets")
+}
+
+func TestUnderLimitsARepositoryHasNoSayOverTheSeed(t *testing.T) {
+	server := share(t, usualLimits)
+	input := referring("ref+awsssm://apps/web/key")
+	own := store{"/apps/web/key": marker, seedName: "a seed that the repository has chosen"}
+	assertOnlyError(t, renderWith(t, render.Options{}, input, "ssm: {parametersFile: parameters.json}", own.file()),
+		"spec.ssm.parametersFile: under limits, a repository cannot")
+
+	requireClean(t, renderWith(t, render.Options{}, input, "ssm: {region: us-east-1}"))
+	regions := map[string]string{}
+	for _, call := range server.Calls() {
+		regions[call.Names[0]] = call.Region
+	}
+	assert.Equal(t, map[string]string{"/apps/web/key": "us-east-1", seedName: paramstest.Region}, regions)
+}
+
+func TestAnExternalIDReachesSTS(t *testing.T) {
+	server := serve(t, store{"/key": marker})
+	const role = roleARN + "partner"
+	for _, input := range []string{
+		referring("ref+awsssm://key?role_arn=" + role + "&external_id=tenant-7"),
+		secretYAML("name: s, annotations: {aws-iam/role-arn: '"+role+"'}",
+			"stringData: {k: 'ref+awsssm://key?external_id=tenant-7'}"),
+	} {
+		assert.Equal(t, marker, entries(unseal(t, requireClean(t, renderFromAWS(t, input)), "s"))["k"])
+		assert.Equal(t, marker, entries(unseal(t, requireClean(t, newLockedCheckout(t, input, underLock).render(t)), "s"))["k"])
+	}
+	for _, call := range server.Calls("AssumeRole") {
+		assert.Equal(t, "tenant-7", call.ExternalID)
+	}
+	assert.Len(t, server.Calls("AssumeRole"), 6)
+	assertOnlyError(t, renderFromAWS(t, referring("ref+awsssm://key?external_id=tenant-7")), "add role_arn")
+}

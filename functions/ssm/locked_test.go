@@ -226,7 +226,7 @@ func TestFactsHaveTheLockedVersions(t *testing.T) {
 		return result, string(text)
 	}
 	unlocked, _ := describe()
-	assert.Contains(t, fmt.Sprint(unlocked.Findings), "note: Secret web/s: stringData[secret]: a render will fail")
+	assert.Empty(t, unlocked.Findings)
 
 	c.lock(t, update)
 	result, facts := describe()

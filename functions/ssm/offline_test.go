@@ -99,3 +99,51 @@ func TestTheHashCoversNoValue(t *testing.T) {
 	assert.NotEqual(t, hash("ref+awsssm://key one", "one"), hash("ref+awsssm://key", "one"),
 		"dropping a literal would go unnoticed offline")
 }
+
+func TestOfflineNoticesAChangedRegion(t *testing.T) {
+	in := func(region string) string { return strings.Replace(offline, "true", "true, region: "+region, 1) }
+	source := referring("ref+awsssm://key")
+	online := requireClean(t, renderUnder(t, "  region: eu-west-1", source, shop)).Output
+	keep := func(source, kept, spec string) rendertest.Result {
+		return renderWith(t, render.Options{}, source+"---\n"+kept, spec)
+	}
+	assertOnlyError(t, keep(source, online, in("us-east-1")), `has values from "eu-west-1", while ssm.region is us-east-1`)
+	assert.Equal(t, online, requireClean(t, keep(source, online, in("eu-west-1"))).Output)
+	assert.Equal(t, online, requireClean(t, keep(source, online, offline)).Output)
+
+	unrecorded := requireClean(t, renderOn(t, source, shop)).Output
+	assert.Equal(t, unrecorded, requireClean(t, keep(source, unrecorded, in("us-east-1"))).Output)
+
+	own := referring("ref+awsssm://key?region=eu-west-1")
+	requireClean(t, keep(own, renderUnder(t, "  region: eu-west-1", own, shop).Output, in("us-east-1")))
+}
+
+func TestOfflineAcceptsLiteralTextThatHasNotChanged(t *testing.T) {
+	const annotation, isOffline = "precast.dev/literal-hash", "ssm: {offline: true}"
+	serve(t, store{"/key": marker})
+	source := secretYAML("name: s",
+		"stringData: {url: 'postgres://shop:ref+awsssm://key+@db/shop', level: 'ref+awsssm://none?default=info'}")
+	online := requireClean(t, transform(t, "", source))
+	assert.Equal(t, online.Output, requireClean(t, transform(t, isOffline, online.Output)).Output)
+
+	// Only the source, which no cluster gets, has the hash.
+	assert.Equal(t, 1, strings.Count(online.Output, annotation))
+	assert.Contains(t, online.Find("Secret", "s").Annotations, annotation)
+	assert.True(t, online.Find("Secret", "s").IsLocalConfig())
+	assert.NotContains(t, requireClean(t, renderOffline(t, "", online.Output)).Output, annotation)
+
+	const changed = "literal text or default is not what its SealedSecret was made from"
+	for old, replacement := range map[string]string{"@db/": "@other/", "default=info": "default=debug"} {
+		edited := strings.Replace(online.Output, old, replacement, 1)
+		assertOnlyError(t, transform(t, isOffline, edited), changed)
+
+		// As after a merge that takes the Secret from one side, and its SealedSecret from the other.
+		resealed := requireClean(t, transform(t, "", edited)).Output
+		newSource, _, _ := strings.Cut(resealed, "\n---\n")
+		_, oldSealed, _ := strings.Cut(online.Output, "\n---\n")
+		assertOnlyError(t, transform(t, isOffline, newSource+"\n---\n"+oldSealed), changed)
+	}
+
+	unsealed := strings.NewReplacer("ref+awsssm://key+", "", "ref+awsssm://none?default=", "").Replace(online.Output)
+	assert.NotContains(t, requireClean(t, transform(t, "", unsealed)).Output, annotation)
+}

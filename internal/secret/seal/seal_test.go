@@ -186,3 +186,22 @@ func TestUnusableCertificates(t *testing.T) {
 		assert.ErrorContains(t, err, want)
 	}
 }
+
+func TestACertificateAsPeopleSaveIt(t *testing.T) {
+	clean := sealtest.Shared().Certificate
+	want, err := seal.ParseCertificate([]byte(clean))
+	require.NoError(t, err)
+	wide := "\xff\xfe" + strings.Join(strings.Split(clean, ""), "\x00") + "\x00"
+	for name, text := range map[string]string{
+		"Latin-1 above the block": "subject=caf\xe9\n" + clean,
+		"a mark and CRLF":         "\ufeff" + strings.ReplaceAll(clean, "\n", "\r\n"),
+		"UTF-16":                  wide,
+	} {
+		got, err := seal.ParseCertificate([]byte(text))
+		require.NoError(t, err, name)
+		assert.Equal(t, want.KeyFingerprint(), got.KeyFingerprint(), name)
+	}
+	other, err := seal.ParseCertificate([]byte(sealtest.NewKey(2048).Certificate))
+	require.NoError(t, err)
+	assert.NotEqual(t, want.KeyFingerprint(), other.KeyFingerprint())
+}
