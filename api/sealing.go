@@ -9,7 +9,7 @@ const (
 	// SourceHashAnnotation is a version, a colon and a hash of what the
 	// SealedSecret was made from. The hash covers no value.
 	SourceHashAnnotation = "precast.dev/source-hash"
-	// KeyFingerprintAnnotation names the key that opens it, as the controller's log and ssh-keygen -l do.
+	// KeyFingerprintAnnotation names the key that opens it, by the fingerprint that the controller computes.
 	KeyFingerprintAnnotation = "precast.dev/key-fingerprint"
 	// RegionAnnotation is the setting ssm.region, if a value was read there.
 	RegionAnnotation = "precast.dev/region"

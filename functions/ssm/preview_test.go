@@ -44,7 +44,7 @@ func TestAPreviewIsTheRenderButForWhatValuesDecide(t *testing.T) {
 	const label = "    precast.dev/preview: \"true\"\n"
 	assert.Equal(t, 3, strings.Count(got, "kind: SealedSecret"))
 	assert.Equal(t, 3, strings.Count(got, label))
-	want = regexp.MustCompile(`: Ag[\w+/=]{300,}`).ReplaceAllString(want, ": (preview)")
+	want = regexp.MustCompile(`: AQ[\w+/=]{300,}`).ReplaceAllString(want, ": (preview)")
 	want = regexp.MustCompile(`db-[0-9a-f]{10}`).ReplaceAllString(want, "db-0000000000")
 	want = regexp.MustCompile(`.*source-hash.*\n`).ReplaceAllString(want, "")
 	assert.Equal(t, want, strings.ReplaceAll(got, label, ""))
