@@ -4,8 +4,6 @@ import (
 	"maps"
 	"strings"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
 	"github.com/precast-krm/precast/api"
 	"github.com/precast-krm/precast/internal/secret"
 	"github.com/precast-krm/precast/internal/secret/seal"
@@ -23,30 +21,36 @@ func (r *run) preview(sources []*source) {
 	fingerprint, _ := seal.KeyFingerprint(r.cfg) // under Argo CD, the repository has no certificate
 	for _, s := range sources {
 		s.previewed = true
-		name := s.object.ID.Name + "-" + strings.Repeat("0", seal.SuffixLength)
-		if !s.isSecret() {
+		if s.isSecret() {
+			r.previewSecret(s, fingerprint)
+		} else {
 			s.describeConfigMap()
-			if len(s.readers) > 0 {
-				s.copyConfigMap()
-				s.rolled.SetLabels(map[string]string{api.PreviewLabel: "true"})
-			}
-			continue
 		}
-		known, complete := r.checkKnownEntries(s)
-		if !complete {
-			s.report.Notef(nil, "the preview lacks the entries whose keys only the parameters can tell")
+		if !s.isSecret() && len(s.readers) > 0 {
+			s.copyConfigMap()
 		}
-		metav1.SetMetaDataLabel(&s.sealed.ObjectMeta, api.PreviewLabel, "true")
-		s.recordRegion(r.cfg.SSM.Region)
-		if fingerprint != "" {
-			s.sealed.Annotations[api.KeyFingerprintAnnotation] = fingerprint
+		if s.rolled != nil {
+			s.rolled.GetLabels()[api.PreviewLabel] = "true"
 		}
-		for key := range known {
-			s.sealed.Spec.EncryptedData[key] = placeholder
-		}
-		if len(s.readers) > 0 {
-			s.copySecret(name).Spec.EncryptedData = s.sealed.Spec.EncryptedData
-		}
+	}
+}
+
+func (r *run) previewSecret(s *source, fingerprint string) {
+	known, complete := r.checkKnownEntries(s)
+	if !complete {
+		s.report.Notef(nil, "the preview lacks the entries whose keys only the parameters can tell")
+	}
+	for key := range known {
+		s.sealed.Spec.EncryptedData[key] = placeholder
+	}
+	s.sealed.Labels = map[string]string{api.PreviewLabel: "true"}
+	s.recordRegion(r.cfg.SSM.Region)
+	if fingerprint != "" {
+		s.sealed.Annotations[api.KeyFingerprintAnnotation] = fingerprint
+	}
+	if len(s.readers) > 0 {
+		rolled := s.copySecret(s.object.ID.Name + "-" + strings.Repeat("0", seal.SuffixLength))
+		rolled.Spec.EncryptedData = s.sealed.Spec.EncryptedData
 	}
 }
 
