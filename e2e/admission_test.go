@@ -33,6 +33,7 @@ type guardedCluster struct{ *harness.Cluster }
 func TestAdmissionPolicy(t *testing.T) {
 	t.Parallel()
 	c := guardedCluster{harness.StartCluster(t)}
+	c.InstallCRDs(t)
 	c.EnsureNamespace(t, metav1.NamespaceDefault)
 	older := secretWith("older", map[string]string{"password": unresolvedReference})
 	c.Ensure(t, older)
@@ -48,7 +49,9 @@ func TestAdmissionPolicy(t *testing.T) {
 		func() bool { return c.admit(t, map[string]string{"a": unresolvedReference}) != nil })
 
 	t.Run("has no type errors", c.checkTypes)
-	t.Run("refuses a reference whatever follows the prefix", c.checkReferences)
+	t.Run("refuses a reference wherever it stands", c.checkReferences)
+	t.Run("refuses a Secret that lacks its entries", c.checkEntriesFrom)
+	t.Run("keeps a private service private", c.checkPrivateService)
 	t.Run("admits near misses", c.checkNearMisses)
 	t.Run("copes with large Secrets", c.checkLargeSecrets)
 	t.Run("names the entry and no value", c.checkMessage)
@@ -81,21 +84,73 @@ func requireRefusedEntry(tb testing.TB, err error, entry string) {
 
 func (c guardedCluster) checkTypes(t *testing.T) {
 	c.StartControllers(t, "validatingadmissionpolicy-status-controller")
-	var policy admissionv1.ValidatingAdmissionPolicy
-	harness.WaitFor(t, "the policy to be type-checked", func() bool {
-		require.NoError(t, c.Client.Get(t.Context(), client.ObjectKey{Name: "precast-unresolved-references"}, &policy))
-		return policy.Status.TypeChecking != nil
-	})
-	assert.Empty(t, policy.Status.TypeChecking.ExpressionWarnings)
+	for _, name := range []string{"precast-unresolved-references", "precast-private-services", "precast-preview"} {
+		var policy admissionv1.ValidatingAdmissionPolicy
+		harness.WaitFor(t, "the policy to be type-checked", func() bool {
+			require.NoError(t, c.Client.Get(t.Context(), client.ObjectKey{Name: name}, &policy))
+			return policy.Status.TypeChecking != nil
+		})
+		assert.Empty(t, policy.Status.TypeChecking.ExpressionWarnings, name)
+	}
+}
+
+// apply returns kubectl's complaint about manifests, or "".
+func (c guardedCluster) apply(t *testing.T, manifests string) string {
+	t.Helper()
+	apply := c.KubectlCommand("apply", "--server-side", "-f", "-")
+	apply.Stdin = manifests
+	if result := apply.Run(t); result.ExitCode != 0 {
+		return result.Stderr
+	}
+	return ""
+}
+
+func renderText(t *testing.T, input string) string {
+	t.Helper()
+	return harness.Command{
+		Args: []string{harness.PrecastBinary(t), "render", "--namespace=default", "-"},
+		Dir:  t.TempDir(), Stdin: input,
+	}.MustRun(t)
+}
+
+func (c guardedCluster) checkEntriesFrom(t *testing.T) {
+	fromMapping := secretManifest("name: db, annotations: {"+api.EntriesFromAnnotation+": "+unresolvedReference+"}", "")
+	assert.Contains(t, c.apply(t, fromMapping), "deploy the output of precast, not its input")
+}
+
+func (c guardedCluster) checkPrivateService(t *testing.T) {
+	site := func(annotations, clients string) string {
+		return renderText(t, `
+apiVersion: tor.k8s.torproject.org/v1alpha2
+kind: OnionService
+metadata: {name: site, annotations: {`+annotations+`}}
+spec:
+  rules: [{port: {number: 80}, backend: {service: {name: web, port: {number: 80}}}}]
+  `+clients+`
+---
+apiVersion: v1
+kind: Secret
+metadata: {name: alice}
+stringData: {authKey: "descriptor:x25519:`+strings.Repeat("B", 51)+`A"}
+`)
+	}
+	public, private := site("", ""), site("", "authorizedClients: [{name: alice}]")
+
+	require.Empty(t, c.apply(t, public))
+	require.Empty(t, c.apply(t, private))
+	assert.Contains(t, c.apply(t, public), "this would make a private onion service public")
+	c.Kubectl(t, "rollout", "restart", "-n", "default", "deployment/site-tor-daemon")
+	assert.Empty(t, c.apply(t, site(api.PrivateAnnotation+`: "false"`, "")))
 }
 
 func (c guardedCluster) checkReferences(t *testing.T) {
 	for _, prefix := range referencePrefixes {
-		// These tails end the value at each place in a group of base64 digits.
-		entries := map[string]string{"bare": prefix}
+		// These put the prefix at each place in a group of base64 digits, between any two bytes.
+		entries := map[string]string{"bare": prefix, "url": "postgres://shop:" + prefix + "app/password+@db/shop"}
 		for next := range 256 {
 			for length := 1; length <= 3; length++ {
-				entries[fmt.Sprint("tail-", next, "-", length)] = prefix + strings.Repeat(string([]byte{byte(next)}), length)
+				around := strings.Repeat(string([]byte{byte(next)}), length)
+				entries[fmt.Sprint("inside-", next, "-", length)] = around + prefix + around
 			}
 		}
 		require.ErrorContains(t, c.admit(t, entries), fmt.Sprintf(`the entry "bare" (and %d more)`, len(entries)-1))
@@ -104,20 +159,16 @@ func (c guardedCluster) checkReferences(t *testing.T) {
 
 func (c guardedCluster) checkNearMisses(t *testing.T) {
 	entries := map[string]string{
-		"binary": "\x00\xff\xfe\x80", "indented": " " + unresolvedReference, "inside": "db:" + unresolvedReference,
+		"binary": "\x00\xff\xfe\x80",
 		"upper": strings.ToUpper(unresolvedReference), "vault": "ref+vault://shop/db",
 		"encoded": base64.StdEncoding.EncodeToString([]byte(unresolvedReference)),
 	}
-	for i, prefix := range referencePrefixes {
-		for length := range len(prefix) {
+	for i, prefix := range []string{ref.Prefix, ref.SecretsPrefix} {
+		// The low bits of the last byte share a digit with what follows, and so are not compared.
+		for length := range len(prefix) - 1 {
 			entries[fmt.Sprint("cut-", i, "-", length)] = prefix[:length]
-			entries[fmt.Sprint("flipped-", i, "-",
-				length)] = prefix[:length] + string(prefix[length]^1) + prefix[length+1:] + "shop"
-		}
-		for last := range 256 {
-			if last != '/' {
-				entries[fmt.Sprint("end-", i, "-", last)] = prefix[:len(prefix)-1] + string([]byte{byte(last)}) + "shop"
-			}
+			flipped := prefix[:length] + string(prefix[length]^1) + prefix[length+1:]
+			entries[fmt.Sprint("flipped-", i, "-", length)] = flipped + "shop"
 		}
 	}
 	c.requireAdmitted(t, entries)
@@ -142,8 +193,8 @@ func (c guardedCluster) checkLargeSecrets(t *testing.T) {
 	filler := strings.Repeat("\xff", corev1.MaxSecretSize-100)
 	c.requireAdmitted(t, map[string]string{"large": filler})
 	for _, prefix := range referencePrefixes {
-		c.requireAdmitted(t, map[string]string{"large": prefix[:len(prefix)-1] + "." + filler})
-		requireRefusedEntry(t, c.admit(t, map[string]string{"large": prefix + filler}), "large")
+		c.requireAdmitted(t, map[string]string{"large": prefix[:len(prefix)-2] + "." + filler})
+		requireRefusedEntry(t, c.admit(t, map[string]string{"large": filler + prefix}), "large")
 	}
 
 	many := map[string]string{}

@@ -249,3 +249,17 @@ func TestKptSubpackages(t *testing.T) {
 	assert.Contains(t, kptRender(t, top).MustFail(t),
 		`"kpt/egress.yaml:8: error: ExternalService mail: spec.ports[0].port`)
 }
+
+func TestKptAcceptsTheSettingsThatInitWrites(t *testing.T) {
+	t.Parallel()
+	pkg := folder(harness.WriteFiles(t, map[string]string{"egress.yaml": argoParent, "Kptfile": `apiVersion: kpt.dev/v1
+kind: Kptfile
+metadata: {name: mail, annotations: {config.kubernetes.io/local-config: "true"}}
+pipeline: {mutators: [{exec: precast, configPath: precast.yaml}]}
+`}))
+	harness.MustRun(t, harness.PrecastBinary(t), "init", "--region", "eu-west-1", string(pkg))
+
+	kptRender(t, pkg).MustRun(t)
+
+	assert.FileExists(t, pkg.path("externalservice_mail.precast.yaml"))
+}

@@ -219,3 +219,14 @@ func mountedSecrets(pod corev1.PodSpec) []string {
 	}
 	return names
 }
+
+func TestKustomizeFailsIfItSkipsTheTransformer(t *testing.T) {
+	t.Parallel()
+	skipped := harness.Command{
+		Args: []string{"kustomize", "build", "--enable-alpha-plugins", harness.RepoPath("examples/kustomize/exec")},
+	}.Run(t)
+
+	assert.NotZero(t, skipped.ExitCode)
+	assert.Contains(t, skipped.Stderr, "pass-enable-exec")
+	assert.Empty(t, skipped.Stdout)
+}

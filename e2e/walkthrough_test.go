@@ -6,6 +6,7 @@ import (
 	"net/url"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/aws/aws-sdk-go-v2/service/ssm"
@@ -18,20 +19,23 @@ import (
 )
 
 // TestTheWalkThrough runs the page's commands as they stand, in one shell outside the checkout.
-// Both contexts lead to one cluster, whose certificate kubeseal reads from a file.
+// Both contexts lead to one cluster, and kubeseal reads each context's certificate from a file.
 func TestTheWalkThrough(t *testing.T) {
 	t.Parallel()
 	moto, c := harness.StartMoto(t), harness.StartCluster(t)
 	c.InstallCRDs(t)
 	harness.StartSealedSecrets(t, c)
-	home := harness.WriteFiles(t, map[string]string{"cert.pem": harness.SealingKey().Certificate})
+	home := harness.WriteFiles(t, map[string]string{
+		"prod.pem": harness.SealingKey().Certificate,
+		"dev.pem":  folder(harness.RepoPath("examples/environments/envs/dev")).read(t, "cert.pem"),
+	})
 	kubeconfig, err := clientcmd.LoadFromFile(c.Kubeconfig)
 	require.NoError(t, err)
 	context := kubeconfig.Contexts[kubeconfig.CurrentContext]
 	kubeconfig.Contexts["dev"], kubeconfig.Contexts["prod"] = context, context
 	require.NoError(t, clientcmd.WriteToFile(*kubeconfig, filepath.Join(home, "kubeconfig")))
 
-	script, printed := "", ""
+	script, printed := `kubeseal() { command kubeseal --cert "../$2.pem" "$@"; }`+"\n", ""
 	for _, block := range manual.Read(t, harness.RepoPath(), "docs/walkthrough.md").Blocks {
 		if block.Language == "sh" {
 			script += block.Text
@@ -44,7 +48,7 @@ func TestTheWalkThrough(t *testing.T) {
 		Env: slices.Concat(moto.Env, gitEnv, []string{
 			harness.PathWith(filepath.Dir(harness.PrecastBinary(t))), "AWS_PAGER=",
 			"KUBECONFIG=" + filepath.Join(home, "kubeconfig"), "KUBECACHEDIR=" + home,
-			"SEALED_SECRETS_CERT=" + filepath.Join(home, "cert.pem"),
+			"PRECAST=" + harness.RepoPath(),
 		}),
 	}.MustRun(t)
 	assert.Regexp(t, manual.Excerpt(printed), manual.Unindented(output))
@@ -57,4 +61,6 @@ func TestTheWalkThrough(t *testing.T) {
 	used := c.Kubectl(t, "get", "-n", "shop", "deployment/shop", "-o", "jsonpath={..secretRef.name}")
 	requireEntries(t, c, "shop", used,
 		map[string]string{"URL": "postgres://shop:" + url.QueryEscape(password) + "@db/shop"})
+	assert.ElementsMatch(t, []string{"database", used},
+		strings.Fields(c.Kubectl(t, "get", "-n", "shop", "sealedsecrets", "-o", "jsonpath={.items[*].metadata.name}")))
 }

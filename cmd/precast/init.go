@@ -21,10 +21,11 @@ prints the command to run next. It overwrites nothing, so run it again to add an
 environment, a certificate or a seed.
 
 With --env, it also writes apps/, for what all environments share, and a folder
-under envs/ for each. --certificate and --seed then apply to those that are named.`,
+under envs/ for each. --certificate and --seed then apply to those that are named.
+--env prod/eu is the cluster eu of the environment prod.`,
 		Example: `  precast init --region eu-west-1 --seed /precast/seal-seed
   kubeseal --fetch-cert | precast init --certificate -
-  precast init --env dev --env prod --seed '/precast/{env}/seal-seed'`,
+  precast init --env dev --env prod/eu --env prod/us --seed '/precast/{env}/seal-seed'`,
 		Args: cobra.MatchAll(cobra.MaximumNArgs(1), func(command *cobra.Command, _ []string) error {
 			return refuseEmptyFlags(command, "certificate", "seed", "region")
 		}),
@@ -38,7 +39,8 @@ under envs/ for each. --certificate and --seed then apply to those that are name
 	flags.StringVar(&options.Certificate, "certificate", "",
 		"check and save the Sealed Secrets controller's certificate from `FILE`, or from standard input if it is -")
 	flags.StringVar(&options.Seed, "seed", "", "create the sealing seed as the SecureString `PARAMETER`, unless it exists")
-	flags.StringVar(&options.Region, "region", "", "write the AWS `REGION` into the settings")
+	flags.StringVar(&options.Region, "region", "",
+		"write the AWS `REGION` into the settings (default: that of your AWS profile)")
 	return command
 }
 

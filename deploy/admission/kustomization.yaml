@@ -2,9 +2,9 @@
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:
-  - policy.yaml
-  - binding.yaml
   - preview.yaml
+  - private.yaml
+  - references.yaml
 labels:
   - pairs:
       app.kubernetes.io/part-of: precast

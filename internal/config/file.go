@@ -3,6 +3,7 @@ package config
 import (
 	"errors"
 	"path/filepath"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
@@ -56,6 +57,10 @@ func ReadFile(path string, findings *krm.Findings) *krm.Object {
 	for _, fault := range faults {
 		findings.AddFileError(path, fault)
 	}
+	// A transformer's file also holds the patch that looks for precast's marker.
+	documents = slices.DeleteFunc(documents, func(d yamltree.Document) bool {
+		return yamltree.Text(d.Tree, "apiVersion") == "builtin"
+	})
 	if len(documents) > 1 {
 		const message = "a settings file holds one Precast object; remove the rest"
 		findings.AddFileError(path, &yamltree.Error{Line: documents[1].Line, Message: message})

@@ -53,7 +53,8 @@ func (c *Config) checkKustomize() {
 	}
 	helmPath := kustomizePath.Child("enableHelm")
 	if c.Limits != nil && c.Kustomize.EnableHelm && !c.IsShared(helmPath) && c.Source(helmPath).File != "" {
-		c.Errorf(helmPath, "under limits, only the file that PRECAST_CONFIG names may have helm run; move this there")
+		// Whoever runs a shared renderer decides whether it runs helm. A build that needs it then fails.
+		c.Kustomize.EnableHelm = false
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	"github.com/precast-krm/precast/internal/config"
 	"github.com/precast-krm/precast/internal/krm"
 	"github.com/precast-krm/precast/internal/yamltree"
 )
@@ -41,7 +42,7 @@ func checkAnnotations(objects []*krm.Object, kinds krm.Kinds, findings *krm.Find
 }
 
 func newAnnotationRule(kinds krm.Kinds) annotationRule {
-	readOn := map[string][]string{krm.AddedLocalConfig: {krm.AnyKind}}
+	readOn := map[string][]string{krm.AddedLocalConfig: {krm.AnyKind}, markerAnnotation: {config.Kind.Kind}}
 	for _, kind := range kinds {
 		for _, name := range kind.Annotations {
 			readOn[name] = append(readOn[name], kind.Kind)

@@ -26,7 +26,7 @@ func (r *run) readCertificate() (text []byte) {
 		r.findings.AddFileError(source.Name(r.Certificate), err)
 		return nil
 	}
-	text, _ = yamltree.Normalize(text) // text that is not UTF-8 holds no certificate
+	text = asText(text)
 	if _, err := seal.ParseCertificate(text); err != nil {
 		r.report.Errorf(nil, "--certificate: %v; give it what `kubeseal --fetch-cert` prints", err)
 	}
@@ -40,13 +40,20 @@ func (r *run) saveCertificate(cfg *config.Config, text []byte) {
 	}
 	path := cfg.Sealing.CertificateFile
 	saved, err := os.ReadFile(path)
-	saved, _ = yamltree.Normalize(saved)
 	switch {
 	case path == "":
-		r.refuseFlag("--certificate", cfg, certificatePath, "no file")
-	case err == nil && !bytes.Equal(bytes.TrimSpace(saved), bytes.TrimSpace(text)):
+		refuseFlag("--certificate", cfg, certificatePath, "no file")
+	case err == nil && !bytes.Equal(bytes.TrimSpace(asText(saved)), bytes.TrimSpace(text)):
 		r.report.Errorf(nil, "%s holds another certificate, and init changes no file that exists; delete it first", path)
 	default:
 		r.create(file{path, string(text)})
+		if fingerprint, err := seal.KeyFingerprint(cfg); err == nil {
+			r.steps = append(r.steps, "Its key is "+fingerprint)
+		}
 	}
+}
+
+// asText undoes what PowerShell does to a command's output.
+func asText(saved []byte) []byte {
+	return bytes.ReplaceAll(yamltree.WithoutMark(saved), []byte("\r\n"), []byte("\n"))
 }

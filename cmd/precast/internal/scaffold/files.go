@@ -2,15 +2,21 @@ package scaffold
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
+
+	awsconfig "github.com/aws/aws-sdk-go-v2/config"
 
 	"github.com/precast-krm/precast/internal/config"
 	"github.com/precast-krm/precast/internal/host/kustomize"
+	"github.com/precast-krm/precast/internal/store"
+	"github.com/precast-krm/precast/internal/store/lock"
 )
 
 const environmentsDir = "envs"
@@ -19,52 +25,79 @@ const settingsHead = `# yaml-language-server: $schema=https://raw.githubusercont
 	`schemas/precast.dev/precast_v1alpha1.json
 apiVersion: precast.dev/v1alpha1
 kind: Precast
+metadata:
+  name: precast
+  annotations: {config.kubernetes.io/local-config: "true"}
 spec:
 `
 
 const (
-	soleSettings = settingsHead + `  ssm:
+	sealing = `    seed: %q # a random SecureString, which keeps the ciphertext the same from run to run
+    plainSecrets: seal # no Secret is written in the clear, not even a chart's
+`
+	soleSettings = settingsHead + `  kustomize: {enableHelm: true}
+  ssm:
     %s
+    lockFile: precast.lock # the version of each parameter, which precast lock records
   sealing:
     certificateFile: cert.pem # the public certificate of the cluster's Sealed Secrets controller
-    seed: %q # a random SecureString, which keeps the ciphertext the same from run to run
-`
-	commonSettings = settingsHead + `  ssm:
+` + sealing
+	commonSettings = settingsHead + `  environments: [envs/*]
+  output: rendered/{env}
+  kustomize: {enableHelm: true}
+  ssm:
     %s
     allow: ["/{env}/", "/shared/"] # no environment reads another's parameters
   sealing:
-    seed: %q # a random SecureString, which keeps the ciphertext the same from run to run
+` + sealing
+	ownFiles = `  ssm: {lockFile: precast.lock}
+  sealing: {certificateFile: cert.pem}
 `
 	environmentSettings = settingsHead + `  extends: ../../precast.yaml
   variables: {env: %q}
-  sealing: {certificateFile: cert.pem}
-`
+` + ownFiles
+	clusterSettings = settingsHead + `  extends: ../../../precast.yaml
+  variables: {env: %q, cluster: %q}
+  output: ../../../rendered/{env}/{cluster}
+` + ownFiles
 	kustomization = "apiVersion: kustomize.config.k8s.io/v1beta1\nkind: Kustomization\nresources: %s\n"
+	noApps        = "[] # list each app's folder"
 )
 
 type file struct{ path, text string }
 
 // files returns what a new repository starts with.
-func (r *run) files() []file {
-	region := "# region: eu-west-1 # by default, that of the AWS environment"
-	if r.Region != "" {
-		region = "region: " + r.Region
-	}
-	settings := filepath.Join(r.Dir, config.FileName)
+func (r *run) files(ctx context.Context) []file {
+	top, region := filepath.Join(r.Dir, config.FileName), r.regionLine(ctx)
 	if len(r.Environments) == 0 {
-		return []file{{settings, fmt.Sprintf(soleSettings, region, cmp.Or(r.Seed, "/precast/seal-seed"))}}
+		return []file{{top, fmt.Sprintf(soleSettings, region, cmp.Or(r.Seed, "/precast/seal-seed"))}}
 	}
-	const noApps = "[] # list each app's folder"
-	files := []file{{settings, fmt.Sprintf(commonSettings, region, cmp.Or(r.Seed, "/precast/{env}/seal-seed"))}}
-	resources := noApps
-	if apps := kustomizationIn(filepath.Join(r.Dir, "apps"), noApps); apps != nil {
-		files, resources = append(files, apps...), "[../../apps]"
-	}
+	apps := kustomizationIn(filepath.Join(r.Dir, "apps"), noApps)
+	files := []file{{top, fmt.Sprintf(commonSettings, region, cmp.Or(r.Seed, "/precast/{env}/seal-seed"))}}
+	files = append(files, apps...)
 	for i, dir := range r.targetDirs() {
-		files = append(files, file{filepath.Join(dir, config.FileName), fmt.Sprintf(environmentSettings, r.Environments[i])})
+		env, cluster, isCluster := strings.Cut(r.Environments[i], "/")
+		settings, resources := fmt.Sprintf(environmentSettings, env), "[../../apps]"
+		if isCluster {
+			settings, resources = fmt.Sprintf(clusterSettings, env, cluster), "[../../../apps]"
+		}
+		if apps == nil {
+			resources = noApps
+		}
+		files = append(files, file{filepath.Join(dir, config.FileName), settings})
 		files = append(files, kustomizationIn(dir, resources)...)
 	}
 	return files
+}
+
+// regionLine falls back on the region of whoever runs init, so that later runs do not depend on whoever runs them.
+func (r *run) regionLine(ctx context.Context) string {
+	own, _ := awsconfig.LoadDefaultConfig(ctx) // without a usable profile there is no region to write
+	region := cmp.Or(r.Region, own.Region)
+	if store.CheckRegion(region) != nil {
+		return "# region: eu-west-1 # by default, that of the AWS environment"
+	}
+	return "region: " + region
 }
 
 // kustomizationIn takes the name of the one that is there, since kustomize refuses a second.
@@ -78,7 +111,7 @@ func kustomizationIn(dir, resources string) []file {
 }
 
 func mayHoldManifests(entry fs.DirEntry) bool {
-	return entry.Name()[0] != '.' && entry.Name() != config.FileName && entry.Name() != "cert.pem"
+	return entry.Name()[0] != '.' && !slices.Contains([]string{config.FileName, "cert.pem", "precast.lock"}, entry.Name())
 }
 
 // create writes a file unless something has its name, be it a symlink.
@@ -86,7 +119,8 @@ func (r *run) create(f file) {
 	if r.findings.Failed() {
 		return
 	}
-	switch err := r.writeNew(f); {
+	err := r.created.Write(f.path, []byte(f.text))
+	switch {
 	case errors.Is(err, fs.ErrExist):
 		r.steps = append(r.steps, "Kept "+f.path)
 	case err != nil:
@@ -96,34 +130,12 @@ func (r *run) create(f file) {
 	}
 }
 
-func (r *run) writeNew(f file) error {
-	if err := r.makeFolder(filepath.Dir(f.path)); err != nil {
-		return err
+// createLock writes the empty lock that the settings name.
+func (r *run) createLock(cfg *config.Config) {
+	if r.findings.Failed() || cfg.SSM.LockFile == "" {
+		return
 	}
-	opened, err := os.OpenFile(f.path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
-	if err != nil {
-		return err
-	}
-	r.created = append(r.created, f.path)
-	_, err = opened.WriteString(f.text)
-	return errors.Join(err, opened.Close())
-}
-
-func (r *run) makeFolder(dir string) error {
-	if _, err := os.Lstat(dir); !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	if err := cmp.Or(r.makeFolder(filepath.Dir(dir)), os.Mkdir(dir, 0o777)); err != nil {
-		return err
-	}
-	r.created = append(r.created, dir)
-	return nil
-}
-
-func (r *run) undo() {
-	for _, path := range slices.Backward(r.created) {
-		if err := os.Remove(path); err != nil {
-			r.report.Errorf(nil, "%v; remove it yourself", err)
-		}
-	}
+	empty, _ := lock.Parse(cfg.SSM.LockFile, nil)
+	text, _ := empty.Marshal() // it has no entry to fail on
+	r.create(file{cfg.SSM.LockFile, string(text)})
 }

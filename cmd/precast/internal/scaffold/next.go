@@ -19,7 +19,7 @@ func (r *run) next(targets []*config.Config) string {
 func (r *run) nextInDir(targets []*config.Config) string {
 	flags, path := []string{""}, "."
 	if len(r.Environments) > 0 {
-		flags, path = nil, environmentsDir+"/"+r.Environments[0]
+		flags, path = nil, "--all"
 	}
 	for _, name := range r.Environments {
 		flags = append(flags, " --env "+name)
@@ -32,6 +32,9 @@ func (r *run) nextInDir(targets []*config.Config) string {
 	// Only AWS knows whether the seed exists, and init keeps one that does.
 	if seed := targets[0].Sealing.Seed; r.Seed == "" && seed != "" {
 		return "precast init" + strings.Join(flags, "") + " --seed " + quote(seed)
+	}
+	if targets[0].SSM.LockFile != "" {
+		return "precast lock " + path + " && precast render " + path
 	}
 	return "precast render " + path
 }

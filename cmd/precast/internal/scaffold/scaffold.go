@@ -8,13 +8,17 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/precast-krm/precast/internal/config"
 	"github.com/precast-krm/precast/internal/krm"
+	"github.com/precast-krm/precast/internal/render"
 	"github.com/precast-krm/precast/internal/repo"
 	"github.com/precast-krm/precast/internal/store"
 )
@@ -28,7 +32,7 @@ var (
 // Options say what [Run] adds.
 type Options struct {
 	Dir string
-	// Environments each get a folder, with settings and a certificate of their own.
+	// Environments each get a folder, with settings and a certificate of their own. ENV/CLUSTER is one of several clusters.
 	Environments []string
 	// Certificate is a file to check and save, or "-" for Stdin.
 	Certificate string
@@ -52,8 +56,7 @@ type run struct {
 	findings *krm.Findings
 	report   *krm.Report
 	steps    []string
-	// created holds the new files and folders, to take back after an error.
-	created []string
+	created  repo.NewFiles
 }
 
 // Run sets a repository up. After an error, the files are as they were.
@@ -63,7 +66,7 @@ func Run(ctx context.Context, options Options) Result {
 	r.checkOptions()
 	r.checkSurroundings()
 	certificate := r.readCertificate()
-	for _, file := range r.files() {
+	for _, file := range r.files(ctx) {
 		r.create(file)
 	}
 	var targets []*config.Config
@@ -71,14 +74,18 @@ func Run(ctx context.Context, options Options) Result {
 		targets = append(targets, r.settingsOf(dir))
 	}
 	for _, cfg := range targets {
+		r.createLock(cfg)
 		r.saveCertificate(cfg, certificate)
 	}
+	r.checkEnvironments()
 	// Seeds come last, since they are not taken back.
 	for _, cfg := range targets {
 		r.createSeed(ctx, cfg)
 	}
 	if findings.Failed() {
-		r.undo()
+		if err := r.created.Undo(); err != nil {
+			r.report.Errorf(nil, "%v; remove it yourself", err)
+		}
 		return Result{Findings: findings.Sorted()}
 	}
 	return Result{Steps: r.steps, Next: r.next(targets), Findings: findings.Sorted()}
@@ -86,8 +93,10 @@ func Run(ctx context.Context, options Options) Result {
 
 func (r *run) checkOptions() {
 	for _, name := range r.Environments {
-		if len(validation.IsDNS1123Label(name)) > 0 {
-			r.report.Errorf(nil, `--env %q cannot name an environment; use lower-case letters, digits and "-"`, name)
+		isBad := func(part string) bool { return len(validation.IsDNS1123Label(part)) > 0 }
+		if slices.ContainsFunc(strings.SplitN(name, "/", 2), isBad) {
+			r.report.Errorf(nil, `--env %q cannot name an environment; use lower-case letters, digits and "-", `+
+				"as in prod, or prod/eu for one of its clusters", name)
 		}
 	}
 	if err := store.CheckRegion(r.Region); err != nil && r.Region != "" {
@@ -97,14 +106,52 @@ func (r *run) checkOptions() {
 
 // checkSurroundings looks for settings below and above those that init would write.
 func (r *run) checkSurroundings() {
-	environments, _ := fs.Glob(os.DirFS(r.Dir), environmentsDir+"/*/"+config.FileName)
-	if len(environments) > 0 && len(r.Environments) == 0 {
-		r.report.Errorf(nil, "this repository has environments; say which to set up, as in --env %s",
-			filepath.Base(filepath.Dir(environments[0])))
+	if existing := r.existing("*", "*/*"); len(existing) > 0 && len(r.Environments) == 0 {
+		r.report.Errorf(nil, "this repository has environments; say which to set up, as in --env %s", existing[0])
 	}
 	nearest := repo.Of(r.Dir, "").Nearest(r.Dir, config.FileName)
 	if nearest != "" && repo.Real(filepath.Dir(nearest)) != repo.Real(r.Dir) {
 		r.report.Notef(nil, "%s no longer applies in this folder; to build on it, name it in spec.extends", nearest)
+	}
+}
+
+// existing returns the names of the environments that have settings, of those that match.
+func (r *run) existing(patterns ...string) (names []string) {
+	for _, pattern := range patterns {
+		files, _ := fs.Glob(os.DirFS(filepath.Join(r.Dir, environmentsDir)), path.Join(pattern, config.FileName))
+		for _, file := range files {
+			names = append(names, path.Dir(file))
+		}
+	}
+	return names
+}
+
+// checkEnvironments looks at the repository as --all will, with the new files in it.
+func (r *run) checkEnvironments() {
+	if r.findings.Failed() || len(r.Environments) == 0 {
+		return
+	}
+	for _, name := range r.Environments {
+		env, _, _ := strings.Cut(name, "/")
+		if clusters := r.existing(env + "/*"); len(clusters) > 0 && len(r.existing(env)) > 0 {
+			r.report.Errorf(nil, "%s cannot be both one cluster and several; name each cluster, as in --env %s", env, clusters[0])
+			return
+		}
+	}
+	top := filepath.Join(r.Dir, config.FileName)
+	var listed []render.Environment
+	if config.Top(r.Dir, repo.Root(repo.Real(r.Dir)), r.findings) != nil {
+		var findings []krm.Finding
+		listed, findings = render.Environments(render.Options{ConfigFile: top})
+		for _, finding := range findings {
+			r.findings.Add(finding)
+		}
+	}
+	for _, name := range r.Environments {
+		dir := path.Join(environmentsDir, name)
+		if !slices.ContainsFunc(listed, func(e render.Environment) bool { return e.Name == dir }) {
+			r.report.Notef(nil, "%s does not list %s, so --all leaves it out; add it to spec.environments", top, dir)
+		}
 	}
 }
 
@@ -127,13 +174,13 @@ func (r *run) settingsOf(dir string) *config.Config {
 	file := config.ReadFile(filepath.Join(dir, config.FileName), r.findings)
 	cfg := config.Load(file, config.Flags{}, config.Environment{Root: repo.Of(r.Dir, "")}, r.findings)
 	if !r.findings.Failed() && r.Region != "" && r.Region != cfg.SSM.Region {
-		r.refuseFlag("--region", cfg, regionPath, cmp.Or(cfg.SSM.Region, "nothing"))
+		refuseFlag("--region", cfg, regionPath, cmp.Or(cfg.SSM.Region, "nothing"))
 	}
 	return cfg
 }
 
 // refuseFlag reports that settings which exist, and so stay, disagree with a flag.
-func (r *run) refuseFlag(flag string, cfg *config.Config, path *field.Path, has string) {
-	r.findings.On(cfg.Source(path)).Errorf(path,
+func refuseFlag(flag string, cfg *config.Config, setting *field.Path, has string) {
+	cfg.Errorf(setting,
 		"%s names %s here, and init changes no file that exists; edit it to agree with %s", config.FileName, has, flag)
 }

@@ -6,8 +6,6 @@ import (
 	"crypto/rand"
 	"errors"
 
-	"k8s.io/apimachinery/pkg/util/validation/field"
-
 	"github.com/precast-krm/precast/internal/config"
 	"github.com/precast-krm/precast/internal/secret"
 	"github.com/precast-krm/precast/internal/secret/ref"
@@ -21,14 +19,11 @@ func (r *run) createSeed(ctx context.Context, cfg *config.Config) {
 	if r.Seed == "" || r.findings.Failed() {
 		return
 	}
-	complain := func(path *field.Path, format string, args ...any) {
-		r.findings.On(cfg.Source(path)).Errorf(path, format, args...)
-	}
-	aws := awsstore.New(cfg.SSM, nil, complain)
+	aws := awsstore.New(cfg.SSM, nil, cfg.Errorf)
 	name, err := ref.Variables(cfg.VariablesFor(seedPath)).Name(cfg.Sealing.Seed)
 	switch {
 	case cfg.Sealing.Seed != r.Seed:
-		r.refuseFlag("--seed", cfg, seedPath, cmp.Or(cfg.Sealing.Seed, "no seed"))
+		refuseFlag("--seed", cfg, seedPath, cmp.Or(cfg.Sealing.Seed, "no seed"))
 	case err != nil:
 		r.report.Errorf(nil, "--seed: %v", err)
 	case !r.findings.Failed():
