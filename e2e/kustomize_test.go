@@ -91,6 +91,8 @@ func TestKustomizeGeneratorIsToldToMove(t *testing.T) {
 	t.Parallel()
 	example := copyExample(t, "kustomize")
 	example.edit(t, "exec/kustomization.yaml", "transformers:", "generators:")
+	withoutPatch, _, _ := strings.Cut(example.read(t, "exec/precast.yaml"), "\n---\n") // kustomize refuses that itself
+	example.write(t, "exec/precast.yaml", withoutPatch)
 	assert.Contains(t, kustomizeExec(t, example, "exec").MustFail(t),
 		"precast.yaml:1: error: Precast precast: kustomize gives a generator no resources to expand; "+
 			"list this file under transformers:")
