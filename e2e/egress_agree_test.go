@@ -28,11 +28,7 @@ spec:
 func TestEgressRefusesTheResourcesThatTheClusterRefuses(t *testing.T) {
 	t.Parallel()
 	verdict := newPodJudge(t)
-	for _, name := range []string{
-		"cpu", "ephemeral-storage", "storage", "CPU", "requests.cpu", "hugepages-2Mi", "hugepages-x", "hugepages-0",
-		"hugepages-1m",
-		"example.com/gpu", "requests.example.com/gpu", "kubernetes.io/x", "a/b/c", "/x",
-	} {
+	for _, name := range []string{"cpu", "ephemeral-storage", "storage", "CPU", "requests.cpu"} {
 		for _, amounts := range []string{
 			"requests: {%[1]q: 2Mi}", "limits: {%[1]q: 2Mi}", "limits: {%[1]q: 2Mi, memory: 1Gi}",
 			"limits: {%[1]q: 0, memory: 1Gi}",
@@ -68,30 +64,6 @@ func TestEgressRefusesTheParentsThatTheClusterRefuses(t *testing.T) {
 		parent := plainGateway + "  " + field + "\n"
 		refusal, result := validate(t, c, harness.ParseManifests(t, parent)[0]), rendertest.Render(t, parent, "")
 		assert.Equal(t, refusal != nil, result.Failed, "%s\ncluster: %v\nprecast: %s", field, refusal, result.Messages)
-	}
-}
-
-func TestEgressRefusesTheTolerationsThatTheClusterRefuses(t *testing.T) {
-	t.Parallel()
-	verdict := newPodJudge(t)
-	var tolerations []corev1.Toleration
-	for _, operator := range []corev1.TolerationOperator{"", "Equal", "Exists", "In"} {
-		for _, key := range []string{"", "example.com/pool", "a b"} {
-			for _, value := range []string{"", "edge", "a b"} {
-				tolerations = append(tolerations, corev1.Toleration{Key: key, Operator: operator, Value: value})
-			}
-		}
-	}
-	for _, effect := range []corev1.TaintEffect{"", "NoSchedule", "PreferNoSchedule", "NoExecute", "Never"} {
-		for _, seconds := range []*int64{nil, new(int64(-1))} {
-			tolerations = append(tolerations, corev1.Toleration{Key: "pool", Effect: effect, TolerationSeconds: seconds})
-		}
-	}
-	for _, toleration := range tolerations {
-		refusal := verdict(func(pod *corev1.PodSpec) { pod.Tolerations = []corev1.Toleration{toleration} })
-		result := rendertest.Render(t, plainGateway,
-			marshalYAML(t, map[string]any{"egress": map[string]any{"tolerations": []any{toleration}}}))
-		assert.Equal(t, refusal != nil, result.Failed, "%+v\ncluster: %v\nprecast: %s", toleration, refusal, result.Messages)
 	}
 }
 

@@ -80,6 +80,7 @@ func TestOnionScriptsPassShellcheck(t *testing.T) {
 	r := harness.Command{Args: []string{
 		"shellcheck", harness.RepoPath("functions/onion/service/start.sh"),
 		harness.RepoPath("functions/onion/service/backends.sh"), harness.RepoPath("e2e/tornet"),
+		harness.RepoPath("functions/onion/service/overlap.sh"), harness.RepoPath("functions/onion/internal/torpod/client.sh"),
 	}}.Run(t)
 	assert.Zero(t, r.ExitCode, r.Stdout)
 }

@@ -45,8 +45,6 @@ func TestOnionFollowsARecreatedService(t *testing.T) {
 	site.deploy()
 	site.waitForRollout(t, site.namespace, site.deployment())
 	visitor.RequirePage(t, site.address, "blog")
-	assert.Contains(t, site.exec(t, site.namespace, "blog", "wget -qO - site-tor-metrics-svc:9035/metrics").Stdout,
-		"tor_hs_")
 
 	oldIP, before := site.kubectl("get", "service/blog", "-o", "jsonpath={.spec.clusterIP}"), site.tor()
 	site.kubectl("delete", "service/blog")
@@ -63,6 +61,53 @@ func TestOnionFollowsARecreatedService(t *testing.T) {
 		"stopping tor: the Service blog is no longer at "+oldIP)
 	site.waitFor("to be ready", func(c corev1.ContainerStatus) bool { return c.Ready })
 	visitor.RequirePage(t, site.address, "blog")
+}
+
+func TestOnionMetricsAnswerOtherPodsOnlyOnRequest(t *testing.T) {
+	site := startBlog(t)
+	site.image = torImage
+	read := func(from, host string) string {
+		return site.exec(t, site.namespace, from, "wget -T 10 -qO - "+host+":9035/metrics").Stdout
+	}
+	deploy := func() {
+		site.deploy()
+		site.waitForRollout(t, site.namespace, site.deployment())
+	}
+	onion := strings.TrimSuffix(site.address, ".onion")
+
+	deploy()
+	require.Contains(t, read(site.deployment(), "127.0.0.1"), onion, "tor serves them, and they give the address away")
+	assert.Empty(t, read("blog", "site-tor-metrics-svc"))
+	assert.Empty(t, read("blog", site.kubectl("get", "pods", "-l", "controller=site", "-o", "jsonpath={..status.podIP}")))
+
+	site.torrc += "MetricsPortPolicy accept 0.0.0.0/0\n"
+	deploy()
+	harness.WaitFor(t, "the metrics", func() bool { return strings.Contains(read("blog", "site-tor-metrics-svc"), onion) })
+}
+
+func TestOnionServesAHeadlessBackendThroughItsRollout(t *testing.T) {
+	n, namespace := start(t)
+	app := func(page string) string {
+		return busybox(namespace, "admin", "cd /tmp && printf "+page+" >index.html && exec httpd -f -p 9090", nil)
+	}
+	site, visitor := newOnionSite(t, n, namespace, "site").join(), torNetwork(t).StartClient(t)
+	site.backends = []string{"name: admin"}
+	site.deploy(app("first"), fmt.Sprintf(`apiVersion: v1
+kind: Service
+metadata: {name: admin, namespace: %s}
+spec: {clusterIP: None, selector: {app: admin}, ports: [{port: 8080, targetPort: 9090}]}
+`, namespace))
+	n.waitForRollout(t, namespace, site.deployment())
+	visitor.RequirePage(t, site.address, "first")
+
+	before := site.tor()
+	n.Apply(t, app("second"))
+	n.waitForRollout(t, namespace, "admin")
+	harness.WaitFor(t, "the new pod's page", func() bool {
+		page, _ := visitor.Get(t, site.address)
+		return page == "second"
+	})
+	assert.Equal(t, before.ContainerID, site.tor().ContainerID, "tor needs no restart")
 }
 
 func TestOnionServesUnderAnotherClusterDomain(t *testing.T) {
@@ -179,6 +224,7 @@ func TestOnionKeepsAnExternalNameWhileOutsideDNSFails(t *testing.T) {
 	}
 }
 
+// A render cannot stand in for a headless Service that is only in the cluster.
 func TestOnionKeepsAHeadlessAddressUntilItGoes(t *testing.T) {
 	n, namespace := start(t)
 	n.Apply(t, headless(namespace, "203.0.113.1"))

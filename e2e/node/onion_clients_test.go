@@ -3,11 +3,15 @@
 package node
 
 import (
+	"encoding/json"
+	"fmt"
 	"testing"
 
+	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/precast-krm/precast/e2e/harness"
+	"github.com/precast-krm/precast/internal/onionkey"
 )
 
 // requireOnly requires that the site serves the client with one private line, and refuses the other.
@@ -68,19 +72,21 @@ func TestOnionStopsWhenAClientsSecretIsDeleted(t *testing.T) {
 	site.requireRefusal("the key of authorizedClients[0] is missing or malformed")
 }
 
-func TestOnionRevokesAKeyInAnImmutableSecret(t *testing.T) {
+func TestOnionServesAsManyClientsAsPrecastAllows(t *testing.T) {
+	const limit = 368
 	site := startBlog(t)
-	oldSecret, oldLine := site.newClientKey("alice")
-	newSecret, newLine := site.newClientKey("alice")
+	alice, aliceLine := site.newClientKey("alice")
+	others := map[string]string{}
 	site.clients = []string{"alice"}
-	site.deploy(oldSecret + "immutable: true\n")
-	site.requireAdmitted(oldLine)
-
-	before := site.tor()
-	site.kubectl("delete", "secret/alice")
-	site.deploy(newSecret + "immutable: true\n")
-	site.waitFor("to get a new pod", func(c corev1.ContainerStatus) bool {
-		return c.ContainerID != "" && c.ContainerID != before.ContainerID
-	})
-	site.requireOnly(newLine, oldLine)
+	for i := 1; i < limit; i++ {
+		key, err := onionkey.GenerateClient()
+		require.NoError(t, err)
+		others[fmt.Sprint("c", i)] = key.Public()
+		site.clients = append(site.clients, fmt.Sprint("others, key: c", i))
+	}
+	entries, err := json.Marshal(others)
+	require.NoError(t, err)
+	site.deploy(alice, fmt.Sprintf("apiVersion: v1\nkind: Secret\nmetadata: {name: others, namespace: %s}\nstringData: %s\n",
+		site.namespace, entries))
+	site.requireAdmitted(aliceLine)
 }

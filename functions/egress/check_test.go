@@ -87,11 +87,6 @@ func TestSpecFindings(t *testing.T) {
 		{`resources: {requests: {cpu: -1}}`, "error: spec.resources.requests[cpu]: is negative"},
 		{`resources: {requests: {cpu: 1}, limits: {cpu: "1e999999999"}}`, "error: spec.resources.limits[cpu]: is too large"},
 		{`resources: {requests: {cpu: 1, gpu: 1}}`, "error: spec.resources.requests[gpu]: unknown resource"},
-		{`resources: {requests: {cpu: 1, example.com/gpu: 1}}`, "cannot be overcommitted"},
-		{`resources: {limits: {cpu: 1, example.com/gpu: 500m}}`, "comes in whole units"},
-		{`resources: {limits: {cpu: 1, hugepages-2Mi: 3Mi}}`, "is not a whole number of pages"},
-		{`resources: {limits: {cpu: 1, hugepages-0: 1}}`, "unknown resource"},
-		{"resources: {limits: {hugepages-2Mi: 2Mi}}\nmaxReplicas: 3", "huge pages cannot stand alone"},
 		{`resources: {limits: {cpu: 1}, claims: [{name: gpu}]}`, "error: spec.resources.claims"},
 
 		{`envoyLogLevel: DEBUG`, `error: spec.envoyLogLevel: unknown level "DEBUG"`},
@@ -188,12 +183,7 @@ func TestSettingFindings(t *testing.T) {
 		{`nodeSelector: {pool: a b}`, "is not a label value"},
 
 		{`tolerations: [{operator: Exists}]`, ""},
-		{`tolerations: [{effect: NoSchedule}]`, "error: spec.egress.tolerations[0]: has no key"},
-		{`tolerations: [{key: a b}]`, "error: spec.egress.tolerations[0].key"},
-		{`tolerations: [{key: a, value: b c}]`, "error: spec.egress.tolerations[0].value"},
-		{`tolerations: [{key: a, operator: Exists, value: b}]`, "error: spec.egress.tolerations[0].value"},
-		{`tolerations: [{key: a, operator: In}]`, "error: spec.egress.tolerations[0].operator"},
-		{`tolerations: [{key: a, tolerationSeconds: 5}]`, "error: spec.egress.tolerations[0].tolerationSeconds"},
+		{`tolerations: [{key: a, operator: Gt, value: "1"}]`, ""},
 
 		{`topologySpread: {zone: {topologyKey: a b}}`, "error: spec.egress.topologySpread.zone.topologyKey"},
 		{

@@ -39,10 +39,6 @@ func (s *gatewaySettings) checkScheduling(cfg *config.Config) {
 		kubecheck.LabelKey(cfg.Report(path), path, key)
 		kubecheck.LabelValue(cfg.Report(path), path, value)
 	}
-	for i, toleration := range s.Tolerations {
-		path := settingsPath.Child("tolerations").Index(i)
-		kubecheck.Toleration(cfg.Report(path), path, toleration)
-	}
 	s.checkSpread(cfg)
 }
 

@@ -54,7 +54,6 @@ type run struct {
 	locking locking
 }
 
-
 func (r *run) expand(ctx context.Context, parents []*krm.Object) (families []krm.Family) {
 	r.checkPlainSecretsSetting()
 	sources := append(parallel.Map(parents, r.readSource), parallel.Map(r.Index.OfKind(krm.ConfigMapKind), r.readConfigMap)...)

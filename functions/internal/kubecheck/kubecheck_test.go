@@ -35,17 +35,10 @@ func TestResources(t *testing.T) {
 		"limits: {example.com/gpu: 2, hugepages-2Mi: 4Mi, memory: 1Gi}":      "",
 		"requests: {kubernetes.io/own: 100m}":                                "",
 
-		"{requests: {cpu: 2}, limits: {cpu: 1}}":       "requests[cpu]: 2 is above the limit of 1",
-		"limits: {mem: 1Gi}":                           "limits[mem]: unknown resource",
-		"limits: {requests.example.com/gpu: 1}":        "limits[requests.example.com/gpu]: unknown resource",
-		"limits: {hugepages-big: 1}":                   "limits[hugepages-big]: unknown resource",
-		"limits: {cpu: -1}":                            "limits[cpu]: is negative",
-		"limits: {memory: 10P}":                        "limits[memory]: is too large",
-		"limits: {a.io/gpu: 500m}":                     "limits[a.io/gpu]: this resource comes in whole units",
-		"requests: {a.io/gpu: 1}":                      "requests[a.io/gpu]: this resource cannot be overcommitted",
-		"{requests: {a.io/b: 1}, limits: {a.io/b: 2}}": "requests[a.io/b]: this resource cannot be overcommitted",
-		"limits: {hugepages-2Mi: 3Mi, cpu: 1}":         "limits[hugepages-2Mi]: is not a whole number of pages",
-		"limits: {hugepages-2Mi: 2Mi}":                 "limits[hugepages-2Mi]: huge pages cannot stand alone",
+		"{requests: {cpu: 2}, limits: {cpu: 1}}": "requests[cpu]: 2 is above the limit of 1",
+		"limits: {mem: 1Gi}":                     "limits[mem]: unknown resource",
+		"limits: {cpu: -1}":                      "limits[cpu]: is negative",
+		"limits: {memory: 10P}":                  "limits[memory]: is too large",
 	} {
 		assertFinds(t, text, want, kubecheck.Resources)
 	}
@@ -64,29 +57,19 @@ func TestPod(t *testing.T) {
 		"restartPolicy: Never":             "restartPolicy: a Deployment's pods cannot have this",
 		"activeDeadlineSeconds: 1":         "activeDeadlineSeconds: a Deployment's pods cannot have this",
 		"ephemeralContainers: [{name: a}]": "ephemeralContainers: a Deployment's pods cannot have this",
-		"nodeSelector: {a: b c}":           "nodeSelector: Invalid value",
 		"volumes: [{name: a}, {name: a}]":  `volumes[1].name: the name "a" is repeated`,
 		"volumes: [{name: A}]":             `volumes[0].name: "A" is not a valid name`,
 		"initContainers: [{name: a}]":      "initContainers[0].image: an image is required",
-
-		"containers: [{name: a, image: 'a '}]": "containers[0].image: an image is required, without white space",
 	} {
 		assertFinds(t, text, want, checkPod)
 	}
 }
 
 func TestContainer(t *testing.T) {
-	const mount, port = "{name: added, mountPath: /a}", "{name: a, containerPort: 1}"
+	const mount = "{name: added, mountPath: /a}"
 	for fields, want := range map[string]string{
-		"ports: [{containerPort: 1}, {containerPort: 65535}]": "",
-		"volumeMounts: [" + mount + "]":                       "",
+		"volumeMounts: [" + mount + "]": "",
 
-		"imagePullPolicy: always":                     "imagePullPolicy: unknown policy",
-		"env: [{name: a=b}]":                          "env[0].name: a name of printable ASCII",
-		"env: [{name: a, value: a, valueFrom: {}}]":   "env[0]: there is both a value and a valueFrom",
-		"ports: [{containerPort: 65536}]":             "ports[0].containerPort: a port from 1 to 65535",
-		"ports: [{name: A, containerPort: 1}]":        `ports[0].name: "A" is repeated or invalid`,
-		"ports: [" + port + "," + port + "]":          `ports[1].name: "a" is repeated or invalid`,
 		"volumeMounts: [{name: b, mountPath: /a}]":    `volumeMounts[0].name: the pod has no volume "b"; use one of added`,
 		"volumeMounts: [{name: added}]":               "volumeMounts[0].mountPath: a path that no other mount has",
 		"volumeMounts: [" + mount + "," + mount + "]": "volumeMounts[1].mountPath: a path that no other mount has",

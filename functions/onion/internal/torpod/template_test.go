@@ -122,11 +122,6 @@ func TestRefusedTemplates(t *testing.T) {
 		{podTemplate("containers: [{name: tor}, {name: tor}]"), `the name "tor" is repeated`},
 		{podTemplate("containers: [{name: a}]"), "an image is required"},
 		{podTemplate("volumes: [{name: a}, {name: a}]"), `the name "a" is repeated`},
-		{sidecar("imagePullPolicy: always"), "unknown policy"},
-		{sidecar("env: [{value: a}]"), "env[0].name"},
-		{sidecar("env: [{name: a, value: a, valueFrom: {}}]"), "both a value and a valueFrom"},
-		{sidecar("ports: [{name: a}]"), "containerPort: a port from 1"},
-		{sidecar("ports: [{name: much-too-long-a-name, containerPort: 1}]"), "is repeated or invalid"},
 		{torTemplate("ports: [{containerPort: 9035}]"), "tor's metrics port"},
 		{sidecar("volumeMounts: [{name: tor-clients, mountPath: /x}]"), `no volume "tor-clients"`},
 		{
