@@ -1,7 +1,6 @@
 package krm
 
 import (
-	"slices"
 	"strings"
 	"testing"
 
@@ -110,24 +109,6 @@ func TestANoteNeverFailsARun(t *testing.T) {
 	findings.PromoteWarnings()
 	assert.True(t, findings.Failed())
 	assert.Equal(t, []string{"error: a doubt", "app.yaml:1: note: Service a: advice"}, lines(&findings))
-}
-
-func TestTraceBelievesNoResultIfTooManyClaimAnObject(t *testing.T) {
-	named := func(name string) *Object { return object(t, "metadata: {name: "+name+"}") }
-	once, twice, contested, lost := named("once"), named("twice"), named("contested"), named("lost")
-	results := []*Object{named("0"), named("1"), named("2"), named("3"), named("4"), named("5")}
-	claims := []*Object{once, twice, twice, contested, contested, nil}
-	Trace(results, []*Object{once, twice, twice, contested, lost}, func(o *Object) *Object {
-		return claims[slices.Index(results, o)]
-	})
-	for i, result := range results[:3] {
-		assert.Same(t, claims[i], result.Written)
-		assert.Empty(t, result.Untraced)
-	}
-	for _, result := range results[3:] {
-		assert.Nil(t, result.Written)
-		assert.Equal(t, []*Object{contested, lost}, result.Untraced)
-	}
 }
 
 func TestFileSafe(t *testing.T) {

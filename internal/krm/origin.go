@@ -3,8 +3,6 @@ package krm
 import (
 	"slices"
 
-	"k8s.io/apimachinery/pkg/util/validation/field"
-
 	"github.com/precast-krm/precast/internal/yamltree"
 )
 
@@ -16,11 +14,6 @@ type Origin struct {
 	BuiltBy string
 	// Written is the object as the user wrote it, or nil. It is never a guess.
 	Written *Object
-	// Untraced is set where Written is nil. It holds the objects of this kind
-	// that the host read and no result was traced to. This one may be any of them.
-	Untraced []*Object
-	// Patches are all those that the host read, as written. Any of them may have changed this object.
-	Patches []*Object
 
 	// FormerIDs are those that the object had before the host renamed or moved it.
 	FormerIDs []ID
@@ -42,7 +35,7 @@ type FieldInParent func(child ID, field string) string
 func (o *Object) DeriveChild(child *Object, field FieldInParent) *Object {
 	derived := o.Derive(child.Tree())
 	if field != nil {
-		derived.Parent, derived.FieldInParent, derived.Written, derived.Untraced = o, field, nil, nil
+		derived.Parent, derived.FieldInParent, derived.Written = o, field, nil
 	}
 	return derived
 }
@@ -53,33 +46,6 @@ func (f Finding) inParent() Finding {
 		f.Object, f.Field = o.Parent, o.FieldInParent(o.ID, f.Field)
 	}
 	return f
-}
-
-// Trace links each result of a host with the object that it was made from. read
-// has an object once for each time that the host read it, and source returns a
-// result's, or nil. If too many results claim an object, none of them is believed.
-func Trace(results, read []*Object, source func(result *Object) *Object) {
-	unclaimed, claims := map[*Object]int{}, make([]*Object, len(results))
-	for _, o := range read {
-		unclaimed[o]++
-	}
-	for i, result := range results {
-		claims[i] = source(result)
-		unclaimed[claims[i]]--
-	}
-	untraced := map[string][]*Object{}
-	for _, o := range read {
-		if unclaimed[o] != 0 {
-			untraced[o.ID.Kind] = append(untraced[o.ID.Kind], o)
-		}
-	}
-	for i, result := range results {
-		if written := claims[i]; written != nil && unclaimed[written] >= 0 {
-			result.File, result.Written = written.File, written
-		} else {
-			result.Written, result.Untraced = nil, untraced[result.ID.Kind]
-		}
-	}
 }
 
 // Namesakes finds objects by the kind and name that they were written with.
@@ -123,15 +89,4 @@ func (o Origin) line(path string, finder yamltree.Finder) int {
 	}
 	line, _ := finder.Find(o.Written.Tree(), path)
 	return line
-}
-
-// BlankedBy returns a patch that has nothing after a field's key, or nil. That removes the field as
-// null does, but it is also what remains of a list whose last item has been deleted.
-func (o Origin) BlankedBy(path *field.Path) *Object {
-	for _, patch := range o.Patches {
-		if value := patch.find(path); value != nil && yamltree.IsNull(value) && value.Value == "" {
-			return patch
-		}
-	}
-	return nil
 }

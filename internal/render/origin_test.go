@@ -82,7 +82,7 @@ func TestNoLayersMakeABlankClientListPublic(t *testing.T) {
 			built++
 			assert.Regexp(t, `(?m)^0/onions.yaml:\d+: error: .* spec.authorizedClients: the list is empty`, result.Messages)
 			assert.Equal(t, 1, strings.Count(result.Messages, ": error: "), "seed %d: %s", seed, result.Messages)
-			assert.NotContains(t, control.Output, "precast.dev/source-")
+			assert.NotContains(t, control.Output, "precast.dev/source")
 		}
 	}
 	assert.Greater(t, built, 40)
@@ -109,24 +109,18 @@ func transformPatched(t *testing.T, written, patch, name, annotations string) st
 
 func TestAFunctionTracesOnlyByExactNames(t *testing.T) {
 	const wasWiki = "internal.config.kubernetes.io/previousNames: wiki"
-	private, public := onion("wiki", "private", blankList), onion("internal-wiki", "public", "")
-
-	assert.Contains(t, transform(t, private+public, "internal-wiki", wasWiki),
-		"onions.yaml:7: error: OnionService internal-wiki: spec.authorizedClients: the list is empty")
-	assert.Contains(t, transform(t, private+public, "docs", ""),
-		"error: OnionService docs: spec.authorizedClients: this may have been written as OnionService wiki "+
-			"(see onions.yaml:2)")
-	assert.NotContains(t, transform(t, private+public, "internal-wiki", ""), "error:", "a patch deleted the private one")
-
-	unknown := transform(t, public, "docs", "")
-	assert.NotContains(t, unknown, "error:", "no list was blank")
-	assert.NotContains(t, unknown, "onions.yaml", "the line would be a guess")
+	written := onion("wiki", "public", "") + onion("internal-wiki", "public", "")
+	assert.Contains(t, transform(t, written, "internal-wiki", wasWiki), "onions.yaml:2: warning: OnionService internal-wiki")
+	assert.Contains(t, transform(t, written, "internal-wiki", ""), "onions.yaml:8: warning: OnionService internal-wiki")
+	assert.NotContains(t, transform(t, written, "docs", ""), "onions.yaml", "the line would be a guess")
 }
 
-func TestAFunctionFindsABlankListInAPatch(t *testing.T) {
+func TestAFunctionFindsABlankListInAnyFile(t *testing.T) {
+	assert.Contains(t, transform(t, onion("wiki", "private", blankList), "docs", ""),
+		"onions.yaml:7: error: OnionService wiki: spec.authorizedClients: the list is empty")
 	written := onion("wiki", "private", "  authorizedClients: [{name: alice}]\n")
 	assert.Contains(t, transformPatched(t, written, "spec:\n"+blankList, "wiki", ""),
-		"error: OnionService wiki: spec.authorizedClients: a patch that may apply here (see patch.yaml:1)")
+		"patch.yaml:2: error: spec.authorizedClients: the list is empty")
 	const public = `precast.dev/private: "false"`
 	assert.NotContains(t, transformPatched(t, written, "spec: {authorizedClients: null}", "wiki", public), "error:")
 }

@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"github.com/precast-krm/precast/internal/config"
+	"github.com/precast-krm/precast/internal/host/kustomize"
 	"github.com/precast-krm/precast/internal/krm"
 	"github.com/precast-krm/precast/internal/yamltree"
 )
@@ -94,6 +95,7 @@ func (s *patchSet) applyOne(p *patch, child krm.Child, names []string, protected
 	}
 	p.used.Store(true)
 	report := s.findings.On(p.source)
+	defer kustomize.ShareSchema()()
 	results, err := p.filterFor(target).Filter([]*yaml.RNode{yaml.NewRNode(quoteStrings(target.Tree()))})
 	if err != nil {
 		report.Errorf(p.path, "cannot be applied to %s: %v", target.ID, err)

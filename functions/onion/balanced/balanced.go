@@ -2,7 +2,6 @@
 package balanced
 
 import (
-	"slices"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
@@ -86,8 +85,7 @@ func (b *Service) readFront() {
 	}
 }
 
-// refusePrivacy reports every way of asking for client authorization. A list that
-// a patch has emptied counts too, or the service would go public in silence.
+// refusePrivacy reports every way of asking for client authorization.
 func (b *Service) refusePrivacy() {
 	const problem = "Onionbalance has no client authorization, so a balanced service is always public; " +
 		"use an OnionService, or remove this to publish it"
@@ -95,9 +93,7 @@ func (b *Service) refusePrivacy() {
 		b.Report.Errorf(service.PrivatePath, problem)
 	}
 	path := backendSpecPath.Child("authorizedClients")
-	wasBlank := func(written *krm.Object) bool { return written != nil && written.Has(path) && !written.Sets(path) }
-	if b.Parent.Has(path) || wasBlank(b.Parent.Written) || slices.ContainsFunc(b.Parent.Untraced, wasBlank) ||
-		b.Parent.BlankedBy(path) != nil {
+	if b.Parent.Has(path) {
 		b.Report.Errorf(path, problem)
 	}
 }

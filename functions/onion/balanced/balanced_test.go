@@ -160,7 +160,7 @@ func TestAPatchCannotMakeABalancedServiceLookPrivate(t *testing.T) {
 	t.Parallel()
 	const patch = "patches: [{target: {kind: OnionBalancedService}, " +
 		"patch: '{apiVersion: v1, kind: Any, metadata: {name: any}, spec: {template: {spec: {serviceMonitor: true}}}}'}]"
-	assertOnly(t, build(t, patch, shop(shopPins, 1, "    authorizedClients:")), "error", "no client authorization")
+	assertOnly(t, build(t, patch, shop(shopPins, 1, "    authorizedClients:")), "error", "the list is empty")
 
 	result := rendertest.Render(t, stream(shop(shopPins, 2), backend),
 		withBalancer+"\npatches: [{target: {kind: OnionService}, "+

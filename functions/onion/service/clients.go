@@ -2,8 +2,6 @@ package service
 
 import (
 	"fmt"
-	"slices"
-
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/precast-krm/precast/api"
@@ -64,34 +62,12 @@ func (s *Service) checkPublic() {
 		s.Report.Errorf(clientsPath,
 			"there is no client, so tor would serve everyone, but %s is set; list a client, or delete the service",
 			api.PrivateAnnotation)
-	case s.Parent.Has(clientsPath), hasBlankList(written):
-		s.Report.Errorf(clientsPath, "the list is empty, which to tor means everyone; "+
-			"list a client, or remove the field to publish the service")
-	case s.refuseBlankedList():
+	case s.Parent.Has(clientsPath):
+		s.Report.Errorf(clientsPath, krm.NoClientsMessage)
 	case stated == "" && (s.Identity.Annotated || hadClients):
 		s.Report.Errorf(clientsPath, "there is no client, so tor would serve everyone; list one or, "+
 			`if the service is public, add this annotation: %s: "false"`, api.PrivateAnnotation)
 	}
-}
-
-func (s *Service) refuseBlankedList() bool {
-	if patch := s.Parent.BlankedBy(clientsPath); patch != nil {
-		s.Report.Errorf(clientsPath, "a patch that may apply here%s leaves the list blank, which to tor means "+
-			"everyone; list a client there, or write null to publish the service", patch.SeeLocation())
-		return true
-	}
-	i := slices.IndexFunc(s.Parent.Untraced, hasBlankList)
-	if i >= 0 {
-		s.Report.Errorf(clientsPath, "this may have been written as %s%s, whose list is empty, which to tor means "+
-			"everyone; list a client there, or remove the field", s.Parent.Untraced[i].ID, s.Parent.Untraced[i].SeeLocation())
-	}
-	return i >= 0
-}
-
-// hasBlankList is for the user's own text, since any strategic-merge patch makes
-// kustomize drop an "authorizedClients:" whose last item is gone.
-func hasBlankList(written *krm.Object) bool {
-	return written != nil && written.Has(clientsPath) && !written.Sets(clientsPath)
 }
 
 // readClient returns the reference under its Secret's final name.

@@ -16,9 +16,8 @@ type Package struct {
 
 	dir   string
 	items []*krm.Object
-	// written holds the objects of each file that has been read, and read all of them.
+	// written holds the objects of each file that has been read.
 	written map[string]krm.Namesakes
-	read    []*krm.Object
 }
 
 // NewPackage fills in the origins of items and config, which may be nil. kpt runs a
@@ -40,7 +39,6 @@ func NewPackage(items []*krm.Object, config *krm.Object, findings *krm.Findings)
 		o.File = p.fileOf(o)
 		o.Written = p.find(o)
 	}
-	krm.Trace(items, p.read, p.find)
 	if config != nil {
 		config.File = p.settingsFile(config)
 	}
@@ -53,8 +51,8 @@ func (p *Package) find(o *krm.Object) *krm.Object {
 	if _, done := p.written[file]; !done && file != "" {
 		reader := krm.Reader{Findings: new(krm.Findings)} // what is wrong there is for kpt to report
 		text, _ := reader.Parser.ReadFile(filepath.Join(p.dir, file))
-		objects := reader.Parse(text, file, krm.SkipOther)
-		p.written[file], p.read = krm.NewNamesakes(objects), append(p.read, objects...)
+		krm.RefuseBlankClients(text, file, p.Findings)
+		p.written[file] = krm.NewNamesakes(reader.Parse(text, file, krm.SkipOther))
 	}
 	return p.written[file].Only(o.ID)
 }

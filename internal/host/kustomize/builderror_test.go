@@ -3,6 +3,7 @@ package kustomize
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -55,7 +56,8 @@ func TestKustomizesErrorsQuoteNoValue(t *testing.T) {
 		}
 		reader := krm.Reader{Findings: new(krm.Findings)}
 		assert.Empty(t, Build(dir, repo.Of(dir, ""), Options{}, nil, &reader))
-		if findings := reader.Findings.Sorted(); assert.Len(t, findings, 1, c.want) {
+		findings := slices.DeleteFunc(reader.Findings.Sorted(), func(f krm.Finding) bool { return f.Severity == krm.Note })
+		if assert.Len(t, findings, 1, c.want) {
 			assert.Contains(t, findings[0].Message, c.want)
 			assert.NotContains(t, findings[0].Message, "hunter2")
 		}

@@ -4,9 +4,8 @@ import (
 	"cmp"
 	"errors"
 	"path/filepath"
-	"slices"
+	"regexp"
 
-	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 
 	"github.com/precast-krm/precast/internal/krm"
@@ -17,7 +16,10 @@ import (
 // referencesFile exists only in a buildFS.
 const referencesFile = ".precast-name-references.json"
 
-var errReported = errors.New("see the findings")
+var (
+	errReported = errors.New("see the findings")
+	cloneFolder = regexp.MustCompile(`^.*/kustomize-\d+/`)
+)
 
 // buildFS is the disk as kustomize sees it during one build. Manifests obey
 // precast's encodings and limits, symlinks stay in the repository, and the top
@@ -25,61 +27,62 @@ var errReported = errors.New("see the findings")
 // wrapping it, keeps the fields that count only at the top.
 type buildFS struct {
 	filesys.FileSystem
-	reader *krm.Reader
-	kinds  krm.Kinds
-	root   repo.Root
+	globals
+
+	reader  *krm.Reader
+	options Options
+	kinds   krm.Kinds
+	root    repo.Root
 	// dir is the top kustomization's folder as the user named it, and top its real path.
 	dir, top string
 
-	// topFile is the real path of the top kustomization, until that has been read.
-	topFile string
+	// entering is the real folder whose kustomization is the next file to be read, or "".
+	entering string
+	// kustomizations holds the file of each real folder that the build has entered.
+	kustomizations map[string]string
 	// resources and patches count, by real path, the reads of manifests that are yet
 	// to come. Any other read may be a generator's, whose bytes must not change.
 	resources, patches map[string]int
-	// stamped holds the resources as they were written, by the number in their stamps.
-	stamped []*krm.Object
-	// writtenPatches holds the patches as they were written.
-	writtenPatches []*krm.Object
+	// generating holds the folders whose kustomizations list generators.
+	generating []string
+	// origins holds what each number in a stamp stands for.
+	origins []krm.Origin
 	// referrers are the kinds whose references kustomize must follow. That takes it
 	// as long as all the rest, so there are none until a kustomization may rename.
 	referrers krm.Kinds
-	// keepOrigins is set if the user asked for origin annotations too.
-	keepOrigins bool
-	helm        bool
 	// reported is set once a finding explains why the build fails.
 	reported bool
 }
 
-func newBuildFS(dir string, root repo.Root, kinds krm.Kinds, reader *krm.Reader) *buildFS {
-	return &buildFS{
-		FileSystem: filesys.MakeFsOnDisk(), reader: reader, kinds: kinds, root: root,
-		dir: dir, top: repo.Real(dir), topFile: repo.Real(FileIn(dir)),
-		resources: map[string]int{}, patches: map[string]int{},
-	}
-}
-
-// CleanedAbs is where kustomize follows symlinks.
+// CleanedAbs is where kustomize follows symlinks. It asks about a folder only to build it.
 func (f *buildFS) CleanedAbs(path string) (filesys.ConfirmedDir, string, error) {
 	if path == filepath.Join(f.top, referencesFile) {
 		return filesys.ConfirmedDir(f.top), referencesFile, nil
 	}
-	if err := f.confine(path); err != nil {
+	realPath, err := f.resolve(path)
+	if err != nil {
 		return "", "", err
 	}
-	return f.FileSystem.CleanedAbs(repo.Real(path))
+	info, err := repo.Stat(realPath)
+	if err != nil {
+		return "", "", err
+	}
+	if info.IsDir() {
+		f.entering = realPath
+		return filesys.ConfirmedDir(realPath), "", nil
+	}
+	return filesys.ConfirmedDir(filepath.Dir(realPath)), filepath.Base(realPath), nil
 }
 
-// confine lets paths outside the root be: kustomize has its own rules for
-// those, and puts its clones and Helm's files there.
-func (f *buildFS) confine(path string) error {
+// resolve returns a real path. It lets paths outside the root be: kustomize has
+// its own rules for those, and puts its clones and Helm's files there.
+func (f *buildFS) resolve(path string) (string, error) {
 	f.reader.Looked = append(f.reader.Looked, path)
-	if !f.root.Contains(path) {
-		return nil
+	realPath := repo.Real(path)
+	if f.root.Contains(path) && !f.root.Contains(realPath) {
+		return "", f.report(path, f.root.Check(path))
 	}
-	if err := f.root.Check(path); err != nil {
-		return f.report(path, err)
-	}
-	return nil
+	return realPath, nil
 }
 
 func (f *buildFS) report(path string, err error) error {
@@ -92,26 +95,27 @@ func (f *buildFS) ReadFile(path string) ([]byte, error) {
 	if path == filepath.Join(f.top, referencesFile) {
 		return nameReferences(f.referrers) // kustomize has read every base by now
 	}
-	if err := f.confine(path); err != nil {
+	realPath, err := f.resolve(path)
+	if err != nil {
 		return nil, err
 	}
 	text, err := f.reader.Parser.ReadFile(path)
 	if err != nil {
 		return nil, err
 	}
-	switch realPath := repo.Real(path); {
-	case realPath == f.topFile:
-		f.topFile = ""
-		return f.topKustomization(path, text)
+	f.afterLoading()
+	f.reported = krm.RefuseBlankClients(text, f.shown(path), f.reader.Findings) || f.reported
+	switch {
+	case f.entering != "":
+		dir := f.entering
+		f.entering, f.kustomizations[dir] = "", f.shown(path)
+		return f.kustomization(dir, path, text)
 	case f.resources[realPath] > 0:
 		f.resources[realPath]--
 		return f.manifest(path, text, true)
 	case f.patches[realPath] > 0:
 		f.patches[realPath]--
 		return f.manifest(path, text, false)
-	case IsFile(path):
-		_, err = f.kustomization(filepath.Dir(path), path, text)
-		return text, err
 	}
 	return text, f.checkAliases(path, text)
 }
@@ -120,11 +124,6 @@ func (f *buildFS) parse(path string, text []byte) (documents []yamltree.Document
 	documents, faults := f.reader.Parser.Parse(text)
 	for _, fault := range faults {
 		err = f.report(path, fault)
-	}
-	for _, document := range documents {
-		if IsFile(path) || isBuiltin(document.Tree) {
-			err = cmp.Or(err, f.checkInlineAliases(path, document.Tree))
-		}
 	}
 	return documents, err
 }
@@ -141,10 +140,11 @@ func (f *buildFS) manifest(path string, text []byte, isResource bool) (stream []
 	}
 	for _, document := range documents {
 		trees := []*yamltree.Node{document.Tree}
-		if isResource {
+		if isBuiltin(document.Tree) {
+			err = cmp.Or(err, f.checkInlineAliases(path, document.Tree))
+			f.exposeChartOf(document.Tree)
+		} else if isResource {
 			trees = f.stamp(document.Tree, f.shown(path))
-		} else {
-			f.writtenPatches = append(f.writtenPatches, krm.FromTree(document.Tree, f.shown(path)))
 		}
 		for _, tree := range trees {
 			text, treeErr := yamltree.Marshal(yamltree.InBlockStyle(tree))
@@ -154,45 +154,11 @@ func (f *buildFS) manifest(path string, text []byte, isResource bool) (stream []
 	return stream, err
 }
 
-// shown returns a path by way of the folder that the user named.
+// shown returns a path by way of the folder that the user named, or from the top of a remote base.
 func (f *buildFS) shown(path string) string {
+	if !f.root.Contains(path) && cloneFolder.MatchString(path) {
+		return cloneFolder.ReplaceAllString(path, "")
+	}
 	inTop, _ := filepath.Rel(f.top, path) // both are absolute
 	return filepath.Join(f.dir, inTop)
-}
-
-// kustomization returns the tree of dir's kustomization, or nil if that is
-// empty, and notes the manifests that it lists.
-func (f *buildFS) kustomization(dir, path string, text []byte) (*yamltree.Node, error) {
-	documents, err := f.parse(path, text)
-	if err != nil || len(documents) == 0 {
-		return nil, err
-	}
-	tree := documents[0].Tree
-	if mayRename(tree) {
-		f.referrers = f.kinds
-	}
-	if f.helm {
-		home := cmp.Or(yamltree.Text(tree, "helmGlobals", "chartHome"), types.HelmDefaultHome)
-		f.reader.Looked = append(f.reader.Looked, repo.Under(repo.Resolve(dir, home))...)
-	}
-	for _, name := range listed(tree, "resources", "bases") {
-		f.resources[repo.Real(repo.Resolve(dir, name))]++
-	}
-	for _, name := range patchesOf(tree) {
-		f.patches[repo.Real(repo.Resolve(dir, name))]++
-	}
-	f.writtenPatches = append(f.writtenPatches, inlinePatches(tree, f.shown(path))...)
-	return tree, nil
-}
-
-func (f *buildFS) topKustomization(path string, text []byte) ([]byte, error) {
-	tree, err := f.kustomization(f.top, path, text)
-	if !yamltree.IsMapping(tree) {
-		return text, err
-	}
-	f.keepOrigins = slices.Contains(listed(tree, "buildMetadata"), types.OriginAnnotations)
-	tree = withListed(tree, "buildMetadata", types.OriginAnnotations)
-	tree = withListed(tree, "configurations", referencesFile)
-	tree = withListed(tree, "transformers", localParentKeeper(f.kinds))
-	return yamltree.Marshal(tree)
 }

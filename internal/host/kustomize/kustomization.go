@@ -2,90 +2,122 @@ package kustomize
 
 import (
 	"cmp"
-	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 
+	"sigs.k8s.io/kustomize/api/types"
+	"sigs.k8s.io/yaml"
+
 	"github.com/precast-krm/precast/internal/krm"
+	"github.com/precast-krm/precast/internal/repo"
 	"github.com/precast-krm/precast/internal/yamltree"
 )
 
+// kustomization prepares for what the kustomization of dir lists, and returns it with what precast adds.
+func (f *buildFS) kustomization(dir, path string, text []byte) ([]byte, error) {
+	documents, err := f.parse(path, text)
+	if err != nil || len(documents) == 0 {
+		return text, err
+	}
+	if err := f.checkInlineAliases(path, documents[0].Tree); err != nil {
+		return nil, err
+	}
+	var k types.Kustomization
+	if k.Unmarshal(text) != nil || k.CheckEmpty() != nil {
+		return text, nil //nolint:nilerr // kustomize says what is wrong with it
+	}
+	written := krm.FromTree(documents[0].Tree, f.shown(path))
+	if err := f.beforeLoading(k); err != nil {
+		return nil, err
+	}
+	f.noteDeprecated(k, written)
+	f.expectFiles(dir, k)
+	stamped := f.stampGenerated(&k, written)
+	if dir == f.top {
+		k.Configurations = append(k.Configurations, referencesFile)
+		k.Transformers = append(k.Transformers, localParentKeeper(f.kinds))
+	} else if !stamped {
+		return text, nil
+	}
+	return yaml.Marshal(k)
+}
+
+func (f *buildFS) noteDeprecated(k types.Kustomization, written *krm.Object) {
+	for _, warning := range *k.CheckDeprecatedFields() {
+		message := strings.TrimPrefix(warning, "# Warning: ")
+		name, _, _ := strings.Cut(strings.TrimPrefix(message, "'"), "'")
+		line, _ := yamltree.Finder{}.Find(written.Tree(), name)
+		f.reader.Findings.Add(krm.Finding{Severity: krm.Note, File: written.File, Line: line, Message: "kustomize: " + message})
+	}
+}
+
+func (f *buildFS) expectFiles(dir string, k types.Kustomization) {
+	k.FixKustomization()
+	if mayRename(k) {
+		f.referrers = f.kinds
+	}
+	for _, name := range k.Resources {
+		f.resources[repo.Real(repo.Resolve(dir, name))]++
+	}
+	patches := slices.Concat(k.Transformers, k.Generators)
+	for _, patch := range k.PatchesStrategicMerge {
+		patches = append(patches, string(patch))
+	}
+	for _, patch := range k.Patches {
+		patches = append(patches, patch.Path)
+	}
+	// Some entries are a document's text, and no path.
+	for _, name := range slices.DeleteFunc(patches, func(name string) bool { return name == "" || isText(name) }) {
+		f.patches[repo.Real(repo.Resolve(dir, name))]++
+	}
+	for _, chart := range k.HelmCharts {
+		f.exposeChart(dir, *cmp.Or(k.HelmGlobals, new(types.HelmGlobals)), chart)
+	}
+	if len(k.Generators) > 0 {
+		f.generating = append(f.generating, dir)
+	}
+	for _, inline := range slices.DeleteFunc(slices.Clone(k.Generators), func(name string) bool { return !isText(name) }) {
+		documents, _ := new(yamltree.Parser).Parse([]byte(inline)) // kustomize says what is wrong with it
+		for _, document := range documents {
+			f.exposeChartOf(document.Tree)
+		}
+	}
+}
+
+func isText(entry string) bool { return strings.ContainsAny(entry, "{\n") }
+
+// mayRename is false for a kustomization that has only fields which change no object's name.
+func mayRename(k types.Kustomization) bool {
+	k.MetaData, k.Resources, k.Components, k.Namespace, k.SortOptions, k.BuildMetadata = nil, nil, nil, "", nil, nil
+	k.Labels, k.CommonLabels, k.CommonAnnotations, k.Images, k.Replicas = nil, nil, nil, nil, nil
+	return k.CheckEmpty() == nil
+}
+
+// exposeChart makes a local chart part of the input, since Helm reads it from the disk itself.
+func (f *buildFS) exposeChart(dir string, settings types.HelmGlobals, chart types.HelmChart) {
+	home := repo.Resolve(dir, cmp.Or(settings.ChartHome, types.HelmDefaultHome))
+	if chart.Version != "" && chart.Repo != "" {
+		home = filepath.Join(home, chart.Name+"-"+chart.Version)
+	}
+	if f.options.EnableHelm {
+		f.reader.Looked = append(f.reader.Looked, repo.Under(filepath.Join(home, chart.Name))...)
+	}
+}
+
+// exposeChartOf takes a plugin's config. Its paths start at whichever kustomization lists it.
+func (f *buildFS) exposeChartOf(config *yamltree.Node) {
+	if yamltree.Text(config, "kind") != "HelmChartInflationGenerator" {
+		return
+	}
+	var settings types.HelmGlobals
+	var chart types.HelmChart
+	yamltree.Decode(config, &settings)
+	yamltree.Decode(config, &chart)
+	for _, dir := range f.generating {
+		f.exposeChart(dir, settings, chart)
+	}
+}
+
 // isBuiltin reports whether a document configures one of kustomize's own plugins.
 func isBuiltin(tree *yamltree.Node) bool { return yamltree.Text(tree, "apiVersion") == "builtin" }
-
-// nameKeepingFields are those of a kustomization that change no object's name.
-var nameKeepingFields = []string{
-	"apiVersion", "kind", "metadata", "resources", "bases", "namespace", "labels", "commonLabels", "commonAnnotations",
-	"images", "replicas", "sortOptions", "buildMetadata",
-}
-
-func mayRename(kustomization *yamltree.Node) bool {
-	keys := slices.Collect(maps.Keys(yamltree.TextMap(kustomization)))
-	return slices.ContainsFunc(keys, func(key string) bool { return !slices.Contains(nameKeepingFields, key) })
-}
-
-// patchesOf returns the entries of a kustomization, other than resources, that
-// may name a file of several documents, or hold such a file's text.
-func patchesOf(kustomization *yamltree.Node) []string {
-	entries := listed(kustomization, "patchesStrategicMerge", "transformers", "generators")
-	if patches := yamltree.Get(kustomization, spelling(kustomization, "patches")); yamltree.IsList(patches) {
-		for _, patch := range patches.Content {
-			path, text := yamltree.Text(patch, spelling(patch, "path")), yamltree.Text(patch, spelling(patch, "patch"))
-			entries = append(entries, cmp.Or(path, text))
-		}
-	}
-	return entries
-}
-
-// inlinePatches returns the patches whose text is in the kustomization itself.
-func inlinePatches(kustomization *yamltree.Node, file string) (patches []*krm.Object) {
-	for _, entry := range patchesOf(kustomization) {
-		for _, patch := range patchesIn([]byte(entry), file) {
-			patch.Written = nil // its lines are not the file's
-			patches = append(patches, patch)
-		}
-	}
-	return patches
-}
-
-// patchesIn leaves it to the build to report what is wrong in the text.
-func patchesIn(text []byte, file string) (patches []*krm.Object) {
-	documents, _ := new(yamltree.Parser).Parse(text)
-	for _, document := range documents {
-		if yamltree.IsMapping(document.Tree) {
-			patches = append(patches, krm.FromTree(document.Tree, file))
-		}
-	}
-	return patches
-}
-
-// spelling returns a key as a mapping writes it, since kustomize takes it in any letter case.
-func spelling(mapping *yamltree.Node, key string) string {
-	for written := range yamltree.Pairs(mapping) {
-		if strings.EqualFold(written.Value, key) {
-			return written.Value
-		}
-	}
-	return key
-}
-
-// listed returns the strings in some of a kustomization's lists.
-func listed(kustomization *yamltree.Node, keys ...string) (all []string) {
-	for _, key := range keys {
-		var names []string
-		yamltree.Decode(yamltree.Get(kustomization, spelling(kustomization, key)), &names)
-		all = append(all, names...)
-	}
-	return all
-}
-
-func withListed(kustomization *yamltree.Node, key, name string) *yamltree.Node {
-	key = spelling(kustomization, key)
-	items := []*yamltree.Node{yamltree.NewString(name)}
-	if list := yamltree.Get(kustomization, key); yamltree.IsList(list) {
-		items = slices.Concat(list.Content, items)
-	} else if !yamltree.IsNull(list) {
-		return kustomization // kustomize will say what is wrong with it
-	}
-	return yamltree.With(kustomization, yamltree.NewList(items...), key)
-}

@@ -3,7 +3,7 @@ package kustomize
 
 import (
 	"cmp"
-	"errors"
+	"fmt"
 	"path/filepath"
 	"slices"
 
@@ -11,8 +11,10 @@ import (
 	"sigs.k8s.io/kustomize/api/krusty"
 	"sigs.k8s.io/kustomize/api/resource"
 	"sigs.k8s.io/kustomize/api/types"
+	"sigs.k8s.io/kustomize/kyaml/filesys"
 
 	"github.com/precast-krm/precast/internal/krm"
+	"github.com/precast-krm/precast/internal/parallel"
 	"github.com/precast-krm/precast/internal/repo"
 )
 
@@ -51,49 +53,55 @@ func FileIn(dir string) string {
 // Build returns what `kustomize build` would print for dir, and the parents that
 // it would leave out as local config.
 func Build(dir string, root repo.Root, options Options, kinds krm.Kinds, reader *krm.Reader) []*krm.Object {
-	files := newBuildFS(dir, root, kinds, reader)
-	files.helm = options.EnableHelm
-	built, err := krusty.MakeKustomizer(options.krusty()).Run(files, files.top)
-	var objects []*krm.Object
-	if err == nil && !files.reported {
-		objects, err = files.unpack(built.Resources())
+	var f *buildFS
+	var texts []builtText
+	var err error
+	// A build that turns out to have a schema of its own starts again, alone.
+	for f == nil || f.needsOwnSchema {
+		f = &buildFS{
+			FileSystem: filesys.MakeFsOnDisk(), globals: globals{ownSchema: f != nil},
+			reader: reader, options: options, kinds: kinds, root: root, dir: dir, top: repo.Real(dir),
+			kustomizations: map[string]string{}, resources: map[string]int{}, patches: map[string]int{},
+		}
+		f.hold(func() { texts, err = f.run() })
 	}
-	if err != nil && !files.reported {
-		reader.Findings.Add(krm.Finding{Severity: krm.Error, File: FileIn(dir), Message: "kustomize: " + buildMessage(err)})
+	top := FileIn(dir)
+	for _, line := range safeLogLines.FindAllString(f.logged.String(), -1) {
+		reader.Findings.Add(krm.Finding{Severity: krm.Note, File: top, Message: "kustomize: " + line})
 	}
-	return objects
+	if err != nil && !f.reported {
+		file := cmp.Or(f.fileAtFault(err), top)
+		reader.Findings.Add(krm.Finding{Severity: krm.Error, File: file, Message: "kustomize: " + buildMessage(err)})
+	}
+	return slices.Concat(parallel.Map(texts, func(built builtText) []*krm.Object {
+		objects := reader.Parse(built.text, cmp.Or(built.origin.File, top), krm.RefuseOther)
+		for _, o := range objects {
+			o.Written = built.origin.Written
+		}
+		return objects
+	})...)
 }
 
-// unpack returns the results of a build with their origins, and without what precast added.
-func (f *buildFS) unpack(resources []*resource.Resource) (objects []*krm.Object, err error) {
-	sources := map[*krm.Object]*krm.Object{}
-	for _, res := range resources {
-		source := f.unstamp(res)
-		origin, originErr := res.GetOrigin()
-		if source != nil && origin != nil && origin.Repo != "" {
-			source.File = origin.Path // not the clone's, which is gone
-		}
-		if !f.keepOrigins {
-			err = res.SetOrigin(nil)
-		}
-		restoreErr := restoreLocalConfig(res)
-		text, textErr := res.AsYAML()
-		if err = errors.Join(err, originErr, restoreErr, textErr); err != nil {
-			return nil, err
-		}
-		for _, o := range f.reader.Parse(text, cmp.Or(fileOf(origin, f.dir), FileIn(f.dir)), krm.RefuseOther) {
-			o.Patches = f.writtenPatches
-			objects, sources[o] = append(objects, o), source
-		}
-	}
-	krm.Trace(objects, f.stamped, func(o *krm.Object) *krm.Object { return sources[o] })
-	return objects, nil
+type builtText struct {
+	text   []byte
+	origin krm.Origin
 }
 
-// fileOf returns the file that an origin names, or "" if it names none on this machine.
-func fileOf(origin *resource.Origin, dir string) string {
-	if origin == nil || origin.Repo != "" {
-		return ""
+// run returns the results of the build, without what precast added.
+func (f *buildFS) run() (texts []builtText, err error) {
+	defer func() {
+		if failure := recover(); failure != nil { // as kustomize does on a schema that it cannot parse
+			texts, err = nil, fmt.Errorf("%v", failure)
+		}
+	}()
+	built, err := krusty.MakeKustomizer(f.options.krusty()).Run(f, f.top)
+	if err != nil || f.reported {
+		return nil, err
 	}
-	return filepath.Join(dir, cmp.Or(origin.Path, origin.ConfiguredIn))
+	return parallel.TryMap(built.Resources(), func(res *resource.Resource) (builtText, error) {
+		origin := f.unstamp(res)
+		restoreLocalConfig(res)
+		text, err := res.AsYAML()
+		return builtText{text, origin}, err
+	})
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/precast-krm/precast/internal/host"
 	"github.com/precast-krm/precast/internal/krm"
+	"github.com/precast-krm/precast/internal/yamltree"
 )
 
 // This file holds what a build must be taught about parents.
@@ -65,13 +66,9 @@ patch: '[{"op": "move", "from": %q, "path": %q}]'
 		pointer(host.LocalConfigAnnotation), pointer(hiddenLocalConfig))
 }
 
-func restoreLocalConfig(res *resource.Resource) error {
-	annotations := res.GetAnnotations()
-	mark, hidden := annotations[hiddenLocalConfig]
-	if !hidden {
-		return nil
+func restoreLocalConfig(res *resource.Resource) {
+	if mark := yamltree.Get(res.YNode(), "metadata", "annotations", hiddenLocalConfig); mark != nil {
+		marked := yamltree.With(res.YNode(), mark, "metadata", "annotations", host.LocalConfigAnnotation)
+		res.SetYNode(yamltree.With(marked, nil, "metadata", "annotations", hiddenLocalConfig))
 	}
-	delete(annotations, hiddenLocalConfig)
-	annotations[host.LocalConfigAnnotation] = mark
-	return res.SetAnnotations(annotations)
 }

@@ -1,19 +1,33 @@
 package kustomize
 
 import (
+	"cmp"
+	"maps"
 	"strconv"
 	"strings"
 
+	"sigs.k8s.io/kustomize/api/konfig"
 	"sigs.k8s.io/kustomize/api/resource"
+	"sigs.k8s.io/kustomize/api/types"
 
 	"github.com/precast-krm/precast/internal/krm"
 	"github.com/precast-krm/precast/internal/yamltree"
 )
 
-// A stamp is a top-level key that says which written object a resource is. Unlike
-// an annotation, no patch to the metadata removes it and no replacement copies it.
-// Its number is in the key, so that a merge gives two stamps, not a wrong one.
-const stampPrefix = "precast.dev/source-"
+// Stamps say where each result of a build came from. kustomize's own origins would
+// too, but it rewrites those on every object after every patch.
+const (
+	// stampPrefix starts a top-level key of a written object. Unlike an annotation, no patch to the metadata
+	// removes it and no replacement copies it. Its number is in the key, so a merge gives two, not a wrong one.
+	stampPrefix = "precast.dev/source-"
+	// stampAnnotation holds the number for an object that the build generates.
+	stampAnnotation = "precast.dev/source"
+)
+
+func (f *buildFS) number(origin krm.Origin) string {
+	f.origins = append(f.origins, origin)
+	return strconv.Itoa(len(f.origins) - 1)
+}
 
 // stamp returns the objects of a document, each with a stamp if it can take one.
 func (f *buildFS) stamp(tree *yamltree.Node, file string) (stamped []*yamltree.Node) {
@@ -27,7 +41,6 @@ func (f *buildFS) stamp(tree *yamltree.Node, file string) (stamped []*yamltree.N
 		return []*yamltree.Node{tree}
 	}
 	written := krm.FromTree(tree, file)
-	f.stamped = append(f.stamped, written)
 	if needsHash(written) {
 		f.referrers = f.kinds
 		// kustomize hashes the whole of any other kind, so a stamp would change its name.
@@ -35,21 +48,62 @@ func (f *buildFS) stamp(tree *yamltree.Node, file string) (stamped []*yamltree.N
 			return []*yamltree.Node{tree}
 		}
 	}
-	return []*yamltree.Node{yamltree.With(tree, yamltree.NewString(""), stampPrefix+strconv.Itoa(len(f.stamped)-1))}
+	return []*yamltree.Node{yamltree.With(tree, yamltree.NewString(""), stampPrefix+f.number(written.Origin))}
 }
 
-// unstamp takes a resource's stamps off. If it had just one, it returns that object.
-func (f *buildFS) unstamp(res *resource.Resource) *krm.Object {
-	var sources []*krm.Object
+// stampGenerated has k stamp what its generators and charts make, and reports whether it has any.
+func (f *buildFS) stampGenerated(k *types.Kustomization, written *krm.Object) bool {
+	before := len(f.origins)
+	stamp := func(generator *types.GeneratorArgs, list string, i int) {
+		origin := krm.Origin{File: written.File}
+		if entries := yamltree.Get(written.Tree(), list); yamltree.IsList(entries) && i < len(entries.Content) {
+			origin.Written = krm.FromTree(entries.Content[i], written.File)
+			origin.Written.ID.Name = generator.Name
+		}
+		generator.Options = cmp.Or(generator.Options, new(types.GeneratorOptions))
+		annotations := map[string]string{stampAnnotation: f.number(origin)}
+		maps.Copy(annotations, generator.Options.Annotations)
+		generator.Options.Annotations = annotations
+	}
+	for i := range k.ConfigMapGenerator {
+		stamp(&k.ConfigMapGenerator[i].GeneratorArgs, "configMapGenerator", i)
+	}
+	for i := range k.SecretGenerator {
+		stamp(&k.SecretGenerator[i].GeneratorArgs, "secretGenerator", i)
+	}
+	// A component would also stamp the charts of the kustomization that lists it.
+	if f.options.EnableHelm && len(k.HelmCharts)+len(k.Generators) > 0 && k.Kind != types.ComponentKind {
+		k.Replacements = append(k.Replacements, chartStamper(f.number(krm.Origin{File: written.File})))
+	}
+	return len(f.origins) > before
+}
+
+func chartStamper(number string) types.ReplacementField {
+	unstamped := &types.TargetSelector{
+		Select:     &types.Selector{AnnotationSelector: konfig.HelmGeneratedAnnotation + ",!" + stampAnnotation},
+		FieldPaths: []string{"metadata.annotations.[" + stampAnnotation + "]"},
+		Options:    &types.FieldOptions{Create: true},
+	}
+	replacement := types.Replacement{SourceValue: &number, Targets: []*types.TargetSelector{unstamped}}
+	return types.ReplacementField{Replacement: replacement}
+}
+
+// unstamp takes a resource's stamps off, and returns its origin, which is empty unless they agree.
+func (f *buildFS) unstamp(res *resource.Resource) krm.Origin {
+	var numbers []string
 	for key := range yamltree.TextMap(res.YNode()) {
-		number, isStamp := strings.CutPrefix(key, stampPrefix)
-		if i, err := strconv.ParseUint(number, 10, 31); isStamp && err == nil && int(i) < len(f.stamped) {
-			sources = append(sources, f.stamped[i])
+		if number, isStamp := strings.CutPrefix(key, stampPrefix); isStamp {
+			numbers = append(numbers, number)
 			res.SetYNode(yamltree.With(res.YNode(), nil, key))
 		}
 	}
-	if len(sources) != 1 {
-		return nil
+	if number := yamltree.Text(res.YNode(), "metadata", "annotations", stampAnnotation); number != "" {
+		numbers = append(numbers, number)
+		res.SetYNode(yamltree.With(res.YNode(), nil, "metadata", "annotations", stampAnnotation))
 	}
-	return sources[0]
+	i, err := strconv.ParseUint(strings.Join(numbers, " "), 10, 31)
+	if err != nil || int(i) >= len(f.origins) {
+		return krm.Origin{}
+	}
+	return f.origins[i]
 }

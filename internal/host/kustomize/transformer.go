@@ -1,11 +1,14 @@
 package kustomize
 
 import (
+	"cmp"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/util/validation/field"
 	"sigs.k8s.io/kustomize/api/resource"
+	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/yaml"
 
 	"github.com/precast-krm/precast/internal/host"
@@ -39,37 +42,40 @@ func NewTransformer(items []*krm.Object, config *krm.Object, findings *krm.Findi
 		findings.On(config).Errorf(nil,
 			"kustomize gives a generator no resources to expand; list this file under transformers:, not generators:")
 	}
-	files := writtenFiles{byPath: map[string][]*krm.Object{}}
-	read := files.under(".")
-	trace(items, read)
-	for _, o := range items {
-		o.Patches = files.patches
-	}
-	if config != nil {
-		trace([]*krm.Object{config}, read)
-	}
-	return Transformer{kpt.Files{Findings: findings}}
-}
-
-// trace finds each object under its oldest identity, in the file that kustomize names, if it names one.
-func trace(objects, read []*krm.Object) {
-	byFile := map[string][]*krm.Object{"": read}
-	for _, o := range read {
+	files := writtenFiles{findings: findings, seen: map[string]bool{}}
+	files.read(".", true)
+	byFile := map[string][]*krm.Object{"": files.objects}
+	for _, o := range files.objects {
 		byFile[o.File] = append(byFile[o.File], o)
 	}
 	namesakes := map[string]krm.Namesakes{}
 	for file, objects := range byFile {
 		namesakes[file] = krm.NewNamesakes(objects)
 	}
-	krm.Trace(objects, read, func(o *krm.Object) *krm.Object {
-		var origin *resource.Origin
-		_ = yaml.Unmarshal([]byte(o.Annotations["config.kubernetes.io/origin"]), &origin) // stays nil if it is none
-		o.File = fileOf(origin, ".")
-		oldest := o.ID
-		oldest.Name = append(history(o, "previousNames"), o.ID.Name)[0]
-		oldest.Namespace = append(history(o, "previousNamespaces"), o.ID.Namespace)[0]
-		return namesakes[o.File].Only(oldest)
-	})
+	for _, o := range items {
+		trace(o, namesakes)
+	}
+	if config != nil {
+		trace(config, namesakes)
+	}
+	return Transformer{kpt.Files{Findings: findings}}
+}
+
+// trace finds an object under its oldest identity, in the file that kustomize names, if it names one.
+func trace(o *krm.Object, byFile map[string]krm.Namesakes) {
+	var origin resource.Origin
+	_ = yaml.Unmarshal([]byte(o.Annotations["config.kubernetes.io/origin"]), &origin) // stays empty if it is none
+	o.File = ""
+	if origin.Repo == "" {
+		o.File = cmp.Or(origin.Path, origin.ConfiguredIn)
+	}
+	oldest := o.ID
+	oldest.Name = append(history(o, "previousNames"), o.ID.Name)[0]
+	oldest.Namespace = append(history(o, "previousNamespaces"), o.ID.Namespace)[0]
+	o.Written = byFile[o.File].Only(oldest)
+	if o.Written != nil {
+		o.File = o.Written.File
+	}
 }
 
 // ReadHistory takes from an object's annotations what kustomize has done to it so far.
@@ -91,48 +97,55 @@ func history(o *krm.Object, list string) []string {
 	return strings.FieldsFunc(o.Annotations[internalPrefix+list], func(r rune) bool { return r == ',' })
 }
 
-// writtenFiles is what has been read of a kustomization's files.
+// writtenFiles reads the files of a kustomization, as the build has. What is
+// wrong in them is for the build to report, but for what the build has hidden.
 type writtenFiles struct {
-	// byPath holds the objects at or under each real path.
-	byPath  map[string][]*krm.Object
-	patches []*krm.Object
+	findings *krm.Findings
+	seen     map[string]bool
+	objects  []*krm.Object
 }
 
-// under returns the objects in a file, or in all that a kustomization lists.
-// What is wrong in these files is for the build to report.
-func (w *writtenFiles) under(path string) []*krm.Object {
-	if info, err := repo.Stat(path); err != nil {
-		return nil
-	} else if info.IsDir() {
-		return w.under(FileIn(path))
+// read takes a file or a kustomization's folder. isListed says that it holds objects, and not patches or data.
+func (w *writtenFiles) read(path string, isListed bool) {
+	info, err := repo.Stat(path)
+	if err != nil || w.seen[repo.Real(path)] || !isListed && !info.Mode().IsRegular() {
+		return
 	}
-	key, reader := repo.Real(path), krm.Reader{Findings: new(krm.Findings)}
-	if _, done := w.byPath[key]; done {
-		return w.byPath[key]
+	w.seen[repo.Real(path)] = true
+	if info.IsDir() {
+		w.readKustomization(FileIn(path))
+		return
 	}
-	if !IsFile(path) {
-		w.byPath[key] = reader.ReadFile(path, krm.SkipOther)
-		return w.byPath[key]
+	text := w.readText(path)
+	if isListed {
+		reader := krm.Reader{Findings: new(krm.Findings)}
+		w.objects = append(w.objects, reader.Parse(text, path, krm.SkipOther)...)
 	}
-	w.byPath[key] = nil // ends a cycle
-	text, _ := reader.Parser.ReadFile(path)
-	documents, _ := reader.Parser.Parse(text)
-	var objects []*krm.Object
+}
+
+func (w *writtenFiles) readText(path string) []byte {
+	text, _ := new(yamltree.Parser).ReadFile(path)
+	krm.RefuseBlankClients(text, path, w.findings)
+	return text
+}
+
+func (w *writtenFiles) readKustomization(path string) {
+	text, dir := w.readText(path), filepath.Dir(path)
+	var k types.Kustomization
+	_ = k.Unmarshal(text) // it stays empty
+	first := len(w.objects)
+	for _, name := range slices.Concat(k.Resources, k.Bases, k.Components, k.Transformers, k.Generators) {
+		w.read(repo.Resolve(dir, name), true)
+	}
+	// Any string in it, or in a plugin's config, may name a patch.
+	readNamed := func(_ *field.Path, name string) { w.read(repo.Resolve(dir, name), false) }
+	documents, _ := new(yamltree.Parser).Parse(text)
 	for _, document := range documents {
-		w.readPatches(document.Tree, path)
-		for _, name := range listed(document.Tree, "resources", "bases", "components", "transformers", "generators") {
-			objects = append(objects, w.under(repo.Resolve(filepath.Dir(path), name))...)
-		}
+		yamltree.Scalars(document.Tree, nil, readNamed)
 	}
-	w.byPath[key] = objects
-	return objects
-}
-
-func (w *writtenFiles) readPatches(kustomization *yamltree.Node, file string) {
-	w.patches = append(w.patches, inlinePatches(kustomization, file)...)
-	for _, name := range patchesOf(kustomization) {
-		path := repo.Resolve(filepath.Dir(file), name)
-		text, _ := new(yamltree.Parser).ReadFile(path)
-		w.patches = append(w.patches, patchesIn(text, path)...)
+	for _, o := range w.objects[first:] {
+		if o.APIVersion == "builtin" {
+			yamltree.Scalars(o.Tree(), nil, readNamed)
+		}
 	}
 }
