@@ -9,7 +9,6 @@ import (
 	"github.com/precast-krm/precast/internal/config"
 	"github.com/precast-krm/precast/internal/krm"
 	"github.com/precast-krm/precast/internal/parallel"
-	"github.com/precast-krm/precast/internal/secret/seal"
 	"github.com/precast-krm/precast/internal/store"
 	"github.com/precast-krm/precast/internal/store/awsstore"
 	"github.com/precast-krm/precast/internal/store/file"
@@ -34,15 +33,6 @@ func (r *run) fetchAndSeal(ctx context.Context, sources []*source) {
 		}
 		return s.abandoned
 	})
-}
-
-// loadSealer returns nil if there is nothing to seal, or an error.
-func (r *run) loadSealer() *seal.Sealer {
-	if !r.seals {
-		return nil
-	}
-	r.checkSeedIsSet()
-	return seal.Load(r.cfg, r.Findings)
 }
 
 // parameterSource returns nil if there is nothing to read from. A run that has

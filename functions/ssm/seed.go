@@ -1,30 +1,11 @@
 package ssm
 
 import (
-	"strings"
-
-	"github.com/precast-krm/precast/internal/config"
-	"github.com/precast-krm/precast/internal/secret/ref"
 	"github.com/precast-krm/precast/internal/secret/seal"
 	"github.com/precast-krm/precast/internal/store"
 )
 
 const seedCure = "store 32 or more random bytes as a SecureString, and name that parameter in sealing.seed"
-
-// readSeedName returns nil if no seed is set, or if there is an error.
-func readSeedName(cfg *config.Config) *store.Request {
-	name, err := ref.Variables(cfg.VariablesFor(seedPath)).Name(cfg.Sealing.Seed)
-	switch {
-	case cfg.Sealing.Seed == "":
-	case strings.Contains(cfg.Sealing.Seed, namespaceVariable):
-		cfg.Errorf(seedPath, "one seed serves every namespace, so its name cannot hold %s; remove that", namespaceVariable)
-	case err != nil:
-		cfg.Errorf(seedPath, "this names the parameter that holds the seed, and %v", err)
-	default:
-		return &store.Request{Name: name}
-	}
-	return nil
-}
 
 func (r *run) needsSeed() bool { return r.seals && r.settings.seed != nil }
 
@@ -37,16 +18,19 @@ func (r *run) seedRegion() string {
 	return r.cfg.SSM.Region
 }
 
-func (r *run) checkSeedIsSet() {
-	report := r.Findings.On(nil)
+// loadSealer returns nil if there is nothing to seal, or an error. The sealer has no seed yet.
+func (r *run) loadSealer() *seal.Sealer {
+	const unstable = "without a seed the ciphertext differs in every run"
 	switch {
+	case !r.seals:
+		return nil
 	case r.cfg.Sealing.Seed != "":
 	case r.cfg.RequireSeed:
-		report.Errorf(nil, "without a seed the ciphertext differs in every run, so it could never be in sync; %s",
-			seedCure)
+		r.Findings.On(nil).Errorf(nil, "%s, so it could never be in sync; %s", unstable, seedCure)
 	default:
-		report.Warnf(nil, "without a seed the ciphertext differs in every run; %s", seedCure)
+		r.Findings.On(nil).Warnf(nil, "%s; %s", unstable, seedCure)
 	}
+	return seal.Load(r.cfg, r.Findings)
 }
 
 // withSeed returns nil if sealer is, or if a seed is set and cannot be had.

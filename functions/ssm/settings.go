@@ -1,11 +1,14 @@
 package ssm
 
 import (
+	"strings"
+
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/precast-krm/precast/internal/config"
 	"github.com/precast-krm/precast/internal/krm"
+	"github.com/precast-krm/precast/internal/secret/ref"
 	"github.com/precast-krm/precast/internal/secret/seal"
 	"github.com/precast-krm/precast/internal/store"
 	"github.com/precast-krm/precast/internal/store/awsstore"
@@ -48,4 +51,19 @@ func readSettings(cfg *config.Config, findings *krm.Findings) settings {
 		store.SecretsManager: readOwnAllowList(cfg, cfg.SecretsManager.Allow, allowSecretsPath, store.CheckSecretPrefix),
 	}
 	return s
+}
+
+// readSeedName returns nil if no seed is set, or if there is an error.
+func readSeedName(cfg *config.Config) *store.Request {
+	name, err := ref.Variables(cfg.VariablesFor(seedPath)).Name(cfg.Sealing.Seed)
+	switch {
+	case cfg.Sealing.Seed == "":
+	case strings.Contains(cfg.Sealing.Seed, namespaceVariable):
+		cfg.Errorf(seedPath, "one seed serves every namespace, so its name cannot hold %s; remove that", namespaceVariable)
+	case err != nil:
+		cfg.Errorf(seedPath, "this names the parameter that holds the seed, and %v", err)
+	default:
+		return &store.Request{Name: name}
+	}
+	return nil
 }

@@ -38,7 +38,8 @@ var (
 // every parser here, it quotes nothing in its errors.
 func ParseName(text string) (Name, error) {
 	var name Name
-	if text = strings.TrimSpace(text); strings.HasPrefix(text, "arn:") {
+	text = strings.TrimSpace(text)
+	if strings.HasPrefix(text, "arn:") {
 		name.owner = strings.TrimSuffix(ownerPattern.FindString(text), "/")
 		if name.owner == "" {
 			return Name{}, errors.New("the ARN is not a parameter's; write arn:aws:ssm:REGION:ACCOUNT:parameter/NAME")
@@ -75,7 +76,8 @@ func checkPath(path string) error {
 
 // ParsePath checks a path that parameters lie under. A final slash is optional.
 func ParsePath(text string) (Name, error) {
-	switch text = strings.TrimSpace(text); {
+	text = strings.TrimSpace(text)
+	switch {
 	case text == "/":
 		return Name{path: "/"}, nil
 	case !strings.HasPrefix(text, "/") || strings.Contains(text, ":"):
@@ -87,7 +89,8 @@ func ParsePath(text string) (Name, error) {
 
 // String returns a parameter's name as Parameter Store takes it, and a secret's as a reference spells it.
 func (n Name) String() string {
-	switch base := n.owner + n.path; {
+	base := n.owner + n.path
+	switch {
 	case n.Selector() == "":
 		return base
 	case !n.secret:
@@ -180,3 +183,33 @@ func IsVersion(text string) bool { return versionPattern.MatchString(text) }
 
 // IsLabel reports whether Parameter Store allows text as a label.
 func IsLabel(text string) bool { return len(text) <= maxLabel && labelPattern.MatchString(text) }
+
+// CheckPrefix checks a prefix of parameters: a path, or an ARN that ends in one.
+func CheckPrefix(prefix string) error {
+	if !strings.HasPrefix(prefix, "arn:") {
+		_, err := ParsePath(prefix)
+		return err
+	}
+	name, err := ParseName(strings.TrimSuffix(prefix, "/"))
+	if name.Selector() != "" {
+		return errors.New("a prefix has no version or label; remove it")
+	}
+	return err
+}
+
+// CheckSecretPrefix checks a prefix of secrets: the first levels of a name or of an ARN.
+func CheckSecretPrefix(prefix string) error {
+	_, err := ParseSecretName(prefix)
+	return err
+}
+
+// IsUnder reports whether all that r reads lies below a prefix, by whole levels. A prefix without
+// a final slash also covers the parameter of its own name. An ARN lies only under an ARN of the
+// same account and region: the same path in another account belongs to someone else.
+func (r Request) IsUnder(prefix string) bool {
+	name := r.Name.owner + r.Name.Path()
+	if r.Directory {
+		name = r.Name.AsParent()
+	}
+	return name == prefix || strings.HasPrefix(name, strings.TrimSuffix(prefix, "/")+"/")
+}

@@ -22,7 +22,8 @@ var (
 func ParseSecretName(text string) (Name, error) {
 	text = strings.TrimSpace(text)
 	name := Name{secret: true, owner: secretOwnerPattern.FindString(text)}
-	switch name.path = text[len(name.owner):]; {
+	name.path = text[len(name.owner):]
+	switch {
 	case strings.HasPrefix(text, "arn:") && name.owner == "":
 		return Name{}, errors.New("the ARN is not a secret's; write arn:aws:secretsmanager:REGION:ACCOUNT:secret:NAME")
 	case name.path == "":

@@ -64,11 +64,7 @@ func KeyFingerprint(cfg *config.Config) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	key, isRSA := certificate.PublicKey.(*rsa.PublicKey)
-	if !isRSA {
-		return "", errors.New("the certificate's key is not RSA")
-	}
-	return crypto.PublicKeyFingerprint(key)
+	return crypto.PublicKeyFingerprint(certificate.PublicKey.(*rsa.PublicKey))
 }
 
 // NoteExpiry adds a note if the certificate in the settings expires within the given time, or has expired.
@@ -89,10 +85,8 @@ func newSealer(certificate *x509.Certificate, err error) (*Sealer, error) {
 	if err != nil {
 		return nil, err
 	}
-	key, isRSA := certificate.PublicKey.(*rsa.PublicKey)
+	key := certificate.PublicKey.(*rsa.PublicKey)
 	switch {
-	case !isRSA:
-		return nil, fmt.Errorf("the certificate's key is %s, and Sealed Secrets needs RSA", certificate.PublicKeyAlgorithm)
 	case key.N.BitLen() < minKeyBits:
 		return nil, fmt.Errorf("the certificate's key has %d bits, fewer than %d", key.N.BitLen(), minKeyBits)
 	case time.Now().After(certificate.NotAfter):
@@ -102,6 +96,7 @@ func newSealer(certificate *x509.Certificate, err error) (*Sealer, error) {
 	return &Sealer{key: key, keyDER: string(x509.MarshalPKCS1PublicKey(key)), fingerprint: fingerprint}, err
 }
 
+// firstCertificate returns one with an RSA key.
 func firstCertificate(text []byte) (*x509.Certificate, error) {
 	text = yamltree.WithoutMark(text) // PowerShell saves a command's output as UTF-16
 	var first *pem.Block
@@ -119,6 +114,9 @@ func firstCertificate(text []byte) (*x509.Certificate, error) {
 	certificate, err := x509.ParseCertificate(first.Bytes)
 	if err != nil {
 		return nil, errors.New("the certificate is damaged")
+	}
+	if certificate.PublicKeyAlgorithm != x509.RSA {
+		return nil, fmt.Errorf("the certificate's key is %s, and Sealed Secrets needs RSA", certificate.PublicKeyAlgorithm)
 	}
 	return certificate, nil
 }

@@ -1,6 +1,7 @@
 package seal
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -88,4 +89,36 @@ func (e Entry) isConfidential() bool {
 // isForCluster is true of a Secret that is local config only because an earlier run sealed it.
 func isForCluster(o *krm.Object) bool {
 	return !o.IsLocalConfig() || o.Annotations[krm.AddedLocalConfig] != ""
+}
+
+// The two families of aws-ssm's annotations, and those that name a parameter and its type.
+const (
+	AnnotationPrefix       = "aws-ssm/"
+	LegacyAnnotationPrefix = "alpha.ssm.cmattoon.com/"
+	NameAnnotation         = "aws-param-name"
+	TypeAnnotation         = "aws-param-type"
+)
+
+// aws-ssm's types. Each but Directory is also the key of the entry that it writes.
+const (
+	String       = "String"
+	SecureString = "SecureString"
+	StringList   = "StringList"
+	Directory    = "Directory"
+)
+
+// HasOperatorAnnotations reports whether a Secret's annotations name a parameter in aws-ssm's way.
+func HasOperatorAnnotations(annotations map[string]string) bool {
+	_, current := annotations[AnnotationPrefix+NameAnnotation]
+	_, legacy := annotations[LegacyAnnotationPrefix+NameAnnotation]
+	return current || legacy
+}
+
+func (s *Secret) addAnnotated() {
+	kind := cmp.Or(s.Annotations[AnnotationPrefix+TypeAnnotation], s.Annotations[LegacyAnnotationPrefix+TypeAnnotation],
+		String)
+	s.Open = s.Open || kind != String && kind != SecureString
+	if kind != Directory {
+		s.Entries[kind] = Entry{Key: kind}
+	}
 }

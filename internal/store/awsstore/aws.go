@@ -65,11 +65,13 @@ func (a AWS) Create(ctx context.Context, name store.Name, value secret.Value, de
 	}
 	ctx, cancel := a.withDeadline(ctx)
 	defer cancel()
-	c, err := sessionOf(ctx).connect(ctx, a, store.ParameterStore, store.Access{})
+	s := sessionOf(ctx)
+	to, err := s.locate(ctx, a, store.Request{Name: name})
 	if err != nil {
 		return err
 	}
-	if err := c.signIn(ctx); err != nil {
+	c, err := s.connect(ctx, a, to)
+	if err != nil {
 		return err
 	}
 	_, err = c.ssm.PutParameter(ctx, &ssm.PutParameterInput{

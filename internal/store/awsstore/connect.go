@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"sync"
-	"sync/atomic"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
@@ -31,99 +30,79 @@ type client struct {
 	destination
 	// title names the service in messages.
 	title string
-	// signIn gets credentials before any request, so that their failure is told apart from a parameter's.
-	signIn func(context.Context) error
-	// outage is the first failure that is not about one name. No request follows it.
-	outage atomic.Pointer[store.SourceError]
 	// One of these is set.
 	ssm     *ssm.Client
 	secrets *secretsmanager.Client
 }
 
-// connect returns the same client for all spellings of one access. It makes no request.
-func (s *session) connect(ctx context.Context, a AWS, service store.Service, access store.Access) (*client, error) {
-	cfg, err := s.profiles.get(store.Access{Profile: access.Profile, Region: a.Region}, func() (aws.Config, error) {
-		return loadProfile(ctx, access.Profile, a.Region)
+// locate returns the same destination for all spellings of one access. It makes no request.
+func (s *session) locate(ctx context.Context, a AWS, request store.Request) (destination, error) {
+	to := destination{request.Where(), request.Name.Service(), a.VersionsOnly}
+	cfg, err := s.loadProfile(ctx, to.Profile, a.Region)
+	to.Region = cmp.Or(to.Region, cfg.Region)
+	if err == nil && to.Region == "" {
+		err = store.SourceErrorf("no AWS region is set; set ssm.region or AWS_REGION")
+	}
+	return to, err
+}
+
+func (s *session) connect(ctx context.Context, a AWS, to destination) (*client, error) {
+	return s.clients.get(to, func() (*client, error) {
+		cfg, _ := s.loadProfile(ctx, to.Profile, a.Region) // locate has reported the error
+		cfg.Region, cfg.Retryer, cfg.RetryMaxAttempts = to.Region, newRetryer, 0
+		plain := cfg.HTTPClient
+		cfg.HTTPClient = transport{next: plain}
+		var err error
+		if cfg.Credentials, err = s.signIn(ctx, cfg, to.Access); err != nil {
+			return nil, err
+		}
+		if to.service == store.SecretsManager {
+			// Its quota is 10,000 reads a second, which maxCalls at a time cannot reach.
+			return &client{destination: to, title: "Secrets Manager", secrets: secretsmanager.NewFromConfig(cfg)}, nil
+		}
+		limiter, _ := s.limiters.LoadOrStore(to.Region, rate.NewLimiter(requestsPerSecond, requestBurst))
+		cfg.HTTPClient = transport{plain, limiter.(*rate.Limiter)}
+		return &client{destination: to, title: "Parameter Store", ssm: ssm.NewFromConfig(cfg)}, nil
 	})
-	if err != nil {
-		return nil, err
-	}
-	access.Region = cmp.Or(access.Region, cfg.Region)
-	if access.Region == "" {
-		return nil, store.SourceErrorf("no AWS region is set; set ssm.region or AWS_REGION")
-	}
-	to := destination{access, service, a.VersionsOnly}
-	return s.clients.get(to, func() (*client, error) { return s.newClient(to, cfg), nil })
 }
 
-func (s *session) newClient(to destination, base aws.Config) *client {
-	c := &client{destination: to}
-	c.signIn = func(ctx context.Context) error { return s.signIn(ctx, base, to.Access) }
-	cfg := base.Copy()
-	cfg.Region = to.Region
-	if to.Role != "" {
-		cfg.Credentials = s.assumed(base, to.Access)
-	}
-	if to.service == store.SecretsManager {
-		// Its quota is 10,000 reads a second, which maxCalls at a time cannot reach.
-		c.title, c.secrets = "Secrets Manager", secretsmanager.NewFromConfig(cfg)
-		return c
-	}
-	limiter, _ := s.limiters.get(to.Region, func() (*rate.Limiter, error) {
-		return rate.NewLimiter(requestsPerSecond, requestBurst), nil
+func (s *session) loadProfile(ctx context.Context, profile, region string) (aws.Config, error) {
+	return s.profiles.get(store.Access{Profile: profile, Region: region}, func() (aws.Config, error) {
+		cfg, err := awsconfig.LoadDefaultConfig(ctx,
+			awsconfig.WithSharedConfigProfile(profile),
+			awsconfig.WithRegion(region),
+			awsconfig.WithHTTPClient(awshttp.NewBuildableClient().WithTimeout(attemptTimeout)),
+			awsconfig.WithLogger(logging.Nop{}))
+		if err != nil {
+			return cfg, explainConfiguration(err)
+		}
+		return cfg, nil
 	})
-	cfg.HTTPClient = transport{cfg.HTTPClient.(transport).next, limiter}
-	c.title, c.ssm = "Parameter Store", ssm.NewFromConfig(cfg)
-	return c
 }
 
-func loadProfile(ctx context.Context, profile, region string) (aws.Config, error) {
-	cfg, err := awsconfig.LoadDefaultConfig(ctx,
-		awsconfig.WithSharedConfigProfile(profile),
-		awsconfig.WithRegion(region),
-		awsconfig.WithHTTPClient(awshttp.NewBuildableClient().WithTimeout(attemptTimeout)),
-		awsconfig.WithLogger(logging.Nop{}))
-	if err != nil {
-		return cfg, explainConfiguration(err)
-	}
-	cfg.HTTPClient, cfg.Retryer, cfg.RetryMaxAttempts = transport{next: cfg.HTTPClient}, newRetryer, 0
-	return cfg, nil
-}
-
-// identityOf leaves out the region, as credentials serve them all.
-func identityOf(access store.Access) store.Access {
-	access.Region = ""
-	return access
-}
-
-func (s *session) assumed(base aws.Config, access store.Access) aws.CredentialsProvider {
-	provider, _ := s.roles.get(identityOf(access), func() (aws.CredentialsProvider, error) {
-		base.Region = cmp.Or(base.Region, access.Region)
-		return aws.NewCredentialsCache(stscreds.NewAssumeRoleProvider(sts.NewFromConfig(base), access.Role,
+// signIn gets credentials before any request, so that their failure is told apart from a parameter's.
+func (s *session) signIn(ctx context.Context, cfg aws.Config, who store.Access) (aws.CredentialsProvider, error) {
+	who.Region = "" // credentials serve them all
+	return s.credentials.get(who, func() (aws.CredentialsProvider, error) {
+		if who.Role == "" {
+			if _, err := cfg.Credentials.Retrieve(ctx); err != nil {
+				return nil, explainCredentials(ctx, err)
+			}
+			return cfg.Credentials, nil
+		}
+		var err error
+		if cfg.Credentials, err = s.signIn(ctx, cfg, store.Access{Profile: who.Profile}); err != nil {
+			return nil, err
+		}
+		assumed := aws.NewCredentialsCache(stscreds.NewAssumeRoleProvider(sts.NewFromConfig(cfg), who.Role,
 			func(o *stscreds.AssumeRoleOptions) {
-				o.RoleSessionName, o.ExternalID = "precast", nilIfEmpty(access.ExternalID)
-			})), nil
+				o.RoleSessionName, o.ExternalID = "precast", nilIfEmpty(who.ExternalID)
+			}))
+		if _, err := assumed.Retrieve(ctx); err != nil {
+			return nil, explainAssumeRole(ctx, err, who.Role)
+		}
+		return assumed, nil
 	})
-	return provider
-}
-
-func (s *session) signIn(ctx context.Context, base aws.Config, access store.Access) error {
-	_, err := s.signIns.get(store.Access{Profile: access.Profile, Region: base.Region}, func() (aws.Credentials, error) {
-		return base.Credentials.Retrieve(ctx)
-	})
-	if err != nil {
-		return explainCredentials(ctx, err)
-	}
-	if access.Role == "" {
-		return nil
-	}
-	_, err = s.signIns.get(identityOf(access), func() (aws.Credentials, error) {
-		return s.assumed(base, access).Retrieve(ctx)
-	})
-	if err != nil {
-		return explainAssumeRole(ctx, err, access.Role)
-	}
-	return nil
 }
 
 // memo remembers what was made for each key, and also a failure to make it. It is safe for concurrent use.

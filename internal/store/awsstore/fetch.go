@@ -6,13 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"slices"
 	"sync"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"golang.org/x/sync/errgroup"
-	"golang.org/x/time/rate"
 
 	"github.com/precast-krm/precast/internal/store"
 )
@@ -25,11 +23,11 @@ const eraseLine = "\r\x1b[K"
 // session remembers clients and answers. Its keys hold all that decides an answer,
 // so callers with different settings can share it.
 type session struct {
-	profiles memo[store.Access, aws.Config]
-	roles    memo[store.Access, aws.CredentialsProvider]
-	signIns  memo[store.Access, aws.Credentials]
-	limiters memo[string, *rate.Limiter]
-	clients  memo[destination, *client]
+	profiles    memo[store.Access, aws.Config]
+	credentials memo[store.Access, aws.CredentialsProvider]
+	clients     memo[destination, *client]
+	// limiters are by region. outages has each destination's first failure that is not about one name.
+	limiters, outages sync.Map
 
 	mutex sync.Mutex
 	// answers wait for the call that holds their query.
@@ -54,7 +52,7 @@ func sessionOf(ctx context.Context) *session {
 
 // query is a request as it is sent. Requests that differ only in spelling share one.
 type query struct {
-	client      *client
+	to          destination
 	name        store.Name
 	directory   bool
 	lockedStage string
@@ -64,103 +62,98 @@ type query struct {
 func (a AWS) Fetch(ctx context.Context, requests []store.Request) map[store.Request]store.Result {
 	ctx, cancel := a.withDeadline(ctx)
 	defer cancel()
-	s, terminal := sessionOf(ctx), cmp.Or(a.Progress, io.Discard)
+	s := sessionOf(ctx)
 	results, queries := map[store.Request]store.Result{}, map[store.Request]query{}
 	var wanted []query
 	for _, request := range requests {
-		c, err := s.connect(ctx, a, request.Name.Service(), request.Where())
+		to, err := s.locate(ctx, a, request)
 		if err != nil {
 			results[request] = store.Result{Err: err}
 			continue
 		}
-		queries[request] = query{c, request.Name, request.Directory, request.LockedStage}
+		queries[request] = query{to, request.Name, request.Directory, request.LockedStage}
 		wanted = append(wanted, queries[request])
 	}
-	answers := s.ask(ctx, wanted, terminal)
-
+	calls, answers := s.plan(ctx, a, wanted)
+	s.run(calls, cmp.Or(a.Progress, io.Discard))
+	for request, q := range queries {
+		results[request] = answers[q]() // which waits if another fetch is making the call
+	}
 	// After a timeout or an outage, fail every request, so that errors do not depend on timing.
 	interrupted := interruption(ctx)
 	for request, q := range queries {
-		results[request] = answers[q]
-		if err := cmp.Or(interrupted, q.client.failure()); err != nil {
+		if err := cmp.Or(interrupted, s.outage(q.to)); err != nil {
 			results[request] = store.Result{Err: err}
 		}
 	}
 	return results
 }
 
-// ask makes the calls that nobody has made yet, and then waits for those that others are making.
-func (s *session) ask(ctx context.Context, queries []query, terminal io.Writer) map[query]store.Result {
-	calls, pending := s.plan(ctx, queries)
-	s.showProgress(terminal, 0)
+// plan packs the queries that are new to the session into calls, each of which runs once.
+func (s *session) plan(
+	ctx context.Context, a AWS, queries []query,
+) (calls []func() []store.Result, answers map[query]func() store.Result) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	answers = map[query]func() store.Result{}
+	var fresh []query
+	for _, q := range queries {
+		if _, repeated := answers[q]; !repeated && s.answers[q] == nil {
+			fresh = append(fresh, q)
+		}
+		answers[q] = s.answers[q]
+	}
+	for _, batch := range batches(fresh) {
+		call := sync.OnceValue(func() []store.Result { return s.call(ctx, a, batch) })
+		calls = append(calls, call)
+		for i, q := range batch {
+			answers[q] = func() store.Result { return call()[i] }
+			s.answers[q] = answers[q]
+		}
+	}
+	return calls, answers
+}
+
+func (s *session) run(calls []func() []store.Result, terminal io.Writer) {
+	showProgress := func(answered int) {
+		s.mutex.Lock()
+		defer s.mutex.Unlock()
+		s.answered += answered
+		fmt.Fprint(terminal, eraseLine)
+		if s.answered < len(s.answers) {
+			fmt.Fprintf(terminal, "reading parameters: %d of %d", s.answered, len(s.answers))
+		}
+	}
+	showProgress(0)
 	var group errgroup.Group
 	group.SetLimit(maxCalls)
 	for _, call := range calls {
 		group.Go(func() error {
-			s.showProgress(terminal, len(call()))
+			showProgress(len(call()))
 			return nil
 		})
 	}
 	_ = group.Wait() // errors are among the results
-	answers := map[query]store.Result{}
-	for q, answer := range pending {
-		answers[q] = answer()
-	}
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	fmt.Fprint(terminal, eraseLine)
-	return answers
 }
 
-// plan packs the queries that are new to the session into calls, each of which runs once.
-func (s *session) plan(
-	ctx context.Context, queries []query,
-) (calls []func() []store.Result, pending map[query]func() store.Result) {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	pending = map[query]func() store.Result{}
-	var fresh []query
-	for _, q := range queries {
-		if _, repeated := pending[q]; !repeated && s.answers[q] == nil {
-			fresh = append(fresh, q)
-		}
-		pending[q] = s.answers[q]
-	}
-	for _, batch := range batches(fresh) {
-		call := sync.OnceValue(func() []store.Result { return batch[0].client.answer(ctx, batch) })
-		calls = append(calls, call)
-		for i, q := range batch {
-			pending[q] = func() store.Result { return call()[i] }
-		}
-	}
-	maps.Copy(s.answers, pending)
-	return calls, pending
-}
-
-func (s *session) showProgress(terminal io.Writer, answered int) {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	s.answered += answered
-	fmt.Fprintf(terminal, "%sreading parameters: %d of %d", eraseLine, s.answered, len(s.answers))
-}
-
-// answer returns a result for each query of a batch.
-func (c *client) answer(ctx context.Context, batch []query) []store.Result {
-	if err := cmp.Or(interruption(ctx), c.failure(), c.signIn(ctx)); err != nil {
+// call returns a result for each query of a batch. It sends nothing after an outage.
+func (s *session) call(ctx context.Context, a AWS, batch []query) []store.Result {
+	to := batch[0].to
+	c, err := s.connect(ctx, a, to)
+	if err = cmp.Or(err, interruption(ctx), s.outage(to)); err != nil {
 		return slices.Repeat([]store.Result{{Err: err}}, len(batch))
 	}
 	results := c.read(ctx, batch)
 	for _, result := range results {
 		if outage, ok := errors.AsType[store.SourceError](result.Err); ok {
-			c.outage.CompareAndSwap(nil, &outage)
+			s.outages.LoadOrStore(to, outage)
 		}
 	}
 	return results
 }
 
-func (c *client) failure() error {
-	if outage := c.outage.Load(); outage != nil {
-		return *outage
-	}
-	return nil
+func (s *session) outage(to destination) error {
+	outage, _ := s.outages.Load(to)
+	err, _ := outage.(error)
+	return err
 }

@@ -24,15 +24,15 @@ const batchSize = 10
 // batches packs queries into calls. No call has one path twice, so that a reply
 // can be matched by path alone, however the server spells ARNs and selectors.
 func batches(queries []query) (all [][]query) {
-	// open has the places in all of each client's batches that have room.
-	open := map[*client][]int{}
+	// open has the places in all of each destination's batches that have room.
+	open := map[destination][]int{}
 	for _, q := range queries {
 		if q.directory || q.name.IsSecret() {
 			all = append(all, []query{q})
 			continue
 		}
 		samePath := func(other query) bool { return other.name.Path() == q.name.Path() }
-		places := open[q.client]
+		places := open[q.to]
 		i := slices.IndexFunc(places, func(place int) bool { return !slices.ContainsFunc(all[place], samePath) })
 		if i < 0 {
 			i, places, all = len(places), append(places, len(all)), append(all, nil)
@@ -41,7 +41,7 @@ func batches(queries []query) (all [][]query) {
 		if len(all[places[i]]) == batchSize {
 			places = slices.Delete(places, i, i+1)
 		}
-		open[q.client] = places
+		open[q.to] = places
 	}
 	return all
 }
@@ -68,7 +68,7 @@ func (c *client) findMissingVersions(ctx context.Context, batch []query, results
 	var bare []query
 	for i, q := range batch {
 		if q.name.Selector() != "" && errors.Is(results[i].Err, store.ErrMissing) {
-			places, bare = append(places, i), append(bare, query{client: c, name: q.name.Unversioned()})
+			places, bare = append(places, i), append(bare, query{to: q.to, name: q.name.Unversioned()})
 		}
 	}
 	if bare == nil {

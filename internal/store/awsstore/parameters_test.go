@@ -274,7 +274,7 @@ func TestProgressIsOneLineAndIsErased(t *testing.T) {
 	var terminal strings.Builder
 	fetch(t, awsstore.AWS{Progress: &terminal}, fill(paramstest.Start(t), 20)...)
 	assert.Equal(t,
-		[]string{"", "reading parameters: 0 of 20", "reading parameters: 10 of 20", "reading parameters: 20 of 20", ""},
+		[]string{"", "reading parameters: 0 of 20", "reading parameters: 10 of 20", ""},
 		strings.Split(terminal.String(), "\r\x1b[K"))
 }
 

@@ -186,7 +186,8 @@ func (it pinItem) pin(name store.Name) (Pin, error) {
 		return pin, nil
 	}
 	modified, err := time.Parse(time.RFC3339, it.Modified)
-	if pin.Modified = rounded(modified); err != nil || pin.Modified.Year() < 1970 || pin.Modified.Year() > 9999 {
+	pin.Modified = rounded(modified)
+	if err != nil || pin.Modified.Year() < 1970 || pin.Modified.Year() > 9999 {
 		return pin, errors.New("has a time that is not one such as 2026-01-31T23:59:00.000Z")
 	}
 	return pin, nil
