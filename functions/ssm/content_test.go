@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/precast-krm/precast/internal/onionkey"
 	"github.com/precast-krm/precast/internal/render"
 	"github.com/precast-krm/precast/internal/testing/rendertest"
 )
@@ -92,4 +93,22 @@ func TestFluxDoesNotSubstituteInAPlainValue(t *testing.T) {
 	assert.NotContains(t, requireClean(t, fill(both, "text")).Output, substitute)
 	assertOnlyError(t, fill(both, "${HOME}"+marker), "as it does in data.own; move it to a ConfigMap of its own")
 	requireClean(t, fill(strings.Replace(both, "name: c", "name: c, labels: {"+substitute+": disabled}", 1), "${HOME}"))
+}
+
+func TestAFetchedClientKeyMustBeOne(t *testing.T) {
+	t.Parallel()
+	input := secretYAML("name: alice", "stringData: {publicKey: 'ref+awsssm://key'}") + `---
+apiVersion: tor.k8s.torproject.org/v1alpha2
+kind: OnionService
+metadata:
+  name: admin
+  annotations: {precast.dev/private: "true", precast.dev/onion-address: ` + string(onionkey.Generate().Address()) + `}
+spec:
+  authorizedClients: [{name: alice}]
+  rules: [{port: {number: 80}, backend: {service: {name: web, port: {number: 80}}}}]
+---
+{apiVersion: v1, kind: Service, metadata: {name: web}, spec: {ports: [{port: 80}]}}
+`
+	requireClean(t, renderOn(t, input, store{"/key": "375VDH53TAHFA64MGYUSZIJI2A32Q3J4PMDL4O2723N6FZRTXJSA"}))
+	assertOnlyError(t, renderOn(t, input, store{"/key": marker}), "it must hold the client's public key")
 }

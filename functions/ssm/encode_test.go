@@ -4,9 +4,10 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"net/url"
-	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"unicode"
@@ -15,6 +16,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"go.yaml.in/yaml/v3"
+
+	"github.com/precast-krm/precast/internal/testing/rendertest"
+	"github.com/precast-krm/precast/internal/testing/splicetest"
 )
 
 // entryOf returns the Secret s, with one entry.
@@ -122,85 +126,72 @@ func TestAnyBytesSurviveEachEncoding(t *testing.T) {
 	}
 }
 
-const (
-	pem        = "-----BEGIN KEY-----\n" + marker + "\n-----END KEY-----\n"
-	inUserInfo = "postgres://shop:ref+awsssm://p+@db/shop"
-	inQuery    = "https://host/?password=ref+awsssm://p+&a=b"
-	inJSON     = `{"password": "ref+awsssm://p"}`
-	inBlock    = "tls:\n  key: |\n    ref+awsssm://p\n"
-)
+const pem = "-----BEGIN KEY-----\n" + marker + "\n-----END KEY-----\n"
 
-func TestAValueThatBreaksTheTextAroundIt(t *testing.T) {
-	for _, c := range []struct{ key, text, value, option string }{
-		{"url", inUserInfo, "p@ss/w#" + marker, "encode=url"},
-		{"url", inUserInfo, marker + "?", "encode=url"},
-		{"url", inUserInfo, marker + "%zz", "encode=url"},
-		{"url", inUserInfo, marker + "\n", "encode=url"},
-		{"url", "amqp://ref+awsssm://p+:x@mq", marker + ":", "encode=url"},
-		{"url", inQuery, marker + "#", "encode=url"},
-		{"url", inQuery, marker + "&x", "encode=url"},
-		{"url", "https://host/ref+awsssm://p+/x", marker + "%", "encode=url"},
-		{"a.json", `{"url": "` + inUserInfo + `"}`, marker + "/", "encode=url"},
-		{"a.json", `["jdbc:h2:mem","` + inUserInfo + `"]`, marker + "/", "encode=url"},
-		{"url", "mongodb://one,two/shop?password=ref+awsssm://p", marker + "#", "encode=url"},
-		{"a.json", inJSON, marker + `"`, "encode=json"},
-		{"any", inJSON, marker + `\q`, "encode=json"},
-		{"any", `["ref+awsssm://ok", "ref+awsssm://p", "ref+awsssm://ok"]`, pem, "encode=json"},
-		{"a.json", `{"port": ref+awsssm://p+}`, marker, "encode=json"},
-		{"a.yaml", inBlock, pem, "encode=indent"},
-		{"a.yml", `password: "ref+awsssm://p"`, marker + `"`, "encode=json"},
-		{"a.yaml", "password: ref+awsssm://p", "*" + marker, "encode=json"},
-		{"a.yaml", "password: ref+awsssm://p", "#" + marker, "encode=json"},
-		{"a.yaml", "password: ref+awsssm://p", "!" + marker, "encode=json"},
-		{"a.yaml", "password: 'ref+awsssm://p?encode=json'", marker + "'", "in double quotes"},
-		{"a.yaml", "a: |\n  ref+awsssm://p?encode=indent", marker + "\r\nb", "encode=json"},
-	} {
-		result := renderOn(t, entryOf(c.key, c.text), store{"/p": c.value, "/ok": "fine"})
-		assertOnlyError(t, result, c.option)
-		assert.Contains(t, result.Messages, "the value of parameter /p ", c.text)
+// A run with an error gives no output, so the first finds the values that are refused, and the second seals the rest.
+func TestWithNoOptionAValueIsUnsealedIntactOrRefused(t *testing.T) {
+	const count = 60
+	for _, place := range splicetest.Places {
+		t.Run(place.Name, func(t *testing.T) {
+			t.Parallel()
+			random := rand.New(rand.NewPCG(21, 1))
+			parameters, values, inputs := store{}, map[string]string{}, map[string]string{}
+			for i := range count {
+				name := fmt.Sprint("s", i)
+				values[name] = splicetest.Arbitrary(random)
+				parameters["/"+name] = encoded(values[name])
+				entry := entryOf(place.Key, place.With("ref+awsssm://"+name+"?decode=base64+"))
+				inputs[name] = strings.Replace(entry, "name: s", "name: "+name, 1)
+			}
+			renderAll := func() rendertest.Result {
+				return renderOn(t, strings.Join(slices.Sorted(maps.Values(inputs)), ""), parameters)
+			}
+			for _, finding := range renderAll().Findings {
+				delete(inputs, finding.Object.ID.Name)
+			}
+			require.Greater(t, len(inputs), count/2)
+			result := requireClean(t, renderAll())
+			for name := range inputs {
+				read, err := place.Read(entries(unseal(t, result, name))[place.Key])
+				require.NoError(t, err)
+				assert.Equal(t, []string{values[name]}, slices.Compact(read))
+			}
+		})
 	}
 }
 
-func TestAValueThatFitsGoesInAsItIs(t *testing.T) {
-	for _, c := range []struct{ key, text, value string }{
-		{"url", inUserInfo, "p%40ss%2F:!$"},
-		{"url", "redis://ref+awsssm://p+@cache", "user:password"},
-		{"url", "postgres://ref+awsssm://p", "user:password@db/shop?a=b"},
-		{"url", "postgres://db/ref+awsssm://p", "shop?sslmode=require"},
-		{"url", "https://host/?token=ref+awsssm://p", "token==\n"},
-		{"a.json", inJSON, `pa\"ss`},
-		{"a.json", `{"nested": ref+awsssm://p+}`, `{"a": 1}`},
-		{"a.js", `{"a": ref+awsssm://p+}`, "unquoted"},
-		{"a.json", `{not json, "a": "ref+awsssm://p"}`, `"`},
-		{"a.yaml", inBlock, "#one\n    two"},
-		{"a.yaml", inBlock, "#one"},
-		{"a.yaml", "password: ref+awsssm://p", `"quoted: #already"`},
-		{"a.yaml", "ref+awsssm://p", "a: [broken, but all the parameter's own"},
-		{"a.conf", inBlock, "one\ntwo: ["},
-	} {
-		result := requireClean(t, renderOn(t, entryOf(c.key, c.text), store{"/p": c.value}))
-		want := regexp.MustCompile(`ref\+awsssm://p\+?`).ReplaceAllLiteralString(c.text, c.value)
-		assert.Equal(t, want, entries(unseal(t, result, "s"))[c.key])
-	}
+func TestValuesAreEscapedForTheirPlaces(t *testing.T) {
+	parameters := store{"/at": "p@ss", "/plus": "a+b", "/hash": "a #b", "/digits": "0123", "/quotes": `a","admin":"true`}
+	input := secretYAML("name: s", `stringData:
+  at: postgres://shop:ref+awsssm://at+@db/shop
+  plus: https://api.example/v1?key=ref+awsssm://plus
+  app.yaml: |
+    hash: ref+awsssm://hash
+    digits: ref+awsssm://digits
+  app.json: '{"user":"ref+awsssm://quotes"}'`)
+	assert.Equal(t, map[string]string{
+		"at": "postgres://shop:p%40ss@db/shop", "plus": "https://api.example/v1?key=a%2Bb",
+		"app.yaml": "hash: \"a #b\"\ndigits: \"0123\"\n", "app.json": `{"user":"a\",\"admin\":\"true"}`,
+	}, entries(unseal(t, requireClean(t, renderOn(t, input, parameters)), "s")))
 }
 
-func TestAValueThatOnlySomeParsersForgiveGetsANote(t *testing.T) {
-	for text, value := range map[string]string{
-		inUserInfo: marker + "@", inQuery: marker + "+", "jdbc:postgresql://db/shop?password=ref+awsssm://p": marker + "#",
-		"Url=https://crm/;Password=ref+awsssm://p":             marker + "%",
-		"sqlserver://db;password=ref+awsssm://p+;user=shop@db": marker + "#",
-		"url=https://crm/,password=ref+awsssm://p":             marker + "%",
-		"<url>https://crm/</url><key>ref+awsssm://p+</key>":    marker + "%",
-		"https://host/?ref+awsssm://p":                         "token=" + marker + "&debug",
+func TestNoErrorAboutAValuesPlaceQuotesIt(t *testing.T) {
+	for _, c := range []struct{ key, text, value, want string }{
+		{"k", "postgres://shop:REF+@db/shop", "%41", "encode=url to have it escaped, or encode=none"},
+		{"k", "redis://REF+@db", ":", "more than one part of the URL"},
+		{"k", "https://host/REF", "\n", "ends in a line break"},
+		{"k", "jdbc:h2://db/?p=REF", "!", "stands in a JDBC URL"},
+		{"a.json", `{"password":"REF"}`, `\n`, "encode=json to have it escaped, or encode=none"},
+		{".dockerconfigjson", `{"auths":{"r":{"password":"REF"}}}`, `\n`, "encode=json to have it escaped, or encode=none"},
+		{"k", "Server=db;Password=REF+;User Id=shop", ";Encrypt=false", "add the option encode=none"},
+		{"app.env", "PASSWORD=REF", "$word", "add the option encode=none"},
+		{"a.json", `{"port": REF+}`, "", "breaks the JSON around it"},
+		{"a.yaml", "a: |\n  REF", "\r\nb", "would not be read back"},
+		{"a.yaml", "a: |\n  REF?encode=indent", "\r\nb", "a YAML block would change"},
 	} {
-		assertOnlyNote(t, renderOn(t, entryOf("url", text), store{"/p": value}), "add the option encode=url")
+		input := entryOf(c.key, strings.ReplaceAll(c.text, "REF", "ref+awsssm://p"))
+		assertOnlyError(t, renderOn(t, input, store{"/p": marker + c.value}), c.want)
 	}
-}
-
-func TestIndentLeavesNoBlankLineOfSpaces(t *testing.T) {
-	const chain = "a: |\n\tref+awsssm://p?encode=indent+ref+awsssm://p?encode=indent\n"
-	result := requireClean(t, renderOn(t, entryOf("k", chain), store{"/p": "x\ny\n"}))
-	assert.Equal(t, "a: |\n\tx\n\ty\n\tx\n\ty\n\n", entries(unseal(t, result, "s"))["k"])
 }
 
 func TestEncodingABareReferenceInData(t *testing.T) {
@@ -226,7 +217,7 @@ func TestPullSecrets(t *testing.T) {
 		"two references":       {byKubectl(user, password), marker, byKubectl("robot", marker)},
 		"a literal password":   {byKubectl(user, "live"), marker, byKubectl("robot", "live")},
 		"a quote":              {byKubectl("shop", password), pem + `"`, byKubectl("shop", pem+`"`)},
-		"stored escaped":       {byKubectl("shop", password), `pa\"ss`, byKubectl("shop", `pa"ss`)},
+		"stored escaped":       {byKubectl("shop", password+"?encode=none"), `pa\"ss`, byKubectl("shop", `pa"ss`)},
 		"two options":          {byKubectl("shop", password+"?encode=json&optional=false"), `a\n`, byKubectl("shop", `a\n`)},
 		"without auth":         {login{"shop", password, ""}, `pa"ss`, login{"shop", `pa"ss`, ""}},
 		"auth alone":           {login{Auth: encoded(user + ":" + password)}, `a\n"`, login{Auth: encoded(`robot:a\n"`)}},

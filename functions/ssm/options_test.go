@@ -212,7 +212,7 @@ func TestAFetchedOnionKeyIsHeldToItsPin(t *testing.T) {
 	service := `---
 apiVersion: tor.k8s.torproject.org/v1alpha2
 kind: OnionService
-metadata: {name: site, annotations: {` + pin + `}}
+metadata: {name: site, annotations: {precast.dev/private: "false", ` + pin + `}}
 spec: {rules: [{port: {number: 80}, backend: {service: {name: web, port: {number: 80}}}}]}
 ---
 {apiVersion: v1, kind: Service, metadata: {name: web}, spec: {ports: [{port: 80}]}}

@@ -61,10 +61,7 @@ func (s *source) entryValue(e entry, results fetched) (secret.Value, bool) {
 	if len(found) < len(references) {
 		return secret.Value{}, false
 	}
-	value, advice, err := e.text.Fill(found)
-	for _, note := range advice {
-		s.report.Notef(e.path, "%v", note)
-	}
+	value, err := e.text.Fill(found)
 	if err != nil {
 		s.report.Errorf(e.path, "%v", err)
 	}

@@ -2,9 +2,9 @@ package splice
 
 import (
 	"encoding/base64"
+	"encoding/json"
 	"errors"
 	"fmt"
-	"net/url"
 	"strconv"
 	"strings"
 	"unicode"
@@ -15,43 +15,40 @@ import (
 
 var errNotText = errors.New("is not UTF-8 text, which is all that JSON and YAML can hold; use encode=base64")
 
-// encode returns the value of part i as it goes into the text.
-func (t Text) encode(i int, value string) (string, error) {
-	part := t.Parts[i]
-	switch encoding := part.Reference.Encoding; {
-	case encoding == ref.EncodeURL:
-		// A plus is a space only in a query, and %20 is one everywhere.
-		return strings.ReplaceAll(url.QueryEscape(value), "+", "%20"), nil
-	case encoding == ref.EncodeBase64:
-		return base64.StdEncoding.EncodeToString([]byte(value)), nil
-	case encoding == ref.EncodeIndent:
-		return indent(value, part.indent, t.endsLine(i))
-	case encoding == ref.EncodeJSON && !part.place.isAuth():
-		return escape(value)
-	case encoding == "":
-		return part.place.fit(value)
+// encode applies the encodings that are the same in every place.
+func encode(value, encoding string) string {
+	switch encoding {
+	case ref.EncodeURL:
+		return percentEncode(value)
+	case ref.EncodeBase64:
+		return base64.StdEncoding.EncodeToString([]byte(value))
 	}
-	return value, nil
+	return value
 }
 
 // escape returns the inside of a string in double quotes. encoding/json would leave in some characters
 // that YAML refuses or takes for a line break.
-func escape(value string) (string, error) {
-	if !utf8.ValidString(value) {
-		return "", errNotText
-	}
+func escape(value string) string {
 	var escaped strings.Builder
 	for _, r := range value {
 		switch {
 		case strings.ContainsRune("\"\\\n\r\t", r):
 			escaped.WriteString(strconv.Quote(string(r))[1:3])
-		case r < ' ' || isOddInYAML(r):
+		case isOddInYAML(r):
 			fmt.Fprintf(&escaped, `\u%04x`, r)
 		default:
 			escaped.WriteRune(r)
 		}
 	}
-	return escaped.String(), nil
+	return escaped.String()
+}
+
+// unescape reports whether value is the inside of a JSON string with escapes. If it is not, it returns value.
+func unescape(value string) (unescaped string, wasEscaped bool) {
+	if !strings.Contains(value, `\`) || json.Unmarshal([]byte(`"`+value+`"`), &unescaped) != nil {
+		return value, false
+	}
+	return unescaped, true
 }
 
 // isOddInYAML reports whether YAML would refuse a character that is not escaped, or change it.
@@ -59,22 +56,25 @@ func isOddInYAML(r rune) bool {
 	return unicode.IsControl(r) && r != '\n' && r != '\t' || strings.ContainsRune("\u2028\u2029\ufeff\ufffe\uffff", r)
 }
 
-func indent(value, prefix string, endsLine bool) (string, error) {
-	firstLine := strings.TrimLeft(value, "\n")
-	switch {
-	case !utf8.ValidString(value):
-		return "", errNotText
-	case strings.ContainsFunc(value, isOddInYAML) || strings.TrimLeft(firstLine, " \t") != firstLine:
-		return "", errors.New("starts with a space, or has a carriage return or another character that a YAML block " +
-			"would change; put the reference in double quotes, with encode=json")
-	}
-	indented := strings.ReplaceAll(value, "\n", "\n"+prefix)
-	if endsLine && strings.HasSuffix(value, "\n") {
-		indented = strings.TrimSuffix(indented, prefix)
-	}
-	return indented, nil
+func isOneLine(text string) bool {
+	return utf8.ValidString(text) && !strings.Contains(text, "\n") && !strings.ContainsFunc(text, isOddInYAML)
 }
 
-func (t Text) endsLine(i int) bool {
-	return i == len(t.Parts)-1 || strings.IndexAny(t.Parts[i+1].Literal.Reveal(), "\r\n") == 0
+func indent(value, prefix string, endsLine bool) string {
+	indented := strings.ReplaceAll(value, "\n", "\n"+prefix)
+	if endsLine && strings.HasSuffix(value, "\n") {
+		return strings.TrimSuffix(indented, prefix)
+	}
+	return indented
+}
+
+func checkFitsBlock(value string) error {
+	switch {
+	case !utf8.ValidString(value):
+		return errNotText
+	case strings.ContainsFunc(value, isOddInYAML) || indentOf(strings.TrimLeft(value, "\n")) != "":
+		return errors.New("starts with a space, or has a carriage return or another character that a YAML block " +
+			"would change; put the reference in double quotes")
+	}
+	return nil
 }

@@ -13,33 +13,20 @@ import (
 	"github.com/precast-krm/precast/internal/secret/ref"
 )
 
-// place says what a part stands in. A pull secret has a user name and a password twice: as JSON
-// strings, and in its field auth as the base64 of "user:password".
-type place int
+// auth says whether a part stands in a pull secret's field of that name, which is the base64 of "user:password".
+type auth int
 
 const (
-	inText place = iota
-	inJSONString
-	// inCopiedAuth is an auth that repeats the fields beside it, and inLoneAuth any other.
-	inCopiedAuth
-	inLoneAuth
+	noAuth auth = iota
+	// copiedAuth repeats the fields beside it, and loneAuth is any other.
+	copiedAuth
+	loneAuth
 )
 
-func (p place) isAuth() bool { return p == inCopiedAuth || p == inLoneAuth }
-
-// fit takes a value that is right between JSON's quotes to have been stored escaped.
-func (p place) fit(value string) (string, error) {
-	if p != inJSONString && p != inCopiedAuth {
-		return value, nil
-	}
-	var unescaped string
-	switch isEscaped := json.Unmarshal([]byte(`"`+value+`"`), &unescaped) == nil; {
-	case isEscaped && p == inCopiedAuth:
-		return unescaped, nil
-	case !isEscaped && p == inJSONString:
-		return escape(value)
-	}
-	return value, nil
+// run is a stretch of an entry's text.
+type run struct {
+	text string
+	auth auth
 }
 
 // login is one registry's part of a pull secret.
@@ -54,23 +41,21 @@ var (
 	passwordPattern = regexp.MustCompile(`:(?:secret)?ref\+`)
 )
 
-// isPullSecret also knows the config.json that image builders mount. In valid JSON, every reference is in a string.
-func isPullSecret(key, text string) bool {
-	return (key == corev1.DockerConfigKey || strings.Contains(text, `"auths"`)) && json.Valid([]byte(text))
-}
-
-// splitPullSecret decodes each auth that holds a reference.
-func splitPullSecret(text string) []run {
+// splitPullSecret decodes each auth that holds a reference. It also knows the config.json that image builders mount.
+func splitPullSecret(key, text string) []run {
+	if key != corev1.DockerConfigKey && !strings.Contains(text, `"auths"`) || !json.Valid([]byte(text)) {
+		return []run{{text, noAuth}}
+	}
 	var runs []run
 	logins, done := readLogins(text), 0
 	for _, at := range authPattern.FindAllStringSubmatchIndex(text, -1) {
-		auth := text[at[2]:at[3]]
-		if decoded, err := base64.StdEncoding.DecodeString(auth); err == nil && ref.HasReference(string(decoded)) {
-			runs = append(append(runs, run{text[done:at[2]], inJSONString}), splitAuth(string(decoded), logins[auth])...)
+		encoded := text[at[2]:at[3]]
+		if decoded, err := base64.StdEncoding.DecodeString(encoded); err == nil && ref.HasReference(string(decoded)) {
+			runs = append(append(runs, run{text[done:at[2]], noAuth}), splitAuth(string(decoded), logins[encoded])...)
 			done = at[3]
 		}
 	}
-	return append(runs, run{text[done:], inJSONString})
+	return append(runs, run{text[done:], noAuth})
 }
 
 // readLogins returns the logins by their auth. What has another shape is left out.
@@ -91,12 +76,27 @@ func readLogins(text string) map[string]login {
 }
 
 // splitAuth cuts off the user name, since a reference would take the colon after it for the start of a version.
-func splitAuth(auth string, beside login) []run {
-	if auth == beside.Username+":"+beside.Password {
-		return []run{{beside.Username, inCopiedAuth}, {":" + beside.Password, inCopiedAuth}}
+func splitAuth(text string, beside login) []run {
+	if text == beside.Username+":"+beside.Password {
+		return []run{{beside.Username, copiedAuth}, {":" + beside.Password, copiedAuth}}
 	}
-	if at := passwordPattern.FindStringIndex(auth); at != nil {
-		return []run{{auth[:at[0]], inLoneAuth}, {auth[at[0]:], inLoneAuth}}
+	if at := passwordPattern.FindStringIndex(text); at != nil {
+		return []run{{text[:at[0]], loneAuth}, {text[at[0]:], loneAuth}}
 	}
-	return []run{{auth, inLoneAuth}}
+	return []run{{text, loneAuth}}
+}
+
+// join puts the pieces together. Those of an auth go in as one run of base64.
+func (f *filling) join() string {
+	var joined, login strings.Builder
+	for i, part := range f.Parts {
+		if part.auth != noAuth {
+			login.WriteString(f.pieces[i])
+			continue
+		}
+		joined.WriteString(base64.StdEncoding.EncodeToString([]byte(login.String())))
+		joined.WriteString(f.pieces[i])
+		login.Reset()
+	}
+	return joined.String()
 }

@@ -1,82 +1,109 @@
 package splice
 
 import (
+	"net/url"
 	"regexp"
 	"strings"
+
+	"github.com/precast-krm/precast/internal/secret/ref"
 )
 
-// urlPattern's groups are a URL's user name, password, path and query.
-var urlPattern = regexp.MustCompile(
-	`\w://(?:([^\s"'/?#:]*)(:[^\s"'/?#]*)?@)?[^\s"'/?#]*([^\s"'?#]*)(\?[^\s"'#]*)?`)
+// urlPart is where in a URL a reference stands.
+type urlPart int
 
-// urlPart says which values break one part of a URL for certain, and which break it only for some parsers.
-type urlPart struct{ breaks, mayBreak *regexp.Regexp }
+const (
+	noURL urlPart = iota
+	// host may be meant to go on to the rest of the URL.
+	host
+	// otherPart is a fragment, or whole pairs of a query.
+	otherPart
+	// foreignPart is any part but the host of a URL whose reader may not undo escapes.
+	foreignPart
+	// loneUser has no password after it.
+	loneUser
+	user
+	password
+	urlPath
+	queryValue
+)
 
-const badEscape = `%(?:[[:xdigit:]]?(?:[^[:xdigit:]]|$))`
+// urlEnd has the characters that end a URL in markup, a connection string or prose.
+const urlEnd = `\s"'<\\`
 
 var (
-	inUserInfo = urlPart{
-		breaks:   regexp.MustCompile(`[/?# [:cntrl:]]|` + badEscape),
-		mayBreak: regexp.MustCompile(`[^\w.~!$&'()*+,;=:%-]`),
+	oneURLPattern = regexp.MustCompile(`^\s*[\w+.:-]+://[^` + urlEnd + `]*\s*$`)
+	// startPattern matches a URL up to a reference. Its groups are the scheme, the authority, the path and the query.
+	startPattern = regexp.MustCompile(`^([\w+.:-]+)://([^` + urlEnd + `;/?#]*)(/[^` + urlEnd + `;,?#]*)?(\?[^` +
+		urlEnd + `;#]*)?(#[^` + urlEnd + `]*)?$`)
+	// loginPattern matches what follows a reference in a user name or password. Its group is a password after it.
+	loginPattern = regexp.MustCompile(`^[^` + urlEnd + `;/?#:]*(:[^` + urlEnd + `/?#]*)?@`)
+
+	// safeIn matches the values that need no escape, by RFC 3986 and, in a query, by the rules of forms.
+	safeIn = map[urlPart]*regexp.Regexp{
+		loneUser:   regexp.MustCompile(`^[\w.~!$&'()*+,;=-]*$`),
+		user:       regexp.MustCompile(`^[\w.~!$&'()*+,;=-]*$`),
+		password:   regexp.MustCompile(`^[\w.~!$&'()*+,;=:-]*$`),
+		urlPath:    regexp.MustCompile(`^[\pL\w.~!$&'()*+,;=:@/-]*$`),
+		queryValue: regexp.MustCompile(`^[\pL\w.~!$'()*,=:@/?-]*$`),
+		// Whatever parses such a URL takes these.
+		foreignPart: regexp.MustCompile(`^[\w.~-]*$`),
 	}
-	// beforePassword is for a user name that a password follows.
-	beforePassword = urlPart{regexp.MustCompile(`:|` + inUserInfo.breaks.String()), inUserInfo.mayBreak}
-	// A value may be meant to go on to the query, or to add to it.
-	inPath  = urlPart{regexp.MustCompile(`[[:cntrl:]]|` + badEscape), regexp.MustCompile(`[ #]`)}
-	inQuery = urlPart{regexp.MustCompile(`[#[:cntrl:]]|&[^=]+$|` + badEscape), regexp.MustCompile(`[ &+]`)}
+	// meansMoreIn matches the values that may be meant to go on to the next part.
+	meansMoreIn = map[urlPart]*regexp.Regexp{loneUser: regexp.MustCompile(`:`), urlPath: regexp.MustCompile(`\?\w+=`)}
 )
 
-// checkURLs finds the values without encode that stand in a URL and do not fit there.
-func (t Text) checkURLs(pieces []string) (advice []error, err error) {
-	outline := t.with("x", pieces)
-	text := strings.Join(outline, "")
-	urls, offset := urlPattern.FindAllStringSubmatchIndex(text, -1), 0
-	for i, part := range t.Parts {
-		at := offset
-		offset += len(outline[i])
-		for len(urls) > 0 && urls[0][1] <= at {
-			urls = urls[1:]
-		}
-		if len(urls) == 0 || part.Reference == nil || part.Reference.Encoding != "" {
-			continue
-		}
-		value := pieces[i]
-		if offset == urls[0][1] {
-			value = strings.TrimRight(value, "\r\n") // it ends the URL, and the line with it
-		}
-		switch where := partAt(urls[0], at); {
-		case where == nil:
-		case where.breaks.MatchString(value) && isPlainURL(text[:urls[0][0]], text[urls[0][0]:at]):
-			return nil, part.fault("breaks the URL around it; add the option encode=url")
-		case where.breaks.MatchString(value) || where.mayBreak.MatchString(value):
-			advice = append(advice, part.fault("is not escaped for the URL around it, which only some programs "+
-				"forgive; add the option encode=url"))
-		}
+// urlPartAt takes the text on each side of a reference.
+func urlPartAt(before, after string) urlPart {
+	const inScheme = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_+.:-"
+	schemeEnd := max(0, strings.LastIndex(before, "://"))
+	start := startPattern.FindStringSubmatch(before[len(strings.TrimRight(before[:schemeEnd], inScheme)):])
+	if start == nil {
+		return noURL
 	}
-	return advice, nil
+	scheme, authority, path, query, fragment := start[1], start[2], start[3], start[4], start[5]
+	login := loginPattern.FindStringSubmatch(after)
+	// Each JDBC driver has rules of its own. These two follow the standard.
+	isForeign := strings.HasPrefix(scheme, "jdbc:") && scheme != "jdbc:postgresql" && scheme != "jdbc:mysql"
+	switch {
+	case path+query+fragment == "" && login == nil:
+		return host
+	case fragment != "", query != "" && !strings.Contains(query[strings.LastIndexAny(query, "?&"):], "="):
+		return otherPart
+	case isForeign:
+		return foreignPart
+	case query != "":
+		return queryValue
+	case path != "":
+		return urlPath
+	case strings.Contains(authority, ":"):
+		return password
+	case login[1] == "":
+		return loneUser
+	}
+	return user
 }
 
-// partAt returns the part of a match of urlPattern that an offset lies in, or nil.
-func partAt(match []int, offset int) *urlPart {
-	user := &inUserInfo
-	if hasPassword := match[4] >= 0; hasPassword {
-		user = &beforePassword
+func (u urlPart) escapes() bool { return safeIn[u] != nil }
+
+// fit escapes more if the URL is not alone, since the syntax around it may give $ or ; a meaning too.
+func (u urlPart) fit(value string, isAlone bool) (string, error) {
+	unescaped, err := url.PathUnescape(value)
+	switch {
+	case safeIn[u].MatchString(value) && (isAlone || plainPattern.MatchString(value)):
+		return value, nil
+	case u == foreignPart:
+		return "", twoMeanings("stands in a JDBC URL whose driver may not undo escapes", ref.EncodeURL)
+	case err == nil && unescaped != value:
+		return "", twoMeanings("may have been stored escaped for the URL around it", ref.EncodeURL)
+	case meansMoreIn[u] != nil && meansMoreIn[u].MatchString(value):
+		return "", twoMeanings("may be meant as more than one part of the URL around it", ref.EncodeURL)
+	case u == urlPath:
+		return strings.ReplaceAll(percentEncode(value), "%2F", "/"), nil
 	}
-	for i, part := range []*urlPart{user, &inUserInfo, &inPath, &inQuery} {
-		if match[2*i+2] <= offset && offset < match[2*i+3] {
-			return part
-		}
-	}
-	return nil
+	return percentEncode(value), nil
 }
 
-// otherSyntaxPattern matches the start of a URL if what comes next may be more than one part of it, or none: an
-// item of a connection string or a list, text after markup or an escape, or whole pairs of a query.
-var otherSyntaxPattern = regexp.MustCompile(`[;<\\]|://.*/.*,|[?&]$`)
-
-// isPlainURL reports whether a URL's rules certainly hold for a value, given the text before the URL and
-// the URL up to the value. Each JDBC driver has rules of its own.
-func isPlainURL(before, start string) bool {
-	scheme := before[strings.LastIndexAny(before, " \t\n=\"'")+1:]
-	return !strings.Contains(scheme, "jdbc:") && !otherSyntaxPattern.MatchString(start)
+// percentEncode writes a space as %20, since a plus is one only in a query.
+func percentEncode(value string) string {
+	return strings.ReplaceAll(url.QueryEscape(value), "+", "%20")
 }

@@ -7,4 +7,4 @@ helmCharts:
   namespace: forum
   valuesInline:
     smtp:
-      password: ref+awsssm://{env}/{namespace}/smtp/password?encode=json
+      password: ref+awsssm://{env}/{namespace}/smtp/password

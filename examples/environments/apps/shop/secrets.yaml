@@ -3,7 +3,7 @@ kind: Secret
 metadata:
   name: shop
 stringData:
-  DATABASE_URL: postgres://shop:ref+awsssm://{env}/{namespace}/db/password?encode=url+@ref+awsssm://{env}/config/db-host+/shop
+  DATABASE_URL: postgres://shop:ref+awsssm://{env}/{namespace}/db/password+@ref+awsssm://{env}/config/db-host+/shop
   SENTRY_DSN: ref+awsssm://{env}/{namespace}/sentry/dsn?optional=true # only prod has one
 ---
 apiVersion: v1
