@@ -1,0 +1,145 @@
+// Package kubecheck checks what precast builds on: names, ports and resources, and what
+// a user's pod spec may clash with. The rest is left to the API server.
+package kubecheck
+
+import (
+	"math"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/precast-krm/precast/internal/krm"
+)
+
+// Label reports a name that is not a DNS label, and returns whether it is one.
+func Label(report *krm.Report, path *field.Path, name string) bool {
+	valid := len(validation.IsDNS1123Label(name)) == 0
+	if !valid {
+		report.Errorf(path, `%q is not a valid name; use 1 to 63 lower-case letters, digits and "-"`, name)
+	}
+	return valid
+}
+
+// LabelKey reports a key that no label may have.
+func LabelKey(report *krm.Report, path *field.Path, key string) {
+	if len(validation.IsQualifiedName(key)) > 0 {
+		report.Errorf(path, "%q is not a label key; write one such as pool or example.com/pool", key)
+	}
+}
+
+// LabelValue reports a value that no label may have.
+func LabelValue(report *krm.Report, path *field.Path, value string) {
+	if len(validation.IsValidLabelValue(value)) > 0 {
+		report.Errorf(path, `%q is not a label value; use at most 63 letters, digits, "-", "_" and ".", `+
+			`with a letter or digit at each end`, value)
+	}
+}
+
+// Port reports a number that is not a port, and returns whether it is one.
+func Port(report *krm.Report, path *field.Path, number int32) bool {
+	valid := len(validation.IsValidPortNum(int(number))) == 0
+	if !valid {
+		report.Errorf(path, "a port from 1 to 65535 is required")
+	}
+	return valid
+}
+
+// maxQuantity still fits an int64 in thousandths, as the API server needs it to.
+const maxQuantity = math.MaxInt64 / 1000
+
+// Resources reports a misspelt resource, an amount out of range, and a request above its limit.
+func Resources(report *krm.Report, path *field.Path, r *corev1.ResourceRequirements) {
+	limits := checkAmounts(report, path.Child("limits"), r.Limits)
+	for name, request := range checkAmounts(report, path.Child("requests"), r.Requests) {
+		if limit, limited := limits[name]; limited && request.Cmp(limit) > 0 {
+			report.Errorf(path.Child("requests").Key(string(name)),
+				"%s is above the limit of %s; lower it, or raise the limit", &request, &limit)
+		}
+	}
+}
+
+// checkAmounts reports the entries that are wrong in themselves, and returns the others.
+func checkAmounts(report *krm.Report, path *field.Path, amounts corev1.ResourceList) corev1.ResourceList {
+	valid := corev1.ResourceList{}
+	for name, amount := range amounts {
+		at := path.Key(string(name))
+		switch {
+		case !isResource(string(name)):
+			report.Errorf(at, "unknown resource; use cpu, memory, ephemeral-storage, hugepages-SIZE "+
+				"or a name with a domain, such as example.com/device")
+		case amount.Sign() < 0:
+			report.Errorf(at, "is negative; use 0 or more")
+		case amount.AsApproximateFloat64() > maxQuantity: // comparing 1e999999999 exactly would take hours
+			report.Errorf(at, "is too large; use less than 9P")
+		default:
+			valid[name] = amount
+		}
+	}
+	return valid
+}
+
+func isResource(name string) bool {
+	return slices.Contains([]string{"cpu", "memory", "ephemeral-storage"}, name) ||
+		strings.HasPrefix(name, corev1.ResourceHugePagesPrefix) || strings.Contains(name, "/")
+}
+
+// Pod checks the spec of a Deployment's pods, to which the caller will add the named volumes.
+func Pod(report *krm.Report, path *field.Path, pod *corev1.PodSpec, addedVolumes ...string) {
+	for name, set := range map[string]bool{
+		"restartPolicy":         pod.RestartPolicy != "" && pod.RestartPolicy != corev1.RestartPolicyAlways,
+		"activeDeadlineSeconds": pod.ActiveDeadlineSeconds != nil,
+		"ephemeralContainers":   len(pod.EphemeralContainers) > 0,
+	} {
+		if set {
+			report.Errorf(path.Child(name), "a Deployment's pods cannot have this; remove the field")
+		}
+	}
+	volumes, containers := sets.New[string](), sets.New[string]()
+	for i, volume := range pod.Volumes {
+		checkUniqueLabel(report, path.Child("volumes").Index(i).Child("name"), volume.Name, volumes)
+	}
+	volumes.Insert(addedVolumes...)
+	EachContainer(path, pod, func(path *field.Path, c *corev1.Container) {
+		checkUniqueLabel(report, path.Child("name"), c.Name, containers)
+		if c.Image == "" {
+			report.Errorf(path.Child("image"), "an image is required, unless the container has the name of one of precast's")
+		}
+		checkMounts(report, path.Child("volumeMounts"), c.VolumeMounts, volumes)
+		Resources(report, path.Child("resources"), &c.Resources)
+	})
+}
+
+// EachContainer visits the init containers of the pod at path, and then the others.
+func EachContainer(path *field.Path, pod *corev1.PodSpec, visit func(*field.Path, *corev1.Container)) {
+	for i := range pod.InitContainers {
+		visit(path.Child("initContainers").Index(i), &pod.InitContainers[i])
+	}
+	for i := range pod.Containers {
+		visit(path.Child("containers").Index(i), &pod.Containers[i])
+	}
+}
+
+func checkUniqueLabel(report *krm.Report, path *field.Path, name string, taken sets.Set[string]) {
+	if Label(report, path, name) && taken.Has(name) {
+		report.Errorf(path, "the name %q is repeated; rename one", name)
+	}
+	taken.Insert(name)
+}
+
+func checkMounts(report *krm.Report, path *field.Path, mounts []corev1.VolumeMount, volumes sets.Set[string]) {
+	paths := sets.New[string]()
+	for i, mount := range mounts {
+		if !volumes.Has(mount.Name) {
+			report.Errorf(path.Index(i).Child("name"), "the pod has no volume %q; use one of %s",
+				mount.Name, strings.Join(sets.List(volumes), ", "))
+		}
+		if mount.MountPath == "" || paths.Has(mount.MountPath) {
+			report.Errorf(path.Index(i).Child("mountPath"), "a path that no other mount has is required")
+		}
+		paths.Insert(mount.MountPath)
+	}
+}
