@@ -11,10 +11,9 @@ metadata:
         - AWS_ACCESS_KEY_ID
         - AWS_SECRET_ACCESS_KEY
         - AWS_SESSION_TOKEN
+        - AWS_REGION
         - AWS_ENDPOINT_URL
 spec:
-  ssm:
-    region: eu-west-1
   sealing:
     seed: /precast/seal-seed
     # A container sees no files. This is a demo: replace it with your cluster's.
