@@ -154,7 +154,7 @@ func TestKustomizeOnionFollowsRenamedObjects(t *testing.T) {
 	const transformer = "transformers: [fn.yaml]\n"
 	example := copyExample(t, "kustomize")
 	key := harness.ObjectsOfKind[corev1.Secret](t,
-		harness.MustRun(t, harness.PrecastBinary(t), "keygen", "wiki", "--plain"), "Secret")[0]
+		harness.MustRun(t, harness.PrecastBinary(t), "keygen", "-o-", "wiki", "--plain"), "Secret")[0]
 	example.write(t, "site/key", string(key.Data["privateKeyFile"]))
 	example.write(t, "site/app.yaml", example.read(t, "base/app.yaml"))
 	example.write(t, "site/onion.yaml", `apiVersion: tor.k8s.torproject.org/v1alpha2

@@ -70,7 +70,7 @@ func TestHelmRunsPrecastAsAPostRenderer(t *testing.T) {
 	example.write(t, "cert.pem", harness.SealingKey().Certificate)
 	page, err := os.ReadFile(harness.RepoPath("docs/helm.md"))
 	require.NoError(t, err)
-	plugin := regexp.MustCompile("(?s)apiVersion: v1\ntype: postrenderer.*?\n```").Find(page)
+	plugin := regexp.MustCompile("(?s){apiVersion: v1, type: postrenderer.*?\n```").Find(page)
 	plugins := harness.WriteFiles(t, map[string]string{"precast/plugin.yaml": strings.TrimSuffix(string(plugin), "```")})
 
 	output := harness.Command{

@@ -99,3 +99,13 @@ func TestBadSettings(t *testing.T) {
 		assert.Contains(t, messages, want)
 	}
 }
+
+func TestUnderLimitsARepositoryCannotHaveHelmRun(t *testing.T) {
+	const limits = "limits: {}, sealing: {certificateFile: cert.pem, seed: /seed}"
+	const helm = "kustomize: {enableHelm: true}"
+	for shared, want := range map[string]bool{"strict: true": true, limits: false, limits + ", " + helm: true} {
+		cfg, messages := load(t, specs{app: helm, "shared.yaml": shared}, Flags{}, Environment{})
+		assert.Empty(t, messages)
+		assert.Equal(t, want, cfg.Kustomize.EnableHelm, shared)
+	}
+}

@@ -125,3 +125,8 @@ func TestFileSafe(t *testing.T) {
 	assert.Len(t, FileSafe(long+"a"), 97)
 	assert.NotEqual(t, FileSafe(long+"a"), FileSafe(long+"b"))
 }
+
+func TestAFindingCannotReorderATerminalsText(t *testing.T) {
+	finding := Finding{Severity: Error, File: "a\u202Eb.yaml", Message: "café \x1b[2J"}
+	assert.Equal(t, `a\u202eb.yaml: error: café \x1b[2J`, finding.String())
+}

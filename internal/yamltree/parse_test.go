@@ -163,3 +163,17 @@ func TestRepeatedKeys(t *testing.T) {
 	assert.Equal(t, "a[0].b[c/d]", problems[1].Path.String())
 	assert.Empty(t, RepeatedKeys(mustParse(t, "a: &a {b: 1}\nc: {<<: *a, b: 2}\n")[0].Tree))
 }
+
+func TestTreesThatAreKeptShareOneLimit(t *testing.T) {
+	var parser Parser
+	parser.kept.Store(maxKeptValues - 10)
+	for range 3 {
+		_, faults := parser.Parse([]byte("a: [1, 2, 3, 4, 5]\n"))
+		require.Empty(t, faults, "plain YAML is kept as text")
+	}
+	_, faults := parser.Parse([]byte(`{"a": [1, 2, 3, 4, 5]}`))
+	require.Empty(t, faults)
+	_, faults = parser.Parse([]byte(`{"a": [1, 2, 3, 4, 5]}`))
+	require.Len(t, faults, 1)
+	assert.Contains(t, faults[0].Message, "more values than the limit of 5000000")
+}
