@@ -5,8 +5,15 @@ package main
 import (
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"runtime/debug"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/precast-krm/precast/internal/render"
+	"github.com/precast-krm/precast/internal/version"
 )
 
 // Exit codes other than 0.
@@ -36,4 +43,75 @@ func main() {
 		fmt.Fprintf(os.Stderr, "error: %v\nRun '%s --help' for usage.\n", err, command.CommandPath())
 		os.Exit(exitUsage)
 	}
+}
+
+func newRootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "precast",
+		Short: "Expand onion services, egress gateways and SSM-backed Secrets into plain manifests",
+		Long: `precast expands OnionServices, ExternalServices and Secrets that name AWS SSM
+parameters into the manifests that a cluster needs, before they reach it.
+
+With no command, and a pipe on standard input, it is the same as "precast fn".
+
+Exit codes: 0 done, 1 bad input or a failed source, 2 wrong usage,
+3 --check or --exit-code found a difference.`,
+		Example: `  precast render examples/quickstart
+  precast render overlays/prod | kubectl apply --server-side -f -`,
+		Version:       version.String(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+		RunE: func(command *cobra.Command, _ []string) error {
+			if isTerminal(os.Stdin) {
+				return command.Help()
+			}
+			return runFn(command, nil)
+		},
+	}
+	root.AddCommand(
+		newInitCommand(),
+		newRenderCommand(),
+		newDiffCommand(),
+		newListCommand(),
+		newLockCommand(),
+		newIAMPolicyCommand(),
+		newFnCommand(),
+		newKeygenCommand(),
+	)
+	return root
+}
+
+func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
+
+// progressWriter returns standard error if that is a terminal, and otherwise nil.
+func progressWriter() io.Writer {
+	if isTerminal(os.Stderr) {
+		return os.Stderr
+	}
+	return nil
+}
+
+// refuseEmptyFlags catches a shell variable that was not set.
+func refuseEmptyFlags(command *cobra.Command, names ...string) error {
+	for _, name := range names {
+		if flag := command.Flag(name); flag.Changed && flag.Value.String() == "" {
+			return fmt.Errorf("--%s is empty; give it a value, or leave it out", name)
+		}
+	}
+	return nil
+}
+
+// addAllFlag adds --all.
+func addAllFlag(command *cobra.Command) *bool {
+	return command.Flags().Bool("all", false, "take every environment that precast.yaml lists, each with its own settings")
+}
+
+// findEnvironments serves --all. It prints its findings, and returns the error that ends a failed run.
+func findEnvironments(command *cobra.Command, options render.Options, paths []string) ([]render.Environment, error) {
+	if len(paths) > 0 {
+		return nil, errors.New("--all takes every environment; leave out the path, or --all")
+	}
+	options.Paths = []string{"."}
+	environments, findings := render.Environments(options)
+	return environments, printFindings(command, findings)
 }

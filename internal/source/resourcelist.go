@@ -1,10 +1,14 @@
 package source
 
 import (
+	"bytes"
 	"errors"
 	"io"
+	"strconv"
 
+	"github.com/precast-krm/precast/internal/host/kpt"
 	"github.com/precast-krm/precast/internal/krm"
+	"github.com/precast-krm/precast/internal/parallel"
 	"github.com/precast-krm/precast/internal/yamltree"
 )
 
@@ -64,4 +68,81 @@ func newItem(tree, written *yamltree.Node) *krm.Object {
 	o := krm.NewObject(yamltree.Document{Tree: tree, Written: written}, "")
 	o.Written = nil
 	return o
+}
+
+// The parts of a result that precast fills. kyaml has these types too, in a
+// package that would add its templates and validators to every start.
+type (
+	result struct {
+		Message     string       `json:"message"`
+		Severity    krm.Severity `json:"severity"`
+		ResourceRef resourceRef  `json:"resourceRef,omitzero"`
+		Field       fieldRef     `json:"field,omitzero"`
+		File        fileRef      `json:"file,omitzero"`
+		Tags        tags         `json:"tags,omitzero"`
+	}
+	resourceRef struct {
+		APIVersion string `json:"apiVersion"`
+		Kind       string `json:"kind"`
+		Name       string `json:"name"`
+		Namespace  string `json:"namespace,omitempty"`
+	}
+	fieldRef struct {
+		Path string `json:"path"`
+	}
+	fileRef struct {
+		Path  string `json:"path"`
+		Index int    `json:"index,omitempty"`
+	}
+	tags struct {
+		Line string `json:"line"`
+	}
+)
+
+// WriteResourceList writes a ResourceList. If an item cannot be encoded, it writes nothing.
+func WriteResourceList(w io.Writer, items []*krm.Object, findings []krm.Finding) error {
+	texts, err := parallel.TryMap(items, (*krm.Object).ListItem)
+	if err != nil {
+		return err
+	}
+	results, err := resultsField(findings)
+	if err != nil {
+		return err
+	}
+	head := "apiVersion: " + apiVersion + "\nkind: " + kind + "\nitems:\n"
+	if len(items) == 0 {
+		head = head[:len(head)-1] + " []\n"
+	}
+	_, err = w.Write(bytes.Join(append(append([][]byte{[]byte(head)}, texts...), results), nil))
+	return err
+}
+
+func resultsField(findings []krm.Finding) ([]byte, error) {
+	if len(findings) == 0 {
+		return nil, nil
+	}
+	var list struct {
+		Results []result `json:"results"`
+	}
+	for _, finding := range findings {
+		list.Results = append(list.Results, newResult(finding))
+	}
+	return yamltree.Marshal(yamltree.FromStruct(&list))
+}
+
+func newResult(finding krm.Finding) result {
+	r := result{
+		Message: finding.Message, Severity: finding.Severity,
+		Field: fieldRef{finding.Field}, File: fileRef{Path: finding.File},
+	}
+	if o := finding.Object; o != nil {
+		r.ResourceRef = resourceRef{APIVersion: o.APIVersion, Kind: o.ID.Kind, Name: o.ID.Name, Namespace: o.ID.Namespace}
+		if kpt.Path(o) != "" {
+			r.File.Index = kpt.Index(o)
+		}
+	}
+	if finding.Line > 0 && finding.File != "" {
+		r.Tags.Line = strconv.Itoa(finding.Line)
+	}
+	return r
 }

@@ -3,6 +3,9 @@ package yamltree
 import (
 	"bytes"
 	"fmt"
+	"io"
+
+	"github.com/precast-krm/precast/internal/repo"
 )
 
 // Limits on input, far above real use. docs/input.md states them.
@@ -74,4 +77,26 @@ func tooDeep(line int) *Error {
 
 func tooManyAliases() *Error {
 	return overLimit(0, "aliases expand to more than the limit of %d MiB; write the repeated parts out", maxExpansion>>20)
+}
+
+// Read reads all of r, or just enough of it to know that it is too much.
+func (p *Parser) Read(r io.Reader) ([]byte, error) {
+	text, err := io.ReadAll(io.LimitReader(r, MaxInput-p.read.Load()+1))
+	if p.read.Add(int64(len(text))) > MaxInput {
+		return nil, tooMuchInput()
+	}
+	return text, err
+}
+
+// ReadFile is [Parser.Read] for a file.
+func (p *Parser) ReadFile(path string) ([]byte, error) {
+	file, err := repo.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	if info, err := file.Stat(); err == nil && info.Size() > MaxInput {
+		return nil, tooMuchInput()
+	}
+	return p.Read(file)
 }

@@ -63,3 +63,12 @@ func ambiguous(text string) bool {
 	return digits != "" && '0' <= digits[0] && digits[0] <= '9' &&
 		strings.Contains(digits, ":") && strings.Trim(digits, "0123456789:._+- TtZ") == ""
 }
+
+// Verbatim returns a scalar as it is written, so that 012 and 1e3 stay as they
+// are. It refuses a tag: that is what YAML makes of a bare password such as !x9.
+func Verbatim(n *Node) (string, bool) {
+	if IsNull(n) || n.Kind != yaml.ScalarNode || n.Style&yaml.TaggedStyle != 0 && n.Tag != "!!str" {
+		return "", false
+	}
+	return n.Value, true
+}
