@@ -62,14 +62,13 @@ func urlPartAt(before, after string) urlPart {
 	}
 	scheme, authority, path, query, fragment := start[1], start[2], start[3], start[4], start[5]
 	login := loginPattern.FindStringSubmatch(after)
-	// Each JDBC driver has rules of its own. These two follow the standard.
-	isForeign := strings.HasPrefix(scheme, "jdbc:") && scheme != "jdbc:postgresql" && scheme != "jdbc:mysql"
+	_, driver, isJDBC := strings.Cut(scheme, "jdbc:")
 	switch {
 	case path+query+fragment == "" && login == nil:
 		return host
 	case fragment != "", query != "" && !strings.Contains(query[strings.LastIndexAny(query, "?&"):], "="):
 		return otherPart
-	case isForeign:
+	case isJDBC && driver != "postgresql" && driver != "mysql": // each other driver has rules of its own
 		return foreignPart
 	case query != "":
 		return queryValue
