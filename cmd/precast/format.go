@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/precast-krm/precast/internal/inventory"
+	"github.com/precast-krm/precast/internal/krm"
 	"github.com/precast-krm/precast/internal/review"
 )
 
@@ -19,7 +19,7 @@ type formatFlag struct {
 // addFormatFlag makes the first of choices the default.
 func addFormatFlag(command *cobra.Command, name, purpose string, choices []review.Format) *formatFlag {
 	flag := &formatFlag{value: choices[0], choices: choices}
-	command.Flags().Var(flag, name, purpose+" in this `FORMAT`: "+inventory.Join(choices))
+	command.Flags().Var(flag, name, purpose+" in this `FORMAT`: "+krm.Join(choices))
 	return flag
 }
 
@@ -41,7 +41,7 @@ func (f *formatFlag) String() string { return string(f.value) }
 
 func (f *formatFlag) Set(value string) error {
 	if f.value = review.Format(value); !slices.Contains(f.choices, f.value) {
-		return fmt.Errorf("use one of %s", inventory.Join(f.choices))
+		return fmt.Errorf("use one of %s", krm.Join(f.choices))
 	}
 	return nil
 }

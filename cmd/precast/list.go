@@ -10,44 +10,64 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/precast-krm/precast/internal/cli"
+	"github.com/precast-krm/precast/internal/krm"
 	"github.com/precast-krm/precast/internal/render"
 	"github.com/precast-krm/precast/internal/review"
 )
 
+type listOptions struct {
+	render.Options
+
+	all    *bool
+	format *formatFlag
+}
+
 func newListCommand() *cobra.Command {
 	names := slices.Sorted(maps.Keys(review.Lists))
-	var options render.Options
-	var format *formatFlag
+	var options listOptions
 	command := &cobra.Command{
-		Use:   "list " + strings.Join(names, "|") + " [PATH... | -]",
-		Short: "List the parameters, onion services or outside hosts, without AWS access",
+		Use:   "list " + strings.Join(names, "|") + " [--all | PATH... | -]",
+		Short: "List what each environment reads, serves and reaches, without AWS access",
 		Long: `List reads each PATH as render does, but with its own nearest precast.yaml, and
-reads no parameter and no certificate.
+reads no parameter. Every row names its environment.
 
   parameters   which Secret reads which parameter
+  secrets      each sealed Secret, with its source, versions, key and workloads
   onions       each address, with its backends and clients
-  egress       each outside host and port, and the workloads labelled for it`,
-		Example: `  precast list parameters overlays/*
-  precast list egress overlays/prod --format json`,
+  egress       each outside host and port, and who may reach it`,
+		Example: `  precast list secrets --all
+  precast list egress envs/prod --format json`,
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) == 0 || !slices.Contains(names, args[0]) {
 				return fmt.Errorf("say first what to list: %s", strings.Join(names, ", "))
 			}
 			return nil
 		},
-		RunE: func(command *cobra.Command, args []string) error {
-			options.Paths, options.Stdin = orDefault(args[1:]), command.InOrStdin()
-			result := render.Describe(command.Context(), options)
-			if err := printFindings(command, result.Findings); err != nil {
-				return err
-			}
-			return writeOutput(command, func(w io.Writer) error {
-				return review.Lists[args[0]].Write(w, format.value, result.Families, result.Facts)
-			})
-		},
+		RunE: func(command *cobra.Command, args []string) error { return options.run(command, args[0], args[1:]) },
 	}
-	cli.AddInputFlags(command, &options)
+	cli.AddInputFlags(command, &options.Options)
 	addFindingsFlag(command)
-	format = addFormatFlag(command, "format", "write the list", review.ListFormats)
+	options.all = addAllFlag(command)
+	options.format = addFormatFlag(command, "format", "write the list", review.ListFormats)
 	return command
+}
+
+func (o *listOptions) run(command *cobra.Command, list string, paths []string) (err error) {
+	o.Paths, o.Stdin, o.Mode = orDefault(paths), command.InOrStdin(), krm.Describe
+	environments := render.Apart(o.Options)
+	if *o.all {
+		if environments, err = findEnvironments(command, o.Options, paths); err != nil {
+			return err
+		}
+	}
+	entries, findings := render.Each(environments, progressWriter(), func(e render.Environment) ([]review.Entry, []krm.Finding) {
+		result := render.Paths(command.Context(), e.Options)
+		return sideOf(result).List(list, e.Name), result.Findings
+	})
+	if err := printFindings(command, findings); err != nil {
+		return err
+	}
+	return writeOutput(command, func(w io.Writer) error {
+		return review.WriteList(w, o.format.value, list, slices.Concat(entries...))
+	})
 }

@@ -14,10 +14,12 @@ import (
 	"github.com/precast-krm/precast/internal/parallel"
 )
 
+var parentKind = egressv1.GroupVersion.WithKind(egressv1.Kind).GroupKind()
+
 // New returns the function that expands ExternalServices.
 func New(cfg *config.Config) krm.Function {
 	return krm.Function{Name: "egress", Kinds: krm.Kinds{{
-		GroupKind:     egressv1.GroupVersion.WithKind(egressv1.Kind).GroupKind(),
+		GroupKind:     parentKind,
 		ClusterScoped: true,
 		Annotations:   []string{api.AllowedNamespacesAnnotation},
 		NotInherited:  []string{api.HijackLabel},
@@ -26,7 +28,8 @@ func New(cfg *config.Config) krm.Function {
 			expansions := parallel.Map(parents, func(o *krm.Object) expansion { return s.expand(o, run.Findings.On(o)) })
 			checkHijacks(expansions)
 			labelled := checkClients(run, parents, expansions)
-			return families(run, expansions, labelled, !cfg.WriterEnabled())
+			run.Facts = append(run.Facts, labelled.facts()...)
+			return families(expansions, labelled, !cfg.WriterEnabled())
 		},
 	}}}
 }
@@ -65,14 +68,12 @@ func (s *gatewaySettings) expand(o *krm.Object, report *krm.Report) expansion {
 	return e
 }
 
-func families(run *krm.Run, expansions []expansion, labelled clients, localConfig bool) []krm.Family {
+func families(expansions []expansion, labelled clients, localConfig bool) []krm.Family {
 	expansions = slices.DeleteFunc(expansions, func(e expansion) bool { return e.report.Failed() })
 	result := make([]krm.Family, len(expansions))
 	for i, e := range expansions {
-		result[i] = krm.Family{Parent: e.parent, Children: e.children, LocalConfig: localConfig}
-		if run.Mode == krm.Describe {
-			result[i].Facts = e.gateway.facts(labelled[e.gateway.name])
-		}
+		facts := func(children []krm.Child) []krm.Fact { return e.gateway.facts(children, labelled[e.gateway.name]) }
+		result[i] = krm.Family{Parent: e.parent, Children: e.children, LocalConfig: localConfig, Facts: facts}
 	}
 	return result
 }

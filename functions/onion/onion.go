@@ -17,7 +17,6 @@ import (
 	"github.com/precast-krm/precast/functions/onion/service"
 	"github.com/precast-krm/precast/functions/onion/tor"
 	"github.com/precast-krm/precast/internal/config"
-	"github.com/precast-krm/precast/internal/inventory"
 	"github.com/precast-krm/precast/internal/krm"
 	"github.com/precast-krm/precast/internal/parallel"
 )
@@ -56,7 +55,7 @@ func groupKind(name string) schema.GroupKind {
 type parent interface {
 	comparable
 	Family() krm.Family
-	Facts() inventory.Facts
+	Facts(children []krm.Child) []krm.Fact
 }
 
 // expandEach returns a kind's Expand. read returns nil for a parent that has no family
@@ -75,10 +74,7 @@ func expandEach[P parent](
 		}
 		return parallel.Map(parents, func(p P) krm.Family {
 			family := p.Family()
-			family.LocalConfig = !cfg.WriterEnabled()
-			if run.Mode == krm.Describe {
-				family.Facts = p.Facts()
-			}
+			family.LocalConfig, family.Facts = !cfg.WriterEnabled(), p.Facts
 			return family
 		})
 	}

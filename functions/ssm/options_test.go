@@ -14,6 +14,9 @@ import (
 	"github.com/precast-krm/precast/internal/render"
 	"github.com/precast-krm/precast/internal/testing/paramstest"
 	"github.com/precast-krm/precast/internal/testing/rendertest"
+
+	"github.com/precast-krm/precast/internal/krm"
+	"github.com/precast-krm/precast/internal/render"
 )
 
 var documents = store{
@@ -170,12 +173,14 @@ func TestTheSourceHashLeavesOutADefault(t *testing.T) {
 	assert.Equal(t, hash("a"), hash("b"))
 }
 
-func TestADiffShowsVariablesFilledInAndHidesADefault(t *testing.T) {
+func TestADiffShowsVariablesAsWrittenAndHidesADefault(t *testing.T) {
 	input := entriesFrom("ref+awsssm://{env}/all", envKeys, "stringData: {k: 'ref+awsssm://{env}?default="+marker+"'}")
+	mask := func(of krm.Unknown, _ string) string { return map[krm.Unknown]string{krm.UnknownLiteral: "(hidden value)"}[of] }
+	result := renderWith(t, render.Options{Mode: krm.Describe, Mask: mask}, input, fromFile+"variables: {env: prod}")
 	assert.Equal(t, map[string]string{
-		"k":  "ref+awsssm://prod?default=(hidden value)",
-		"**": "ref+awsssm://prod/all (an entry for each key, named for the environment)",
-	}, sealed(t, requireClean(t, describe(t, "variables: {env: prod}", input)), "s").Spec.EncryptedData)
+		"k":  "ref+awsssm://{env}?default=(hidden value)",
+		"**": "ref+awsssm://{env}/all (an entry for each key, named for the environment)",
+	}, sealed(t, requireClean(t, result), "s").Spec.EncryptedData)
 }
 
 func TestOneParameterAtTwoVersions(t *testing.T) {

@@ -11,7 +11,6 @@ import (
 	"github.com/precast-krm/precast/internal/config"
 	"github.com/precast-krm/precast/internal/host"
 	"github.com/precast-krm/precast/internal/krm"
-	"github.com/precast-krm/precast/internal/secret"
 	"github.com/precast-krm/precast/internal/secret/ref"
 	"github.com/precast-krm/precast/internal/store"
 	"github.com/precast-krm/precast/internal/yamltree"
@@ -175,12 +174,4 @@ func (s *source) filledConfigMap() *krm.Object {
 		tree = yamltree.With(tree, node, "data", e.key)
 	}
 	return s.object.WithTree(tree)
-}
-
-// describeConfigMap shows each reference as it is read, so that a diff notices a changed variable.
-func (s *source) describeConfigMap() {
-	s.filled = values{}
-	for _, e := range s.entries {
-		s.filled[e.key] = secret.New(showText(e.text, func(text []byte) string { return string(text) }))
-	}
 }

@@ -18,13 +18,13 @@ var anyValue = secret.New("{}")
 
 // preview gives each source the children that a render would, with placeholders for all that values decide.
 func (r *run) preview(sources []*source) {
-	fingerprint, _ := seal.KeyFingerprint(r.cfg) // under Argo CD, the repository has no certificate
+	fingerprint := r.keyFingerprint() // under Argo CD, the repository has no certificate
 	for _, s := range sources {
 		s.previewed = true
 		if s.isSecret() {
 			r.previewSecret(s, fingerprint)
 		} else {
-			s.describeConfigMap()
+			s.describeConfigMap(asFilledIn)
 		}
 		if !s.isSecret() && len(s.readers) > 0 {
 			s.copyConfigMap()

@@ -22,8 +22,6 @@ import (
 var (
 	rollPath      = annotationsPath.Key(api.RollAnnotation)
 	suffixPattern = regexp.MustCompile(fmt.Sprintf(`^-[0-9a-f]{%d}$`, seal.SuffixLength))
-	// generatedPattern matches the hash that ends the name of what kustomize generates.
-	generatedPattern = regexp.MustCompile(`-[2456789bcdfghkmt]{10}$`)
 )
 
 // readRoll takes a generator's hash for the wish to roll. That hash covers a ConfigMap's references, not its values.
@@ -33,7 +31,7 @@ func (r *run) readRoll(s *source) {
 	if s.isSecret() {
 		s.rolls = s.readChoice(api.RollAnnotation, "true", "false") == "true"
 	} else {
-		s.rolls = generatedPattern.MatchString(name)
+		s.rolls = krm.WithoutHash(name) != name
 	}
 	switch {
 	case !s.rolls:

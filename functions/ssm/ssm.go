@@ -4,6 +4,7 @@ package ssm
 import (
 	"context"
 	"slices"
+	"sync"
 
 	"github.com/precast-krm/precast/api"
 	"github.com/precast-krm/precast/internal/config"
@@ -37,6 +38,7 @@ func New(cfg *config.Config) krm.Function {
 		Expand: func(ctx context.Context, shared *krm.Run, parents []*krm.Object) []krm.Family {
 			r := run{Run: shared, cfg: cfg, reader: seal.NewReader(cfg), settings: readSettings(cfg, shared.Findings)}
 			r.locking = locking{readLock(cfg, shared.Findings), cfg.SSM.Region}
+			r.users, r.keyFingerprint = sync.OnceValue(r.findUsers), sync.OnceValue(r.readKeyFingerprint)
 			return r.expand(ctx, parents)
 		},
 	}}}
@@ -52,6 +54,12 @@ type run struct {
 	// seals says that the input has a Secret to seal, so that the run needs the certificate and the seed.
 	seals   bool
 	locking locking
+
+	// seedName has the seed's version, and tells it from any other.
+	seedName string
+	// These do their work once, and only for a review.
+	users          func() map[krm.ID][]krm.Workload
+	keyFingerprint func() string
 }
 
 func (r *run) expand(ctx context.Context, parents []*krm.Object) (families []krm.Family) {
@@ -64,6 +72,7 @@ func (r *run) expand(ctx context.Context, parents []*krm.Object) (families []krm
 	r.seals = slices.ContainsFunc(sources, (*source).isSecret)
 	r.checkLock(sources)
 	sources = slices.DeleteFunc(sources, (*source).failed)
+	r.addSeedFact()
 	pods := r.newFollower()
 	pods.findReaders(sources)
 	switch {
@@ -73,7 +82,7 @@ func (r *run) expand(ctx context.Context, parents []*krm.Object) (families []krm
 	case r.Mode == krm.Describe:
 		r.checkWithoutValues(sources)
 		for _, s := range sources {
-			s.describe(r.Mask)
+			r.describe(s)
 		}
 	case r.cfg.SSM.Offline:
 		r.keepSealed(sources)
@@ -84,9 +93,9 @@ func (r *run) expand(ctx context.Context, parents []*krm.Object) (families []krm
 	r.writeConfigMaps(sources)
 	r.writeLiteralHashes(sources)
 	r.Edits = append(r.Edits, pods.follow)
-	r.addSeedFact()
 	for _, s := range sources {
-		family := krm.Family{Parent: s.object, Facts: r.facts(s), Aliases: s.aliases()}
+		family := krm.Family{Parent: s.object, Aliases: s.aliases()}
+		family.Facts = func([]krm.Child) []krm.Fact { return r.facts(s) }
 		if s.isSecret() {
 			family.Children, family.LocalConfig = []krm.Child{s.sealed}, true
 		}

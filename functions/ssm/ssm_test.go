@@ -195,8 +195,11 @@ func TestCertificateForms(t *testing.T) {
 
 func TestADiffShowsReferencesAndNeedsNothing(t *testing.T) {
 	var masked []string
-	options := render.Options{Mode: krm.Describe, Mask: func(secret []byte) string {
-		masked = append(masked, string(secret))
+	options := render.Options{Mode: krm.Describe, Mask: func(of krm.Unknown, text string) string {
+		if of != krm.UnknownLiteral {
+			return ""
+		}
+		masked = append(masked, text)
 		return fmt.Sprintf("(%d)", len(masked))
 	}}
 	const role = "arn:aws:iam::123456789012:role/r"
@@ -213,9 +216,15 @@ func TestADiffShowsReferencesAndNeedsNothing(t *testing.T) {
 		"StringList": "ref+awsssm://list:3 (and an entry for each item)",
 	}, sealed(t, result, "s").Spec.EncryptedData)
 	assert.Equal(t, map[string]string{
-		"*": "ref+awsssm://dir?role_arn=" + role + " (an entry for each parameter below)",
-		"k": "ref+awsssm://key(as " + role + ")",
+		"*": "ref+awsssm://dir (an entry for each parameter below) (as " + role + ")",
+		"k": "ref+awsssm://key (as " + role + ")",
 	}, sealed(t, result, "dir").Spec.EncryptedData)
+
+	// No other program gets a placeholder.
+	described := requireClean(t, renderWith(t, render.Options{Mode: krm.Describe}, input, "namespace: web"))
+	assert.Equal(t, map[string]string{"k": ""}, sealed(t, described, "dir").Spec.EncryptedData)
+	assert.Equal(t, map[string]string{"z": "", "a": "", "StringList": ""}, sealed(t, described, "s").Spec.EncryptedData)
+
 	assertOnlyError(t, renderWith(t, options, referring("ref+awsssm://key?x"), "namespace: web"), "an option is unknown")
 }
 

@@ -32,13 +32,15 @@ func Compare(before, after []Fact) []Alert {
 		if was := lost[f.question()]; len(was) > 0 {
 			lost[f.question()] = was[1:]
 			news.add(f, f.Label.Changed, was[0].Value)
-		} else if !f.Label.Routine || old.has(f.subject()) {
+		} else if old.has(f.subject()) {
 			news.add(f, f.Label.Added, "")
+		} else if !f.Label.Routine {
+			news.add(f, cmp.Or(f.Label.New, f.Label.Added), "")
 		}
 	}
 	for _, f := range before {
 		switch {
-		case !slices.Contains(lost[f.question()], f):
+		case !slices.ContainsFunc(lost[f.question()], func(other Fact) bool { return other.answer() == f.answer() }):
 		case current.has(f.subject()):
 			news.add(f, f.Label.Removed, f.Value)
 		default:

@@ -2,9 +2,11 @@ package krm
 
 import (
 	"fmt"
+	"path"
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 )
 
 // Topic is what an alert is about. JSON output has these names, so they never change.
@@ -58,22 +60,31 @@ type Fact struct {
 	Hidden string
 	// Needs is an object without which the fact's subject does not work.
 	Needs ID
-	// Row, unless nil, is how `precast list` shows the fact.
-	Row *Row
+	// Row, unless nil, returns how `precast list` shows the fact.
+	Row func() Row
 }
 
 // Label is one sort of fact, with the sentence for each way in which it can differ. With no
 // sentence there is no alert. {key}, {value} and {old} stand for the fact's, and {keys} joins
 // those of several facts into one alert.
 type Label struct {
-	Topic          Topic
-	Added, Changed string
-	// Removed is for a fact whose subject stays, and Gone for one that goes with its subject.
-	Removed, Gone string
+	Topic                   Topic
+	Added, Changed, Removed string
+	// New takes the place of Added for a fact that comes with its subject, and Gone that of Removed for one that goes
+	// with it. An empty New means Added.
+	New, Gone string
 	// Stranded is for a fact that stays while the object that it needs goes.
 	Stranded string
 	// Routine says that the fact is no news on a new subject.
 	Routine bool
+}
+
+// Setting returns a label with one sentence, in which a value that is not set reads "none".
+func Setting(topic Topic, sentence string) *Label {
+	return &Label{
+		Topic: topic, Changed: sentence,
+		Added: strings.ReplaceAll(sentence, "{old}", "none"), Removed: strings.ReplaceAll(sentence, "{value}", "none"),
+	}
 }
 
 // Of returns a fact whose key and value are users' text.
@@ -94,6 +105,31 @@ type Row struct {
 	Cells []string
 	// Fields is a struct for JSON output, whose names never change.
 	Fields any
+}
+
+// Workload names an object that makes pods, in a row.
+type Workload struct {
+	Kind      string `json:"kind"`
+	Namespace string `json:"namespace,omitempty"`
+	Name      string `json:"name"`
+}
+
+// AsWorkload returns the object's name for a row.
+func (o *Object) AsWorkload() Workload {
+	return Workload{o.ID.Kind, o.ID.Namespace, o.ID.Name + o.GenerateName()}
+}
+
+// String returns the workload as in "Deployment shop/web".
+func (w Workload) String() string { return w.Kind + " " + path.Join(w.Namespace, w.Name) }
+
+// ChildOf returns the first child of a type, or an empty one if a patch has deleted it.
+func ChildOf[T any](children []Child) *T {
+	for _, child := range children {
+		if typed, ok := any(child).(*T); ok {
+			return typed
+		}
+	}
+	return new(T)
 }
 
 // Phrase is our own words, with users' text in Go's quotes. Each format then quotes that in its own way.
@@ -131,3 +167,12 @@ func (p Phrase) Text(quote func(string) string) string {
 
 // String returns the phrase as one line for a terminal.
 func (p Phrase) String() string { return p.Text(Printable) }
+
+// Join returns a list as people read it.
+func Join[T any](items []T) string {
+	texts := make([]string, len(items))
+	for i, item := range items {
+		texts[i] = fmt.Sprint(item)
+	}
+	return strings.Join(texts, ", ")
+}

@@ -42,7 +42,7 @@ type Finding struct {
 //	site.yaml:14: error: OnionService web/site: spec.version: tor supports only version 3
 func (f Finding) String() string {
 	var parts []string
-	for _, part := range []string{position(f.File, f.Line), f.Severity.String(), f.where(), f.subject(), f.Field} {
+	for _, part := range []string{Position(f.File, f.Line), f.Severity.String(), f.where(), f.subject(), f.Field} {
 		if part != "" {
 			parts = append(parts, Printable(part))
 		}
@@ -100,7 +100,8 @@ func compareFindings(a, b Finding) int {
 		cmp.Compare(a.Message, b.Message), cmp.Compare(a.Severity, b.Severity))
 }
 
-func position(file string, line int) string {
+// Position returns FILE:LINE, or as much of that as is known.
+func Position(file string, line int) string {
 	if file == "" || line == 0 {
 		return file
 	}

@@ -10,7 +10,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
-	"github.com/precast-krm/precast/internal/inventory"
 	"github.com/precast-krm/precast/internal/store"
 )
 
@@ -67,8 +66,22 @@ const (
 	Render Mode = iota
 	// Preview makes them without parameters, with placeholders for values.
 	Preview
-	// Describe needs no parameter and no certificate. References stand in for values.
+	// Describe needs no parameter and no certificate. Its objects lack all that depends on values.
 	Describe
+)
+
+// Mask returns a token for a text. Equal texts get equal tokens, which tell nothing else of them.
+type Mask func(of Unknown, text string) string
+
+// Unknown is what a token stands for, in the words that a diff has for it.
+type Unknown string
+
+// What a diff must not show, and what it cannot.
+const (
+	UnknownLiteral    Unknown = "hidden value"
+	UnknownValue      Unknown = "value"
+	UnknownCiphertext Unknown = "ciphertext"
+	UnknownSuffix     Unknown = "suffix"
 )
 
 // Run is what the kinds of one run share.
@@ -80,8 +93,8 @@ type Run struct {
 	// Kinds has those that `precast fn` was told to leave out too.
 	Kinds Kinds
 	Mode  Mode
-	// Mask returns what [Describe] shows for a literal secret. Call it in the input's order.
-	Mask func(secret []byte) string
+	// Mask is nil unless [Describe] is to sketch, for a diff, what only a render knows.
+	Mask Mask
 	// InPlace says that a host may keep the output in place of the input.
 	InPlace bool
 
@@ -93,8 +106,8 @@ type Run struct {
 	Reads []Read
 	// Edits are how a kind changes objects that are not its children. Each may replace objects in the merged output.
 	Edits []func(output []*Object)
-	// Facts are about what the run reads apart from any parent, such as the seed.
-	Facts inventory.Facts
+	// Facts are those that belong to no parent, such as the seed.
+	Facts []Fact
 }
 
 // Read is a request, and the field that makes it.
@@ -120,8 +133,8 @@ type Family struct {
 	Aliases []string
 	// LocalConfig says that the parent must not reach a cluster.
 	LocalConfig bool
-	// Facts are needed only in [Describe] mode.
-	Facts inventory.Facts
+	// Facts, unless nil, returns what the parent allows, reads and serves. It gets the children after their patches.
+	Facts func(children []Child) []Fact
 	// Unpatched has the children as they were before any patch. Merging sets it.
 	Unpatched []Child
 	// FieldInParent, unless nil, says where to report on a child of a later kind.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"fmt"
+	"regexp"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -31,6 +32,12 @@ func (id ID) Compare(other ID) int {
 	return cmp.Or(cmp.Compare(id.Namespace, other.Namespace), cmp.Compare(id.Kind, other.Kind),
 		cmp.Compare(id.Group, other.Group), cmp.Compare(id.Name, other.Name))
 }
+
+// generatedHash ends the name of what kustomize generates.
+var generatedHash = regexp.MustCompile(`-[2456789bcdfghkmt]{10}$`)
+
+// WithoutHash returns the name of a Secret or ConfigMap with a star in place of a generator's hash.
+func WithoutHash(name string) string { return generatedHash.ReplaceAllLiteralString(name, "-*") }
 
 // FileSafe returns a part of an ID in a form that is safe within a file's name,
 // and distinct from any other's even where letter case does not count.

@@ -76,11 +76,14 @@ func (n Namesakes) Only(id ID) *Object {
 // SeeLocation returns " (see FILE:LINE)", for a message that points to a second
 // object, or "" if its file is not known.
 func (o *Object) SeeLocation() string {
-	if at := position(o.File, o.line("", nil)); at != "" {
+	if at := Position(o.File, o.Line()); at != "" {
 		return " (see " + at + ")"
 	}
 	return ""
 }
+
+// Line returns where in its file the user wrote the object, or 0.
+func (o Origin) Line() int { return o.line("", nil) }
 
 // line returns where in its file the user wrote a field, or 0.
 func (o Origin) line(path string, finder yamltree.Finder) int {

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/precast-krm/precast/internal/config"
+	"github.com/precast-krm/precast/internal/host/kustomize"
 	"github.com/precast-krm/precast/internal/krm"
 	"github.com/precast-krm/precast/internal/repo"
 	"github.com/precast-krm/precast/internal/secret/seal"
@@ -115,6 +116,9 @@ func checkKeys(all []Environment, findings *krm.Findings) {
 func Each[T any](all []Environment, progress io.Writer, run func(Environment) (T, []krm.Finding)) ([]T, []krm.Finding) {
 	results, findings := make([]T, len(all)), make([][]krm.Finding, len(all))
 	line := progressLine{terminal: cmp.Or(progress, io.Discard), total: len(all)}
+	if len(all) > 1 {
+		defer kustomize.ShareSchema()()
+	}
 	var group errgroup.Group
 	group.SetLimit(runsPerCore * runtime.GOMAXPROCS(0))
 	line.add(0)
@@ -122,7 +126,9 @@ func Each[T any](all []Environment, progress io.Writer, run func(Environment) (T
 		group.Go(func() error {
 			results[i], findings[i] = run(e)
 			for j := range findings[i] {
-				findings[i][j].Environments = []string{e.Name}
+				if len(all) > 1 {
+					findings[i][j].Environments = []string{e.Name}
+				}
 			}
 			line.add(1)
 			return nil

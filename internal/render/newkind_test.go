@@ -60,7 +60,7 @@ func TestAFindingAboutANewKindsChildNamesTheUsersLine(t *testing.T) {
 		"input.yaml:9: error: OnionService web/blog-1: spec.rules[0].port.number: a port from 1 to 65535 is required")
 }
 
-func TestANewKindShowsInADiff(t *testing.T) {
+func TestANewKindShowsInDiffAndList(t *testing.T) {
 	render.AddFunction(t, mirror.New)
 	describe := func(input string) review.Side {
 		options := render.Options{Paths: []string{"-"}, Stdin: strings.NewReader(input), Mode: krm.Describe}
@@ -69,11 +69,15 @@ func TestANewKindShowsInADiff(t *testing.T) {
 	}
 	result, err := review.Compare(describe(mirrorOf(1, 80)), describe(mirrorOf(2, 80)), new(review.Masker))
 	require.NoError(t, err)
-	var text strings.Builder
-	require.NoError(t, review.WriteChanges(&text, review.Summary, result))
+	var text, list strings.Builder
+	require.NoError(t, review.Review{Environments: []review.Comparison{result}}.Write(&text, review.Summary))
+	assert.Contains(t, text.String(), "! Mirror web/blog: it goes from 1 to 2 addresses.")
 	assert.Contains(t, text.String(), "! OnionService web/blog-2: it is a new public service")
 	assert.Regexp(t, `~ Mirror web/blog\n(    .*\n)*    \+ Deployment web/blog-2-tor-daemon`, text.String())
 	assert.NotContains(t, text.String(), "blog-1")
+
+	require.NoError(t, review.WriteList(&list, review.Table, "onions", describe(mirrorOf(2, 80)).List("onions", "prod")))
+	assert.Regexp(t, `\nprod +\(2 mirrors\) .* Mirror web/blog\n`, list.String())
 }
 
 // runFunction returns the list that `precast fn` writes for another.

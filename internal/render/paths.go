@@ -27,7 +27,7 @@ type Options struct {
 
 	// Mode and Mask, which may be nil, go into the [krm.Run].
 	Mode krm.Mode
-	Mask func(secret []byte) string
+	Mask krm.Mask
 	// AsRender, RequireSeed and Progress go into the [config.Environment].
 	AsRender    bool
 	RequireSeed bool
@@ -42,10 +42,7 @@ func Paths(ctx context.Context, options Options) Result {
 	findings := new(krm.Findings)
 	cfg := LoadSettings(options, findings)
 	m := newMerger(cfg, findings)
-	m.Mode = max(m.Mode, options.Mode)
-	if options.Mask != nil {
-		m.Mask = options.Mask
-	}
+	m.Mode, m.Mask = max(m.Mode, options.Mode), options.Mask
 	reader := source.Reader{
 		Reader: krm.Reader{Findings: findings}, Stdin: options.Stdin, Skip: append(cfg.Files(), options.OutputDir),
 		Root: cfg.Root, UnderArgoCD: cfg.UnderArgoCD, Kinds: m.Kinds,

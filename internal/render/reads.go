@@ -2,7 +2,9 @@ package render
 
 import (
 	"context"
+	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/precast-krm/precast/functions/ssm"
 	"github.com/precast-krm/precast/internal/config"
@@ -27,16 +29,17 @@ func Reads(ctx context.Context, options Options) (renders []ssm.RenderReads, fin
 	return renders, krm.JoinShared(slices.DeleteFunc(findings, func(f krm.Finding) bool { return f.Severity == krm.Note }))
 }
 
-// Describe returns the families, facts and findings of paths that may each have settings of their own.
-func Describe(ctx context.Context, options Options) (all Result) {
-	for _, paths := range groupBy(options.Paths, options.settingsFile) {
-		options.Paths, options.Mode = paths, krm.Describe
-		result := Paths(ctx, options)
-		all.Families = append(all.Families, result.Families...)
-		all.Facts.Parameters = append(all.Facts.Parameters, result.Facts.Parameters...)
-		all.Findings = append(all.Findings, result.Findings...)
+// Apart returns the renders that the paths stand for, each named by its folders.
+func Apart(options Options) (renders []Environment) {
+	for _, paths := range groupBy(options.Paths, options.renderKey) {
+		options.Paths = paths
+		var folders []string
+		for _, path := range paths {
+			folders = append(folders, filepath.Clean(source.Dir(path)))
+		}
+		renders = append(renders, Environment{Name: strings.Join(slices.Compact(folders), ","), Options: options})
 	}
-	return all
+	return renders
 }
 
 // renderKey is the same for paths that would be rendered together: each kustomization

@@ -10,7 +10,6 @@ import (
 
 	"github.com/precast-krm/precast/internal/config"
 	"github.com/precast-krm/precast/internal/host/kustomize"
-	"github.com/precast-krm/precast/internal/inventory"
 	"github.com/precast-krm/precast/internal/krm"
 	"github.com/precast-krm/precast/internal/parallel"
 )
@@ -23,7 +22,7 @@ type Result struct {
 	Failed   bool
 	// Config and Facts, which are the run's own, are set even if it failed.
 	Config *config.Config
-	Facts  inventory.Facts
+	Facts  []krm.Fact
 	// Reads are what the run read from the stores, or would have.
 	Reads []krm.Read
 	// Families has each parent with its facts, in [krm.Describe] mode.
@@ -34,7 +33,7 @@ type Result struct {
 
 // newMerger takes the findings of loading cfg.
 func newMerger(cfg *config.Config, findings *krm.Findings) *merger {
-	run := &krm.Run{Findings: findings, Kinds: kindsOf(cfg), Mask: func([]byte) string { return "(hidden value)" }}
+	run := &krm.Run{Findings: findings, Kinds: kindsOf(cfg)}
 	if findings.Failed() {
 		// Broken settings may have lost their limits, so nothing may be fetched.
 		run.Mode = krm.Describe

@@ -39,12 +39,10 @@ func (s state) render(t *testing.T, masker *review.Masker) review.Side {
 	paths := []string{rendertest.Write(t, files...) + "/app"}
 	result := rendertest.Run(t, render.Options{Paths: paths, Mode: krm.Describe, Mask: masker.Mask})
 	require.False(t, result.Failed, result.Messages)
-	return review.Side{
-		Objects: result.Objects, Families: result.Families, Settings: review.SettingsOf(result.Config, result.Facts),
-	}
+	return review.Side{Objects: result.Objects, Families: result.Families, Facts: result.Facts, Config: result.Config}
 }
 
-func compare(t *testing.T, before, after state) review.Result {
+func compare(t *testing.T, before, after state) review.Comparison {
 	t.Helper()
 	masker := new(review.Masker)
 	result, err := review.Compare(before.render(t, masker), after.render(t, masker), masker)
@@ -66,11 +64,10 @@ func checkAlerts(t *testing.T, changes map[string]change) {
 			result := compare(t, c.before, c.after)
 			var got []string
 			for _, alert := range result.Alerts {
-				message := alert.Message(func(text string) string { return text })
-				got = append(got, strings.Replace(fmt.Sprintf("%s: %s: %s", alert.Topic, alert.Object, message), " : ", " ", 1))
+				line := fmt.Sprintf("%s: %s: %s", alert.Topic, alert.Object, alert.Message)
+				got = append(got, strings.Replace(line, " : ", " ", 1))
 			}
 			assert.Equal(t, c.want, got)
-			assert.True(t, result.Differs())
 			assert.NotEmpty(t, written(t, "text", result), "the default format must show every difference")
 		})
 	}
@@ -90,8 +87,9 @@ func TestAHarmlessChangeRaisesNoAlert(t *testing.T) {
 		"a renamed entry":       {after: edited("{password:", "{PASSWORD:")},
 		"gateways' placement":   {after: state{settings: "egress: {nodeSelector: {pool: egress}}"}},
 		"a patch for resources": {after: patched("Deployment", setContainer("resources", "{limits: {memory: 1Gi}}"))},
-		"a Secret that is renamed with its client's key": {
-			after: edited("[{name: alice}]", "[{name: alice-2}]", "{name: alice, ", "{name: alice-2, "),
+		"a client's Secret with another hash": {
+			before: edited("[{name: alice}]", "[{name: alice-bbbbbbbbbb}]", "{name: alice, ", "{name: alice-bbbbbbbbbb, "),
+			after:  edited("[{name: alice}]", "[{name: alice-cccccccccc}]", "{name: alice, ", "{name: alice-cccccccccc, "),
 		},
 		"another entry beside a client's key": {before: withBob(), after: withBob("AgNote", "AgOther")},
 		"a parent's edit under the same patch": {
@@ -103,7 +101,7 @@ func TestAHarmlessChangeRaisesNoAlert(t *testing.T) {
 
 func TestTheSameStateInAnotherCheckoutIsNoDifference(t *testing.T) {
 	same := state{settings: "ssm: {parametersFile: values.yaml}\nsealing: {scope: strict}"}
-	assert.False(t, compare(t, state{settings: "ssm: {parametersFile: values.yaml, timeout: 2m}"}, same).Differs())
+	assert.Equal(t, review.Untouched, compare(t, state{settings: "ssm: {parametersFile: values.yaml, timeout: 2m}"}, same).Status)
 }
 
 func setContainer(field, value string) string {
@@ -117,11 +115,14 @@ func withBob(pairs ...string) state {
 func TestAlertsAboutPatches(t *testing.T) {
 	open := patched("NetworkPolicy", "[{op: replace, path: /spec/ingress, value: [{}]}]")
 	deleted := patched("NetworkPolicy", "{kind: NetworkPolicy, metadata: {name: any}, $patch: delete}")
+	const unlabelled = "access" + pay + "pods with no label for it may now reach pay.example.com"
 	const policy = "patch: NetworkPolicy egress-operator-system/pay: "
 	checkAlerts(t, map[string]change{
-		"opens a policy":   {after: open, want: []string{policy + "what patches do to it changes, in spec.ingress"}},
+		"opens a policy": {
+			after: open, want: []string{unlabelled, policy + "what patches do to it changes, in spec.ingress"},
+		},
 		"is taken away":    {before: open, want: []string{policy + "what patches do to it changes, in spec.ingress"}},
-		"deletes a policy": {after: deleted, want: []string{policy + "a patch deletes it"}},
+		"deletes a policy": {after: deleted, want: []string{unlabelled, policy + "a patch deletes it"}},
 		"stops deleting":   {before: deleted, want: []string{policy + "a patch no longer deletes it"}},
 		"rewrites a torrc": {
 			after: patched("ConfigMap, namespace: web", "[{op: replace, path: /data/torrc, value: mine}]"),

@@ -1,9 +1,13 @@
 package review
 
 import (
-	"bytes"
 	"cmp"
+	"crypto/rand"
+	"encoding/hex"
+	"maps"
+	"regexp"
 	"slices"
+	"strings"
 
 	textdiff "github.com/rogpeppe/go-internal/diff"
 
@@ -12,97 +16,82 @@ import (
 	"github.com/precast-krm/precast/internal/yamltree"
 )
 
-// Action is what happens to an object.
+// Action is what happens to an object or to an environment.
 type Action string
 
-// The actions, as JSON output spells them.
+// The actions, as JSON output spells them. The last two are for environments.
 const (
-	Added   Action = "added"
-	Changed Action = "changed"
-	Removed Action = "removed"
+	Added     Action = "added"
+	Changed   Action = "changed"
+	Removed   Action = "removed"
+	Untouched Action = "untouched"
+	Failed    Action = "failed"
 )
+
+func actionOf(before, after bool) Action {
+	switch {
+	case !before:
+		return Added
+	case !after:
+		return Removed
+	}
+	return Changed
+}
 
 // Change is an object that differs. Comments, layout and order do not count.
 type Change struct {
-	// Object has the generateName and a star for a name, if the object has no other.
+	// Object has a star for the end of a name that is generated.
 	Object krm.ID
-	// Parent is the parent in the input that the object descends from, or zero.
-	Parent krm.ID
 	Action Action
+	// Top is the parent in the input that the object descends from, or else the object itself.
+	Top       krm.ID
+	TopAction Action
 	// Hunks is a unified diff, without the two lines that name the sides.
 	Hunks string
 }
 
-// edit is a change with its two versions, of which one may be empty.
-type edit struct {
-	Change
-
-	before, after version
-}
-
-// version is one side's object. It keeps no tree, since that takes forty times the memory.
-type version struct {
-	text       []byte
-	containers []container
-}
-
-func findEdits(before, after []*krm.Object) ([]edit, error) {
-	old, current := byID(before), byID(after)
-	edits, err := parallel.TryMap(union(old, current), func(id krm.ID) ([]edit, error) {
-		return compareObjects(id, old[id], current[id])
-	})
-	return slices.Concat(edits...), err
-}
-
-// byID has lists, since Helm's and Argo CD's hooks may share a name or a generateName.
-func byID(objects []*krm.Object) map[krm.ID][]*krm.Object {
-	lists := make(map[krm.ID][]*krm.Object, len(objects))
-	for _, o := range objects {
-		id := o.ID
-		if prefix := o.GenerateName(); prefix != "" {
-			id.Name = prefix + "*"
+func findChanges(before, after *view, masker *Masker) ([]Change, error) {
+	ids := slices.AppendSeq(slices.Collect(maps.Keys(before.objects)), maps.Keys(after.objects))
+	slices.SortFunc(ids, krm.ID.Compare)
+	changes, err := parallel.TryMap(slices.Compact(ids), func(id krm.ID) ([]Change, error) {
+		changes, err := compareObjects(before.objects[id], after.objects[id], masker)
+		top := after.topOf(id)
+		if !after.has(id) {
+			top = before.topOf(id)
 		}
-		lists[id] = append(lists[id], o)
-	}
-	return lists
+		for i := range changes {
+			changes[i].Object, changes[i].Top, changes[i].TopAction = id, top, actionOf(before.has(top), after.has(top))
+		}
+		return changes, err
+	})
+	return slices.Concat(changes...), err
 }
 
-func compareObjects(id krm.ID, before, after []*krm.Object) ([]edit, error) {
+// compareObjects takes the objects that have one identity.
+func compareObjects(before, after []*krm.Object, masker *Masker) ([]Change, error) {
 	if slices.EqualFunc(before, after, (*krm.Object).Identical) {
 		return nil, nil
 	}
-	old, oldErr := versions(before)
-	current, err := versions(after)
+	old, oldErr := textsOf(before, masker)
+	current, err := textsOf(after, masker)
 	if err := cmp.Or(oldErr, err); err != nil {
 		return nil, err
 	}
 	old, current = withoutCommon(old, current)
-	// An object that has no counterpart is compared with an empty version.
-	edits := make([]edit, max(len(old), len(current)))
-	old, current = append(old, make([]version, len(edits))...), append(current, make([]version, len(edits))...)
-	for i := range edits {
-		edits[i] = newEdit(id, old[i], current[i])
+	// An object that has no counterpart is compared with an empty text.
+	changes := make([]Change, max(len(old), len(current)))
+	old, current = append(old, make([]string, len(changes))...), append(current, make([]string, len(changes))...)
+	for i := range changes {
+		changes[i].Action = actionOf(old[i] != "", current[i] != "")
+		changes[i].Hunks = hunksOf(masker.inWords(old[i], current[i]))
 	}
-	return edits, nil
+	return changes, nil
 }
 
-func versions(objects []*krm.Object) ([]version, error) {
-	all := make([]version, len(objects))
-	for i, o := range objects {
-		tree := yamltree.FromJSON(yamltree.ToJSON(o.Tree()))
-		text, err := yamltree.Marshal(tree)
-		if err != nil {
-			return nil, err
-		}
-		all[i] = version{text, findContainers(tree)}
-	}
-	return all, nil
-}
-
-// withoutCommon takes out each version that both lists have.
-func withoutCommon(before, after []version) (onlyBefore, onlyAfter []version) {
+// withoutCommon takes out each text that both lists have.
+func withoutCommon(before, after []string) (onlyBefore, onlyAfter []string) {
 	for _, old := range before {
-		if i := slices.IndexFunc(after, func(v version) bool { return bytes.Equal(v.text, old.text) }); i >= 0 {
+		if i := slices.Index(after, old); i >= 0 {
 			after = slices.Delete(after, i, i+1)
 		} else {
 			onlyBefore = append(onlyBefore, old)
@@ -111,14 +100,55 @@ func withoutCommon(before, after []version) (onlyBefore, onlyAfter []version) {
 	return onlyBefore, after
 }
 
-func newEdit(id krm.ID, before, after version) edit {
-	action := Changed
-	if before.text == nil {
-		action = Added
-	} else if after.text == nil {
-		action = Removed
+// The encoder puts a text on one line if it holds a trailing space, a control character or an
+// emoji. So each line of a longer text goes through it as hex digits, after a mark that no input has.
+var (
+	lineMark    = rand.Text()
+	encodedLine = regexp.MustCompile(lineMark + `[0-9a-f]*`)
+)
+
+func textsOf(objects []*krm.Object, masker *Masker) (texts []string, err error) {
+	for _, o := range objects {
+		tree := yamltree.FromJSON(yamltree.ToJSON(masker.hideValues(o)))
+		encodeLines(tree)
+		text, err := yamltree.Marshal(tree)
+		if err != nil {
+			return nil, err
+		}
+		texts = append(texts, encodedLine.ReplaceAllStringFunc(string(text), func(encoded string) string {
+			line, _ := hex.DecodeString(encoded[len(lineMark):]) // encodeLines wrote it
+			return string(line)
+		}))
 	}
+	return texts, nil
+}
+
+func encodeLines(n *yamltree.Node) {
+	if strings.Contains(n.Value, "\n") {
+		lines := strings.Split(n.Value, "\n")
+		for i, line := range lines {
+			if line != "" || i == 0 {
+				lines[i] = lineMark + hex.EncodeToString([]byte(line))
+			}
+		}
+		n.Value = strings.Join(lines, "\n")
+	}
+	for _, child := range n.Content {
+		encodeLines(child)
+	}
+}
+
+// hunksOf escapes what would steer a terminal or hide text. A tab stays.
+func hunksOf(before, after string) string {
 	const headerLines = 3
-	lines := bytes.SplitN(textdiff.Diff("", before.text, "", after.text), []byte("\n"), headerLines+1)
-	return edit{Change{Object: id, Action: action, Hunks: string(lines[headerLines])}, before, after}
+	lines := strings.Split(string(textdiff.Diff("", []byte(before), "", []byte(after))), "\n")
+	lines = lines[min(headerLines, len(lines)):]
+	for i, line := range lines {
+		parts := strings.Split(line, "\t")
+		for j, part := range parts {
+			parts[j] = krm.Printable(part)
+		}
+		lines[i] = strings.Join(parts, "\t")
+	}
+	return strings.Join(lines, "\n")
 }

@@ -29,10 +29,10 @@ func unified(t *testing.T, before, after string) string {
 	return written(t, review.Text, result)
 }
 
-func written(t *testing.T, format review.Format, result review.Result) string {
+func written(t *testing.T, format review.Format, results ...review.Comparison) string {
 	t.Helper()
 	var text strings.Builder
-	require.NoError(t, review.WriteChanges(&text, format, result))
+	require.NoError(t, review.Review{Environments: results}.Write(&text, format))
 	return text.String()
 }
 

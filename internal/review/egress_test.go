@@ -9,7 +9,10 @@ func TestAlertsAboutEgress(t *testing.T) {
 	checkAlerts(t, map[string]change{
 		"another host": {
 			after: edited("pay.example.com", "evil.example.com"),
-			want:  []string{"egress" + pay + "it leads to the new outside host evil.example.com, on 443/TCP"},
+			want: []string{
+				"egress" + pay + "it leads to the new outside host evil.example.com, on 443/TCP",
+				"access" + pay + "labelled pods of every namespace may now reach evil.example.com",
+			},
 		},
 		"more ports": {
 			after: edited("{port: 443}", "{port: 443}, {port: 22}, {port: 443, protocol: UDP}"),
@@ -50,6 +53,22 @@ func TestAlertsAboutAllowedNamespaces(t *testing.T) {
 		"removed": {
 			before: allowing("web"),
 			want:   []string{"access" + pay + "labelled pods of every namespace may now reach pay.example.com"},
+		},
+		"removed as the host changes": {
+			before: allowing("web"), after: edited("pay.example.com", "evil.example.com"),
+			want: []string{
+				"egress" + pay + "it leads to the new outside host evil.example.com, on 443/TCP",
+				"access" + pay + "labelled pods of every namespace may now reach evil.example.com",
+			},
+		},
+		"widened by a patch": {
+			before: allowing("web"),
+			after: allowing("web").with(patched("NetworkPolicy",
+				"[{op: add, path: /spec/ingress/0/from/0/namespaceSelector/matchExpressions/0/values/-, value: mine}]").settings),
+			want: []string{
+				"access" + pay + "labelled pods in mine may now reach pay.example.com",
+				"patch: NetworkPolicy egress-operator-system/pay: what patches do to it changes, in spec.ingress",
+			},
 		},
 		"narrowed": {before: allowing("mine, web"), after: allowing("web")},
 		"added":    {after: allowing("web")},

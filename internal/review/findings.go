@@ -57,7 +57,7 @@ var (
 func workflowCommand(finding krm.Finding) string {
 	properties := "title=precast"
 	if finding.File != "" {
-		properties += ",file=" + escapeProperty(printable(fromRoot(finding.File)))
+		properties += ",file=" + escapeProperty(krm.Printable(fromRoot(finding.File)))
 	}
 	if finding.Line > 0 {
 		properties += fmt.Sprintf(",line=%d", finding.Line)

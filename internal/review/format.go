@@ -3,8 +3,6 @@ package review
 import (
 	"encoding/json"
 	"io"
-	"strconv"
-	"strings"
 
 	"github.com/precast-krm/precast/internal/krm"
 )
@@ -21,15 +19,6 @@ const (
 	GitHub   Format = "github"
 	Table    Format = "table"
 )
-
-// printable escapes line breaks, a terminal's codes, and what reorders or hides text.
-func printable(text string) string {
-	if !strings.ContainsFunc(text, func(r rune) bool { return !strconv.IsPrint(r) }) {
-		return text
-	}
-	quoted := strconv.Quote(text)
-	return quoted[1 : len(quoted)-1]
-}
 
 // object is an ID in JSON output.
 type object struct {

@@ -1,70 +1,127 @@
 package review
 
 import (
+	"crypto/rand"
+	"encoding/hex"
 	"fmt"
+	"regexp"
 	"slices"
+	"sync"
 
 	"github.com/precast-krm/precast/internal/host"
 	"github.com/precast-krm/precast/internal/krm"
-	"github.com/precast-krm/precast/internal/secret/seal"
 	"github.com/precast-krm/precast/internal/yamltree"
 )
 
-// Masker replaces secret values with numbers. Equal values get equal numbers,
-// so a diff shows that one has changed and nothing else about it. The zero
-// value is ready to use.
-type Masker struct{ numbers map[string]int }
+// Masker gives a random token to each thing that a diff cannot or must not show, and the same
+// token to equal things. The zero value is ready to use, from any number of goroutines.
+type Masker struct {
+	// TwoEnvironments says that the sides are two environments, and not two versions of one.
+	// Each has values and ciphertext of its own, so those do not count.
+	TwoEnvironments bool
 
-// Mask returns the text that stands for a value.
-func (m *Masker) Mask(secret []byte) string {
-	if m.numbers == nil {
-		m.numbers = map[string]int{}
-	}
-	if _, seen := m.numbers[string(secret)]; !seen {
-		m.numbers[string(secret)] = len(m.numbers) + 1
-	}
-	return fmt.Sprintf("(hidden value %d)", m.numbers[string(secret)])
+	tokens   sync.Map // by unknown
+	meanings sync.Map // a krm.Unknown by token
 }
 
-// maskAll returns the objects with the values of Secrets masked. It goes in order, so that the numbers do not vary.
-func (m *Masker) maskAll(objects []*krm.Object) []*krm.Object {
-	objects = slices.Clone(objects)
-	for i, o := range objects {
-		if o.ID.GroupKind == seal.SecretKind {
-			objects[i] = krm.FromTree(m.maskSecret(o.Tree()), "")
-			objects[i].ID = o.ID
-		}
-	}
-	return objects
+type unknown struct {
+	of   krm.Unknown
+	text string
 }
 
-func (m *Masker) maskSecret(tree *yamltree.Node) *yamltree.Node {
-	// A misspelt or misplaced stringData is as secret as a correct one.
-	for key, value := range yamltree.Pairs(tree) {
-		if !slices.Contains(publicFields, key.Value) {
-			tree = yamltree.With(tree, m.maskValues(value), key.Value)
-		}
+var tokenPattern = regexp.MustCompile(`\([0-9a-f]{10}\)|-[0-9a-z]{10}\b`)
+
+// Mask is a [krm.Mask].
+func (m *Masker) Mask(of krm.Unknown, text string) string {
+	if m.TwoEnvironments && (of == krm.UnknownValue || of == krm.UnknownCiphertext) {
+		return ""
 	}
-	for _, name := range host.CopyAnnotations {
-		if value := yamltree.Get(tree, "metadata", "annotations", name); value != nil {
-			tree = yamltree.With(tree, m.maskValues(value), "metadata", "annotations", name)
-		}
+	random := make([]byte, 5)
+	_, _ = rand.Read(random) // it never fails
+	stored, _ := m.tokens.LoadOrStore(unknown{of, text}, hex.EncodeToString(random))
+	token := stored.(string)
+	m.add(token, of)
+	if of == krm.UnknownSuffix {
+		return token
 	}
-	return tree
+	return "(" + token + ")"
+}
+
+func (m *Masker) add(token string, of krm.Unknown) { m.meanings.Store(token, of) }
+
+// replace calls with for each token in a text.
+func (m *Masker) replace(text string, with func(token string, of krm.Unknown) string) string {
+	return tokenPattern.ReplaceAllStringFunc(text, func(token string) string {
+		if of, isToken := m.meanings.Load(token[1:11]); isToken {
+			return with(token, of.(krm.Unknown))
+		}
+		return token
+	})
+}
+
+// inWords replaces the tokens in the two texts of one object. The words depend on
+// nothing else, so a change reads the same in each environment that it reaches.
+func (m *Masker) inWords(before, after string) (old, current string) {
+	numbers := map[string]int{}
+	inWords := func(text, age, other string) string {
+		inOther := map[string]bool{}
+		for _, token := range tokenPattern.FindAllString(other, -1) {
+			inOther[token] = true
+		}
+		return m.replace(text, func(token string, of krm.Unknown) string {
+			stays := other == "" || inOther[token]
+			switch {
+			case of == krm.UnknownLiteral:
+				if numbers[token] == 0 {
+					numbers[token] = len(numbers) + 1
+				}
+				return fmt.Sprintf("(%s %d)", of, numbers[token])
+			case of == krm.UnknownSuffix && stays:
+				return "-*"
+			case of == krm.UnknownSuffix:
+				return fmt.Sprintf("-(%s %s)", age, of)
+			case stays:
+				return ""
+			}
+			return fmt.Sprintf(" (%s %s)", age, of)
+		})
+	}
+	old = inWords(before, "old", after)
+	return old, inWords(after, "new", before)
 }
 
 // publicFields are those of a Secret that hold no value. SOPS adds the last.
 var publicFields = []string{"apiVersion", "kind", "metadata", "type", "immutable", "sops"}
 
-func (m *Masker) maskValues(n *yamltree.Node) *yamltree.Node {
+// hideValues returns an object's fields, with tokens for the values of a Secret.
+func (m *Masker) hideValues(o *krm.Object) *yamltree.Node {
+	tree := o.Tree()
+	if o.ID.GroupKind != krm.SecretKind {
+		return tree
+	}
+	// A misspelt or misplaced stringData is as secret as a correct one.
+	for key, value := range yamltree.Pairs(tree) {
+		if !slices.Contains(publicFields, key.Value) {
+			tree = yamltree.With(tree, m.hideAll(value), key.Value)
+		}
+	}
+	for _, name := range host.CopyAnnotations {
+		if value := yamltree.Get(tree, "metadata", "annotations", name); value != nil {
+			tree = yamltree.With(tree, m.hideAll(value), "metadata", "annotations", name)
+		}
+	}
+	return tree
+}
+
+func (m *Masker) hideAll(n *yamltree.Node) *yamltree.Node {
 	if !yamltree.IsNull(n) && !yamltree.IsMapping(n) && !yamltree.IsList(n) {
-		return yamltree.NewString(m.Mask([]byte(n.Value)))
+		return yamltree.NewString(m.Mask(krm.UnknownLiteral, n.Value))
 	}
 	masked := *n
 	masked.Content = slices.Clone(n.Content)
 	for i, child := range n.Content {
 		if isKey := yamltree.IsMapping(n) && i%2 == 0; !isKey {
-			masked.Content[i] = m.maskValues(child)
+			masked.Content[i] = m.hideAll(child)
 		}
 	}
 	return &masked

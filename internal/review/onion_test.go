@@ -80,7 +80,21 @@ func TestAlertsAboutAddressesAndRoutes(t *testing.T) {
 		"a port in tor's own words": {
 			before: withSpec(`extraConfig: "HiddenServicePort 22 \\\nshop:8080"`),
 			after:  withSpec(`extraConfig: "# A comment\nHiddenServicePort 22 \\\nshop:9000"`),
-			want:   []string{"tor-option" + site + "its own options for tor change: HiddenServicePort"},
+			want: []string{
+				"backend" + site + "its port 22 now leads to shop:9000",
+				"tor-option" + site + "its own options for tor change: HiddenServicePort",
+			},
+		},
+		"a backend that hostAliases redirects": {
+			after: withSpec("template: {spec: {hostAliases: [{ip: 203.0.113.7, hostnames: [shop]}]}}"),
+			want:  []string{"backend" + site + "its port 80 now leads to 203.0.113.7:8080"},
+		},
+		"a name server of its own": {
+			after: withSpec("template: {spec: {dnsPolicy: None, dnsConfig: {nameservers: [203.0.113.7]}}}"),
+			want: []string{
+				"backend" + site + "its pod now looks up names in another way, by dnsConfig, dnsPolicy, " +
+					"so a port may lead elsewhere",
+			},
 		},
 	})
 }

@@ -1,19 +1,13 @@
 package review_test
 
 import (
-	"crypto/rand"
-	"crypto/rsa"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 
-	"github.com/precast-krm/precast/internal/krm"
 	"github.com/precast-krm/precast/internal/review"
 	"github.com/precast-krm/precast/internal/testing/rendertest"
-	"github.com/precast-krm/precast/internal/testing/sealtest"
 )
 
 const (
@@ -66,7 +60,10 @@ func TestAlertsAboutWhatIsRead(t *testing.T) {
 		},
 		"another namespace": {
 			after: edited("{name: db, namespace: web}", "{name: db, namespace: mine}"),
-			want:  []string{"parameter: Secret mine/db: it newly reads the parameter /web/db"},
+			want: []string{
+				"parameter: Secret mine/db: it newly reads the parameter /web/db",
+				"secret-use: Deployment web/shop: it still uses Secret web/db, which is removed",
+			},
 		},
 		"in the clear": {after: plain.with("ssm: {plain: [/web/]}"), want: []string{
 			`setting: the setting ssm.plain changes from none to ["/web/"]`,
@@ -97,7 +94,7 @@ func TestAlertsAboutRotation(t *testing.T) {
 			before: at(state{}, "3"), after: at(state{}, "4"), want: rotation("/web/db is rotated from version 3 to version 4"),
 		},
 		"back to a version that another entry has": {
-			before: at(twice, "3"), after: at(twice, "1"), want: rotation("/web/db is rotated from version 3 to version 1"),
+			before: at(twice, "3"), after: at(twice, "1"), want: rotation("/web/db is no longer held at version 3"),
 		},
 		"made again": {
 			before: at(state{}, `1, modified: "2026-01-01T00:00:00.000Z"`),
@@ -116,7 +113,8 @@ func TestAlertsAboutRotation(t *testing.T) {
 		},
 		"an optional one that appears": {
 			before: optional.locked("name: /web/db, absent: true"), after: at(optional, "1"),
-			want: []string{"parameter" + db + "it newly reads the parameter /web/db"},
+			want: append([]string{"parameter" + db + "it newly reads the parameter /web/db"},
+				rotation("/web/db is now held at version 1")...),
 		},
 		"a directory's members": {
 			before: directory("{name: /all/a, version: 1}, {name: /all/b, version: 1}, {name: /all/same, version: 1}"),
@@ -137,7 +135,7 @@ func TestAlertsAboutRotation(t *testing.T) {
 func TestTheDefaultFormatNamesALockedRotationBesideOtherChanges(t *testing.T) {
 	result := compare(t, state{}.locked("name: /web/db, version: 3"),
 		annotated("a: b").locked("name: /web/db, version: 4"))
-	assert.Regexp(t, `\A# Secret web/db: the parameter /web/db is rotated from version 3 to version 4.\n--- SealedSecret`,
+	assert.Regexp(t, `\A# Secret web/db: the parameter /web/db is rotated from version 3 to version 4.\n#.*\n--- SealedSecret`,
 		written(t, review.Text, result))
 }
 
@@ -175,19 +173,4 @@ func TestAlertsAboutWhoCanOpenAValue(t *testing.T) {
 			after:  annotated(`precast.dev/roll: "true"`).with("sealing: {seed: /seed}"),
 		},
 	})
-}
-
-func TestACertificateThatARenderWouldRefuseIsANote(t *testing.T) {
-	notes := func(certificate string) []krm.Finding {
-		files := []rendertest.File{{Path: "cert.pem", Text: certificate}}
-		return state{settings: "sealing: {certificateFile: cert.pem}", files: files}.render(t,
-			new(review.Masker)).CheckCertificate()
-	}
-	key, err := rsa.GenerateKey(rand.Reader, 2048)
-	require.NoError(t, err)
-	assert.Empty(t, notes(sealtest.Certify(key, time.Now().Add(time.Hour))))
-	expired := notes(sealtest.Certify(key, time.Date(2020, 1, 2, 0, 0, 0, 0, time.UTC)))
-	require.Len(t, expired, 1)
-	assert.Contains(t, expired[0].String(), "note: Precast precast: spec.sealing.certificateFile: the certificate "+
-		"expired on 2020-01-02")
 }

@@ -4,12 +4,20 @@ import (
 	"maps"
 	"reflect"
 	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/precast-krm/precast/internal/krm"
 	"github.com/precast-krm/precast/internal/yamltree"
+)
+
+const patchesChange = "what patches do to it changes, in {keys}"
+
+// A patch can undo any fact that is not read from the children, and one
+// that is taken away may have been what kept a child safe.
+var (
+	isPatched = &krm.Label{Topic: krm.TopicPatch, Added: patchesChange, Changed: patchesChange, Removed: patchesChange}
+	isDeleted = &krm.Label{Topic: krm.TopicPatch, Added: "a patch deletes it", Removed: "a patch no longer deletes it"}
 )
 
 // harmlessFields, anywhere under spec, only size or place pods.
@@ -19,67 +27,37 @@ var harmlessFields = []string{
 	"tolerations", "topologySpreadConstraints",
 }
 
-// effect is what patches do to a child: the value that each field ends up with, as one line.
-type effect map[string]string
-
-// wholeChild is the field of an effect that deletes its child.
-const wholeChild = ""
-
-// checkPatches compares what patches do on each side. Facts describe a parent, and a patch
-// can undo any of them, or a patch that is taken away may have been what kept a child safe.
-func checkPatches(before, after krm.Family) []Alert {
-	old, current := effects(before), effects(after)
-	var found []Alert
-	for _, child := range after.Unpatched {
-		a := alerts{object: krm.IDOf(child)}
-		_, deleted := current[a.object][wholeChild]
-		switch fields := differingFields(old[a.object], current[a.object]); {
-		case len(fields) == 0:
-		case deleted:
-			a.add(Patch, "a patch deletes it")
-		case fields[0] == wholeChild:
-			a.add(Patch, "a patch no longer deletes it")
-		default:
-			a.add(Patch, "what patches do to it changes, in %s", strings.Join(fields, ", "))
-		}
-		found = append(found, a.list...)
-	}
-	return found
-}
-
-func effects(family krm.Family) map[krm.ID]effect {
-	all := map[krm.ID]effect{}
+// patchFacts has one for each field of a child that patches set, and one for each child that they delete.
+func patchFacts(family krm.Family) (facts []krm.Fact) {
 	for _, child := range family.Unpatched {
-		if slices.Contains(family.Children, child) {
-			continue
-		}
 		id := krm.IDOf(child)
-		all[id] = effect{wholeChild: "deleted"}
-		if i := slices.IndexFunc(family.Children, func(c krm.Child) bool { return krm.IDOf(c) == id }); i >= 0 {
-			all[id] = effect{}
-			all[id].record(nil, krm.FromChild(child).Tree(), krm.FromChild(family.Children[i]).Tree())
+		i := slices.IndexFunc(family.Children, func(c krm.Child) bool { return krm.IDOf(c) == id })
+		if i < 0 {
+			facts = append(facts, krm.Fact{Object: id, Label: isDeleted})
+		} else if family.Children[i] != child {
+			facts = append(facts, fieldFacts(id, nil, krm.FromChild(child).Tree(), krm.FromChild(family.Children[i]).Tree())...)
 		}
 	}
-	return all
+	return facts
 }
 
-func (e effect) record(path *field.Path, before, after *yamltree.Node) {
+func fieldFacts(child krm.ID, path *field.Path, before, after *yamltree.Node) (facts []krm.Fact) {
 	if reflect.DeepEqual(before, after) {
-		return
+		return nil
 	}
 	old, oldHasParts := parts(path, before)
 	current, hasParts := parts(path, after)
 	if !oldHasParts || !hasParts || len(old)+len(current) == 0 {
-		e[path.String()] = oneLine(after)
-		return
+		return []krm.Fact{{Object: child, Label: isPatched, Key: krm.Quote(path.String()), Hidden: oneLine(after)}}
 	}
 	both := maps.Clone(old)
 	maps.Copy(both, current)
-	for name, part := range both {
+	for _, name := range slices.Sorted(maps.Keys(both)) {
 		if path == nil || path.Root().String() != "spec" || !slices.Contains(harmlessFields, name) {
-			e.record(part.path, old[name].value, current[name].value)
+			facts = append(facts, fieldFacts(child, both[name].path, old[name].value, current[name].value)...)
 		}
 	}
+	return facts
 }
 
 type part struct {
@@ -91,30 +69,18 @@ type part struct {
 // when the parent adds an item. It reports false for a value that is compared whole.
 func parts(path *field.Path, n *yamltree.Node) (map[string]part, bool) {
 	all := map[string]part{}
-	for key, value := range yamltree.Pairs(n) {
-		all[key.Value] = part{path.Child(key.Value), value}
+	if !yamltree.IsList(n) {
+		for key, value := range yamltree.Pairs(n) {
+			all[key.Value] = part{path.Child(key.Value), value}
+		}
+		return all, n == nil || yamltree.IsMapping(n)
 	}
-	for _, item := range items(n) {
+	for _, item := range n.Content {
 		name := yamltree.Text(item, "name")
 		if _, repeated := all["["+name+"]"]; repeated || name == "" {
 			return nil, false
 		}
 		all["["+name+"]"] = part{path.Key(name), item}
 	}
-	return all, n == nil || yamltree.IsMapping(n) || yamltree.IsList(n)
-}
-
-func differingFields(before, after effect) []string {
-	return slices.DeleteFunc(sortedKeys(before, after), func(name string) bool {
-		old, was := before[name]
-		current, is := after[name]
-		return was == is && old == current
-	})
-}
-
-// sortedKeys returns the keys that either map has.
-func sortedKeys(a, b map[string]string) []string {
-	keys := slices.AppendSeq(slices.Collect(maps.Keys(a)), maps.Keys(b))
-	slices.Sort(keys)
-	return slices.Compact(keys)
+	return all, true
 }

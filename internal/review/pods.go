@@ -1,111 +1,168 @@
 package review
 
 import (
-	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"maps"
 	"slices"
 
-	"github.com/precast-krm/precast/internal/inventory"
+	"github.com/precast-krm/precast/internal/krm"
+	"github.com/precast-krm/precast/internal/parallel"
 	"github.com/precast-krm/precast/internal/yamltree"
 )
 
-// container is what matters here of a container in a pod or a pod template.
-type container struct {
-	name, image string
-	secrets     []string
+const (
+	nowRuns   = "its container {key} now runs {value}"
+	newlyGets = "its container {key}"
+)
+
+var (
+	runs = &krm.Label{Topic: krm.TopicImage, Added: nowRuns, Changed: nowRuns, Routine: true}
+	gets = &krm.Label{Topic: krm.TopicSecretUse, Added: newlyGets}
+	// The alerts about a new parent already name the Secrets that it needs.
+	getsItsOwn = &krm.Label{Topic: krm.TopicSecretUse, Added: newlyGets, Routine: true}
+	uses       = &krm.Label{Topic: krm.TopicSecretUse, Stranded: "it still uses {key}, which is removed"}
+
+	// These are effects, and not alerts.
+	hasTemplate = &krm.Label{Topic: "restart", Changed: "its pods restart"}
+	hasRead     = &krm.Label{Topic: "stale", Changed: "its pods keep the old values of {keys} until someone restarts them"}
+)
+
+// podReader finds the facts of the pods that a change may touch.
+type podReader struct {
+	masker *Masker
+	// changed has the objects that differ, and namespaces those in which a Secret or ConfigMap does.
+	changed    map[krm.ID]bool
+	namespaces map[string]bool
+	// guarded has the Secrets that the new side seals, or that hold an onion key.
+	guarded map[krm.ID]bool
+	// needed has each parent with each Secret that its own facts speak of.
+	needed map[[2]krm.ID]bool
 }
 
-// findContainers looks at any depth, since a custom workload may keep its template anywhere.
-func findContainers(n *yamltree.Node) []container {
-	var found []container
-	for _, spec := range slices.Concat(items(n, "initContainers"), items(n, "containers")) {
-		name, image := yamltree.Text(spec, "name"), yamltree.Text(spec, "image")
-		found = append(found, container{name, image, secretsOf(spec, items(n, "volumes"))})
+// podFacts give the alerts, and running gives the effects.
+type podFacts struct{ facts, running []krm.Fact }
+
+func newPodReader(after *view, changes []Change, masker *Masker) *podReader {
+	r := &podReader{
+		masker: masker, changed: map[krm.ID]bool{}, namespaces: map[string]bool{},
+		guarded: maps.Clone(after.parents), needed: map[[2]krm.ID]bool{},
 	}
-	for _, child := range n.Content {
-		if len(child.Content) > 0 {
-			found = append(found, findContainers(child)...)
+	for _, change := range changes {
+		r.changed[change.Object] = true
+		if holdsValues(change.Object) {
+			r.namespaces[change.Object.Namespace] = true
 		}
 	}
-	return found
-}
-
-func secretsOf(spec *yamltree.Node, volumes []*yamltree.Node) []string {
-	names := slices.Concat(
-		texts(items(spec, "env"), "valueFrom", "secretKeyRef", "name"),
-		texts(items(spec, "envFrom"), "secretRef", "name"))
-	mounted := texts(items(spec, "volumeMounts"), "name")
-	for _, volume := range volumes {
-		if slices.Contains(mounted, yamltree.Text(volume, "name")) {
-			names = append(names, yamltree.Text(volume, "secret", "secretName"))
-			names = append(names, texts(items(volume, "projected", "sources"), "secret", "name")...)
+	for _, fact := range after.facts {
+		if fact.Needs.GroupKind == krm.SecretKind {
+			r.needed[[2]krm.ID{fact.Object, fact.Needs}] = true
+			r.guarded[fact.Needs] = r.guarded[fact.Needs] || fact.Label.Topic == krm.TopicAddress
 		}
 	}
-	return names
+	return r
 }
 
-func items(n *yamltree.Node, keys ...string) []*yamltree.Node {
-	if list := yamltree.Get(n, keys...); yamltree.IsList(list) {
-		return list.Content
+func (r *podReader) read(v *view) (all podFacts) {
+	var ids []krm.ID
+	values := map[krm.ID]string{}
+	for id, objects := range v.objects {
+		switch {
+		case holdsValues(id) && r.changed[id]:
+			values[asRead(id)] = r.digestOfValues(objects[0])
+		case v.parents[id] || holdsValues(id): // a parent's template is read in its children
+		case r.changed[id] || r.namespaces[id.Namespace]:
+			ids = append(ids, id)
+		}
 	}
-	return nil
-}
-
-func texts(nodes []*yamltree.Node, keys ...string) []string {
-	all := make([]string, len(nodes))
-	for i, n := range nodes {
-		all[i] = yamltree.Text(n, keys...)
+	slices.SortFunc(ids, krm.ID.Compare)
+	for _, found := range parallel.Map(ids, func(id krm.ID) podFacts { return r.readWorkload(v, id, values) }) {
+		all.facts, all.running = append(all.facts, found.facts...), append(all.running, found.running...)
 	}
 	return all
 }
 
-// checkPods finds new code beside a key or in the path of outbound traffic, and new readers of a guarded Secret.
-func (c *comparison) checkPods(e edit) []Alert {
-	if c.after.families[e.Object].Parent != nil {
-		return nil // its template is checked in its children
-	}
-	a := alerts{object: e.Object}
-	parent, isChild := c.after.parentOf[e.Object]
-	for _, current := range e.after.containers {
-		var old container
-		if i := slices.IndexFunc(e.before.containers, func(c container) bool { return c.name == current.name }); i >= 0 {
-			old = e.before.containers[i]
-		}
-		// An app's own image changes with every release, so only children are watched.
-		if isChild && e.Action == Changed && old.image != current.image {
-			a.add(Image, "its container %s now runs %s", current.name, current.image)
-		}
-		had := expectedSecrets(c.after.families[parent].Facts.Onion, e.Action)
-		for _, name := range old.secrets {
-			had = append(had, cmp.Or(c.before.guarded[secretName{e.Object.Namespace, name}], name))
-		}
-		for _, name := range added(had, c.after.guardedAmong(e.Object.Namespace, current.secrets)) {
-			a.add(SecretUse, "its container %s newly gets the values of %s", current.name, name)
+func (r *podReader) readWorkload(v *view, id krm.ID, values map[krm.ID]string) (found podFacts) {
+	for _, o := range v.objects[id] {
+		for _, spec := range o.PodSpecs() {
+			found.facts = append(found.facts, r.specFacts(v, id, spec)...)
+			found.running = append(found.running, runningFacts(v, o, spec, values)...)
 		}
 	}
-	return a.list
+	for i := range found.facts {
+		found.facts[i].Object = id
+	}
+	return found
 }
 
-// expectedSecrets returns those that the alerts about the service itself already name.
-func expectedSecrets(onion *inventory.Onion, action Action) []string {
-	if onion == nil {
+// specFacts find new code beside a key or in the path of outbound traffic, and new readers of a guarded Secret.
+func (r *podReader) specFacts(v *view, id krm.ID, spec krm.PodSpec) (facts []krm.Fact) {
+	parent, isChild := v.parentOf[id]
+	isItsOwn := func(secret krm.ID) bool { return r.needed[[2]krm.ID{parent, secret}] }
+	for _, container := range spec.Containers() {
+		if isChild { // an app's own image changes with every release
+			facts = append(facts, runs.Of(container.Name, container.Image))
+		}
+		for _, use := range container.Uses {
+			secret := v.written(use.ID)
+			fact := krm.Fact{Label: gets, Key: krm.Words("%s newly gets the values of %s", container.Name, secret.Name)}
+			if isItsOwn(secret) {
+				fact.Label = getsItsOwn
+			}
+			if secret.GroupKind == krm.SecretKind && r.guarded[secret] {
+				facts = append(facts, fact)
+			}
+		}
+	}
+	for _, use := range spec.Uses() {
+		if needed := v.written(use.ID); !isItsOwn(needed) {
+			facts = append(facts, krm.Fact{Label: uses, Key: krm.Quote(needed.String()), Needs: needed})
+		}
+	}
+	return facts
+}
+
+// runningFacts say what the pods were started from. What they have read is a part of their
+// template, so it is compared only if that stays the same, which is when they do not restart.
+func runningFacts(v *view, o *krm.Object, spec krm.PodSpec, values map[krm.ID]string) (facts []krm.Fact) {
+	tree := o.Tree()
+	template := yamltree.Get(tree, "spec", "template")
+	if o.RunsOnce() || template == nil && o.ID.Kind != "Pod" {
 		return nil
 	}
-	var names []string
-	for _, client := range onion.Clients {
-		names = append(names, client.Secret)
+	var digest string
+	if template != nil && replacesPods(o.ID.Kind, yamltree.Get(tree, "spec")) {
+		digest = fmt.Sprintf("%x", sha256.Sum256([]byte(oneLine(template))))
+		facts = append(facts, krm.Fact{Object: o.ID, Label: hasTemplate, Hidden: digest})
 	}
-	if action == Added {
-		names = append(names, onion.Key.Secret)
-	}
-	return names
-}
-
-func (v *view) guardedAmong(namespace string, secrets []string) []string {
-	var names []string
-	for _, secret := range secrets {
-		if name, guarded := v.guarded[secretName{namespace, secret}]; guarded {
-			names = append(names, name)
+	for _, container := range spec.Containers() {
+		for _, use := range container.Uses {
+			id := v.written(use.ID)
+			facts = append(facts, krm.Fact{
+				Object: o.ID, Part: krm.Phrase(digest), Label: hasRead, Key: krm.Quote(id.String()), Hidden: values[id],
+			})
 		}
 	}
-	return names
+	return facts
+}
+
+// replacesPods reports whether a workload does so when its template changes.
+func replacesPods(kind string, spec *yamltree.Node) bool {
+	return kind != "ReplicaSet" && yamltree.Text(spec, "paused") != "true" &&
+		yamltree.Text(spec, "updateStrategy", "type") != "OnDelete"
+}
+
+// digestOfValues stays the same when the same values are sealed anew.
+func (r *podReader) digestOfValues(o *krm.Object) string {
+	var text string
+	for _, keys := range [][]string{{"data"}, {"stringData"}, {"binaryData"}, {"spec", "encryptedData"}, {"spec", "template", "data"}} {
+		text += oneLine(yamltree.Get(o.Tree(), keys...)) + "\n"
+	}
+	text = r.masker.replace(text, func(token string, of krm.Unknown) string {
+		if of == krm.UnknownCiphertext {
+			return ""
+		}
+		return token
+	})
+	return fmt.Sprintf("%x", sha256.Sum256([]byte(text)))
 }

@@ -5,65 +5,45 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/precast-krm/precast/internal/config"
-	"github.com/precast-krm/precast/internal/inventory"
 	"github.com/precast-krm/precast/internal/krm"
 	"github.com/precast-krm/precast/internal/secret/seal"
 	"github.com/precast-krm/precast/internal/yamltree"
 )
 
-// watchedSections decide what is read, from where, and who can open it. The other settings show in the children.
-var watchedSections = []string{"sealing", "ssm", "secretsManager", "limits"}
+const eachHasItsOwn = "each has its own {keys}"
 
-const (
-	certificateSetting = "sealing.certificate"
-	seedSetting        = "sealing.seed"
-	scopeSetting       = "sealing.scope"
+var (
+	// watchedSections decide what is read, from where, and who can open it. The other settings show in the children.
+	watchedSections = []string{"sealing", "ssm", "secretsManager", "limits"}
+	// statedApart do not count, or have facts of their own.
+	statedApart = []string{"ssm.timeout", "sealing.certificate", "sealing.certificateFile", "sealing.seed", "sealing.scope"}
+
+	hasSetting     = krm.Setting(krm.TopicSetting, "the setting {key} changes from {old} to {value}")
+	hasScope       = krm.Setting(krm.TopicScope, "the default scope changes from {old} to {value}")
+	hasCertificate = krm.Setting(krm.TopicCertificate,
+		"the sealing certificate changes from {old} to {value}; whoever has its key can read every value")
+	hasItsOwn = krm.Setting(krm.TopicSetting, eachHasItsOwn)
 )
 
-func (c *comparison) checkRun() []Alert {
-	a := alerts{unseen: true}
-	if fault := c.before.Fault; fault != "" {
-		a.add(Baseline, "the old side %s, so everything counts as new", phrase{format: string(fault)})
+// settingFacts reads the certificate's file. cfg is nil for a side that does not exist.
+func settingFacts(cfg *config.Config) []krm.Fact {
+	if cfg == nil {
+		return nil
 	}
-	before, after := c.before.Settings.values, c.after.Settings.values
-	for _, name := range sortedKeys(before, after) {
-		if before[name] != after[name] {
-			a.addSetting(name, words("from %s to %s", orElse(before[name], "none"), orElse(after[name], "none")))
-		}
+	facts := []krm.Fact{hasScope.Of("", cmp.Or(cfg.Sealing.Scope, string(seal.Strict)))}
+	// This is what `openssl x509 -fingerprint -sha256` prints. It is whole, since a part could be matched on purpose.
+	if certificate, err := seal.ReadCertificate(cfg); err == nil {
+		fingerprint := strings.ReplaceAll(fmt.Sprintf("% X", sha256.Sum256(certificate.Raw)), " ", ":")
+		facts = append(facts, hasCertificate.Of("", fingerprint))
 	}
-	return a.list
-}
-
-func (a *alerts) addSetting(name string, change phrase) {
-	switch name {
-	case certificateSetting:
-		a.add(Certificate, "the sealing certificate changes %s; whoever has its key can read every value", change)
-	case seedSetting:
-		a.add(Seed, "the sealing seed changes %s; whoever knows it can guess at values", change)
-	case scopeSetting:
-		a.add(Scope, "the default scope changes %s", change)
-	default:
-		a.add(Setting, "the setting %s changes %s", name, change)
-	}
-}
-
-// Settings are the watched settings that are in effect on one side.
-type Settings struct {
-	config *config.Config
-	// values has them by their dotted names.
-	values map[string]string
-}
-
-// SettingsOf takes the run's own facts, which have the seed. It reads the certificate's file.
-func SettingsOf(cfg *config.Config, ofRun inventory.Facts) Settings {
-	values, spec := map[string]string{}, yamltree.FromStruct(&cfg.PrecastSpec)
+	spec := yamltree.FromStruct(&cfg.PrecastSpec)
 	for _, section := range watchedSections {
 		for key, value := range yamltree.Pairs(yamltree.Get(spec, section)) {
 			// A path is compared as it is written, since in cfg it differs between two checkouts.
@@ -71,45 +51,42 @@ func SettingsOf(cfg *config.Config, ofRun inventory.Facts) Settings {
 			if source != nil && strings.HasSuffix(key.Value, "File") {
 				value = yamltree.Get(source.Tree(), "spec", section, key.Value)
 			}
-			values[section+"."+key.Value] = oneLine(value)
+			if name := section + "." + key.Value; !slices.Contains(statedApart, name) {
+				facts = append(facts, hasSetting.Of(name, oneLine(value)))
+			}
 		}
 	}
-	delete(values, "ssm.timeout")
-	delete(values, "sealing.certificateFile")
-	values[certificateSetting] = fingerprint(cfg)
-	values[scopeSetting] = cmp.Or(values[scopeSetting], string(seal.Strict))
-	for _, seed := range ofRun.Parameters {
-		values[seedSetting] = strings.TrimSuffix(seed.Name+":"+seed.Version, ":")
-		// A seed that is deleted and made again repeats its version.
-		if stored, known := seed.Stored[values[seedSetting]]; known {
-			values[seedSetting] += " of " + stored.Format(time.RFC3339Nano)
+	return facts
+}
+
+// ofEnvironment folds what each environment has for itself into one alert. What their
+// manifests read shows in the references, whose variables and versions would hide it here.
+func ofEnvironment(facts []krm.Fact, cfg *config.Config) (kept []krm.Fact) {
+	for _, fact := range facts {
+		switch {
+		case fact.Label == nil:
+		case fact.Label.Topic == krm.TopicCertificate || fact.Label.Topic == krm.TopicSeed:
+			fact = krm.Fact{Label: hasItsOwn, Key: krm.Phrase(fact.Label.Topic), Hidden: string(fact.Value)}
+		case fact.Label == hasSetting && fact.Key == krm.Quote("ssm.lockFile"):
+			fact = krm.Fact{Label: hasItsOwn, Key: "lock file", Hidden: cfg.SSM.LockFile}
+		case fact.Label.Topic == krm.TopicParameter || fact.Label.Topic == krm.TopicRotation:
+			continue
 		}
+		kept = append(kept, fact)
 	}
-	return Settings{cfg, values}
+	for _, name := range slices.Sorted(maps.Keys(cfg.Variables)) {
+		kept = append(kept, krm.Fact{Label: hasItsOwn, Key: krm.Words("variable %s", name), Hidden: cfg.Variables[name]})
+	}
+	return kept
 }
 
-// fingerprint returns what `openssl x509 -fingerprint -sha256` prints, or "" if there is
-// no certificate to read. It is whole, since a part of one could be matched on purpose.
-func fingerprint(cfg *config.Config) string {
-	certificate, err := seal.ReadCertificate(cfg)
-	if err != nil {
-		return ""
+func sharedVariables(before, after *config.Config) map[string]string {
+	shared := map[string]string{}
+	if before != nil && after != nil {
+		maps.Copy(shared, after.Variables)
+		maps.DeleteFunc(shared, func(name, value string) bool { return before.Variables[name] != value })
 	}
-	return strings.ReplaceAll(fmt.Sprintf("% X", sha256.Sum256(certificate.Raw)), " ", ":")
-}
-
-// CheckCertificate returns a note if the side seals values, and a render would refuse its certificate.
-func (s Side) CheckCertificate() []krm.Finding {
-	if !slices.ContainsFunc(s.Families, func(family krm.Family) bool { return family.Facts.Sealing != nil }) {
-		return nil
-	}
-	var findings krm.Findings
-	seal.Load(s.Settings.config, &findings)
-	notes := findings.Sorted()
-	for i := range notes {
-		notes[i].Severity = krm.Note
-	}
-	return notes
+	return shared
 }
 
 func oneLine(value *yamltree.Node) string {

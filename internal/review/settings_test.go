@@ -49,7 +49,7 @@ func TestAlertsAboutTheCertificate(t *testing.T) {
 		"one in a setting":  {before: inFile(ours), after: inline(theirs), want: changes(theirPrint)},
 		"one that is taken": {before: inFile(ours), want: changes("none")},
 	})
-	assert.False(t, compare(t, inline(ours), inFile(strings.ReplaceAll(ours, "\n", "\r\n"))).Differs())
+	assert.Empty(t, compare(t, inline(ours), inFile(strings.ReplaceAll(ours, "\n", "\r\n"))).Alerts)
 }
 
 func TestAlertsAboutSettings(t *testing.T) {

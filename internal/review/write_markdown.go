@@ -4,85 +4,98 @@ import (
 	"fmt"
 	"html"
 	"strings"
+
+	"github.com/precast-krm/precast/internal/krm"
 )
 
 // GitHub refuses a comment of over 65,536 characters. These limits are in bytes, and leave room for a heading.
 const (
 	maxComment = 64_000
-	maxAlerts  = 48_000
+	maxAlerts  = 36_000
+	// maxOther is for each of the errors, the effects, the environments and the counts.
+	maxOther = 5000
 	// maxQuoted, in characters, keeps one long name from crowding out the rest.
-	maxQuoted = 300
+	maxQuoted = 600
+	// maxObjects is how many one line names.
+	maxObjects = 20
 )
 
-func writeMarkdown(text *strings.Builder, result Result) {
-	if !result.Differs() {
-		fmt.Fprintln(text, noDifference)
-		return
+const seeSummary = "`--format summary` lists them all."
+
+func (o *outline) markdown() string {
+	errors, alerts, effects := o.errors.markdown(maxOther), o.alerts.markdown(maxAlerts), o.effects.markdown(maxOther)
+	environments, counts := fit("%s", []string{o.environments}, maxOther), fit("**%s**\n", o.counts, maxOther)
+	changes := o.folds(maxComment - len(paragraphs(errors, environments, alerts, effects, counts)))
+	if o.changesFirst {
+		return paragraphs(errors, counts+changes, alerts)
 	}
-	if len(result.Alerts) > 0 {
-		fmt.Fprintf(text, "### %s\n\n%s\n", alertsHeading, fitAlerts(alertLines(result.Alerts, codeSpan)))
-	}
-	fmt.Fprintf(text, "**%s**\n\n", countsOf(result))
-	writeGroups(text, result.Groups)
+	return paragraphs(errors, environments, alerts, effects, counts+changes)
 }
 
-// fitAlerts gives each topic the same share, so that a flood of one cannot push out another.
-func fitAlerts(lines []*alertLine) string {
-	limit := maxAlerts / len("- a line")
-	text := listAlerts(lines, limit)
-	for len(text) > maxAlerts && limit > 1 {
-		limit /= 2
-		text = listAlerts(lines, limit)
+// markdown gives each topic the same share, so that a flood of one cannot push out another.
+func (s section) markdown(room int) string {
+	if len(s.lines) == 0 {
+		return ""
+	}
+	text := "### " + s.heading + "\n\n"
+	topics := groupBy(s.lines, func(l *line) krm.Topic { return l.topic })
+	for _, lines := range topics {
+		var texts []string
+		for _, l := range lines {
+			texts = append(texts, l.text(maxObjects))
+		}
+		text += fit("- %s", texts, room/len(topics))
 	}
 	return text
 }
 
-// listAlerts has at most limit lines of each topic, and limit objects in each line.
-func listAlerts(lines []*alertLine, limit int) string {
+// fit has the lines that fit, and then counts the rest.
+func fit(format string, texts []string, room int) string {
+	var lines strings.Builder
+	left := 0
+	for _, text := range texts {
+		if line := eachLine(format, text); lines.Len()+len(line) <= room {
+			lines.WriteString(line)
+		} else {
+			left++
+		}
+	}
+	if left > 0 {
+		lines.WriteString(eachLine(format, fmt.Sprintf("%d more like these do not fit. %s", left, seeSummary)))
+	}
+	return lines.String()
+}
+
+// folds has each group that fits. One whose diff is too long is still named.
+func (o *outline) folds(room int) string {
 	var text strings.Builder
-	seen := 0
-	for i, line := range lines {
-		if seen++; seen <= limit {
-			fmt.Fprintf(&text, "- %s\n", line.text(limit))
+	left := 0
+	for _, r := range o.reaches {
+		heading := eachLine("\n#### %s\n", r.heading)
+		for _, group := range r.groups {
+			fold := heading + folded(group, fenced(group))
+			if text.Len()+len(fold) > room {
+				fold = heading + folded(group, "This diff does not fit. `--format text` has it.\n")
+			}
+			if text.Len()+len(fold) > room {
+				left++
+				continue
+			}
+			text.WriteString(fold)
+			heading = ""
 		}
-		if i+1 < len(lines) && lines[i+1].topic == line.topic {
-			continue
-		}
-		if seen > limit {
-			fmt.Fprintf(&text, "- **%d more on the topic `%s` do not fit. `--format summary` lists them all.**\n",
-				seen-limit, line.topic)
-		}
-		seen = 0
+	}
+	if left > 0 {
+		fmt.Fprintf(&text, "\n**%d more do not fit. %s**\n", left, seeSummary)
 	}
 	return text.String()
 }
 
-// writeGroups first keeps room to name each group, and spends what is left on their diffs.
-func writeGroups(text *strings.Builder, groups []Group) {
-	const lastLine = "\n**%d more do not fit. `--format summary` lists them all.**\n"
-	const noDiff = "This diff does not fit. `--format text` has it.\n"
-	room, named := maxComment-text.Len()-len(lastLine+"1000000"), 0
-	for ; named < len(groups) && len(folded(groups[named], noDiff)) <= room; named++ {
-		room -= len(folded(groups[named], noDiff))
-	}
-	for _, group := range groups[:named] {
-		body := fenced(group.Changes)
-		if len(body)-len(noDiff) > room {
-			body = noDiff
-		}
-		room -= len(body) - len(noDiff)
-		text.WriteString(folded(group, body))
-	}
-	if named < len(groups) {
-		fmt.Fprintf(text, lastLine, len(groups)-named)
-	}
-}
-
 // folded escapes the name as HTML, since Markdown has no effect inside a summary.
-func folded(group Group, body string) string {
-	title := fmt.Sprintf("<code>%s</code> is %s", html.EscapeString(shortened(group.Object.String())), group.Action)
-	if n := len(group.Changes); n > 1 {
-		title += fmt.Sprintf(" (%d objects)", n)
+func folded(group []Change, body string) string {
+	title := fmt.Sprintf("<code>%s</code> is %s", html.EscapeString(shortened(group[0].Top.String())), group[0].TopAction)
+	if len(group) > 1 {
+		title += fmt.Sprintf(" (%d objects)", len(group))
 	}
 	return "<details><summary>" + title + "</summary>\n\n" + body + "\n</details>\n"
 }
@@ -90,9 +103,7 @@ func folded(group Group, body string) string {
 func fenced(changes []Change) string {
 	var body strings.Builder
 	for _, change := range changes {
-		for line := range strings.Lines(unifiedFormat(change)) {
-			body.WriteString(printable(strings.TrimSuffix(line, "\n")) + "\n")
-		}
+		body.WriteString(change.unified())
 	}
 	fence := fenceFor(body.String(), 3)
 	return fence + "diff\n" + body.String() + fence + "\n"
@@ -117,7 +128,7 @@ func fenceFor(text string, least int) string {
 }
 
 func shortened(text string) string {
-	text = printable(text)
+	text = krm.Printable(text)
 	if short := fmt.Sprintf("%.*s", maxQuoted, text); short != text {
 		return short + "... (cut)"
 	}

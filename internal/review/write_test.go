@@ -15,7 +15,6 @@ import (
 	renderer "github.com/yuin/goldmark/renderer/html"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/precast-krm/precast/internal/inventory"
 	"github.com/precast-krm/precast/internal/krm"
 	"github.com/precast-krm/precast/internal/review"
 	"github.com/precast-krm/precast/internal/yamltree"
@@ -33,21 +32,26 @@ func object(name, text string) *krm.Object {
 	return krm.FromTree(tree, "")
 }
 
+var leadsTo = &krm.Label{Topic: krm.TopicEgress, Added: "it leads to the new outside host {key}"}
+
+func stating(parent *krm.Object, facts ...krm.Fact) krm.Family {
+	return krm.Family{Parent: parent, Facts: func([]krm.Child) []krm.Fact { return facts }}
+}
+
 // addGateway adds a parent of a made-up kind that leads to a host.
 func addGateway(side *review.Side, name, host, text string) {
 	o := object(name, text)
-	gateway := &inventory.Gateway{Host: host, Ports: []inventory.Port{{Number: 443, Protocol: "TCP"}}}
+	fact := leadsTo.Of(host, "")
+	fact.Row = func() krm.Row { return krm.Row{List: "egress", Cells: []string{host, "", "", ""}} }
 	side.Objects = append(side.Objects, o)
-	side.Families = append(side.Families, krm.Family{Parent: o, Facts: inventory.Facts{Gateway: gateway}})
+	side.Families = append(side.Families, stating(o, fact))
 }
 
 func changes(t *testing.T, format review.Format, after review.Side) string {
 	t.Helper()
 	result, err := review.Compare(review.Side{}, after, new(review.Masker))
 	require.NoError(t, err)
-	var text strings.Builder
-	require.NoError(t, review.WriteChanges(&text, format, result))
-	return text.String()
+	return written(t, format, result)
 }
 
 // asHTML renders Markdown as GitHub does, with its extensions and with HTML let through.
@@ -80,7 +84,7 @@ func TestUsersTextForgesNoLine(t *testing.T) {
 		var side review.Side
 		addGateway(&side, text, text, "")
 		var list strings.Builder
-		require.NoError(t, review.Lists["egress"].Write(&list, review.Table, side.Families, inventory.Facts{}))
+		require.NoError(t, review.WriteList(&list, review.Table, "egress", side.List("egress", text)))
 		header, _, _ := strings.Cut(changes(t, review.Text, side), "@@")
 		return changes(t, review.Summary, side) + list.String() + header
 	}
@@ -96,13 +100,13 @@ func TestMarkdownFitsACommentAndAFloodHidesNoOtherTopic(t *testing.T) {
 	for i := range 2000 {
 		addGateway(&side, fmt.Sprint("flood-", i), fmt.Sprint(i, strings.Repeat("`é", 200)), "text")
 	}
-	reader := inventory.Facts{Parameters: []inventory.Parameter{{Store: inventory.SSM, Name: "/prod/root"}}}
-	side.Families = append(side.Families, krm.Family{Parent: object("last", ""), Facts: reader})
+	reads := &krm.Label{Topic: krm.TopicParameter, Added: "it newly reads the parameter {key}"}
+	side.Families = append(side.Families, stating(object("last", ""), reads.Of("/prod/root", "")))
 
 	comment := changes(t, review.Markdown, side)
 	assert.Less(t, len(comment), 65_536)
 	assert.Contains(t, comment, "- `Thing last`: it newly reads the parameter `/prod/root`.")
-	assert.Contains(t, comment, fmt.Sprintf("**%d more on the topic `egress` do not fit.",
+	assert.Contains(t, comment, fmt.Sprintf("- %d more like these do not fit.",
 		2000-strings.Count(comment, "new outside host")))
 	assert.Contains(t, comment, fmt.Sprintf("**%d more do not fit.", 2000-strings.Count(comment, "<details>")))
 	assert.Equal(t, 2000, strings.Count(changes(t, review.Summary, side), "new outside host"))
@@ -120,7 +124,7 @@ func TestEqualAlertsShareALine(t *testing.T) {
 	addGateway(&side, "a", "example.com", "")
 	addGateway(&side, "b", "example.com", "")
 	assert.Contains(t, changes(t, review.Summary, side),
-		"\n! Thing a, Thing b: it leads to the new outside host example.com, on 443/TCP.\n\n")
+		"\n! Thing a, Thing b: it leads to the new outside host example.com.\n\n")
 	assert.Equal(t, 2, strings.Count(changes(t, review.JSON, side), `"topic": "egress"`))
 }
 

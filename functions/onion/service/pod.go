@@ -92,9 +92,7 @@ func (s *Service) torrc(pod *torpod.Pod) string {
 		lines = append(lines, "HiddenServiceOnionbalanceInstance 1")
 	}
 	lines = append(lines, "HiddenServiceVersion 3")
-	for _, r := range s.routes {
-		lines = append(lines, fmt.Sprintf("HiddenServicePort %d %s:%d", r.port.Number, r.target.host(), r.target.port))
-	}
+	lines = append(lines, s.routes.Torrc()...)
 	defaults := append([]string{"SocksPort 0", "ControlPort 0"}, pod.MetricsLines()...)
 	return pod.Torrc(defaults, lines, s.Spec.ExtraConfig)
 }

@@ -71,6 +71,17 @@ func (routes Routes) namePorts(taken map[string]int) {
 	}
 }
 
+// dialled returns what tor connects to.
+func (r route) dialled() string { return fmt.Sprintf("%s:%d", r.target.host(), r.target.port) }
+
+// Torrc returns the lines that publish the routes.
+func (routes Routes) Torrc() (lines []string) {
+	for _, r := range routes {
+		lines = append(lines, fmt.Sprintf("HiddenServicePort %d %s", r.port.Number, r.dialled()))
+	}
+	return lines
+}
+
 // Ports returns those of tor-controller's Service, whose IP is part of the status. tor listens on none of them.
 func (routes Routes) Ports() (ports []corev1.ServicePort) {
 	for _, r := range routes {

@@ -1,37 +1,130 @@
 package tor
 
 import (
+	"cmp"
 	"fmt"
+	"net"
+	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/precast-krm/precast/functions/onion/internal/torpod"
-	"github.com/precast-krm/precast/internal/inventory"
+	"github.com/precast-krm/precast/internal/krm"
 )
 
-// Facts describe the ports that tor opens, and its options.
-func (p *Tor) Facts() inventory.Facts {
-	proxy := &inventory.Proxy{Listeners: []inventory.Listener{}, Options: torpod.Options(p.Spec.Config)}
-	for _, l := range p.listeners {
-		if l.IsClient() || l.Name == controlPort { // through which one can open any other
-			proxy.Listeners = append(proxy.Listeners, inventory.Listener{Protocol: l.Name, Port: l.Port, Policy: l.Policy})
-		}
+const wayOut = "it is a way to any outside host through Tor, on {key}, for {value}"
+
+var (
+	listensOn   = &krm.Label{Topic: krm.TopicEgress, Added: wayOut, Changed: wayOut}
+	hasPassword = &krm.Label{
+		Topic:    krm.TopicTorOption,
+		Stranded: "it still takes a control password from {key}, but that Secret is removed",
 	}
-	for _, text := range p.included {
-		proxy.Options = append(proxy.Options, torpod.Options(text)...)
+	// waysOut lead into the Tor network. Through the control port one can open any other.
+	waysOut = []string{controlPort, "dns", "httptunnel", "natd", "socks", "trans"}
+)
+
+// proxy is a Tor as it is rendered, and an item of `precast list`.
+type proxy struct {
+	Listeners []openPort `json:"listeners"`
+}
+
+type openPort struct {
+	Protocol string `json:"protocol"`
+	Port     int    `json:"port"`
+	// Policy lists the rules on who may connect. With none, every pod may.
+	Policy []string `json:"policy,omitempty"`
+}
+
+func (p openPort) String() string { return fmt.Sprintf("%d/%s", p.Port, p.Protocol) }
+
+// Facts describe the ports that tor opens to other pods, and its options.
+func (p *Tor) Facts(children []krm.Child) []krm.Fact {
+	included := torpod.Options(strings.Join(p.included, "\n\n"))
+	open := proxy{openPorts(slices.Concat(torpod.RenderedOptions(children), included), p.argumentOptions())}
+	facts := []krm.Fact{{Row: open.onionsRow}, {Row: open.egressRow}}
+	for _, port := range open.Listeners {
+		openTo := krm.QuoteOr(krm.Join(port.Policy), "every pod")
+		facts = append(facts, krm.Fact{Label: listensOn, Key: krm.Quote(port.String()), Value: openTo})
 	}
 	// These fields can change all that an option can, so they count as options.
-	add := func(field, value string) {
-		proxy.Options = append(proxy.Options, inventory.Option{Name: field, Value: value})
-	}
+	options := append(torpod.Options(p.Spec.Config), included...)
 	if len(p.Spec.ExtraArgs) > 0 {
-		add("extraArgs", strings.Join(p.Spec.ExtraArgs, "\n"))
+		options = append(options, torpod.Option{Name: "extraArgs", Value: strings.Join(p.Spec.ExtraArgs, "\n")})
 	}
 	for _, file := range p.Spec.ConfigMapKeyRef {
-		add("configMapKeyRef", file.Name+"/"+file.Key)
+		options = append(options, torpod.Option{Name: "configMapKeyRef", Value: krm.WithoutHash(file.Name) + "/" + file.Key})
 	}
 	for _, pw := range p.passwords {
-		key := torpod.KeyFact(p.Secret(pw.Name), pw.SecretReference, pw.Key)
-		add("control.secretRef", fmt.Sprint(key, key.Digest))
+		fact := p.Key(pw.SecretReference, pw.Key).Fact(hasPassword)
+		facts = append(facts, fact)
+		options = append(options, torpod.Option{Name: "control.secretRef", Value: string(fact.Key) + fact.Hidden})
 	}
-	return inventory.Facts{Proxy: proxy}
+	return append(facts, torpod.OptionFacts(options)...)
+}
+
+// argumentOptions takes each argument for an option's name, since one that is a value names none.
+func (p *Tor) argumentOptions() (options []torpod.Option) {
+	for i := 1; i < len(p.Spec.ExtraArgs); i++ {
+		options = append(options, torpod.Option{Name: strings.TrimLeft(p.Spec.ExtraArgs[i-1], "-"), Value: p.Spec.ExtraArgs[i]})
+	}
+	return options
+}
+
+func openPorts(torrc, arguments []torpod.Option) []openPort {
+	// An argument replaces the torrc's lines of the same name.
+	options := append(slices.DeleteFunc(torrc, func(o torpod.Option) bool {
+		return slices.ContainsFunc(arguments, func(argument torpod.Option) bool { return o.Is(argument.Name) })
+	}), arguments...)
+	ports := []openPort{}
+	for _, option := range options {
+		i := slices.IndexFunc(waysOut, func(protocol string) bool { return option.Is(protocol + "port") })
+		number := reachablePort(option.Words())
+		if i < 0 || number == 0 || slices.ContainsFunc(ports, func(p openPort) bool { return p.Port == number && p.Protocol == waysOut[i] }) {
+			continue
+		}
+		port := openPort{Protocol: waysOut[i], Port: number}
+		if port.Protocol != controlPort {
+			port.Policy = clientPolicy(options)
+		}
+		ports = append(ports, port)
+	}
+	return ports
+}
+
+// reachablePort returns 0 for a port on loopback, where tor puts one that has no address.
+func reachablePort(words []string) int {
+	host, port, err := net.SplitHostPort(append(words, "")[0])
+	if err != nil || host == "localhost" || net.ParseIP(host).IsLoopback() {
+		return 0
+	}
+	number, _ := strconv.Atoi(port)
+	return number
+}
+
+func clientPolicy(options []torpod.Option) (rules []string) {
+	for _, option := range options {
+		if option.Is("SocksPolicy") {
+			for rule := range strings.SplitSeq(strings.Join(option.Words(), " "), ",") {
+				rules = append(rules, strings.TrimSpace(rule))
+			}
+		}
+	}
+	if len(rules) > 0 && rules[0] == "accept *" {
+		return nil
+	}
+	return rules
+}
+
+func (p proxy) onionsRow() krm.Row {
+	return krm.Row{List: "onions", Cells: []string{"(a proxy on " + krm.Join(p.Listeners) + ")", "", ""}, Fields: p}
+}
+
+func (p proxy) egressRow() krm.Row {
+	var openTo []string
+	for _, port := range p.Listeners {
+		openTo = append(openTo, cmp.Or(krm.Join(port.Policy), "(every pod)"))
+	}
+	cells := []string{"(any, over Tor)", krm.Join(p.Listeners), strings.Join(slices.Compact(openTo), "; "), ""}
+	return krm.Row{List: "egress", Cells: cells, Fields: p}
 }

@@ -15,7 +15,9 @@ import (
 // Reference names a parameter or a secret, and says how its value is to be taken.
 type Reference struct {
 	// Text is the reference as it is written, with its variables filled in and without the text of its default.
-	Text    string
+	Text string
+	// Written is Text with its variables as they are written.
+	Written string
 	Request store.Request
 	// Field is a JSON Pointer into a JSON or YAML value, without its first slash, or empty.
 	Field string
@@ -122,7 +124,7 @@ func (v Variables) cutReference(text string) (reference *Reference, after string
 			"of the name, or else %[1]s?+", written, strings.ReplaceAll(rest[1], "+", "%2B"))
 	}
 	if closed {
-		reference.Text += "+"
+		reference.Text, reference.Written = reference.Text+"+", reference.Written+"+"
 	}
 	return reference, after, nil
 }
@@ -155,6 +157,7 @@ func (v Variables) parseReference(text string) (*Reference, error) {
 		return nil, errors.New("the options go before the #; move them")
 	}
 	r := given.reference(v.show(text))
+	r.Written = hideDefault(text)
 	if isSecret {
 		r.Field = path
 		r.Request.Name, err = given.secretName(v, name)

@@ -35,10 +35,20 @@ func New(*config.Config) krm.Function {
 	}}}
 }
 
+var hasCopies = &krm.Label{Topic: krm.TopicAddress, Changed: "it goes from {old} to {value} addresses"}
+
+func (m *mirror) facts(children []krm.Child) []krm.Fact {
+	fact := hasCopies.Of("", fmt.Sprint(len(children)))
+	fact.Row = func() krm.Row {
+		return krm.Row{List: "onions", Cells: []string{fmt.Sprintf("(%d mirrors)", len(children)), "", ""}, Fields: m.Spec}
+	}
+	return []krm.Fact{fact}
+}
+
 func expand(parent *krm.Object, report *krm.Report) krm.Family {
 	var m mirror
 	report.Decode(&m)
-	family := krm.Family{Parent: parent}
+	family := krm.Family{Parent: parent, Facts: m.facts}
 	for i := range m.Spec.Copies {
 		family.Children = append(family.Children, &v1alpha2.OnionService{
 			TypeMeta:   metav1.TypeMeta{APIVersion: v1alpha2.GroupVersion.String(), Kind: "OnionService"},

@@ -1,43 +1,85 @@
 package torpod
 
 import (
+	"fmt"
+	"path"
 	"strings"
 
-	"crypto/sha256"
-	"fmt"
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/precast-krm/precast/api/onion/v1alpha2"
-	"github.com/precast-krm/precast/internal/inventory"
-	"github.com/precast-krm/precast/internal/secret/seal"
+	"github.com/precast-krm/precast/internal/krm"
 	"github.com/precast-krm/precast/internal/yamltree"
 )
 
-// Options returns the options in the user's torrc text, each with the lines that it spans.
-func Options(torrc string) []inventory.Option {
-	var options []inventory.Option
+const optionsChange = "its own options for tor change: {keys}"
+
+var setsOption = &krm.Label{
+	Topic: krm.TopicTorOption, Added: optionsChange, Changed: optionsChange, Removed: optionsChange,
+}
+
+// Option is an entry of a torrc, with all the lines that it spans.
+type Option struct{ Name, Value string }
+
+// Is ignores letter case and a leading plus, as tor does.
+func (o Option) Is(name string) bool { return strings.EqualFold(strings.TrimPrefix(o.Name, "+"), name) }
+
+// Words returns the value without its quotes, comments and line breaks.
+func (o Option) Words() (words []string) {
+	for line := range strings.Lines(o.Value) {
+		line, _, _ = strings.Cut(line, "#")
+		words = append(words, strings.Fields(strings.NewReplacer(`\`, " ", `"`, " ").Replace(line))...)
+	}
+	return words
+}
+
+// Options returns the entries of a torrc.
+func Options(torrc string) (options []Option) {
 	lines := strings.Split(torrc, "\n")
 	for _, o := range parseOptions(torrc) {
 		name, value := cutName(strings.TrimLeft(lines[o.line-1], torSpace))
 		following := lines[o.line:]
 		value += strings.Join(following[:continuedLines(value, following)], "\n")
-		options = append(options, inventory.Option{Name: name, Value: value})
+		options = append(options, Option{name, value})
 	}
 	return options
 }
 
-// KeyFact takes the entries that may hold the key. found is nil if the Secret is not in the input.
-func KeyFact(found *seal.Secret, reference v1alpha2.SecretReference, names ...string) inventory.Key {
-	key := inventory.Key{Secret: reference.Name, Entry: reference.Key}
-	if found != nil {
-		key.Digest = sha256.Sum256(fmt.Appendf(nil, "%q", keySources(found, names)))
-	}
-	return key
+// RenderedOptions returns the entries of the torrc among a parent's children.
+func RenderedOptions(children []krm.Child) []Option {
+	return Options(krm.ChildOf[corev1.ConfigMap](children).Data["torrc"])
 }
 
-// keySources returns all in a Secret that decides what the named entries will hold.
-func keySources(found *seal.Secret, names []string) []string {
+// OptionFacts never print a value, since it may be a password.
+func OptionFacts(options []Option) (facts []krm.Fact) {
+	for _, o := range options {
+		facts = append(facts, krm.Fact{Label: setsOption, Key: krm.Quote(o.Name), Hidden: o.Value})
+	}
+	return facts
+}
+
+// Key says where a key or a password is kept.
+type Key struct {
+	Secret string `json:"secret"`
+	// Entry is empty if the default applies.
+	Entry string `json:"entry,omitempty"`
+
+	id krm.ID
+	// source is all in the input that decides what the entry will hold.
+	source string
+}
+
+// Key takes the entries that may hold it.
+func (r Reader) Key(reference v1alpha2.SecretReference, entries ...string) Key {
+	key := Key{Secret: reference.Name, Entry: reference.Key}
+	key.id = krm.ID{GroupKind: krm.SecretKind, Namespace: r.Parent.ID.Namespace, Name: reference.Name}
+	found := r.Secret(reference.Name)
+	if found == nil {
+		return key
+	}
 	var sources []string
 	ciphertexts := yamltree.TextMap(found.Tree(), "spec", "encryptedData")
-	for _, name := range names {
+	for _, name := range entries {
 		sources = append(sources, found.Entries[name].Text.Reveal(), ciphertexts[name])
 		// A SealedSecret's template may make an entry from any of the others.
 		if template := yamltree.Text(found.Tree(), "spec", "template", "data", name); template != "" {
@@ -46,7 +88,17 @@ func keySources(found *seal.Secret, names []string) []string {
 	}
 	// Annotations may name the parameter that an entry comes from.
 	if found.Open || found.Annotated {
-		sources = append(append(sources, names...), fmt.Sprint(found.Annotations))
+		sources = append(append(sources, entries...), fmt.Sprint(found.Annotations))
 	}
-	return sources
+	key.source = fmt.Sprintf("%q", sources)
+	return key
+}
+
+// String returns SECRET, or SECRET/ENTRY.
+func (k Key) String() string { return path.Join(k.Secret, k.Entry) }
+
+// Fact returns one that has the key's place for its key, and that differs when what the place holds does.
+func (k Key) Fact(label *krm.Label) krm.Fact {
+	place := path.Join(krm.WithoutHash(k.Secret), k.Entry)
+	return krm.Fact{Label: label, Key: krm.Quote(place), Hidden: k.source, Needs: k.id}
 }
