@@ -213,8 +213,7 @@ func (d *differ) compare(ctx context.Context, name string, before, after render.
 	current, findings := review.Side{Fault: review.Absent}, []krm.Finding(nil)
 	status := review.Untouched
 	if !isRemoved {
-		after.AsRender = true
-		result := render.Paths(ctx, after)
+		result := describeAsRender(ctx, after)
 		findings = result.Findings
 		if result.Failed {
 			status = review.Failed
@@ -232,6 +231,17 @@ func (d *differ) compare(ctx context.Context, name string, before, after render.
 		comparison.Status = status
 	}
 	return comparison, slices.Concat(notes, findings, asFindings(err))
+}
+
+// describeAsRender fails where a render would, and where the environment's folder would refuse its output.
+func describeAsRender(ctx context.Context, options render.Options) render.Result {
+	options.AsRender = true
+	result := render.Paths(ctx, options)
+	if options.OutputDir != "" && !result.Failed {
+		_, err := renderOptions{}.folderOf(options, result).Check()
+		result.Findings, result.Failed = append(result.Findings, asFindings(err)...), err != nil
+	}
+	return result
 }
 
 func sideOf(result render.Result) review.Side {

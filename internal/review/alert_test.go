@@ -28,12 +28,17 @@ type state struct {
 
 func edited(pairs ...string) state { return state{edits: pairs} }
 
+func replaceOnce(t *testing.T, text, old, replacement string) string {
+	t.Helper()
+	require.Equal(t, 1, strings.Count(text, old), old)
+	return strings.Replace(text, old, replacement, 1)
+}
+
 func (s state) render(t *testing.T, masker *review.Masker) review.Side {
 	t.Helper()
 	input := app
 	for i := 0; i < len(s.edits); i += 2 {
-		require.Equal(t, 1, strings.Count(input, s.edits[i]), s.edits[i])
-		input = strings.Replace(input, s.edits[i], s.edits[i+1], 1)
+		input = replaceOnce(t, input, s.edits[i], s.edits[i+1])
 	}
 	files := append([]rendertest.File{{Path: "app/app.yaml", Text: input}, rendertest.Settings(s.settings)}, s.files...)
 	paths := []string{rendertest.Write(t, files...) + "/app"}
