@@ -1,6 +1,8 @@
 package main
 
 import (
+	cryptorand "crypto/rand"
+	"crypto/rsa"
 	"fmt"
 	"maps"
 	"math/rand/v2"
@@ -110,7 +112,9 @@ func TestWheneverDiffPassesSoDoesRender(t *testing.T) {
 	for _, name := range []string{"/seed", "/other-seed", "/dev/db", "/prod/db", "/dev/new", "/prod/new"} {
 		server.Put(name, strings.Repeat("x7Kq9", 10)+name)
 	}
-	key := sealtest.NewKey(2048)
+	key := sealtest.Shared()
+	other, err := rsa.GenerateKey(cryptorand.Reader, 2048)
+	require.NoError(t, err)
 	const app, top, prod = "base/app.yaml", "precast.yaml", "envs/prod/precast.yaml"
 	object := func(text string) []edit { return []edit{{app, "", "---\n" + text + "\n"}} }
 	secret := func(fields string) []edit { return object("{apiVersion: v1, kind: Secret, " + fields + "}") }
@@ -126,8 +130,8 @@ func TestWheneverDiffPassesSoDoesRender(t *testing.T) {
 		"no certificate":           {{top, ", certificateFile: cert.pem", ""}},
 		"a missing certificate":    {{top, "cert.pem", "gone.pem"}},
 		"no PEM":                   ownCertificate("<html>"),
-		"an expired certificate":   ownCertificate(sealtest.Certify(sealtest.NewKey(2048).RSA, time.Now().Add(-time.Hour))),
-		"one key in two files":     ownCertificate(key.Text),
+		"an expired certificate":   ownCertificate(sealtest.Certify(other, time.Now().Add(-time.Hour))),
+		"one key in two files":     ownCertificate(key.Certificate),
 		"one output":               {{top, "rendered/{env}", "rendered"}},
 		"an unknown variable":      {{app, "{env}/db", "{stage}/db"}},
 		"a reference past a fence": {{top, "ssm: {", "ssm: {allow: [/dev/], "}},
@@ -144,7 +148,7 @@ func TestWheneverDiffPassesSoDoesRender(t *testing.T) {
 		"a file in the way":         {{"rendered/prod/shop-prod/deployment.apps_shop.yaml", "", "mine: true\n"}},
 	}
 	harmless := []edit{{app, "replicas: 1", "replicas: 2"}, {app, "shop:1", "shop:2"}, {app, "443", "8443"}}
-	first := newRepository(t, key.Text, "dev", "prod")
+	first := newRepository(t, key.Certificate, "dev", "prod")
 	first.apply(edit{top, "ssm: {", "ssm: {lockFile: precast.lock, "})
 	first.must("precast lock --all")
 	first.commit()
@@ -174,7 +178,7 @@ func TestWheneverDiffPassesSoDoesRender(t *testing.T) {
 
 func TestThirtyEnvironmentsTakeLittleMoreThanOne(t *testing.T) {
 	t.Parallel()
-	certificate := sealtest.NewKey(2048).Text
+	certificate := sealtest.Shared().Certificate
 	comment := func(count int) string {
 		var names []string
 		for i := range count {

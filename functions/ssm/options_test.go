@@ -16,7 +16,6 @@ import (
 	"github.com/precast-krm/precast/internal/testing/rendertest"
 
 	"github.com/precast-krm/precast/internal/krm"
-	"github.com/precast-krm/precast/internal/render"
 )
 
 var documents = store{

@@ -1,7 +1,8 @@
 package review_test
 
 import (
-	"crypto/ed25519"
+	"crypto/rand"
+	"crypto/rsa"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/pem"
@@ -21,7 +22,7 @@ import (
 // newCertificate returns one that has expired, since a diff must show even that.
 func newCertificate(t *testing.T) (text, fingerprint string) {
 	t.Helper()
-	_, key, err := ed25519.GenerateKey(nil)
+	key, err := rsa.GenerateKey(rand.Reader, 2048)
 	require.NoError(t, err)
 	text = sealtest.Certify(key, time.Now().Add(-time.Hour))
 	block, _ := pem.Decode([]byte(text))
