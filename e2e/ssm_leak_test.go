@@ -46,9 +46,10 @@ pipeline: {mutators: [{exec: ` + precast + `, configPath: precast.yaml}]}
 		"good/encoded.yaml": secretManifest(
 			`name: e, annotations: {precast.dev/entries-from: "ref+awsssm://leak/json", precast.dev/roll: "true"}`,
 			`stringData: {a: 'ref+awsssm://leak/odd?encode=url', b: 'ref+awsssm://leak/odd?encode=json', `+
-				`c: 'ref+awsssm://leak/odd?encode=base64', d: 'ref+awsssm://leak/odd?encode=indent'}`),
+				`c: 'ref+awsssm://leak/odd?encode=base64', d: 'ref+awsssm://leak/odd?encode=indent', `+
+				`e: 'x://:ref+awsssm://leak/odd+@db', f: '["ref+awsssm://leak/odd"]', g.yaml: 'a: ref+awsssm://leak/odd'}`),
 		"bad/encoded.yaml": secretManifest(`name: e, annotations: {precast.dev/entries-from: "ref+awsssm://leak/braces"}`,
-			`stringData: {a: 'x://:ref+awsssm://leak/odd+@db', b: '["ref+awsssm://leak/odd"]'}`),
+			`stringData: {a: 'Password=ref+awsssm://leak/odd', b: '["", ref+awsssm://leak/odd+]'}`),
 		"bad/secret.yaml": secretManifest(
 			"name: s, annotations: {aws-ssm/aws-param-name: /leak/value, aws-ssm/aws-param-type: StringList}",
 			"stringData: {a: 'ref+awsssm://leak/value?decode=base64', b: 'ref+awsssm://leak/value?mode=singleparam#/b'}"),

@@ -48,7 +48,8 @@ func (s *source) addEntry(written seal.Entry) {
 }
 
 func (s *source) parse(e seal.Entry) (text splice.Text, err error) {
-	if text = splice.Literal(e.Text); !seal.IgnoresReferences(s.object) {
+	text = splice.Literal(e.Text)
+	if !seal.IgnoresReferences(s.object) {
 		text, err = s.parseEntry(e.Key, e.Text.Reveal())
 	}
 	if err != nil || !e.NotBase64 {
@@ -96,4 +97,51 @@ func (s *source) checkNothingIsFrozen(e seal.Entry) {
 		s.report.Errorf(e.Path, "Flux cannot fill in a ${variable} once it is sealed; "+
 			"move that text to a ConfigMap or a parameter, %s", cure)
 	}
+}
+
+var entriesFromPath = annotationsPath.Key(api.EntriesFromAnnotation)
+
+func (s *source) readEntriesFrom() []*ref.Reference {
+	written, isSet := s.object.Annotations[api.EntriesFromAnnotation]
+	if !isSet {
+		return nil
+	}
+	text, err := splice.Parse("", written, s.variables)
+	switch {
+	case err != nil:
+		s.report.Errorf(entriesFromPath, "%v", err)
+	case !text.IsOnlyReferences():
+		s.report.Errorf(entriesFromPath, "this is not one whole reference on each line; write one such as %sapp/db",
+			ref.Prefix)
+	case slices.ContainsFunc(text.References(), func(r *ref.Reference) bool { return r.Encoding != "" }):
+		s.report.Errorf(entriesFromPath, "there is no text around these values to encode them for; remove that option")
+	}
+	return text.References()
+}
+
+// fieldValues returns an entry for each key of each mapping.
+func (s *source) fieldValues(results fetched) values {
+	found, origins := values{}, map[string]string{}
+	for _, r := range s.from {
+		fields, err := r.Fields(results[r.Request])
+		if err != nil {
+			s.report.Errorf(entriesFromPath, "%v", err)
+		}
+		for _, f := range fields {
+			key, origin := r.Prefix+f.Key.Reveal(), fmt.Sprintf("key %d of %s", f.Position, r.Request.Name.Describe())
+			if s.keyStyle == envKeys {
+				key = envName(key)
+			}
+			switch {
+			case !isValidKey(key):
+				s.report.Errorf(entriesFromPath, "%s cannot be a Secret's key; use at most 253 letters, digits and - _ ., "+
+					"or leave it out with the option keys", origin)
+			case origins[key] != "":
+				s.report.Errorf(entriesFromPath, "%s and %s give the same entry; "+
+					"keep them apart with the option prefix or keys", origins[key], origin)
+			}
+			found[key], origins[key] = f.Value, origin
+		}
+	}
+	return found
 }

@@ -55,7 +55,8 @@ func (s *source) lookupValues(found []store.Parameter) values {
 func (s *source) directoryValues(found []store.Parameter) values {
 	members, owners := values{}, map[string]string{}
 	for _, p := range found {
-		switch key, cure := s.directoryKey(p); {
+		key, cure := s.directoryKey(p)
+		switch {
 		case !isValidKey(key):
 			s.report.Errorf(s.lookup.path, "%s gives a key that is too long or starts with two dots; rename it", p.Path)
 		case owners[key] != "":
@@ -69,7 +70,8 @@ func (s *source) directoryValues(found []store.Parameter) values {
 
 // directoryKey also returns what to do if another parameter gives the same key.
 func (s *source) directoryKey(p store.Parameter) (key, cure string) {
-	switch relative := strings.TrimPrefix(p.Path, s.lookup.request.Name.AsParent()); s.keyStyle {
+	relative := strings.TrimPrefix(p.Path, s.lookup.request.Name.AsParent())
+	switch s.keyStyle {
 	case pathKeys:
 		return strings.ReplaceAll(relative, "/", "_"), "rename one"
 	case envKeys:

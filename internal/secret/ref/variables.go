@@ -44,7 +44,8 @@ func (v Variables) Expand(text string) (string, error) {
 }
 
 func (v Variables) check(name string) error {
-	switch value, known := v[name]; {
+	value, known := v[name]
+	switch {
 	case !known && name == "namespace":
 		return errors.New("{namespace} is known only in an object that has a namespace; write the name out")
 	case !known:
