@@ -28,6 +28,10 @@ func fieldOf(o *unstructured.Unstructured, path ...string) any {
 	return value
 }
 
+func gatewayNamespace() *unstructured.Unstructured {
+	return operatortest.Stub("v1", "Namespace", "", api.DefaultGatewayNamespace)
+}
+
 // watchHijackLabels returns a function that lists every change of a hijack label so far, however brief.
 func (m *migration) watchHijackLabels(tb testing.TB) func() []string {
 	tb.Helper()
@@ -159,10 +163,9 @@ func (m *migration) checkThatKeysOutliveTheirParents(tb testing.TB) {
 	}
 }
 
-// checkTheWayBack has the stand-ins do what the operators do on starting, and requires the state of the start.
+// checkTheWayBack requires the state of the start.
 func (m *migration) checkTheWayBack(tb testing.TB) {
 	tb.Helper()
-	m.operators.Operate(tb, m.inputs...)
 	m.checkNothingWasLost(tb)
 	for _, old := range m.before {
 		now := m.current(tb, old)

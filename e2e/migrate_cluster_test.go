@@ -44,7 +44,7 @@ type migration struct {
 
 const (
 	migrationSettings = `{apiVersion: precast.dev/v1alpha1, kind: Precast, metadata: {name: precast}, spec: {
-  onion: {kinds: [OnionService, OnionBalancedService, Tor], balancerImage: "example.com/balancer:1"},
+  onion: {balancerImage: "example.com/balancer:1"},
   egress: {image: "envoyproxy/envoy:distroless-v1.40.2"}, ssm: {parametersFile: ../parameters.yaml},
   sealing: {certificateFile: cert.pem, seed: ` + operatortest.Seed + `}}}`
 	// migratedKinds are those of the parents, of their children, and of the operators themselves.
@@ -203,6 +203,45 @@ func (m *migration) render(tb testing.TB) manifestList {
 func (m *migration) installWriter(tb testing.TB) {
 	tb.Helper()
 	m.writer = deployWriter(tb, m.Cluster).startWriter(tb, "--leader-elect=false")
+}
+
+// operateOnceStarted has the stand-ins work when a rollback has come to wait for them.
+func (m *migration) operateOnceStarted(tb testing.TB) func(*harness.Process) {
+	tb.Helper()
+	done := false
+	return func(rollback *harness.Process) {
+		if !done && strings.Contains(rollback.Log(), "to be back") {
+			done = true
+			m.operators.Operate(tb, m.inputs...)
+		}
+	}
+}
+
+// rollBack requires that the command waits for the operators' workloads.
+func (m *migration) rollBack(tb testing.TB, flags string) {
+	tb.Helper()
+	rollback, operate := m.command(tb, "rollback backup --yes"+flags).Start(tb), m.operateOnceStarted(tb)
+	harness.WaitFor(tb, "the rollback to end", func() bool {
+		operate(rollback)
+		return rollback.Exited()
+	})
+	require.Zero(tb, rollback.Wait(tb), rollback.Log())
+	require.Contains(tb, rollback.Log(), "to be back")
+}
+
+// upgradeTheOperators changes fields that a rollback writes, with Helm's server-side apply.
+func (m *migration) upgradeTheOperators(tb testing.TB) {
+	tb.Helper()
+	for release, namespace := range map[string]string{"tor-controller": "tor-controller", "aws-ssm": "kube-system"} {
+		chart := folder(tb.TempDir())
+		require.NoError(tb, os.CopyFS(string(chart), os.DirFS(standInPath(release))))
+		newer := strings.NewReplacer(":0.10.0", ":0.11.0", ":v0.1.7", ":v0.1.8", "replicas: ", "replicas: 3 # was ")
+		chart.write(tb, "templates/operator.yaml", newer.Replace(chart.read(tb, "templates/operator.yaml")))
+		if release == "tor-controller" {
+			chart.write(tb, "templates/crds.yaml", strings.ReplaceAll(chart.read(tb, "templates/crds.yaml"), "integer", "number"))
+		}
+		m.helm(tb, "upgrade", "--server-side=true", "-n", namespace, release, string(chart))
+	}
 }
 
 // applyAndPruneSecrets is kubectl's client-side apply, which prunes what it once applied.

@@ -37,6 +37,8 @@ func TestMigrateKilledAfterEachWriteOfTheHandover(t *testing.T) {
 	require.NoError(t, m.Client.Patch(t.Context(), old, jsonMergePatch(`{"metadata": {"managedFields": [{}]}}`)))
 	require.Empty(t, old.GetManagedFields())
 	m.remember(t)
+	m.before = append(m.before, m.current(t, gatewayNamespace()), m.current(t,
+		operatortest.Stub("apiextensions.k8s.io/v1", "CustomResourceDefinition", "", "externalservices.egress.monzo.com")))
 	m.pinAsExported(t)
 	m.exits(t, 0, "backup backup")
 	start := m.stateOf(t, m.before)
@@ -103,6 +105,8 @@ type killingProxy struct {
 	kubeconfig   string
 	writes, last atomic.Int32
 	reached      chan struct{}
+	// meanwhile, unless nil, is called while a command runs.
+	meanwhile func(*harness.Process)
 }
 
 func startKillingProxy(t *testing.T, c *harness.Cluster) *killingProxy {
@@ -138,7 +142,12 @@ func (p *killingProxy) run(t *testing.T, command harness.Command, n int) (killed
 	p.last.Store(int32(n))
 	command.Env = []string{"KUBECONFIG=" + p.kubeconfig}
 	process := command.Start(t)
-	harness.WaitFor(t, "the command to write or end", func() bool { return len(p.reached) > 0 || process.Exited() })
+	harness.WaitFor(t, "the command to write or end", func() bool {
+		if p.meanwhile != nil {
+			p.meanwhile(process)
+		}
+		return len(p.reached) > 0 || process.Exited()
+	})
 	if len(p.reached) == 0 {
 		require.Zero(t, process.Wait(t), process.Log())
 		return false

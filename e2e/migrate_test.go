@@ -40,6 +40,7 @@ func TestMigrateWithKubectlAndCleanUp(t *testing.T) {
 	require.NoError(t, m.Client.Patch(t.Context(), testGateway{name: "resolver"}.deployment(),
 		jsonMergePatch(`{"spec": {"replicas": 2}}`), client.FieldOwner(operatortest.Manager)))
 	m.remember(t)
+	labels := m.current(t, gatewayNamespace()).GetLabels()
 
 	assert.Contains(t, m.exits(t, 1, "plan app"), api.BackendAddressesAnnotation)
 	m.pinAsExported(t)
@@ -52,13 +53,14 @@ func TestMigrateWithKubectlAndCleanUp(t *testing.T) {
 	assert.Contains(t, m.exits(t, 3, "cleanup --yes"), "precast does not run it yet")
 
 	m.installWriter(t)
+	assert.Subset(t, m.current(t, gatewayNamespace()).GetLabels(), labels)
 	rendered := m.render(t)
 	m.Apply(t, streamOf(t, rendered), "--force-conflicts")
 	m.applyAndPruneSecrets(t, ofKind(rendered, "Secret", "SealedSecret"))
 	require.Nil(t, m.operators.Get(t, obsolete), "nothing was pruned")
 	// It starts only now, so that pruning has met the Secrets as the handover left them.
 	harness.StartSealedSecrets(t, m.Cluster)
-	assert.Contains(t, m.exits(t, 0, verifyLine+"5m"), "10 parents: 5 keys, 13 Service IPs, 1 hijacked name and 2 Secrets")
+	assert.Contains(t, m.exits(t, 0, verifyLine+"5m"), "Verified 10 parents")
 	m.checkNothingWasLost(t)
 	m.checkEachRolledOnce(t)
 	m.checkChildrenAreAsIfNew(t, rendered)
@@ -130,6 +132,7 @@ func TestMigrateWithFluxAndGoBack(t *testing.T) {
 	m.Kubectl(t, "delete", "-n", "shop", "secret/intranet-tor-secret")
 	m.exits(t, 0, "rollback backup --dry-run")
 	m.writer.Stop() // as its pods do when the rollback scales them down
+	proxy.meanwhile = m.operateOnceStarted(t)
 	proxy.resumeAfterEachWrite(t, m.command(t, "rollback backup --yes"))
 	assert.NotContains(t, m.exits(t, 0, "rollback backup --yes"), "[1/")
 	m.syncWithFlux(t, m.inputs)
@@ -138,6 +141,48 @@ func TestMigrateWithFluxAndGoBack(t *testing.T) {
 	m.checkTheWayBack(t)
 	assert.Equal(t, "aws-ssm\ntor-controller\n", m.helm(t, "list", "--all-namespaces", "--short"))
 	m.exits(t, 0, "plan app")
+	m.upgradeTheOperators(t)
+}
+
+func TestMigrateOneOperatorAndGoBack(t *testing.T) {
+	t.Parallel()
+	const only = " --only egress-operator"
+	m := newMigration(t, namedAmong(standInApp(t), "billing"))
+	m.startControllers(t)
+	m.Apply(t, streamOf(t, m.inputs))
+	m.operators.Operate(t, m.inputs...)
+	definitions := func() string { return m.Kubectl(t, "get", "crds", "-o=jsonpath={.items[*].spec}") }
+	before := definitions()
+	m.exits(t, 0, "backup backup"+only)
+	m.exits(t, 0, handoverTo+"kubectl"+only)
+	m.installWriter(t)
+	m.Apply(t, streamOf(t, m.render(t)), "--force-conflicts")
+	m.exits(t, 0, verifyLine+"5m"+only)
+	m.exits(t, 0, "backup backup")
+
+	m.writer.Stop()
+	m.rollBack(t, only)
+	assert.Equal(t, before, definitions())
+	m.upgradeTheOperators(t)
+}
+
+func TestMigrateGoesBackAfterAnUninstall(t *testing.T) {
+	t.Parallel()
+	m := newMigration(t, namedAmong(standInApp(t), "web", "alice", "intranet"))
+	m.startControllers(t)
+	m.Apply(t, streamOf(t, m.inputs))
+	m.operators.Operate(t, m.inputs...)
+	m.remember(t)
+	m.pinAsExported(t)
+	m.exits(t, 0, "backup backup")
+	m.exits(t, 0, handoverTo+"kubectl")
+	m.helm(t, "uninstall", "--wait", "-n", "tor-controller", "tor-controller")
+
+	m.exits(t, 0, "rollback backup --dry-run")
+	m.exits(t, 0, "rollback backup --yes")
+	m.operators.Operate(t, m.inputs...)
+	m.checkNothingWasLost(t)
+	m.upgradeTheOperators(t)
 }
 
 func TestMigrateRecoversFromEverySlip(t *testing.T) {

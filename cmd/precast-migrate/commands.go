@@ -33,11 +33,11 @@ func (p *program) plan() *cobra.Command {
 		Use:   "plan [PATH... | -]",
 		Short: "Compare the cluster with what the manifests render",
 		Long: `Plan finds the operators, and compares all that they run with what the paths
-render. It says what stays, what rolls and what is down meanwhile, and exits 3
+render. It says what stays, what changes and what is down meanwhile, and exits 3
 while there is a blocker. It changes nothing.
 
-The paths and settings are those of "precast render". It reads parameters only
-if a Secret is of aws-ssm's type Directory or StringList, to learn its entries.`,
+The paths and settings are those of "precast render". With AWS credentials it
+reads every parameter. It needs them if a Secret is a Directory or a StringList.`,
 		Example: "  precast-migrate plan overlays/prod",
 		RunE: func(command *cobra.Command, _ []string) error {
 			if format != "text" && format != "json" {
@@ -143,8 +143,8 @@ func (p *program) rollback() *cobra.Command {
 		Short: "Give everything back to the operators",
 		Long: `Rollback undoes any part of a move, even a cleanup, with the backup in DIR. It
 stops the status writer, restores what is missing, gives each object back to its
-operator, and starts the operators. Service IPs stay. A tor pod that precast
-rendered is deleted, and its service is down until the operator's is up.
+operator, and waits for their workloads. It first refuses a resource that they
+would run wrongly. Each tor service is down until the operator's pod is up.
 
 Suspend your deploy tool first. Revert your manifests before you resume it.`,
 		Example: "  precast-migrate rollback ~/precast-backup",

@@ -54,6 +54,8 @@ Exit codes: 0 done, 1 failed, 2 wrong usage, 3 stopped by a blocker.`,
 	flags.StringSliceVar(&p.Scope.Only, "only", nil, "move only these `OPERATORS` (default: all three)")
 	flags.StringToStringVar(&p.Scope.Deployments, "operator", nil,
 		"where an operator runs, as `NAME=NAMESPACE/DEPLOYMENT`, or NAME=none (default: found by name or image)")
+	flags.StringSliceVar(&p.Scope.Accepted, "accept", nil,
+		"accept the changes to what the resource `KIND/NAMESPACE/NAME` serves; may be repeated")
 	cobra.EnableCommandSorting = false // They are in the order of a move.
 	root.AddCommand(p.export(), p.plan(), p.backup(), p.handover(), p.verify(), p.cleanup(), p.rollback())
 	return root
@@ -90,7 +92,8 @@ func (p *program) run(command *cobra.Command, step func(context.Context) error) 
 func confirm(command *cobra.Command, question string) error {
 	command.PrintErr(question, " [y/N] ")
 	answer, err := bufio.NewReader(command.InOrStdin()).ReadString('\n')
-	switch answer = strings.ToLower(strings.TrimSpace(answer)); {
+	answer = strings.ToLower(strings.TrimSpace(answer))
+	switch {
 	case answer == "y", answer == "yes":
 		return nil
 	case err != nil && answer == "":
@@ -106,7 +109,8 @@ func (p *program) addRenderFlags(command *cobra.Command) {
 	cli.AddSealingFlags(command, &p.Render)
 	command.PreRun = func(command *cobra.Command, paths []string) {
 		// Standard input is not the default, as it is for render: it may hold the answer to a question.
-		if p.Render.Paths = paths; len(paths) == 0 {
+		p.Render.Paths = paths
+		if len(paths) == 0 {
 			p.Render.Paths = []string{"."}
 		}
 		p.Render.Stdin = command.InOrStdin()

@@ -11,6 +11,9 @@ apiVersion: v1
 kind: Namespace
 metadata:
   name: egress-operator-system
+  labels:
+    # As egress-operator has it, for NetworkPolicies to select.
+    name: egress-operator-system
   annotations:
     argocd.argoproj.io/sync-options: Prune=false,Delete=false
     kustomize.toolkit.fluxcd.io/prune: disabled

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/dynamic"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -101,4 +102,101 @@ func (n *node) startOperatorsGateway(t *testing.T, rendered string) {
 		require.NoError(t, n.Client.Create(t.Context(), child, client.FieldOwner(operatortest.Manager)))
 	}
 	n.waitForRollout(t, api.DefaultGatewayNamespace, "treasury")
+}
+
+// agentScript does what tor-controller's agent does in its pod: it copies the keys as they are, and starts tor.
+const agentScript = `set -e
+umask 077
+mkdir -p /tmp/service/authorized_clients
+cat /run/tor/service/key/hs_ed25519_secret_key >/tmp/service/hs_ed25519_secret_key
+for file in /run/tor/service/.authorized_clients/*.auth; do
+  [ ! -e "$file" ] || cat "$file" >"/tmp/service/authorized_clients/$(basename "$file")"
+done
+printf '%s\n' 'SocksPort 0' 'DataDirectory /tmp/data' 'HiddenServiceDir /tmp/service' \
+  'HiddenServicePort 80 blog:8080' "$0" >/tmp/torrc
+exec tor -f /tmp/torrc`
+
+func TestMigrateAPrivateOnionThereAndBack(t *testing.T) {
+	// precast-migrate looks at every onion service in the cluster, so the other tests wait until it has finished.
+	require.NotEmpty(t, nodeDir, "these tests need namespaces of their own: run them with `make e2e`")
+	n := sharedNode.Get(t, startNode)
+	site := newOnionSite(t, n, n.NewNamespace(t), "site").join()
+	t.Cleanup(func() {
+		if t.Failed() {
+			n.logPods(t, site.namespace)
+		}
+		n.Kubectl(t, "delete", "namespace", site.namespace, "--wait=false")
+	})
+	alice, aliceLine := site.newClientKey("alice")
+	files := settingsFiles("onion: {image: '" + site.image + "'}")
+	files["app/blog.yaml"], files["app/alice.yaml"] = webApp(site.namespace, "blog", "blog"), alice
+	files["app/site.yaml"] = fmt.Sprintf(`{apiVersion: tor.k8s.torproject.org/v1alpha2, kind: OnionService,
+  metadata: {name: site, namespace: %s, annotations: {precast.dev/onion-address: %s}},
+  spec: {extraConfig: %q, authorizedClients: [{name: alice}],
+    rules: [{port: {number: 80}, backend: {service: {name: blog, port: {number: 8080}}}}]}}`,
+		site.namespace, site.address, site.torrc)
+	dir := harness.WriteFiles(t, files)
+	n.Kubectl(t, "apply", "-f", filepath.Join(dir, "app"))
+	n.Apply(t, site.key)
+	n.Apply(t, busybox(site.namespace, "tor-controller-controller-manager", "sleep inf", nil))
+	site.operate()
+
+	stranger := torNetwork(t).StartClient(t)
+	migrate := func(line string, meanwhile func(log string)) {
+		command := n.MigrateCommand(t, dir, strings.Fields(line+" --only tor-controller")...).Start(t)
+		harness.WaitFor(t, line, func() bool {
+			_, err := stranger.Get(t, site.address)
+			require.Error(t, err, "a stranger got the page")
+			meanwhile(command.Log())
+			return command.Exited()
+		})
+		require.Zero(t, command.Wait(t), command.Log())
+	}
+	// Each client is new: one that has been here would go on trying the old pod's introduction points.
+	requirePrivate := func() {
+		torNetwork(t).StartClient(t, aliceLine).RequirePage(t, site.address, "blog")
+		torNetwork(t).StartClient(t).RequireRefusal(t, site.address, harness.ClientKeyMissing)
+	}
+	idle := func(string) {}
+	migrate("backup backup", idle)
+	migrate("handover app --backup backup --deployer kubectl --yes", idle)
+	n.Apply(t, harness.Command{Args: []string{harness.PrecastBinary(t), "render", "app"}, Dir: dir}.MustRun(t),
+		"--force-conflicts")
+	migrate("verify app --backup backup --timeout 6m", idle)
+	requirePrivate()
+	migrate("cleanup --yes", idle)
+
+	writer := []string{"-n", api.DefaultStatusWriterNamespace, "deployment/" + api.StatusWriterServiceAccount}
+	replicas := n.Kubectl(t, append([]string{"get", "-o=jsonpath={.spec.replicas}"}, writer...)...)
+	migrate("rollback backup --yes --timeout 6m", func(log string) {
+		if strings.Contains(log, "to be back") {
+			site.operate()
+		}
+	})
+	n.Kubectl(t, append([]string{"scale", "--replicas=" + replicas}, writer...)...)
+
+	t.Parallel()
+	site.waitFor("to have only the operator's pod", func(c corev1.ContainerStatus) bool {
+		return strings.HasSuffix(c.Image, torImage)
+	})
+	requirePrivate()
+}
+
+// operate makes what tor-controller would find missing, with a script in place of its agent.
+func (s *onionSite) operate() {
+	operator := operatortest.Cluster{Interface: dynamic.NewForConfigOrDie(s.Config)}
+	parent := operator.Get(s.t, operatortest.Stub("tor.k8s.torproject.org/v1alpha2", "OnionService", s.namespace, s.name))
+	made := operatortest.Reconcile(s.t, parent, func(name string) *unstructured.Unstructured {
+		return operator.Get(s.t, operatortest.Stub("v1", "Secret", s.namespace, name))
+	})
+	for _, child := range made.Children {
+		if child.GetKind() == "Deployment" {
+			pod := child.Object["spec"].(map[string]any)["template"].(map[string]any)["spec"].(map[string]any)
+			tor := pod["containers"].([]any)[0].(map[string]any)
+			tor["image"], tor["imagePullPolicy"] = torImage, "Never"
+			tor["command"], tor["args"] = []any{"sh", "-c", agentScript}, []any{s.torrc}
+		}
+		err := s.Client.Create(s.t.Context(), child, client.FieldOwner(operatortest.Manager))
+		require.NoError(s.t, client.IgnoreAlreadyExists(err))
+	}
 }

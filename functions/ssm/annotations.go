@@ -14,11 +14,6 @@ import (
 	"github.com/precast-krm/precast/internal/yamltree"
 )
 
-const (
-	roleAnnotation       = "aws-iam/role-arn"
-	legacyRoleAnnotation = "iam.amazonaws.com/role"
-)
-
 var (
 	lookupTypes = []string{seal.String, seal.SecureString, seal.StringList, seal.Directory}
 	// knownAnnotations are aws-ssm's, without their prefix. Only two have an effect:
@@ -59,7 +54,7 @@ func (s *source) readLookup(role string) *lookup {
 }
 
 func (s *source) readRole() string {
-	text, path := s.readEither(roleAnnotation, legacyRoleAnnotation)
+	text, path := s.readEither(seal.RoleAnnotation, seal.LegacyRoleAnnotation)
 	role, err := s.variables.Expand(text)
 	if err = cmp.Or(err, store.CheckRole(role)); err != nil && text != "" {
 		s.report.Errorf(path, "%v", err)
@@ -104,12 +99,6 @@ func (s *source) checkIdleAnnotations() {
 		s.report.Warnf(annotationsPath.Key(keys[i]), "this has no effect without %s; add that, or remove this",
 			seal.AnnotationPrefix+seal.NameAnnotation)
 	}
-}
-
-// isOperatorAnnotation reports whether an annotation is aws-ssm's. On the
-// unsealed Secret, it would set a leftover operator against the controller.
-func isOperatorAnnotation(key string) bool {
-	return operatorPattern.MatchString(key) || key == roleAnnotation || key == legacyRoleAnnotation
 }
 
 func suggestOneOf(word string, choices []string) string {

@@ -42,7 +42,7 @@ func (r *run) sketchSecret(s *source) {
 		line := r.showReference(from) + " (an entry for each key" + s.showKeyStyle() + ")"
 		shown["**"] = strings.TrimPrefix(shown["**"]+"\n"+line, "\n")
 	}
-	role, _ := s.readEither(roleAnnotation, legacyRoleAnnotation)
+	role, _ := s.readEither(seal.RoleAnnotation, seal.LegacyRoleAnnotation)
 	for key, text := range shown {
 		if role != "" {
 			text += " (as " + role + ")"

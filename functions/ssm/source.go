@@ -105,7 +105,8 @@ func (s *source) read(scope seal.Scope) {
 	for _, r := range s.references() {
 		r.Request.Role = cmp.Or(r.Request.Role, role)
 	}
-	maps.DeleteFunc(m.Annotations, func(key, _ string) bool { return isOperatorAnnotation(key) })
+	// On the unsealed Secret, aws-ssm's annotations would set a leftover operator against the controller.
+	maps.DeleteFunc(m.Annotations, func(key, _ string) bool { return seal.IsOperatorAnnotation(key) })
 	s.sealed = seal.New(&corev1.Secret{ObjectMeta: m.ObjectMeta, Type: m.Type, Immutable: m.Immutable}, scope)
 }
 

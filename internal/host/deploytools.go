@@ -76,11 +76,8 @@ func SyncedBy(o metav1.Object) string {
 	return ""
 }
 
-// HelmRelease returns the release that holds a live object. Its name is "" if none does.
-func HelmRelease(o metav1.Object) (namespace, name string) {
-	annotations := o.GetAnnotations()
-	return annotations["meta.helm.sh/release-namespace"], annotations["meta.helm.sh/release-name"]
-}
+// These name the Helm release that holds a live object.
+const HelmReleaseAnnotation, HelmNamespaceAnnotation = "meta.helm.sh/release-name", "meta.helm.sh/release-namespace"
 
 // HelmKeepAnnotation stops Helm from deleting an object that leaves its chart, if its value is keep.
 const HelmKeepAnnotation = "helm.sh/resource-policy"

@@ -99,6 +99,9 @@ const (
 	TypeAnnotation         = "aws-param-type"
 )
 
+// The two spellings of the role that aws-ssm assumes for a Secret.
+const RoleAnnotation, LegacyRoleAnnotation = "aws-iam/role-arn", "iam.amazonaws.com/role"
+
 // aws-ssm's types. Each but Directory is also the key of the entry that it writes.
 const (
 	String       = "String"
@@ -114,9 +117,19 @@ func HasOperatorAnnotations(annotations map[string]string) bool {
 	return current || legacy
 }
 
+// IsOperatorAnnotation reports whether aws-ssm reads an annotation.
+func IsOperatorAnnotation(key string) bool {
+	return strings.HasPrefix(key, AnnotationPrefix) || strings.HasPrefix(key, LegacyAnnotationPrefix) ||
+		key == RoleAnnotation || key == LegacyRoleAnnotation
+}
+
+// OperatorType returns the type that a Secret's annotations give its parameter.
+func OperatorType(annotations map[string]string) string {
+	return cmp.Or(annotations[AnnotationPrefix+TypeAnnotation], annotations[LegacyAnnotationPrefix+TypeAnnotation], String)
+}
+
 func (s *Secret) addAnnotated() {
-	kind := cmp.Or(s.Annotations[AnnotationPrefix+TypeAnnotation], s.Annotations[LegacyAnnotationPrefix+TypeAnnotation],
-		String)
+	kind := OperatorType(s.Annotations)
 	s.Open = s.Open || kind != String && kind != SecureString
 	if kind != Directory {
 		s.Entries[kind] = Entry{Key: kind}

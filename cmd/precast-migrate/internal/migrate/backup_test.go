@@ -9,8 +9,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/precast-krm/precast/api"
 	"github.com/precast-krm/precast/internal/onionkey"
 	"github.com/precast-krm/precast/internal/render"
 	"github.com/precast-krm/precast/internal/testing/paramstest"
@@ -60,7 +60,8 @@ func TestBackupHoldsWhatRestoresAKey(t *testing.T) {
 		".gitignore", "keys/secret_shop_store-tor-obb-2-tor-secret@1.saved", "keys/secret_shop_proxy-tor-secret@1.saved",
 		"secrets/secret_shop_mail@1.saved", "secrets/secret_shop_alice@1.saved",
 		"secrets/secret_shop_intranet-tor-auth@1.saved", "parents/externalservice__billing@1.saved",
-		"crds/customresourcedefinition__tors.tor.k8s.torproject.org@1.saved",
+		"shared/namespace__egress-operator-system@1.saved", "children/configmap_shop_proxy-tor-config@1.saved",
+		"shared/customresourcedefinition__tors.tor.k8s.torproject.org@1.saved",
 		"tor-controller/deployment_tor-controller_tor-controller@1.saved",
 	} {
 		assert.Contains(t, files, name)
@@ -69,7 +70,8 @@ func TestBackupHoldsWhatRestoresAKey(t *testing.T) {
 	assert.Equal(t, w.live(siteKey).field("data"), saved.field("data"))
 	assert.Equal(t, map[string]any{"name": "site-tor-secret", "namespace": "shop"}, saved.field("metadata"))
 	assert.Contains(t, w.out.String(),
-		"OnionService shop/site: the saved key is that of "+w.live(site).text("status", "hostname"))
+		"OnionService shop/site: the key of "+w.live(site).text("status", "hostname")+" is in "+
+			filepath.Join(w.backupDir, siteKeyFile))
 
 	above := rendertest.Run(t, render.Options{Paths: []string{filepath.Dir(w.backupDir)}})
 	assert.Empty(t, above.Output, "a render would put the keys into its output")
@@ -84,8 +86,9 @@ func TestAKeyMadeBetweenTwoBackups(t *testing.T) {
 
 	blog := w.add(newService)[0]
 	blog.SetAnnotations(w.look().pinsOf(w.live(blog.id())))
+	blog.annotate(api.PrivateAnnotation, "false")
 	w.manifests[blog.id()] = blog
-	w.blocked(w.handover, "it lacks the present state of Secret shop/blog-tor-secret")
+	w.blocked(w.handover, "it lacks the present state of 9 objects, such as")
 
 	w.must(w.backup)
 	assert.Subset(t, w.savedFiles(), first)
@@ -116,7 +119,7 @@ func TestBackupRefusesTheWrongFolder(t *testing.T) {
 	t.Run("one in other use", func(t *testing.T) {
 		w := newWorld(t)
 		w.backupDir = rendertest.Write(t, rendertest.File{Path: "notes.txt"})
-		require.ErrorContains(t, w.run(w.backup), "holds other files")
+		require.ErrorContains(t, w.run(w.backup), "with a new or empty folder")
 		assert.NoFileExists(t, filepath.Join(w.backupDir, ".gitignore"))
 	})
 	t.Run("one with a file that is merely called cluster", func(t *testing.T) {
@@ -129,9 +132,8 @@ func TestBackupRefusesTheWrongFolder(t *testing.T) {
 		w := newWorld(t)
 		w.must(w.backup)
 		system := fromFields(w.fields("{apiVersion: v1, kind: Namespace, metadata: {name: kube-system}}"))
-		require.NoError(t, w.Cluster.delete(t.Context(), system, metav1.DeletePropagationBackground))
-		_, err := w.Cluster.create(t.Context(), system)
-		require.NoError(t, err)
+		require.NoError(t, w.Cluster.delete(t.Context(), system))
+		require.NoError(t, w.Cluster.create(t.Context(), system))
 		for _, step := range []func() error{w.backup, w.handover, w.verify, w.rollback} {
 			require.ErrorContains(t, w.run(step), "is the backup of another cluster")
 		}

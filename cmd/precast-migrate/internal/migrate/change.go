@@ -1,13 +1,19 @@
 package migrate
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"reflect"
 	"slices"
+	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
 
+	"github.com/precast-krm/precast/api"
 	"github.com/precast-krm/precast/internal/krm"
 )
 
@@ -18,50 +24,52 @@ type change struct {
 	write  func(context.Context, *Cluster) error
 }
 
-func (c change) String() string { return c.target.String() + ": " + c.what }
-
 func edit(o *object, what string, edit func(*object)) change {
 	return change{o.id(), what, func(ctx context.Context, c *Cluster) error {
-		return c.update(ctx, o, func(latest *object) error { edit(latest); return nil })
+		return c.update(ctx, o, func(latest *object) error {
+			edit(latest)
+			return nil
+		})
 	}}
 }
 
-func deletion(o *object, what string, dependents metav1.DeletionPropagation) change {
-	return change{o.id(), what, func(ctx context.Context, c *Cluster) error { return c.delete(ctx, o, dependents) }}
+func deletion(o *object, what string) change {
+	return change{o.id(), what, func(ctx context.Context, c *Cluster) error { return c.delete(ctx, o) }}
 }
 
-// approve shows the changes and asks, unless there is nobody to ask or nothing at stake.
-func (m *Migration) approve(changes ...[]change) error {
+// approve stops at a blocker. It then shows the changes and asks, unless there is nobody to ask or nothing at stake.
+func (m *Migration) approve(found *findings, changes ...[]change) error {
+	if err := m.refuse(found); err != nil {
+		return err
+	}
 	all := slices.Concat(changes...)
 	if m.Confirm == nil || m.Cluster.DryRun || len(all) == 0 {
 		return nil
 	}
 	for _, c := range all {
-		m.printf("%s", c)
+		m.printf("%s: %s", c.target, c.what)
 	}
 	return m.Confirm(fmt.Sprintf("Make %s to %s?", count(len(all), "change"), m.Cluster))
 }
 
 // apply makes the changes in order, and stops at the first that fails.
-func (m *Migration) apply(ctx context.Context, title string, changes []change) error {
-	if len(changes) == 0 {
-		return nil
-	}
-	if m.Cluster.DryRun {
-		title += " (dry run)"
-	}
-	m.logf("%s", title)
+func (m *Migration) apply(ctx context.Context, changes []change) error {
 	for i, c := range changes {
-		m.printf("[%d/%d] %s", i+1, len(changes), c)
-		if err := c.write(ctx, m.Cluster); err != nil {
+		m.printf("[%d/%d] %s: %s", i+1, len(changes), c.target, c.what)
+		err := c.write(ctx, m.Cluster)
+		// In a dry run, what an earlier change would have made is missing.
+		if err != nil && (!m.Cluster.DryRun || !apierrors.IsNotFound(err)) {
 			return fmt.Errorf("%s: %w\nwhat was done so far is safe; run the same command again to go on", c.target, err)
 		}
 	}
 	return nil
 }
 
-// finish prints a command's last line.
-func (m *Migration) finish(message string) error {
+// finish prints a command's findings, which may be nil, and its last line unless one is a blocker.
+func (m *Migration) finish(found *findings, message string) error {
+	if err := m.refuse(cmp.Or(found, new(findings))); err != nil {
+		return err
+	}
 	if m.Cluster.DryRun {
 		message = "The server accepted every change, and stored none."
 	}
@@ -73,4 +81,102 @@ func leavesUnchanged(edit func(*object), o *object) bool {
 	edited := o.clone()
 	edit(edited)
 	return reflect.DeepEqual(edited, o)
+}
+
+// stop scales Deployments down, and waits until they have no pods.
+func (m *Migration) stop(ctx context.Context, deployments []*object) error {
+	if err := m.apply(ctx, stopChanges(deployments)); err != nil {
+		return err
+	}
+	return m.awaitStopped(ctx, deployments)
+}
+
+func stopChanges(deployments []*object) (changes []change) {
+	for _, d := range deployments {
+		if replicasOf(d) > 0 {
+			changes = append(changes, edit(d, "scale to 0", scaleDown))
+		}
+	}
+	return changes
+}
+
+// timeoutError says what was still awaited.
+type timeoutError string
+
+func (e timeoutError) Error() string {
+	return fmt.Sprintf("gave up waiting for %s; see why, and run the same command again", string(e))
+}
+
+// await calls pending until that returns "" or an error. It shows each new answer as progress.
+func (m *Migration) await(ctx context.Context, pending func() (string, error)) error {
+	if m.Cluster.DryRun {
+		return nil
+	}
+	deadline, shown := time.Now().Add(m.Timeout), ""
+	// The pause grows, since one call may list a whole cluster.
+	pause := wait.Backoff{Duration: 200 * time.Millisecond, Factor: 1.5, Steps: math.MaxInt, Cap: 10 * time.Second}
+	return pause.DelayFunc().Until(ctx, true, true, func(context.Context) (bool, error) {
+		what, err := pending()
+		switch {
+		case err != nil || what == "":
+			return true, err
+		case !time.Now().Before(deadline):
+			return true, timeoutError(what)
+		case what != shown:
+			m.logf("Waiting for %s.", what)
+			shown = what
+		}
+		return false, nil
+	})
+}
+
+// awaitStopped returns once the Deployments have no pods, and fails as soon as something starts one.
+func (m *Migration) awaitStopped(ctx context.Context, deployments []*object) error {
+	return m.await(ctx, func() (string, error) {
+		for _, d := range deployments {
+			latest, err := m.Cluster.get(ctx, d)
+			if err != nil {
+				return "", err
+			}
+			if replicasOf(latest) > 0 {
+				return "", fmt.Errorf("%s: %s; suspend that tool, and run the same command again", d, startedAgain(latest))
+			}
+			pods, err := m.Cluster.list(ctx, podKind, d.GetNamespace(), metav1.ListOptions{
+				LabelSelector: metav1.FormatLabelSelector(new(decode[metav1.LabelSelector](d, "spec", "selector"))),
+				FieldSelector: "status.phase!=Failed,status.phase!=Succeeded",
+			})
+			isOwn := func(pod *object) bool { // Many operators share one selector.
+				owner := metav1.GetControllerOfNoCopy(pod)
+				return owner != nil && owner.Name == d.GetName()+"-"+pod.label("pod-template-hash")
+			}
+			if err != nil || slices.ContainsFunc(pods, isOwn) {
+				return fmt.Sprintf("the pods of %s to end", d), err
+			}
+		}
+		return "", nil
+	})
+}
+
+// awaitReturn outlasts the operators' own readiness: they act only once they have their Lease.
+func (m *Migration) awaitReturn(ctx context.Context, ids []krm.ID) error {
+	return m.await(ctx, func() (string, error) {
+		list, err := m.Cluster.list(ctx, deploymentKind, "", metav1.ListOptions{})
+		live := objects{}
+		live.add(list...)
+		for _, id := range ids {
+			// egress-operator resets a gateway in place, and only its pods have this variable.
+			isOurs := live[id].label(api.GatewayLabel) != "" && !slices.Contains(live[id].textsAt("name"), "ENVOY_UID")
+			if live[id] == nil || isOurs || !isRolledOut(live[id]) {
+				return fmt.Sprintf("%s to be back", id), err
+			}
+		}
+		return "", err
+	})
+}
+
+// isRolledOut reports whether all of a Deployment's pods are new and available.
+func isRolledOut(d *object) bool {
+	wanted := replicasOf(d)
+	return d.number("status", "observedGeneration") >= d.GetGeneration() && d.number("status", "replicas") == wanted &&
+		d.number("status", "updatedReplicas") == wanted && d.number("status", "availableReplicas") == wanted
 }

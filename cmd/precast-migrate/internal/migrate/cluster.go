@@ -5,21 +5,24 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
+	"k8s.io/client-go/tools/pager"
 	"k8s.io/client-go/util/retry"
 
-	"github.com/precast-krm/precast/internal/krm"
+	"github.com/precast-krm/precast/internal/parallel"
 )
 
 // fieldManager is the name under which the API server records this program's writes.
 const fieldManager = "precast-migrate"
-
-const pageSize = 500
 
 // Cluster is the API server that a kubeconfig names.
 type Cluster struct {
@@ -56,37 +59,69 @@ func Connect(kubeconfig, contextName string) (*Cluster, error) {
 
 func (c *Cluster) String() string { return fmt.Sprintf("%s (context %q)", c.Server, c.Context) }
 
-func (c *Cluster) at(k kind, namespace string) dynamic.ResourceInterface {
-	return c.client.Resource(k.resource()).Namespace(namespace)
+func (c *Cluster) at(o *object) dynamic.ResourceInterface {
+	return c.client.Resource(o.kind().resource()).Namespace(o.GetNamespace())
 }
 
 // list reads all namespaces if namespace is empty.
 func (c *Cluster) list(ctx context.Context, k kind, namespace string, options metav1.ListOptions) ([]*object, error) {
+	pages := pager.New(func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
+		return c.client.Resource(k.resource()).Namespace(namespace).List(ctx, options)
+	})
 	var list []*object
-	for options.Limit = pageSize; ; {
-		page, err := c.at(k, namespace).List(ctx, options)
-		if err != nil {
-			return nil, fmt.Errorf("cannot list %s: %w", k.resource().Resource, err)
-		}
-		for _, item := range page.Items {
-			list = append(list, &object{item})
-		}
-		if options.Continue = page.GetContinue(); options.Continue == "" {
-			return list, nil
-		}
+	err := pages.EachListItem(ctx, options, func(item runtime.Object) error {
+		list = append(list, &object{*item.(*unstructured.Unstructured)})
+		return nil
+	})
+	if err != nil {
+		return nil, fmt.Errorf("cannot list %s: %w", k.resource().Resource, err)
 	}
+	return list, nil
 }
 
-// get returns nil if there is no such object.
-func (c *Cluster) get(ctx context.Context, k kind, id krm.ID) (*object, error) {
-	found, err := c.at(k, id.Namespace).Get(ctx, id.Name, metav1.GetOptions{})
+// get returns the latest state of an object, or nil if there is none.
+func (c *Cluster) get(ctx context.Context, o *object) (*object, error) {
+	found, err := c.at(o).Get(ctx, o.GetName(), metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
 		return nil, nil
 	}
 	if err != nil {
-		return nil, fmt.Errorf("cannot read %s: %w", id, err)
+		return nil, fmt.Errorf("cannot read %s: %w", o, err)
 	}
 	return &object{*found}, nil
+}
+
+// snapshot is the cluster as it was a moment ago.
+type snapshot struct {
+	live objects
+	// unserved are the kinds whose CRDs are not installed.
+	unserved map[kind]bool
+}
+
+// snapshot lists each kind once, so its requests do not grow with the number of parents.
+// It looks up the shared objects by name, since a list of all CRDs may be very large.
+func (c *Cluster) snapshot(ctx context.Context, also []*object) (snapshot, error) {
+	s := snapshot{live: objects{}, unserved: map[kind]bool{}}
+	for _, k := range listedKinds {
+		var options metav1.ListOptions
+		if k == secretKind {
+			options.FieldSelector = "type!=" + helmRecordType // They are large, and many.
+		}
+		list, err := c.list(ctx, k, "", options)
+		// Whatever has no Secrets is no API server.
+		if err != nil && (k == secretKind || !apierrors.IsNotFound(err)) {
+			return s, fmt.Errorf("%w; check the kubeconfig, and that you are an administrator", err)
+		}
+		s.unserved[k] = err != nil
+		s.live.add(list...)
+	}
+	also = append(also, newObject(namespaceKind, gatewayNamespace))
+	for _, k := range customKinds {
+		also = append(also, newObject(crdKind, k.crd()))
+	}
+	found, err := parallel.TryMap(also, func(o *object) (*object, error) { return c.get(ctx, o) })
+	s.live.add(found...)
+	return s, err
 }
 
 func (c *Cluster) dryRun() []string {
@@ -96,58 +131,53 @@ func (c *Cluster) dryRun() []string {
 	return nil
 }
 
-func (c *Cluster) create(ctx context.Context, o *object) (*object, error) {
-	options := metav1.CreateOptions{FieldManager: fieldManager, DryRun: c.dryRun()}
-	created, err := c.at(o.kind(), o.GetNamespace()).Create(ctx, &o.Unstructured, options)
-	if err != nil {
-		return nil, err
-	}
-	return &object{*created}, nil
-}
-
-// update stores an edit in one write. If the object has changed since it was
-// read, it reads it again and edits that, so that nobody's write is undone.
-func (c *Cluster) update(ctx context.Context, o *object, edit func(*object) error) error {
-	resource, next := c.at(o.kind(), o.GetNamespace()), o.clone()
-	return retry.RetryOnConflict(retry.DefaultBackoff, func() error {
-		if next == nil {
-			latest, err := resource.Get(ctx, o.GetName(), metav1.GetOptions{})
-			if err != nil {
-				return err
-			}
-			if latest.GetUID() != o.GetUID() {
-				return errors.New("it was replaced by another of that name")
-			}
-			next = &object{*latest}
+// create gives o its UID. It outlasts the moment in which a new CRD is not served yet.
+func (c *Cluster) create(ctx context.Context, o *object) error {
+	isEarly := func(err error) bool { return apierrors.IsNotFound(err) && !c.DryRun }
+	return retry.OnError(wait.Backoff{Duration: 50 * time.Millisecond, Factor: 2, Steps: 10}, isEarly, func() error {
+		options := metav1.CreateOptions{FieldManager: fieldManager, DryRun: c.dryRun()}
+		created, err := c.at(o).Create(ctx, o.DeepCopy(), options)
+		if err == nil {
+			o.SetUID(created.GetUID())
 		}
-		defer func() { next = nil }()
-		if err := edit(next); err != nil {
-			return err
-		}
-		options := metav1.UpdateOptions{FieldManager: fieldManager, DryRun: c.dryRun()}
-		_, err := resource.Update(ctx, &next.Unstructured, options)
 		return err
 	})
 }
 
-// trackFields applies no field. That has the server begin to record the managers
-// of an object that has none, as one does that is older than server-side apply.
-func (c *Cluster) trackFields(ctx context.Context, o *object) (*object, error) {
-	empty := fromFields(map[string]any{})
-	empty.SetGroupVersionKind(o.GroupVersionKind())
-	empty.SetName(o.GetName())
-	empty.SetUID(o.GetUID()) // so that it is never created
-	options := metav1.ApplyOptions{FieldManager: fieldManager, DryRun: c.dryRun()}
-	tracked, err := c.at(o.kind(), o.GetNamespace()).Apply(ctx, o.GetName(), &empty.Unstructured, options)
-	if err != nil {
-		return nil, err
-	}
-	return &object{*tracked}, nil
+// update stores an edit of an object's latest state in one write, so that nobody's write is undone.
+func (c *Cluster) update(ctx context.Context, o *object, edit func(*object) error) error {
+	return retry.RetryOnConflict(retry.DefaultBackoff, func() error {
+		latest, err := c.at(o).Get(ctx, o.GetName(), metav1.GetOptions{})
+		if err != nil {
+			return err
+		}
+		if o.GetUID() != "" && o.GetUID() != latest.GetUID() {
+			return errors.New("it was replaced by another of that name")
+		}
+		next := &object{*latest}
+		if err := edit(next); err != nil {
+			return err
+		}
+		_, err = c.at(o).Update(ctx, &next.Unstructured, metav1.UpdateOptions{FieldManager: fieldManager, DryRun: c.dryRun()})
+		return err
+	})
 }
 
-// delete never deletes a newer object of the same name.
-func (c *Cluster) delete(ctx context.Context, o *object, dependents metav1.DeletionPropagation) error {
-	err := c.at(o.kind(), o.GetNamespace()).Delete(ctx, o.GetName(), metav1.DeleteOptions{
+// claim applies some fields of a live object. Nobody else's apply then removes them.
+func (c *Cluster) claim(ctx context.Context, live, fields *object) error {
+	fields.SetUID(live.GetUID()) // so that it is never created
+	options := metav1.ApplyOptions{FieldManager: fieldManager, DryRun: c.dryRun()}
+	_, err := c.at(live).Apply(ctx, live.GetName(), &fields.Unstructured, options)
+	return err
+}
+
+// delete never deletes a newer object of the same name, nor a SealedSecret's Secret.
+func (c *Cluster) delete(ctx context.Context, o *object) error {
+	dependents := metav1.DeletePropagationBackground
+	if o.is(sealedKind) {
+		dependents = metav1.DeletePropagationOrphan
+	}
+	err := c.at(o).Delete(ctx, o.GetName(), metav1.DeleteOptions{
 		Preconditions: metav1.NewUIDPreconditions(string(o.GetUID())), PropagationPolicy: &dependents, DryRun: c.dryRun(),
 	})
 	if apierrors.IsNotFound(err) {

@@ -2,24 +2,28 @@ package migrate
 
 import (
 	"bytes"
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/yaml"
 
 	"github.com/precast-krm/precast/api"
 	settings "github.com/precast-krm/precast/api/settings/v1alpha1"
+	"github.com/precast-krm/precast/functions/egress"
 	"github.com/precast-krm/precast/internal/config"
 	"github.com/precast-krm/precast/internal/host"
+	"github.com/precast-krm/precast/internal/repo"
+	"github.com/precast-krm/precast/internal/secret/seal"
 )
 
 // Export prints the settings and the live parents as one stream, or writes them as two files into dir.
@@ -29,56 +33,34 @@ func (m *Migration) Export(ctx context.Context, dir string) error {
 		return err
 	}
 	c := checker{s, new(findings)}
-	settingsText, manifests, err := c.export()
-	if err != nil {
-		return err
+	precast := settings.Precast{Spec: c.carryOver()}
+	precast.APIVersion, precast.Kind, precast.Name = settings.GroupVersion.String(), settings.Kind, "precast"
+	settingsText, _ := yaml.Marshal(precast) // It holds only the types of JSON.
+	var manifests []byte
+	for _, o := range c.exported() {
+		manifests = append(manifests, "---\n"+o.yaml()...)
 	}
 	c.write(m.Log)
 	if dir == "" {
-		_, err := fmt.Fprintf(m.Out, "# Keep this first document apart, as %s.\n%s%s", config.FileName, settingsText,
-			manifests)
+		_, err := fmt.Fprintf(m.Out, "# Keep this document apart, as %s.\n%s%s", config.FileName, settingsText, manifests)
 		return err
 	}
-	return m.writeFiles(dir, map[string][]byte{config.FileName: settingsText, "parents.yaml": manifests})
+	return cmp.Or(os.MkdirAll(dir, 0o755), m.writeFile(filepath.Join(dir, config.FileName), settingsText),
+		m.writeFile(filepath.Join(dir, "parents.yaml"), manifests))
 }
 
-// writeFiles writes nothing if a file exists with other contents, which may be the user's edits.
-func (m *Migration) writeFiles(dir string, files map[string][]byte) error {
-	for name, text := range files {
-		switch old, err := os.ReadFile(filepath.Join(dir, name)); {
-		case errors.Is(err, fs.ErrNotExist):
-		case err != nil:
-			return err
-		case !bytes.Equal(old, text):
-			return fmt.Errorf("%s exists and differs; choose another folder, or move it away", filepath.Join(dir, name))
-		}
+// writeFile never replaces other contents, which may be the user's edits.
+func (m *Migration) writeFile(path string, text []byte) error {
+	old, err := os.ReadFile(path)
+	if err != nil {
+		err = repo.WriteNew(path, text, 0o644)
+	} else if !bytes.Equal(old, text) {
+		err = fmt.Errorf("%s exists and differs; choose another folder, or move it away", path)
 	}
-	if err := os.MkdirAll(dir, 0o755); err != nil {
-		return err
+	if err == nil {
+		m.printf("Wrote %s.", path)
 	}
-	for _, name := range slices.Sorted(maps.Keys(files)) {
-		if err := os.WriteFile(filepath.Join(dir, name), files[name], 0o644); err != nil {
-			return err
-		}
-		m.printf("Wrote %s.", filepath.Join(dir, name))
-	}
-	return nil
-}
-
-func (c checker) export() (settingsText, manifests []byte, err error) {
-	precast := settings.Precast{Spec: c.carryOver()}
-	precast.APIVersion, precast.Kind, precast.Name = settings.GroupVersion.String(), settings.Kind, "precast"
-	if settingsText, err = yaml.Marshal(precast); err != nil {
-		return nil, nil, err
-	}
-	for _, o := range c.exported() {
-		text, err := yaml.Marshal(o.Object)
-		if err != nil {
-			return nil, nil, fmt.Errorf("%s cannot be written as YAML", o)
-		}
-		manifests = append(append(manifests, "---\n"...), text...)
-	}
-	return settingsText, manifests, nil
+	return err
 }
 
 func (c checker) exported() (exported []*object) {
@@ -88,7 +70,7 @@ func (c checker) exported() (exported []*object) {
 		case f.kind != secretKind:
 			exported = append(exported, c.exportParent(f))
 		case c.isFilledByAWSSSM(f.parent):
-			exported = append(exported, manifestOf(withoutOffer(f.parent), "type", "immutable"))
+			exported = append(exported, c.exportSecret(f.parent))
 		}
 	}
 	if policy := c.live[sharedPolicy]; policy != nil && c.scope.has(egressOperator) {
@@ -97,12 +79,21 @@ func (c checker) exported() (exported []*object) {
 	return exported
 }
 
+func (c checker) exportSecret(live *object) *object {
+	literals := slices.DeleteFunc(live.keys("data"), func(key string) bool {
+		manager := managerOf(live, "f:data", "f:"+key)
+		return key == seal.OperatorType(live.GetAnnotations()) || manager == awsSSM.name || manager == ""
+	})
+	if len(literals) > 0 {
+		c.note(live, "the entry "+join(literals)+" is not aws-ssm's, and is left out, as no value is printed",
+			"Add it to the Secret in your manifests")
+	}
+	return manifestOf(withoutManagedAnnotation(live), "type", "immutable")
+}
+
 // manifestOf returns an object's identity, the metadata that its author wrote, and the given fields.
 func manifestOf(live *object, fields ...string) *object {
-	o := fromFields(map[string]any{})
-	o.SetGroupVersionKind(live.GroupVersionKind())
-	o.SetNamespace(live.GetNamespace())
-	o.SetName(live.GetName())
+	o := newObject(live.kind(), live.id())
 	for _, part := range []string{"labels", "annotations"} {
 		for key, value := range live.mapping("metadata", part) {
 			if ours := strings.HasPrefix(key, "precast.dev/"); ours || !host.IsTracking(key) && key != api.ManagedByLabel {
@@ -120,30 +111,22 @@ func manifestOf(live *object, fields ...string) *object {
 
 func (c checker) exportParent(f *family) *object {
 	o := manifestOf(f.parent, "spec")
-	for _, version := range c.live[f.kind.crd()].items("spec", "versions") {
-		if version.text("name") == f.kind.Version {
-			dropDefaults(o, fromFields(version.mapping("schema", "openAPIV3Schema")))
-		}
+	dropDefaults(o, schemaOf(c.live[f.kind.crd()], f.kind))
+	for key, value := range c.pinsOf(f.parent) {
+		o.annotate(key, value)
 	}
-	if f.hasKey() {
-		c.pin(f, o)
+	if _, err := c.keyOf(f.parent); err != nil && f.hasKey() {
+		c.note(f.id, "it has no pin, because "+err.Error(), keyCure)
 	}
 	if len(listedClients(o)) > 0 || len(c.admitted(f).mapping("data")) > 0 {
 		o.annotate(api.PrivateAnnotation, "true")
+	} else if f.kind == onionKind {
+		o.annotate(api.PrivateAnnotation, cmp.Or(o.annotation(api.PrivateAnnotation), "false"))
 	}
 	if o.field("spec", "control", "secret") != nil {
 		c.movePasswords(f, o)
 	}
 	return o
-}
-
-func (c checker) pin(f *family, o *object) {
-	for key, value := range c.pinsOf(f.parent) {
-		o.annotate(key, value)
-	}
-	if _, err := c.keyOf(f.parent); err != nil {
-		c.note(f.id, "it has no pin, because "+err.Error(), keyCure)
-	}
 }
 
 // movePasswords names a Secret in place of a Tor's written passwords. The plan is blocked until that exists.
@@ -160,6 +143,11 @@ func (c checker) movePasswords(f *family, o *object) {
 		fmt.Sprintf("Put them into the Secret %s, as password-1 and so on", name))
 }
 
+// schemaOf takes a CRD, which may be nil.
+func schemaOf(crd *object, k kind) *object {
+	return fromFields(crd.item("name", k.Version, "spec", "versions").mapping("schema", "openAPIV3Schema"))
+}
+
 // dropDefaults removes the fields that the API server filled in from the CRD's schema.
 func dropDefaults(o, schema *object) {
 	for name, value := range o.Object {
@@ -169,12 +157,163 @@ func dropDefaults(o, schema *object) {
 		}
 		if fields := o.mapping(name); len(fields) > 0 {
 			// An empty mapping that the author wrote, such as emptyDir, has a meaning.
-			if dropDefaults(fromFields(fields), property); len(fields) == 0 {
+			dropDefaults(fromFields(fields), property)
+			if len(fields) == 0 {
 				delete(o.Object, name)
 			}
 		}
 		for _, item := range o.items(name) {
 			dropDefaults(item, fromFields(property.mapping("items")))
 		}
+	}
+}
+
+// programSettings are the environment and the arguments of a Deployment's program.
+type programSettings struct {
+	env  map[string]string
+	args []string
+	// secrets are the Secrets from which it takes more variables. They are never read.
+	secrets []string
+}
+
+// settingsOf reads the container that runs an operator, or else the first.
+func (s *survey) settingsOf(op *operator, deployment *object) programSettings {
+	containers := containersOf(deployment)
+	i := slices.IndexFunc(containers, func(c *object) bool {
+		return op.isImageOf(c) || c.text("name") == "manager" || c.text("name") == op.name
+	})
+	container := decode[corev1.Container](containers[max(i, 0)])
+	p := programSettings{env: map[string]string{}, args: slices.Concat(container.Command, container.Args)}
+	configMap := func(name string) *object { return s.live[configMapKind.id(deployment.GetNamespace(), name)] }
+	for _, source := range container.EnvFrom {
+		if source.SecretRef != nil {
+			p.secrets = append(p.secrets, source.SecretRef.Name)
+		} else if source.ConfigMapRef != nil {
+			values := configMap(source.ConfigMapRef.Name)
+			for _, key := range values.keys("data") {
+				p.env[source.Prefix+key] = values.text("data", key)
+			}
+		}
+	}
+	for _, variable := range container.Env {
+		from := variable.ValueFrom
+		switch {
+		case from == nil:
+			p.env[variable.Name] = variable.Value
+		case from.ConfigMapKeyRef != nil:
+			p.env[variable.Name] = configMap(from.ConfigMapKeyRef.Name).text("data", from.ConfigMapKeyRef.Key)
+		case from.SecretKeyRef != nil:
+			p.secrets = append(p.secrets, from.SecretKeyRef.Name)
+		}
+	}
+	return p
+}
+
+// flagOr returns the value of a flag in any of the forms of Go's flag package. Alone, a flag is "true".
+func (p programSettings) flagOr(name, otherwise string) string {
+	for i, arg := range slices.Backward(p.args) {
+		given, value, inline := strings.Cut(strings.TrimLeft(arg, "-"), "=")
+		switch {
+		case given != name || !strings.HasPrefix(arg, "-"):
+			continue
+		case !inline && (i+1 == len(p.args) || strings.HasPrefix(p.args[i+1], "-")):
+			return "true"
+		case !inline:
+			value = p.args[i+1]
+		}
+		for variable, text := range p.env {
+			value = strings.ReplaceAll(value, "$("+variable+")", text)
+		}
+		return value
+	}
+	return otherwise
+}
+
+func (p programSettings) labelSelector() string {
+	return p.flagOr("label-selector", p.env["K8S_LABEL_SELECTOR"])
+}
+
+// carryOver returns the settings under which precast does as the operators do.
+func (c checker) carryOver() settings.PrecastSpec {
+	var spec settings.PrecastSpec
+	for _, op := range []*operator{egressOperator, awsSSM} {
+		deployments := c.deployments[op]
+		if len(deployments) == 0 {
+			continue
+		}
+		p := c.settingsOf(op, deployments[0])
+		if op == awsSSM {
+			spec.SSM.Region = p.flagOr("region", cmp.Or(p.env["AWS_REGION"], "us-west-2"))
+			spec.SSM.LabelSelector = p.labelSelector()
+			c.note("precast.yaml", "sealing needs the Sealed Secrets controller's certificate, and a seed",
+				"Set sealing.certificateFile and sealing.seed, and give whoever renders ssm:GetParameters too")
+		} else {
+			spec.Egress = c.egressSettings(p)
+		}
+		if len(p.secrets) > 0 {
+			c.note(deployments[0], "the variables that it takes from the Secret "+join(p.secrets)+" are not carried over", "")
+		}
+		for _, other := range deployments[1:] {
+			c.note(other, "its settings are not carried over; those of "+deployments[0].String()+" are", "")
+		}
+	}
+	c.noteImages()
+	return spec
+}
+
+// noteImages is needed since tor-controller's images hold its agents, and so cannot be carried over.
+func (c checker) noteImages() {
+	images := sets.New[string]()
+	for _, f := range c.families(torController) {
+		if c.scope.has(torController) && f.deployment() != nil && !isMarked(f.deployment()) {
+			images.Insert(f.deployment().textsAt("image")...)
+		}
+	}
+	if images.Len() > 0 {
+		c.note("precast.yaml", "tor's pods will run other images than "+join(sets.List(images)),
+			"If your nodes need a mirror, set onion.image. For a balanced service, build and set onion.balancerImage")
+	}
+}
+
+func (c checker) egressSettings(p programSettings) settings.Egress {
+	e := settings.Egress{Image: p.env["ENVOY_IMAGE"], ServiceTopology: p.env["ENABLE_SERVICE_TOPOLOGY_MODE"] == "true"}
+	e.PodDisruptionBudgets, _ = strconv.ParseBool(p.flagOr("enable-pod-disruption-budgets", "false"))
+	if egress.IsTooOld(e.Image) {
+		c.note("precast.yaml", "ENVOY_IMAGE is not carried over: "+e.Image+" would refuse precast's config",
+			"Set egress.image if you cannot pull the default")
+		e.Image = ""
+	}
+	if key, value, set := p.pair("TAINT_TOLERATION"); set {
+		e.Tolerations = []corev1.Toleration{{Key: key, Value: value, Effect: corev1.TaintEffectNoSchedule}}
+	}
+	if key, value, set := p.pair("NODE_SELECTOR"); set {
+		e.NodeSelector = map[string]string{key: value}
+	}
+	if p.env["ENABLE_POD_TOPOLOGY_SPREAD"] == "true" {
+		e.TopologySpread = settings.TopologySpread{Zone: p.spread("ZONE"), Hostname: p.spread("HOSTNAME")}
+	}
+	return e
+}
+
+func (p programSettings) pair(prefix string) (key, value string, set bool) {
+	key, hasKey := p.env[prefix+"_KEY"]
+	value, hasValue := p.env[prefix+"_VALUE"]
+	return key, value, hasKey && hasValue
+}
+
+func (p programSettings) spread(over string) *settings.Spread {
+	prefix := "POD_TOPOLOGY_" + over
+	text, set := p.env[prefix+"_MAX_SKEW"]
+	if !set {
+		return nil
+	}
+	skew, err := strconv.ParseInt(text, 10, 32)
+	if err != nil {
+		skew = 1 // as the operator has it
+	}
+	return &settings.Spread{
+		MaxSkew:           new(int32(skew)),
+		TopologyKey:       p.env[prefix+"_MAX_SKEW_KEY"],
+		WhenUnsatisfiable: corev1.UnsatisfiableConstraintAction(p.env[prefix+"_WHEN_UNSATISFIABLE"]),
 	}
 }

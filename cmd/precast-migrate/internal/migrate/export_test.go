@@ -44,7 +44,6 @@ func TestExportGivesBackWhatWasWritten(t *testing.T) {
 
 	spec := w.export()
 	assert.Equal(t, want, w.manifests)
-	assert.Equal(t, []string{"OnionService", "OnionBalancedService", "Tor"}, spec.Onion.Kinds)
 	assert.Equal(t, "eu-west-1", spec.SSM.Region)
 	w.must(w.plan)
 }

@@ -11,6 +11,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/precast-krm/precast/internal/render"
@@ -38,13 +40,17 @@ func (m *Migration) logf(format string, args ...any) { fmt.Fprintf(m.Log, format
 
 func (m *Migration) printf(format string, args ...any) { fmt.Fprintf(m.Out, format+"\n", args...) }
 
-// survey lists the cluster, and finds the operators and what they manage.
-func (m *Migration) survey(ctx context.Context) (*survey, error) {
-	live, err := m.Cluster.snapshot(ctx)
+// survey lists the cluster, and finds the operators and what they manage. It also looks up the given objects.
+func (m *Migration) survey(ctx context.Context, also ...*object) (*survey, error) {
+	live, err := m.Cluster.snapshot(ctx, also)
 	if err != nil {
 		return nil, err
 	}
-	return newSurvey(live, m.Scope)
+	s, err := newSurvey(live, m.Scope)
+	if err != nil {
+		return nil, err
+	}
+	return s, m.addHelmRecords(ctx, s)
 }
 
 func count(n int, noun string) string {
@@ -52,4 +58,58 @@ func count(n int, noun string) string {
 		return "1 " + noun
 	}
 	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+// finding is a blocker or a note.
+type finding struct {
+	// Reason is a word for programs. Notes have none.
+	Reason  string `json:"reason,omitempty"`
+	Object  string `json:"object"`
+	Message string `json:"message"`
+	Cure    string `json:"cure,omitempty"`
+}
+
+// findings is what a command has to say about the cluster.
+type findings struct {
+	Notes    []finding `json:"notes"`
+	Blockers []finding `json:"blockers"`
+}
+
+func (f *findings) block(reason string, about any, message, cure string) {
+	f.Blockers = append(f.Blockers, finding{Reason: reason, Object: fmt.Sprint(about), Message: message, Cure: cure})
+}
+
+func (f *findings) note(about any, message, cure string) {
+	f.Notes = append(f.Notes, finding{Object: fmt.Sprint(about), Message: message, Cure: cure})
+}
+
+// write prints the blockers last, where they stay in sight.
+func (f *findings) write(w io.Writer) {
+	for i, found := range slices.Concat(f.Notes, f.Blockers) {
+		severity := "note"
+		if i >= len(f.Notes) {
+			severity = "blocker"
+		}
+		fmt.Fprintf(w, "%s: %s: %s\n", severity, found.Object, found.Message)
+		if found.Cure != "" {
+			fmt.Fprintf(w, "  %s.\n", found.Cure)
+		}
+	}
+}
+
+// refuse prints the findings, and returns [ErrBlocked] if one is a blocker.
+func (m *Migration) refuse(f *findings) error {
+	f.write(m.Out)
+	if len(f.Blockers) == 0 {
+		return nil
+	}
+	m.printf("Stopped by %s.", count(len(f.Blockers), "blocker"))
+	return ErrBlocked
+}
+
+func join(words []string) string { return strings.Join(words, ", ") }
+
+// missingFrom returns those of wanted that have lacks.
+func missingFrom(have, wanted []string) []string {
+	return slices.DeleteFunc(slices.Clone(wanted), func(word string) bool { return slices.Contains(have, word) })
 }

@@ -1,16 +1,83 @@
 package migrate
 
 import (
-	"cmp"
 	"encoding/base64"
 	"maps"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	k8syaml "k8s.io/apimachinery/pkg/util/yaml"
+	"sigs.k8s.io/yaml"
 
+	egressv1 "github.com/precast-krm/precast/api/egress/v1"
+	"github.com/precast-krm/precast/api/onion/v1alpha2"
 	"github.com/precast-krm/precast/internal/krm"
+	"github.com/precast-krm/precast/internal/secret/seal"
 )
+
+// kind is a kind of object, in the version in which it is read and written.
+type kind struct{ schema.GroupVersionKind }
+
+func newKind(apiVersion, name string) kind {
+	return kind{schema.FromAPIVersionAndKind(apiVersion, name)}
+}
+
+var (
+	onionKind    = kind{v1alpha2.GroupVersion.WithKind(v1alpha2.Kind)}
+	balancedKind = kind{v1alpha2.GroupVersion.WithKind(v1alpha2.BalancedKind)}
+	torKind      = kind{v1alpha2.GroupVersion.WithKind(v1alpha2.TorKind)}
+	gatewayKind  = kind{egressv1.GroupVersion.WithKind(egressv1.Kind)}
+
+	secretKind     = newKind("v1", "Secret")
+	sealedKind     = kind{seal.Kind}
+	configMapKind  = newKind("v1", "ConfigMap")
+	serviceKind    = newKind("v1", "Service")
+	accountKind    = newKind("v1", "ServiceAccount")
+	deploymentKind = newKind("apps/v1", "Deployment")
+	autoscalerKind = newKind("autoscaling/v2", "HorizontalPodAutoscaler")
+	policyKind     = newKind("networking.k8s.io/v1", "NetworkPolicy")
+	budgetKind     = newKind("policy/v1", "PodDisruptionBudget")
+	monitorKind    = newKind("monitoring.coreos.com/v1", "ServiceMonitor")
+
+	roleKind           = newKind("rbac.authorization.k8s.io/v1", "Role")
+	bindingKind        = newKind("rbac.authorization.k8s.io/v1", "RoleBinding")
+	clusterRoleKind    = newKind("rbac.authorization.k8s.io/v1", "ClusterRole")
+	clusterBindingKind = newKind("rbac.authorization.k8s.io/v1", "ClusterRoleBinding")
+
+	podKind       = newKind("v1", "Pod")
+	namespaceKind = newKind("v1", "Namespace")
+	crdKind       = newKind("apiextensions.k8s.io/v1", "CustomResourceDefinition")
+)
+
+var (
+	// customKinds are the kinds of parent that the operators define.
+	customKinds = []kind{balancedKind, onionKind, torKind, gatewayKind}
+	// listedKinds are those of every parent and child, and of an operator's own installation.
+	listedKinds = append([]kind{
+		secretKind, sealedKind, configMapKind, serviceKind, accountKind, deploymentKind, autoscalerKind, policyKind,
+		budgetKind, monitorKind, roleKind, bindingKind, clusterRoleKind, clusterBindingKind,
+	}, customKinds...)
+)
+
+// resource follows from the kind's name for all of the kinds above, which spares the API's discovery.
+func (k kind) resource() schema.GroupVersionResource {
+	plural, _ := meta.UnsafeGuessKindToResource(k.GroupVersionKind)
+	return plural
+}
+
+// id drops the namespace if the kind has none.
+func (k kind) id(namespace, name string) krm.ID {
+	switch k {
+	case gatewayKind, clusterRoleKind, clusterBindingKind, namespaceKind, crdKind:
+		namespace = ""
+	}
+	return krm.ID{GroupKind: k.GroupKind(), Namespace: namespace, Name: name}
+}
+
+func (k kind) crd() krm.ID { return crdKind.id("", k.resource().GroupResource().String()) }
 
 // object is a live, rendered or saved object. It is untyped so that writing it
 // back loses no field. A nil object has no fields.
@@ -50,7 +117,9 @@ func (o *object) mapping(path ...string) map[string]any {
 }
 
 // keys returns the sorted keys of a mapping.
-func (o *object) keys(path ...string) []string { return slices.Sorted(maps.Keys(o.mapping(path...))) }
+func (o *object) keys(path ...string) []string { return sortedKeys(o.mapping(path...)) }
+
+func sortedKeys[V any](mapping map[string]V) []string { return slices.Sorted(maps.Keys(mapping)) }
 
 // items returns the mappings in a list. Changing one changes o.
 func (o *object) items(path ...string) (items []*object) {
@@ -63,12 +132,39 @@ func (o *object) items(path ...string) (items []*object) {
 	return items
 }
 
+// item returns the first mapping in a list that has a value under key, or nil.
+func (o *object) item(key, value string, path ...string) *object {
+	for _, item := range o.items(path...) {
+		if item.text(key) == value {
+			return item
+		}
+	}
+	return nil
+}
+
+// textsAt returns the texts that a key has anywhere in o, alone or in a list.
+func (o *object) textsAt(key string) []string {
+	texts, _, _ := unstructured.NestedStringSlice(o.mapping(), key)
+	if text := o.text(key); text != "" {
+		texts = []string{text}
+	}
+	for _, name := range o.keys() {
+		for _, part := range append(o.items(name), fromFields(o.mapping(name))) {
+			texts = append(texts, part.textsAt(key)...)
+		}
+	}
+	return texts
+}
+
 func (o *object) label(key string) string { return o.text("metadata", "labels", key) }
 
 func (o *object) annotation(key string) string { return o.text("metadata", "annotations", key) }
 
-// entry returns the decoded value of a live Secret's entry, or nil.
+// entry returns the decoded value of a Secret's entry, or nil.
 func (o *object) entry(key string) []byte {
+	if text := o.text("stringData", key); text != "" {
+		return []byte(text)
+	}
 	if o.field("data", key) == nil {
 		return nil
 	}
@@ -90,6 +186,29 @@ func fromFields(fields map[string]any) *object {
 	return &object{unstructured.Unstructured{Object: fields}}
 }
 
+// newObject has nothing but its identity.
+func newObject(k kind, id krm.ID) *object {
+	o := new(object)
+	o.SetGroupVersionKind(k.GroupVersionKind)
+	o.SetNamespace(id.Namespace)
+	o.SetName(id.Name)
+	return o
+}
+
+// parseObject returns nil in place of an error, which might quote a value.
+func parseObject(text []byte) *object {
+	var fields map[string]any
+	if k8syaml.Unmarshal(text, &fields) != nil {
+		return nil
+	}
+	return fromFields(fields)
+}
+
+func (o *object) yaml() string {
+	text, _ := yaml.Marshal(o.Object) // It holds only the types of JSON.
+	return string(text)
+}
+
 // decode returns a part of an object as its Go type.
 func decode[T any](o *object, path ...string) (typed T) {
 	// The API server, or precast, has checked the object against this very type.
@@ -97,27 +216,32 @@ func decode[T any](o *object, path ...string) (typed T) {
 	return typed
 }
 
-func compareIDs(a, b krm.ID) int {
-	return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
-}
-
 // objects holds objects by their identity.
 type objects map[krm.ID]*object
 
-// sorted returns the objects of the given kinds, or all if there are none.
-func (all objects) sorted(kinds ...kind) []*object {
-	var ids []krm.ID
-	for id := range all {
-		if len(kinds) == 0 || slices.ContainsFunc(kinds, func(k kind) bool { return k.GroupKind() == id.GroupKind }) {
-			ids = append(ids, id)
+// add skips nil.
+func (all objects) add(list ...*object) {
+	for _, o := range list {
+		if o != nil {
+			all[o.id()] = o
 		}
 	}
-	slices.SortFunc(ids, compareIDs)
-	list := make([]*object, len(ids))
-	for i, id := range ids {
-		list[i] = all[id]
+}
+
+// sorted returns the objects of the given kinds, or all if there are none.
+func (all objects) sorted(kinds ...kind) (list []*object) {
+	ids := slices.DeleteFunc(slices.Collect(maps.Keys(all)), func(id krm.ID) bool {
+		return kinds != nil && !slices.ContainsFunc(kinds, func(k kind) bool { return k.GroupKind() == id.GroupKind })
+	})
+	slices.SortFunc(ids, krm.ID.Compare)
+	for _, id := range ids {
+		list = append(list, all[id])
 	}
 	return list
+}
+
+func (all objects) secretsOfType(name string) []*object {
+	return slices.DeleteFunc(all.sorted(secretKind), func(o *object) bool { return o.text("type") != name })
 }
 
 // firstOf returns the first object of a kind, or nil.

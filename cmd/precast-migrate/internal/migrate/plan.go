@@ -3,11 +3,17 @@ package migrate
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
 
+	awsconfig "github.com/aws/aws-sdk-go-v2/config"
+
 	"github.com/precast-krm/precast/api"
+	"github.com/precast-krm/precast/internal/krm"
+	"github.com/precast-krm/precast/internal/parallel"
+	"github.com/precast-krm/precast/internal/render"
 )
 
 // plan is what a handover and the deploy after it would do.
@@ -35,9 +41,11 @@ type parentPlan struct {
 	Stays    []string `json:"stays,omitempty"`
 	Rolls    []string `json:"rolls,omitempty"`
 	Adds     []string `json:"adds,omitempty"`
+	Changes  []string `json:"changes,omitempty"`
 	Downtime string   `json:"downtime"`
 
-	label string
+	label           string
+	changesRegistry bool
 }
 
 // Plan prints what the move would do, and changes nothing. It returns [ErrBlocked] while there is a blocker.
@@ -52,12 +60,65 @@ func (m *Migration) Plan(ctx context.Context, asJSON bool) error {
 		return p.writeJSON(m.Out)
 	}
 	p.writeText(m.Out)
-	if err := m.refuse(&p.findings); err != nil {
-		return err
-	}
-	m.printf("No blocker among %s.", count(len(p.Parents), "parent"))
-	return nil
+	return m.finish(&p.findings, "No blocker among "+count(len(p.Parents), "parent")+".")
 }
+
+// surveyAndRender lists the cluster, and compares it with the manifests.
+func (m *Migration) surveyAndRender(ctx context.Context) (*survey, error) {
+	m.logf("Reading the cluster.")
+	s, err := m.survey(ctx)
+	if err != nil {
+		return nil, err
+	}
+	mode := krm.Render
+	if !slices.ContainsFunc(s.families(s.operators()...), (*family).isOpenEnded) && !m.canReadParameters(ctx) {
+		mode, s.unread = krm.Describe, true
+	}
+	rendered, err := m.render(ctx, mode)
+	s.compare(rendered)
+	return s, err
+}
+
+func (m *Migration) canReadParameters(ctx context.Context) bool {
+	ssm := render.LoadSettings(m.Render, new(krm.Findings)).SSM // The render reports their faults.
+	if ssm.Offline || ssm.ParametersFile != "" {
+		return !ssm.Offline
+	}
+	aws, err := awsconfig.LoadDefaultConfig(ctx)
+	if err == nil {
+		_, err = aws.Credentials.Retrieve(ctx)
+	}
+	return err == nil
+}
+
+func (m *Migration) render(ctx context.Context, mode krm.Mode) (objects, error) {
+	m.logf("Rendering %s.", join(m.Render.Paths))
+	options := m.Render
+	options.Mode = mode
+	result := render.Paths(ctx, options)
+	for _, finding := range result.Findings {
+		if finding.Severity != krm.Note {
+			m.logf("%s", finding)
+		}
+	}
+	if result.Failed {
+		return nil, errors.New("the manifests do not render; correct them, and run this again\n" +
+			"`precast-migrate export` prints the annotations that each live resource needs")
+	}
+	list, err := parallel.TryMap(result.Objects, func(o *krm.Object) (*object, error) {
+		text, _ := o.YAML() // Its error might quote a value.
+		if parsed := parseObject(text); parsed != nil {
+			return parsed, nil
+		}
+		return nil, fmt.Errorf("%s cannot be written as JSON, so no cluster would take it", o.ID)
+	})
+	rendered := objects{}
+	rendered.add(list...)
+	return rendered, err
+}
+
+// sharedPolicy comes with egress-operator's manifests, and lets every gateway out.
+var sharedPolicy = policyKind.id(api.DefaultGatewayNamespace, "egress-operator-public-egress")
 
 func newPlan(s *survey) *plan {
 	// The lists are empty, not null, in JSON.
@@ -70,47 +131,61 @@ func newPlan(s *survey) *plan {
 		}
 	}
 	for _, f := range s.families(s.operators()...) {
-		if c.checkFamily(f); len(f.rendered) > 0 {
-			p.Parents = append(p.Parents, s.planFor(f))
+		c.checkFamily(f)
+		if len(f.rendered) > 0 {
+			p.Parents = append(p.Parents, c.planFor(f))
 		}
 	}
-	c.checkSharedPolicy()
+	if s.scope.has(egressOperator) && s.live[sharedPolicy] != nil && s.rendered[sharedPolicy] == nil {
+		c.note(sharedPolicy, "it lets the gateways out, and came with the operator's manifests",
+			"Move it into your own. `precast-migrate export` prints it")
+	}
+	if s.unread && slices.ContainsFunc(s.rendered.sorted(sealedKind), isMarked) {
+		c.note("AWS", "no parameter was read, so a deleted one would show only at the deploy",
+			"Run this with AWS credentials, and without ssm.offline")
+	}
+	if slices.ContainsFunc(p.Parents, func(parent parentPlan) bool { return parent.changesRegistry }) {
+		c.note("precast.yaml", "new pods pull from another registry, and an onion's old pod stops first",
+			"If your nodes need a mirror, set onion.image and egress.image")
+	}
 	c.checkDeployTools()
 	return p
 }
 
-func (s *survey) planFor(f *family) parentPlan {
+func (c checker) planFor(f *family) parentPlan {
 	p := parentPlan{
-		Kind: f.id.Kind, Namespace: f.id.Namespace, Name: f.id.Name, label: f.id.String(), Stage: s.stage(f),
+		Kind: f.id.Kind, Namespace: f.id.Namespace, Name: f.id.Name, label: f.id.String(), Stage: c.stage(f),
 		Address: f.renderedDeployment().annotation(api.OnionAddressAnnotation), Downtime: "none",
 	}
 	if f.hasKey() && f.parent != nil {
 		place := keyPlaceOf(f.parent)
-		p.Address, p.Stays = place.address(s.live), []string{"Secret " + place.secret.Name + " (the key)"}
+		p.Address, p.Stays = place.address(c.live), []string{"Secret " + place.secret.Name + " (the key)"}
 	}
 	if f.kind == secretKind && f.parent != nil {
 		p.Stays = []string{"Secret " + f.id.Name + " (updated in place)"}
 	}
 	for _, child := range f.rendered {
-		switch live, name := s.live[child.id()], child.GetKind()+" "+child.GetName(); {
+		live, name := c.live[child.id()], child.GetKind()+" "+child.GetName()
+		switch {
 		case live == nil:
 			p.Adds = append(p.Adds, name)
 		case live.is(deploymentKind) && !isMarked(live):
 			p.Rolls, p.Downtime = append(p.Rolls, name), downtime(f, child)
+		case live.is(serviceKind) && live.label(api.HijackLabel) == api.HijackOn:
+			p.Stays = append(p.Stays, name+" ("+live.text("spec", "clusterIP")+", hijacked)")
 		case live.is(serviceKind):
-			p.Stays = append(p.Stays, name+" ("+describeService(live)+")")
+			p.Stays = append(p.Stays, name+" ("+live.text("spec", "clusterIP")+")")
 		default:
 			p.Stays = append(p.Stays, name)
 		}
 	}
-	return p
-}
-
-func describeService(service *object) string {
-	if service.label(api.HijackLabel) == api.HijackOn {
-		return service.text("spec", "clusterIP") + ", hijacked"
+	changes := changesOf(f, f.rendered, view{c.live}, view{c.rendered, c.live})
+	c.checkChanges(f, changes, "Make the manifests and their settings match what is served")
+	for _, change := range changes {
+		p.Changes = append(p.Changes, change.Message.String())
+		p.changesRegistry = p.changesRegistry || change.Topic == registryChanges
 	}
-	return service.text("spec", "clusterIP")
+	return p
 }
 
 func downtime(f *family, rendered *object) string {
@@ -141,6 +216,9 @@ func (p *plan) writeText(w io.Writer) {
 		writeRow(w, "stays", join(parent.Stays))
 		writeRow(w, "rolls", join(parent.Rolls))
 		writeRow(w, "adds", join(parent.Adds))
+		for _, change := range parent.Changes {
+			writeRow(w, "changes", change)
+		}
 		writeRow(w, "downtime", parent.Downtime)
 	}
 	fmt.Fprintln(w)

@@ -36,6 +36,8 @@ func TestPlanSaysWhatStaysAndWhatRolls(t *testing.T) {
 			`), ServiceAccount site-tor-sa
   rolls     Deployment site-tor-daemon
   adds      ConfigMap site-tor-config
+  changes   who may read its metrics at 0.0.0.0:9035 changes from anyone to accept 127.0.0.1, reject *
+  changes   the registry of its images changes from example.com to containers.torproject.org
   downtime  from the old pod's end until the new tor has published the address
 `,
 		"Service billing (" + w.live(billingService).text("spec", "clusterIP") + ", hijacked)",
@@ -98,17 +100,18 @@ func TestEachBlocker(t *testing.T) {
 		}},
 		"clients that only the operator remembers": {"WouldBecomePublic", func(w *world) string {
 			w.manifests[intranet].remove("spec", "authorizedClients")
+			w.manifests[intranet].annotate(api.PrivateAnnotation, "false")
 			return "To publish it, delete Secret shop/intranet-tor-auth"
 		}},
 		"a missing client": {"ClientMissing", func(w *world) string {
 			delete(w.manifests, alice)
 			w.delete(alice)
-			return "its client's Secret shop/alice does not exist"
+			return "in the entry authKey or publicKey of Secret shop/alice"
 		}},
 		"a client without its entry": {"ClientMissing", func(w *world) string {
 			delete(w.manifests, alice)
 			w.edit(alice, func(o *object) { o.remove("data") })
-			return "has no entry authKey or publicKey"
+			return "in the entry authKey or publicKey of Secret shop/alice"
 		}},
 		"a missing control password": {"MountMissing", func(w *world) string {
 			w.delete(secretKind.id("shop", "proxy-tor-secret"))
@@ -158,19 +161,19 @@ func TestEachBlocker(t *testing.T) {
 		}},
 		"a lost port": {"TrafficChanges", func(w *world) string {
 			w.manifests[gatewayKind.id("", "resolver")].set(w.fields("{p: [{port: 53}]}")["p"], "spec", "ports")
-			return "the manifests lack its port 53/UDP"
+			return "the target of its port 53/UDP changes from resolver.example.com to none"
 		}},
 		"another host": {"TrafficChanges", func(w *world) string {
 			w.manifests[billing].set("pay.example.com", "spec", "dnsName")
-			return "it leads to billing.example.com, and in the manifests to pay.example.com"
+			return "its port 443/TCP changes from billing.example.com to pay.example.com"
 		}},
 		"a lost hijack": {"TrafficChanges", func(w *world) string {
 			w.manifests[billing].remove("spec", "hijackDns")
-			return "its name is hijacked, and would no longer be"
+			return "the name that it hijacks changes from billing.example.com to none"
 		}},
 		"a lost node selector": {"PlacementChanges", func(w *world) string {
 			w.edit(billingPods, func(o *object) { o.set("edge", "spec", "template", "spec", "nodeSelector", "pool") })
-			return "Set egress.nodeSelector"
+			return "its pods' nodeSelector changes from pool=edge to none"
 		}},
 		"a Secret in a chart": {"HeldByHelm", func(w *world) string {
 			w.edit(database, func(o *object) { o.annotate("meta.helm.sh/release-name", "shop") })
@@ -201,7 +204,11 @@ func TestEachBlocker(t *testing.T) {
 			says := c.cause(w)
 			p, err := w.planAsJSON()
 			require.ErrorIs(t, err, ErrBlocked)
-			assert.Equal(t, []string{c.reason}, slices.Compact(reasonsOf(p.Blockers)), textOf(p.Blockers))
+			want := []string{c.reason}
+			if c.reason == "ClientMissing" || c.reason == "WouldBecomePublic" {
+				want = append(want, "TrafficChanges") // It loses that client.
+			}
+			assert.ElementsMatch(t, want, slices.Compact(reasonsOf(p.Blockers)), textOf(p.Blockers))
 			assert.Contains(t, textOf(p.Blockers), says)
 			assert.NotEmpty(t, p.Blockers[0].Cure)
 		})
@@ -229,10 +236,6 @@ func TestWhatIsNoBlocker(t *testing.T) {
 			w.edit(ssmDeployment, func(o *object) { containersOf(o)[0].set([]any{"-label-selector", "team=shop"}, "args") })
 			delete(w.manifests, database)
 			return ""
-		},
-		"a client whom the operator never admitted": func(w *world) string {
-			w.manifests[site].set(w.manifests[intranet].field("spec", "authorizedClients"), "spec", "authorizedClients")
-			return "OnionService shop/site: it admits 0 clients today, and will admit the 1 that the manifests list"
 		},
 		"a label that something else added": func(w *world) string {
 			w.edit(database, func(o *object) { o.SetLabels(map[string]string{"team": "shop"}) })
@@ -263,23 +266,18 @@ func TestWhatIsNoBlocker(t *testing.T) {
 
 func TestPlanNeedsNoParametersUnlessTheyNameEntries(t *testing.T) {
 	w := newWorld(t)
-	w.settings["ssm"] = "{parametersFile: cert.pem}" // which cannot be read as parameters
+	w.settings["ssm"] = "{offline: true}"
 	require.ErrorContains(t, w.run(w.plan), "the manifests do not render")
-	assert.Contains(t, w.log.String(), "they alone tell the entries of Secret shop/mail")
 
 	w.delete(mail)
 	w.must(w.plan)
+	assert.Contains(t, w.out.String(), "no parameter was read")
 }
 
-func TestManifestsThatDoNotRenderGetTheBalancedPins(t *testing.T) {
+func TestManifestsThatDoNotRenderAreSentToExport(t *testing.T) {
 	w := newWorld(t)
-	pins := w.manifests[store].GetAnnotations()
 	w.manifests[store].SetAnnotations(nil)
-	require.ErrorContains(t, w.run(w.plan), "the manifests do not render")
-	require.Len(t, pins, 2)
-	for key, value := range pins {
-		assert.Contains(t, w.log.String(), key+": "+value)
-	}
+	require.ErrorContains(t, w.run(w.plan), "`precast-migrate export` prints the annotations")
 }
 
 func TestPlanListsEachKindOnce(t *testing.T) {
@@ -297,7 +295,7 @@ func TestPlanListsEachKindOnce(t *testing.T) {
 	for _, action := range w.fake.Actions() {
 		requests[action.GetVerb()+" "+action.GetResource().Resource]++
 	}
-	want := map[string]int{"get customresourcedefinitions": 4}
+	want := map[string]int{"get customresourcedefinitions": 4, "get namespaces": 1}
 	for _, k := range listedKinds {
 		want["list "+k.resource().Resource] = 1
 	}

@@ -1,77 +1,63 @@
 package migrate
 
 import (
+	"cmp"
 	"context"
+	"encoding/base64"
 	"fmt"
 	"reflect"
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/precast-krm/precast/api"
 	"github.com/precast-krm/precast/internal/host"
 	"github.com/precast-krm/precast/internal/krm"
+	"github.com/precast-krm/precast/internal/onionkey"
+	"github.com/precast-krm/precast/internal/secret/seal"
 )
 
 // rollback is the way back, from any point of a move.
 type rollback struct {
 	checker
 	backup *backup
-	// The changes come in this order. Nothing that could undo one runs meanwhile.
-	stops, returns, starts []change
-	stopped, started       []*object
+	// stopped are the Deployments that could undo a change. They are stopped first, and the starts come last.
+	stopped         []*object
+	returns, starts []change
+	touched         sets.Set[krm.ID]
+	// awaited are the Deployments of the operators, and those that they make.
+	awaited []krm.ID
 }
 
 // Rollback gives everything back to the operators, and starts them. Keys stay detached from their parents.
 func (m *Migration) Rollback(ctx context.Context, backupDir string) error {
-	backup, err := m.openBackup(ctx, backupDir)
+	backup, err := m.openBackup(ctx, backupDir, false)
 	if err != nil {
 		return err
 	}
-	s, err := m.survey(ctx)
+	s, err := m.survey(ctx, backup.saved.secretsOfType(helmRecordType)...)
 	if err != nil {
-		return err
-	}
-	if err := m.addHelmRecords(ctx, s, backup); err != nil {
 		return err
 	}
 	r := planRollback(s, backup)
-	if err := m.refuse(r.findings); err != nil {
+	if err := m.approve(r.findings, stopChanges(r.stopped), r.returns, r.starts); err != nil {
 		return err
 	}
-	if err := m.approve(r.stops, r.returns, r.starts); err != nil {
+	if err := m.stop(ctx, r.stopped); err != nil {
 		return err
 	}
-	if err := m.stop(ctx, "Stopping what would undo the changes.", r.stops, r.stopped); err != nil {
+	if err := m.apply(ctx, append(r.returns, r.starts...)); err != nil {
 		return err
 	}
-	if err := m.apply(ctx, "Giving back.", r.returns); err != nil {
+	if err := m.awaitReturn(ctx, r.awaited); err != nil {
 		return err
 	}
-	if err := m.apply(ctx, "Starting the operators.", r.starts); err != nil {
-		return err
-	}
-	if err := m.awaitStarted(ctx, r.started); err != nil {
-		return err
-	}
-	return m.finish("The operators run. Revert your manifests, and only then resume your deploy tool.")
-}
-
-// addHelmRecords looks up those that the backup has, since a snapshot leaves them out.
-func (m *Migration) addHelmRecords(ctx context.Context, s *survey, backup *backup) error {
-	for _, saved := range backup.saved.sorted(secretKind) {
-		if saved.text("type") != helmRecordType {
-			continue
-		}
-		if err := m.Cluster.addTo(ctx, s.live, secretKind, saved.id()); err != nil {
-			return err
-		}
-	}
-	return nil
+	return m.finish(nil, "The operators and their workloads run. Revert your manifests, and then resume your deploy tool.")
 }
 
 func planRollback(s *survey, backup *backup) *rollback {
-	r := &rollback{checker: checker{s, new(findings)}, backup: backup}
+	r := &rollback{checker: checker{s, new(findings)}, backup: backup, touched: sets.New[krm.ID]()}
 	var returning []*operator
 	for _, op := range s.operators() {
 		if len(s.deployments[op]) > 0 || firstOf(deploymentKind, backup.in(op.name)) != nil {
@@ -81,54 +67,64 @@ func planRollback(s *survey, backup *backup) *rollback {
 				"To go back to it, install it with no replicas, and name it with --operator if need be")
 		}
 	}
-	r.stopStatusWriter(returning)
+	stillNeeded := slices.ContainsFunc(r.families(controllers...), func(f *family) bool {
+		return r.stage(f) == stagePrecast && !slices.Contains(returning, f.operator)
+	})
+	if !stillNeeded && includesController(returning) {
+		r.uninstallStatusWriter()
+	}
 	for _, op := range returning {
 		r.returnTo(op)
+		r.returnFieldsToHelm(backup.in(op.name))
 	}
-	if slices.Contains(returning, awsSSM) {
-		r.noteSealedSecrets()
-	}
+	r.returnFieldsToHelm(backup.saved.sorted(crdKind))
 	return r
 }
 
-// stopStatusWriter leaves the hijack labels and CoreDNS's rules as they are.
-func (r *rollback) stopStatusWriter(returning []*operator) {
-	writer := r.statusWriter()
-	stillNeeded := slices.ContainsFunc(r.families(torController, egressOperator), func(f *family) bool {
-		return r.stage(f) == stagePrecast && !slices.Contains(returning, f.operator)
-	})
-	if writer == nil || stillNeeded || !slices.Contains(returning, torController) &&
-		!slices.Contains(returning, egressOperator) {
-		return
-	}
-	r.stops, r.stopped = stopChanges([]*object{writer}), []*object{writer}
-	if slices.Contains(returning, egressOperator) {
+func (r *rollback) add(c change) {
+	r.returns = append(r.returns, c)
+	r.touched.Insert(c.target)
+}
+
+// uninstallStatusWriter stops it, and puts back all that came with it. The hijack labels and CoreDNS's rules stay.
+func (r *rollback) uninstallStatusWriter() {
+	for _, writer := range r.live.sorted(deploymentKind) {
+		if writer.label(nameLabel) != api.StatusWriterServiceAccount || isMarked(writer) {
+			continue
+		}
+		r.stopped = append(r.stopped, writer)
 		r.note(writer, "nothing will update CoreDNS's rules any more",
-			"If CoreDNS no longer has egress-operator's plugin, put that back before you remove the rules")
+			"If you took egress-operator's plugin out of CoreDNS, put it back before you remove the rules")
+	}
+	r.restoreCRDs(customKinds)
+	if lost := r.lostLabels(r.backup.saved); len(lost) > 0 {
+		r.add(edit(r.live[gatewayNamespace], "put back the label "+join(lost), func(o *object) {
+			for _, key := range lost {
+				o.set(r.backup.saved[gatewayNamespace].label(key), "metadata", "labels", key)
+			}
+		}))
 	}
 }
 
 func (r *rollback) returnTo(op *operator) {
 	before := len(r.returns)
-	r.restoreCRDs(op)
-	for _, f := range r.families(op) {
-		r.restoreParent(f)
-	}
-	for _, f := range r.families(op) {
-		r.returnFamily(f)
-	}
+	r.restoreCRDs(op.parents)
 	if op == awsSSM {
 		r.returnSecrets()
+	} else {
+		for _, f := range r.families(op) {
+			r.returnFamily(f)
+		}
 	}
 	changes := len(r.returns) > before
 	if changes {
-		r.stops, r.stopped = append(r.stops, stopChanges(r.deployments[op])...), append(r.stopped, r.deployments[op]...)
+		r.stopped = append(r.stopped, r.deployments[op]...)
 	}
 	for _, deployment := range append(r.reinstall(op), r.deployments[op]...) {
-		r.started = append(r.started, deployment)
+		r.awaited = append(r.awaited, deployment.id())
 		if changes || replicasOf(deployment) == 0 || deployment.annotation(stoppedAnnotation) != "" {
-			what := fmt.Sprintf("scale to %d", usualReplicas(deployment))
-			r.starts = append(r.starts, r.editLater(deployment.id(), what, scaleUp))
+			r.starts = append(r.starts, edit(deployment, fmt.Sprintf("scale to %d", usualReplicas(deployment)), scaleUp))
+			r.touched.Insert(deployment.id())
 		}
 	}
 }
@@ -139,20 +135,16 @@ func (r *rollback) reinstall(op *operator) (deployments []*object) {
 		return nil // It has been installed anew.
 	}
 	for _, saved := range r.backup.in(op.name) {
-		if r.live[saved.id()] != nil {
-			continue
+		switch {
+		case r.live[saved.id()] != nil:
+		case saved.is(deploymentKind):
+			scaleDown(saved)
+			deployments = append(deployments, saved)
+		default:
+			saved.remove("spec", "clusterIP") // Another Service may have it by now.
+			saved.remove("spec", "clusterIPs")
+			r.restore(saved)
 		}
-		o := saved.clone()
-		if o.is(deploymentKind) {
-			scaleDown(o)
-			deployments = append(deployments, o)
-			continue
-		}
-		if o.is(serviceKind) {
-			o.remove("spec", "clusterIP") // Another Service may have it by now.
-			o.remove("spec", "clusterIPs")
-		}
-		r.restore(o)
 	}
 	// They come last, so that a rollback that was cut short still finds the operator missing.
 	for _, deployment := range deployments {
@@ -161,14 +153,15 @@ func (r *rollback) reinstall(op *operator) (deployments []*object) {
 	return deployments
 }
 
-func (r *rollback) restoreCRDs(op *operator) {
-	for _, k := range op.parents {
-		switch saved, live := r.backup.saved[k.crd()], r.live[k.crd()]; {
-		case saved == nil:
+func (r *rollback) restoreCRDs(kinds []kind) {
+	for _, k := range kinds {
+		saved, live := r.backup.saved[k.crd()], r.live[k.crd()]
+		switch {
+		case saved == nil || r.touched.Has(k.crd()):
 		case live == nil:
 			r.restore(saved)
 		case !reflect.DeepEqual(saved.field("spec"), live.field("spec")):
-			r.returns = append(r.returns, edit(live, "put the operator's definition back", func(o *object) {
+			r.add(edit(live, "put the operator's definition back", func(o *object) {
 				o.set(saved.field("spec"), "spec")
 				o.SetLabels(saved.GetLabels())
 				o.SetAnnotations(saved.GetAnnotations())
@@ -177,38 +170,57 @@ func (r *rollback) restoreCRDs(op *operator) {
 	}
 }
 
-// restoreParent is for a deploy without the status writer, which prunes the parents.
-func (r *rollback) restoreParent(f *family) {
-	if saved := r.backup.saved[f.id]; f.kind != secretKind && f.parent == nil && saved != nil {
-		r.restore(saved)
-		f.parent = saved
+// returnFieldsToHelm comes last, since each write before it claims the fields that it changes.
+func (r *rollback) returnFieldsToHelm(installed []*object) {
+	for _, saved := range installed {
+		written := r.touched.Has(saved.id()) || hasOwnEntry(r.live[saved.id()], metav1.ManagedFieldsOperationUpdate)
+		if written && releaseOf(saved) != "" {
+			r.starts = append(r.starts, change{
+				saved.id(), "give its fields back to Helm",
+				func(ctx context.Context, c *Cluster) error { return c.update(ctx, saved, giveToHelm) },
+			})
+		}
 	}
 }
 
 func (r *rollback) returnFamily(f *family) {
-	switch {
-	case f.kind == secretKind:
+	if f.parent == nil && !r.restoreParent(f) {
 		return
-	case f.parent == nil:
-		r.note(f.id, "it is in neither the cluster nor the backup, so its children stay as they are, unmanaged", "")
-		return
-	case f.operator == torController:
+	}
+	r.checkOperatorCanServe(f)
+	if f.operator == torController {
 		r.returnKey(f)
-		r.returnClients(f)
+	}
+	if admitted := r.admitted(f); admitted != nil && isMarked(f.deployment()) {
+		r.add(deletion(admitted, "delete, for tor-controller to copy the clients' keys again"))
 	}
 	for _, child := range f.children {
 		switch {
 		case !isMarked(child) && r.ownerOf(child) != nil:
 		case isMarked(child) && f.operator == torController && !child.is(serviceKind) && !child.is(onionKind):
 			// It never updates some kinds. A Service stays for its IP, and a backend for its children.
-			const what = "delete, for tor-controller to make anew"
-			r.returns = append(r.returns, deletion(child, what, metav1.DeletePropagationBackground))
+			r.add(deletion(child, "delete, for tor-controller to make anew"))
 		default:
-			r.returns = append(r.returns, edit(child, "give back to "+f.id.String(), func(o *object) {
-				giveBack(o, r.live[f.id])
-			}))
+			r.add(edit(child, "give back to "+f.id.String(), func(o *object) { giveBack(o, f.parent) }))
 		}
 	}
+}
+
+// restoreParent is for one that a deploy without the status writer pruned, or that went with its CRD.
+// It never brings back one that somebody deleted.
+func (r *rollback) restoreParent(f *family) (restored bool) {
+	crd, saved := r.live[f.kind.crd()], r.backup.saved[f.id]
+	wentWithCRD := crd == nil || crd.GetCreationTimestamp().After(f.children[0].GetCreationTimestamp().Time)
+	switch {
+	case f.isOrphaned() && (saved == nil || !wentWithCRD):
+		r.checkOrphans(f)
+	case saved == nil:
+		r.note(f.id, "it is in neither the cluster nor the backup, so its children stay as they are, unmanaged", "")
+	default:
+		r.restore(saved)
+		f.parent, r.live[f.id] = saved, saved
+	}
+	return f.parent != nil
 }
 
 // giveBack lets the operator reset a child in place.
@@ -219,27 +231,110 @@ func giveBack(child, parent *object) {
 		child.remove("metadata", "labels", api.ManagedByLabel)
 	}
 	disown(child, parent)
-	child.SetOwnerReferences(append(child.GetOwnerReferences(),
-		*metav1.NewControllerRef(parent, parent.GroupVersionKind())))
+	if parent.GetUID() != "" { // A dry run cannot restore a parent without its CRD.
+		owner := metav1.NewControllerRef(parent, parent.GroupVersionKind())
+		child.SetOwnerReferences(append(child.GetOwnerReferences(), *owner))
+	}
 }
 
-// restore creates a saved object, and makes it known to the changes that follow.
+// restore creates a saved object, and gives that its UID for the changes that follow.
 func (r *rollback) restore(saved *object) {
-	r.returns = append(r.returns,
-		change{saved.id(), "restore from the backup", func(ctx context.Context, c *Cluster) error {
-			created, err := c.create(ctx, saved)
-			r.live[saved.id()] = created
-			return err
-		}})
+	create := func(ctx context.Context, c *Cluster) error { return c.create(ctx, saved) }
+	r.add(change{saved.id(), "restore from the backup", create})
 }
 
-// editLater edits an object that an earlier change may create.
-func (r *rollback) editLater(id krm.ID, what string, do func(*object)) change {
-	existed := r.live[id] != nil
-	return change{id, what, func(ctx context.Context, c *Cluster) error {
-		if c.DryRun && !existed {
-			return nil
+// returnKey sees to it that tor-controller finds the served key, since it makes a new identity for a missing one.
+func (r *rollback) returnKey(f *family) {
+	place := keyPlaceOf(f.parent)
+	served := cmp.Or(r.servedAddress(f.parent), f.deployment().annotation(api.OnionAddressAnnotation))
+	live, saved := r.live[place.secret], r.backup.findKey(place, served)
+	switch {
+	case r.touched.Has(place.secret): // for another service with the same key
+	case live == nil && saved.object != nil:
+		r.restore(saved.object)
+	case !f.hasKey() || live == nil && len(f.children) == 0:
+	case live == nil:
+		r.block("KeyUnusable", f.id, fmt.Sprintf("its key, %s, is in neither the cluster nor the backup, "+
+			"so tor-controller would make a new identity", place.secret), keyCure)
+	case saved.object == nil:
+		r.block("BackupStale", f.id, fmt.Sprintf("its key, %s, is not in the backup", place.secret), r.backup.staleCure())
+	case place.address(r.live) != place.address(objects{place.secret: saved.object}):
+		r.block("AddressChanged", f.id, fmt.Sprintf("%s is not the key that it serves, which is in %s", live, saved.path),
+			"Delete that Secret, and rollback restores it")
+	default:
+		r.completeKey(place, live)
+	}
+}
+
+// completeKey is for a key that came from Parameter Store. It lacks entries that the operator's
+// pod mounts, and would be deleted with its SealedSecret when the manifests are reverted.
+func (r *rollback) completeKey(place keyPlace, live *object) {
+	key, err := place.read(live)
+	if err != nil {
+		return // It is as the backup has it.
+	}
+	sealed := r.live.sealedFor(place.secret)
+	if sealed == nil && isUnsealed(live) {
+		r.note(live, "this key is deleted with its SealedSecret, and tor-controller would then make a new identity",
+			"Keep that SealedSecret in the manifests when you revert them")
+	}
+	complete := func(o *object) {
+		if sealed != nil && isUnsealed(o) {
+			disown(o, sealed)
 		}
-		return edit(r.live[id], what, do).write(ctx, c)
-	}}
+		if place.entry == onionkey.KeyFileEntry && o.entry(addressEntry) == nil {
+			for entry, value := range key.Entries() {
+				o.set(base64.StdEncoding.EncodeToString(value), "data", entry)
+			}
+		}
+	}
+	if !leavesUnchanged(complete, live) {
+		r.add(edit(live, "make it a key as tor-controller keeps them", complete))
+	}
+	r.deleteSealed(sealed)
+}
+
+// returnSecrets gives aws-ssm each Secret that it once filled, with the values that it has now.
+func (r *rollback) returnSecrets() {
+	for _, saved := range r.backup.saved.sorted(secretKind) {
+		live, sealed := r.live[saved.id()], r.live.sealedFor(saved.id())
+		switch {
+		case !seal.HasOperatorAnnotations(saved.GetAnnotations()):
+			continue
+		case live == nil && sealed != nil:
+			r.restore(withoutManagedAnnotation(saved))
+		case live != nil && (isOfferedToSealing(live) || sealed != nil && isUnsealed(live)):
+			r.add(edit(live, "give back to aws-ssm", func(o *object) {
+				o.SetAnnotations(withoutManagedAnnotation(saved).GetAnnotations())
+				o.SetLabels(saved.GetLabels())
+				disown(o, sealed)
+			}))
+		}
+		r.deleteSealed(sealed)
+	}
+	// A revert of the manifests would prune the others. That is right for a rolled copy, which only pods name.
+	for _, f := range r.families(awsSSM) {
+		sealed := r.live.sealedFor(f.id)
+		if sealed != nil && sealed.GetDeletionTimestamp() == nil && !r.touched.Has(sealed.id()) {
+			r.note(sealed, "aws-ssm does not take it back, and its Secret is deleted with it",
+				"Keep it in the manifests for as long as you need that Secret")
+		}
+	}
+}
+
+// withoutManagedAnnotation is for a Secret that was saved after its handover.
+func withoutManagedAnnotation(saved *object) *object {
+	o := saved.clone()
+	if isOfferedToSealing(o) {
+		o.remove("metadata", "annotations", managedAnnotation)
+		host.AllowPruning(o)
+	}
+	return o
+}
+
+// deleteSealed takes nil for none.
+func (r *rollback) deleteSealed(sealed *object) {
+	if sealed != nil && sealed.GetDeletionTimestamp() == nil {
+		r.add(deletion(sealed, "delete, and keep its Secret"))
+	}
 }

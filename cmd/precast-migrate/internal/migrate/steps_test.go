@@ -75,7 +75,7 @@ func TestHandoverSeesAKeyMadeWhileTheOperatorStops(t *testing.T) {
 		require.NoError(t, tracker.Add(&late.Unstructured))
 	})
 	require.ErrorIs(t, w.run(w.handover), ErrBlocked)
-	assert.Contains(t, w.out.String(), "it lacks the present state of Secret shop/late-tor-secret")
+	assert.Contains(t, w.out.String(), "the present state of 1 object, such as Secret shop/late-tor-secret")
 	assert.NotEmpty(t, w.live(siteDaemon).GetOwnerReferences())
 }
 
@@ -89,7 +89,7 @@ func TestHandoverNoticesThatAnOperatorIsStartedAgain(t *testing.T) {
 	w.once("update", "services", func(tracker clienttesting.ObjectTracker) {
 		require.NoError(t, tracker.Update(deploymentKind.resource(), &running.Unstructured, running.GetNamespace()))
 	})
-	require.ErrorContains(t, w.run(w.handover), "it was stopped, and Flux's Kustomization flux-system/operators")
+	require.ErrorContains(t, w.run(w.handover), "Flux's Kustomization flux-system/operators")
 	w.must(w.handover)
 	assert.Zero(t, replicasOf(w.live(egressDeployment)))
 }
@@ -110,11 +110,15 @@ func TestHandoverKeepsTheUsersSyncOptions(t *testing.T) {
 func TestVerifyFindsEachFault(t *testing.T) {
 	for says, cause := range map[string]func(w *world){
 		"its IP was": func(w *world) { w.edit(billingService, func(o *object) { o.set("10.96.9.9", "spec", "clusterIP") }) },
-		"so DNS goes round the gateway": func(w *world) {
+		"it hijacks changes from billing.example.com to none": func(w *world) {
 			w.edit(billingService, func(o *object) { o.remove("metadata", "labels", api.HijackLabel) })
 		},
-		"has no rule for it":        func(w *world) { w.delete(configMapKind.id("kube-system", "coredns-custom")) },
-		"but the backup has":        func(w *world) { w.replaceKey(onionkey.Generate()) },
+		"no rule": func(w *world) {
+			w.edit(billing, func(o *object) {
+				o.set(w.fields(`{conditions: [{type: Ready, status: "False", message: no rule}]}`), "status")
+			})
+		},
+		"but it had":                func(w *world) { w.replaceKey(onionkey.Generate()) },
 		"does not exist":            func(w *world) { w.delete(siteKey) },
 		"it is not deployed":        func(w *world) { w.delete(billingPods) },
 		"its rollout has not ended": func(w *world) { w.edit(siteDaemon, func(o *object) { o.remove("status") }) },
@@ -133,7 +137,7 @@ func TestVerifyFindsEachFault(t *testing.T) {
 			owner := metav1.NewControllerRef(w.live(site), onionKind.GroupVersionKind)
 			w.edit(siteKey, func(o *object) { o.SetOwnerReferences([]metav1.OwnerReference{*owner}) })
 		},
-		"OnionService shop/blog: no operator runs it": func(w *world) { w.add(newService) },
+		"OnionService shop/blog: it is in the cluster": func(w *world) { w.add(newService) },
 	} {
 		t.Run(says, func(t *testing.T) {
 			t.Parallel()
@@ -154,7 +158,7 @@ func TestCleanupWaitsForTheMove(t *testing.T) {
 	w.blocked(w.cleanup, "Secret shop/mail: precast does not run it yet")
 	w.move()
 	w.edit(siteDaemon, func(o *object) { o.remove("status") })
-	w.blocked(w.cleanup, "OnionService shop/site: its rollout has not ended")
+	w.blocked(w.cleanup, "Deployment shop/site-tor-daemon: its rollout has not ended")
 }
 
 func TestCleanupLeavesWhatOthersUse(t *testing.T) {
@@ -177,7 +181,7 @@ func TestCleanupLeavesWhatOthersUse(t *testing.T) {
 			gone = append(gone, o.String())
 		}
 	}
-	assert.Equal(t, []string{
+	assert.ElementsMatch(t, []string{
 		"ClusterRole egress-operator-manager-role",
 		"ClusterRoleBinding egress-operator-manager-rolebinding", "ClusterRoleBinding tor-controller-manager-rolebinding",
 		egressDeployment.String(), ssmDeployment.String(), torDeployment.String(),
@@ -191,14 +195,14 @@ func TestCleanupLeavesWhatOthersUse(t *testing.T) {
 
 func TestRollbackRefusesToLoseAnIdentityOrOpenAService(t *testing.T) {
 	for says, cause := range map[string]func(w *world){
-		"Secret shop/site-tor-secret is not the key of":              func(w *world) { w.replaceKey(onionkey.Generate()) },
+		"its key, Secret shop/site-tor-secret, is not in the backup": func(w *world) { w.replaceKey(onionkey.Generate()) },
 		"its key, Secret shop/blog-tor-secret, is not in the backup": func(w *world) { w.add(newService) },
 		"tor-controller would make a new identity": func(w *world) {
 			w.add(newService)
 			w.delete(secretKind.id("shop", "blog-tor-secret"))
 		},
-		"its client's Secret shop/alice does not exist": func(w *world) { w.delete(alice) },
-		"the spec that tor-controller would read lists none": func(w *world) {
+		"it loses the client alice": func(w *world) { w.delete(alice) },
+		"it admits only its clients, and would admit anyone": func(w *world) {
 			w.edit(intranet, func(o *object) { o.remove("spec", "authorizedClients") })
 		},
 	} {
@@ -271,7 +275,7 @@ func TestRollbackOfOneOperatorKeepsTheStatusWriter(t *testing.T) {
 	w.Scope.Only = []string{"egress-operator"}
 	w.must(w.rollback)
 	assert.EqualValues(t, 1, replicasOf(w.live(egressDeployment)))
-	assert.EqualValues(t, 1, replicasOf(w.look().statusWriter()))
+	assert.EqualValues(t, 1, replicasOf(w.live(statusWriter)))
 	assert.Zero(t, replicasOf(w.live(torDeployment)))
 	assert.True(t, isMarked(w.live(siteDaemon)))
 }

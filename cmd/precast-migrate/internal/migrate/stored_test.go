@@ -51,10 +51,9 @@ func newStoredWorld(t *testing.T) (w *world, backupDir string) {
 	dir, files := storedBackup(t)
 	identity, err := os.ReadFile(filepath.Join(dir, "cluster"))
 	require.NoError(t, err)
-	system, err := w.Cluster.get(t.Context(), namespaceKind, namespaceKind.id("", "kube-system"))
-	require.NoError(t, err)
-	system.SetUID(types.UID(strings.TrimSpace(string(identity))))
-	require.NoError(t, w.fake.Tracker().Update(namespaceKind.resource(), &system.Unstructured, ""))
+	w.editStored(namespaceKind, namespaceKind.id("", "kube-system"), func(o *object) {
+		o.SetUID(types.UID(strings.TrimSpace(string(identity))))
+	})
 
 	manifests := []string{"{apiVersion: v1, kind: Service, metadata: {name: web, namespace: shop}, " +
 		"spec: {ports: [{port: 8080}]}}"}
@@ -65,6 +64,12 @@ func newStoredWorld(t *testing.T) (w *world, backupDir string) {
 		}
 	}
 	w.add(strings.Join(manifests, "\n---\n"))
+	for _, file := range files {
+		if path.Dir(file.Name) == "services" {
+			saved := parseObject(file.Data)
+			w.edit(saved.id(), func(o *object) { o.set(saved.field("spec", "clusterIP"), "spec", "clusterIP") })
+		}
+	}
 	w.export()
 	return w, dir
 }
@@ -74,10 +79,11 @@ func TestRollbackFromAStoredBackup(t *testing.T) {
 	w, stored := newStoredWorld(t)
 	before, key := w.look().live, secretKind.id("shop", "intranet-tor-secret")
 	w.move()
+	w.backupDir = stored
+	w.must(w.verify)
 	w.must(w.cleanup)
 	w.delete(key)
 
-	w.backupDir = stored
 	w.must(w.rollback)
 	after := w.look()
 	assert.Equal(t, storedAddress, keyPlaceOf(after.live[intranet]).address(after.live))

@@ -1,16 +1,144 @@
 package migrate
 
 import (
+	"cmp"
+	"fmt"
 	"maps"
+	"path"
 	"slices"
+	"strconv"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/precast-krm/precast/api"
+	"github.com/precast-krm/precast/internal/host"
 	"github.com/precast-krm/precast/internal/krm"
 	"github.com/precast-krm/precast/internal/secret/seal"
 )
+
+// operator is one of the three programs that precast replaces.
+type operator struct {
+	name string
+	// parents are the kinds that it expands.
+	parents []kind
+	// harm is what it does if it runs beside precast's output.
+	harm string
+}
+
+var (
+	torController = &operator{
+		name: "tor-controller", parents: []kind{balancedKind, onionKind, torKind},
+		harm: "resets each Deployment that it owns, and makes a new identity for a missing key",
+	}
+	egressOperator = &operator{
+		name: "egress-operator", parents: []kind{gatewayKind},
+		harm: "resets every gateway, whoever owns it",
+	}
+	awsSSM = &operator{
+		name: "aws-ssm", parents: []kind{secretKind},
+		harm: "writes to each Secret while Sealed Secrets takes it over",
+	}
+	operators = []*operator{torController, egressOperator, awsSSM}
+	// controllers are the two whose move takes the status writer.
+	controllers = []*operator{torController, egressOperator}
+)
+
+func includesController(list []*operator) bool {
+	return slices.Contains(list, torController) || slices.Contains(list, egressOperator)
+}
+
+// Gone takes the place of a Deployment's name to say that an operator no longer runs anywhere.
+const Gone = "none"
+
+// Scope says which operators a command is about. The zero value means all that can be found.
+type Scope struct {
+	// Only names the operators to move.
+	Only []string
+	// Deployments gives an operator's Deployment as NAMESPACE/NAME, or as [Gone].
+	Deployments map[string]string
+	// Accepted names the parents, as KIND/NAMESPACE/NAME, that may serve other than they do now.
+	Accepted []string
+}
+
+// Check reports a name that is not an operator's.
+func (s Scope) Check() error {
+	names := slices.Clone(s.Only)
+	for name, deployment := range s.Deployments {
+		names = append(names, name)
+		if deployment != Gone && strings.Count(deployment, "/") != 1 {
+			return fmt.Errorf("--operator: write %s=NAMESPACE/DEPLOYMENT, or %[1]s=%s", name, Gone)
+		}
+	}
+	for _, name := range names {
+		if !slices.ContainsFunc(operators, func(op *operator) bool { return op.name == name }) {
+			return fmt.Errorf("%q is not an operator; use tor-controller, egress-operator or aws-ssm", name)
+		}
+	}
+	return nil
+}
+
+func (s Scope) has(op *operator) bool { return len(s.Only) == 0 || slices.Contains(s.Only, op.name) }
+
+// find returns an operator's Deployments. tor-controller may have one in each of several namespaces.
+func (s Scope) find(op *operator, live objects) []*object {
+	return slices.DeleteFunc(live.sorted(deploymentKind), func(d *object) bool {
+		if given := s.Deployments[op.name]; given != "" {
+			return given != d.GetNamespace()+"/"+d.GetName()
+		}
+		return !op.runsIn(d)
+	})
+}
+
+const (
+	nameLabel = "app.kubernetes.io/name"
+	// managerSuffix ends the Deployment's name in the plain manifests of both controllers.
+	managerSuffix = "-controller-manager"
+)
+
+// runsIn goes by what the operator's chart or manifests call its Deployment and its image.
+func (op *operator) runsIn(deployment *object) bool {
+	// A gateway inherits its parent's labels, and may have any name.
+	if deployment.annotation(api.OwnerAnnotation) != "" || deployment.label(api.GatewayLabel) != "" {
+		return false
+	}
+	return deployment.label(nameLabel) == op.name || deployment.GetName() == op.name+managerSuffix ||
+		slices.ContainsFunc(containersOf(deployment), op.isImageOf)
+}
+
+func (op *operator) isImageOf(container *object) bool {
+	repository, _, _ := strings.Cut(container.text("image"), "@")
+	name, _, _ := strings.Cut(path.Base(repository), ":")
+	return name == op.name
+}
+
+func containersOf(deployment *object) []*object {
+	return deployment.items("spec", "template", "spec", "containers")
+}
+
+// stoppedAnnotation, on an operator's Deployment, holds the replicas that it had until it was stopped.
+const stoppedAnnotation = "precast.dev/stopped-replicas"
+
+func replicasOf(deployment *object) int64 { return deployment.number("spec", "replicas") }
+
+// usualReplicas returns the size of an operator that runs, or that is started again.
+func usualReplicas(deployment *object) int64 {
+	before, _ := strconv.ParseInt(deployment.annotation(stoppedAnnotation), 10, 32)
+	if replicas := replicasOf(deployment); replicas > 0 {
+		return replicas
+	}
+	return max(before, 1)
+}
+
+func scaleDown(deployment *object) {
+	deployment.annotate(stoppedAnnotation, strconv.FormatInt(usualReplicas(deployment), 10))
+	deployment.set(int64(0), "spec", "replicas")
+}
+
+func scaleUp(deployment *object) {
+	deployment.set(usualReplicas(deployment), "spec", "replicas")
+	deployment.remove("metadata", "annotations", stoppedAnnotation)
+}
 
 // survey is a snapshot, sorted into operators and families.
 type survey struct {
@@ -18,8 +146,11 @@ type survey struct {
 	scope Scope
 	// deployments are those of each operator in the scope.
 	deployments map[*operator][]*object
+	helmRecords map[*object][]*object
 	// rendered is what the manifests render, for the commands that read them.
 	rendered objects
+	// unread says that the render read no parameter.
+	unread bool
 
 	byParent map[krm.ID]*family
 	parents  map[types.UID]*object
@@ -49,22 +180,21 @@ const (
 
 func newSurvey(live snapshot, scope Scope) (*survey, error) {
 	s := &survey{
-		snapshot: live, scope: scope, deployments: map[*operator][]*object{},
+		snapshot: live, scope: scope, deployments: map[*operator][]*object{}, helmRecords: map[*object][]*object{},
 		byParent: map[krm.ID]*family{}, parents: map[types.UID]*object{},
 	}
 	for _, op := range s.operators() {
-		var err error
-		if s.deployments[op], err = scope.find(op, s.live); err != nil {
-			return nil, err
+		s.deployments[op] = scope.find(op, s.live)
+		if given := scope.Deployments[op.name]; given != "" && given != Gone && len(s.deployments[op]) == 0 {
+			return nil, fmt.Errorf("--operator: there is no Deployment %s; correct it, or write %s=%s", given, op.name, Gone)
 		}
 	}
 	for _, parent := range s.live.sorted(customKinds...) {
 		s.parents[parent.GetUID()] = parent
-		s.family(parent.GetKind(), parent, parent.GetName()).parent = parent
 	}
 	for _, o := range s.live.sorted() {
-		if o.is(secretKind) && seal.HasOperatorAnnotations(o.GetAnnotations()) {
-			s.family(secretKind.Kind, o, o.GetName()).parent = o
+		if s.parents[o.GetUID()] == o || o.is(secretKind) && seal.HasOperatorAnnotations(o.GetAnnotations()) {
+			s.family(api.Owner(o.GetKind(), o.GetName()), o).parent = o
 		}
 		if f := s.familyOf(o); f != nil {
 			f.children = append(f.children, o)
@@ -77,7 +207,7 @@ func newSurvey(live snapshot, scope Scope) (*survey, error) {
 func (s *survey) compare(rendered objects) {
 	s.rendered = rendered
 	for _, o := range rendered.sorted() {
-		if f := s.familyNamed(o.annotation(api.OwnerAnnotation), o); f != nil {
+		if f := s.family(o.annotation(api.OwnerAnnotation), o); f != nil {
 			f.rendered = append(f.rendered, o)
 		}
 	}
@@ -86,32 +216,20 @@ func (s *survey) compare(rendered objects) {
 // familyOf returns the family in which a live object is a child, or nil.
 func (s *survey) familyOf(o *object) *family {
 	if owner := s.ownerOf(o); owner != nil {
-		return s.byParent[owner.id()]
+		return s.family(api.Owner(owner.GetKind(), owner.GetName()), owner)
 	}
-	if isMarked(o) {
-		return s.familyNamed(o.annotation(api.OwnerAnnotation), o)
-	}
-	_, parent := findReceipt(o)
-	return s.familyNamed(parent, o)
+	_, handedOver := findReceipt(o)
+	return s.family(cmp.Or(o.annotation(api.OwnerAnnotation), handedOver), o)
 }
 
-// familyNamed takes a parent as a child's mark names it.
-func (s *survey) familyNamed(mark string, child *object) *family {
+// family takes a parent as a child's mark names it, and the namespace from member.
+// It returns nil if no operator has such a kind.
+func (s *survey) family(mark string, member *object) *family {
 	kindName, name, _ := strings.Cut(mark, "/")
-	return s.family(kindName, child, name)
-}
-
-// family returns nil if no operator has such a kind. The namespace is that of member.
-func (s *survey) family(kindName string, member *object, name string) *family {
 	for _, op := range operators {
-		for _, k := range op.parents {
-			if k.Kind != kindName {
-				continue
-			}
-			id := k.id(member.GetNamespace(), name)
-			if s.byParent[id] == nil {
-				s.byParent[id] = &family{id: id, kind: k, operator: op}
-			}
+		if i := slices.IndexFunc(op.parents, func(k kind) bool { return k.Kind == kindName }); i >= 0 {
+			id := op.parents[i].id(member.GetNamespace(), name)
+			s.byParent[id] = cmp.Or(s.byParent[id], &family{id: id, kind: op.parents[i], operator: op})
 			return s.byParent[id]
 		}
 	}
@@ -134,7 +252,7 @@ func (s *survey) operators() []*operator {
 
 // families returns those of the given operators, in order.
 func (s *survey) families(of ...*operator) (families []*family) {
-	for _, id := range slices.SortedFunc(maps.Keys(s.byParent), compareIDs) {
+	for _, id := range slices.SortedFunc(maps.Keys(s.byParent), krm.ID.Compare) {
 		if f := s.byParent[id]; slices.Contains(of, f.operator) {
 			families = append(families, f)
 		}
@@ -162,24 +280,44 @@ func (s *survey) stage(f *family) stage {
 // isLeftBehind reports whether an operator runs a parent that the manifests do not expand.
 func (s *survey) isLeftBehind(f *family) bool {
 	if f.kind == secretKind {
-		return f.parent != nil && f.sealed() == nil && s.isFilledByAWSSSM(f.parent)
+		return f.parent != nil && s.rendered.sealedFor(f.id) == nil && s.isFilledByAWSSSM(f.parent)
 	}
 	return f.parent != nil && len(f.rendered) == 0 && s.stage(f) != stagePrecast
+}
+
+// isOrphaned reports whether an operator's children have outlived their parent, as they do after a handover.
+func (f *family) isOrphaned() bool {
+	return f.parent == nil && len(f.rendered) == 0 && len(f.children) > 0 && !slices.ContainsFunc(f.children, isMarked)
+}
+
+var gatewayNamespace = namespaceKind.id("", api.DefaultGatewayNamespace)
+
+// shared returns the objects that the status writer's manifests replace, whichever controller moves.
+func (s *survey) shared() []*object {
+	if !includesController(s.operators()) {
+		return nil
+	}
+	return s.live.sorted(namespaceKind, crdKind)
+}
+
+// lostLabels returns those that the gateways' namespace had in the backup. NetworkPolicies may select it by them.
+func (s *survey) lostLabels(saved objects) []string {
+	live := cmp.Or(s.live[gatewayNamespace], saved[gatewayNamespace])
+	lost := missingFrom(live.keys("metadata", "labels"), saved[gatewayNamespace].keys("metadata", "labels"))
+	return slices.DeleteFunc(lost, host.IsTracking)
 }
 
 func (f *family) deployment() *object { return firstOf(deploymentKind, f.children) }
 
 func (f *family) renderedDeployment() *object { return firstOf(deploymentKind, f.rendered) }
 
-// sealed returns the rendered SealedSecret that will fill a Secret, or nil.
-func (f *family) sealed() *object {
-	if sealed := firstOf(sealedKind, f.rendered); sealed != nil && sealed.GetName() == f.id.Name {
+// sealedFor returns the SealedSecret that precast made for a Secret, or nil. A rolled copy has another name.
+func (all objects) sealedFor(secret krm.ID) *object {
+	if sealed := all[sealedKind.id(secret.Namespace, secret.Name)]; isMarked(sealed) {
 		return sealed
 	}
 	return nil
 }
-
-func (f *family) mark() string { return api.Owner(f.id.Kind, f.id.Name) }
 
 // isMarked reports whether precast rendered an object.
 func isMarked(o *object) bool { return o.annotation(api.OwnerAnnotation) != "" }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"reflect"
 	"slices"
 	"strings"
 
@@ -21,11 +20,11 @@ const reasonPending = "Pending"
 // Verify waits for the deploy to settle, and compares the cluster with the
 // manifests and the backup. It changes nothing, and returns [ErrBlocked] on any fault.
 func (m *Migration) Verify(ctx context.Context, backupDir string) error {
-	backup, err := m.openBackup(ctx, backupDir)
+	backup, err := m.openBackup(ctx, backupDir, false)
 	if err != nil {
 		return err
 	}
-	rendered, err := m.render(ctx, krm.Describe, nil)
+	rendered, err := m.render(ctx, krm.Describe)
 	if err != nil {
 		return err
 	}
@@ -42,35 +41,31 @@ func (m *Migration) Verify(ctx context.Context, backupDir string) error {
 	if _, late := errors.AsType[timeoutError](err); err != nil && !late {
 		return err
 	}
-	if err := m.refuse(v.findings); err != nil {
-		return err
-	}
-	m.printf("Verified %s: %s, %s, %s and %s are as they were, and no field is left to an operator.",
-		count(v.checked["parent"], "parent"), count(v.checked["key"], "key"), count(v.checked["IP"], "Service IP"),
-		count(v.checked["hijack"], "hijacked name"), count(v.checked["Secret"], "Secret"))
-	return nil
+	return m.finish(v.findings, "Verified "+count(v.verified, "parent")+
+		": keys, IPs, routes and Secrets are as they were, and no field is left to an operator.")
 }
 
 type verifier struct {
 	checker
-	saved   objects
-	writer  *object
-	checked map[string]int
+	saved    objects
+	verified int
 }
 
 func verify(s *survey, saved objects) verifier {
-	v := verifier{checker: checker{s, new(findings)}, saved: saved, writer: s.statusWriter(), checked: map[string]int{}}
+	v := verifier{checker: checker{s, new(findings)}, saved: saved}
 	for _, op := range s.operators() {
 		v.checkStopped(op)
 	}
 	for _, f := range s.families(s.operators()...) {
-		switch {
-		case s.isLeftBehind(f):
-			v.block("NotInManifests", f.id, "no operator runs it, and the manifests render nothing for it", v.leftBehindCure(f))
-		case len(f.rendered) > 0:
-			v.checked["parent"]++
+		v.checkInManifests(f)
+		if len(f.rendered) > 0 {
+			v.verified++
 			v.verifyFamily(f)
 		}
+	}
+	if lost := s.lostLabels(saved); len(lost) > 0 {
+		v.block("LabelLost", gatewayNamespace, "it has lost the label "+join(lost)+", which NetworkPolicies may select",
+			"Put it back with `kubectl label`. Its value is in the backup's folder "+sharedFolder)
 	}
 	return v
 }
@@ -85,134 +80,89 @@ func (v verifier) pending() string {
 }
 
 func (v verifier) verifyFamily(f *family) {
-	for _, key := range v.ownedKeys(f) {
-		v.block("KeyOwned", key, "it would be deleted with "+f.id.String(), "Run `precast-migrate handover`")
+	v.checkTakenOver(f)
+	if i := slices.IndexFunc(f.rendered, func(child *object) bool { return !isMarked(v.live[child.id()]) }); i >= 0 {
+		v.block(reasonPending, f.rendered[i], "it is not deployed", "Deploy precast's output, and see your deploy tool's log")
+		return
 	}
-	deployed := true
-	for _, child := range f.rendered {
-		if live := v.live[child.id()]; isMarked(live) {
-			v.verifyChild(live)
-		} else if deployed {
-			deployed = false
-			v.block(reasonPending, child, "it is not deployed", "Deploy precast's output, and see your deploy tool's log")
+	for _, child := range f.children {
+		was, is := v.saved[child.id()].text("spec", "clusterIP"), child.text("spec", "clusterIP")
+		if was != "" && was != is {
+			v.block("IPChanged", child, fmt.Sprintf("its IP was %s, and is %s", was, is),
+				"It was deleted and made again. Update what names the old IP, or make it again with that spec.clusterIP")
+		}
+		if child.is(sealedKind) {
+			v.verifySecret(child)
 		}
 	}
-	if !deployed {
-		return
-	}
-	if f.kind == secretKind {
-		v.verifySecret(f)
-		return
-	}
+	v.checkChanges(f, changesOf(f, f.rendered, view{v.saved}, view{v.live}), "Deploy what was served before")
 	v.verifyAddress(f)
-	if v.rendered[f.id] != nil {
+	if v.rendered[f.id] != nil && f.kind != secretKind {
 		v.verifyStatus(f)
 	}
 }
 
-func (v verifier) verifyChild(live *object) {
-	owner := v.ownerOf(live)
-	former := formerManagers(live, owner)
-	receipt, _ := findReceipt(live)
-	applier := managerOf(live, "f:metadata", "f:annotations", "f:"+api.OwnerAnnotation)
-	switch holder := receipt.text("manager"); {
-	case owner != nil || former.Len() > 0:
-		v.block("FieldsLeft", live,
-			fmt.Sprintf("it still has the operator's owner reference or fields (%s)", join(sets.List(former))),
-			"Run `precast-migrate handover`, and deploy again")
-	case receipt != nil && holder != applier:
-		v.block("FieldsLeft", live,
-			fmt.Sprintf("the operator's fields were given to %q, but %q deployed it", holder, applier),
-			"Run `precast-migrate handover` with the right --deployer, and deploy again with a server-side apply")
-	case receipt != nil && live.is(deploymentKind):
-		// Of other kinds, a deploy tool may rightly find nothing to apply.
-		v.block(reasonPending, live, "it has not been deployed since the handover, and keeps the operator's fields",
-			"Deploy again")
-	case live.is(deploymentKind) && !isRolledOut(live):
-		v.block(reasonPending, live, "its rollout has not ended", "See its pods' events and logs")
-	}
-	if live.is(serviceKind) {
-		v.verifyService(live)
-	}
-}
+const handoverCure = "Run `precast-migrate backup` and `handover`, and deploy again"
 
-func (v verifier) verifyService(live *object) {
-	saved := v.saved[live.id()]
-	if saved == nil {
-		return
+// checkTakenOver requires that nothing of a family is still the operator's.
+func (c checker) checkTakenOver(f *family) {
+	for _, key := range c.ownedKeys(f) {
+		c.block("KeyOwned", key, "it would be deleted with "+f.id.String(), handoverCure)
 	}
-	v.checked["IP"]++
-	if was, is := saved.text("spec", "clusterIP"), live.text("spec", "clusterIP"); was != is {
-		v.block("IPChanged", live, fmt.Sprintf("its IP was %s, and is %s", was, is),
-			"It was deleted and made again. Update what names the old IP, or make it again with that spec.clusterIP")
-	}
-	was, is := saved.label(api.HijackLabel), live.label(api.HijackLabel)
-	if was == api.HijackOn && is != was {
-		v.block("HijackLost", live, fmt.Sprintf("its hijack label is %q, so DNS goes round the gateway", is),
-			"Set hijackDns: true, and see that the status writer runs")
-	} else if was == api.HijackOff && is == api.HijackOn {
-		v.note(live, "its name is hijacked now, and was not before", "")
-	}
-	if is == api.HijackOn {
-		v.checked["hijack"]++
-		v.verifyRule(live)
-	}
-}
-
-// verifyRule looks where the status writer's flags say that it writes CoreDNS's rules.
-func (v verifier) verifyRule(service *object) {
-	if v.writer == nil {
-		return
-	}
-	flags := v.settingsOf(nil, v.writer)
-	namespace, name, writes := strings.Cut(flags.flagOr("coredns-configmap", "kube-system/coredns-custom"), "/")
-	rules := v.live[configMapKind.id(namespace, name)].text("data", flags.flagOr("coredns-key", "precast.override"))
-	rule := fmt.Sprintf(" %s %s.%s.svc.", hostOf(service), service.GetName(), service.GetNamespace())
-	if writes && !strings.Contains(rules, rule) {
-		v.block(reasonPending, service, fmt.Sprintf("the ConfigMap %s/%s has no rule for it", namespace, name),
-			"See the status writer's log, and keep CoreDNS's plugin until there is one")
-	}
-}
-
-func (v verifier) verifyAddress(f *family) {
-	deployment := v.live[f.renderedDeployment().id()]
-	place, mounts := mountedKey(deployment)
-	if !mounts {
-		return
-	}
-	v.checked["key"]++
-	key, err := place.read(v.live)
-	if err != nil {
-		v.block(cmp.Or(v.pendingIfSealed(place.secret), "KeyUnusable"), f.id, err.Error(),
-			"Restore it from the backup's folder "+keysFolder+" with `kubectl create -f`")
-		return
-	}
-	before := place
-	if parent := v.saved[f.id]; parent != nil {
-		before = keyPlaceOf(parent)
-	}
-	for _, other := range [][2]string{
-		{"the backup has", before.address(v.saved)},
-		{"the pin is", deployment.annotation(api.OnionAddressAnnotation)},
-	} {
-		if other[1] != "" && other[1] != string(key.Address()) {
-			v.block("AddressChanged", f.id, fmt.Sprintf("its key is for %s, but %s %s", key.Address(), other[0], other[1]),
-				"Restore the key from the backup's folder "+keysFolder+" with `kubectl replace -f`")
-			return
+	for _, child := range f.children {
+		if isMarked(child) {
+			c.checkDeployed(child)
 		}
 	}
 }
 
-// pendingIfSealed allows for a Secret that the Sealed Secrets controller has yet to make.
-func (v verifier) pendingIfSealed(secret krm.ID) string {
-	if v.live[secret] == nil && v.isInManifests(secret) {
-		return reasonPending
+func (c checker) checkDeployed(live *object) {
+	owner := c.ownerOf(live)
+	former := formerManagers(live, owner)
+	receipt, _ := findReceipt(live)
+	applier := managerOf(live, "f:metadata", "f:annotations", "f:"+api.OwnerAnnotation)
+	holder := receipt.text("manager")
+	switch {
+	case owner != nil || former.Len() > 0:
+		c.block("FieldsLeft", live, "it still has the operator's owner reference or fields ("+join(sets.List(former))+")",
+			handoverCure)
+	case receipt != nil && holder != applier:
+		c.block("FieldsLeft", live, fmt.Sprintf("its old fields were given to %q, but %q deployed it", holder, applier),
+			handoverCure+", with a server-side apply by the manager that --deployer names")
+	case receipt != nil && live.is(deploymentKind):
+		// Of other kinds, a deploy tool may rightly find nothing to apply.
+		c.block(reasonPending, live, "it has not been deployed since the handover, and keeps the operator's fields",
+			"Deploy again")
+	case live.is(deploymentKind) && !isRolledOut(live):
+		c.block(reasonPending, live, "its rollout has not ended", "See its pods' events and logs")
 	}
-	return ""
 }
 
+func (v verifier) verifyAddress(f *family) {
+	const cure = "Restore the key that it served. `precast-migrate backup DIR` names its file"
+	place, mounts := mountedKey(f.deployment())
+	if !mounts {
+		return
+	}
+	key, err := place.read(v.live[place.secret])
+	switch {
+	case v.live[place.secret] == nil && v.isInManifests(place.secret): // Sealed Secrets has yet to make it.
+		v.block(reasonPending, f.id, err.Error(), cure)
+	case err != nil:
+		v.block("KeyUnusable", f.id, err.Error(), cure)
+	default:
+		saved := keyPlaceOf(cmp.Or(v.saved[f.id], newObject(f.kind, f.id))).address(v.saved)
+		pin := f.deployment().annotation(api.OnionAddressAnnotation)
+		if others := missingFrom([]string{"", string(key.Address())}, []string{saved, pin}); len(others) > 0 {
+			v.block("AddressChanged", f.id, fmt.Sprintf("its key is for %s, but it had %s", key.Address(), others[0]), cure)
+		}
+	}
+}
+
+// verifyStatus covers a gateway's DNS rule, since the status writer calls none ready without it.
 func (v verifier) verifyStatus(f *family) {
-	switch ready := conditionOf(f.parent, "Ready"); {
+	ready := f.parent.item("type", "Ready", "status", "conditions")
+	switch {
 	case ready == nil || f.parent.number("status", "observedGeneration") != f.parent.GetGeneration():
 		v.block(reasonPending, f.id, "it has no status", "See that the status writer runs, with the CRD of this kind")
 	case ready.text("status") != "True":
@@ -220,18 +170,17 @@ func (v verifier) verifyStatus(f *family) {
 	}
 }
 
-func (v verifier) verifySecret(f *family) {
-	sealed := v.live[f.rendered[0].id()]
-	live, synced := v.live[secretKind.id(sealed.GetNamespace(), sealed.GetName())], conditionOf(sealed, "Synced")
+func (v verifier) verifySecret(sealed *object) {
+	live := v.live[secretKind.id(sealed.GetNamespace(), sealed.GetName())]
+	synced := sealed.item("type", "Synced", "status", "conditions")
 	switch {
 	case strings.Contains(synced.text("message"), "is not managed"):
 		v.block(reasonPending, sealed, "Sealed Secrets refused the Secret, which was not handed over first",
-			"Run `precast-migrate handover`, then restart that controller: it does not try again by itself")
+			"Run `precast-migrate backup` and `handover`, then restart that controller: it does not try again by itself")
 	case synced.text("status") != "True" || live == nil:
 		v.block(reasonPending, sealed, "it is not synced", "See its status, and the Sealed Secrets controller's log")
-	case v.saved[f.id] != nil:
-		v.checked["Secret"]++
-		v.verifyEntries(live, v.saved[f.id])
+	default:
+		v.verifyEntries(live, v.saved[live.id()])
 	}
 }
 
@@ -241,29 +190,10 @@ func (v verifier) verifyEntries(live, saved *object) {
 			"Add the entry to the manifests. Its value is in the backup's folder "+secretsFolder)
 	}
 	changed := slices.DeleteFunc(live.keys("data"), func(key string) bool {
-		return saved.entry(key) == nil || reflect.DeepEqual(saved.entry(key), live.entry(key))
+		return saved.entry(key) == nil || saved.text("data", key) == live.text("data", key)
 	})
 	if len(changed) > 0 {
 		v.note(live, "the entry "+join(changed)+" has another value than in the backup",
 			"That is right if the parameter has changed, or if aws-ssm did not decrypt it")
 	}
-}
-
-func conditionOf(o *object, conditionType string) *object {
-	for _, condition := range o.items("status", "conditions") {
-		if condition.text("type") == conditionType {
-			return condition
-		}
-	}
-	return nil
-}
-
-// statusWriter returns the Deployment of precast-status, or nil.
-func (s *survey) statusWriter() *object {
-	for _, deployment := range s.live.sorted(deploymentKind) {
-		if deployment.label(nameLabel) == api.StatusWriterServiceAccount && !isMarked(deployment) {
-			return deployment
-		}
-	}
-	return nil
 }

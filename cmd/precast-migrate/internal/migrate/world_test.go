@@ -20,6 +20,7 @@ import (
 	"k8s.io/client-go/dynamic/fake"
 	clienttesting "k8s.io/client-go/testing"
 
+	"github.com/precast-krm/precast/api"
 	"github.com/precast-krm/precast/internal/krm"
 	"github.com/precast-krm/precast/internal/testing/operatortest"
 	"github.com/precast-krm/precast/internal/testing/rendertest"
@@ -52,10 +53,22 @@ var (
 	billingPods    = deploymentKind.id("egress-operator-system", "billing")
 	billingService = serviceKind.id("egress-operator-system", "billing")
 
+	statusWriter     = deploymentKind.id("precast-system", "precast-status")
 	torDeployment    = deploymentKind.id("tor-controller", "tor-controller")
 	egressDeployment = deploymentKind.id("egress-operator-system", "egress-operator-controller-manager")
 	ssmDeployment    = deploymentKind.id("kube-system", "aws-ssm")
 )
+
+// No test may look for this machine's AWS credentials.
+func TestMain(m *testing.M) {
+	for name, value := range map[string]string{
+		"AWS_EC2_METADATA_DISABLED": "true", "AWS_ACCESS_KEY_ID": "testing", "AWS_SECRET_ACCESS_KEY": "testing",
+		"AWS_ENDPOINT_URL": "http://127.0.0.1:1",
+	} {
+		os.Setenv(name, value)
+	}
+	m.Run()
+}
 
 var certificate = sync.OnceValue(func() string { return sealtest.NewKey(2048).Certificate })
 
@@ -66,7 +79,7 @@ func newEmptyWorld(t *testing.T) *world {
 	w.operators = operatortest.Cluster{Interface: w.fake}
 	w.Cluster, w.Out, w.Log = &Cluster{Context: "test", Server: "https://fake", client: w.fake}, &w.out, &w.log
 	w.settings = map[string]string{
-		"onion":   "{kinds: [OnionService, OnionBalancedService, Tor], balancerImage: 'example.com/balancer:1'}",
+		"onion":   "{balancerImage: 'example.com/balancer:1'}",
 		"ssm":     "{parametersFile: parameters.yaml}",
 		"sealing": "{certificateFile: cert.pem}",
 	}
@@ -91,6 +104,7 @@ func newWorld(t *testing.T) *world {
 			o.SetAnnotations(s.pinsOf(s.live[o.id()]))
 		}
 	}
+	w.manifests[site].annotate(api.PrivateAnnotation, "false")
 	return w
 }
 
@@ -118,6 +132,18 @@ func newFake() *fake.FakeDynamicClient {
 		}
 		return false, nil, nil
 	})
+	// An apply here only ever claims fields that have those values.
+	client.PrependReactor("patch", "*", func(action clienttesting.Action) (bool, runtime.Object, error) {
+		patch := action.(clienttesting.PatchActionImpl)
+		live, err := client.Tracker().Get(patch.Resource, patch.Namespace, patch.Name)
+		if err != nil {
+			return true, nil, err
+		}
+		o := live.(*unstructured.Unstructured)
+		o.SetManagedFields(append(o.GetManagedFields(),
+			metav1.ManagedFieldsEntry{Manager: fieldManager, Operation: metav1.ManagedFieldsOperationApply}))
+		return true, o, client.Tracker().Update(patch.Resource, o, patch.Namespace)
+	})
 	return client
 }
 
@@ -132,8 +158,7 @@ func (w *world) add(manifests string) (added []*object) {
 	parsed := operatortest.Parse(w.T, manifests)
 	for _, o := range parsed {
 		added = append(added, &object{*o})
-		_, err := w.Cluster.create(w.Context(), &object{*o.DeepCopy()})
-		require.NoError(w, err)
+		require.NoError(w, w.Cluster.create(w.Context(), &object{*o.DeepCopy()}))
 	}
 	w.operators.Operate(w.T, parsed...)
 	return added
@@ -145,7 +170,14 @@ func (w *world) look() *survey {
 	return s
 }
 
-func (w *world) live(id krm.ID) *object { return w.look().live[id] }
+// live returns nil if there is no such object.
+func (w *world) live(id krm.ID) *object {
+	kinds := append([]kind{crdKind, namespaceKind}, listedKinds...)
+	k := kinds[slices.IndexFunc(kinds, func(k kind) bool { return k.GroupKind() == id.GroupKind })]
+	o, err := w.Cluster.get(w.Context(), newObject(k, id))
+	require.NoError(w, err)
+	return o
+}
 
 func (w *world) edit(id krm.ID, do func(*object)) {
 	require.NoError(w, edit(w.live(id), "", do).write(w.Context(), w.Cluster))
@@ -153,7 +185,7 @@ func (w *world) edit(id krm.ID, do func(*object)) {
 
 func (w *world) delete(ids ...krm.ID) {
 	for _, id := range ids {
-		require.NoError(w, w.Cluster.delete(w.Context(), w.live(id), metav1.DeletePropagationBackground))
+		require.NoError(w, w.Cluster.delete(w.Context(), w.live(id)))
 	}
 }
 
@@ -229,40 +261,56 @@ func (w *world) planAsJSON() (p plan, err error) {
 func (w *world) move() {
 	w.must(w.backup)
 	w.must(w.handover)
-	rendered, err := w.render(w.Context(), krm.Render, nil)
-	require.NoError(w, err)
+	w.deployAll()
+}
+
+// deployAll installs the status writer too.
+func (w *world) deployAll() {
+	w.prepare()
+	rendered, err := w.render(w.Context(), krm.Render)
+	require.NoError(w, err, &w.log)
 	for _, o := range rendered.sorted() {
 		w.deploy(o)
+	}
+	if w.live(statusWriter) != nil {
+		return
 	}
 	w.add(`
 {apiVersion: apps/v1, kind: Deployment,
   spec: {selector: {matchLabels: {app: status}}, template: {spec: {containers: [{name: status}]}}},
-  metadata: {name: precast-status, namespace: precast-system, labels: {app.kubernetes.io/name: precast-status}}}
----
-{apiVersion: v1, kind: ConfigMap, metadata: {name: coredns-custom, namespace: kube-system}, data: {precast.override:
-  "rewrite stop name exact billing.example.com billing.egress-operator-system.svc.cluster.local\n"}}`)
+  metadata: {name: precast-status, namespace: precast-system, labels: {app.kubernetes.io/name: precast-status}}}`)
 }
 
 // deploy stands in for an apply, and for the controllers that answer it.
 func (w *world) deploy(o *object) {
 	o.set(w.fields(`{replicas: 1, updatedReplicas: 1, availableReplicas: 1,
 		conditions: [{type: Ready, status: "True"}, {type: Synced, status: "True"}]}`), "status")
-	live, err := w.Cluster.get(w.Context(), o.kind(), o.id())
-	require.NoError(w, err)
-	if live == nil {
-		live, err = w.Cluster.create(w.Context(), o)
-		require.NoError(w, err)
+	if w.operators.Get(w.T, &o.Unstructured) == nil {
+		require.NoError(w, w.Cluster.create(w.Context(), o))
+	}
+	live := w.stored(o.kind(), o.id())
+	if o.is(secretKind) && o.field("stringData") != nil {
+		for _, key := range o.keys("stringData") {
+			o.set(encoded(o.text("stringData", key)), "data", key)
+		}
+		o.remove("stringData")
+	}
+	if o.is(serviceKind) && w.manifests[gatewayKind.id("", o.GetName())].field("spec", "hijackDns") == true {
+		live.set(api.HijackOn, "metadata", "labels", api.HijackLabel)
 	}
 	o.SetUID(live.GetUID())
 	for _, kept := range [][]string{
 		{"spec", "clusterIP"}, {"spec", "replicas"}, {"metadata", "labels", "egress.monzo.com/hijack-dns"},
 	} {
-		if value := live.field(kept...); value != nil {
+		if value := live.field(kept...); value != nil && o.field(kept...) == nil {
 			o.set(value, kept...)
 		}
 	}
 	require.NoError(w, edit(live, "", func(live *object) { live.Object = o.Object }).write(w.Context(), w.Cluster))
 	if o.is(sealedKind) {
+		if secret := secretKind.id(o.GetNamespace(), o.GetName()); w.live(secret) == nil {
+			w.add("{apiVersion: v1, kind: Secret, metadata: {name: " + secret.Name + ", namespace: shop}}")
+		}
 		w.edit(secretKind.id(o.GetNamespace(), o.GetName()), func(secret *object) {
 			secret.SetAnnotations(nil)
 			secret.SetOwnerReferences([]metav1.OwnerReference{*metav1.NewControllerRef(o, o.GroupVersionKind())})
@@ -279,8 +327,6 @@ func reasonsOf(found []finding) (reasons []string) {
 
 func textOf(found []finding) string {
 	var text strings.Builder
-	for _, f := range found {
-		f.write(&text, "")
-	}
+	(&findings{Notes: found}).write(&text)
 	return text.String()
 }
