@@ -21,7 +21,7 @@ func newLockCommand() *cobra.Command {
 	var update, check bool
 	var all *bool
 	command := &cobra.Command{
-		Use:   "lock [PATH... | -]",
+		Use:   "lock [PATH... | - | --all]",
 		Short: "Record which version of each parameter a render reads",
 		Long: `Lock records the version of each parameter and secret that the paths read, in
 the file that ssm.lockFile names. A render then reads exactly those versions, so
@@ -70,10 +70,12 @@ func findReads(command *cobra.Command, options render.Options, paths []string, a
 	if err != nil {
 		return nil, err
 	}
-	renders, findings := render.Each(environments, progressWriter(),
-		func(e render.Environment) ([]ssm.RenderReads, []krm.Finding) {
-			return render.Reads(command.Context(), e.Options)
-		})
+	read := func(e render.Environment) ([]ssm.RenderReads, []krm.Finding) {
+		renders, findings := render.Reads(command.Context(), e.Options)
+		renders[0].Environments = []string{e.Name} // it has one path
+		return renders, findings
+	}
+	renders, findings := render.Each(environments, progressWriter(), read)
 	return slices.Concat(renders...), printFindings(command, findings)
 }
 

@@ -31,6 +31,8 @@ type RenderReads struct {
 	Path   string
 	Config *config.Config
 	Reads  []krm.Read
+	// Environments has the name of its environment, under --all.
+	Environments []string
 	// Empty says that the render has no object at all.
 	Empty bool
 }
@@ -85,7 +87,10 @@ func Lock(ctx context.Context, renders []RenderReads, plan LockOptions) ([]*Lock
 				continue
 			}
 			if err := fileOf[i].Refresh(read.Request, result, plan.Moves); err != nil && reported.isNew(err) {
-				findings.On(read.By).Errorf(read.Field, "%v", err)
+				findings.Add(krm.Finding{
+					Severity: krm.Error, Object: read.By, Field: read.Field.String(), Message: err.Error(),
+					Environments: renders[i].Environments,
+				})
 			}
 		}
 		if plan.CheckCertificate && len(renders[i].Reads) > 0 {
