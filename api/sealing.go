@@ -15,11 +15,11 @@ const (
 	RegionAnnotation = "precast.dev/region"
 )
 
-// LiteralHashAnnotation, on a Secret in a kpt package, lets an offline render check its
-// literal text. Unlike the source hash, it never reaches a cluster.
+// LiteralHashAnnotation lets an offline render check the literal text of a Secret in a kpt
+// package. Unlike the source hash, it never reaches a cluster.
 const LiteralHashAnnotation = "precast.dev/literal-hash"
 
-// PreviewLabel, when "true", marks an object that has placeholders for its values.
+// PreviewLabel is "true" on an object that has placeholders for its values.
 const PreviewLabel = "precast.dev/preview"
 
 // RolledLabel is "true" on the copy that pods get of a Secret or ConfigMap that rolls.

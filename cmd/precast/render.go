@@ -23,9 +23,9 @@ type renderOptions struct {
 	render.Options
 
 	// folder has the flags that every rendered folder shares.
-	folder outdir.Folder
-	all    *bool
-	check  bool
+	folder  outdir.Folder
+	all     *bool
+	check   bool
 	preview bool
 }
 

@@ -1,5 +1,6 @@
 # The same as named-plugin/, as values for the argo-cd Helm chart. Create the ConfigMap
 # precast-settings beside it, with the cluster's precast.yaml and certificate.
+# No app reads a value until that file sets limits.
 configs:
   cmp:
     create: true

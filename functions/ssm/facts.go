@@ -18,7 +18,7 @@ import (
 const absent = "absent"
 
 const (
-	sealing = "its sealing"
+	sealing    = "its sealing"
 	newlyReads = "it newly reads {key}"
 	rotated    = "{key} is rotated from version {old} to version {value}"
 )

@@ -50,7 +50,8 @@ func TestWhatLimitsAllow(t *testing.T) {
 }
 
 func TestWhatLimitsRefuse(t *testing.T) {
-	const outside, theSeed, malformed = "limits.parameters does not allow", "keep the sealing seed out of Secrets", "empty, . or .."
+	const outside, theSeed = "limits.parameters does not allow", "keep the sealing seed out of Secrets"
+	const malformed = "empty, . or .."
 	const clusterWide = `sealedsecrets.bitnami.com/cluster-wide: "true"`
 	elsewhere := secretYAML("name: s, namespace: pay", "stringData: {k: 'ref+awsssm://apps/web/key'}")
 	server := share(t, usualLimits)
@@ -189,7 +190,8 @@ func TestAnExternalIDReachesSTS(t *testing.T) {
 			"stringData: {k: 'ref+awsssm://key?external_id=tenant-7'}"),
 	} {
 		assert.Equal(t, marker, entries(unseal(t, requireClean(t, renderFromAWS(t, input)), "s"))["k"])
-		assert.Equal(t, marker, entries(unseal(t, requireClean(t, newLockedCheckout(t, input, underLock).render(t)), "s"))["k"])
+		locked := requireClean(t, newLockedCheckout(t, input, underLock).render(t))
+		assert.Equal(t, marker, entries(unseal(t, locked, "s"))["k"])
 	}
 	for _, call := range server.Calls("AssumeRole") {
 		assert.Equal(t, "tenant-7", call.ExternalID)

@@ -174,7 +174,9 @@ func TestTheSourceHashLeavesOutADefault(t *testing.T) {
 
 func TestADiffShowsVariablesAsWrittenAndHidesADefault(t *testing.T) {
 	input := entriesFrom("ref+awsssm://{env}/all", envKeys, "stringData: {k: 'ref+awsssm://{env}?default="+marker+"'}")
-	mask := func(of krm.Unknown, _ string) string { return map[krm.Unknown]string{krm.UnknownLiteral: "(hidden value)"}[of] }
+	mask := func(of krm.Unknown, _ string) string {
+		return map[krm.Unknown]string{krm.UnknownLiteral: "(hidden value)"}[of]
+	}
 	result := renderWith(t, render.Options{Mode: krm.Describe, Mask: mask}, input, fromFile+"variables: {env: prod}")
 	assert.Equal(t, map[string]string{
 		"k":  "ref+awsssm://{env}?default=(hidden value)",

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/precast-krm/precast/api"
+	"github.com/precast-krm/precast/internal/krm"
 	"github.com/precast-krm/precast/internal/secret"
 	"github.com/precast-krm/precast/internal/secret/seal"
 	"github.com/precast-krm/precast/internal/store"
@@ -60,8 +61,8 @@ func (r *run) checkWithoutValues(sources []*source) {
 	if !r.cfg.AsRender {
 		return
 	}
-	trial, shared := *r, *r.Run
-	trial.Run, shared.Findings = &shared, r.RenderFindings
+	trial := *r
+	trial.Run = &krm.Run{Index: r.Index, Findings: r.RenderFindings}
 	var secrets []*source
 	for _, s := range sources {
 		if s.isSecret() {

@@ -77,7 +77,9 @@ func TestDescribingAsARenderFailsWhereARenderDoes(t *testing.T) {
 	expired := rendertest.File{Path: "cert.pem", Text: sealtest.Certify(key, time.Now().Add(-time.Hour))}
 	without := func(text string) string { return strings.Replace(fromFile, text, `""`, 1) }
 	usual := referring("ref+awsssm://key")
-	const sealed, tls = `name: s, annotations: {precast.dev/seal: "true"}`, "type: kubernetes.io/tls\n"
+	halfAPair := secretYAML("name: s", "type: kubernetes.io/tls\nstringData: {tls.crt: 'ref+awsssm://key'}")
+	notJSON := secretYAML(`name: s, annotations: {precast.dev/seal: "true"}`,
+		"type: kubernetes.io/dockercfg\nstringData: {.dockercfg: v}")
 	for want, c := range map[string]struct {
 		input, spec string
 		files       []rendertest.File
@@ -90,8 +92,8 @@ func TestDescribingAsARenderFailsWhereARenderDoes(t *testing.T) {
 		"could test guesses":          {input: rolling, spec: without(seedName)},
 		"differs in every run":        {input: usual, spec: without(seedName) + "strict: true"},
 		"written in the clear":        {input: secretYAML("name: s", "stringData: {k: v}"), spec: fromFile},
-		"needs the entry tls.key":     {input: secretYAML("name: s", tls+"stringData: {tls.crt: 'ref+awsssm://key'}"), spec: fromFile},
-		"needs a JSON object":         {input: secretYAML(sealed, "type: kubernetes.io/dockercfg\nstringData: {.dockercfg: v}"), spec: fromFile},
+		"needs the entry tls.key":     {input: halfAPair, spec: fromFile},
+		"needs a JSON object":         {input: notJSON, spec: fromFile},
 	} {
 		run := func(options render.Options) rendertest.Result {
 			options.OutputDir = "rendered"

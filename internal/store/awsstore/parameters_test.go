@@ -199,7 +199,8 @@ func TestARoleThatCannotBeAssumed(t *testing.T) {
 	server.Refuse = func(paramstest.Call) *paramstest.Error { return &paramstest.Error{Code: "AccessDenied"} }
 	answers := slices.Compact(fetch(t, awsstore.AWS{}, "a?role_arn="+role, "b?region=us-east-1&role_arn="+role))
 	require.Len(t, answers, 1)
-	assert.Regexp(t, "^error: the role "+role+" cannot be assumed; .*sts:AssumeRole.*sts:TagSession.*external_id", answers[0])
+	assert.Regexp(t, "^error: the role "+role+" cannot be assumed; .*sts:AssumeRole.*sts:TagSession.*external_id",
+		answers[0])
 	assert.Len(t, server.Calls(), 1)
 }
 

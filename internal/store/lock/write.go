@@ -19,7 +19,7 @@ import (
 func (l *Lock) WriteChangesSince(old *Lock) error {
 	target := repo.Real(l.Path) // a symlink stays one
 	// The folder is locked, since the file is replaced and may not exist.
-	folder, err := os.Open(filepath.Dir(target))
+	folder, err := os.OpenFile(filepath.Dir(target), os.O_RDONLY|syscall.O_DIRECTORY, 0)
 	if err != nil {
 		return err
 	}
