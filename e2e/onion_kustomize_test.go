@@ -4,6 +4,8 @@ package e2e
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -13,6 +15,8 @@ import (
 
 	"github.com/precast-krm/precast/api"
 	"github.com/precast-krm/precast/e2e/harness"
+	"github.com/precast-krm/precast/internal/testing/oniontest"
+	"github.com/precast-krm/precast/internal/testing/rendertest"
 )
 
 // Two bases use the same names, so each service must find its own base's objects.
@@ -70,5 +74,28 @@ spec:
 	for i, base := range []string{"a", "b"} {
 		rendered := harness.MustRun(t, harness.PrecastBinary(t), "render", "--strict", dir+"/"+base)
 		assert.Equal(t, deployments[i:i+1], harness.ObjectsOfKind[appsv1.Deployment](t, rendered, "Deployment"))
+	}
+}
+
+func TestOnionWhoseClientsAreLostFailsTheRealBuild(t *testing.T) {
+	t.Parallel()
+	// In an empty folder precast sees as little as it does in a container.
+	blind := filepath.Join(t.TempDir(), "blind")
+	require.NoError(t, os.WriteFile(blind, []byte("#!/bin/sh\ncd "+t.TempDir()+" && exec precast\n"), 0o755))
+	build := func(seed int, loss oniontest.Loss, program string) harness.Result {
+		files := oniontest.Layers(uint64(seed), loss)
+		files[len(files)-1].Text += oniontest.Transformer(program)
+		return kustomizeExec(t, folder(rendertest.Write(t, files...)), "top").Run(t)
+	}
+	for seed, loss := range oniontest.Losses {
+		for _, program := range []string{"precast", blind} {
+			control := build(seed, oniontest.NoLoss, program)
+			require.Zero(t, control.ExitCode, control.Stderr)
+			assert.Contains(t, control.Stdout, "name: tor-clients")
+
+			result := build(seed, loss, program)
+			assert.NotZero(t, result.ExitCode, loss.Name)
+			assert.Regexp(t, "there is no client|the list is empty", result.Stderr, loss.Name)
+		}
 	}
 }

@@ -39,7 +39,7 @@ var torAllowances = []allowance{
 	{"", `^Secret \S+-tor-secret$`, "Default password"},
 	{"", `^torrc (HashedControlPassword |%include /run/tor/passwords$)`, "Hashes"},
 	{"", `^torrc SocksPolicy accept 0.0.0.0/0,accept ::/0$`, "Policy"}, // which is tor's default
-	{"pod-template", podLabels, "Template metadata"},
+	{"pod-template", podLabels, "Template"},
 	{"client-ports", `^torrc SocksPort 0$`, "SOCKS off"},
 	{"client-ports", `^torrc SocksPolicy accept 10.0.0.0/8,reject \*$`, "Policy"},
 	{"client-ports", `securityContext\.sysctls`, "Low ports"},
@@ -53,8 +53,8 @@ var torAllowances = []allowance{
 
 var torRefusals = []refusal{
 	{"client-ports", "TPROXY needs privileges", `transproxytype: TPROXY`, "", "`transproxytype`"},
-	{"control-passwords", "spec.control.secret:", `secret:\n +- throwaway-inline`, "", "`control.secret`"},
-	{"server", "never made a relay", `(?s)    address:.*`, "  config: ORPort 9999\n", "`server`"},
+	{"control-passwords", "spec.control.secret:", `secret:\n +- throwaway-inline`, "", "Hashes"},
+	{"server", "makes no relay", `(?s)    address:.*`, "  config: ORPort 9999\n", "`server`"},
 }
 
 var balancedAllowances = []allowance{
@@ -66,8 +66,8 @@ var balancedAllowances = []allowance{
 	{"", ownership, "Ownership"},
 	{"", `^Deployment \S+-tor-obb-\d-tor-daemon spec\.(minReadySeconds|progressDeadlineSeconds)$`, "Updates"},
 	{"", `^OnionService \S+ status\.`, "Status"},
-	{"pod-templates", podLabels, "Template metadata"},
-	{"key-secret-single-key", `^\w+ forum-tor-obb-\d\S*$|^instances$`, "`privateKeySecret.key`"},
+	{"pod-templates", podLabels, "Template"},
+	{"key-secret-single-key", `^\w+ forum-tor-obb-\d\S*$|^instances$`, "Keys"},
 	{"unsafe-template", `^OnionService \S+ spec\.(privateKeySecret|authorizedClients)`, "Unsafe template"},
 	{"unsafe-template", `^instances$`, "Configuration"},
 	{"pod-templates", `^instances$`, "Configuration"},
@@ -211,7 +211,7 @@ func (r recordedKind) balancerDifferences(t *testing.T, name string) (difference
 func TestTheKindsPagesListEveryDifference(t *testing.T) {
 	t.Parallel()
 	check := func(page string, allowances []allowance, refusals []refusal) {
-		text := readText(t, "../../docs", page)
+		text := readText(t, "../../docs", page) + readText(t, "../../docs", "onion.md")
 		for _, a := range allowances {
 			assert.Contains(t, text, "\n| "+a.row+" |", page)
 		}

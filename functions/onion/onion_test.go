@@ -12,12 +12,16 @@ import (
 	"github.com/precast-krm/precast/internal/testing/rendertest"
 )
 
-func TestExampleRendersWithNoWarning(t *testing.T) {
+func TestTheExamplesRenderWithNoWarning(t *testing.T) {
 	t.Parallel()
 	result := rendertest.Run(t, render.Options{Paths: []string{"../../examples/onion"}})
 	assert.Empty(t, result.Messages)
 	assert.NotNil(t, result.Find("Deployment", "site-tor-daemon"))
 	assert.NotNil(t, result.Find("Deployment", "admin-tor-daemon"))
+
+	result = rendertest.Run(t, render.Options{Paths: []string{"../../examples/balanced"}})
+	assert.Empty(t, result.Messages)
+	assert.NotNil(t, result.Find("Deployment", "shop-tor-obb-2-tor-daemon"))
 }
 
 func TestNameLimit(t *testing.T) {

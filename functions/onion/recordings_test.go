@@ -30,21 +30,21 @@ var listed = []struct{ paths, row string }{
 		"Ownership",
 	},
 	{`^Role \S+ rules|^RoleBinding \S+ subjects`, "Role"},
-	{`automountServiceAccountToken$`, "API token"},
+	{`automountServiceAccountToken$`, "Pod"},
 	{`spec\.strategy\.rollingUpdate\.max|template\.metadata\.annotations\.precast\.dev/config-hash$`, "Updates"},
-	{`containers\[tor\]\.(image|imagePullPolicy|command|args|terminationMessagePolicy)\b`, "Image"},
-	{`containers\[tor\]\.(readiness|liveness)Probe`, "Probes"},
-	{`containers\[tor\]\.securityContext`, "Privileges"},
-	{`containers\[tor\]\.resources`, "Resources"},
-	{`(volumes|containers\[tor\]\.volumeMounts)\[(private-key|authorized-clients|tor-\w+)\]`, "Volumes"},
-	{`^torrc (DataDirectory|Log|MaxMemInQueues) `, "torrc"},
+	{`containers\[tor\]\.(image|imagePullPolicy|command|args|terminationMessagePolicy)\b`, "Pod"},
+	{`containers\[tor\]\.(readiness|liveness)Probe`, "Pod"},
+	{`containers\[tor\]\.securityContext`, "Pod"},
+	{`containers\[tor\]\.resources`, "Pod"},
+	{`(volumes|containers\[tor\]\.volumeMounts)\[(private-key|authorized-clients|tor-\w+)\]`, "Pod"},
+	{`^torrc (DataDirectory|Log|MaxMemInQueues) `, "Configuration"},
 	{`^torrc MetricsPortPolicy accept (0\.0\.0\.0/0|127\.0\.0\.1)$`, "Metrics"},
 }
 
 // listedByCase is like listed, for one recording each.
 var listedByCase = map[string]struct{ paths, row string }{
-	"named-backend-port":    {`^torrc HiddenServicePort 80 web:(0|8080)$`, "Named backend port"},
-	"pod-template-metadata": {`template\.metadata\.(labels\.team|annotations\.example\.com/scrape)$`, "Template metadata"},
+	"named-backend-port":    {`^torrc HiddenServicePort 80 web:(0|8080)$`, "Backends"},
+	"pod-template-metadata": {`template\.metadata\.(labels\.team|annotations\.example\.com/scrape)$`, "Template"},
 }
 
 // notBoth holds the recordings in which only one of the two makes a Deployment.
@@ -52,10 +52,10 @@ var notBoth = map[string]struct {
 	row     string
 	renders bool
 }{
-	"backend-missing":            {"Missing backend", true},
-	"pod-template-tor-container": {"Container named tor", true},
+	"backend-missing":            {"Backends", true},
+	"pod-template-tor-container": {"Template", true},
 	"several-rules-unnamed":      {"Unnamed rules", true},
-	"version-2":                  {"Version 2", false},
+	"version-2":                  {"Refused", false},
 }
 
 // serverDefaults are what the API server, or the operator's Go types, added to the recordings.

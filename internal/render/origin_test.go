@@ -1,23 +1,27 @@
 package render_test
 
 import (
+	"bytes"
 	"fmt"
-	"math/rand/v2"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"sigs.k8s.io/kustomize/api/krusty"
+	"sigs.k8s.io/kustomize/api/types"
+	"sigs.k8s.io/kustomize/kyaml/filesys"
 
 	"github.com/precast-krm/precast/internal/render"
 	"github.com/precast-krm/precast/internal/source"
+	"github.com/precast-krm/precast/internal/testing/oniontest"
 	"github.com/precast-krm/precast/internal/testing/rendertest"
 )
 
 const blankList = "  authorizedClients:\n  # - name: alice\n"
 
-// onion has the label role, by which patches find it under any name.
 func onion(name, role, rest string) string {
 	return fmt.Sprintf(`---
 apiVersion: tor.k8s.torproject.org/v1alpha2
@@ -28,64 +32,48 @@ spec:
 %s`, name, role, rest)
 }
 
-// randomLayer returns a kustomization's fields that disguise the private service.
-func randomLayer(random *rand.Rand, depth int) string {
-	pick := func(choices ...string) string { return choices[random.IntN(len(choices))] }
-	patch := func(role, text string) string {
-		return fmt.Sprintf("patches: [{target: {labelSelector: role=%s}, patch: %q}]\n", role, text)
-	}
-	merge := func(fields string) string { return patch("private", "{apiVersion: v1, kind: Any, "+fields+"}") }
-	rename := fmt.Sprintf("- {op: replace, path: /metadata/name, value: %s-%d}", pick("docs", "wiki", "internal"), depth)
-	replace := func(path string) string {
-		return fmt.Sprintf("replacements: [{source: {name: decoy, fieldPath: %s}, targets: [{select: "+
-			"{labelSelector: role=private}, fieldPaths: [%[1]s], options: {create: true}}]}]\n", path)
-	}
-	return pick("", "namePrefix: internal-\n", "namePrefix: x-\n", "nameSuffix: -old\n", "namespace: other\n") + pick(
-		merge("metadata: {name: any}, spec: {serviceMonitor: true}"),
-		merge("metadata: {name: any, annotations: null}"),
-		patch("private", rename),
-		patch("private", fmt.Sprintf("- {op: replace, path: /metadata, value: {name: n%d, labels: {role: private}}}", depth)),
-		patch("decoy", "- {op: add, path: /spec/serviceMonitor, value: true}"),
-		replace("metadata.annotations"),
-	)
-}
-
-// layered renders a service with that client list under random layers, beside public ones of similar names.
-func layered(t *testing.T, seed uint64, clients string) rendertest.Result {
+// underEachHost renders a repository's folder "top" by path, as a transformer, and as one that can read no file.
+func underEachHost(t *testing.T, files []rendertest.File) map[string]render.Result {
 	t.Helper()
-	random := rand.New(rand.NewPCG(seed, 0))
-	services := []string{
-		onion("wiki", "private", clients), onion("decoy", "decoy", ""), onion("internal-wiki", "public", ""),
-		onion("wiki-old", "public", ""), onion("w", "public", ""),
+	top := filepath.Join(rendertest.Write(t, files...), "top")
+	results := map[string]render.Result{"render": render.Paths(t.Context(), render.Options{Paths: []string{top}})}
+
+	// This transformer only records what kustomize sends it.
+	recorder := filepath.Join(top, "record")
+	require.NoError(t, os.WriteFile(recorder, []byte("#!/bin/sh\ntee sent\n"), 0o755))
+	kustomization := files[len(files)-1].Text + oniontest.Transformer(recorder)
+	require.NoError(t, os.WriteFile(filepath.Join(top, "kustomization.yaml"), []byte(kustomization), 0o644))
+	options := krusty.MakeDefaultOptions()
+	options.PluginConfig = types.EnabledPluginConfig(types.BploUseStaticallyLinked)
+	options.PluginConfig.FnpLoadingOptions.EnableExec = true
+	if _, err := krusty.MakeKustomizer(options).Run(filesys.MakeFsOnDisk(), top); err != nil {
+		return results
 	}
-	random.Shuffle(len(services), func(i, j int) { services[i], services[j] = services[j], services[i] })
-	files := []rendertest.File{
-		{Path: "0/onions.yaml", Text: strings.Join(services, "")},
-		{Path: "0/kustomization.yaml", Text: "resources: [onions.yaml]"},
+	sent, err := os.ReadFile(filepath.Join(top, "sent"))
+	require.NoError(t, err)
+	for host, dir := range map[string]string{"exec": top, "container": t.TempDir()} {
+		t.Chdir(dir)
+		list, err := source.ReadResourceList(bytes.NewReader(sent))
+		require.NoError(t, err)
+		results[host] = render.Transform(t.Context(), list, nil)
 	}
-	top := 1 + random.IntN(4)
-	for depth := 1; depth <= top; depth++ {
-		text := fmt.Sprintf("resources: [../%d]\n%s", depth-1, randomLayer(random, depth))
-		files = append(files, rendertest.File{Path: fmt.Sprintf("%d/kustomization.yaml", depth), Text: text})
-	}
-	dir := rendertest.Write(t, files...)
-	return rendertest.RunIn(t, dir, render.Options{Paths: []string{filepath.Join(dir, fmt.Sprint(top))}})
+	return results
 }
 
-func TestNoLayersMakeABlankClientListPublic(t *testing.T) {
-	built := 0
-	for seed := range uint64(60) {
-		control := layered(t, seed, "")
-		result := layered(t, seed, blankList)
-		require.True(t, result.Failed, "seed %d", seed)
-		if !control.Failed { // kustomize refuses some layers, such as those that make two names equal
-			built++
-			assert.Regexp(t, `(?m)^0/onions.yaml:\d+: error: .* spec.authorizedClients: the list is empty`, result.Messages)
-			assert.Equal(t, 1, strings.Count(result.Messages, ": error: "), "seed %d: %s", seed, result.Messages)
-			assert.NotContains(t, control.Output, "precast.dev/source")
+func TestNoLayersMakeAPinnedServicePublic(t *testing.T) {
+	compared := 0
+	for seed := range uint64(28) {
+		loss := oniontest.Losses[int(seed)%len(oniontest.Losses)]
+		controls := underEachHost(t, oniontest.Layers(seed, oniontest.NoLoss))
+		for host, result := range underEachHost(t, oniontest.Layers(seed, loss)) {
+			require.True(t, result.Failed, "seed %d, %s, %s: %v", seed, loss.Name, host, result.Findings)
+			if !controls[host].Failed { // kustomize refuses some layers, such as those that make two names equal
+				compared++
+				assert.Regexp(t, `error: .*(there is no client|the list is empty)`, fmt.Sprint(result.Findings))
+			}
 		}
 	}
-	assert.Greater(t, built, 40)
+	assert.Greater(t, compared, 70)
 }
 
 // transform runs the function as kustomize would in a folder with those services, on one item.

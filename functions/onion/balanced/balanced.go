@@ -2,7 +2,6 @@
 package balanced
 
 import (
-
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/precast-krm/precast/api"

@@ -3,6 +3,8 @@ package service
 import (
 	"fmt"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+	"strconv"
+	"strings"
 
 	"github.com/precast-krm/precast/api"
 	"github.com/precast-krm/precast/api/onion/v1alpha2"
@@ -36,6 +38,7 @@ func (s *Service) readClients() {
 	}
 	if len(s.clients) > 0 {
 		s.checkPrivate()
+		s.checkClientCount()
 	} else {
 		s.checkPublic()
 	}
@@ -50,6 +53,23 @@ func (s *Service) checkPrivate() {
 	case stated == "" && !s.Identity.Annotated && !s.Report.Failed():
 		s.Report.Notef(clientsPath, `an edit that loses this list would make the service public; `+
 			`set the annotation %s: "true" to make that an error`, api.PrivateAnnotation)
+	}
+}
+
+// checkClientCount keeps the descriptor within the 50,000 bytes above which tor publishes none, though
+// it looks ready. Clients take room in groups of 16, and an introduction point a little less than a group.
+func (s *Service) checkClientCount() {
+	const groupsInDescriptor, clientsInGroup = 26, 16
+	points := 3
+	for _, o := range torpod.Options(s.Spec.ExtraConfig) {
+		if o.Abbreviates("HiddenServiceNumIntroductionPoints") {
+			points, _ = strconv.Atoi(strings.Join(o.Words(), ""))
+		}
+	}
+	limit := (groupsInDescriptor - points) * clientsInGroup
+	if len(s.clients) > limit {
+		s.Report.Errorf(clientsPath, "there are %d clients, but beside %d introduction points a descriptor holds %d, "+
+			"so tor would publish none; share the clients among several services", len(s.clients), points, limit)
 	}
 }
 

@@ -193,3 +193,18 @@ func TestAnImmutableClientMayRoll(t *testing.T) {
 	assert.NotEqual(t, pod, deploymentOf(t, renderSealing(t, input, "a", otherClientKey)).Spec.Template)
 	assert.Equal(t, result.Output, renderSealing(t, result.Output, "a", clientKey).Output)
 }
+
+// tor 0.4.9 publishes 368 clients with 3 introduction points, 336 with 6 and 272 with 10.
+func TestClientsMustFitADescriptor(t *testing.T) {
+	t.Parallel()
+	for points, limit := range map[string]int{
+		"": 368, "HiddenServiceNumIntroductionPoints 6": 320, `hiddenservicenum "10" # more`: 256,
+	} {
+		withClients := func(count int) rendertest.Result {
+			list := "authorizedClients: [" + strings.Repeat("{name: alice}, ", count) + "]"
+			return renderWeb(t, site(pin, oneRule, list, extraConfig(points)), alice)
+		}
+		assert.Empty(t, withClients(limit).Messages)
+		assertOnly(t, withClients(limit+1), "error", fmt.Sprint("a descriptor holds ", limit))
+	}
+}

@@ -48,6 +48,7 @@ func ReadIdentity(r torpod.Reader, spec v1alpha2.SecretReference) *Identity {
 		// The default follows from the service's final name. A Secret that was once
 		// called so belongs to another service.
 		id.Secret = r.Secret(id.Key.Name)
+		valid = (id.Secret != nil || checkDefaultKey(r)) && valid
 	}
 	if id.Secret != nil {
 		id.Key.Name = id.Secret.ID.Name

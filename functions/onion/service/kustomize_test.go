@@ -70,3 +70,15 @@ func TestAListThatAPatchRemovesIsMissedEvenWithoutAPin(t *testing.T) {
 	result := build(t, remove, site("", oneRule, listsAlice), secret(keyName, "", keyData))
 	assertOnly(t, result, "error", "add this annotation: "+markPublic)
 }
+
+func TestADefaultKeyWithASuffixMustBeNamed(t *testing.T) {
+	t.Parallel()
+	service := site(pin+public, oneRule)
+	for name, result := range map[string]rendertest.Result{
+		"a suffix":            build(t, "nameSuffix: -production\n", service, secret(keyName, "", keyData)),
+		"a hash":              build(t, generatedKey, service),
+		"a suffix and a hash": build(t, "namePrefix: a-\nnameSuffix: -z\n"+generatedKey, service),
+	} {
+		t.Run(name, func(t *testing.T) { assertOnly(t, result, "error", "set this field to site-tor-secret") })
+	}
+}

@@ -1,10 +1,12 @@
 package service
 
 import (
+	"cmp"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	"github.com/precast-krm/precast/api"
 	"github.com/precast-krm/precast/api/onion/v1alpha2"
 	"github.com/precast-krm/precast/functions/onion/internal/torpod"
 	"github.com/precast-krm/precast/internal/krm"
@@ -30,18 +32,24 @@ func checkRenaming(r torpod.Reader, written, mounted string, path *field.Path) {
 	id := r.Parent.ID
 	prefix, suffix, _ := strings.Cut(id.Name, r.Parent.Written.ID.Name)
 	own := r.Run.Index.Get(krm.ID{GroupKind: seal.SealedKind, Namespace: id.Namespace, Name: prefix + written + suffix})
+	taken := r.Run.Index.Get(krm.ID{GroupKind: seal.SecretKind, Namespace: id.Namespace, Name: mounted})
 	// A patch may have named something else on purpose.
-	if own != nil && !strings.HasPrefix(mounted, own.ID.Name) && wasCalled(r, mounted, written) {
+	renamed := taken != nil && taken.Written != nil && taken.Written.ID.Name == written && mounted != written
+	if own != nil && renamed && !strings.HasPrefix(mounted, own.ID.Name) {
 		r.Report.Errorf(path.Child("name"), "kustomize takes %q for the Secret %s, not for %s; "+
 			"give those two different names", written, mounted, own.ID)
 	}
 }
 
-// wasCalled reports whether the Secret that is now called name may have been written as former.
-func wasCalled(r torpod.Reader, name, former string) bool {
-	o := r.Run.Index.Get(krm.ID{GroupKind: seal.SecretKind, Namespace: r.Parent.ID.Namespace, Name: name})
-	if o != nil && o.Written == nil { // a generated Secret was never written out
-		return strings.Contains(name, former)
+// checkDefaultKey reports whether a default key that is not in the input may be in the cluster.
+// If kustomize has renamed it, that is an error, since an identity is not mounted on a guess.
+func checkDefaultKey(r torpod.Reader) bool {
+	written := cmp.Or(r.Parent.Written, r.Parent).ID.Name
+	prefix, _, _ := strings.Cut(r.Parent.ID.Name, written)
+	renamed := r.SuffixedSecret(prefix + written + api.OnionKeySecretSuffix)
+	if renamed != nil {
+		r.Report.Errorf(keyPath.Child("name"), "the default key does not follow kustomize's renaming to %s; "+
+			"set this field to %s, and it will", renamed.ID, renamed.Written.ID.Name)
 	}
-	return o != nil && o.Written.ID.Name == former && name != former
+	return renamed == nil
 }

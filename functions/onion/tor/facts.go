@@ -40,15 +40,14 @@ func (p openPort) String() string { return fmt.Sprintf("%d/%s", p.Port, p.Protoc
 
 // Facts describe the ports that tor opens to other pods, and its options.
 func (p *Tor) Facts(children []krm.Child) []krm.Fact {
-	included := torpod.Options(strings.Join(p.included, "\n\n"))
-	open := proxy{openPorts(slices.Concat(torpod.RenderedOptions(children), included), p.argumentOptions())}
+	open := proxy{openPorts(slices.Concat(torpod.RenderedOptions(children), p.included), p.arguments)}
 	facts := []krm.Fact{{Row: open.onionsRow}, {Row: open.egressRow}}
 	for _, port := range open.Listeners {
 		openTo := krm.QuoteOr(krm.Join(port.Policy), "every pod")
 		facts = append(facts, krm.Fact{Label: listensOn, Key: krm.Quote(port.String()), Value: openTo})
 	}
 	// These fields can change all that an option can, so they count as options.
-	options := append(torpod.Options(p.Spec.Config), included...)
+	options := append(torpod.Options(p.Spec.Config), p.included...)
 	if len(p.Spec.ExtraArgs) > 0 {
 		options = append(options, torpod.Option{Name: "extraArgs", Value: strings.Join(p.Spec.ExtraArgs, "\n")})
 	}
@@ -61,14 +60,6 @@ func (p *Tor) Facts(children []krm.Child) []krm.Fact {
 		options = append(options, torpod.Option{Name: "control.secretRef", Value: string(fact.Key) + fact.Hidden})
 	}
 	return append(facts, torpod.OptionFacts(options)...)
-}
-
-// argumentOptions takes each argument for an option's name, since one that is a value names none.
-func (p *Tor) argumentOptions() (options []torpod.Option) {
-	for i := 1; i < len(p.Spec.ExtraArgs); i++ {
-		options = append(options, torpod.Option{Name: strings.TrimLeft(p.Spec.ExtraArgs[i-1], "-"), Value: p.Spec.ExtraArgs[i]})
-	}
-	return options
 }
 
 func openPorts(torrc, arguments []torpod.Option) []openPort {

@@ -46,9 +46,6 @@ func (p *Tor) readDefaultPassword() password {
 	pw.Name, pw.Key = p.Name+api.OnionKeySecretSuffix, defaultPasswordEntry
 	if found := p.Secret(pw.Name); found != nil {
 		p.checkPassword(found, pw, controlPath)
-	} else {
-		p.Report.Warnf(controlPath, "the password is the entry %s of the Secret %s, which is not in the input, and "+
-			"precast makes none; add that Secret, or name one in spec.control.secretRef", pw.Key, pw.Name)
 	}
 	return pw
 }

@@ -2,6 +2,7 @@ package tor
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strconv"
 
@@ -18,7 +19,6 @@ func (p *Tor) describePod() *torpod.Pod {
 		Containers:     []torpod.Container{p.torContainer()},
 		ServiceMonitor: p.Spec.ServiceMonitor,
 	}
-	pod.Files = map[string]string{"torrc": p.torrc(pod), torpod.ClientScriptEntry: torpod.ClientScript}
 	pod.Rollout.Replicas = p.Spec.Replicas
 	for _, l := range p.listeners {
 		port := torpod.TCPPort(l.Name, l.Port)
@@ -38,23 +38,22 @@ func (p *Tor) torContainer() torpod.Container {
 	if len(p.passwords) > 0 {
 		tor.Volumes = append(tor.Volumes, p.passwordsVolume())
 	}
-	if len(p.Spec.ConfigMapKeyRef) > 0 {
-		tor.Volumes = append(tor.Volumes, p.includesVolume())
-	}
 	return tor
 }
 
-func (p *Tor) torrc(pod *torpod.Pod) string {
+// addOptions gives the pod its torrc and the included files.
+func (p *Tor) addOptions() {
 	defaults, lines := p.listeners.Torrc()
 	if len(p.passwords) > 0 {
 		lines = append(lines, "%include "+torpod.RunDir+"/passwords") // the start script writes their hashes there
 	}
-	torrc := pod.Torrc(defaults, lines, p.Spec.Config)
+	torrc := p.pod.Torrc(defaults, lines, p.Spec.Config, slices.Concat(p.included, p.arguments)...)
 	if len(p.Spec.ConfigMapKeyRef) > 0 {
 		// The blank line ends a value that the user's text may have left open with a backslash.
 		torrc += "\n%include " + torpod.MountDir + "/includes\n"
+		p.pod.Containers[0].Volumes = append(p.pod.Containers[0].Volumes, p.includesVolume())
 	}
-	return torrc
+	p.pod.Files = map[string]string{"torrc": torrc, torpod.ClientScriptEntry: torpod.ClientScript}
 }
 
 // allowLowPorts lets tor open a port such as 53 without a capability. The
@@ -75,4 +74,17 @@ func (p *Tor) allowLowPorts(pod *corev1.PodSpec) {
 		context.Sysctls = append(context.Sysctls, corev1.Sysctl{Name: sysctl, Value: strconv.Itoa(int(lowest.Port))})
 		pod.SecurityContext = context
 	}
+}
+
+// includesVolume names the files so that tor, which sorts them, reads them in the order of the list.
+func (p *Tor) includesVolume() corev1.Volume {
+	var projected corev1.ProjectedVolumeSource
+	for i, file := range p.Spec.ConfigMapKeyRef {
+		projected.Sources = append(projected.Sources, corev1.VolumeProjection{ConfigMap: &corev1.ConfigMapProjection{
+			LocalObjectReference: file.LocalObjectReference,
+			Items:                []corev1.KeyToPath{{Key: file.Key, Path: fmt.Sprintf("%04d.conf", i)}},
+			Optional:             file.Optional,
+		}})
+	}
+	return corev1.Volume{Name: "tor-includes", VolumeSource: corev1.VolumeSource{Projected: &projected}}
 }

@@ -2,10 +2,7 @@
 package tor
 
 import (
-	"fmt"
-	"regexp"
 	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
@@ -33,9 +30,9 @@ type Tor struct {
 
 	listeners listeners
 	passwords []password
-	// included has the text of each further torrc file that is in the input.
-	included []string
-	pod      *torpod.Pod
+	// included has the options of the further torrc files that are in the input, and arguments those of extraArgs.
+	included, arguments []torpod.Option
+	pod                 *torpod.Pod
 }
 
 // Read returns nil if it has reported an error.
@@ -51,12 +48,12 @@ func Read(r torpod.Reader) *Tor {
 	if replicas := p.Spec.Replicas; replicas != nil && *replicas < 0 {
 		report.Errorf(specPath.Child("replicas"), "the number of pods cannot be negative; use 0 or more")
 	}
-	p.checkServer()
-	p.checkOptions()
-	p.noteOpenProxy()
 	p.readPasswords()
-	p.readIncludes()
 	p.pod = p.describePod()
+	p.readOptions()
+	p.addOptions()
+	p.checkServer()
+	p.noteOpenProxy()
 	p.pod.Check(report)
 	if report.Failed() {
 		return nil
@@ -80,42 +77,9 @@ func (p *Tor) checkNameAndMetrics() {
 	}
 }
 
-func (p *Tor) checkServer() {
-	server := p.listeners.Get(serverPort)
-	if server == nil {
-		return
-	}
-	opensPort := regexp.MustCompile(fmt.Sprintf(`(?im)^\s*\+?ORPort\s+(\S*:)?%d\b`, server.Port))
-	switch {
-	case !torpod.Sets(p.Spec.Config, "ORPort"):
-		p.Report.Errorf(server.Path, "this never made a relay under tor-controller, only a port on which nothing "+
-			"listens; remove it, or set `ORPort %d` in spec.config", server.Port)
-	case !opensPort.MatchString(p.Spec.Config):
-		p.Report.Warnf(server.Path.Child("port"), "the Service gets port %d, but no ORPort in spec.config has that "+
-			"number; make them the same", server.Port)
-	}
-}
-
-func (p *Tor) checkOptions() {
-	torpod.CheckOptions(p.Report, torConfigPath, p.Spec.Config, torpod.RefusedInClient...)
-	for i, arg := range p.Spec.ExtraArgs {
-		path := specPath.Child("extraArgs").Index(i)
-		switch name, isOption := strings.CutPrefix(arg, "--"); {
-		case arg == "-f" || arg == "--torrc-file" || arg == "--defaults-torrc":
-			p.Report.Errorf(path, "tor takes this flag once, and precast gives it; name the file in spec.configMapKeyRef")
-		case isOption:
-			torpod.CheckOptions(p.Report, path, name, torpod.RefusedInClient...)
-		}
-	}
-	if torpod.Sets(p.Spec.Config, "HiddenServiceDir") {
-		p.Report.Notef(torConfigPath, "nothing guards this onion address, and unless its folder is on a volume of "+
-			"yours, each pod makes a new one; an OnionService keeps its address")
-	}
-}
-
 func (p *Tor) noteOpenProxy() {
 	i := slices.IndexFunc(p.listeners, listener.IsOpenProxy)
-	if i >= 0 && !torpod.Sets(p.Spec.Config, "SocksPolicy") {
+	if i >= 0 && !torpod.Sets(p.options(), "SocksPolicy") {
 		p.Report.Notef(p.listeners[i].Path, "every pod in the cluster may use this proxy to reach any host; "+
 			`limit it with a NetworkPolicy or with policy, or set policy: ["accept *"] to say that this is meant`)
 	}

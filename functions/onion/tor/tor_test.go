@@ -1,56 +1,16 @@
 package tor_test
 
 import (
-	"fmt"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	appsv1 "k8s.io/api/apps/v1"
-	corev1 "k8s.io/api/core/v1"
 
 	"github.com/precast-krm/precast/internal/testing/rendertest"
 	"github.com/precast-krm/precast/internal/testing/sealtest"
 )
-
-func TestTorsTorrc(t *testing.T) {
-	t.Parallel()
-	const socks = "SocksPort 0.0.0.0:9050\nSocksPort [::]:9050\n"
-	for spec, want := range map[string]string{
-		"{}":                               socks,
-		"client: {socks: {enable: false}}": "SocksPort 0\n",
-		"client: {socks: {port: 1080, address: ['[::1]', '::1'], flags: ['IsolateDestAddr,NoIPv6Traffic']}}": "" +
-			"SocksPort [::1]:1080 IsolateDestAddr NoIPv6Traffic\n",
-		"client: {socks: {policy: [accept 0.0.0.0/0, 'accept ::/0']}}": socks,
-		"client: {socks: {policy: [accept 10.0.0.0/8]}}":               socks + "SocksPolicy accept 10.0.0.0/8,reject *\n",
-		"client: {socks: {policy: ['reject fd00::/8, reject private']}}": socks +
-			"SocksPolicy reject [fd00::]/8,reject private:*\n",
-		"client: {socks: {policy: ['reject6 *', 'accept *:*']}}": socks + "SocksPolicy reject *6,accept *\n",
-		"client: {httptunnel: {enable: true, address: [0.0.0.0], policy: [reject 10.1.2.3]}}": "" +
-			"SocksPort 0\nHTTPTunnelPort 0.0.0.0:8080\nSocksPolicy reject 10.1.2.3\n",
-		"{client: {socks: {enable: false}}, config: SocksPort unix:/run/tor/socks}": "SocksPort unix:/run/tor/socks\n",
-		"metrics: {enable: true}":                       "MetricsPortPolicy accept *\nMetricsPort 0.0.0.0:9035\n" + socks,
-		"{server: {enable: true}, config: ORPort 9999}": "SocksPort 0\nORPort 9999\n",
-		`{config: 'Nickname \', configMapKeyRef: [{name: a, key: b}]}`: socks +
-			"Nickname \\\n\n%include /etc/precast/includes\n",
-	} {
-		result := renderWeb(t, siteTor(spec))
-		require.False(t, result.Failed, result.Messages)
-		assert.Equal(t, "DataDirectory /var/lib/tor/data\nLog notice stdout\n"+want, withoutTuning(t, result), spec)
-	}
-}
-
-// withoutTuning returns the torrc without the line that follows from the memory limit.
-func withoutTuning(t *testing.T, result rendertest.Result) (torrc string) {
-	t.Helper()
-	for line := range strings.Lines(configOf(t, result)["torrc"]) {
-		if !strings.HasPrefix(line, "MaxMemInQueues ") {
-			torrc += line
-		}
-	}
-	return torrc
-}
 
 func TestTorErrors(t *testing.T) {
 	t.Parallel()
@@ -74,7 +34,8 @@ func TestTorErrors(t *testing.T) {
 		"{client: {dns: {enable: true}}, template: {spec: {hostNetwork: true}}}": "only root may open port 53",
 		"metrics: {enable: true, address: [10.0.0.1, 10.0.0.2]}":                 "metrics on one address",
 
-		"server: {enable: true}": "spec.server: this never made a relay",
+		"server: {enable: true}":                                            "spec.server: this gives the Service a port, but makes no relay",
+		"{server: {enable: true}, config: ORPort 19999}":                    "set `ORPort 9999`",
 		"{server: {enable: true, policy: [reject *]}, config: ORPort 9999}": "spec.server.policy: this has no effect",
 
 		control + "policy: [reject *]}":                            "tor has no policy for its control port",
@@ -102,47 +63,6 @@ func TestTorsNameLimitDependsOnMetrics(t *testing.T) {
 	assert.Empty(t, renderWeb(t, torNamed(strings.Repeat("a", 55), closedSocks)).Messages)
 	assertOnly(t, renderWeb(t, torNamed(strings.Repeat("a", 56), closedSocks)), "error", "use at most 55")
 	assertOnly(t, renderWeb(t, torNamed(strings.Repeat("a", 48), closedSocks, metrics)), "error", "use at most 47")
-}
-
-func TestAnOpenProxyIsANoteEvenWhenStrict(t *testing.T) {
-	t.Parallel()
-	result := rendertest.Render(t, siteTor(), withBalancer+"\nstrict: true")
-	assertOnly(t, result, "note", "spec.client.socks: every pod in the cluster may use this proxy")
-	assert.False(t, result.Failed)
-	for _, spec := range []string{
-		"client: {socks: {policy: ['accept *']}}", "client: {socks: {address: [127.0.0.1]}}", "config: SocksPolicy reject *",
-	} {
-		assert.Empty(t, renderWeb(t, siteTor(spec)).Messages, spec)
-	}
-}
-
-func TestAdviceOnTorsConfig(t *testing.T) {
-	t.Parallel()
-	assertOnly(t, renderWeb(t, siteTor("server: {enable: true}", "config: ORPort 9001")),
-		"warning", "the Service gets port 9999")
-	assertOnly(t, renderWeb(t, siteTor(closedSocks, "config: HiddenServiceDir /run/tor/service")),
-		"note", "nothing guards this onion address")
-}
-
-func TestTorsPortsReachItsServices(t *testing.T) {
-	t.Parallel()
-	result := renderWeb(t,
-		siteTor("client: {dns: {enable: true}}", "metrics: {enable: true, port: 9100}", "replicas: 0"))
-	ports := func(name string) (described []string) {
-		for _, port := range rendertest.Get[corev1.Service](t, result, "Service", name).Spec.Ports {
-			described = append(described, fmt.Sprintf("%s %d>%s/%s", port.Name, port.Port, &port.TargetPort, port.Protocol))
-		}
-		return described
-	}
-	assert.Equal(t, []string{"metrics 9100>9100/TCP", "dns 53>53/UDP"}, ports("site-tor-svc"))
-	assert.Equal(t, []string{"metrics 9035>9100/TCP"}, ports("site-tor-metrics-svc"))
-	assert.Equal(t, []corev1.Sysctl{{Name: "net.ipv4.ip_unprivileged_port_start", Value: "53"}},
-		podOf(t, result).SecurityContext.Sysctls)
-	assert.Equal(t, new(int32(0)), deploymentOf(t, result).Spec.Replicas)
-
-	result = renderWeb(t, siteTor("client: {socks: {enable: false}}"))
-	assert.Nil(t, result.Find("Service", "site-tor-svc"), "a Service needs a port")
-	assert.Nil(t, deploymentOf(t, result).Spec.Replicas, "an autoscaler may own the number")
 }
 
 func TestAChangedTorrcReplacesTorsPod(t *testing.T) {
@@ -180,7 +100,7 @@ func TestControlPasswords(t *testing.T) {
 	require.Empty(t, result.Messages)
 	assert.Equal(t, []string{"site-tor-secret/control"}, mountedEntries(podOf(t, result)))
 
-	assertOnly(t, renderWeb(t, control("")), "warning", "site-tor-secret, which is not in the input")
+	assert.Empty(t, renderWeb(t, control("")).Messages, "the start script insists on it")
 	assertOnly(t, renderWeb(t, control(""), secret("site-tor-secret", "", keyData)), "error", "has no entry control")
 	assertOnly(t, renderWeb(t, control("{name: pw, key: absent}"), passwords), "error", "has no entry absent")
 	assertOnly(t, renderWeb(t, control("{name: pw, key: a}"), passwords+"immutable: true\n"), "error", "is immutable")

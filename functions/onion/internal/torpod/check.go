@@ -2,9 +2,7 @@ package torpod
 
 import (
 	"cmp"
-	"path"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	apivalidation "k8s.io/apimachinery/pkg/api/validation"
@@ -137,9 +135,8 @@ func checkOwnMounts(report *krm.Report, path *field.Path, c *corev1.Container) {
 }
 
 func checkMountPath(report *krm.Report, at *field.Path, mountPath string) {
-	inside := path.Join("/", mountPath) + "/"
 	for _, dir := range []string{MountDir, RunDir, "/var" + RunDir, DataDir} { // images link /var/run to /run
-		if strings.HasPrefix(inside, dir+"/") {
+		if isUnder(mountPath, dir) {
 			report.Errorf(at, "this would cover part of %s, which precast fills; use another path", dir)
 		}
 	}

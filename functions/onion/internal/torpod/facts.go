@@ -3,7 +3,6 @@ package torpod
 import (
 	"fmt"
 	"path"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -16,33 +15,6 @@ const optionsChange = "its own options for tor change: {keys}"
 
 var setsOption = &krm.Label{
 	Topic: krm.TopicTorOption, Added: optionsChange, Changed: optionsChange, Removed: optionsChange,
-}
-
-// Option is an entry of a torrc, with all the lines that it spans.
-type Option struct{ Name, Value string }
-
-// Is ignores letter case and a leading plus, as tor does.
-func (o Option) Is(name string) bool { return strings.EqualFold(strings.TrimPrefix(o.Name, "+"), name) }
-
-// Words returns the value without its quotes, comments and line breaks.
-func (o Option) Words() (words []string) {
-	for line := range strings.Lines(o.Value) {
-		line, _, _ = strings.Cut(line, "#")
-		words = append(words, strings.Fields(strings.NewReplacer(`\`, " ", `"`, " ").Replace(line))...)
-	}
-	return words
-}
-
-// Options returns the entries of a torrc.
-func Options(torrc string) (options []Option) {
-	lines := strings.Split(torrc, "\n")
-	for _, o := range parseOptions(torrc) {
-		name, value := cutName(strings.TrimLeft(lines[o.line-1], torSpace))
-		following := lines[o.line:]
-		value += strings.Join(following[:continuedLines(value, following)], "\n")
-		options = append(options, Option{name, value})
-	}
-	return options
 }
 
 // RenderedOptions returns the entries of the torrc among a parent's children.

@@ -8,7 +8,9 @@ import (
 	"encoding/hex"
 	"fmt"
 	"maps"
+	"path"
 	"slices"
+	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -150,4 +152,23 @@ func withVolumeOwner(theirs *corev1.PodSecurityContext) *corev1.PodSecurityConte
 	// Otherwise each new pod would open tor's private files to the group.
 	pod.FSGroupChangePolicy = cmp.Or(pod.FSGroupChangePolicy, new(corev1.FSGroupChangeOnRootMismatch))
 	return pod
+}
+
+// Keeps reports whether what tor writes in a folder outlives the pod.
+func (p *Pod) Keeps(dir string) bool {
+	var innermost corev1.VolumeMount
+	for _, mount := range p.container(p.Containers[0], "").VolumeMounts {
+		if isUnder(dir, mount.MountPath) && isUnder(mount.MountPath, innermost.MountPath) {
+			innermost = mount
+		}
+	}
+	return path.IsAbs(dir) && slices.ContainsFunc(p.Template.Spec.Volumes, func(v corev1.Volume) bool {
+		// A volume without a source is an emptyDir.
+		temporary := v.EmptyDir != nil || v.Ephemeral != nil || v.VolumeSource == corev1.VolumeSource{}
+		return v.Name == innermost.Name && !temporary
+	})
+}
+
+func isUnder(file, dir string) bool {
+	return strings.HasPrefix(path.Join("/", file)+"/", strings.TrimSuffix(path.Join("/", dir), "/")+"/")
 }

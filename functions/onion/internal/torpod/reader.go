@@ -28,11 +28,13 @@ type Reader struct {
 	secrets seal.Reader
 	// serviceSpecs holds a *corev1.ServiceSpec for each *krm.Object, since many rules may name one Service.
 	serviceSpecs *sync.Map
+	suffixed     func() map[krm.ID]*krm.Object
 }
 
 // NewReader returns a reader that has no parent yet.
 func NewReader(run *krm.Run, cfg *config.Config) Reader {
-	return Reader{Run: run, Config: cfg, secrets: seal.NewReader(cfg), serviceSpecs: new(sync.Map)}
+	suffixed := sync.OnceValue(func() map[krm.ID]*krm.Object { return withoutSuffixes(run.Index) })
+	return Reader{Run: run, Config: cfg, secrets: seal.NewReader(cfg), serviceSpecs: new(sync.Map), suffixed: suffixed}
 }
 
 // For returns a reader for one parent. Those of different parents may be used at the same time.
@@ -78,6 +80,24 @@ func (r Reader) Secret(name string) *seal.Secret {
 // ResolveSecret returns the one that a field of the parent names, which kustomize may have renamed, or nil.
 func (r Reader) ResolveSecret(name string) *seal.Secret {
 	return r.findSecret(name, func(ids ...krm.ID) *krm.Object { return r.Run.Index.Resolve(r.Parent, ids...) })
+}
+
+// SuffixedSecret returns the one that would have a name if kustomize had not added a suffix or a hash, or nil.
+func (r Reader) SuffixedSecret(name string) *krm.Object {
+	return r.suffixed()[krm.ID{Namespace: r.Parent.ID.Namespace, Name: name}]
+}
+
+func withoutSuffixes(index *krm.Index) map[krm.ID]*krm.Object {
+	secrets := map[krm.ID]*krm.Object{}
+	for _, o := range slices.Concat(index.OfKind(seal.SecretKind), index.OfKind(seal.SealedKind)) {
+		if o.Written == nil {
+			continue
+		}
+		if prefix, suffix, _ := strings.Cut(o.ID.Name, o.Written.ID.Name); suffix != "" {
+			secrets[krm.ID{Namespace: o.ID.Namespace, Name: prefix + o.Written.ID.Name}] = o
+		}
+	}
+	return secrets
 }
 
 func (r Reader) findSecret(name string, lookup func(...krm.ID) *krm.Object) *seal.Secret {

@@ -16,10 +16,11 @@ import (
 const torSpace = " \t\n\v\f\r"
 
 // Torrc returns a torrc that ends with the user's extra text. A default line is
-// left out if that text sets its option: tor would add the two up, and refuse a port beside "0".
-func (p *Pod) Torrc(defaults, lines []string, extra string) string {
+// left out if the user sets its option, there or elsewhere: tor would add the two up, and refuse a port beside "0".
+func (p *Pod) Torrc(defaults, lines []string, extra string, elsewhere ...Option) string {
+	own := append(Options(extra), elsewhere...)
 	defaults = slices.Concat([]string{"DataDirectory " + DataDir + "/data", "Log notice stdout"}, p.queueLimit(), defaults)
-	defaults = slices.DeleteFunc(defaults, func(line string) bool { return Sets(extra, strings.Fields(line)[0]) })
+	defaults = slices.DeleteFunc(defaults, func(line string) bool { return Sets(own, strings.Fields(line)[0]) })
 	return strings.TrimSuffix(strings.Join(slices.Concat(defaults, lines, []string{extra}), "\n"), "\n") + "\n"
 }
 
@@ -48,82 +49,104 @@ func (p *Pod) queueLimit() []string {
 	return []string{fmt.Sprintf("MaxMemInQueues %.0f MB", min(max(half, 1), torsLargestDefault))}
 }
 
-// Sets reports whether a torrc has the named option.
-func Sets(torrc, name string) bool {
-	return slices.ContainsFunc(parseOptions(torrc), func(o option) bool { return strings.EqualFold(o.name, name) })
+// Option is an entry of a torrc, with all the lines that it spans, or of tor's arguments.
+type Option struct {
+	// Name is as it was written, with any "+" or "/" before it.
+	Name, Value string
+	// Line is 0 for an argument.
+	Line int
 }
 
-// Refusal is an option that users may not set. Reason continues a sentence that starts with its name.
-type Refusal struct{ Option, Reason string }
-
-// CheckOptions reports the refused options in the user's torrc text, and those that work in no pod.
-func CheckOptions(report *krm.Report, path *field.Path, text string, refused ...Refusal) {
-	isControl := func(r rune) bool { return unicode.IsControl(r) && !strings.ContainsRune(torSpace, r) }
-	if strings.ContainsFunc(text, isControl) {
-		report.Errorf(path, "the text holds a control character; remove it")
-	}
-	refused = append(slices.Clip(refused),
-		Refusal{"RunAsDaemon", "would end the container; remove it"},
-		Refusal{"User", "needs tor to start as root; set runAsUser in spec.template"})
-	for _, o := range parseOptions(text) {
-		// tor ignores letter case, and accepts any beginning of a name.
-		matches := func(r Refusal) bool { return o.name != "" && strings.HasPrefix(strings.ToLower(r.Option), o.name) }
-		if i := slices.IndexFunc(refused, matches); i >= 0 {
-			report.Errorf(path, "line %d: %s %s", o.line, refused[i].Option, refused[i].Reason)
-		} else if o.clears && strings.HasPrefix(o.name, "hiddenservice") {
-			report.Errorf(path,
-				`line %d: "/" before a HiddenService option makes tor forget the whole service; remove the line`, o.line)
-		}
-	}
-}
-
-// option is one entry of a torrc.
-type option struct {
-	name   string // in lower case, without the "+" or "/" that may precede it
-	clears bool   // "/" precedes the name
-	line   int
-}
-
-// parseOptions finds the options of a torrc where tor finds them.
-func parseOptions(text string) []option {
-	var options []option
-	lines := strings.Split(text, "\n")
+// Options finds the entries of a torrc where tor finds them.
+func Options(torrc string) (options []Option) {
+	lines := strings.Split(torrc, "\n")
 	for i := 0; i < len(lines); i++ {
 		line := strings.TrimLeft(lines[i], torSpace)
 		if line == "" || line[0] == '#' {
 			continue
 		}
-		name, value := cutName(line)
-		o := option{name: strings.ToLower(name), clears: strings.HasPrefix(name, "/"), line: i + 1}
-		if o.clears || strings.HasPrefix(name, "+") {
-			o.name = o.name[1:]
+		end := strings.IndexAny(line, torSpace+"#")
+		if end < 0 {
+			end = len(strings.TrimSuffix(line, `\`))
 		}
-		options = append(options, o)
-		i += continuedLines(value, lines[i+1:])
+		value := strings.TrimLeft(line[end:], " \t")
+		rest := continuation(value, lines[i+1:])
+		options = append(options, Option{line[:end], strings.Join(append([]string{value}, rest...), "\n"), i + 1})
+		i += len(rest)
 	}
 	return options
 }
 
-func cutName(line string) (name, value string) {
-	end := strings.IndexAny(line, torSpace+"#")
-	if end < 0 {
-		end = len(strings.TrimSuffix(line, `\`))
-	}
-	return line[:end], strings.TrimLeft(line[end:], " \t")
-}
-
-// continuedLines counts the following lines that belong to a value. A final
+// continuation returns the following lines that belong to a value. A final
 // backslash continues a value, unless it is quoted or the backslash is in a
 // comment. From then on, a comment continues it too.
-func continuedLines(value string, following []string) int {
+func continuation(value string, following []string) []string {
 	if strings.HasPrefix(value, `"`) || strings.Contains(value, "#") || !strings.HasSuffix(value, `\`) {
-		return 0
+		return nil
 	}
-	last := slices.IndexFunc(following, func(line string) bool {
-		return !strings.Contains(line, "#") && !strings.HasSuffix(line, `\`)
-	})
-	if last < 0 {
-		return len(following)
+	for i, line := range following {
+		if !strings.Contains(line, "#") && !strings.HasSuffix(line, `\`) {
+			return following[:i+1]
+		}
 	}
-	return last + 1
+	return following
+}
+
+// Is ignores letter case and a leading "+", as tor does.
+func (o Option) Is(name string) bool { return strings.EqualFold(strings.TrimPrefix(o.Name, "+"), name) }
+
+// Abbreviates reports whether tor may take the option for the named one, as it accepts any beginning of a name.
+func (o Option) Abbreviates(name string) bool {
+	written := strings.ToLower(strings.TrimLeft(o.Name, "+/"))
+	return written != "" && strings.HasPrefix(strings.ToLower(name), written)
+}
+
+// Words returns the value without its quotes, comments and line breaks.
+func (o Option) Words() (words []string) {
+	for line := range strings.Lines(o.Value) {
+		line, _, _ = strings.Cut(line, "#")
+		words = append(words, strings.FieldsFunc(line, func(r rune) bool { return strings.ContainsRune(`\"`+torSpace, r) })...)
+	}
+	return words
+}
+
+// Sets reports whether the named option is among them.
+func Sets(options []Option, name string) bool {
+	return slices.ContainsFunc(options, func(o Option) bool { return o.Is(name) })
+}
+
+// Refusal is an option that users may not set. Reason continues a sentence that starts with its name.
+type Refusal struct{ Option, Reason string }
+
+var refusedInAnyPod = []Refusal{
+	{"RunAsDaemon", "would end the container; remove it"},
+	{"User", "needs tor to start as root; set runAsUser in spec.template"},
+}
+
+// CheckOptions checks each option of the user's torrc text.
+func CheckOptions(report *krm.Report, path *field.Path, text string, refused ...Refusal) {
+	isControl := func(r rune) bool { return unicode.IsControl(r) && !strings.ContainsRune(torSpace, r) }
+	if strings.ContainsFunc(text, isControl) {
+		report.Errorf(path, "the text holds a control character; remove it")
+	}
+	for _, o := range Options(text) {
+		o.Check(report, path, refused...)
+	}
+}
+
+// Check reports an option that is refused, or that works in no pod.
+func (o Option) Check(report *krm.Report, path *field.Path, refused ...Refusal) {
+	var line string
+	if o.Line > 0 {
+		line = fmt.Sprintf("line %d: ", o.Line)
+	}
+	for _, r := range slices.Concat(refused, refusedInAnyPod) {
+		if o.Abbreviates(r.Option) {
+			report.Errorf(path, "%s%s %s", line, r.Option, r.Reason)
+			return
+		}
+	}
+	if strings.HasPrefix(strings.ToLower(o.Name), "/hiddenservice") {
+		report.Errorf(path, `%s"/" before a HiddenService option makes tor forget the whole service; remove it`, line)
+	}
 }

@@ -1,0 +1,116 @@
+package tor
+
+import (
+	"encoding/base64"
+	"slices"
+	"strconv"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/utils/ptr"
+
+	"github.com/precast-krm/precast/functions/onion/internal/torpod"
+	"github.com/precast-krm/precast/internal/krm"
+	"github.com/precast-krm/precast/internal/yamltree"
+)
+
+// options returns all that the user sets, in the order in which tor reads them.
+func (p *Tor) options() []torpod.Option {
+	return slices.Concat(torpod.Options(p.Spec.Config), p.included, p.arguments)
+}
+
+// readOptions holds the three places for options to the same rules.
+func (p *Tor) readOptions() {
+	p.readTorrc(p.Spec.Config, torConfigPath)
+	for i := range p.Spec.ConfigMapKeyRef {
+		path := specPath.Child("configMapKeyRef").Index(i)
+		text := p.readInclude(&p.Spec.ConfigMapKeyRef[i], path)
+		p.included = append(p.included, p.readTorrc(text, path)...)
+	}
+	p.readArguments()
+}
+
+func (p *Tor) readTorrc(text string, path *field.Path) []torpod.Option {
+	torpod.CheckOptions(p.Report, path, text, torpod.RefusedInClient...)
+	options := torpod.Options(text)
+	for _, o := range options {
+		p.checkOnionKey(o, path)
+	}
+	return options
+}
+
+// readInclude gives a file its ConfigMap's final name, and returns its text if that is in the input.
+func (p *Tor) readInclude(file *corev1.ConfigMapKeySelector, path *field.Path) string {
+	if len(validation.IsDNS1123Subdomain(file.Name)) > 0 {
+		p.Report.Errorf(path.Child("name"), "%q is not a ConfigMap's name; name one in the Tor's namespace", file.Name)
+	}
+	if len(validation.IsConfigMapKey(file.Key)) > 0 {
+		p.Report.Errorf(path.Child("key"), `an entry's name is required, of letters, digits, "-", "_" and "."`)
+		return ""
+	}
+	found := p.Run.Index.Resolve(p.Parent, krm.ID{GroupKind: krm.ConfigMapKind, Namespace: p.Namespace, Name: file.Name})
+	if found == nil || found.ID.Namespace != p.Namespace {
+		return ""
+	}
+	file.Name = found.ID.Name
+	text, binary := yamltree.Get(found.Tree(), "data", file.Key), yamltree.Get(found.Tree(), "binaryData", file.Key)
+	if text == nil && binary == nil && !ptr.Deref(file.Optional, false) {
+		p.Report.Errorf(path.Child("key"), "%s%s has no entry %s; add it, or set optional: true",
+			found.ID, found.SeeLocation(), file.Key)
+	}
+	decoded, _ := base64.StdEncoding.DecodeString(yamltree.Text(binary))
+	return yamltree.Text(text) + string(decoded)
+}
+
+var (
+	ownFlags = []string{"-f", "--torrc-file", "--defaults-torrc"}
+	// switches are the flags without a value under which tor still serves.
+	switches = []string{"--quiet", "--hush", "--allow-missing-torrc", "--ignore-missing-torrc"}
+)
+
+// readArguments pairs names and values as tor does, to which the dashes before a name mean nothing.
+func (p *Tor) readArguments() {
+	args := p.Spec.ExtraArgs
+	for i := 0; i < len(args); i++ {
+		path := specPath.Child("extraArgs").Index(i)
+		o := torpod.Option{Name: strings.TrimLeft(args[i], "-")}
+		switch {
+		case slices.Contains(ownFlags, args[i]):
+			p.Report.Errorf(path, "tor takes this flag once, and precast gives it; name the file in spec.configMapKeyRef")
+			i++
+		case slices.Contains(switches, args[i]), strings.HasPrefix(o.Name, "/"):
+		case i+1 == len(args):
+			p.Report.Errorf(path, "this has no value; give each name and each value as an item of its own")
+		default:
+			i++
+			o.Value = args[i]
+		}
+		o.Check(p.Report, path, torpod.RefusedInClient...)
+		p.checkOnionKey(o, path)
+		p.arguments = append(p.arguments, o)
+	}
+}
+
+func (p *Tor) checkOnionKey(o torpod.Option, path *field.Path) {
+	if o.Abbreviates("HiddenServiceDir") && !p.pod.Keeps(strings.Join(o.Words(), " ")) {
+		p.Report.Errorf(path, "HiddenServiceDir is on no lasting volume, so each new pod would lose the onion's key and "+
+			"address; write an OnionService, or mount a claim there")
+	}
+}
+
+func (p *Tor) checkServer() {
+	server := p.listeners.Get(serverPort)
+	if server == nil {
+		return
+	}
+	opensPort := func(o torpod.Option) bool {
+		words := o.Words()
+		return o.Is("ORPort") && len(words) > 0 && strings.HasSuffix(":"+words[0], ":"+strconv.Itoa(int(server.Port)))
+	}
+	if !slices.ContainsFunc(p.options(), opensPort) {
+		p.Report.Errorf(server.Path, "this gives the Service a port, but makes no relay that listens there; "+
+			"remove it, or set `ORPort %d` in spec.config", server.Port)
+	}
+}
