@@ -34,7 +34,8 @@ reads no parameter. Every row names its environment.
   parameters   which Secret reads which parameter
   secrets      each sealed Secret, with its source, versions, key and workloads
   onions       each address, with its backends and clients
-  egress       each outside host and port, and who may reach it`,
+  egress       each outside host and port, and who may reach it
+  settings     each setting in force, with the file and line that set it`,
 		Example: `  precast list secrets --all
   precast list egress envs/prod --format json`,
 		Args: func(_ *cobra.Command, args []string) error {
@@ -61,6 +62,11 @@ func (o *listOptions) run(command *cobra.Command, list string, paths []string) (
 		}
 	}
 	entries, findings := render.Each(environments, progressWriter(), func(e render.Environment) ([]review.Entry, []krm.Finding) {
+		if list == "settings" {
+			findings := new(krm.Findings)
+			cfg := render.LoadSettings(e.Options, findings)
+			return review.ListSettings(cfg, e.Name), findings.Sorted()
+		}
 		result := render.Paths(command.Context(), e.Options)
 		return sideOf(result).List(list, e.Name), result.Findings
 	})

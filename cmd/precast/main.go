@@ -8,10 +8,12 @@ import (
 	"io"
 	"os"
 	"runtime/debug"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"github.com/precast-krm/precast/internal/krm"
 	"github.com/precast-krm/precast/internal/render"
 	"github.com/precast-krm/precast/internal/version"
 )
@@ -40,7 +42,8 @@ func main() {
 		os.Exit(int(code))
 	}
 	if err != nil {
-		fmt.Fprintf(os.Stderr, "error: %v\nRun '%s --help' for usage.\n", err, command.CommandPath())
+		message := fmt.Sprintf("%v\nRun '%s --help' for usage.", err, command.CommandPath())
+		printFinding(command, krm.Finding{Severity: krm.Error, Message: strings.ReplaceAll(message, "\t", "  ")})
 		os.Exit(exitUsage)
 	}
 }

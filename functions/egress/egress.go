@@ -21,8 +21,11 @@ func New(cfg *config.Config) krm.Function {
 	return krm.Function{Name: "egress", Kinds: krm.Kinds{{
 		GroupKind:     parentKind,
 		ClusterScoped: true,
-		Annotations:   []string{api.AllowedNamespacesAnnotation},
-		NotInherited:  []string{api.HijackLabel},
+		Children: []string{
+			"ConfigMap", "Deployment", "HorizontalPodAutoscaler", "NetworkPolicy", "PodDisruptionBudget", "Service",
+		},
+		Annotations:  []string{api.AllowedNamespacesAnnotation},
+		NotInherited: []string{api.HijackLabel},
 		Expand: func(_ context.Context, run *krm.Run, parents []*krm.Object) []krm.Family {
 			s := readSettings(cfg)
 			expansions := parallel.Map(parents, func(o *krm.Object) expansion { return s.expand(o, run.Findings.On(o)) })

@@ -25,14 +25,17 @@ import (
 func New(cfg *config.Config) krm.Function {
 	claims := service.NewClaims()
 	annotations := []string{api.OnionAddressAnnotation, api.PrivateAnnotation, api.OverlapAnnotation}
+	children := []string{"ConfigMap", "Deployment", "Role", "RoleBinding", "Service", "ServiceAccount", "ServiceMonitor"}
 	return krm.Function{Name: "onion", Kinds: krm.Kinds{
 		{
 			GroupKind:  groupKind(v1alpha2.TorKind),
+			Children:   children,
 			References: tor.References(),
 			Expand:     expandEach(cfg, tor.Read, func(*tor.Tor) {}),
 		},
 		{
 			GroupKind:   groupKind(v1alpha2.BalancedKind),
+			Children:    append(slices.Clip(children), v1alpha2.Kind),
 			Annotations: append(slices.Clip(annotations), api.BackendAddressesAnnotation),
 			References:  balanced.References(),
 			Expand:      expandEach(cfg, balanced.Read, func(b *balanced.Service) { claims.Add(b.Front) }),
@@ -40,6 +43,7 @@ func New(cfg *config.Config) krm.Function {
 		{
 			// This comes last, since a balanced service's backends are expanded with the others.
 			GroupKind:   groupKind(v1alpha2.Kind),
+			Children:    children,
 			Annotations: annotations,
 			References:  service.References(),
 			Expand:      expandEach(cfg, service.Read, func(s *service.Service) { claims.Add(s.Identity) }),

@@ -54,6 +54,11 @@ func readLimits(cfg *config.Config, seed *store.Request) *limits {
 
 // checkReads reports all that the settings do not let a source do. Each request has the name that will be sent.
 func (r *run) checkReads(s *source) {
+	if r.cfg.StrayPath != "" {
+		s.report.Errorf(nil, "%s lies outside every environment, so this would skip their locks and certificates; "+
+			"render an environment, or choose its settings with --config", r.cfg.StrayPath)
+		return
+	}
 	l := r.settings.limits
 	if l == nil && r.cfg.UnderArgoCD && !r.cfg.SSM.Offline {
 		s.report.Errorf(nil, "Argo CD reads as one AWS identity for every app, so nothing is read until limits say "+

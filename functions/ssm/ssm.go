@@ -17,6 +17,7 @@ import (
 func New(cfg *config.Config) krm.Function {
 	return krm.Function{Name: "ssm", Kinds: krm.Kinds{{
 		GroupKind: seal.SecretKind,
+		Children:  []string{seal.SealedKind.Kind},
 		Annotations: []string{
 			api.SealAnnotation, api.RollAnnotation, api.EntriesFromAnnotation, api.DirectoryKeysAnnotation,
 			api.LiteralHashAnnotation,

@@ -9,6 +9,7 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -17,6 +18,7 @@ import (
 	settings "github.com/precast-krm/precast/api/settings/v1alpha1"
 	"github.com/precast-krm/precast/internal/krm"
 	"github.com/precast-krm/precast/internal/repo"
+	"github.com/precast-krm/precast/internal/yamltree"
 )
 
 // Config is all that a function may know besides its input. Each function
@@ -148,4 +150,39 @@ func overlay(weaker, stronger map[string]string) map[string]string {
 	maps.Copy(merged, weaker)
 	maps.Copy(merged, stronger)
 	return merged
+}
+
+// Setting is one that is in force, and where it was set.
+type Setting struct {
+	Name  string `json:"setting"`
+	Value any    `json:"value"`
+	// File is empty for the command line.
+	File string `json:"file,omitempty"`
+	Line int    `json:"line,omitempty"`
+}
+
+// Settings returns all that are not empty or false. A list is one setting, but each patch is its own.
+func (c *Config) Settings() []Setting {
+	spec := c.PrecastSpec
+	spec.Patches = nil
+	all := c.appendSettings(nil, specPath, yamltree.FromStruct(&spec))
+	for i, source := range c.PatchSources {
+		all = append(all, settingIn(source.Layer, source.Path, yamltree.FromStruct(&c.Patches[i])))
+	}
+	return all
+}
+
+func (c *Config) appendSettings(all []Setting, path *field.Path, value *yamltree.Node) []Setting {
+	for key, inner := range yamltree.Pairs(value) {
+		all = c.appendSettings(all, yamltree.ChildPath(path, key.Value), inner)
+	}
+	if layer := c.Source(path); layer != nil && path != specPath && (!yamltree.IsMapping(value) || len(value.Content) == 0) {
+		all = append(all, settingIn(layer, path, value))
+	}
+	return all
+}
+
+func settingIn(layer *krm.Object, path *field.Path, value *yamltree.Node) Setting {
+	line, _ := yamltree.Finder{}.Find(layer.Tree(), path.String())
+	return Setting{strings.TrimPrefix(path.String(), "spec."), yamltree.ToJSON(value), layer.File, line}
 }

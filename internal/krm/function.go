@@ -24,6 +24,8 @@ type Kind struct {
 	schema.GroupKind
 	// ClusterScoped says that a namespace on a parent means nothing.
 	ClusterScoped bool
+	// Children are the kinds that it may yield. A patch for any other kind is an error.
+	Children []string
 	// Annotations are those of precast's that have an effect on a parent. Any other is an error.
 	Annotations []string
 	// OtherAnnotations are those that it reads on objects that are not its parents, with their kinds or [AnyKind].

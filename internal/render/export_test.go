@@ -15,3 +15,11 @@ func AddFunction(t *testing.T, construct func(*config.Config) krm.Function) {
 	constructors = slices.Insert(slices.Clone(original), 0, construct)
 	t.Cleanup(func() { constructors = original })
 }
+
+// ChildKinds returns the kinds that the functions say they yield.
+func ChildKinds() (names []string) {
+	for _, kind := range kindsOf(new(config.Config)) {
+		names = append(names, kind.Children...)
+	}
+	return names
+}

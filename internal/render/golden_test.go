@@ -38,6 +38,12 @@ func TestGolden(t *testing.T) {
 			compareGolden(t, filepath.Join(dir, "expected.yaml"), first.Output)
 			compareGolden(t, filepath.Join(dir, "findings.txt"), first.Messages)
 
+			for _, o := range first.Objects {
+				if o.IsChild() {
+					assert.Contains(t, render.ChildKinds(), o.ID.Kind, "list it in its parent's Kind.Children")
+				}
+			}
+
 			second := rendertest.RunIn(t, dir, options)
 			assert.Equal(t, first.Output, second.Output, "a second render differs")
 			assert.Equal(t, first.Messages, second.Messages, "a second render's findings differ")

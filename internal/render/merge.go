@@ -44,7 +44,7 @@ func (m *merger) Merge(ctx context.Context) []*krm.Object {
 	for i, kind := range m.Expanding {
 		m.expand(ctx, kind, m.Expanding[i+1:])
 	}
-	m.Patches.WarnOfUnused(m.Index.Objects())
+	m.Patches.ReportUnused(m.Index.Objects(), m.Kinds)
 	output := m.output()
 	for _, edit := range m.Edits {
 		edit(output)

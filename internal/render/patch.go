@@ -131,9 +131,9 @@ func quoteStrings(n *yamltree.Node) *yamltree.Node {
 	return n
 }
 
-// WarnOfUnused reports the patches that no call of Apply had a child for. A child
+// ReportUnused reports the patches that no call of Apply had a child for. A child
 // in the input counts too, as an earlier render may have left its parent out.
-func (s *patchSet) WarnOfUnused(input []*krm.Object) {
+func (s *patchSet) ReportUnused(input []*krm.Object, kinds krm.Kinds) {
 	if len(s.patches) == 0 || s.findings.Failed() {
 		return // a parent with an error has no children to match
 	}
@@ -145,9 +145,14 @@ func (s *patchSet) WarnOfUnused(input []*krm.Object) {
 		}
 	}
 	for _, p := range s.patches {
-		if !p.used.Load() {
-			s.findings.On(p.source).Warnf(p.path, "this patch matches no child; correct its target, or remove it "+
-				"(patches apply only to what precast makes)")
+		report := s.findings.On(p.source)
+		switch {
+		case p.used.Load():
+		case slices.ContainsFunc(kinds, func(k krm.Kind) bool { return slices.ContainsFunc(k.Children, p.selectsKind) }):
+			report.Notef(p.path, "this patch matches no child here; unless it is for other apps, correct its target")
+		default:
+			report.Errorf(p.path, "precast makes no object of this patch's kind, and patches nothing else; "+
+				"correct the kind, or move the patch to a kustomization")
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package render
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"regexp"
@@ -110,20 +111,13 @@ func strategicMerge(tree *yamltree.Node) func(*krm.Object) kio.Filter {
 
 // patchTarget says which children a patch is for.
 type patchTarget struct {
-	selects func(*krm.Object) bool
+	selects     func(*krm.Object) bool
+	selectsKind func(kind string) bool
 	// namePrefix starts the name of every child that it selects.
 	namePrefix string
 }
 
-func compileTarget(spec *settings.Target) (t patchTarget, err error) {
-	if name, err := regexp.Compile(spec.Name); err == nil {
-		t.namePrefix, _ = name.LiteralPrefix()
-	}
-	t.selects, err = selector(spec)
-	return t, err
-}
-
-func selector(target *settings.Target) (func(*krm.Object) bool, error) {
+func compileTarget(target *settings.Target) (t patchTarget, err error) {
 	identity, identityErr := types.NewSelectorRegex(&types.Selector{ResId: resid.ResId{
 		Gvk:       resid.Gvk{Group: target.Group, Version: target.Version, Kind: target.Kind},
 		Name:      target.Name,
@@ -132,12 +126,18 @@ func selector(target *settings.Target) (func(*krm.Object) bool, error) {
 	byLabel, labelErr := labels.Parse(target.LabelSelector)
 	byAnnotation, annotationErr := labels.Parse(target.AnnotationSelector)
 	if err := errors.Join(identityErr, labelErr, annotationErr); err != nil {
-		return nil, err
+		return t, err
 	}
-	return func(o *krm.Object) bool {
+	if name, err := regexp.Compile(target.Name); err == nil {
+		t.namePrefix, _ = name.LiteralPrefix()
+	}
+	kind, err := regexp.Compile("^(?:" + cmp.Or(target.Kind, ".*") + ")$")
+	t.selectsKind = kind.MatchString
+	t.selects = func(o *krm.Object) bool {
 		version := strings.TrimPrefix(o.APIVersion, o.ID.Group+"/")
 		return byLabel.Matches(labels.Set(o.Labels)) && byAnnotation.Matches(labels.Set(o.Annotations)) &&
 			identity.MatchName(o.ID.Name) && identity.MatchNamespace(o.ID.Namespace) &&
 			identity.MatchGvk(resid.Gvk{Group: o.ID.Group, Version: version, Kind: o.ID.Kind})
-	}, nil
+	}
+	return t, err
 }

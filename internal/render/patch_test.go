@@ -113,11 +113,16 @@ func TestAPatchedConfigRollsItsPods(t *testing.T) {
 	assert.Equal(t, deployment(t, plain, "maps").Spec.Template, deployment(t, patched, "maps").Spec.Template)
 }
 
-func TestAPatchThatMatchesNothingIsAWarning(t *testing.T) {
-	result := renderPatched(t, "- {target: {name: mine}, patch: 'metadata: {labels: {a: b}}'}")
-	assert.False(t, result.Failed)
-	assert.Contains(t, result.Messages,
-		"precast.yaml:6: warning: Precast precast: spec.patches[0]: this patch matches no child")
+func TestAPatchThatMatchesNothing(t *testing.T) {
+	for target, want := range map[string]string{
+		"{name: mine}":                "note: Precast precast: spec.patches[0]: this patch matches no child",
+		"{kind: 'Sealed.*|Job'}":      "note: Precast precast: spec.patches[0]: this patch matches no child",
+		"{kind: StatefulSet}":         "error: Precast precast: spec.patches[0]: precast makes no object of this patch's kind",
+		"{kind: deployment, name: a}": "error: Precast precast: spec.patches[0]: precast makes no object of this patch's kind",
+	} {
+		result := rendertest.Render(t, input, "strict: true\npatches: [{target: "+target+", patch: 'metadata: {labels: {a: b}}'}]")
+		assert.Contains(t, result.Messages, want)
+	}
 }
 
 func TestAPatchMatchesTheChildrenOfAnEarlierRender(t *testing.T) {

@@ -10,8 +10,10 @@ import (
 	"strings"
 	"text/tabwriter"
 
+	"github.com/precast-krm/precast/internal/config"
 	"github.com/precast-krm/precast/internal/krm"
 	"github.com/precast-krm/precast/internal/parallel"
+	"github.com/precast-krm/precast/internal/yamltree"
 )
 
 // ListFormats are the formats of [WriteList].
@@ -21,6 +23,7 @@ var ListFormats = []Format{Table, JSON}
 var Lists = map[string][]string{
 	"parameters": {"PARAMETER", "VERSION", "STORE", "OPTIONS", "READ BY"},
 	"secrets":    {"SOURCE", "PARAMETERS", "REGION", "KEY", "USED BY", "SECRET"},
+	"settings":   {"SETTING", "VALUE", "SET BY"},
 	"onions":     {"ADDRESS", "BACKENDS", "CLIENTS", "SERVED BY"},
 	"egress":     {"HOST", "PORTS", "OPEN TO", "LABELLED", "THROUGH"},
 }
@@ -57,6 +60,19 @@ func (s Side) List(name, environment string) []Entry {
 	all := slices.Concat(parallel.Map(append(parallel.Map(s.Families, factsOf), s.Facts), entries)...)
 	slices.SortStableFunc(all, func(a, b Entry) int { return slices.Compare(a.row.Cells, b.row.Cells) })
 	return slices.CompactFunc(all, func(a, b Entry) bool { return slices.Equal(a.row.Cells, b.row.Cells) })
+}
+
+// ListSettings returns the rows of the list of settings.
+func ListSettings(cfg *config.Config, environment string) (entries []Entry) {
+	for _, s := range cfg.Settings() {
+		place := "the command line"
+		if s.File != "" {
+			place = fmt.Sprintf("%s:%d", s.File, s.Line)
+		}
+		cells := []string{environment, s.Name, oneLine(yamltree.FromJSON(s.Value)), place}
+		entries = append(entries, Entry{Environment: environment, row: krm.Row{Cells: cells, Fields: s}})
+	}
+	return entries
 }
 
 // WriteList writes the entries of one list.

@@ -29,6 +29,7 @@ type mirror struct {
 func New(*config.Config) krm.Function {
 	return krm.Function{Name: "mirror", Kinds: krm.Kinds{{
 		GroupKind: schema.GroupKind{Group: "example.com", Kind: "Mirror"},
+		Children:  []string{v1alpha2.Kind},
 		Expand: func(_ context.Context, run *krm.Run, parents []*krm.Object) []krm.Family {
 			return parallel.Map(parents, func(o *krm.Object) krm.Family { return expand(o, run.Findings.On(o)) })
 		},
