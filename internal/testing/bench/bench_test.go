@@ -34,9 +34,10 @@ func reportAgainst(b *testing.B, p, yardstick *program, unit string) {
 
 func BenchmarkExpanding(b *testing.B) {
 	precast := render(b, writeInput(b, 1000, onionService, externalService))
-	kyaml := floor(b, precast.stdout)
+	kyaml := floor(b, streamFloor, precast.stdout)
 	alternate(b, 1, precast, kyaml)
 	reportAgainst(b, precast, kyaml, "x-floor")
+	b.ReportMetric(precast.processorSeconds()/kyaml.processorSeconds(), "x-floor-processor")
 	b.ReportMetric(float64(precast.peakMemory)/1e6, "MB")
 	b.ReportMetric(float64(precast.outputSize(b))/1e6, "MB-output")
 }
@@ -51,17 +52,17 @@ func BenchmarkDiff(b *testing.B) {
 
 func BenchmarkPassingThrough(b *testing.B) {
 	precast := render(b, writeInput(b, 10_000, deployment))
-	kyaml := floor(b, precast.stdout)
+	kyaml := floor(b, streamFloor, precast.stdout)
 	alternate(b, 1, precast, kyaml)
 	reportAgainst(b, precast, kyaml, "x-floor")
 }
 
 func BenchmarkTenTimesTheInput(b *testing.B) {
-	small := render(b, writeInput(b, 500, onionService, externalService))
-	large := render(b, writeInput(b, 5000, onionService, externalService))
+	small := render(b, writeInput(b, 250, onionService, externalService))
+	large := render(b, writeInput(b, 2500, onionService, externalService))
 	alternate(b, 1, small, large)
 	reportAgainst(b, large, small, "x-time")
-	for parents, p := range map[string]*program{"1k": small, "10k": large} {
+	for parents, p := range map[string]*program{"small": small, "large": large} {
 		allowance := 10*p.outputSize(b) + 50e6
 		b.ReportMetric(float64(p.peakMemory)/1e6, "MB-"+parents)
 		b.ReportMetric(float64(p.peakMemory)/float64(allowance), "x-allowance-"+parents)

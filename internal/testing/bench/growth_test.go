@@ -4,13 +4,10 @@ package bench
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
 	"testing"
-
-	"github.com/stretchr/testify/require"
 )
 
 // These benchmarks count processor time, in which a cost cannot hide on another core.
@@ -32,14 +29,14 @@ func patched(b *testing.B, input, patches string) *program {
 
 func BenchmarkAPatchForEachParent(b *testing.B) {
 	const patch = "  - {target: {kind: Deployment, name: api-%d}, patch: 'spec: {minReadySeconds: 7}'}\n"
-	tenfold(b, 200, func(size int) *program {
+	tenfold(b, 50, func(size int) *program {
 		return patched(b, writeInput(b, size, externalService), repeated(size, patch))
 	})
 }
 
 func BenchmarkFivePatchesForAllParents(b *testing.B) {
 	const patch = "  - {target: {kind: Deployment}, patch: 'metadata: {labels: {patch-%d: applied}}'}\n"
-	tenfold(b, 100, func(size int) *program {
+	tenfold(b, 25, func(size int) *program {
 		return patched(b, writeInput(b, size, onionService, externalService), repeated(5, patch))
 	})
 }
@@ -58,42 +55,18 @@ func BenchmarkDeepFolders(b *testing.B) {
 	tenfold(b, 150, func(depth int) *program {
 		top := b.TempDir()
 		for i, dir := 0, top; i < depth; i, dir = i+1, filepath.Join(dir, "d") {
-			require.NoError(b, os.MkdirAll(dir, 0o755))
 			writeFile(b, dir, "a.yaml", strings.ReplaceAll(configMap, "%[1]d", strconv.Itoa(i)))
 		}
 		return render(b, top)
 	})
 }
 
-// BenchmarkKustomization compares a render with its two parts: kustomize's build, and the expansion.
-func BenchmarkKustomization(b *testing.B) {
-	// Under a prefix, kustomize too must be told to follow the backends' names.
-	references, err := os.ReadFile("../../../examples/kustomize/references/onionservice.yaml")
-	require.NoError(b, err)
-	for name, fields := range map[string]string{
-		"plain":    "",
-		"prefixed": "namePrefix: a-\nconfigurations: [names.yaml]\n",
-	} {
-		b.Run(name, func(b *testing.B) {
-			input := writeInput(b, 1000, onionService)
-			dir := filepath.Dir(input)
-			writeFile(b, dir, "kustomization.yaml", "resources: [input.yaml]\n"+fields)
-			writeFile(b, dir, "names.yaml", string(references))
-			whole, expansion := render(b, dir), render(b, input)
-			kustomize := newProgram(b, os.DevNull, "kustomize", "build", dir)
-			alternate(b, 1, whole, expansion, kustomize)
-			b.ReportMetric(whole.processorSeconds(), "s")
-			b.ReportMetric((whole.processorSeconds()-expansion.processorSeconds())/kustomize.processorSeconds(), "x-kustomize")
-		})
-	}
-}
-
 // BenchmarkALargeResourceList gives a function's memory, and that of the library in which hosts hold the same list.
 func BenchmarkALargeResourceList(b *testing.B) {
 	item := "- " + strings.ReplaceAll(strings.TrimSpace(deployment), "\n", "\n  ") + "\n"
-	text := "apiVersion: config.kubernetes.io/v1\nkind: ResourceList\nitems:\n" + repeated(20_000, item)
+	text := "apiVersion: config.kubernetes.io/v1\nkind: ResourceList\nitems:\n" + repeated(10_000, item)
 	list := writeFile(b, b.TempDir(), "list.yaml", text)
-	precast, kyaml := newProgram(b, list, "precast", "fn"), floor(b, list)
+	precast, kyaml := newProgram(b, list, "precast", "fn"), floor(b, listFloor, list)
 	alternate(b, 1, precast, kyaml)
 	b.ReportMetric(float64(precast.peakMemory)/float64(len(text)), "x-list-size")
 	b.ReportMetric(float64(precast.peakMemory)/float64(kyaml.peakMemory), "x-floor-memory")

@@ -10,6 +10,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+	"sigs.k8s.io/kustomize/kyaml/kio"
+	"sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"github.com/precast-krm/precast/internal/onionkey"
 )
@@ -88,17 +90,31 @@ func writeInput(b *testing.B, count int, templates ...string) string {
 	b.Helper()
 	var text strings.Builder
 	for i := range count {
-		address := onionkey.Generate().Address()
-		for _, template := range templates {
-			fmt.Fprintf(&text, "---\n"+template, i, address)
-		}
+		text.WriteString(numbered(i, templates...))
 	}
 	return writeFile(b, b.TempDir(), "input.yaml", text.String())
+}
+
+func numbered(i int, templates ...string) string {
+	return fmt.Sprintf("---\n"+strings.Join(templates, "---\n"), i, onionkey.Generate().Address())
+}
+
+// asItems returns documents as items of a ResourceList, each with a host's annotation.
+func asItems(b *testing.B, text, key, value string) (items string) {
+	b.Helper()
+	nodes, err := kio.FromBytes([]byte(text))
+	require.NoError(b, err)
+	for _, node := range nodes {
+		require.NoError(b, node.PipeE(yaml.SetAnnotation(key, value)))
+		items += "- " + strings.ReplaceAll(strings.TrimSpace(node.MustString()), "\n", "\n  ") + "\n"
+	}
+	return items
 }
 
 func writeFile(b *testing.B, dir, name, text string) string {
 	b.Helper()
 	path := filepath.Join(dir, name)
+	require.NoError(b, os.MkdirAll(dir, 0o755))
 	require.NoError(b, os.WriteFile(path, []byte(text), 0o644))
 	return path
 }

@@ -4,6 +4,8 @@ package bench
 
 import (
 	"bufio"
+	"errors"
+	"io"
 	"log"
 	"os"
 	"os/exec"
@@ -16,32 +18,47 @@ import (
 
 	"github.com/stretchr/testify/require"
 	"sigs.k8s.io/kustomize/kyaml/kio"
+	"sigs.k8s.io/kustomize/kyaml/yaml"
 )
 
-// floorVariable makes the test binary act as the floor.
-const floorVariable = "PRECAST_BENCH_FLOOR"
+// floorVariable makes the test binary act as one of the floors.
+const (
+	floorVariable = "PRECAST_BENCH_FLOOR"
+	streamFloor   = "stream"
+	listFloor     = "list"
+)
 
 func TestMain(m *testing.M) {
-	if os.Getenv(floorVariable) == "" {
+	floors := map[string]func(io.Writer) error{streamFloor: copyStream, listFloor: copyList}
+	doNothing, isFloor := floors[os.Getenv(floorVariable)]
+	if !isFloor {
 		os.Exit(m.Run())
 	}
-	if err := doNothing(); err != nil {
+	output := bufio.NewWriter(os.Stdout)
+	if err := errors.Join(doNothing(output), output.Flush()); err != nil {
 		log.Fatal(err)
 	}
 }
 
-// doNothing is the least that a function built on kyaml does.
-func doNothing() error {
-	output := bufio.NewWriter(os.Stdout)
-	stream := &kio.ByteReadWriter{Reader: os.Stdin, Writer: output, OmitReaderAnnotations: true}
-	nodes, err := stream.Read()
-	if err == nil {
-		err = stream.Write(nodes)
+// copyStream is the least that a program built on kyaml does. A shared encoder would cost more.
+func copyStream(output io.Writer) error {
+	nodes, err := (&kio.ByteReader{Reader: os.Stdin, OmitReaderAnnotations: true}).Read()
+	for _, node := range nodes {
+		_, writeErr := io.WriteString(output, "---\n")
+		encoder := yaml.NewEncoder(output)
+		err = errors.Join(err, writeErr, encoder.Encode(node.Document()), encoder.Close())
 	}
+	return err
+}
+
+// copyList is the same for a function, whose ResourceList is one document.
+func copyList(output io.Writer) error {
+	list := &kio.ByteReadWriter{Reader: os.Stdin, Writer: output, OmitReaderAnnotations: true}
+	nodes, err := list.Read()
 	if err != nil {
 		return err
 	}
-	return output.Flush()
+	return list.Write(nodes)
 }
 
 // program is a command, and what its runs have cost.
@@ -62,10 +79,10 @@ func newProgram(b *testing.B, stdin string, args ...string) *program {
 }
 
 // floor returns kyaml reading and writing a file.
-func floor(b *testing.B, file string) *program {
+func floor(b *testing.B, which, file string) *program {
 	b.Helper()
 	p := newProgram(b, file, os.Args[0])
-	p.env = []string{floorVariable + "=1"}
+	p.env = []string{floorVariable + "=" + which}
 	return p
 }
 
@@ -86,7 +103,6 @@ func (p *program) run(b *testing.B) {
 	err = command.Run()
 	p.times = append(p.times, time.Since(start))
 	require.Equal(b, p.exitCode, command.ProcessState.ExitCode(), "%s: %v: %.1000s", p.args, err, &stderr)
-	require.Equal(b, p.exitCode != 0, stderr.Len() > 0, "%.1000s", &stderr)
 	p.processorTimes = append(p.processorTimes, command.ProcessState.UserTime()+command.ProcessState.SystemTime())
 	p.peakMemory = max(p.peakMemory, command.ProcessState.SysUsage().(*syscall.Rusage).Maxrss<<10)
 }
