@@ -4,8 +4,8 @@ package parallel
 import (
 	"cmp"
 	"runtime"
-
-	"golang.org/x/sync/errgroup"
+	"sync"
+	"sync/atomic"
 )
 
 // Map returns f of each item, in the items' order.
@@ -18,16 +18,21 @@ func Map[In, Out any](items []In, f func(In) Out) []Out {
 // that failed, whichever failed soonest, so that messages do not vary.
 func TryMap[In, Out any](items []In, f func(In) (Out, error)) ([]Out, error) {
 	results, errs := make([]Out, len(items)), make([]error, len(items))
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for i, item := range items {
-		group.Go(func() error {
-			results[i], errs[i] = f(item)
-			return errs[i]
-		})
+	// A goroutine for each item would grow a new stack for each.
+	var taken atomic.Int64
+	work := func() {
+		for i := taken.Add(1) - 1; i < int64(len(items)); i = taken.Add(1) - 1 {
+			results[i], errs[i] = f(items[i])
+		}
 	}
-	if group.Wait() != nil {
-		return nil, cmp.Or(errs...)
+	var others sync.WaitGroup
+	for range min(runtime.GOMAXPROCS(0), len(items)) - 1 {
+		others.Go(work)
+	}
+	work()
+	others.Wait()
+	if err := cmp.Or(errs...); err != nil {
+		return nil, err
 	}
 	return results, nil
 }

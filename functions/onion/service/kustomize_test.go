@@ -55,12 +55,19 @@ func TestAnotherBasesKeyIsNotMounted(t *testing.T) {
 	t.Parallel()
 	service := site(markPublic, oneRule, "privateKeySecret: {name: key}")
 	dir := rendertest.Write(t,
-		rendertest.File{Path: "kustomization.yaml", Text: "resources: [a, b]"},
+		rendertest.File{Path: "both/kustomization.yaml", Text: "resources: [../a, ../b]"},
+		rendertest.File{Path: "taught/kustomization.yaml", Text: "resources: [../both]\nconfigurations: [names.yaml]"},
+		rendertest.File{Path: "taught/names.yaml", Text: "nameReference: " +
+			"[{kind: Secret, fieldSpecs: [{kind: OnionService, path: spec/privateKeySecret/name}]}]"},
 		rendertest.File{Path: "a/kustomization.yaml", Text: "namePrefix: a-\nresources: [all.yaml]"},
 		rendertest.File{Path: "a/all.yaml", Text: secret("key", "", keyData)},
 		rendertest.File{Path: "b/kustomization.yaml", Text: "namePrefix: b-\nresources: [all.yaml]"},
 		rendertest.File{Path: "b/all.yaml", Text: stream(backend, service, sealedSecret("key", otherPin, sealedKey))})
-	result := rendertest.RunIn(t, dir, render.Options{Paths: []string{dir}})
+	result := rendertest.RunIn(t, dir, render.Options{Paths: []string{dir + "/both"}})
+	assert.Contains(t, result.Output, "  privateKeySecret:\n    name: b-key\n")
+
+	// A configuration of the user's has kustomize follow one kind alone.
+	result = rendertest.RunIn(t, dir, render.Options{Paths: []string{dir + "/taught"}})
 	assertOnly(t, result, "error", `kustomize takes "key" for the Secret a-key, not for SealedSecret web/b-key`)
 }
 

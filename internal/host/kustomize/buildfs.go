@@ -13,25 +13,20 @@ import (
 	"github.com/precast-krm/precast/internal/yamltree"
 )
 
-// referencesFile exists only in a buildFS.
-const referencesFile = ".precast-name-references.json"
-
 var (
 	errReported = errors.New("see the findings")
 	cloneFolder = regexp.MustCompile(`^.*/kustomize-\d+/`)
 )
 
 // buildFS is the disk as kustomize sees it during one build. Manifests obey
-// precast's encodings and limits, symlinks stay in the repository, and the top
-// kustomization is extended for our kinds. Extending that one, rather than
-// wrapping it, keeps the fields that count only at the top.
+// precast's encodings and limits, symlinks stay in the repository, and
+// objects get stamps.
 type buildFS struct {
 	filesys.FileSystem
 	globals
 
 	reader  *krm.Reader
 	options Options
-	kinds   krm.Kinds
 	root    repo.Root
 	// dir is the top kustomization's folder as the user named it, and top its real path.
 	dir, top string
@@ -47,18 +42,12 @@ type buildFS struct {
 	generating []string
 	// origins holds what each number in a stamp stands for.
 	origins []krm.Origin
-	// referrers are the kinds whose references kustomize must follow. That takes it
-	// as long as all the rest, so there are none until a kustomization may rename.
-	referrers krm.Kinds
 	// reported is set once a finding explains why the build fails.
 	reported bool
 }
 
 // CleanedAbs is where kustomize follows symlinks. It asks about a folder only to build it.
 func (f *buildFS) CleanedAbs(path string) (filesys.ConfirmedDir, string, error) {
-	if path == filepath.Join(f.top, referencesFile) {
-		return filesys.ConfirmedDir(f.top), referencesFile, nil
-	}
 	realPath, err := f.resolve(path)
 	if err != nil {
 		return "", "", err
@@ -92,9 +81,6 @@ func (f *buildFS) report(path string, err error) error {
 }
 
 func (f *buildFS) ReadFile(path string) ([]byte, error) {
-	if path == filepath.Join(f.top, referencesFile) {
-		return nameReferences(f.referrers) // kustomize has read every base by now
-	}
 	realPath, err := f.resolve(path)
 	if err != nil {
 		return nil, err

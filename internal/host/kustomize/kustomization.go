@@ -9,9 +9,28 @@ import (
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/yaml"
 
+	"github.com/precast-krm/precast/internal/host"
 	"github.com/precast-krm/precast/internal/krm"
 	"github.com/precast-krm/precast/internal/repo"
 	"github.com/precast-krm/precast/internal/yamltree"
+)
+
+// keptLocalConfig stands in for the local-config mark at the end of a build. kustomize would
+// drop a parent that has the mark before it is expanded, and any object before a parent follows it.
+const (
+	keptLocalConfig   = "precast.dev/kept-local-config"
+	localConfigKeeper = `apiVersion: builtin
+kind: ReplacementTransformer
+metadata: {name: precast-local-config}
+replacements:
+- sourceValue: "false"
+  targets:
+  - select: {annotationSelector: "` + host.LocalConfigAnnotation + `,` + host.LocalConfigAnnotation + `!=false"}
+    fieldPaths:
+    - metadata.annotations.[` + host.LocalConfigAnnotation + `]
+    - metadata.annotations.[` + keptLocalConfig + `]
+    options: {create: true}
+`
 )
 
 // kustomization prepares for what the kustomization of dir lists, and returns it with what precast adds.
@@ -35,8 +54,8 @@ func (f *buildFS) kustomization(dir, path string, text []byte) ([]byte, error) {
 	f.expectFiles(dir, k)
 	stamped := f.stampGenerated(&k, written)
 	if dir == f.top {
-		k.Configurations = append(k.Configurations, referencesFile)
-		k.Transformers = append(k.Transformers, localParentKeeper(f.kinds))
+		// Extending this one, rather than wrapping it, keeps the fields that count only at the top.
+		k.Transformers = append(k.Transformers, localConfigKeeper)
 	} else if !stamped {
 		return text, nil
 	}
@@ -54,9 +73,6 @@ func (f *buildFS) noteDeprecated(k types.Kustomization, written *krm.Object) {
 
 func (f *buildFS) expectFiles(dir string, k types.Kustomization) {
 	k.FixKustomization()
-	if mayRename(k) {
-		f.referrers = f.kinds
-	}
 	for _, name := range k.Resources {
 		f.resources[repo.Real(repo.Resolve(dir, name))]++
 	}
@@ -86,13 +102,6 @@ func (f *buildFS) expectFiles(dir string, k types.Kustomization) {
 }
 
 func isText(entry string) bool { return strings.ContainsAny(entry, "{\n") }
-
-// mayRename is false for a kustomization that has only fields which change no object's name.
-func mayRename(k types.Kustomization) bool {
-	k.MetaData, k.Resources, k.Components, k.Namespace, k.SortOptions, k.BuildMetadata = nil, nil, nil, "", nil, nil
-	k.Labels, k.CommonLabels, k.CommonAnnotations, k.Images, k.Replicas = nil, nil, nil, nil, nil
-	return k.CheckEmpty() == nil
-}
 
 // exposeChart makes a local chart part of the input, since Helm reads it from the disk itself.
 func (f *buildFS) exposeChart(dir string, settings types.HelmGlobals, chart types.HelmChart) {

@@ -13,9 +13,11 @@ import (
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 
+	"github.com/precast-krm/precast/internal/host"
 	"github.com/precast-krm/precast/internal/krm"
 	"github.com/precast-krm/precast/internal/parallel"
 	"github.com/precast-krm/precast/internal/repo"
+	"github.com/precast-krm/precast/internal/yamltree"
 )
 
 // Options are the flags of `kustomize build` that precast has too.
@@ -53,6 +55,7 @@ func FileIn(dir string) string {
 // Build returns what `kustomize build` would print for dir, and the parents that
 // it would leave out as local config.
 func Build(dir string, root repo.Root, options Options, kinds krm.Kinds, reader *krm.Reader) []*krm.Object {
+	keepHistory()
 	var f *buildFS
 	var texts []builtText
 	var err error
@@ -60,10 +63,10 @@ func Build(dir string, root repo.Root, options Options, kinds krm.Kinds, reader 
 	for f == nil || f.needsOwnSchema {
 		f = &buildFS{
 			FileSystem: filesys.MakeFsOnDisk(), globals: globals{ownSchema: f != nil},
-			reader: reader, options: options, kinds: kinds, root: root, dir: dir, top: repo.Real(dir),
+			reader: reader, options: options, root: root, dir: dir, top: repo.Real(dir),
 			kustomizations: map[string]string{}, resources: map[string]int{}, patches: map[string]int{},
 		}
-		f.hold(func() { texts, err = f.run() })
+		f.hold(func() { texts, err = f.run(kinds) })
 	}
 	top := FileIn(dir)
 	for _, line := range safeLogLines.FindAllString(f.logged.String(), -1) {
@@ -88,7 +91,7 @@ type builtText struct {
 }
 
 // run returns the results of the build, without what precast added.
-func (f *buildFS) run() (texts []builtText, err error) {
+func (f *buildFS) run(kinds krm.Kinds) (texts []builtText, err error) {
 	defer func() {
 		if failure := recover(); failure != nil { // as kustomize does on a schema that it cannot parse
 			texts, err = nil, fmt.Errorf("%v", failure)
@@ -98,9 +101,22 @@ func (f *buildFS) run() (texts []builtText, err error) {
 	if err != nil || f.reported {
 		return nil, err
 	}
-	return parallel.TryMap(built.Resources(), func(res *resource.Resource) (builtText, error) {
+	resources := built.Resources()
+	if err := followReferences(resources, kinds); err != nil {
+		return nil, err
+	}
+	return parallel.TryMap(resources, func(res *resource.Resource) (builtText, error) {
+		if takeAnnotation(res, keptLocalConfig) != "" {
+			if !kinds.Has(kindOf(res.CurId())) {
+				return builtText{}, nil
+			}
+			mark := yamltree.NewString("true")
+			res.SetYNode(yamltree.With(res.YNode(), mark, "metadata", "annotations", host.LocalConfigAnnotation))
+		}
+		for _, key := range historyAnnotations {
+			takeAnnotation(res, key)
+		}
 		origin := f.unstamp(res)
-		restoreLocalConfig(res)
 		text, err := res.AsYAML()
 		return builtText{text, origin}, err
 	})

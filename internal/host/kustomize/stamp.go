@@ -41,12 +41,9 @@ func (f *buildFS) stamp(tree *yamltree.Node, file string) (stamped []*yamltree.N
 		return []*yamltree.Node{tree}
 	}
 	written := krm.FromTree(tree, file)
-	if needsHash(written) {
-		f.referrers = f.kinds
-		// kustomize hashes the whole of any other kind, so a stamp would change its name.
-		if written.ID.Kind != "ConfigMap" && written.ID.Kind != "Secret" {
-			return []*yamltree.Node{tree}
-		}
+	// kustomize hashes the whole of any other kind, so a stamp would change its name.
+	if needsHash(written) && written.ID.Kind != "ConfigMap" && written.ID.Kind != "Secret" {
+		return []*yamltree.Node{tree}
 	}
 	return []*yamltree.Node{yamltree.With(tree, yamltree.NewString(""), stampPrefix+f.number(written.Origin))}
 }
@@ -97,13 +94,22 @@ func (f *buildFS) unstamp(res *resource.Resource) krm.Origin {
 			res.SetYNode(yamltree.With(res.YNode(), nil, key))
 		}
 	}
-	if number := yamltree.Text(res.YNode(), "metadata", "annotations", stampAnnotation); number != "" {
+	if number := takeAnnotation(res, stampAnnotation); number != "" {
 		numbers = append(numbers, number)
-		res.SetYNode(yamltree.With(res.YNode(), nil, "metadata", "annotations", stampAnnotation))
 	}
 	i, err := strconv.ParseUint(strings.Join(numbers, " "), 10, 31)
 	if err != nil || int(i) >= len(f.origins) {
 		return krm.Origin{}
 	}
 	return f.origins[i]
+}
+
+// takeAnnotation removes an annotation, and returns its value.
+func takeAnnotation(res *resource.Resource, key string) string {
+	value := yamltree.Get(res.YNode(), "metadata", "annotations", key)
+	if value == nil {
+		return ""
+	}
+	res.SetYNode(yamltree.With(res.YNode(), nil, "metadata", "annotations", key))
+	return value.Value
 }
