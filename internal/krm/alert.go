@@ -20,10 +20,15 @@ func Compare(before, after []Fact) []Alert {
 	for _, f := range current.lacks(before) {
 		lost[f.question()] = append(lost[f.question()], f)
 	}
-	news := alertList{keys: map[draft][]string{}}
+	var drafts []draft
+	say := func(f Fact, sentence string, old Phrase) {
+		if sentence != "" {
+			drafts = append(drafts, draft{f.Label.Topic, f.Object, sentence, f.Key, f.Value, old})
+		}
+	}
 	for _, f := range after {
 		if needed := (subject{object: f.Needs}); f.Needs != (ID{}) && old.has(needed) && !current.has(needed) {
-			news.add(f, f.Label.Stranded, "")
+			say(f, f.Label.Stranded, "")
 			old.answers[f.answer()] = true // whatever else differs in it follows from that
 			delete(lost, f.question())
 		}
@@ -31,23 +36,23 @@ func Compare(before, after []Fact) []Alert {
 	for _, f := range old.lacks(after) {
 		if was := lost[f.question()]; len(was) > 0 {
 			lost[f.question()] = was[1:]
-			news.add(f, f.Label.Changed, was[0].Value)
+			say(f, f.Label.Changed, was[0].Value)
 		} else if old.has(f.subject()) {
-			news.add(f, f.Label.Added, "")
+			say(f, f.Label.Added, "")
 		} else if !f.Label.Routine {
-			news.add(f, cmp.Or(f.Label.New, f.Label.Added), "")
+			say(f, cmp.Or(f.Label.New, f.Label.Added), "")
 		}
 	}
 	for _, f := range before {
 		switch {
 		case !slices.ContainsFunc(lost[f.question()], func(other Fact) bool { return other.answer() == f.answer() }):
 		case current.has(f.subject()):
-			news.add(f, f.Label.Removed, f.Value)
+			say(f, f.Label.Removed, f.Value)
 		default:
-			news.add(f, f.Label.Gone, f.Value)
+			say(f, f.Label.Gone, f.Value)
 		}
 	}
-	return news.sorted()
+	return finish(drafts)
 }
 
 // A fact is the answer to a question about a subject.
@@ -100,12 +105,7 @@ func (s factSet) lacks(facts []Fact) (missing []Fact) {
 	return missing
 }
 
-// alertList joins the alerts that differ only in {keys}.
-type alertList struct {
-	drafts []draft
-	keys   map[draft][]string
-}
-
+// draft is an alert whose sentence is yet to be filled in.
 type draft struct {
 	topic           Topic
 	object          ID
@@ -113,29 +113,39 @@ type draft struct {
 	key, value, old Phrase
 }
 
-func (l *alertList) add(f Fact, sentence string, old Phrase) {
-	if sentence == "" {
-		return
+// finish joins the drafts that differ only in {keys}.
+func finish(drafts []draft) (alerts []Alert) {
+	withoutKeys := func(d draft) draft {
+		if strings.Contains(d.sentence, "{keys}") {
+			d.key = ""
+		}
+		return d
 	}
-	d := draft{f.Label.Topic, f.Object, sentence, f.Key, f.Value, old}
-	if strings.Contains(sentence, "{keys}") {
-		d.key = ""
-	}
-	if l.keys[d] == nil {
-		l.drafts = append(l.drafts, d)
-	}
-	l.keys[d] = append(l.keys[d], string(f.Key))
-}
-
-func (l *alertList) sorted() (alerts []Alert) {
-	for _, d := range l.drafts {
-		keys := strings.Join(slices.Compact(l.keys[d]), ", ")
+	for _, alike := range GroupBy(drafts, withoutKeys) {
+		var keys []string
+		for _, d := range alike {
+			keys = append(keys, string(d.key))
+		}
+		d := alike[0]
 		fill := strings.NewReplacer(
-			"{key}", string(d.key), "{keys}", keys, "{value}", string(d.value), "{old}", string(d.old))
+			"{key}", keys[0], "{keys}", Join(slices.Compact(keys)), "{value}", string(d.value), "{old}", string(d.old))
 		alerts = append(alerts, Alert{d.topic, d.object, Phrase(fill.Replace(d.sentence))})
 	}
 	slices.SortStableFunc(alerts, func(a, b Alert) int {
 		return cmp.Or(a.Topic.Compare(b.Topic), a.Object.Compare(b.Object))
 	})
 	return alerts
+}
+
+// GroupBy returns the items that have equal keys together, in the order in which each key first occurs.
+func GroupBy[T any, K comparable](items []T, keyOf func(T) K) (groups [][]T) {
+	places := map[K]int{}
+	for _, item := range items {
+		key := keyOf(item)
+		if _, known := places[key]; !known {
+			places[key], groups = len(groups), append(groups, nil)
+		}
+		groups[places[key]] = append(groups[places[key]], item)
+	}
+	return groups
 }

@@ -2,7 +2,6 @@ package krm
 
 import (
 	"fmt"
-	"path"
 	"regexp"
 	"slices"
 	"strconv"
@@ -107,20 +106,14 @@ type Row struct {
 	Fields any
 }
 
-// Workload names an object that makes pods, in a row.
-type Workload struct {
-	Kind      string `json:"kind"`
-	Namespace string `json:"namespace,omitempty"`
-	Name      string `json:"name"`
+// NamedID returns the object's ID, with its generateName and a star if it has no other name.
+func (o *Object) NamedID() ID {
+	id := o.ID
+	if prefix := o.GenerateName(); prefix != "" {
+		id.Name = prefix + "*"
+	}
+	return id
 }
-
-// AsWorkload returns the object's name for a row.
-func (o *Object) AsWorkload() Workload {
-	return Workload{o.ID.Kind, o.ID.Namespace, o.ID.Name + o.GenerateName()}
-}
-
-// String returns the workload as in "Deployment shop/web".
-func (w Workload) String() string { return w.Kind + " " + path.Join(w.Namespace, w.Name) }
 
 // ChildOf returns the first child of a type, or an empty one if a patch has deleted it.
 func ChildOf[T any](children []Child) *T {
@@ -167,6 +160,9 @@ func (p Phrase) Text(quote func(string) string) string {
 
 // String returns the phrase as one line for a terminal.
 func (p Phrase) String() string { return p.Text(Printable) }
+
+// MarshalText gives JSON the phrase as a terminal gets it.
+func (p Phrase) MarshalText() ([]byte, error) { return []byte(p.String()), nil }
 
 // Join returns a list as people read it.
 func Join[T any](items []T) string {

@@ -3,6 +3,7 @@ package krm
 import (
 	"cmp"
 	"crypto/sha256"
+	"encoding/json"
 	"fmt"
 	"regexp"
 	"strings"
@@ -25,6 +26,16 @@ func (id ID) String() string {
 		return id.Kind + " " + id.Name
 	}
 	return id.Kind + " " + id.Namespace + "/" + id.Name
+}
+
+// MarshalJSON returns the ID as programs read it.
+func (id ID) MarshalJSON() ([]byte, error) {
+	return json.Marshal(struct {
+		Group     string `json:"group,omitempty"`
+		Kind      string `json:"kind"`
+		Namespace string `json:"namespace,omitempty"`
+		Name      string `json:"name"`
+	}{id.Group, id.Kind, id.Namespace, id.Name})
 }
 
 // Compare orders IDs by namespace, kind and name.

@@ -38,54 +38,45 @@ func actionOf(before, after bool) Action {
 	return Changed
 }
 
-// Change is an object that differs. Comments, layout and order do not count.
-type Change struct {
-	// Object has a star for the end of a name that is generated.
-	Object krm.ID
-	Action Action
-	// Top is the parent in the input that the object descends from, or else the object itself.
-	Top       krm.ID
-	TopAction Action
-	// Hunks is a unified diff, without the two lines that name the sides.
-	Hunks string
-}
-
-func findChanges(before, after *view, masker *Masker) ([]Change, error) {
+// findChanges returns the objects that differ, by namespace, kind and name. Comments, layout and order do not count.
+func findChanges(before, after *view, masker *Masker) ([]Difference, error) {
 	ids := slices.AppendSeq(slices.Collect(maps.Keys(before.objects)), maps.Keys(after.objects))
 	slices.SortFunc(ids, krm.ID.Compare)
-	changes, err := parallel.TryMap(slices.Compact(ids), func(id krm.ID) ([]Change, error) {
-		changes, err := compareObjects(before.objects[id], after.objects[id], masker)
+	changes, err := parallel.TryMap(slices.Compact(ids), func(id krm.ID) (changes []Difference, err error) {
+		if slices.EqualFunc(before.objects[id], after.objects[id], (*krm.Object).Identical) {
+			return nil, nil
+		}
+		old, oldErr := textsOf(before.objects[id], masker)
+		current, err := textsOf(after.objects[id], masker)
+		old, current = withoutCommon(old, current)
 		top := after.topOf(id)
 		if !after.has(id) {
 			top = before.topOf(id)
 		}
-		for i := range changes {
-			changes[i].Object, changes[i].Top, changes[i].TopAction = id, top, actionOf(before.has(top), after.has(top))
+		change := Difference{Object: id, topAction: actionOf(before.has(top), after.has(top))}
+		if top != id {
+			change.Parent = top
 		}
-		return changes, err
+		for i := range max(len(old), len(current)) {
+			old, current = append(old, ""), append(current, "") // for an object that has no counterpart
+			change.Action = actionOf(old[i] != "", current[i] != "")
+			change.Diff = change.header() + hunksOf(masker.inWords(old[i], current[i]))
+			changes = append(changes, change)
+		}
+		return changes, cmp.Or(oldErr, err)
 	})
 	return slices.Concat(changes...), err
 }
 
-// compareObjects takes the objects that have one identity.
-func compareObjects(before, after []*krm.Object, masker *Masker) ([]Change, error) {
-	if slices.EqualFunc(before, after, (*krm.Object).Identical) {
-		return nil, nil
+func (d Difference) header() string {
+	before, after := krm.Printable(d.Object.String()), krm.Printable(d.Object.String())
+	switch d.Action {
+	case Added:
+		before = "/dev/null"
+	case Removed:
+		after = "/dev/null"
 	}
-	old, oldErr := textsOf(before, masker)
-	current, err := textsOf(after, masker)
-	if err := cmp.Or(oldErr, err); err != nil {
-		return nil, err
-	}
-	old, current = withoutCommon(old, current)
-	// An object that has no counterpart is compared with an empty text.
-	changes := make([]Change, max(len(old), len(current)))
-	old, current = append(old, make([]string, len(changes))...), append(current, make([]string, len(changes))...)
-	for i := range changes {
-		changes[i].Action = actionOf(old[i] != "", current[i] != "")
-		changes[i].Hunks = hunksOf(masker.inWords(old[i], current[i]))
-	}
-	return changes, nil
+	return "--- " + before + "\n+++ " + after + "\n"
 }
 
 // withoutCommon takes out each text that both lists have.
@@ -105,6 +96,8 @@ func withoutCommon(before, after []string) (onlyBefore, onlyAfter []string) {
 var (
 	lineMark    = rand.Text()
 	encodedLine = regexp.MustCompile(lineMark + `[0-9a-f]*`)
+
+	betweenBreaks = regexp.MustCompile(`[^\n\t]+`)
 )
 
 func textsOf(objects []*krm.Object, masker *Masker) (texts []string, err error) {
@@ -141,14 +134,6 @@ func encodeLines(n *yamltree.Node) {
 // hunksOf escapes what would steer a terminal or hide text. A tab stays.
 func hunksOf(before, after string) string {
 	const headerLines = 3
-	lines := strings.Split(string(textdiff.Diff("", []byte(before), "", []byte(after))), "\n")
-	lines = lines[min(headerLines, len(lines)):]
-	for i, line := range lines {
-		parts := strings.Split(line, "\t")
-		for j, part := range parts {
-			parts[j] = krm.Printable(part)
-		}
-		lines[i] = strings.Join(parts, "\t")
-	}
-	return strings.Join(lines, "\n")
+	lines := strings.SplitN(string(textdiff.Diff("", []byte(before), "", []byte(after))), "\n", headerLines+1)
+	return betweenBreaks.ReplaceAllStringFunc(lines[len(lines)-1], krm.Printable)
 }

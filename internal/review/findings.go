@@ -30,7 +30,7 @@ type jsonFinding struct {
 	Severity string `json:"severity"`
 	File     string `json:"file,omitempty"`
 	Line     int    `json:"line,omitempty"`
-	Object   object `json:"object,omitzero"`
+	Object   krm.ID `json:"object,omitzero"`
 	Field    string `json:"field,omitempty"`
 	Message  string `json:"message"`
 
@@ -41,7 +41,7 @@ func jsonFindingOf(f krm.Finding) jsonFinding {
 	result := jsonFinding{Severity: f.Severity.String(), File: f.File, Line: f.Line, Field: f.Field, Message: f.Message}
 	result.Environments = f.Environments
 	if f.Object != nil {
-		result.Object = objectOf(f.Object.ID)
+		result.Object = f.Object.ID
 	}
 	return result
 }

@@ -25,102 +25,83 @@ type Review struct {
 // Differs reports whether there is any difference.
 func (r Review) Differs() bool { return slices.ContainsFunc(r.Environments, Comparison.differs) }
 
-// shared is an alert or a change, with the environments that it reaches.
-type shared[T any] struct {
-	item T
-	in   []string
+// join has each difference once, with the environments that it reaches. With byVariables it also
+// joins those that differ only in their variables. That suits people, but programs need real names.
+func (r Review) join(byVariables bool) (all Differences) {
+	join := func(list func(Comparison) []Difference) []Difference {
+		var exact, general []Difference
+		for _, c := range r.Environments {
+			generalize := c.generalizer()
+			for _, d := range list(c) {
+				if c.Name != "" {
+					d.Environments = []string{c.Name}
+				}
+				exact = append(exact, d)
+				if byVariables {
+					d = d.rewritten(generalize)
+				}
+				general = append(general, d)
+			}
+		}
+		return joinEqual(exact, general)
+	}
+	all.Alerts = join(func(c Comparison) []Difference { return c.Alerts })
+	all.Effects = join(func(c Comparison) []Difference { return c.Effects })
+	all.Changes = join(func(c Comparison) []Difference { return c.Changes })
+	slices.SortStableFunc(all.Alerts, func(a, b Difference) int { return a.Topic.Compare(b.Topic) })
+	slices.SortStableFunc(all.Effects, func(a, b Difference) int { return cmp.Compare(a.Topic, b.Topic) })
+	slices.SortStableFunc(all.Changes, func(a, b Difference) int { return a.Object.Compare(b.Object) })
+	return all
 }
 
-// joined has each alert and change once.
-type joined struct {
-	alerts, effects []shared[krm.Alert]
-	changes         []shared[Change]
-}
-
-// join takes a function that returns, for an environment, what rewrites a text into a form that others may share.
-func (r Review) join(generalizer func(Comparison) func(string) string) joined {
-	var alerts, effects []candidate[krm.Alert]
-	var changes []candidate[Change]
-	for _, c := range r.Environments {
-		general := generalizer(c)
-		alerts = append(alerts, alertCandidates(c.Name, c.Alerts, general)...)
-		effects = append(effects, alertCandidates(c.Name, c.Effects, general)...)
-		for _, change := range c.Changes {
-			other := change
-			other.Object, other.Top = generalID(change.Object, general), generalID(change.Top, general)
-			other.Hunks = general(change.Hunks)
-			changes = append(changes, candidate[Change]{c.Name, change, other, change.key(), other.key()})
+// joinEqual takes the general form of a difference only where more environments share that.
+func joinEqual(exact, general []Difference) []Difference {
+	exactCount, generalCount := map[string]int{}, map[string]int{}
+	for i := range exact {
+		exactCount[exact[i].key()]++
+		generalCount[general[i].key()]++
+	}
+	for i := range exact {
+		if generalCount[general[i].key()] > exactCount[exact[i].key()] {
+			exact[i] = general[i]
 		}
 	}
-	j := joined{joinEqual(alerts), joinEqual(effects), joinEqual(changes)}
-	slices.SortStableFunc(j.alerts, func(a, b shared[krm.Alert]) int { return a.item.Topic.Compare(b.item.Topic) })
-	slices.SortStableFunc(j.effects, func(a, b shared[krm.Alert]) int { return cmp.Compare(a.item.Topic, b.item.Topic) })
-	slices.SortStableFunc(j.changes, func(a, b shared[Change]) int { return a.item.Object.Compare(b.item.Object) })
-	return j
+	joined := []Difference{} // not nil, so that a script can always loop over the JSON
+	for _, equal := range krm.GroupBy(exact, Difference.key) {
+		first := equal[0]
+		for _, d := range equal[1:] {
+			first.Environments = slices.Compact(append(first.Environments, d.Environments...))
+		}
+		joined = append(joined, first)
+	}
+	return joined
 }
 
 // key leaves out the lines around a change, since overlays make those differ.
-func (c Change) key() string {
-	lines := slices.DeleteFunc(strings.Split(c.Hunks, "\n"), func(line string) bool {
+func (d Difference) key() string {
+	changed := slices.DeleteFunc(strings.Split(d.Diff, "\n"), func(line string) bool {
 		return !strings.HasPrefix(line, "+") && !strings.HasPrefix(line, "-")
 	})
-	return fmt.Sprintf("%#v %s %q", c.Object, c.Action, lines)
+	return fmt.Sprintf("%#v %q %s", d.Object, string(d.Message), strings.Join(changed, "\n"))
 }
 
-// candidate is an item of one environment, as it is and in its general form.
-type candidate[T any] struct {
-	environment     string
-	item, general   T
-	key, generalKey string
-}
-
-func alertCandidates(environment string, alerts []krm.Alert, general func(string) string) (all []candidate[krm.Alert]) {
-	for _, alert := range alerts {
-		message := alert.Message.Text(func(text string) string { return string(krm.Quote(general(text))) })
-		other := krm.Alert{Topic: alert.Topic, Object: generalID(alert.Object, general), Message: krm.Phrase(message)}
-		all = append(all, candidate[krm.Alert]{environment, alert, other, fmt.Sprintf("%#v", alert), fmt.Sprintf("%#v", other)})
+func (d Difference) rewritten(rewrite func(string) string) Difference {
+	for _, text := range []*string{&d.Object.Namespace, &d.Object.Name, &d.Parent.Namespace, &d.Parent.Name, &d.Diff} {
+		*text = rewrite(*text)
 	}
-	return all
+	d.Message = krm.Phrase(d.Message.Text(func(text string) string { return string(krm.Quote(rewrite(text))) }))
+	return d
 }
 
-// joinEqual takes the general form only where more environments share that.
-func joinEqual[T any](candidates []candidate[T]) (all []shared[T]) {
-	exact, general := map[string]int{}, map[string]int{}
-	for _, c := range candidates {
-		exact[c.key]++
-		general[c.generalKey]++
-	}
-	places := map[string]int{}
-	for _, c := range candidates {
-		if general[c.generalKey] > exact[c.key] {
-			c.key, c.item = c.generalKey, c.general
-		}
-		if _, known := places[c.key]; !known {
-			places[c.key], all = len(all), append(all, shared[T]{item: c.item})
-		}
-		entry := &all[places[c.key]]
-		entry.in = slices.Compact(append(entry.in, c.environment))
-	}
-	return all
-}
-
-func generalID(id krm.ID, general func(string) string) krm.ID {
-	id.Namespace, id.Name = general(id.Namespace), general(id.Name)
-	return id
-}
-
-// exactly is for programs, which need names that exist.
-func exactly(Comparison) func(string) string { return func(text string) string { return text } }
-
-// byVariables writes {env} for a variable's value, or for the folder's own name,
+// generalizer writes {env} for a variable's value, or for the folder's own name,
 // so that /dev/db and /prod/db are one change to the reader, as they were to the author.
-func byVariables(c Comparison) func(string) string {
-	ours, _, _ := strings.Cut(api.OwnerAnnotation, "/") // which is no mention of an environment named dev
+func (c Comparison) generalizer() func(string) string {
 	names := map[string]string{path.Base(c.Name): "{env}"}
 	for _, name := range slices.Sorted(maps.Keys(c.variables)) {
 		names[c.variables[name]] = "{" + name + "}"
 	}
-	names[ours] = ours
+	ours := path.Dir(api.OwnerAnnotation)
+	names[ours] = ours // which is no mention of an environment named dev
 	values := slices.SortedFunc(maps.Keys(names), func(a, b string) int { return len(b) - len(a) })
 	for i, value := range values {
 		values[i] = regexp.QuoteMeta(strings.ToValidUTF8(value, "?"))

@@ -5,22 +5,19 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/precast-krm/precast/internal/krm"
-	"github.com/precast-krm/precast/internal/parallel"
 	"github.com/precast-krm/precast/internal/yamltree"
 )
 
-const (
-	nowRuns   = "its container {key} now runs {value}"
-	newlyGets = "its container {key}"
-)
+const nowRuns = "its container {key} now runs {value}"
 
 var (
 	runs = &krm.Label{Topic: krm.TopicImage, Added: nowRuns, Changed: nowRuns, Routine: true}
-	gets = &krm.Label{Topic: krm.TopicSecretUse, Added: newlyGets}
+	gets = &krm.Label{Topic: krm.TopicSecretUse, Added: "its container {key}"}
 	// The alerts about a new parent already name the Secrets that it needs.
-	getsItsOwn = &krm.Label{Topic: krm.TopicSecretUse, Added: newlyGets, Routine: true}
+	getsItsOwn = &krm.Label{Topic: krm.TopicSecretUse, Added: gets.Added, Routine: true}
 	uses       = &krm.Label{Topic: krm.TopicSecretUse, Stranded: "it still uses {key}, which is removed"}
 
 	// These are effects, and not alerts.
@@ -40,10 +37,7 @@ type podReader struct {
 	needed map[[2]krm.ID]bool
 }
 
-// podFacts give the alerts, and running gives the effects.
-type podFacts struct{ facts, running []krm.Fact }
-
-func newPodReader(after *view, changes []Change, masker *Masker) *podReader {
+func newPodReader(after *view, changes []Difference, masker *Masker) *podReader {
 	r := &podReader{
 		masker: masker, changed: map[krm.ID]bool{}, namespaces: map[string]bool{},
 		guarded: maps.Clone(after.parents), needed: map[[2]krm.ID]bool{},
@@ -63,63 +57,57 @@ func newPodReader(after *view, changes []Change, masker *Masker) *podReader {
 	return r
 }
 
-func (r *podReader) read(v *view) (all podFacts) {
+// read adds to a side's facts, and returns those that give the effects.
+func (r *podReader) read(v *view) (running []krm.Fact) {
 	var ids []krm.ID
 	values := map[krm.ID]string{}
 	for id, objects := range v.objects {
 		switch {
 		case holdsValues(id) && r.changed[id]:
-			values[asRead(id)] = r.digestOfValues(objects[0])
+			values[asRead(id)] = digest(r.valuesOf(objects[0]))
 		case v.parents[id] || holdsValues(id): // a parent's template is read in its children
 		case r.changed[id] || r.namespaces[id.Namespace]:
 			ids = append(ids, id)
 		}
 	}
 	slices.SortFunc(ids, krm.ID.Compare)
-	for _, found := range parallel.Map(ids, func(id krm.ID) podFacts { return r.readWorkload(v, id, values) }) {
-		all.facts, all.running = append(all.facts, found.facts...), append(all.running, found.running...)
-	}
-	return all
-}
-
-func (r *podReader) readWorkload(v *view, id krm.ID, values map[krm.ID]string) (found podFacts) {
-	for _, o := range v.objects[id] {
-		for _, spec := range o.PodSpecs() {
-			found.facts = append(found.facts, r.specFacts(v, id, spec)...)
-			found.running = append(found.running, runningFacts(v, o, spec, values)...)
+	for _, id := range ids {
+		for _, o := range v.objects[id] {
+			for _, spec := range o.PodSpecs() {
+				r.addFacts(v, id, spec)
+				running = append(running, runningFacts(v, o, spec, values)...)
+			}
 		}
 	}
-	for i := range found.facts {
-		found.facts[i].Object = id
-	}
-	return found
+	return running
 }
 
-// specFacts find new code beside a key or in the path of outbound traffic, and new readers of a guarded Secret.
-func (r *podReader) specFacts(v *view, id krm.ID, spec krm.PodSpec) (facts []krm.Fact) {
+// addFacts finds new code beside a key or in the path of outbound traffic, and new readers of a guarded Secret.
+func (r *podReader) addFacts(v *view, id krm.ID, spec krm.PodSpec) {
+	add := func(fact krm.Fact) {
+		fact.Object = id
+		v.facts = append(v.facts, fact)
+	}
 	parent, isChild := v.parentOf[id]
-	isItsOwn := func(secret krm.ID) bool { return r.needed[[2]krm.ID{parent, secret}] }
 	for _, container := range spec.Containers() {
 		if isChild { // an app's own image changes with every release
-			facts = append(facts, runs.Of(container.Name, container.Image))
+			add(runs.Of(container.Name, container.Image))
 		}
 		for _, use := range container.Uses {
-			secret := v.written(use.ID)
-			fact := krm.Fact{Label: gets, Key: krm.Words("%s newly gets the values of %s", container.Name, secret.Name)}
-			if isItsOwn(secret) {
-				fact.Label = getsItsOwn
+			secret, label := v.written(use.ID), gets
+			if r.needed[[2]krm.ID{parent, secret}] {
+				label = getsItsOwn
 			}
 			if secret.GroupKind == krm.SecretKind && r.guarded[secret] {
-				facts = append(facts, fact)
+				add(krm.Fact{Label: label, Key: krm.Words("%s newly gets the values of %s", container.Name, secret.Name)})
 			}
 		}
 	}
 	for _, use := range spec.Uses() {
-		if needed := v.written(use.ID); !isItsOwn(needed) {
-			facts = append(facts, krm.Fact{Label: uses, Key: krm.Quote(needed.String()), Needs: needed})
+		if needed := v.written(use.ID); !r.needed[[2]krm.ID{parent, needed}] {
+			add(krm.Fact{Label: uses, Key: krm.Quote(needed.String()), Needs: needed})
 		}
 	}
-	return facts
 }
 
 // runningFacts say what the pods were started from. What they have read is a part of their
@@ -130,21 +118,23 @@ func runningFacts(v *view, o *krm.Object, spec krm.PodSpec, values map[krm.ID]st
 	if o.RunsOnce() || template == nil && o.ID.Kind != "Pod" {
 		return nil
 	}
-	var digest string
+	var version string
 	if template != nil && replacesPods(o.ID.Kind, yamltree.Get(tree, "spec")) {
-		digest = fmt.Sprintf("%x", sha256.Sum256([]byte(oneLine(template))))
-		facts = append(facts, krm.Fact{Object: o.ID, Label: hasTemplate, Hidden: digest})
+		version = digest(oneLine(template))
+		facts = append(facts, krm.Fact{Object: o.ID, Label: hasTemplate, Hidden: version})
 	}
 	for _, container := range spec.Containers() {
 		for _, use := range container.Uses {
 			id := v.written(use.ID)
 			facts = append(facts, krm.Fact{
-				Object: o.ID, Part: krm.Phrase(digest), Label: hasRead, Key: krm.Quote(id.String()), Hidden: values[id],
+				Object: o.ID, Part: krm.Phrase(version), Label: hasRead, Key: krm.Quote(id.String()), Hidden: values[id],
 			})
 		}
 	}
 	return facts
 }
+
+func digest(text string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(text))) }
 
 // replacesPods reports whether a workload does so when its template changes.
 func replacesPods(kind string, spec *yamltree.Node) bool {
@@ -152,17 +142,16 @@ func replacesPods(kind string, spec *yamltree.Node) bool {
 		yamltree.Text(spec, "updateStrategy", "type") != "OnDelete"
 }
 
-// digestOfValues stays the same when the same values are sealed anew.
-func (r *podReader) digestOfValues(o *krm.Object) string {
+// valuesOf stays the same when the same values are sealed anew.
+func (r *podReader) valuesOf(o *krm.Object) string {
 	var text string
-	for _, keys := range [][]string{{"data"}, {"stringData"}, {"binaryData"}, {"spec", "encryptedData"}, {"spec", "template", "data"}} {
-		text += oneLine(yamltree.Get(o.Tree(), keys...)) + "\n"
+	for _, path := range []string{"data", "stringData", "binaryData", "spec.encryptedData", "spec.template.data"} {
+		text += oneLine(yamltree.Get(o.Tree(), strings.Split(path, ".")...)) + "\n"
 	}
-	text = r.masker.replace(text, func(token string, of krm.Unknown) string {
+	return r.masker.replace(text, func(token string, of krm.Unknown) string {
 		if of == krm.UnknownCiphertext {
 			return ""
 		}
 		return token
 	})
-	return fmt.Sprintf("%x", sha256.Sum256([]byte(text)))
 }

@@ -17,19 +17,19 @@ import (
 	"github.com/precast-krm/precast/internal/yamltree"
 )
 
-const eachHasItsOwn = "each has its own {keys}"
-
 var (
 	// watchedSections decide what is read, from where, and who can open it. The other settings show in the children.
 	watchedSections = []string{"sealing", "ssm", "secretsManager", "limits"}
 	// statedApart do not count, or have facts of their own.
-	statedApart = []string{"ssm.timeout", "sealing.certificate", "sealing.certificateFile", "sealing.seed", "sealing.scope"}
+	statedApart = []string{
+		"ssm.timeout", "sealing.certificate", "sealing.certificateFile", "sealing.seed", "sealing.scope",
+	}
 
 	hasSetting     = krm.Setting(krm.TopicSetting, "the setting {key} changes from {old} to {value}")
 	hasScope       = krm.Setting(krm.TopicScope, "the default scope changes from {old} to {value}")
 	hasCertificate = krm.Setting(krm.TopicCertificate,
 		"the sealing certificate changes from {old} to {value}; whoever has its key can read every value")
-	hasItsOwn = krm.Setting(krm.TopicSetting, eachHasItsOwn)
+	hasItsOwn = krm.Setting(krm.TopicSetting, "each has its own {keys}")
 )
 
 // settingFacts reads the certificate's file. cfg is nil for a side that does not exist.
@@ -80,12 +80,12 @@ func ofEnvironment(facts []krm.Fact, cfg *config.Config) (kept []krm.Fact) {
 	return kept
 }
 
-func sharedVariables(before, after *config.Config) map[string]string {
-	shared := map[string]string{}
-	if before != nil && after != nil {
-		maps.Copy(shared, after.Variables)
-		maps.DeleteFunc(shared, func(name, value string) bool { return before.Variables[name] != value })
+func sharedVariables(before, after Side) map[string]string {
+	if before.Config == nil || after.Config == nil {
+		return nil
 	}
+	shared := maps.Clone(after.Config.Variables)
+	maps.DeleteFunc(shared, func(name, value string) bool { return before.Config.Variables[name] != value })
 	return shared
 }
 

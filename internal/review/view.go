@@ -10,9 +10,15 @@ import (
 	"github.com/precast-krm/precast/internal/secret/seal"
 )
 
-var isInTheClear = &krm.Label{
-	Topic: krm.TopicPlaintext, Added: "it is no longer sealed, and reaches the output as it is written", Routine: true,
-}
+var (
+	isInTheClear = &krm.Label{
+		Topic: krm.TopicPlaintext, Added: "it is no longer sealed, and reaches the output as it is written", Routine: true,
+	}
+	hasFault = &krm.Label{
+		Topic: krm.TopicBaseline, Removed: "the old side {old}, so everything counts as new",
+		Added: "the new side {value}, so everything is removed",
+	}
+)
 
 // view is a side, by identities that hold still when a suffix changes.
 type view struct {
@@ -29,6 +35,9 @@ func newView(side Side, masker *Masker) *view {
 	v := &view{
 		objects: map[krm.ID][]*krm.Object{}, parents: map[krm.ID]bool{},
 		parentOf: map[krm.ID]krm.ID{}, copies: map[krm.ID]string{},
+	}
+	if side.Fault != "" {
+		v.facts = []krm.Fact{{Label: hasFault, Value: krm.Phrase(side.Fault)}}
 	}
 	for _, family := range side.Families {
 		v.addFamily(family)
@@ -69,10 +78,7 @@ func (v *view) addFamily(family krm.Family) {
 }
 
 func (v *view) addObject(o *krm.Object, masker *Masker) {
-	id := v.stable(o.ID)
-	if prefix := o.GenerateName(); prefix != "" {
-		id.Name = prefix + "*"
-	}
+	id := v.stable(o.NamedID())
 	if stem, hasHash := strings.CutSuffix(krm.WithoutHash(o.ID.Name), "*"); hasHash && holdsValues(id) {
 		masker.add(strings.TrimPrefix(o.ID.Name, stem), krm.UnknownSuffix)
 	}

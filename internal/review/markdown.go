@@ -22,31 +22,22 @@ const (
 
 const seeSummary = "`--format summary` lists them all."
 
-func (o *outline) markdown() string {
-	errors, alerts, effects := o.errors.markdown(maxOther), o.alerts.markdown(maxAlerts), o.effects.markdown(maxOther)
-	environments, counts := fit("%s", []string{o.environments}, maxOther), fit("**%s**\n", o.counts, maxOther)
-	changes := o.folds(maxComment - len(paragraphs(errors, environments, alerts, effects, counts)))
-	if o.changesFirst {
-		return paragraphs(errors, counts+changes, alerts)
+func (o outline) markdown() string {
+	errors, alerts, effects := o.sections(maxObjects)
+	withChanges := func(changes string) string {
+		return o.inOrder(errors.markdown(maxOther), fit("%s", []string{o.statuses()}, maxOther), alerts.markdown(maxAlerts),
+			effects.markdown(maxOther), fit("**%s**\n", o.counts(), maxOther)+changes)
 	}
-	return paragraphs(errors, environments, alerts, effects, counts+changes)
+	return withChanges(o.folds(maxComment - len(withChanges(""))))
 }
 
 // markdown gives each topic the same share, so that a flood of one cannot push out another.
 func (s section) markdown(room int) string {
-	if len(s.lines) == 0 {
-		return ""
+	topics := mapped(s.topics, func(lines []string) string { return fit("- %s", lines, room/len(s.topics)) })
+	if lines := strings.Join(topics, ""); lines != "" {
+		return "### " + s.heading + "\n\n" + lines
 	}
-	text := "### " + s.heading + "\n\n"
-	topics := groupBy(s.lines, func(l *line) krm.Topic { return l.topic })
-	for _, lines := range topics {
-		var texts []string
-		for _, l := range lines {
-			texts = append(texts, l.text(maxObjects))
-		}
-		text += fit("- %s", texts, room/len(topics))
-	}
-	return text
+	return ""
 }
 
 // fit has the lines that fit, and then counts the rest.
@@ -66,16 +57,18 @@ func fit(format string, texts []string, room int) string {
 	return lines.String()
 }
 
-// folds has each group that fits. One whose diff is too long is still named.
-func (o *outline) folds(room int) string {
+// folds has each family that fits. One whose diff is too long is still named.
+func (o outline) folds(room int) string {
 	var text strings.Builder
 	left := 0
-	for _, r := range o.reaches {
-		heading := eachLine("\n#### %s\n", r.heading)
-		for _, group := range r.groups {
-			fold := heading + folded(group, fenced(group))
+	for _, reach := range o.reaches() {
+		heading := o.where("\n#### In %s\n\n", reach[0].Environments)
+		for _, family := range families(reach) {
+			diff := diffOf(family)
+			fence := fenceFor(diff, 3)
+			fold := heading + folded(family, fence+"diff\n"+diff+fence)
 			if text.Len()+len(fold) > room {
-				fold = heading + folded(group, "This diff does not fit. `--format text` has it.\n")
+				fold = heading + folded(family, "This diff does not fit. `--format text` has it.")
 			}
 			if text.Len()+len(fold) > room {
 				left++
@@ -92,21 +85,12 @@ func (o *outline) folds(room int) string {
 }
 
 // folded escapes the name as HTML, since Markdown has no effect inside a summary.
-func folded(group []Change, body string) string {
-	title := fmt.Sprintf("<code>%s</code> is %s", html.EscapeString(shortened(group[0].Top.String())), group[0].TopAction)
-	if len(group) > 1 {
-		title += fmt.Sprintf(" (%d objects)", len(group))
+func folded(family []Difference, body string) string {
+	title := "<code>" + html.EscapeString(shortened(family[0].top().String())) + "</code> is " + string(family[0].topAction)
+	if len(family) > 1 {
+		title += fmt.Sprintf(" (%d objects)", len(family))
 	}
-	return "<details><summary>" + title + "</summary>\n\n" + body + "\n</details>\n"
-}
-
-func fenced(changes []Change) string {
-	var body strings.Builder
-	for _, change := range changes {
-		body.WriteString(change.unified())
-	}
-	fence := fenceFor(body.String(), 3)
-	return fence + "diff\n" + body.String() + fence + "\n"
+	return "<details><summary>" + title + "</summary>\n\n" + body + "\n\n</details>\n"
 }
 
 // codeSpan keeps text from becoming a link, a mention, an image or HTML.
