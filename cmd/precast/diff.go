@@ -54,7 +54,7 @@ the new side would fail. Without --exit-code, a difference exits 0.`,
 	options.all = addAllFlag(command)
 	options.format = addFormatFlag(command, "format", "write the changes", review.ChangeFormats)
 	flags := command.Flags()
-	flags.StringVar(&options.base, "base", "", "compare each PATH (default: the current folder) with the merge base of `REF`")
+	flags.StringVar(&options.base, "base", "", "compare each PATH (default: this folder) with the merge base of `REF`")
 	flags.BoolVar(&options.exitCode, "exit-code", false, "exit 3 if there is a difference")
 	return command
 }
@@ -74,16 +74,16 @@ func (o *diffOptions) checkUsage(command *cobra.Command, paths []string) error {
 
 func (o *diffOptions) run(command *cobra.Command, paths []string) error {
 	d := &differ{masker: new(review.Masker), revision: o.base}
-	o.Stdin, o.Mode, o.Mask = command.InOrStdin(), krm.Describe, d.masker.Mask
+	o.Paths, o.Stdin, o.Mode, o.Mask = paths, command.InOrStdin(), krm.Describe, d.masker.Mask
 	var result review.Review
 	var findings []krm.Finding
 	if command.Flag("base").Changed {
-		result, findings = d.withBase(command.Context(), o.Options, paths, *o.all)
+		result.Environments, findings = d.withBase(command.Context(), o.Options, *o.all)
 	} else {
-		result, findings = d.twoPaths(command.Context(), o.Options, paths[0], paths[1])
+		result.Environments, findings = d.twoPaths(command.Context(), o.Options)
 	}
 	failure := printFindings(command, findings)
-	result.Errors = errorsAmong(findings)
+	result.Errors, result.ChangesFirst = errorsAmong(findings), d.masker.TwoEnvironments
 	err := writeOutput(command, func(w io.Writer) error { return result.Write(w, o.format.value) })
 	if err == nil && failure == nil && o.exitCode && result.Differs() {
 		return exitError(exitDifferent)
@@ -108,88 +108,81 @@ type differ struct {
 	// base has the files of revision. It is nil if two paths are compared.
 	base     *repo.Snapshot
 	revision string
-	// listedBefore and listedNow are the names of the environments, under --all.
-	listedBefore, listedNow []string
+	// listedBefore and listedNow are the environments that the settings list, under --all.
+	listedBefore, listedNow []render.Environment
 }
 
-func (d *differ) twoPaths(ctx context.Context, options render.Options, oldPath, newPath string) (review.Review, []krm.Finding) {
+func (d *differ) twoPaths(ctx context.Context, options render.Options) ([]review.Comparison, []krm.Finding) {
 	before, after := options, options
-	before.Paths, after.Paths = []string{oldPath}, []string{newPath}
+	before.Paths, after.Paths = options.Paths[:1], options.Paths[1:]
 	if isAbsent(before) {
-		const message = "does not exist; check the path, or compare with a revision by --base"
-		return review.Review{}, []krm.Finding{{Severity: krm.Error, File: oldPath, Message: message}}
+		return nil, []krm.Finding{{Severity: krm.Error, File: before.Paths[0], Message: "does not exist; check the path"}}
 	}
 	environments, _ := render.Environments(after) // with none, the paths are two versions of one
-	indexOf := func(path string) int {
-		return slices.IndexFunc(environments, func(e render.Environment) bool {
+	isEnvironment := func(path string) bool {
+		return slices.ContainsFunc(environments, func(e render.Environment) bool {
 			return repo.Real(e.Options.Paths[0]) == repo.Real(path)
 		})
 	}
-	d.masker.TwoEnvironments = indexOf(oldPath) >= 0 && indexOf(newPath) >= 0
-	comparison, findings := d.compare(ctx, "", before, after)
-	return review.Review{Environments: []review.Comparison{comparison}, ChangesFirst: d.masker.TwoEnvironments}, findings
+	d.masker.TwoEnvironments = isEnvironment(before.Paths[0]) && isEnvironment(after.Paths[0])
+	comparison, findings := d.compare(ctx, before, render.Environment{Options: after})
+	return []review.Comparison{comparison}, findings
 }
 
-func (d *differ) withBase(ctx context.Context, options render.Options, paths []string, all bool) (review.Review, []krm.Finding) {
-	if len(paths) == 0 {
-		paths = []string{"."}
+func (d *differ) withBase(ctx context.Context, options render.Options, all bool) ([]review.Comparison, []krm.Finding) {
+	if len(options.Paths) == 0 {
+		options.Paths = []string{"."}
 	}
 	var err error
-	d.base, err = repo.MergeBase(ctx, source.Dir(paths[0]), d.revision)
+	d.base, err = repo.MergeBase(ctx, source.Dir(options.Paths[0]), d.revision)
 	if err != nil {
-		return review.Review{}, asFindings(err)
+		return nil, asFindings(err)
 	}
-	var environments []render.Environment
-	var findings []krm.Finding
+	environments, findings := eachPath(options), []krm.Finding(nil)
 	if all {
 		environments, findings = d.environmentsOfBothSides(options)
-	} else {
-		environments = eachPath(options, paths)
 	}
-	comparisons, found := render.Each(environments, progressWriter(), func(e render.Environment) (review.Comparison, []krm.Finding) {
-		return d.compare(ctx, e.Name, d.inBase(e.Options), e.Options)
-	})
+	compare := func(e render.Environment) (review.Comparison, []krm.Finding) {
+		return d.compare(ctx, d.inBase(e.Options), e)
+	}
+	comparisons, found := render.Each(environments, progressWriter(), compare)
 	if err := d.base.Close(); err != nil {
-		return review.Review{}, asFindings(err)
+		return nil, asFindings(err)
 	}
-	return review.Review{Environments: comparisons}, append(findings, found...)
+	return comparisons, append(findings, found...)
 }
 
 // eachPath names the paths only if there are several.
-func eachPath(options render.Options, paths []string) (environments []render.Environment) {
-	for _, path := range paths {
-		options.Paths = []string{path}
-		environments = append(environments, render.Environment{Name: filepath.Clean(path), Options: options})
-	}
-	if len(paths) == 1 {
-		environments[0].Name = ""
+func eachPath(options render.Options) (environments []render.Environment) {
+	for _, path := range options.Paths {
+		e := render.Environment{Options: options}
+		e.Options.Paths = []string{path}
+		if len(options.Paths) > 1 {
+			e.Name = filepath.Clean(path)
+		}
+		environments = append(environments, e)
 	}
 	return environments
 }
 
-// environmentsOfBothSides has those that only the base lists last, with their paths in the base.
-func (d *differ) environmentsOfBothSides(options render.Options) ([]render.Environment, []krm.Finding) {
-	options.Paths = []string{"."}
-	environments, findings := render.Environments(options)
-	if len(environments) == 0 {
-		return nil, findings
-	}
-	for _, e := range environments {
-		d.listedNow = append(d.listedNow, e.Name)
-	}
-	earlier, _ := render.Environments(d.inBase(options)) // its faults are not the change's
-	for _, e := range earlier {
-		d.listedBefore = append(d.listedBefore, e.Name)
-		if !slices.Contains(d.listedNow, e.Name) {
-			environments = append(environments, e)
-		}
-	}
-	return environments, findings
+// environmentsOfBothSides ends with those that only the base lists.
+func (d *differ) environmentsOfBothSides(options render.Options) (all []render.Environment, findings []krm.Finding) {
+	d.listedNow, findings = render.Environments(options)
+	d.listedBefore, _ = render.Environments(d.inBase(options)) // its faults are not the change's
+	removed := slices.DeleteFunc(slices.Clone(d.listedBefore), func(e render.Environment) bool {
+		return !leavesOut(d.listedNow, e.Name)
+	})
+	return slices.Concat(d.listedNow, removed), findings
+}
+
+// leavesOut is false if there is no list.
+func leavesOut(list []render.Environment, name string) bool {
+	return len(list) > 0 && !slices.ContainsFunc(list, func(e render.Environment) bool { return e.Name == name })
 }
 
 func (d *differ) inBase(options render.Options) render.Options {
-	options.Paths = []string{d.base.Path(options.Paths[0])}
-	for _, file := range []*string{&options.ConfigFile, &options.Flags.Certificate} {
+	options.Paths = []string{options.Paths[0]}
+	for _, file := range []*string{&options.Paths[0], &options.ConfigFile, &options.Flags.Certificate} {
 		if *file != "" {
 			*file = d.base.Path(*file)
 		}
@@ -202,35 +195,33 @@ func isAbsent(options render.Options) bool {
 	return options.Paths[0] != source.Stdin && errors.Is(err, fs.ErrNotExist)
 }
 
-func isLeftOutOf(listed []string, name string) bool {
-	return len(listed) > 0 && !slices.Contains(listed, name)
-}
-
 // compare returns the findings of the new side, and notes on the errors of the old.
-func (d *differ) compare(ctx context.Context, name string, before, after render.Options) (review.Comparison, []krm.Finding) {
-	isNew := isAbsent(before) || isLeftOutOf(d.listedBefore, name)
-	isRemoved := d.base != nil && !isNew && (isAbsent(after) || isLeftOutOf(d.listedNow, name))
-	current, findings := review.Side{Fault: review.Absent}, []krm.Finding(nil)
-	status := review.Untouched
-	if !isRemoved {
-		result := describeAsRender(ctx, after)
-		findings = result.Findings
-		if result.Failed {
-			status = review.Failed
-		}
-		// A missing certificate or lock entry leaves the objects, so it hides no change from the reviewer.
-		if result.Failed && len(result.Objects) == 0 || !isNew && d.base != nil && d.base.Unchanged(result.Looked) {
-			return review.Comparison{Name: name, Status: status}, findings
-		}
+func (d *differ) compare(
+	ctx context.Context, before render.Options, e render.Environment,
+) (review.Comparison, []krm.Finding) {
+	isNew := isAbsent(before) || leavesOut(d.listedBefore, e.Name)
+	wasInBase := d.base != nil && !isNew
+	var result render.Result
+	current := review.Side{Fault: review.Absent}
+	if !wasInBase || !isAbsent(e.Options) && !leavesOut(d.listedNow, e.Name) {
+		result = describeAsRender(ctx, e.Options)
 		current = sideOf(result)
 	}
-	old, notes := d.describeOldSide(ctx, before, isNew)
-	comparison, err := review.Compare(old, current, d.masker)
-	comparison.Name = name
-	if status == review.Failed {
-		comparison.Status = status
+	// A missing certificate or lock entry leaves the objects, so it hides no change from the reviewer.
+	isBroken := result.Failed && len(result.Objects) == 0
+	isUntouched := wasInBase && current.Fault == "" && d.base.Unchanged(result.Looked)
+	comparison, findings := review.Comparison{Status: review.Untouched}, result.Findings
+	if !isBroken && !isUntouched {
+		old, notes := d.describeOldSide(ctx, before, isNew)
+		var err error
+		comparison, err = review.Compare(old, current, d.masker)
+		findings = slices.Concat(notes, findings, asFindings(err))
 	}
-	return comparison, slices.Concat(notes, findings, asFindings(err))
+	comparison.Name = e.Name
+	if result.Failed {
+		comparison.Status = review.Failed
+	}
+	return comparison, findings
 }
 
 // describeAsRender fails where a render would, and where the environment's folder would refuse its output.
@@ -249,14 +240,14 @@ func sideOf(result render.Result) review.Side {
 }
 
 // describeOldSide turns the side's errors into notes and drops its warnings, since neither is the change's fault.
-func (d *differ) describeOldSide(ctx context.Context, options render.Options, absent bool) (review.Side, []krm.Finding) {
-	options.Flags.Strict = false
-	result := render.Paths(ctx, options)
+func (d *differ) describeOldSide(ctx context.Context, old render.Options, absent bool) (review.Side, []krm.Finding) {
+	old.Flags.Strict = false
+	result := render.Paths(ctx, old)
 	side := sideOf(result)
 	if absent {
 		return review.Side{Facts: side.Facts, Config: side.Config, Fault: review.Absent}, nil
 	}
-	if result.Failed {
+	if result.Failed && len(result.Objects) == 0 {
 		side.Fault = review.Broken
 	}
 	nameFiles := strings.NewReplacer()

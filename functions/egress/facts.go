@@ -50,7 +50,7 @@ type wayOut struct {
 	Namespaces []string `json:"namespaces,omitempty"`
 	// Unlabelled says that a patch admits pods without the gateway's label.
 	Unlabelled bool           `json:"unlabelled,omitempty"`
-	Workloads  []krm.Workload `json:"workloads,omitempty"`
+	Workloads  []krm.ID `json:"workloads,omitempty"`
 }
 
 func (g *gateway) facts(children []krm.Child, labelled []workload) []krm.Fact {
@@ -62,7 +62,7 @@ func (g *gateway) facts(children []krm.Child, labelled []workload) []krm.Fact {
 	}
 	w.Namespaces, w.Unlabelled = g.admitted(krm.ChildOf[networkingv1.NetworkPolicy](children))
 	for _, client := range labelled {
-		w.Workloads = append(w.Workloads, client.AsWorkload())
+		w.Workloads = append(w.Workloads, client.NamedID())
 	}
 	return append(w.routeFacts(), w.accessFacts()...)
 }

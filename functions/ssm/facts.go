@@ -183,7 +183,7 @@ type sealedSecret struct {
 	Parameters []parameter    `json:"parameters"`
 	Key        string         `json:"keyFingerprint,omitempty"`
 	Scope      seal.Scope     `json:"scope"`
-	Workloads  []krm.Workload `json:"workloads,omitempty"`
+	Workloads  []krm.ID `json:"workloads,omitempty"`
 }
 
 // facts returns what a source reads, and how it is sealed.
@@ -223,15 +223,15 @@ func (r *run) secretRow(s *source, item sealedSecret) krm.Row {
 }
 
 // findUsers returns the workloads that read each Secret. A parent's pods are in its children.
-func (r *run) findUsers() map[krm.ID][]krm.Workload {
-	users := map[krm.ID][]krm.Workload{}
+func (r *run) findUsers() map[krm.ID][]krm.ID {
+	users := map[krm.ID][]krm.ID{}
 	for _, o := range r.Output() {
 		if r.IsParent(o) || o.IsLocalConfig() {
 			continue
 		}
 		for _, spec := range o.PodSpecs() {
 			for _, use := range spec.Uses() {
-				users[use.ID] = slices.Compact(append(users[use.ID], o.AsWorkload()))
+				users[use.ID] = slices.Compact(append(users[use.ID], o.NamedID()))
 			}
 		}
 	}

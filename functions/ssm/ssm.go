@@ -59,7 +59,7 @@ type run struct {
 	// seedName has the seed's version, and tells it from any other.
 	seedName string
 	// These do their work once, and only for a review.
-	users          func() map[krm.ID][]krm.Workload
+	users          func() map[krm.ID][]krm.ID
 	keyFingerprint func() string
 }
 

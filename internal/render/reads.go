@@ -17,7 +17,7 @@ import (
 // Reads returns what each render of the paths would read, with no AWS access. Of the findings
 // it keeps those that a render would fail on or warn of, and not the advice.
 func Reads(ctx context.Context, options Options) (renders []ssm.RenderReads, findings []krm.Finding) {
-	for _, paths := range groupBy(options.Paths, options.renderKey) {
+	for _, paths := range krm.GroupBy(options.Paths, options.renderKey) {
 		options.Paths, options.Mode = paths, krm.Describe
 		result := Paths(ctx, options)
 		findings = append(findings, result.Findings...)
@@ -31,7 +31,7 @@ func Reads(ctx context.Context, options Options) (renders []ssm.RenderReads, fin
 
 // Apart returns the renders that the paths stand for, each named by its folders.
 func Apart(options Options) (renders []Environment) {
-	for _, paths := range groupBy(options.Paths, options.renderKey) {
+	for _, paths := range krm.GroupBy(options.Paths, options.renderKey) {
 		options.Paths = paths
 		var folders []string
 		for _, path := range paths {
@@ -57,17 +57,4 @@ func (o Options) settingsFile(path string) string {
 	}
 	dir := source.Dir(path)
 	return config.Nearest(dir, hostSettings().Root, new(krm.Findings)) // Render reports its faults
-}
-
-// groupBy keeps the order of the paths.
-func groupBy(paths []string, keyOf func(path string) string) (groups [][]string) {
-	places := map[string]int{}
-	for _, path := range paths {
-		key := keyOf(path)
-		if _, known := places[key]; !known {
-			places[key], groups = len(groups), append(groups, nil)
-		}
-		groups[places[key]] = append(groups[places[key]], path)
-	}
-	return groups
 }

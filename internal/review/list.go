@@ -31,7 +31,7 @@ var Lists = map[string][]string{
 // Entry is a row of a list, with what every row has.
 type Entry struct {
 	Environment string `json:"environment"`
-	Object      object `json:"object,omitzero"`
+	Object      krm.ID `json:"object,omitzero"`
 	// Patched says that a patch changes a child in a way that the row may not show.
 	Patched bool `json:"patched,omitempty"`
 
@@ -52,7 +52,7 @@ func (s Side) List(name, environment string) []Entry {
 					subject += " (patched)"
 				}
 				row.Cells = slices.Concat([]string{environment}, row.Cells, []string{subject})
-				entries = append(entries, Entry{environment, objectOf(fact.Object), patched, row})
+				entries = append(entries, Entry{environment, fact.Object, patched, row})
 			}
 		}
 		return entries

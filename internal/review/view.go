@@ -15,8 +15,8 @@ var (
 		Topic: krm.TopicPlaintext, Added: "it is no longer sealed, and reaches the output as it is written", Routine: true,
 	}
 	hasFault = &krm.Label{
-		Topic: krm.TopicBaseline, Removed: "the old side {old}, so everything counts as new",
-		Added: "the new side {value}, so everything is removed",
+		Topic: krm.TopicBaseline, Gone: "the old side {old}, so everything counts as new",
+		New: "the new side {value}, so everything is removed", Changed: "the old side {old}, and the new one {value}",
 	}
 )
 
@@ -37,7 +37,7 @@ func newView(side Side, masker *Masker) *view {
 		parentOf: map[krm.ID]krm.ID{}, copies: map[krm.ID]string{},
 	}
 	if side.Fault != "" {
-		v.facts = []krm.Fact{{Label: hasFault, Value: krm.Phrase(side.Fault)}}
+		v.facts = []krm.Fact{{Part: "its fault", Label: hasFault, Value: krm.Phrase(side.Fault)}}
 	}
 	for _, family := range side.Families {
 		v.addFamily(family)

@@ -67,7 +67,7 @@ type section struct {
 }
 
 func (r Review) outline(quote func(string) string) outline {
-	o := outline{Review: r, Differences: r.join(true), quote: quote}
+	o := outline{Review: r, Differences: r.join(len(r.Environments) > 1), quote: quote}
 	for _, c := range r.Environments {
 		if c.Status != Untouched {
 			o.reached = append(o.reached, c.Name)
