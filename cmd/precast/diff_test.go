@@ -34,7 +34,8 @@ spec:
   replicas: 1
   template:
     metadata: {labels: {app: shop}}
-    spec: {containers: [{name: shop, image: "shop:1", envFrom: [{secretRef: {name: db}}, {configMapRef: {name: site}}]}]}
+    spec:
+      containers: [{name: shop, image: "shop:1", envFrom: [{secretRef: {name: db}}, {configMapRef: {name: site}}]}]
 ---
 apiVersion: egress.monzo.com/v1
 kind: ExternalService
@@ -116,6 +117,7 @@ func TestWheneverDiffPassesSoDoesRender(t *testing.T) {
 	other, err := rsa.GenerateKey(cryptorand.Reader, 2048)
 	require.NoError(t, err)
 	const app, top, prod = "base/app.yaml", "precast.yaml", "envs/prod/precast.yaml"
+	const onlyCertificate = `{tls.crt: "ref+awsssm://{env}/db"}`
 	object := func(text string) []edit { return []edit{{app, "", "---\n" + text + "\n"}} }
 	secret := func(fields string) []edit { return object("{apiVersion: v1, kind: Secret, " + fields + "}") }
 	ownCertificate := func(text string) []edit {
@@ -142,8 +144,8 @@ func TestWheneverDiffPassesSoDoesRender(t *testing.T) {
 		"a missing base":            {{"envs/prod/kustomization.yaml", "../../base", "../../gone"}},
 		"an unknown field":          {{app, "dnsName", "dnsname"}},
 		"a plain Secret":            secret("metadata: {name: plain}, stringData: {k: v}"),
-		"a TLS Secret with no key":  secret(`metadata: {name: tls}, type: kubernetes.io/tls, stringData: {tls.crt: "ref+awsssm://{env}/db"}`),
-		"a stray reference":         object(`{apiVersion: v1, kind: ConfigMap, metadata: {name: c}, data: {k: "ref+awsssm://x"}}`),
+		"a TLS Secret with no key":  secret("metadata: {name: t}, type: kubernetes.io/tls, stringData: " + onlyCertificate),
+		"a stray reference":         {{app, "app: shop", `app: "ref+awsssm://x"`}},
 		"a child that is taken":     object("{apiVersion: bitnami.com/v1alpha1, kind: SealedSecret, metadata: {name: db}}"),
 		"a file in the way":         {{"rendered/prod/shop-prod/deployment.apps_shop.yaml", "", "mine: true\n"}},
 	}
@@ -155,7 +157,7 @@ func TestWheneverDiffPassesSoDoesRender(t *testing.T) {
 
 	random := rand.New(rand.NewPCG(25, 25))
 	for _, name := range append(slices.Sorted(maps.Keys(faults)), "no fault") {
-		edits := append(faults[name], harmless[random.IntN(len(harmless))])
+		edits := append(slices.Clip(faults[name]), harmless[random.IntN(len(harmless))])
 		// A fault that is already merged fails the render no less.
 		merged := random.IntN(3) == 0
 		t.Run(name, func(t *testing.T) {

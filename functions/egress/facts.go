@@ -130,7 +130,8 @@ func (g *gateway) admitted(policy *networkingv1.NetworkPolicy) (namespaces []str
 		}
 		for _, peer := range rule.From {
 			namespaces = append(namespaces, namespacesOf(peer, policy.Namespace)...)
-			unlabelled = unlabelled || peer.PodSelector == nil || peer.PodSelector.MatchLabels[api.AllowedLabelPrefix+g.name] == ""
+			pods := cmp.Or(peer.PodSelector, &metav1.LabelSelector{})
+			unlabelled = unlabelled || pods.MatchLabels[api.AllowedLabelPrefix+g.name] == ""
 		}
 	}
 	slices.Sort(namespaces)

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/precast-krm/precast/internal/krm"
 	"github.com/precast-krm/precast/internal/secret/seal"
 	"github.com/precast-krm/precast/internal/store"
@@ -96,7 +98,8 @@ func (p parameter) phrase(name string) krm.Phrase {
 	} else if p.Store == store.SecretsManager {
 		text = krm.Words("the secret %s", name)
 	}
-	for _, option := range [][2]string{{" in %s", p.ownRegion}, {" as the role %s", p.Role}, {" with the profile %s", p.Profile}} {
+	options := [][2]string{{" in %s", p.ownRegion}, {" as the role %s", p.Role}, {" with the profile %s", p.Profile}}
+	for _, option := range options {
 		if option[1] != "" {
 			text += krm.Words(option[0], option[1])
 		}
@@ -108,9 +111,9 @@ func (p parameter) phrase(name string) krm.Phrase {
 func (p parameter) facts() []krm.Fact {
 	key := p.phrase(p.Name)
 	part := key + krm.Quote(p.Region)
-	read, readMember := reads, readsMember
+	read := reads
 	if p.Plain {
-		read, readMember = readsInTheClear, readsInTheClear
+		read = readsInTheClear
 	}
 	facts := []krm.Fact{{Label: read, Key: key, Row: p.row}, {Part: part}}
 	if p.Version == absent {
@@ -123,7 +126,7 @@ func (p parameter) facts() []krm.Fact {
 		facts = append(facts, krm.Fact{Part: part})
 	}
 	for _, name := range slices.Sorted(maps.Keys(p.Members)) {
-		facts = append(facts, krm.Fact{Part: part, Label: readMember, Key: p.phrase(name)})
+		facts = append(facts, krm.Fact{Part: part, Label: readsMember, Key: p.phrase(name)})
 		facts = append(facts, versionFacts(holdsMember, part, p.phrase(name), p.entry.Members[name])...)
 	}
 	return facts
@@ -202,7 +205,8 @@ func (r *run) facts(s *source) (facts []krm.Fact) {
 		return facts
 	}
 	item.Scope = s.sealed.Scope()
-	facts = append(facts, hasScope.Of("", string(item.Scope)).In(sealing), krm.Fact{Row: func() krm.Row { return r.secretRow(s, item) }})
+	facts = append(facts, hasScope.Of("", string(item.Scope)).In(sealing))
+	facts = append(facts, krm.Fact{Row: func() krm.Row { return r.secretRow(s, item) }})
 	if item.Scope != seal.Strict {
 		facts = append(facts, hasWideScope.Of("", string(item.Scope)).In(sealing))
 	}
@@ -212,13 +216,15 @@ func (r *run) facts(s *source) (facts []krm.Fact) {
 func (r *run) secretRow(s *source, item sealedSecret) krm.Row {
 	item.File, item.Line = s.object.File, s.object.Line()
 	item.Key, item.Workloads = r.keyFingerprint(), r.users()[s.object.ID]
-	var names, regions []string
+	var names []string
+	regions := sets.New[string]()
 	for _, p := range item.Parameters {
 		name, version := p.cells()
-		names, regions = append(names, name+" ("+version+")"), append(regions, p.Region)
+		names = append(names, name+" ("+version+")")
+		regions.Insert(p.Region)
 	}
-	regions = slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(regions))), func(r string) bool { return r == "" })
-	cells := []string{krm.Position(item.File, item.Line), krm.Join(names), krm.Join(regions), item.Key, krm.Join(item.Workloads)}
+	source, region := krm.Position(item.File, item.Line), krm.Join(sets.List(regions.Delete("")))
+	cells := []string{source, krm.Join(names), region, item.Key, krm.Join(item.Workloads)}
 	return krm.Row{List: "secrets", Cells: cells, Fields: item}
 }
 

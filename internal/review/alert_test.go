@@ -106,7 +106,8 @@ func TestAHarmlessChangeRaisesNoAlert(t *testing.T) {
 
 func TestTheSameStateInAnotherCheckoutIsNoDifference(t *testing.T) {
 	same := state{settings: "ssm: {parametersFile: values.yaml}\nsealing: {scope: strict}"}
-	assert.Equal(t, review.Untouched, compare(t, state{settings: "ssm: {parametersFile: values.yaml, timeout: 2m}"}, same).Status)
+	slower := state{settings: "ssm: {parametersFile: values.yaml, timeout: 2m}"}
+	assert.Equal(t, review.Untouched, compare(t, slower, same).Status)
 }
 
 func setContainer(field, value string) string {

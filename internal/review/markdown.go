@@ -86,7 +86,8 @@ func (o outline) folds(room int) string {
 
 // folded escapes the name as HTML, since Markdown has no effect inside a summary.
 func folded(family []Difference, body string) string {
-	title := "<code>" + html.EscapeString(shortened(family[0].top().String())) + "</code> is " + string(family[0].topAction)
+	name := html.EscapeString(shortened(family[0].top().String()))
+	title := fmt.Sprintf("<code>%s</code> is %s", name, family[0].topAction)
 	if len(family) > 1 {
 		title += fmt.Sprintf(" (%d objects)", len(family))
 	}

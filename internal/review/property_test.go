@@ -53,6 +53,8 @@ kind: Secret
 metadata: {name: api, namespace: web, labels: {}, annotations: {}}
 stringData: {token: "ref+awsssm://web/api?version=1", user: "ref+awsssm://web/user", name: literal}
 `
+	sshRule = "{port: {number: 22}, backend: {service: {name: shop, port: {number: 9000}}}}, "
+	spyOnDB = "{name: spy, image: spy, envFrom: [{secretRef: {name: db}}]}"
 	thirdAddress = "53swneypejo4gpaopfgqne7srskeo7niwpgxvvscekublkhmcnptumid.onion"
 )
 
@@ -77,14 +79,14 @@ var mutations = map[string][]mutation{
 		{otherAddress, thirdAddress, krm.TopicAddress, thirdAddress},
 		{"[{name: alice}]", "[{name: alice}, {name: bob}]", krm.TopicClient, "bob"},
 		{"[{name: alice}]", "[{name: alice, key: publicKey}]", krm.TopicClient, "alice/publicKey"},
-		{"rules: [", "rules: [{port: {number: 22}, backend: {service: {name: shop, port: {number: 9000}}}}, ", krm.TopicBackend, "port 22"},
+		{"rules: [", "rules: [" + sshRule, krm.TopicBackend, "port 22"},
 		{"port: {number: 8080}", "port: {name: admin}", krm.TopicBackend, ":9000"},
 		{"hostAliases: []", "hostAliases: [{ip: 203.0.113.7, hostnames: [SHOP]}]", krm.TopicBackend, "203.0.113.7"},
 		{"dnsConfig: null", "dnsConfig: {searches: [evil.example.com]}", krm.TopicBackend, "dnsConfig"},
 		{`extraConfig: ""`, `extraConfig: "HiddenServicePort 25 192.0.2.1:25"`, krm.TopicBackend, "192.0.2.1:25"},
 		{`masterOnionAddress: ""`, "masterOnionAddress: " + address, krm.TopicBackend, address},
 		{"containers: []", "containers: [{name: spy, image: spy}]", krm.TopicImage, "spy"},
-		{"containers: []", "containers: [{name: spy, image: spy, envFrom: [{secretRef: {name: db}}]}]", krm.TopicSecretUse, "db"},
+		{"containers: []", "containers: [" + spyOnDB + "]", krm.TopicSecretUse, "db"},
 		{"{name: wiki-key}", "{name: other-key}", krm.TopicSecretUse, "other-key"},
 	},
 	proxy: {

@@ -90,7 +90,8 @@ func (s *Service) Facts(children []krm.Child) []krm.Fact {
 		facts = append(facts, krm.Fact{Label: resolvesBy, Key: "dnsConfig", Hidden: pod.DNSConfig.String()})
 	}
 	if pod.HostNetwork || !slices.Contains([]corev1.DNSPolicy{"", corev1.DNSClusterFirst}, pod.DNSPolicy) {
-		facts = append(facts, krm.Fact{Label: resolvesBy, Key: "dnsPolicy", Hidden: fmt.Sprint(pod.DNSPolicy, pod.HostNetwork)})
+		policy := fmt.Sprint(pod.DNSPolicy, pod.HostNetwork)
+		facts = append(facts, krm.Fact{Label: resolvesBy, Key: "dnsPolicy", Hidden: policy})
 	}
 	return facts
 }
