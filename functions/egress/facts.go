@@ -49,7 +49,7 @@ type wayOut struct {
 	// Namespaces are those whose pods are admitted. With none listed, all are.
 	Namespaces []string `json:"namespaces,omitempty"`
 	// Unlabelled says that a patch admits pods without the gateway's label.
-	Unlabelled bool           `json:"unlabelled,omitempty"`
+	Unlabelled bool     `json:"unlabelled,omitempty"`
 	Workloads  []krm.ID `json:"workloads,omitempty"`
 }
 

@@ -181,12 +181,12 @@ func (r *run) readKeyFingerprint() string {
 
 // sealedSecret is an item of `precast list secrets`.
 type sealedSecret struct {
-	File       string         `json:"file,omitempty"`
-	Line       int            `json:"line,omitempty"`
-	Parameters []parameter    `json:"parameters"`
-	Key        string         `json:"keyFingerprint,omitempty"`
-	Scope      seal.Scope     `json:"scope"`
-	Workloads  []krm.ID `json:"workloads,omitempty"`
+	File       string      `json:"file,omitempty"`
+	Line       int         `json:"line,omitempty"`
+	Parameters []parameter `json:"parameters"`
+	Key        string      `json:"keyFingerprint,omitempty"`
+	Scope      seal.Scope  `json:"scope"`
+	Workloads  []krm.ID    `json:"workloads,omitempty"`
 }
 
 // facts returns what a source reads, and how it is sealed.

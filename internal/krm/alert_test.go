@@ -30,7 +30,8 @@ func TestCompareSaysEachWayInWhichFactsDiffer(t *testing.T) {
 		"added, twice": {nil, facts{route.Of("80", "a"), route.Of("80", "a")}, []string{"80 to a"}},
 		"changed":      {facts{route.Of("80", "a")}, facts{route.Of("80", "b")}, []string{"80 from a to b"}},
 		"one of two values changed": {
-			facts{route.Of("80", "a"), route.Of("80", "b")}, facts{route.Of("80", "a"), route.Of("80", "c")},
+			facts{route.Of("80", "a"), route.Of("80", "b")},
+			facts{route.Of("80", "a"), route.Of("80", "c")},
 			[]string{"80 from b to c"},
 		},
 		"hidden":                 {facts{hiding("x")}, facts{hiding("y")}, []string{"80 from a to a"}},

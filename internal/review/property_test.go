@@ -53,8 +53,8 @@ kind: Secret
 metadata: {name: api, namespace: web, labels: {}, annotations: {}}
 stringData: {token: "ref+awsssm://web/api?version=1", user: "ref+awsssm://web/user", name: literal}
 `
-	sshRule = "{port: {number: 22}, backend: {service: {name: shop, port: {number: 9000}}}}, "
-	spyOnDB = "{name: spy, image: spy, envFrom: [{secretRef: {name: db}}]}"
+	sshRule      = "{port: {number: 22}, backend: {service: {name: shop, port: {number: 9000}}}}, "
+	spyOnDB      = "{name: spy, image: spy, envFrom: [{secretRef: {name: db}}]}"
 	thirdAddress = "53swneypejo4gpaopfgqne7srskeo7niwpgxvvscekublkhmcnptumid.onion"
 )
 
