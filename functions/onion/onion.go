@@ -2,12 +2,12 @@
 package onion
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
 	"unicode"
 
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/precast-krm/precast/api"
@@ -18,69 +18,77 @@ import (
 	"github.com/precast-krm/precast/functions/onion/tor"
 	"github.com/precast-krm/precast/internal/config"
 	"github.com/precast-krm/precast/internal/krm"
+	"github.com/precast-krm/precast/internal/onionkey"
 	"github.com/precast-krm/precast/internal/parallel"
 )
 
+// function holds the identities of one run. Services that share one would
+// publish over each other, by which a public one opens a private one's address.
+type function struct {
+	cfg       *config.Config
+	byAddress map[onionkey.Address]*krm.Object
+	byKey     map[keyPlace]*krm.Object
+}
+
+type keyPlace struct {
+	namespace string
+	v1alpha2.SecretReference
+}
+
 // New returns the function, for one run.
 func New(cfg *config.Config) krm.Function {
-	claims := service.NewClaims()
+	f := function{cfg, map[onionkey.Address]*krm.Object{}, map[keyPlace]*krm.Object{}}
 	annotations := []string{api.OnionAddressAnnotation, api.PrivateAnnotation, api.OverlapAnnotation}
 	children := []string{"ConfigMap", "Deployment", "Role", "RoleBinding", "Service", "ServiceAccount", "ServiceMonitor"}
 	return krm.Function{Name: "onion", Kinds: krm.Kinds{
-		{
-			GroupKind:  groupKind(v1alpha2.TorKind),
-			Children:   children,
-			References: tor.References(),
-			Expand:     expandEach(cfg, tor.Read, func(*tor.Tor) {}),
-		},
-		{
-			GroupKind:   groupKind(v1alpha2.BalancedKind),
-			Children:    append(slices.Clip(children), v1alpha2.Kind),
-			Annotations: append(slices.Clip(annotations), api.BackendAddressesAnnotation),
+		f.kind(v1alpha2.TorKind, tor.Expand, krm.Kind{References: tor.References(), Children: children}),
+		f.kind(v1alpha2.BalancedKind, balanced.Expand, krm.Kind{
 			References:  balanced.References(),
-			Expand:      expandEach(cfg, balanced.Read, func(b *balanced.Service) { claims.Add(b.Front) }),
-		},
-		{
-			// This comes last, since a balanced service's backends are expanded with the others.
-			GroupKind:   groupKind(v1alpha2.Kind),
-			Children:    children,
-			Annotations: annotations,
-			References:  service.References(),
-			Expand:      expandEach(cfg, service.Read, func(s *service.Service) { claims.Add(s.Identity) }),
-		},
+			Children:    append(children, v1alpha2.Kind),
+			Annotations: append(annotations, api.BackendAddressesAnnotation),
+		}),
+		// This comes last, since a balanced service's backends are expanded with the others.
+		f.kind(v1alpha2.Kind, service.Expand, krm.Kind{
+			References: service.References(), Children: children, Annotations: annotations,
+		}),
 	}}
 }
 
-func groupKind(name string) schema.GroupKind {
-	return schema.GroupKind{Group: v1alpha2.GroupVersion.Group, Kind: name}
+// expander checks one parent. It returns a family even after an error, so that one run finds every problem.
+type expander func(torpod.Reader) torpod.Family
+
+func (f function) kind(name string, expand expander, kind krm.Kind) krm.Kind {
+	kind.GroupKind = v1alpha2.GroupVersion.WithKind(name).GroupKind()
+	kind.Expand = func(_ context.Context, run *krm.Run, parents []*krm.Object) []krm.Family {
+		return f.expandEach(run, parents, expand)
+	}
+	return kind
 }
 
-// parent is a resource of any of the kinds, checked, with what it names looked up.
-type parent interface {
-	comparable
-	Family() krm.Family
-	Facts(children []krm.Child) []krm.Fact
+func (f function) expandEach(run *krm.Run, parents []*krm.Object, expand expander) (families []krm.Family) {
+	checkImages(f.cfg)
+	parents = slices.DeleteFunc(parents, func(o *krm.Object) bool {
+		return !run.Findings.On(o).RequireVersion(v1alpha2.GroupVersion)
+	})
+	reader := torpod.NewReader(run, f.cfg)
+	for _, family := range parallel.Map(parents, func(o *krm.Object) torpod.Family { return expand(reader.For(o)) }) {
+		f.claimIdentity(family, run.Findings.On(family.Parent))
+		families = append(families, family.Family)
+	}
+	return families
 }
 
-// expandEach returns a kind's Expand. read returns nil for a parent that has no family
-// because of its errors. inOrder then sees the others one by one, to compare them.
-func expandEach[P parent](
-	cfg *config.Config, read func(torpod.Reader) P, inOrder func(P),
-) func(context.Context, *krm.Run, []*krm.Object) []krm.Family {
-	return func(_ context.Context, run *krm.Run, objects []*krm.Object) []krm.Family {
-		checkImages(cfg)
-		reader := torpod.NewReader(run, cfg)
-		parents := parallel.Map(objects, func(o *krm.Object) P { return read(reader.For(o)) })
-		var failed P
-		parents = slices.DeleteFunc(parents, func(p P) bool { return p == failed })
-		for _, p := range parents {
-			inOrder(p)
-		}
-		return parallel.Map(parents, func(p P) krm.Family {
-			family := p.Family()
-			family.LocalConfig, family.Facts = !cfg.WriterEnabled(), p.Facts
-			return family
-		})
+func (f function) claimIdentity(family torpod.Family, report *krm.Report) {
+	place := keyPlace{family.Parent.ID.Namespace, family.Key}
+	if other := cmp.Or(f.byAddress[family.Address], f.byKey[place]); other != nil {
+		report.Errorf(nil, "%s has the key of %s%s, so clients would reach whichever published last; "+
+			"give each its own key", family.Parent.ID.Name, other.ID, other.SeeLocation())
+	}
+	if family.Key.Name != "" {
+		f.byKey[place] = family.Parent
+	}
+	if family.Address != "" {
+		f.byAddress[family.Address] = family.Parent
 	}
 }
 

@@ -81,3 +81,42 @@ func (k Key) Address() Address { return addressOf(k.public) }
 
 // File returns the key as an hs_ed25519_secret_key file. It is secret.
 func (k Key) File() []byte { return append([]byte(secretHeader), k.expanded()...) }
+
+// CheckKey checks that a key file is for this address, or for any if it is empty. Its errors continue
+// a sentence about the file. They leave out the file's own address, which may be a private service's.
+func (a Address) CheckKey(file []byte) error {
+	key, err := Parse(file)
+	switch {
+	case err != nil:
+		return fmt.Errorf("%w; it must be tor's file hs_ed25519_secret_key, so it needs a reference with decode=base64", err)
+	case a != "" && a != key.Address():
+		return fmt.Errorf("is not the key of the pinned address %s; name the right parameter, or correct the pin", a)
+	}
+	return nil
+}
+
+// The Secrets of tor-controller, whose formats precast keeps.
+const (
+	// SecretType is the type of a Secret that holds [Key.Entries].
+	SecretType = "tor.k8s.torproject.org/onion-v3"
+	// KeyFileEntry holds [Key.File].
+	KeyFileEntry = "privateKeyFile"
+
+	// ClientLineEntry holds a client's public key as a line of a .auth file.
+	ClientLineEntry = "authKey"
+	// ClientPublicEntry holds a client's public key alone.
+	ClientPublicEntry = "publicKey"
+	// ClientPrivateEntry is where some keep a client's private key. A service has no use for it.
+	ClientPrivateEntry = "privateKey"
+)
+
+// Entries returns the five entries of a key Secret. Two of them are secret.
+func (k Key) Entries() map[string][]byte {
+	return map[string][]byte{
+		KeyFileEntry:    k.File(),
+		"privateKey":    k.expanded(),
+		"publicKeyFile": append([]byte(publicHeader), k.public...),
+		"publicKey":     append([]byte(nil), k.public...),
+		"onionAddress":  []byte(k.Address()),
+	}
+}

@@ -1,5 +1,5 @@
-// Package kubecheck checks what precast builds on: names, ports and resources, and what
-// a user's pod spec may clash with. The rest is left to the API server.
+// Package kubecheck checks the names, ports and resources that precast puts into its own objects.
+// The rest is left to the API server.
 package kubecheck
 
 import (
@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
@@ -85,61 +84,4 @@ func checkAmounts(report *krm.Report, path *field.Path, amounts corev1.ResourceL
 func isResource(name string) bool {
 	return slices.Contains([]string{"cpu", "memory", "ephemeral-storage"}, name) ||
 		strings.HasPrefix(name, corev1.ResourceHugePagesPrefix) || strings.Contains(name, "/")
-}
-
-// Pod checks the spec of a Deployment's pods, to which the caller will add the named volumes.
-func Pod(report *krm.Report, path *field.Path, pod *corev1.PodSpec, addedVolumes ...string) {
-	for name, set := range map[string]bool{
-		"restartPolicy":         pod.RestartPolicy != "" && pod.RestartPolicy != corev1.RestartPolicyAlways,
-		"activeDeadlineSeconds": pod.ActiveDeadlineSeconds != nil,
-		"ephemeralContainers":   len(pod.EphemeralContainers) > 0,
-	} {
-		if set {
-			report.Errorf(path.Child(name), "a Deployment's pods cannot have this; remove the field")
-		}
-	}
-	volumes, containers := sets.New[string](), sets.New[string]()
-	for i, volume := range pod.Volumes {
-		checkUniqueLabel(report, path.Child("volumes").Index(i).Child("name"), volume.Name, volumes)
-	}
-	volumes.Insert(addedVolumes...)
-	EachContainer(path, pod, func(path *field.Path, c *corev1.Container) {
-		checkUniqueLabel(report, path.Child("name"), c.Name, containers)
-		if c.Image == "" {
-			report.Errorf(path.Child("image"), "an image is required, unless the container has the name of one of precast's")
-		}
-		checkMounts(report, path.Child("volumeMounts"), c.VolumeMounts, volumes)
-		Resources(report, path.Child("resources"), &c.Resources)
-	})
-}
-
-// EachContainer visits the init containers of the pod at path, and then the others.
-func EachContainer(path *field.Path, pod *corev1.PodSpec, visit func(*field.Path, *corev1.Container)) {
-	for i := range pod.InitContainers {
-		visit(path.Child("initContainers").Index(i), &pod.InitContainers[i])
-	}
-	for i := range pod.Containers {
-		visit(path.Child("containers").Index(i), &pod.Containers[i])
-	}
-}
-
-func checkUniqueLabel(report *krm.Report, path *field.Path, name string, taken sets.Set[string]) {
-	if Label(report, path, name) && taken.Has(name) {
-		report.Errorf(path, "the name %q is repeated; rename one", name)
-	}
-	taken.Insert(name)
-}
-
-func checkMounts(report *krm.Report, path *field.Path, mounts []corev1.VolumeMount, volumes sets.Set[string]) {
-	paths := sets.New[string]()
-	for i, mount := range mounts {
-		if !volumes.Has(mount.Name) {
-			report.Errorf(path.Index(i).Child("name"), "the pod has no volume %q; use one of %s",
-				mount.Name, strings.Join(sets.List(volumes), ", "))
-		}
-		if mount.MountPath == "" || paths.Has(mount.MountPath) {
-			report.Errorf(path.Index(i).Child("mountPath"), "a path that no other mount has is required")
-		}
-		paths.Insert(mount.MountPath)
-	}
 }

@@ -5,7 +5,6 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"sigs.k8s.io/yaml"
 
@@ -44,40 +43,13 @@ func TestResources(t *testing.T) {
 	}
 }
 
-func checkPod(report *krm.Report, path *field.Path, pod *corev1.PodSpec) {
-	kubecheck.Pod(report, path, pod, "added")
-}
+func TestNamesAndPorts(t *testing.T) {
+	label := func(r *krm.Report, path *field.Path, name *string) { kubecheck.Label(r, path, *name) }
+	assertFinds(t, "a-1", "", label)
+	assertFinds(t, "a.b", `"a.b" is not a valid name`, label)
 
-func TestPod(t *testing.T) {
-	const a = "{name: a, image: a}"
-	for text, want := range map[string]string{
-		"{restartPolicy: Always, volumes: [{name: a}], containers: [" + a + "]}": "",
-		"{initContainers: [" + a + "], containers: [" + a + "]}":                 `containers[0].name: the name "a" is rep`,
-
-		"restartPolicy: Never":             "restartPolicy: a Deployment's pods cannot have this",
-		"activeDeadlineSeconds: 1":         "activeDeadlineSeconds: a Deployment's pods cannot have this",
-		"ephemeralContainers: [{name: a}]": "ephemeralContainers: a Deployment's pods cannot have this",
-		"volumes: [{name: a}, {name: a}]":  `volumes[1].name: the name "a" is repeated`,
-		"volumes: [{name: A}]":             `volumes[0].name: "A" is not a valid name`,
-		"initContainers: [{name: a}]":      "initContainers[0].image: an image is required",
-	} {
-		assertFinds(t, text, want, checkPod)
-	}
-}
-
-func TestContainer(t *testing.T) {
-	const mount = "{name: added, mountPath: /a}"
-	for fields, want := range map[string]string{
-		"volumeMounts: [" + mount + "]": "",
-
-		"volumeMounts: [{name: b, mountPath: /a}]":    `volumeMounts[0].name: the pod has no volume "b"; use one of added`,
-		"volumeMounts: [{name: added}]":               "volumeMounts[0].mountPath: a path that no other mount has",
-		"volumeMounts: [" + mount + "," + mount + "]": "volumeMounts[1].mountPath: a path that no other mount has",
-		"resources: {limits: {cpu: -1}}":              "resources.limits[cpu]: is negative",
-	} {
-		if want != "" {
-			want = "containers[0]." + want
-		}
-		assertFinds(t, "containers: [{name: a, image: a, "+fields+"}]", want, checkPod)
+	port := func(r *krm.Report, path *field.Path, number *int32) { kubecheck.Port(r, path, *number) }
+	for number, want := range map[string]string{"0": "a port from 1", "1": "", "65535": "", "65536": "a port from 1"} {
+		assertFinds(t, number, want, port)
 	}
 }

@@ -2,6 +2,10 @@
 package balanced
 
 import (
+	"strconv"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/precast-krm/precast/api"
@@ -17,7 +21,11 @@ var (
 	backendSpecPath = specPath.Child("template", "spec")
 )
 
-const noProofOfWork = "has no effect, since Onionbalance does not publish the puzzle; remove it"
+const (
+	noProofOfWork = "has no effect, since Onionbalance does not publish the puzzle; remove it"
+	alwaysPublic  = "Onionbalance has no client authorization, so a balanced service is always public; " +
+		"use an OnionService, or remove this to publish it"
+)
 
 var refusedInBackends = []torpod.Refusal{
 	{Option: "HiddenServicePoWDefensesEnabled", Reason: noProofOfWork},
@@ -36,70 +44,48 @@ func References() []krm.Reference {
 	return all
 }
 
-// Service is an OnionBalancedService, checked, with what it names looked up.
+// Service is an OnionBalancedService, with what it names looked up.
 type Service struct {
 	v1alpha2.OnionBalancedService
 	torpod.Reader
-	// Front has the address that clients use.
-	Front *service.Identity
 
-	backends []backend
+	// front has the address that clients use.
+	front    *service.Identity
+	backends []*v1alpha2.OnionService
 	routes   service.Routes
-	pod      *torpod.Pod
 }
 
-// Read returns a service even after most errors, so that its backends are checked in the same run.
-func Read(r torpod.Reader) *Service {
-	if !r.Report.RequireVersion(v1alpha2.GroupVersion) {
-		return nil
-	}
+// Expand checks an OnionBalancedService, and returns its front and an OnionService for each backend.
+func Expand(r torpod.Reader) torpod.Family {
 	b := &Service{Reader: r}
 	r.Report.Decode(&b.OnionBalancedService)
 	r.CheckName(api.BackendName("", api.MaxBackends) + api.OnionMetricsSuffix)
-	service.CheckVersion(r.Report, b.Spec.Version)
-	b.readFront()
-	b.refusePrivacy()
-	b.checkBackendTemplate()
-	b.readBackends()
-	b.pod = b.describePod()
-	b.pod.Check(r.Report)
-	return b
-}
-
-// Family returns the service with its front, and an OnionService for each backend.
-func (b *Service) Family() krm.Family {
-	family := krm.Family{Parent: b.Parent, Children: b.pod.Children(b.Config), FieldInParent: fieldOfBackend}
-	for _, backend := range b.backends {
-		family.Children = append(family.Children, backend.OnionService)
-	}
-	return family
-}
-
-func (b *Service) readFront() {
-	b.Front = service.ReadIdentity(b.Reader, b.Spec.PrivateKeySecret)
-	if b.Front.Unpinned {
+	b.front = service.ReadIdentity(r, b.Spec.PrivateKeySecret, b.Spec.Version)
+	if b.front.Unpinned {
 		b.Report.Errorf(nil, "the backends need the service's address, but nothing pins it; if the Secret %s exists, "+
 			"set the annotation %s to its address; for a new service, run `%s --backends %d`",
-			b.Front.Key.Name, api.OnionAddressAnnotation, service.Keygen(b.Parent.ID), b.Spec.Backends)
+			b.front.Key.Name, api.OnionAddressAnnotation, service.Keygen(b.Parent.ID), b.Spec.Backends)
 	}
-}
+	if service.ReadPrivacy(r) == "true" {
+		b.Report.Errorf(service.PrivatePath, alwaysPublic)
+	}
+	b.checkBackendTemplate()
+	b.readBackends()
 
-// refusePrivacy reports every way of asking for client authorization.
-func (b *Service) refusePrivacy() {
-	const problem = "Onionbalance has no client authorization, so a balanced service is always public; " +
-		"use an OnionService, or remove this to publish it"
-	if service.ReadPrivacy(b.Reader) == "true" {
-		b.Report.Errorf(service.PrivatePath, problem)
+	family := r.Family(b.describePod(), b.Facts)
+	family.Key, family.Address, family.FieldInParent = b.front.Key, b.front.Address, fieldOfBackend
+	for _, backend := range b.backends {
+		family.Children = append(family.Children, backend)
 	}
-	path := backendSpecPath.Child("authorizedClients")
-	if b.Parent.Has(path) {
-		b.Report.Errorf(path, problem)
-	}
+	return family
 }
 
 // checkBackendTemplate reports what an OnionService may have, but a backend may not.
 func (b *Service) checkBackendTemplate() {
 	spec := &b.Spec.Template.Spec
+	if path := backendSpecPath.Child("authorizedClients"); b.Parent.Has(path) {
+		b.Report.Errorf(path, alwaysPublic)
+	}
 	if spec.PrivateKeySecret != (v1alpha2.SecretReference{}) {
 		b.Report.Errorf(backendSpecPath.Child("privateKeySecret"), "backends with one key would be one backend; "+
 			"remove the field, or name a key for each in spec.backendKeySecrets")
@@ -109,4 +95,83 @@ func (b *Service) checkBackendTemplate() {
 			"the backends answer for this service's own address; remove the field")
 	}
 	torpod.CheckOptions(b.Report, backendSpecPath.Child("extraConfig"), spec.ExtraConfig, refusedInBackends...)
+}
+
+var (
+	backendKeysPath = specPath.Child("backendKeySecrets")
+	backendPinsPath = annotationsPath.Key(api.BackendAddressesAnnotation)
+)
+
+// readBackends looks up what the front needs of its backends. The rest is checked when they are expanded.
+func (b *Service) readBackends() {
+	count := int(b.Spec.Backends)
+	if count < 1 || count > api.MaxBackends {
+		b.Report.Errorf(specPath.Child("backends"), "a number from 1 to %d is required", api.MaxBackends)
+		return
+	}
+	if len(b.Name) > api.MaxBalancedNameLength { // each backend would repeat that error
+		return
+	}
+	step := service.ReadOverlap(b.Reader, service.DefaultOverlap, service.MaxOverlap/api.MaxBackends)
+	for number := 1; number <= count; number++ {
+		child := b.newBackend(number, step)
+		r := b.For(b.Parent.DeriveChild(krm.FromChild(child), fieldOfBackend))
+		if number == 1 {
+			b.routes = service.ReadRoutes(r, child.Spec.Rules)
+		}
+		identity := service.ReadIdentity(r, child.Spec.PrivateKeySecret, child.Spec.Version)
+		if identity.Unpinned {
+			b.Report.Errorf(nil, "the front needs the address of backend %d, but nothing pins it; if the Secret %s exists, "+
+				"list its address in the annotation %s; for a new backend, run `%s --backends %d --from %[1]d`",
+				number, identity.Key.Name, api.BackendAddressesAnnotation, service.Keygen(b.Parent.ID), count)
+		} else if identity.Address != "" {
+			child.Annotations[api.OnionAddressAnnotation] = string(identity.Address)
+		}
+		b.backends = append(b.backends, child)
+	}
+}
+
+func (b *Service) newBackend(number, overlapStep int) *v1alpha2.OnionService {
+	backend := &v1alpha2.OnionService{
+		TypeMeta:   metav1.TypeMeta{APIVersion: v1alpha2.GroupVersion.String(), Kind: v1alpha2.Kind},
+		ObjectMeta: metav1.ObjectMeta{Name: api.BackendName(b.Name, number), Namespace: b.Namespace},
+		Spec:       b.Spec.Template.Spec,
+	}
+	// Each backend waits longer than the one before, so their old pods go one at a time.
+	backend.Annotations = map[string]string{
+		api.OverlapAnnotation: strconv.Itoa(number * overlapStep),
+		api.PrivateAnnotation: "false",
+	}
+	pins := strings.Split(b.Annotations[api.BackendAddressesAnnotation], ",")
+	if pin := strings.TrimSpace(numbered(pins, number)); pin != "" {
+		backend.Annotations[api.OnionAddressAnnotation] = pin
+	}
+	spec := &backend.Spec
+	spec.Version, spec.MasterOnionAddress = 3, string(b.front.Address)
+	spec.PrivateKeySecret, spec.AuthorizedClients = numbered(b.Spec.BackendKeySecrets, number), nil
+	return backend
+}
+
+// numbered returns an item by its number, which starts at 1, or the zero value after the last.
+func numbered[T any](items []T, number int) (item T) {
+	if number <= len(items) {
+		item = items[number-1]
+	}
+	return item
+}
+
+// fieldOfBackend returns the field of an OnionBalancedService that a field of its backend came from.
+func fieldOfBackend(backend krm.ID, field string) string {
+	if rest, isKey := strings.CutPrefix(field, "spec.privateKeySecret"); isKey {
+		number, _ := strconv.Atoi(backend.Name[strings.LastIndex(backend.Name, "-")+1:])
+		return backendKeysPath.Index(number-1).String() + rest
+	}
+	rest, inSpec := strings.CutPrefix(field, "spec.")
+	switch {
+	case field == annotationsPath.Key(api.OnionAddressAnnotation).String():
+		return backendPinsPath.String()
+	case inSpec:
+		return backendSpecPath.String() + "." + rest
+	}
+	return field
 }

@@ -82,9 +82,9 @@ func TestBalancedErrorsComeOnceAndNameTheParentsField(t *testing.T) {
 	const public = "Onionbalance has no client authorization"
 	a, b := backendKeys[0], backendKeys[1]
 	for message, input := range map[string]string{
-		"spec.backends: a number from 1 to 8": shop(shopPins, 9),
-		"spec.version: tor dropped version 2": shop(shopPins, 2, "version: 2"),
-		"use at most 37":                      strings.Replace(shop(shopPins, 2), "shop", strings.Repeat("a", 38), 1),
+		"spec.backends: a number from 1 to 8":       shop(shopPins, 9),
+		"spec.version: tor supports only version 3": shop(shopPins, 2, "version: 2"),
+		"use at most 37":                            strings.Replace(shop(shopPins, 2), "shop", strings.Repeat("a", 38), 1),
 
 		"private]: " + public:           shop(shopPins+", precast.dev/private: 'true'", 2),
 		"did you mean precast.dev/priv": shop(shopPins+", precast.dev/privat: 'true'", 2),

@@ -38,7 +38,7 @@ var (
 func (b *Service) describePod() *torpod.Pod {
 	template := &b.Spec.BalancerTemplate
 	torpod.CheckOptions(b.Report, frontConfigPath, template.ExtraConfig, refusedInFront...)
-	tor := torpod.ClientContainer("")
+	tor := torpod.TorContainer(torpod.ClientScriptEntry, "") // it needs no password
 	tor.Ports = []corev1.ContainerPort{torpod.MetricsPort}
 	tor.Resources, tor.ResourcesField = template.TorResources, "torResources"
 	pod := &torpod.Pod{
@@ -48,7 +48,7 @@ func (b *Service) describePod() *torpod.Pod {
 		Containers:     []torpod.Container{tor, b.balancerContainer()},
 		Ports:          b.routes.Ports(),
 		ServiceMonitor: b.Spec.ServiceMonitor,
-		Annotations:    map[string]string{api.OnionAddressAnnotation: string(b.Front.Address)},
+		Annotations:    map[string]string{api.OnionAddressAnnotation: string(b.front.Address)},
 	}
 	pod.Files = map[string]string{
 		"torrc": b.torrc(pod), torpod.ClientScriptEntry: torpod.ClientScript,
@@ -68,10 +68,10 @@ func (b *Service) balancerContainer() torpod.Container {
 	return torpod.Container{
 		Name: balancerName, Image: b.Config.Onion.BalancerImage,
 		Command:   script,
-		Args:      []string{"start", string(b.Front.Address)},
+		Args:      []string{"start", string(b.front.Address)},
 		Ready:     slices.Concat(script, []string{"ready"}),
 		Live:      slices.Concat(script, []string{"alive"}),
-		Volumes:   []corev1.Volume{b.Front.Volume()},
+		Volumes:   []corev1.Volume{b.front.Volume()},
 		Resources: template.BalancerResources, ResourcesField: "balancerResources",
 	}
 }
@@ -92,7 +92,7 @@ func (b *Service) balancerConfig() string {
 	fmt.Fprintf(&text, "status-socket-location: %s/onionbalance\n", torpod.RunDir)
 	text.WriteString("services:\n- key: /dev/stdin\n  instances:\n")
 	for _, backend := range b.backends {
-		fmt.Fprintf(&text, "  - name: %s\n    address: %s\n", backend.Name, backend.address)
+		fmt.Fprintf(&text, "  - name: %s\n    address: %s\n", backend.Name, backend.Annotations[api.OnionAddressAnnotation])
 	}
 	return text.String()
 }

@@ -2,11 +2,14 @@ package service
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"fmt"
 	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -55,8 +58,11 @@ func (b backend) host() string {
 // backendsAnnotation returns the value of api.BackendsAnnotation.
 func (s *Service) backendsAnnotation() string {
 	var names []string
-	for _, b := range s.routes.targets() {
-		names = append(names, b.String())
+	positions := map[string]int{}
+	for i, r := range s.routes {
+		if _, repeated := seen(positions, r.target.String(), i); !repeated {
+			names = append(names, r.target.String())
+		}
 	}
 	return strings.Join(names, ",")
 }
@@ -66,7 +72,8 @@ func (s *Service) backendsAnnotation() string {
 func (s *Service) backendsFile() string {
 	var file strings.Builder
 	done := s.aliases()
-	for _, b := range s.routes.targets() {
+	for _, r := range s.routes {
+		b := r.target
 		if done.Has(b.host()) {
 			continue
 		}
@@ -177,4 +184,40 @@ func describePorts(ports []corev1.ServicePort) string {
 		}
 	}
 	return cmp.Or(strings.Join(descriptions, ", "), "none")
+}
+
+// addStandIns gives each headless backend a Service with a cluster IP. Without it tor would keep
+// one pod's IP, which may pass to another app, and would not know of a targetPort.
+func (s *Service) addStandIns() (standIns []krm.Child) {
+	aliases, added := s.aliases(), sets.New[string]()
+	for i, r := range s.routes {
+		if !r.backend.isHeadless() || aliases.Has(r.backend.host()) {
+			continue
+		}
+		standIn := s.standIn(r.backend)
+		s.routes[i].target = backend{name: standIn.Name, namespace: r.backend.namespace, port: r.backend.port}
+		if !added.Has(standIn.Name) {
+			added.Insert(standIn.Name)
+			standIns = append(standIns, standIn)
+		}
+	}
+	return standIns
+}
+
+func (s *Service) standIn(b backend) *corev1.Service {
+	// Another backend gets another name, so that an old pod, with its old clients, never reaches it.
+	name := fmt.Sprintf("%s-tor-to-%.4x", s.Name, sha256.Sum256([]byte(s.Namespace+"/"+b.String())))
+	port, _ := b.findPort(v1alpha2.Port{Number: b.port})
+	port.TargetPort = cmp.Or(port.TargetPort, intstr.FromInt32(port.Port))
+	return &corev1.Service{
+		TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: "Service"},
+		ObjectMeta: metav1.ObjectMeta{Name: name, Namespace: cmp.Or(b.namespace, s.Namespace)},
+		Spec: corev1.ServiceSpec{
+			Selector:                 b.spec.Selector,
+			Ports:                    []corev1.ServicePort{port},
+			PublishNotReadyAddresses: b.spec.PublishNotReadyAddresses,
+			IPFamilies:               b.spec.IPFamilies,
+			IPFamilyPolicy:           b.spec.IPFamilyPolicy,
+		},
+	}
 }

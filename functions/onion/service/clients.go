@@ -2,9 +2,10 @@ package service
 
 import (
 	"fmt"
-	"k8s.io/apimachinery/pkg/util/validation/field"
 	"strconv"
 	"strings"
+
+	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/precast-krm/precast/api"
 	"github.com/precast-krm/precast/api/onion/v1alpha2"
@@ -50,7 +51,7 @@ func (s *Service) checkPrivate() {
 	case stated == "false":
 		s.Report.Errorf(PrivatePath, `"false" would let the service go public if its clients were lost; `+
 			`remove it, or remove spec.authorizedClients`)
-	case stated == "" && !s.Identity.Annotated && !s.Report.Failed():
+	case stated == "" && !s.identity.Annotated && !s.Report.Failed():
 		s.Report.Notef(clientsPath, `an edit that loses this list would make the service public; `+
 			`set the annotation %s: "true" to make that an error`, api.PrivateAnnotation)
 	}
@@ -84,7 +85,7 @@ func (s *Service) checkPublic() {
 			api.PrivateAnnotation)
 	case s.Parent.Has(clientsPath):
 		s.Report.Errorf(clientsPath, krm.NoClientsMessage)
-	case stated == "" && (s.Identity.Annotated || hadClients):
+	case stated == "" && (s.identity.Annotated || hadClients):
 		s.Report.Errorf(clientsPath, "there is no client, so tor would serve everyone; list one or, "+
 			`if the service is public, add this annotation: %s: "false"`, api.PrivateAnnotation)
 	}

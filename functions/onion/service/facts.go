@@ -79,7 +79,7 @@ func (t Target) String() string { return fmt.Sprintf("%d -> %s", t.Port, t.Targe
 // Facts describe what the service publishes, and to whom.
 func (s *Service) Facts(children []krm.Child) []krm.Fact {
 	pod := &krm.ChildOf[appsv1.Deployment](children).Spec.Template.Spec
-	o := s.Identity.Onion(s.Spec.PrivateKeySecret)
+	o := s.identity.Onion(s.Spec.PrivateKeySecret)
 	o.Public, o.KeptPrivate, o.Front = len(s.clients) == 0, ReadPrivacy(s.Reader) == "true", string(s.master)
 	o.Backends = s.routes.Targets(torpod.RenderedOptions(children), pod.HostAliases)
 	for _, client := range s.clients {

@@ -2,8 +2,10 @@ package service
 
 import (
 	"cmp"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/precast-krm/precast/api"
 	"github.com/precast-krm/precast/api/onion/v1alpha2"
@@ -35,7 +37,10 @@ type Identity struct {
 }
 
 // ReadIdentity finds the key that a parent's privateKeySecret names, and its address if anything pins it.
-func ReadIdentity(r torpod.Reader, spec v1alpha2.SecretReference) *Identity {
+func ReadIdentity(r torpod.Reader, spec v1alpha2.SecretReference, version int32) *Identity {
+	if version != 0 && version != 3 {
+		r.Report.Errorf(specPath.Child("version"), "tor supports only version 3; remove the field, and use such a key")
+	}
 	id := &Identity{reader: r, Key: spec.KeyOf(r.Parent.ID.Name)}
 	valid := id.readOwnPin()
 	// CheckName validates the default, so check only an explicit name.
@@ -138,34 +143,43 @@ func Keygen(service krm.ID) string {
 	return command + " -o FILE"
 }
 
-// Claims holds the identities of a run. Services that share one would publish
-// over each other, by which a public one opens a private one's address.
-type Claims struct {
-	byAddress map[onionkey.Address]*krm.Object
-	byKey     map[keyPlace]*krm.Object
+// writtenSpec returns the parent's spec as its file has it, if kustomize has renamed the parent.
+func writtenSpec(r torpod.Reader) v1alpha2.OnionServiceSpec {
+	var written v1alpha2.OnionService
+	if original := r.Parent.Written; original != nil && original.ID.Name != r.Parent.ID.Name {
+		original.Peek(&written)
+	}
+	return written.Spec
 }
 
-type keyPlace struct {
-	namespace string
-	v1alpha2.SecretReference
-}
-
-// NewClaims returns an empty set.
-func NewClaims() Claims {
-	return Claims{byAddress: map[onionkey.Address]*krm.Object{}, byKey: map[keyPlace]*krm.Object{}}
-}
-
-// Add reports an identity whose address or key an earlier one has.
-func (c Claims) Add(id *Identity) {
-	parent := id.reader.Parent
-	place := keyPlace{parent.ID.Namespace, id.Key}
-	if other := cmp.Or(c.byAddress[id.Address], c.byKey[place]); other != nil {
-		id.reader.Report.Errorf(nil, "%s has the key of %s%s, so clients would reach whichever published last; "+
-			"give each its own key", parent.ID.Name, other.ID, other.SeeLocation())
+// checkRenaming catches kustomize pointing a field at another base's Secret,
+// when the service's own base has a SealedSecret of that name. kustomize
+// settles the names of each kind apart, so it never weighs the two.
+func checkRenaming(r torpod.Reader, written, mounted string, path *field.Path) {
+	if written == "" {
 		return
 	}
-	c.byKey[place] = parent
-	if id.Address != "" {
-		c.byAddress[id.Address] = parent
+	id := r.Parent.ID
+	prefix, suffix, _ := strings.Cut(id.Name, r.Parent.Written.ID.Name)
+	own := r.Run.Index.Get(krm.ID{GroupKind: seal.SealedKind, Namespace: id.Namespace, Name: prefix + written + suffix})
+	taken := r.Run.Index.Get(krm.ID{GroupKind: seal.SecretKind, Namespace: id.Namespace, Name: mounted})
+	// A patch may have named something else on purpose.
+	renamed := taken != nil && taken.Written != nil && taken.Written.ID.Name == written && mounted != written
+	if own != nil && renamed && !strings.HasPrefix(mounted, own.ID.Name) {
+		r.Report.Errorf(path.Child("name"), "kustomize takes %q for the Secret %s, not for %s; "+
+			"give those two different names", written, mounted, own.ID)
 	}
+}
+
+// checkDefaultKey reports whether a default key that is not in the input may be in the cluster.
+// If kustomize has renamed it, that is an error, since an identity is not mounted on a guess.
+func checkDefaultKey(r torpod.Reader) bool {
+	written := cmp.Or(r.Parent.Written, r.Parent).ID.Name
+	prefix, _, _ := strings.Cut(r.Parent.ID.Name, written)
+	renamed := r.SuffixedSecret(prefix + written + api.OnionKeySecretSuffix)
+	if renamed != nil {
+		r.Report.Errorf(keyPath.Child("name"), "the default key does not follow kustomize's renaming to %s; "+
+			"set this field to %s, and it will", renamed.ID, renamed.Written.ID.Name)
+	}
+	return renamed == nil
 }

@@ -6,13 +6,12 @@ import (
 	"strconv"
 	"strings"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/precast-krm/precast/api"
 	"github.com/precast-krm/precast/functions/onion/internal/torpod"
 )
-
-const scriptPath = torpod.MountDir + "/config/start.sh"
 
 var (
 	//go:embed start.sh
@@ -54,8 +53,8 @@ func (s *Service) describePod() *torpod.Pod {
 	}
 	// The old pod goes first, so that a failed update never leaves a more open one serving.
 	pod.Rollout.Strategy = torpod.OldPodFirst()
-	if s.Identity.Address != "" {
-		pod.Annotations[api.OnionAddressAnnotation] = string(s.Identity.Address)
+	if s.identity.Address != "" {
+		pod.Annotations[api.OnionAddressAnnotation] = string(s.identity.Address)
 	}
 	if s.Annotations[api.PrivateAnnotation] == "false" { // the admission policy asks for it
 		pod.Annotations[api.PrivateAnnotation] = "false"
@@ -67,18 +66,11 @@ func (s *Service) describePod() *torpod.Pod {
 }
 
 func (s *Service) torContainer() torpod.Container {
-	tor := torpod.Container{
-		Name:      "tor",
-		Command:   []string{"sh", scriptPath},
-		Args:      []string{"start", strconv.Itoa(len(s.clients))},
-		Ready:     []string{"sh", scriptPath, "ready"},
-		Live:      []string{"sh", scriptPath, "unchanged"},
-		Ports:     []corev1.ContainerPort{torpod.MetricsPort},
-		Volumes:   []corev1.Volume{s.Identity.Volume()},
-		Resources: s.Spec.Template.Resources, ResourcesField: "resources",
-	}
-	if s.Identity.Address != "" {
-		tor.Args = append(tor.Args, string(s.Identity.Address))
+	tor := torpod.TorContainer("start.sh", strconv.Itoa(len(s.clients)))
+	tor.Ports, tor.Volumes = []corev1.ContainerPort{torpod.MetricsPort}, []corev1.Volume{s.identity.Volume()}
+	tor.Resources, tor.ResourcesField = s.Spec.Template.Resources, "resources"
+	if s.identity.Address != "" {
+		tor.Args = append(tor.Args, string(s.identity.Address))
 	}
 	if len(s.clients) > 0 {
 		tor.Volumes = append(tor.Volumes, s.clientsVolume())
@@ -111,4 +103,68 @@ func (s *Service) clientsVolume() corev1.Volume {
 		projected.Sources = append(projected.Sources, corev1.VolumeProjection{Secret: source})
 	}
 	return corev1.Volume{Name: "tor-clients", VolumeSource: corev1.VolumeSource{Projected: &projected}}
+}
+
+// In seconds.
+const (
+	// DefaultOverlap gives a new pod time to publish its descriptor, and the front
+	// time to fetch that and publish its own. front.py sets the front's timers.
+	DefaultOverlap = 120
+	// MaxOverlap is the longest that an old pod may stay.
+	MaxOverlap = 8 * 60 * 60
+	// defaultProgressDeadline is Kubernetes', which must be above minReadySeconds.
+	defaultProgressDeadline = 600
+)
+
+const overlapScriptEntry = "overlap.sh"
+
+var (
+	//go:embed overlap.sh
+	overlapScriptSource string
+	overlapScript       = torpod.Script(overlapScriptSource)
+
+	overlapPath = annotationsPath.Key(api.OverlapAnnotation)
+)
+
+// ReadOverlap returns the annotation's seconds, or else the default.
+func ReadOverlap(r torpod.Reader, byDefault, limit int) int {
+	text, written := r.Parent.Annotations[api.OverlapAnnotation]
+	seconds, err := strconv.Atoi(text)
+	if err == nil && seconds >= 1 && seconds <= limit {
+		return seconds
+	}
+	if written {
+		r.Report.Errorf(overlapPath, `%q is not a number of seconds from 1 to %d; write one in quotes, as in "%d"`,
+			text, limit, DefaultOverlap)
+	}
+	return byDefault
+}
+
+// applyOverlap keeps a backend's old pod serving beside the new one, until clients can find that.
+func (s *Service) applyOverlap(pod *torpod.Pod) {
+	seconds := int32(ReadOverlap(s.Reader, 0, MaxOverlap))
+	if seconds == 0 {
+		return
+	}
+	if s.master == "" && !s.isBackend() || len(s.clients) > 0 {
+		s.Report.Errorf(overlapPath, "only a public backend of a balanced service may keep its old pod; remove this")
+	}
+	if pod.KeepsState() {
+		s.Report.Errorf(specPath.Child("template", "spec", "volumes"),
+			"a backend's old and new pods run side by side, so they cannot keep tor's state on one claim; remove tor-data")
+	}
+	pod.Rollout = appsv1.DeploymentSpec{
+		Strategy:                torpod.NewPodFirst(),
+		MinReadySeconds:         seconds,
+		ProgressDeadlineSeconds: new(seconds + defaultProgressDeadline),
+	}
+	tor := &pod.Containers[0]
+	// Otherwise a changed ConfigMap would restart the old pods of all backends at once.
+	tor.Live = append(tor.Live, "keys")
+	tor.Command = []string{"sh", torpod.MountDir + "/config/" + overlapScriptEntry, strconv.Itoa(int(seconds))}
+	pod.Files[overlapScriptEntry] = overlapScript
+	torpod.CheckOptions(s.Report, extraConfigPath, s.Spec.ExtraConfig, torpod.Refusal{
+		Option: "HiddenServiceNumIntroductionPoints",
+		Reason: "is set by precast, and the front publishes two for each backend in any case; remove it",
+	})
 }

@@ -89,14 +89,3 @@ func (routes Routes) Ports() (ports []corev1.ServicePort) {
 	}
 	return ports
 }
-
-// targets returns each target once.
-func (routes Routes) targets() (targets []backend) {
-	positions := map[backend]int{}
-	for i, r := range routes {
-		if _, repeated := seen(positions, r.target, i); !repeated {
-			targets = append(targets, r.target)
-		}
-	}
-	return targets
-}

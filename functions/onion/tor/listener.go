@@ -3,8 +3,10 @@ package tor
 import (
 	"cmp"
 	"net/netip"
+	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -15,61 +17,52 @@ import (
 	"github.com/precast-krm/precast/internal/krm"
 )
 
-// The names of the listeners that are not client ports.
+// The names of the listeners that need rules of their own.
 const (
 	controlPort = "control"
 	metricsPort = "metrics"
 	serverPort  = "server"
+	socksPort   = "socks"
 )
-
-const socksPort = "socks"
 
 // listener is a port that tor opens.
 type listener struct {
-	// Name is that of the Tor's field, and of the port on the pod and its Service.
-	Name     string
-	Path     *field.Path
-	Port     int32
-	Protocol corev1.Protocol
-	// Policy is empty if anyone may connect.
-	Policy []string
-
-	option    string // in the torrc
-	addresses []netip.Addr
-	flags     []string
+	// name is that of the Tor's field, and of the port on the pod and its Service. option is the torrc's.
+	name, option string
+	spec         *v1alpha2.TorListener
+	path         *field.Path
+	port         int32
+	protocol     corev1.Protocol
+	addresses    []netip.Addr
+	// policy is empty if anyone may connect.
+	flags, policy []string
 }
 
 // listeners holds a Tor's listeners, in the order of tor-controller's Service.
 type listeners []listener
 
-// block is a field of a Tor that can enable a listener.
-type block struct {
-	name, option string
-	defaultPort  int32
-	spec         *v1alpha2.TorListener
-}
-
 // readListeners returns the listeners that a spec enables, and reports what tor would refuse or ignore.
 func readListeners(report *krm.Report, spec *v1alpha2.TorSpec) listeners {
 	client := &spec.Client
 	var set listeners
-	for _, b := range []block{
-		{controlPort, "ControlPort", 9051, &spec.Control.TorListener},
-		{metricsPort, "MetricsPort", 9035, &spec.Metrics},
-		{serverPort, "", 9999, &spec.Server},
-		{"dns", "DNSPort", 53, &client.DNS},
-		{"httptunnel", "HTTPTunnelPort", 8080, &client.HTTPTunnel},
-		{"natd", "NATDPort", 8082, &client.NATD},
-		{socksPort, "SocksPort", 9050, &client.Socks},
-		{"trans", "TransPort", 8081, &client.Trans},
+	for _, l := range []listener{
+		{name: controlPort, option: "ControlPort", port: 9051, spec: &spec.Control.TorListener},
+		{name: metricsPort, option: "MetricsPort", port: 9035, spec: &spec.Metrics},
+		{name: serverPort, port: 9999, spec: &spec.Server},
+		{name: "dns", option: "DNSPort", port: 53, spec: &client.DNS, protocol: corev1.ProtocolUDP},
+		{name: "httptunnel", option: "HTTPTunnelPort", port: 8080, spec: &client.HTTPTunnel},
+		{name: "natd", option: "NATDPort", port: 8082, spec: &client.NATD},
+		{name: socksPort, option: "SocksPort", port: 9050, spec: &client.Socks},
+		{name: "trans", option: "TransPort", port: 8081, spec: &client.Trans},
 	} {
-		if ptr.Deref(b.spec.Enable, b.name == socksPort && isOnlyAProxy(spec)) {
-			set = append(set, b.read(report))
+		if ptr.Deref(l.spec.Enable, l.name == socksPort && isOnlyAProxy(spec)) {
+			l.read(report)
+			set = append(set, l)
 		}
 	}
 	set.checkPortsDiffer(report)
 	set.shareClientPolicy(report)
-	if l := set.Get("trans"); l != nil && !strings.EqualFold(cmp.Or(client.TransProxyType, "default"), "default") {
+	if l := set.get("trans"); l != nil && !strings.EqualFold(cmp.Or(client.TransProxyType, "default"), "default") {
 		report.Errorf(field.NewPath("spec", "client", "transproxytype"),
 			`only "default" works in a pod: TPROXY needs privileges, and the other types need BSD; remove the field`)
 	}
@@ -83,21 +76,17 @@ func isOnlyAProxy(spec *v1alpha2.TorSpec) bool {
 	return !slices.ContainsFunc(others, func(l v1alpha2.TorListener) bool { return ptr.Deref(l.Enable, false) })
 }
 
-func (b block) read(report *krm.Report) listener {
-	l := listener{Name: b.name, Port: cmp.Or(b.spec.Port, b.defaultPort), Protocol: corev1.ProtocolTCP, option: b.option}
-	l.Path = field.NewPath("spec", b.name)
-	if l.IsClient() {
-		l.Path = field.NewPath("spec", "client", b.name)
+func (l *listener) read(report *krm.Report) {
+	l.port, l.protocol = cmp.Or(l.spec.Port, l.port), cmp.Or(l.protocol, corev1.ProtocolTCP)
+	l.path = specPath.Child(l.name)
+	if l.isClient() {
+		l.path = specPath.Child("client", l.name)
 	}
-	if b.name == "dns" {
-		l.Protocol = corev1.ProtocolUDP
-	}
-	kubecheck.Port(report, l.Path.Child("port"), l.Port)
-	l.addresses = readAddresses(report, l.Path.Child("address"), b.spec.Address)
-	l.flags = readFlags(report, l.Path.Child("flags"), b.spec.Flags)
-	l.Policy = readPolicy(report, l.Path.Child("policy"), b.spec.Policy)
-	l.refuseIgnoredFields(report, b.spec)
-	return l
+	kubecheck.Port(report, l.path.Child("port"), l.port)
+	l.addresses = readAddresses(report, l.path.Child("address"), l.spec.Address)
+	l.flags = readFlags(report, l.path.Child("flags"), l.spec.Flags)
+	l.policy = readPolicy(report, l.path.Child("policy"), l.spec.Policy)
+	l.refuseIgnoredFields(report)
 }
 
 // everyAddress is tor-controller's default, which its CRD writes into stored objects.
@@ -118,39 +107,39 @@ func readAddresses(report *krm.Report, path *field.Path, texts []string) (addres
 	return addresses
 }
 
-func (l listener) refuseIgnoredFields(report *krm.Report, spec *v1alpha2.TorListener) {
+func (l listener) refuseIgnoredFields(report *krm.Report) {
 	refuse := func(name string, written bool, message string) {
 		if written {
-			report.Errorf(l.Path.Child(name), "%s", message)
+			report.Errorf(l.path.Child(name), "%s", message)
 		}
 	}
-	refuse("flags", len(l.flags) > 0 && !l.IsClient(), "only client ports take flags; remove the field")
-	ownAddresses := len(spec.Address) > 0 && !slices.Equal(spec.Address, everyAddress)
-	switch l.Name {
+	refuse("flags", len(l.flags) > 0 && !l.isClient(), "only client ports take flags; remove the field")
+	ownAddresses := len(l.spec.Address) > 0 && !slices.Equal(l.spec.Address, everyAddress)
+	switch l.name {
 	case controlPort:
-		refuse("policy", l.Policy != nil, "tor has no policy for its control port; remove it, and use a NetworkPolicy")
+		refuse("policy", l.policy != nil, "tor has no policy for its control port; remove it, and use a NetworkPolicy")
 	case metricsPort:
 		refuse("address", ownAddresses && len(l.addresses) > 1, "tor serves metrics on one address; keep one")
 	case serverPort:
 		refuse("address", ownAddresses, "this has no effect; put the address on the ORPort line of spec.config")
-		refuse("policy", l.Policy != nil, "this has no effect; for an exit policy, set ExitPolicy in spec.config")
+		refuse("policy", l.policy != nil, "this has no effect; for an exit policy, set ExitPolicy in spec.config")
 	}
 }
 
-// IsClient reports whether the port leads into the Tor network.
-func (l listener) IsClient() bool {
-	return l.Name != controlPort && l.Name != metricsPort && l.Name != serverPort
+// isClient reports whether the port leads into the Tor network.
+func (l listener) isClient() bool {
+	return l.name != controlPort && l.name != metricsPort && l.name != serverPort
 }
 
-// IsOpenProxy reports whether it is a client port that any pod may use.
-func (l listener) IsOpenProxy() bool {
+// isOpenProxy reports whether it is a client port that any pod may use.
+func (l listener) isOpenProxy() bool {
 	reachable := func(address netip.Addr) bool { return !address.IsLoopback() }
-	return l.IsClient() && l.Policy == nil && slices.ContainsFunc(l.addresses, reachable)
+	return l.isClient() && l.policy == nil && slices.ContainsFunc(l.addresses, reachable)
 }
 
-// Get returns the listener of that name, or nil.
-func (s listeners) Get(name string) *listener {
-	if i := slices.IndexFunc(s, func(l listener) bool { return l.Name == name }); i >= 0 {
+// get returns the listener of that name, or nil.
+func (s listeners) get(name string) *listener {
+	if i := slices.IndexFunc(s, func(l listener) bool { return l.name == name }); i >= 0 {
 		return &s[i]
 	}
 	return nil
@@ -159,28 +148,28 @@ func (s listeners) Get(name string) *listener {
 func (s listeners) checkPortsDiffer(report *krm.Report) {
 	for i, l := range s {
 		if first := slices.IndexFunc(s[:i], l.clashesWith); first >= 0 {
-			report.Errorf(l.Path.Child("port"), "%s has port %d too; give one of them another", s[first].Path, l.Port)
+			report.Errorf(l.path.Child("port"), "%s has port %d too; give one of them another", s[first].path, l.port)
 		}
 	}
 }
 
 func (l listener) clashesWith(other listener) bool {
-	return l.Port == other.Port && l.Protocol == other.Protocol
+	return l.port == other.port && l.protocol == other.protocol
 }
 
-// Torrc returns the lines that open the ports, and the defaults that the user's own lines may replace.
-func (s listeners) Torrc() (defaults, lines []string) {
+// torrc returns the lines that open the ports, and the defaults that the user's own lines may replace.
+func (s listeners) torrc() (defaults, lines []string) {
 	for _, l := range s {
 		lines = append(lines, l.portLines()...)
 	}
-	if s.Get(socksPort) == nil {
+	if s.get(socksPort) == nil {
 		defaults = append(defaults, "SocksPort 0") // or tor would open its default port
 	}
-	if i := slices.IndexFunc(s, listener.IsClient); i >= 0 && s[i].Policy != nil {
-		lines = append(lines, "SocksPolicy "+strings.Join(s[i].Policy, ","))
+	if i := slices.IndexFunc(s, listener.isClient); i >= 0 && s[i].policy != nil {
+		lines = append(lines, "SocksPolicy "+strings.Join(s[i].policy, ","))
 	}
-	if metrics := s.Get(metricsPort); metrics != nil && metrics.Policy != nil {
-		lines = append(lines, "MetricsPortPolicy "+strings.Join(metrics.Policy, ","))
+	if metrics := s.get(metricsPort); metrics != nil && metrics.policy != nil {
+		lines = append(lines, "MetricsPortPolicy "+strings.Join(metrics.policy, ","))
 	} else if metrics != nil {
 		defaults = append(defaults, "MetricsPortPolicy accept *")
 	}
@@ -189,11 +178,104 @@ func (s listeners) Torrc() (defaults, lines []string) {
 
 func (l listener) portLines() (lines []string) {
 	for i, address := range l.addresses {
-		if l.Name == serverPort || l.Name == metricsPort && i > 0 {
+		if l.name == serverPort || l.name == metricsPort && i > 0 {
 			break
 		}
-		endpoint := netip.AddrPortFrom(address, uint16(l.Port)).String()
+		endpoint := netip.AddrPortFrom(address, uint16(l.port)).String()
 		lines = append(lines, strings.Join(append([]string{l.option, endpoint}, l.flags...), " "))
 	}
 	return lines
+}
+
+// acceptEveryone is tor-controller's default, which its CRD writes into stored objects.
+var acceptEveryone = []string{"accept 0.0.0.0/0", "accept ::/0"}
+
+// readPolicy returns the rules in tor's spelling, or nil if the user has written none.
+func readPolicy(report *krm.Report, path *field.Path, texts []string) (rules []string) {
+	if slices.Equal(texts, acceptEveryone) {
+		return nil
+	}
+	for i, text := range texts {
+		for part := range strings.SplitSeq(text, ",") {
+			if rule, valid := parseRule(part); valid {
+				rules = append(rules, rule)
+			} else {
+				report.Errorf(path.Index(i), `%q is not a rule; write "accept" or "reject", and then "*", `+
+					`an IP address or a range such as 10.0.0.0/8`, part)
+			}
+		}
+	}
+	// tor admits a client that no rule matches, so a final "accept" would keep nobody out.
+	if last := len(rules) - 1; last >= 0 && strings.HasPrefix(rules[last], "accept") && rules[last] != "accept *" {
+		rules = append(rules, "reject *")
+	}
+	return rules
+}
+
+func parseRule(text string) (rule string, valid bool) {
+	words := strings.Fields(text)
+	if len(words) != 2 || !slices.Contains([]string{"accept", "reject", "accept6", "reject6"}, words[0]) {
+		return "", false
+	}
+	verb, onlyIPv6 := strings.CutSuffix(words[0], "6")
+	pattern, valid := parsePattern(strings.TrimSuffix(words[1], ":*")) // a client's port is never looked at
+	if onlyIPv6 && pattern == "*" {
+		pattern = "*6"
+	}
+	return verb + " " + pattern, valid && (!onlyIPv6 || pattern == "*6" || pattern[0] == '[')
+}
+
+// parsePattern puts an IPv6 address in brackets, without which tor misreads it.
+func parsePattern(text string) (pattern string, valid bool) {
+	switch text {
+	case "*", "*4", "*6":
+		return text, true
+	case "private":
+		return "private:*", true
+	}
+	host, bits, isRange := strings.Cut(text, "/")
+	address, err := netip.ParseAddr(strings.Trim(host, "[]"))
+	if pattern = address.String(); address.Is6() {
+		pattern = "[" + pattern + "]"
+	}
+	if isRange {
+		_, rangeErr := netip.ParsePrefix(address.String() + "/" + bits)
+		pattern, err = pattern+"/"+bits, cmp.Or(err, rangeErr)
+	}
+	return pattern, err == nil && address.Zone() == ""
+}
+
+// shareClientPolicy gives every client port the one policy that tor has for them all.
+func (s listeners) shareClientPolicy(report *krm.Report) {
+	first := slices.IndexFunc(s, func(l listener) bool { return l.isClient() && l.policy != nil })
+	for i, l := range s {
+		switch {
+		case first < 0 || !l.isClient():
+		case l.policy == nil:
+			s[i].policy = s[first].policy
+		case !slices.Equal(l.policy, s[first].policy):
+			report.Errorf(l.path.Child("policy"), "tor has one policy for all client ports, and %s has another; "+
+				"make them the same, or write a Tor for each", s[first].path)
+		}
+	}
+}
+
+// clientFlag matches the flags of tor 0.4.9 for a client port on an IP address.
+var clientFlag = regexp.MustCompile(`^(?i:SessionGroup=\d+|(No)?(` +
+	`Isolate(ClientAddr|ClientProtocol|DestAddr|DestPort|SOCKSAuth)s?|KeepAliveIsolateSOCKSAuth|PreferSOCKSNoAuth|` +
+	`IPv[46]Traffic|PreferIPv6(Automap)?|DNSRequest|OnionTraffic(Only)?|ExtendedErrors|` +
+	`Cache(IPv[46])?DNS|Use(IPv[46]|DNS)Cache))$`)
+
+// readFlags refuses an unknown flag, since tor would start without the isolation that it was meant to give.
+func readFlags(report *krm.Report, path *field.Path, texts []string) (flags []string) {
+	for i, text := range texts {
+		for flag := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == ',' || unicode.IsSpace(r) }) {
+			if !clientFlag.MatchString(flag) {
+				report.Errorf(path.Index(i), "unknown flag %q, which tor would ignore; see SocksPort in tor's manual, "+
+					"or for a newer flag write the port's line in spec.config", flag)
+			}
+			flags = append(flags, flag)
+		}
+	}
+	return flags
 }

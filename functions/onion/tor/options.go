@@ -101,16 +101,16 @@ func (p *Tor) checkOnionKey(o torpod.Option, path *field.Path) {
 }
 
 func (p *Tor) checkServer() {
-	server := p.listeners.Get(serverPort)
+	server := p.listeners.get(serverPort)
 	if server == nil {
 		return
 	}
 	opensPort := func(o torpod.Option) bool {
 		words := o.Words()
-		return o.Is("ORPort") && len(words) > 0 && strings.HasSuffix(":"+words[0], ":"+strconv.Itoa(int(server.Port)))
+		return o.Is("ORPort") && len(words) > 0 && strings.HasSuffix(":"+words[0], ":"+strconv.Itoa(int(server.port)))
 	}
 	if !slices.ContainsFunc(p.options(), opensPort) {
-		p.Report.Errorf(server.Path, "this gives the Service a port, but makes no relay that listens there; "+
-			"remove it, or set `ORPort %d` in spec.config", server.Port)
+		p.Report.Errorf(server.path, "this gives the Service a port, but makes no relay that listens there; "+
+			"remove it, or set `ORPort %d` in spec.config", server.port)
 	}
 }

@@ -30,7 +30,7 @@ func (p *Tor) readPasswords() {
 		p.Report.Errorf(controlPath.Child("secret"), "anyone who can read this resource would have the passwords; "+
 			"move them to a Secret, which may hold SSM references, and name it in spec.control.secretRef")
 	}
-	if p.listeners.Get(controlPort) == nil {
+	if p.listeners.get(controlPort) == nil {
 		return
 	}
 	if len(control.SecretRef) == 0 && len(control.Secret) == 0 {

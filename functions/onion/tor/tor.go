@@ -2,8 +2,12 @@
 package tor
 
 import (
+	"cmp"
+	"fmt"
 	"slices"
+	"strconv"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/precast-krm/precast/api"
@@ -23,7 +27,7 @@ func References() []krm.Reference {
 		krm.Reference{Path: "spec/configMapKeyRef/name", Kind: "ConfigMap"})
 }
 
-// Tor is the resource, checked, with what it names looked up.
+// Tor is the resource, with what it names looked up.
 type Tor struct {
 	v1alpha2.Tor
 	torpod.Reader
@@ -35,18 +39,14 @@ type Tor struct {
 	pod                 *torpod.Pod
 }
 
-// Read returns nil if it has reported an error.
-func Read(r torpod.Reader) *Tor {
-	report := r.Report
-	if !report.RequireVersion(v1alpha2.GroupVersion) {
-		return nil
-	}
+// Expand checks a Tor, and returns its family.
+func Expand(r torpod.Reader) torpod.Family {
 	p := &Tor{Reader: r}
-	report.Decode(&p.Tor)
-	p.listeners = readListeners(report, &p.Spec)
+	r.Report.Decode(&p.Tor)
+	p.listeners = readListeners(r.Report, &p.Spec)
 	p.checkNameAndMetrics()
 	if replicas := p.Spec.Replicas; replicas != nil && *replicas < 0 {
-		report.Errorf(specPath.Child("replicas"), "the number of pods cannot be negative; use 0 or more")
+		r.Report.Errorf(specPath.Child("replicas"), "the number of pods cannot be negative; use 0 or more")
 	}
 	p.readPasswords()
 	p.pod = p.describePod()
@@ -54,20 +54,11 @@ func Read(r torpod.Reader) *Tor {
 	p.addOptions()
 	p.checkServer()
 	p.noteOpenProxy()
-	p.pod.Check(report)
-	if report.Failed() {
-		return nil
-	}
-	return p
-}
-
-// Family returns the Tor with its children.
-func (p *Tor) Family() krm.Family {
-	return krm.Family{Parent: p.Parent, Children: p.pod.Children(p.Config)}
+	return r.Family(p.pod, p.Facts)
 }
 
 func (p *Tor) checkNameAndMetrics() {
-	if p.listeners.Get(metricsPort) != nil {
+	if p.listeners.get(metricsPort) != nil {
 		p.CheckName(api.OnionMetricsSuffix)
 		return
 	}
@@ -78,9 +69,88 @@ func (p *Tor) checkNameAndMetrics() {
 }
 
 func (p *Tor) noteOpenProxy() {
-	i := slices.IndexFunc(p.listeners, listener.IsOpenProxy)
+	i := slices.IndexFunc(p.listeners, listener.isOpenProxy)
 	if i >= 0 && !torpod.Sets(p.options(), "SocksPolicy") {
-		p.Report.Notef(p.listeners[i].Path, "every pod in the cluster may use this proxy to reach any host; "+
+		p.Report.Notef(p.listeners[i].path, "every pod in the cluster may use this proxy to reach any host; "+
 			`limit it with a NetworkPolicy or with policy, or set policy: ["accept *"] to say that this is meant`)
 	}
+}
+
+func (p *Tor) describePod() *torpod.Pod {
+	pod := &torpod.Pod{
+		Name: p.Name, Namespace: p.Namespace, Resource: "tors",
+		Template:     corev1.PodTemplateSpec{ObjectMeta: p.Spec.Template.Metadata, Spec: p.Spec.Template.Spec},
+		TemplatePath: specPath.Child("template"), OptionsPath: torConfigPath,
+		Containers:     []torpod.Container{p.torContainer()},
+		ServiceMonitor: p.Spec.ServiceMonitor,
+	}
+	pod.Rollout.Replicas = p.Spec.Replicas
+	for _, l := range p.listeners {
+		port := torpod.TCPPort(l.name, l.port)
+		port.Protocol = l.protocol
+		pod.Ports = append(pod.Ports, port)
+	}
+	p.allowLowPorts(&pod.Template.Spec)
+	return pod
+}
+
+func (p *Tor) torContainer() torpod.Container {
+	tor := torpod.TorContainer(torpod.ClientScriptEntry, p.requiredPasswords())
+	tor.Args = append(tor.Args, p.Spec.ExtraArgs...)
+	tor.Resources, tor.ResourcesField = p.Spec.Template.Resources, "resources"
+	for _, l := range p.listeners {
+		tor.Ports = append(tor.Ports, corev1.ContainerPort{Name: l.name, ContainerPort: l.port, Protocol: l.protocol})
+	}
+	if len(p.passwords) > 0 {
+		tor.Volumes = append(tor.Volumes, p.passwordsVolume())
+	}
+	return tor
+}
+
+// addOptions gives the pod its torrc and the included files.
+func (p *Tor) addOptions() {
+	defaults, lines := p.listeners.torrc()
+	if len(p.passwords) > 0 {
+		lines = append(lines, "%include "+torpod.RunDir+"/passwords") // the start script writes their hashes there
+	}
+	torrc := p.pod.Torrc(defaults, lines, p.Spec.Config, slices.Concat(p.included, p.arguments)...)
+	if len(p.Spec.ConfigMapKeyRef) > 0 {
+		// The blank line ends a value that the user's text may have left open with a backslash.
+		torrc += "\n%include " + torpod.MountDir + "/includes\n"
+		p.pod.Containers[0].Volumes = append(p.pod.Containers[0].Volumes, p.includesVolume())
+	}
+	p.pod.Files = map[string]string{"torrc": torrc, torpod.ClientScriptEntry: torpod.ClientScript}
+}
+
+// allowLowPorts lets tor open a port such as 53 without a capability. The
+// restricted Pod Security level allows the setting, which holds for this pod alone.
+func (p *Tor) allowLowPorts(pod *corev1.PodSpec) {
+	const sysctl, firstHighPort = "net.ipv4.ip_unprivileged_port_start", 1024
+	if len(p.listeners) == 0 {
+		return
+	}
+	lowest := slices.MinFunc(p.listeners, func(a, b listener) int { return cmp.Compare(a.port, b.port) })
+	context := cmp.Or(pod.SecurityContext.DeepCopy(), &corev1.PodSecurityContext{})
+	switch {
+	case lowest.port >= firstHighPort:
+	case pod.HostNetwork:
+		p.Report.Errorf(lowest.path.Child("port"), "on the host's network only root may open port %d; use %d or above",
+			lowest.port, firstHighPort)
+	case !slices.ContainsFunc(context.Sysctls, func(s corev1.Sysctl) bool { return s.Name == sysctl }):
+		context.Sysctls = append(context.Sysctls, corev1.Sysctl{Name: sysctl, Value: strconv.Itoa(int(lowest.port))})
+		pod.SecurityContext = context
+	}
+}
+
+// includesVolume names the files so that tor, which sorts them, reads them in the order of the list.
+func (p *Tor) includesVolume() corev1.Volume {
+	var projected corev1.ProjectedVolumeSource
+	for i, file := range p.Spec.ConfigMapKeyRef {
+		projected.Sources = append(projected.Sources, corev1.VolumeProjection{ConfigMap: &corev1.ConfigMapProjection{
+			LocalObjectReference: file.LocalObjectReference,
+			Items:                []corev1.KeyToPath{{Key: file.Key, Path: fmt.Sprintf("%04d.conf", i)}},
+			Optional:             file.Optional,
+		}})
+	}
+	return corev1.Volume{Name: "tor-includes", VolumeSource: corev1.VolumeSource{Projected: &projected}}
 }

@@ -13,36 +13,68 @@ import (
 	"github.com/precast-krm/precast/internal/krm"
 )
 
-// Check reports what a cluster would refuse, and a template that would get around the start script.
-func (p *Pod) Check(report *krm.Report) {
-	p.checkSize(report)
-	p.checkMetadata(report, p.TemplatePath.Child("metadata"))
-	for _, c := range p.Containers {
-		kubecheck.Resources(report, p.TemplatePath.Child(c.ResourcesField), &c.Resources)
-	}
-	pod, path := p.Template.Spec.DeepCopy(), p.TemplatePath.Child("spec")
-	p.checkAccount(report, path.Child("serviceAccountName"), pod.ServiceAccountName)
-	p.checkAccount(report, path.Child("serviceAccount"), pod.DeprecatedServiceAccount)
-	kubecheck.EachContainer(path, pod, func(path *field.Path, c *corev1.Container) {
-		if ours := p.own(c.Name); ours != nil {
-			p.checkOverrides(report, path, c, ours)
-			checkPrivileges(report, path.Child("securityContext"), c)
-			checkOwnMounts(report, path, c)
-			c.Image = cmp.Or(c.Image, defaultImage) // kubecheck would miss one
-		} else {
-			checkSidecarMounts(report, path, c)
-		}
-	})
-	kubecheck.Pod(report, path, pod, p.checkNames(report, path)...)
-}
-
-func (p *Pod) checkSize(report *krm.Report) {
+// check reports a template that would clash with precast's part of the pod, or get around the start script.
+// The rest of it is for the API server to judge.
+func (p *Pod) check(report *krm.Report) {
 	size := 0
 	for _, text := range p.Files {
 		size += len(text)
 	}
 	if size > corev1.MaxSecretSize {
 		report.Errorf(p.OptionsPath, "the torrc would not fit a ConfigMap (1 MiB); use fewer options or rules")
+	}
+	p.checkMetadata(report, p.TemplatePath.Child("metadata"))
+	for _, c := range p.Containers {
+		kubecheck.Resources(report, p.TemplatePath.Child(c.ResourcesField), &c.Resources)
+	}
+	pod, path := &p.Template.Spec, p.TemplatePath.Child("spec")
+	if account := cmp.Or(pod.ServiceAccountName, pod.DeprecatedServiceAccount); account != "" && account != p.Name+accountSuffix {
+		report.Warnf(path.Child("serviceAccountName"), "the pod always runs as %s; remove this field", p.Name+accountSuffix)
+	}
+	p.checkVolumes(report, path.Child("volumes"))
+	p.checkContainers(report, path)
+}
+
+func (p *Pod) checkVolumes(report *krm.Report, path *field.Path) {
+	for i, v := range p.Template.Spec.Volumes {
+		if v.Name == dataVolume {
+			p.checkStateVolume(report, path.Index(i), v)
+		} else if slices.ContainsFunc(p.volumes(), func(ours corev1.Volume) bool { return ours.Name == v.Name }) {
+			report.Errorf(path.Index(i).Child("name"), "%s is one of precast's volumes; rename this one", v.Name)
+		}
+	}
+}
+
+func (p *Pod) checkContainers(report *krm.Report, pod *field.Path) {
+	for i, c := range p.Template.Spec.InitContainers {
+		p.checkSidecar(report, pod.Child("initContainers").Index(i), &c)
+	}
+	merged := map[*Container]bool{}
+	for i, c := range p.Template.Spec.Containers {
+		path, ours := pod.Child("containers").Index(i), p.own(c.Name)
+		if ours == nil || merged[ours] {
+			p.checkSidecar(report, path, &c)
+			continue
+		}
+		merged[ours] = true
+		p.checkOverrides(report, path, &c, ours)
+		checkPrivileges(report, path.Child("securityContext"), &c)
+		checkOwnMounts(report, path, &c)
+		kubecheck.Resources(report, path.Child("resources"), &c.Resources)
+	}
+}
+
+func (p *Pod) checkSidecar(report *krm.Report, path *field.Path, c *corev1.Container) {
+	if p.own(c.Name) != nil {
+		report.Errorf(path.Child("name"), "another container is called %s; rename this one", c.Name)
+	} else if c.Image == "" {
+		report.Errorf(path.Child("image"), `an image is required; or, to change tor's container, name this one "tor"`)
+	}
+	for i, mount := range c.VolumeMounts {
+		if mount.Name == runVolume && !mount.ReadOnly {
+			report.Errorf(path.Child("volumeMounts").Index(i),
+				"%s holds the keys that tor uses, after they were checked; set readOnly: true", runVolume)
+		}
 	}
 }
 
@@ -56,32 +88,6 @@ func (p *Pod) checkMetadata(report *krm.Report, path *field.Path) {
 	}
 }
 
-func (p *Pod) checkAccount(report *krm.Report, path *field.Path, theirs string) {
-	if ours := p.Name + accountSuffix; theirs != "" && theirs != ours {
-		report.Warnf(path, "the pod always runs as %s; remove this field", ours)
-	}
-}
-
-// checkNames reports names that precast uses itself, and returns those of its volumes.
-func (p *Pod) checkNames(report *krm.Report, path *field.Path) (volumes []string) {
-	for _, volume := range p.volumes() {
-		volumes = append(volumes, volume.Name)
-	}
-	for i, v := range p.Template.Spec.Volumes {
-		if at := path.Child("volumes").Index(i); v.Name == dataVolume {
-			p.checkStateVolume(report, at, v)
-		} else if slices.Contains(volumes, v.Name) {
-			report.Errorf(at.Child("name"), "%s is one of precast's volumes; rename this one", v.Name)
-		}
-	}
-	for i, c := range p.Template.Spec.InitContainers {
-		if p.own(c.Name) != nil {
-			report.Errorf(path.Child("initContainers").Index(i).Child("name"), "this is the main container's name; use another")
-		}
-	}
-	return volumes
-}
-
 func (p *Pod) checkOverrides(report *krm.Report, path *field.Path, c *corev1.Container, ours *Container) {
 	refuse := func(name string, set bool, format string, args ...any) {
 		if set {
@@ -92,8 +98,8 @@ func (p *Pod) checkOverrides(report *krm.Report, path *field.Path, c *corev1.Con
 	refuse("command", len(c.Command) > 0, bypass, p.OptionsPath)
 	refuse("args", len(c.Args) > 0, bypass, p.OptionsPath)
 	const replace = "this would replace the probe that %s; set only its timing"
-	refuse("livenessProbe", ours.Live != nil && hasAction(c.LivenessProbe), replace, "restarts tor when a key changes")
-	refuse("readinessProbe", ours.Ready != nil && hasAction(c.ReadinessProbe), replace, "waits for tor to bootstrap")
+	refuse("livenessProbe", hasAction(c.LivenessProbe), replace, "restarts tor when a key changes")
+	refuse("readinessProbe", hasAction(c.ReadinessProbe), replace, "waits for tor to bootstrap")
 	refuse("restartPolicy", c.RestartPolicy != nil, "tor must restart whenever a key changes; remove this field")
 	refuse("resources", isSet(c.Resources) && isSet(ours.Resources),
 		"%s is for this container too; keep one of them", p.TemplatePath.Child(ours.ResourcesField))
@@ -138,15 +144,6 @@ func checkMountPath(report *krm.Report, at *field.Path, mountPath string) {
 	for _, dir := range []string{MountDir, RunDir, "/var" + RunDir, DataDir} { // images link /var/run to /run
 		if isUnder(mountPath, dir) {
 			report.Errorf(at, "this would cover part of %s, which precast fills; use another path", dir)
-		}
-	}
-}
-
-func checkSidecarMounts(report *krm.Report, path *field.Path, c *corev1.Container) {
-	for i, mount := range c.VolumeMounts {
-		if mount.Name == runVolume && !mount.ReadOnly {
-			report.Errorf(path.Child("volumeMounts").Index(i),
-				"%s holds the keys that tor uses, after they were checked; set readOnly: true", runVolume)
 		}
 	}
 }

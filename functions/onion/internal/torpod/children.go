@@ -13,6 +13,7 @@ import (
 	"github.com/precast-krm/precast/api/onion/v1alpha2"
 	"github.com/precast-krm/precast/internal/config"
 	"github.com/precast-krm/precast/internal/krm"
+	"github.com/precast-krm/precast/internal/onionkey"
 )
 
 const (
@@ -23,8 +24,24 @@ const (
 	roleSuffix    = "-tor-role"
 )
 
-// Children returns the Deployment and what goes with it. Its account is granted nothing.
-func (p *Pod) Children(cfg *config.Config) []krm.Child {
+// Family is what a parent expands to, with the identity under which it serves, if any.
+type Family struct {
+	krm.Family
+	// Key has the Secret's final name, and the entry. Address is empty unless it is pinned.
+	Key     v1alpha2.SecretReference
+	Address onionkey.Address
+}
+
+// Family checks the parent's pod, and returns it among the objects that go with it.
+func (r Reader) Family(pod *Pod, facts func([]krm.Child) []krm.Fact) Family {
+	pod.check(r.Report)
+	return Family{Family: krm.Family{
+		Parent: r.Parent, Children: pod.children(r.Config), Facts: facts, LocalConfig: !r.Config.WriterEnabled(),
+	}}
+}
+
+// children grants the pod's account nothing.
+func (p *Pod) children(cfg *config.Config) []krm.Child {
 	children := []krm.Child{
 		&corev1.ConfigMap{TypeMeta: core("ConfigMap"), ObjectMeta: p.meta(configSuffix), Data: p.Files},
 		&corev1.ServiceAccount{

@@ -2,6 +2,7 @@ package torpod
 
 import (
 	"cmp"
+	_ "embed"
 	"slices"
 	"strings"
 
@@ -23,7 +24,7 @@ type Container struct {
 	Ports         []corev1.ContainerPort
 	// Volumes are for this container alone. One named "tor-key" or "key" is mounted at MountDir/key.
 	Volumes []corev1.Volume
-	// Ready and Live are the probes' commands, if any. The template may set their timing.
+	// Ready and Live are the probes' commands. The template may set their timing.
 	Ready, Live []string
 	// Resources are the user's, from the template's field named ResourcesField.
 	Resources      corev1.ResourceRequirements
@@ -82,9 +83,6 @@ func readOnlyMount(name string) corev1.VolumeMount {
 
 // probe keeps the timing of the template's probe, if it has one.
 func probe(theirs *corev1.Probe, command []string) *corev1.Probe {
-	if command == nil {
-		return theirs
-	}
 	merged := cmp.Or(theirs, &corev1.Probe{})
 	merged.Exec = &corev1.ExecAction{Command: command}
 	merged.TimeoutSeconds = cmp.Or(merged.TimeoutSeconds, probeTimeoutSeconds)
@@ -126,5 +124,33 @@ func restrict(c *corev1.SecurityContext, pod *corev1.PodSecurityContext) {
 	}
 	if pod.SeccompProfile == nil && c.SeccompProfile == nil {
 		c.SeccompProfile = &corev1.SeccompProfile{Type: corev1.SeccompProfileTypeRuntimeDefault}
+	}
+}
+
+// ClientScriptEntry is the name of [ClientScript] among the [Pod.Files].
+const ClientScriptEntry = "client.sh"
+
+var (
+	//go:embed client.sh
+	clientSource string
+	// ClientScript starts a tor that serves no onion.
+	ClientScript = Script(clientSource)
+
+	// RefusedInClient are the options that such a tor may not have.
+	RefusedInClient = []Refusal{{
+		Option: "HashedControlPassword",
+		Reason: "would let anyone who reads the manifests test guesses; name the password in spec.control.secretRef",
+	}}
+)
+
+// TorContainer runs one of the [Pod.Files], a script with the commands "start", "ready" and "unchanged".
+func TorContainer(script string, args ...string) Container {
+	path := MountDir + "/config/" + script
+	return Container{
+		Name:    "tor",
+		Command: []string{"sh", path},
+		Args:    append([]string{"start"}, args...),
+		Ready:   []string{"sh", path, "ready"},
+		Live:    []string{"sh", path, "unchanged"},
 	}
 }

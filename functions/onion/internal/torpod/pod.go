@@ -41,7 +41,7 @@ const (
 	configHashAnnotation = "precast.dev/config-hash"
 )
 
-// Pod describes a parent's pod. Call [Pod.Check], and [Pod.Children] if that finds no error.
+// Pod describes a parent's pod. [Reader.Family] checks and builds it.
 type Pod struct {
 	// Name, Namespace and Resource, such as "onionservices", are the parent's.
 	Name, Namespace, Resource string

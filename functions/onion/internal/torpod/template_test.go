@@ -115,19 +115,10 @@ func TestRefusedTemplates(t *testing.T) {
 			"a custom resource cannot hold a fraction here",
 		},
 		{"template: {metadata: {labels: {a: b c}}}", "template.metadata.labels"},
-		{podTemplate("restartPolicy: Never"), "a Deployment's pods cannot have this"},
-		{podTemplate("activeDeadlineSeconds: 1"), "a Deployment's pods cannot have this"},
-		{podTemplate("ephemeralContainers: [{name: a}]"), "a Deployment's pods cannot have this"},
-		{podTemplate("initContainers: [{name: tor, image: a}]"), "the main container's name"},
-		{podTemplate("containers: [{name: tor}, {name: tor}]"), `the name "tor" is repeated`},
+		{podTemplate("initContainers: [{name: tor, image: a}]"), "another container is called tor"},
+		{podTemplate("containers: [{name: tor}, {name: tor}]"), "containers[1].name: another container is called tor"},
 		{podTemplate("containers: [{name: a}]"), "an image is required"},
-		{podTemplate("volumes: [{name: a}, {name: a}]"), `the name "a" is repeated`},
 		{torTemplate("ports: [{containerPort: 9035}]"), "tor's metrics port"},
-		{sidecar("volumeMounts: [{name: tor-clients, mountPath: /x}]"), `no volume "tor-clients"`},
-		{
-			sidecar("volumeMounts: [{name: tor-data, mountPath: /x}, {name: tor-config, mountPath: /x}]"),
-			"a path that no other mount has",
-		},
 	} {
 		t.Run(c.message, func(t *testing.T) {
 			assertOnly(t, renderWeb(t, site(pin+public, oneRule, c.template)), "error", c.message)
