@@ -27,7 +27,7 @@ type Config struct {
 	// PrecastSpec has paths that can be opened as they are.
 	settings.PrecastSpec
 
-	Environment
+	Host
 
 	// AppNamespace is the namespace that Limits confine the run to. A repository
 	// cannot choose it. It is empty if nobody else did.
@@ -48,8 +48,8 @@ type PatchSource struct {
 	Path  *field.Path
 }
 
-// Environment is what the host, and not the repository, says about a run.
-type Environment struct {
+// Host is what the program that runs precast, and not the repository, says about a run.
+type Host struct {
 	// HostNamespace is the namespace that the host deploys to, if it says.
 	HostNamespace string
 	// Root is the repository's root, if the host says where that is.
@@ -176,7 +176,8 @@ func (c *Config) appendSettings(all []Setting, path *field.Path, value *yamltree
 	for key, inner := range yamltree.Pairs(value) {
 		all = c.appendSettings(all, yamltree.ChildPath(path, key.Value), inner)
 	}
-	if layer := c.Source(path); layer != nil && path != specPath && (!yamltree.IsMapping(value) || len(value.Content) == 0) {
+	isSection := path == specPath || yamltree.IsMapping(value) && len(value.Content) > 0
+	if layer := c.Source(path); layer != nil && !isSection {
 		all = append(all, settingIn(layer, path, value))
 	}
 	return all

@@ -18,7 +18,7 @@ func TestAFileBuildsOnThoseThatItExtends(t *testing.T) {
 		"base/precast.yaml": "extends: ../precast.yaml, ssm: {region: us-east-1}",
 		app: "extends: ../base/precast.yaml, strict: false, variables: {env: prod}, patches: [{path: second.yaml}], " +
 			"sealing: {certificateFile: cert.pem}",
-	}, Flags{}, Environment{})
+	}, Flags{}, Host{})
 	require.Empty(t, messages)
 	assert.False(t, cfg.Strict)
 	assert.Equal(t, map[string]string{"env": "prod", "team": "shop"}, cfg.Variables)
@@ -34,7 +34,7 @@ func TestAFileBuildsOnThoseThatItExtends(t *testing.T) {
 }
 
 func TestTheSharedFilesPatchesReplaceTheRepositorys(t *testing.T) {
-	cfg, _ := load(t, specs{app: "patches: [{patch: a}]", "shared.yaml": "patches: [{patch: b}]"}, Flags{}, Environment{})
+	cfg, _ := load(t, specs{app: "patches: [{patch: a}]", "shared.yaml": "patches: [{patch: b}]"}, Flags{}, Host{})
 	require.Len(t, cfg.PatchSources, 1)
 	assert.Equal(t, "b", cfg.Patches[0].Patch)
 }
@@ -50,16 +50,16 @@ func TestBadExtends(t *testing.T) {
 		"spec.extends: must be a string":              {app: "extends: [a.yaml]"},
 		"b.yaml:3: error: Precast: spec.limits: only": {app: "extends: ../b.yaml", "b.yaml": "limits: {}"},
 	} {
-		_, messages := load(t, files, Flags{}, Environment{})
+		_, messages := load(t, files, Flags{}, Host{})
 		assert.Contains(t, messages, want)
 	}
 }
 
 func TestExtendsDoesNotFollowASymlinkOutOfTheRepository(t *testing.T) {
-	load(t, specs{app: "extends: link.yaml"}, Flags{}, Environment{})
+	load(t, specs{app: "extends: link.yaml"}, Flags{}, Host{})
 	require.NoError(t, os.Symlink(os.DevNull, "app/link.yaml"))
 	findings := new(krm.Findings)
-	Load(ReadFile(app, findings), Flags{}, Environment{}, findings)
+	Load(ReadFile(app, findings), Flags{}, Host{}, findings)
 	assert.Contains(t, findings.Sorted()[0].Message, "leads out of the repository")
 }
 
@@ -68,7 +68,7 @@ func TestTheSharedFileUsesOnlyItsOwnVariables(t *testing.T) {
 		app:           "variables: {env: dev, team: shop, tier: web}, ssm: {region: a}",
 		"common.yaml": "sealing: {seed: '/{env}/seed', certificateFile: cert.pem}",
 		"shared.yaml": "extends: common.yaml, variables: {env: prod}, limits: {}",
-	}, Flags{Variables: map[string]string{"env": "test", "team": "blog"}}, Environment{})
+	}, Flags{Variables: map[string]string{"env": "test", "team": "blog"}}, Host{})
 	assert.Equal(t, "error: --var env would have no effect, as the file that PRECAST_CONFIG names has that setting; "+
 		"leave the flag out\n", messages)
 	assert.Equal(t, map[string]string{"env": "prod"}, cfg.VariablesFor(specPath.Child("sealing", "seed")))
@@ -83,7 +83,7 @@ func TestBadVariables(t *testing.T) {
 		"env: ":        "spec.variables[env]: the value is empty",
 		"shard: 1":     "put it in quotes",
 	} {
-		_, messages := load(t, specs{app: "variables: {" + variable + "}"}, Flags{}, Environment{})
+		_, messages := load(t, specs{app: "variables: {" + variable + "}"}, Flags{}, Host{})
 		assert.Contains(t, messages, want)
 	}
 }

@@ -29,8 +29,8 @@ var (
 
 // Load layers the settings. From weakest to strongest they are: the
 // repository's, which may be nil; the flags; those that PRECAST_CONFIG names.
-func Load(repository *krm.Object, flags Flags, env Environment, findings *krm.Findings) *Config {
-	c := &Config{Environment: env, AppNamespace: cmp.Or(env.HostNamespace, flags.Namespace), findings: findings}
+func Load(repository *krm.Object, flags Flags, env Host, findings *krm.Findings) *Config {
+	c := &Config{Host: env, AppNamespace: cmp.Or(env.HostNamespace, flags.Namespace), findings: findings}
 	if repository != nil {
 		c.applyRepository(repository, findings)
 	}

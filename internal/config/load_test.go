@@ -18,7 +18,7 @@ import (
 type specs map[string]string
 
 // load reads app/precast.yaml in a new repository, and shared.yaml as PRECAST_CONFIG if there is one.
-func load(t *testing.T, files specs, flags Flags, env Environment) (*Config, string) {
+func load(t *testing.T, files specs, flags Flags, env Host) (*Config, string) {
 	t.Helper()
 	t.Chdir(t.TempDir())
 	for path, spec := range files {
@@ -41,15 +41,15 @@ func load(t *testing.T, files specs, flags Flags, env Environment) (*Config, str
 const app = "app/precast.yaml"
 
 func TestTheStrongestLayerWins(t *testing.T) {
-	own, host := specs{app: "namespace: own"}, Environment{HostNamespace: "host"}
+	own, host := specs{app: "namespace: own"}, Host{HostNamespace: "host"}
 	shared := specs{app: "namespace: own", "shared.yaml": "namespace: shared"}
 	for _, c := range []struct {
 		files                   specs
 		flags                   Flags
-		env                     Environment
+		env                     Host
 		namespace, appNamespace string
 	}{
-		{own, Flags{}, Environment{}, "own", ""},
+		{own, Flags{}, Host{}, "own", ""},
 		{own, Flags{}, host, "host", "host"},
 		{own, Flags{Namespace: "flag"}, host, "flag", "host"},
 		{shared, Flags{}, host, "shared", "shared"},
@@ -65,7 +65,7 @@ func TestALayerReplacesSingleFieldsAndWholeMaps(t *testing.T) {
 	cfg, _ := load(t, specs{
 		app:           "egress: {nodeSelector: {a: b}, topologySpread: {zone: {maxSkew: 3}}}",
 		"shared.yaml": "egress: {nodeSelector: {c: d}, topologySpread: {zone: {whenUnsatisfiable: DoNotSchedule}}}",
-	}, Flags{}, Environment{})
+	}, Flags{}, Host{})
 	assert.Equal(t, map[string]string{"c": "d"}, cfg.Egress.NodeSelector)
 	assert.Equal(t, &settings.Spread{MaxSkew: new(int32(3)), WhenUnsatisfiable: corev1.DoNotSchedule},
 		cfg.Egress.TopologySpread.Zone)
@@ -73,7 +73,7 @@ func TestALayerReplacesSingleFieldsAndWholeMaps(t *testing.T) {
 
 func TestPathsAreRelativeToTheirFile(t *testing.T) {
 	cfg, messages := load(t, specs{app: "sealing: {certificateFile: ../cert.pem}, patches: [{path: p.yaml}]"},
-		Flags{Parameters: "values.yaml"}, Environment{})
+		Flags{Parameters: "values.yaml"}, Host{})
 	assert.Empty(t, messages)
 	assert.Subset(t, cfg.Files(), []string{"cert.pem", "app/p.yaml", "values.yaml", app})
 }
@@ -82,7 +82,7 @@ func TestARepositoryCannotWidenItsOwnLimits(t *testing.T) {
 	cfg, messages := load(t, specs{
 		app:           "limits: {roles: [any]}",
 		"shared.yaml": "limits: {parameters: [/a/]}, sealing: {certificateFile: cert.pem, seed: /seed}",
-	}, Flags{}, Environment{})
+	}, Flags{}, Host{})
 	assert.Contains(t, messages, "spec.limits: only the file that PRECAST_CONFIG names may set limits")
 	assert.Equal(t, &settings.Limits{Parameters: []string{"/a/"}}, cfg.Limits)
 }
@@ -95,7 +95,7 @@ func TestBadSettings(t *testing.T) {
 		"this is blank, which would limit nothing": {app: "", "shared.yaml": "limits: null"},
 		"limits need the seed in this file":        {app: "sealing: {seed: /a}", "shared.yaml": "limits: {}"},
 	} {
-		_, messages := load(t, files, Flags{}, Environment{})
+		_, messages := load(t, files, Flags{}, Host{})
 		assert.Contains(t, messages, want)
 	}
 }
@@ -104,7 +104,7 @@ func TestUnderLimitsARepositoryCannotHaveHelmRun(t *testing.T) {
 	const limits = "limits: {}, sealing: {certificateFile: cert.pem, seed: /seed}"
 	const helm = "kustomize: {enableHelm: true}"
 	for shared, want := range map[string]bool{"strict: true": true, limits: false, limits + ", " + helm: true} {
-		cfg, messages := load(t, specs{app: helm, "shared.yaml": shared}, Flags{}, Environment{})
+		cfg, messages := load(t, specs{app: helm, "shared.yaml": shared}, Flags{}, Host{})
 		assert.Empty(t, messages)
 		assert.Equal(t, want, cfg.Kustomize.EnableHelm, shared)
 	}

@@ -48,7 +48,8 @@ func withoutNoPruning(annotations map[string]string) map[string]string {
 	options := slices.DeleteFunc(strings.Split(annotations[argoSyncOptions], ","), func(option string) bool {
 		return strings.TrimSpace(option) == argoNoPruning
 	})
-	if annotations[argoSyncOptions] = strings.Join(options, ","); annotations[argoSyncOptions] == "" {
+	annotations[argoSyncOptions] = strings.Join(options, ",")
+	if annotations[argoSyncOptions] == "" {
 		delete(annotations, argoSyncOptions)
 	}
 	delete(annotations, fluxPruning)
@@ -77,13 +78,19 @@ func SyncedBy(o metav1.Object) string {
 }
 
 // These name the Helm release that holds a live object.
-const HelmReleaseAnnotation, HelmNamespaceAnnotation = "meta.helm.sh/release-name", "meta.helm.sh/release-namespace"
+const (
+	HelmReleaseAnnotation   = "meta.helm.sh/release-name"
+	HelmNamespaceAnnotation = "meta.helm.sh/release-namespace"
+)
 
 // HelmKeepAnnotation stops Helm from deleting an object that leaves its chart, if its value is keep.
 const HelmKeepAnnotation = "helm.sh/resource-policy"
 
 // FluxSubstitution, as a label or an annotation with the value Disabled, keeps Flux from filling in ${variables}.
-const FluxSubstitution, Disabled = "kustomize.toolkit.fluxcd.io/substitute", "disabled"
+const (
+	FluxSubstitution = "kustomize.toolkit.fluxcd.io/substitute"
+	Disabled         = "disabled"
+)
 
 // SkipsSubstitution reports whether an object has it.
 func SkipsSubstitution(labels, annotations map[string]string) bool {

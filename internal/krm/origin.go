@@ -48,12 +48,12 @@ func (f Finding) inParent() Finding {
 	return f
 }
 
-// Namesakes finds objects by the kind and name that they were written with.
-type Namesakes map[ID][]*Object
+// ByName finds objects by the kind and name that they were written with.
+type ByName map[ID][]*Object
 
-// NewNamesakes indexes objects.
-func NewNamesakes(objects []*Object) Namesakes {
-	n := Namesakes{}
+// NewByName indexes objects.
+func NewByName(objects []*Object) ByName {
+	n := ByName{}
 	for _, o := range objects {
 		anywhere := ID{GroupKind: o.ID.GroupKind, Name: o.ID.Name, Namespace: "*"}
 		n[o.ID], n[anywhere] = append(n[o.ID], o), append(n[anywhere], o)
@@ -63,7 +63,7 @@ func NewNamesakes(objects []*Object) Namesakes {
 
 // Only returns the one object that has id or, failing that, the one that has it
 // in another namespace. It returns nil if there is none, or several.
-func (n Namesakes) Only(id ID) *Object {
+func (n ByName) Only(id ID) *Object {
 	if n[id] == nil {
 		id.Namespace = "*"
 	}

@@ -54,7 +54,9 @@ func compilePatch(spec settings.Patch, parser *yamltree.Parser, path *field.Path
 	return patches
 }
 
-func parsePatch(spec settings.Patch, parser *yamltree.Parser, path *field.Path, report *krm.Report) []yamltree.Document {
+func parsePatch(
+	spec settings.Patch, parser *yamltree.Parser, path *field.Path, report *krm.Report,
+) []yamltree.Document {
 	if (spec.Patch == "") == (spec.Path == "") {
 		report.Errorf(path, "set either patch or path")
 		return nil

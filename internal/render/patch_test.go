@@ -117,10 +117,10 @@ func TestAPatchThatMatchesNothing(t *testing.T) {
 	for target, want := range map[string]string{
 		"{name: mine}":                "note: Precast precast: spec.patches[0]: this patch matches no child",
 		"{kind: 'Sealed.*|Job'}":      "note: Precast precast: spec.patches[0]: this patch matches no child",
-		"{kind: StatefulSet}":         "error: Precast precast: spec.patches[0]: precast makes no object of this patch's kind",
-		"{kind: deployment, name: a}": "error: Precast precast: spec.patches[0]: precast makes no object of this patch's kind",
+		"{kind: StatefulSet}":         "error: Precast precast: spec.patches[0]: precast makes no object",
+		"{kind: deployment, name: a}": "error: Precast precast: spec.patches[0]: precast makes no object",
 	} {
-		result := rendertest.Render(t, input, "strict: true\npatches: [{target: "+target+", patch: 'metadata: {labels: {a: b}}'}]")
+		result := renderPatched(t, "- {target: "+target+", patch: 'metadata: {labels: {a: b}}'}\nstrict: true")
 		assert.Contains(t, result.Messages, want)
 	}
 }

@@ -28,7 +28,7 @@ type Options struct {
 	// Mode and Mask, which may be nil, go into the [krm.Run].
 	Mode krm.Mode
 	Mask krm.Mask
-	// AsRender, RequireSeed and Progress go into the [config.Environment].
+	// AsRender, RequireSeed and Progress go into the [config.Host].
 	AsRender    bool
 	RequireSeed bool
 	Progress    io.Writer

@@ -12,9 +12,9 @@ import (
 	"github.com/precast-krm/precast/internal/source"
 )
 
-func hostSettings() config.Environment {
+func hostSettings() config.Host {
 	app := argocd.FromEnv()
-	return config.Environment{
+	return config.Host{
 		HostNamespace: app.Namespace, Root: app.Root, RequireSeed: app.Name != "", Lacks: app.Lacks,
 		UnderArgoCD: app.Name != "", SharedFile: os.Getenv("PRECAST_CONFIG"),
 	}

@@ -69,9 +69,10 @@ func (r annotationRule) check(o *krm.Object, report *krm.Report) {
 		}
 	}
 	r.checkMisplaced(o.Labels, labelsPath, report)
-	// A SealedSecret's template is its Secret's metadata.
+	// Only a pod's template is checked, as a SealedSecret's holds its Secret's annotations.
 	if o.MayContain(annotationPrefix) && yamltree.Get(o.Tree(), "spec", "template", "spec", "containers") != nil {
-		r.checkMisplaced(yamltree.TextMap(o.Tree(), "spec", "template", "metadata", "annotations"), podAnnotationsPath, report)
+		onPods := yamltree.TextMap(o.Tree(), "spec", "template", "metadata", "annotations")
+		r.checkMisplaced(onPods, podAnnotationsPath, report)
 	}
 }
 

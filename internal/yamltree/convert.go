@@ -16,7 +16,8 @@ func FromStruct(pointer any) *Node {
 	decoder := json.NewDecoder(bytes.NewReader(text))
 	decoder.UseNumber()
 	var value any
-	if err = cmp.Or(err, decoder.Decode(&value)); err != nil {
+	err = cmp.Or(err, decoder.Decode(&value))
+	if err != nil {
 		panic("yamltree: " + err.Error())
 	}
 	return FromJSON(value)

@@ -54,7 +54,8 @@ func (d *decoder) decode(n *Node, v reflect.Value, path *field.Path) {
 		d.decodeCustom(n, custom, path)
 		return
 	}
-	switch kind := v.Kind(); {
+	kind := v.Kind()
+	switch {
 	case kind == reflect.Pointer:
 		if v.IsNil() { // or a layer of settings would reset the fields that it does not name
 			v.Set(reflect.New(v.Type().Elem()))

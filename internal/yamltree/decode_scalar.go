@@ -70,7 +70,8 @@ const (
 )
 
 func describeType(v reflect.Value) string {
-	switch kind := v.Kind(); {
+	kind := v.Kind()
+	switch {
 	case kind == reflect.String || isBytes(v):
 		return aString
 	case kind == reflect.Bool:
@@ -84,7 +85,8 @@ func describeType(v reflect.Value) string {
 }
 
 func describeNode(n *Node) string {
-	switch tag := tagOf(n); {
+	tag := tagOf(n)
+	switch {
 	case IsMapping(n):
 		return aMapping
 	case IsList(n):

@@ -68,7 +68,8 @@ func entry(n *Node, name string) (key, value *Node) {
 
 // Text returns the scalar that keys lead to, as it is written, or "".
 func Text(n *Node, keys ...string) string {
-	if n = Get(n, keys...); IsNull(n) || n.Kind != yaml.ScalarNode {
+	n = Get(n, keys...)
+	if IsNull(n) || n.Kind != yaml.ScalarNode {
 		return ""
 	}
 	return n.Value
@@ -76,7 +77,8 @@ func Text(n *Node, keys ...string) string {
 
 // TextMap returns the mapping that keys lead to, with each value as [Text].
 func TextMap(n *Node, keys ...string) map[string]string {
-	if n = Get(n, keys...); !IsMapping(n) {
+	n = Get(n, keys...)
+	if !IsMapping(n) {
 		return nil
 	}
 	texts := make(map[string]string, len(n.Content)/2)
@@ -183,7 +185,8 @@ func With(n, value *Node, keys ...string) *Node {
 	}
 	key, old := entry(changed, keys[0])
 	value = With(old, value, keys[1:]...)
-	switch at := slices.Index(changed.Content, key); {
+	at := slices.Index(changed.Content, key)
+	switch {
 	case at >= 0 && value != nil:
 		changed.Content[at+1] = value
 	case at >= 0:

@@ -126,7 +126,8 @@ func parseYAML(s span) (*Node, *Error) {
 	err := decoder.Decode(&document)
 	if err == nil {
 		// The parser stops after the first value, whatever follows it.
-		if err = decoder.Decode(new(Node)); err == nil {
+		err = decoder.Decode(new(Node))
+		if err == nil {
 			err = errors.New(trailingText)
 		}
 	}

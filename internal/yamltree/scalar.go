@@ -22,7 +22,8 @@ func tagOf(n *Node) string {
 	if _, ok := oldBool(n.Value); ok && n.Style == 0 {
 		return boolTag
 	}
-	switch tag := n.ShortTag(); tag {
+	tag := n.ShortTag()
+	switch tag {
 	case boolTag, intTag, floatTag, nullTag:
 		return tag
 	}

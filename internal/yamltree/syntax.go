@@ -43,7 +43,8 @@ func likelyCause(s span, near int) *Error {
 	number := s.line - 1
 	for line := range bytes.Lines(s.text) {
 		// To YAML, a JSON comment is text, which trips the parser only further down.
-		if number++; number < near-1 && !isJSON {
+		number++
+		if number < near-1 && !isJSON {
 			continue
 		}
 		if cause := slip(line, isJSON, number <= near+1); cause != "" {

@@ -64,7 +64,8 @@ func split(text []byte) []span {
 		}
 		end += len(line)
 	}
-	if spans = appendUnlessEmpty(spans, span{text[start:], startLine}); spans != nil {
+	spans = appendUnlessEmpty(spans, span{text[start:], startLine})
+	if spans != nil {
 		spans[0] = spans[0].below(header)
 	}
 	return spans

@@ -21,13 +21,13 @@ type Package struct {
 	dir   string
 	items []*krm.Object
 	// written holds the objects of each file that has been read.
-	written map[string]krm.Namesakes
+	written map[string]krm.ByName
 }
 
 // NewPackage fills in the origins of items and config, which may be nil. kpt runs a
 // function in the caller's folder, and only `fn render` says where the package is.
 func NewPackage(items []*krm.Object, config *krm.Object, findings *krm.Findings) *Package {
-	p := &Package{Files: Files{findings}, items: items, written: map[string]krm.Namesakes{}}
+	p := &Package{Files: Files{findings}, items: items, written: map[string]krm.ByName{}}
 	all := items
 	if config != nil {
 		all = append([]*krm.Object{config}, items...)
@@ -56,7 +56,7 @@ func (p *Package) find(o *krm.Object) *krm.Object {
 		reader := krm.Reader{Findings: new(krm.Findings)} // what is wrong there is for kpt to report
 		text, _ := reader.Parser.ReadFile(filepath.Join(p.dir, file))
 		krm.RefuseBlankClients(text, file, p.Findings)
-		p.written[file] = krm.NewNamesakes(reader.Parse(text, file, krm.SkipOther))
+		p.written[file] = krm.NewByName(reader.Parse(text, file, krm.SkipOther))
 	}
 	return p.written[file].Only(o.ID)
 }

@@ -49,7 +49,9 @@ func TestItemsAreTracedToTheFilesOfSubpackages(t *testing.T) {
 }
 
 func TestChildrenAreNumberedInAFileBesideTheirParent(t *testing.T) {
-	child := func() krm.Child { return &corev1.Service{ObjectMeta: metav1.ObjectMeta{Annotations: map[string]string{}}} }
+	child := func() krm.Child {
+		return &corev1.Service{ObjectMeta: metav1.ObjectMeta{Annotations: map[string]string{}}}
+	}
 	family := krm.Family{Parent: item("Widget", "site", "blog", "web/site.yaml"), Children: []krm.Child{child(), child()}}
 
 	Files{}.Place([]krm.Family{family})

@@ -48,21 +48,21 @@ func NewTransformer(items []*krm.Object, config *krm.Object, findings *krm.Findi
 	for _, o := range files.objects {
 		byFile[o.File] = append(byFile[o.File], o)
 	}
-	namesakes := map[string]krm.Namesakes{}
+	byName := map[string]krm.ByName{}
 	for file, objects := range byFile {
-		namesakes[file] = krm.NewNamesakes(objects)
+		byName[file] = krm.NewByName(objects)
 	}
 	for _, o := range items {
-		trace(o, namesakes)
+		trace(o, byName)
 	}
 	if config != nil {
-		trace(config, namesakes)
+		trace(config, byName)
 	}
 	return Transformer{kpt.Files{Findings: findings}}
 }
 
 // trace finds an object under its oldest identity, in the file that kustomize names, if it names one.
-func trace(o *krm.Object, byFile map[string]krm.Namesakes) {
+func trace(o *krm.Object, byFile map[string]krm.ByName) {
 	var origin resource.Origin
 	_ = yaml.Unmarshal([]byte(o.Annotations["config.kubernetes.io/origin"]), &origin) // stays empty if it is none
 	o.File = ""

@@ -33,7 +33,7 @@ var (
 // Options say what [Run] adds.
 type Options struct {
 	Dir string
-	// Environments each get a folder, with settings and a certificate of their own. ENV/CLUSTER is one of several clusters.
+	// Environments, each ENV or ENV/CLUSTER, get a folder with settings and a certificate of their own.
 	Environments []string
 	// Certificate is a file to check and save, or "-" for Stdin.
 	Certificate string
@@ -135,7 +135,8 @@ func (r *run) checkEnvironments() {
 	for _, name := range r.Environments {
 		env, _, _ := strings.Cut(name, "/")
 		if clusters := r.existing(env + "/*"); len(clusters) > 0 && len(r.existing(env)) > 0 {
-			r.report.Errorf(nil, "%s cannot be both one cluster and several; name each cluster, as in --env %s", env, clusters[0])
+			r.report.Errorf(nil, "%s cannot be both one cluster and several; name each cluster, as in --env %s",
+				env, clusters[0])
 			return
 		}
 	}
@@ -173,7 +174,7 @@ func (r *run) settingsOf(dir string) *config.Config {
 		return nil
 	}
 	file := config.ReadFile(filepath.Join(dir, config.FileName), r.findings)
-	cfg := config.Load(file, config.Flags{}, config.Environment{Root: repo.Of(r.Dir, "")}, r.findings)
+	cfg := config.Load(file, config.Flags{}, config.Host{Root: repo.Of(r.Dir, "")}, r.findings)
 	if !r.findings.Failed() && r.Region != "" && r.Region != cfg.SSM.Region {
 		refuseFlag("--region", cfg, regionPath, cmp.Or(cfg.SSM.Region, "nothing"))
 	}
