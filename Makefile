@@ -70,29 +70,47 @@ bench-status: ## Measure the status writer against a real API server; needs what
 bench-migrate: ## Measure a migration's plan of 1,000 parents; needs what e2e needs.
 	e2e/run -run '^$$' -bench BenchmarkMigratePlan -benchtime 1x
 
-# What `dist` and `images` build. docs/install.md describes these.
+# What a release is made of. docs/install.md describes these.
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 PROGRAMS ?= precast precast-migrate precast-status
 BUILD_FLAGS ?= -trimpath
+BIN ?= bin
 DIST ?= dist
 REGISTRY ?= localhost
 DOCKER ?= docker
 IMAGE_PLATFORMS = $(filter linux/%,$(PLATFORMS))
+LDFLAGS = -s -w -X github.com/precast-krm/precast/internal/version.release=$(VERSION)
+IMAGE_ENV = DIST='$(DIST)' VERSION='$(VERSION)' PLATFORMS='$(IMAGE_PLATFORMS)' REGISTRY='$(REGISTRY)' DOCKER='$(DOCKER)'
+# With an attestation, Docker pushes an image as a list, which no other list can hold.
+export BUILDX_NO_DEFAULT_ATTESTATIONS := 1
+
+.PHONY: install
+install: ## Build this machine's programs, with their version, into BIN.
+	go build $(BUILD_FLAGS) -ldflags '$(LDFLAGS)' -o '$(BIN)/' $(PROGRAMS:%=./cmd/%)
 
 .PHONY: dist
-dist: $(PLATFORMS:%=$(DIST)/build/%) ## Write release archives and their checksums into dist/.
+dist: $(PLATFORMS:%=$(DIST)/build/%) $(DIST)/install.yaml ## Write the archives, install.yaml and checksums into dist/.
 	DIST='$(DIST)' VERSION='$(VERSION)' PLATFORMS='$(PLATFORMS)' PROGRAMS='$(PROGRAMS)' release/archives
 
 .PHONY: images
 images: $(IMAGE_PLATFORMS:%=$(DIST)/build/%) ## Build the five images; pulls and pushes nothing.
-	DIST='$(DIST)' VERSION='$(VERSION)' PLATFORMS='$(IMAGE_PLATFORMS)' REGISTRY='$(REGISTRY)' DOCKER='$(DOCKER)' release/images
+	$(IMAGE_ENV) release/images
+
+.PHONY: push
+push: images ## Push those images, and Onionbalance's, to REGISTRY.
+	$(IMAGE_ENV) release/push
 
 .PHONY: $(PLATFORMS:%=$(DIST)/build/%)
 $(PLATFORMS:%=$(DIST)/build/%): $(DIST)/build/%:
-	GOOS=$(*D) GOARCH=$(*F) go build $(BUILD_FLAGS) \
-		-ldflags '-s -w -X github.com/precast-krm/precast/internal/version.release=$(VERSION)' \
-		-o $@/ $(PROGRAMS:%=./cmd/%)
+	GOOS=$(*D) GOARCH=$(*F) $(MAKE) --no-print-directory install BIN=$@ VERSION='$(VERSION)'
+
+.PHONY: $(DIST)/install.yaml
+$(DIST)/install.yaml:
+	rm -rf $(DIST)/build/deploy && mkdir -p $(DIST)/build && cp -R deploy $(DIST)/build/
+	echo 'images: [{name: precast-status, newName: "$(REGISTRY)/precast-status", newTag: "$(VERSION)"}]' \
+		>>$(DIST)/build/deploy/kustomization.yaml
+	go run $(BUILD_FLAGS) ./cmd/precast render $(DIST)/build/deploy >$@
 
 .PHONY: help
 help: ## List these targets.
