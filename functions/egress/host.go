@@ -100,3 +100,62 @@ func isHostLabel(label string) bool {
 func isNumber(text string) bool { return text != "" && strings.Trim(text, "0123456789") == "" }
 
 func isLocal(address netip.Addr) bool { return address.IsLoopback() || address.Unmap().IsUnspecified() }
+
+func parseOverride(entry string) (address netip.Addr, ok bool) {
+	address, err := netip.ParseAddr(entry)
+	return address.Unmap(), err == nil && address.Zone() == ""
+}
+
+// overrides returns the addresses of ipOverride, each once.
+func (g *gateway) overrides() []string {
+	var addresses []string
+	seen := map[netip.Addr]bool{}
+	for _, entry := range g.IPOverride {
+		if address, _ := parseOverride(entry); !seen[address] {
+			seen[address] = true
+			addresses = append(addresses, address.String())
+		}
+	}
+	return addresses
+}
+
+func (g *gateway) checkOverrides(report *krm.Report) {
+	list := specPath.Child("ipOverride")
+	for i, entry := range g.IPOverride {
+		address, ok := parseOverride(entry)
+		if !ok {
+			report.Errorf(list.Index(i), "%q is not an IP address; write one such as 192.0.2.10, with no port, range, "+
+				"zone or leading zero", entry)
+		} else if isLocal(address) {
+			report.Errorf(list.Index(i), "%s %s", entry, loopsBack)
+		}
+	}
+}
+
+var hijackPath = specPath.Child("hijackDns")
+
+func (g *gateway) checkHijack(report *krm.Report) {
+	if !g.HijackDNS {
+		return
+	}
+	if _, err := netip.ParseAddr(g.DNSName); err == nil {
+		report.Errorf(hijackPath, "cannot work, since nobody looks up an address; remove it, "+
+			"and point clients at the gateway's Service")
+	} else if !g.settings.writerEnabled {
+		report.Warnf(hijackPath, "with the status writer disabled, nothing waits for the gateway's pods "+
+			"before DNS points at them; enable statusWriter, or turn hijackDns on only once the pods are ready")
+	}
+}
+
+// checkHijacks reports each gateway that hijacks a host which an earlier one has.
+func checkHijacks(expansions []expansion) {
+	hijackers := map[string]*krm.Object{}
+	for _, e := range expansions {
+		if first := hijackers[e.hijacks]; first != nil {
+			e.report.Errorf(hijackPath, "%s hijacks the same dnsName%s, and DNS can point at only one gateway; "+
+				"list all ports in one ExternalService, or turn one hijack off", first.ID, first.SeeLocation())
+		} else if e.hijacks != "" {
+			hijackers[e.hijacks] = e.parent
+		}
+	}
+}

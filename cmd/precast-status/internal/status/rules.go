@@ -2,15 +2,24 @@ package status
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"maps"
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/client-go/util/workqueue"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/event"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/precast-krm/precast/api"
 )
@@ -84,4 +93,88 @@ func rewriteRule(service *corev1.Service, clusterDomain string) string {
 // hasRuleTo reports whether any rule leads to a Service.
 func hasRuleTo(rules string, service *corev1.Service) bool {
 	return strings.Contains(rules, " "+service.Name+"."+service.Namespace+".svc.")
+}
+
+// rulesDelay gathers a burst of changes into one write.
+const rulesDelay = 500 * time.Millisecond
+
+// rulesReconciler keeps the entry of rewrite rules. Like every controller it
+// starts only after the cache has synced, so it never writes a partial list.
+type rulesReconciler struct{ cluster }
+
+func (c rulesReconciler) register(mgr manager.Manager) error {
+	if !c.options.writesRules() {
+		return nil
+	}
+	soon := enqueueAfter(rulesDelay, reconcile.Request{NamespacedName: c.options.rulesConfigMap()})
+	ofGateways := predicate.NewPredicateFuncs(func(service client.Object) bool {
+		return service.GetNamespace() == c.options.GatewayNamespace
+	})
+	return builder.ControllerManagedBy(mgr).
+		Named("coredns").
+		WithOptions(controllerOptions()).
+		Watches(&corev1.Service{}, soon, builder.WithPredicates(ofGateways)).
+		Watches(&corev1.ConfigMap{}, soon).
+		Complete(c)
+}
+
+func (c rulesReconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
+	all, err := c.gatewayServices(ctx)
+	if err != nil {
+		return reconcile.Result{}, err
+	}
+	rules := rewriteRules(all, c.options.ClusterDomain)
+	current, err := c.currentRules(ctx)
+	// A cluster that never hijacks keeps its CoreDNS ConfigMap as it is, or goes without.
+	if err != nil || current == "" && len(rules) == 0 {
+		return reconcile.Result{}, err
+	}
+	entry, holdsFor := nextEntry(current, rulesHeader+strings.Join(rules, ""), time.Now())
+	if entry == current {
+		return reconcile.Result{RequeueAfter: holdsFor}, nil
+	}
+	// The changed ConfigMap brings us back.
+	return reconcile.Result{}, c.writeEntry(ctx, request.NamespacedName, c.options.CoreDNSKey, entry)
+}
+
+// currentRules returns the entry, or "" if there is none.
+func (c cluster) currentRules(ctx context.Context) (string, error) {
+	if !c.options.writesRules() {
+		return "", nil
+	}
+	configMap, err := find[corev1.ConfigMap](ctx, c.client, c.options.rulesConfigMap())
+	if configMap == nil {
+		return "", err
+	}
+	return configMap.Data[c.options.CoreDNSKey], nil
+}
+
+func enqueueAfter(delay time.Duration, request reconcile.Request) handler.EventHandler {
+	type queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
+	return handler.Funcs{
+		CreateFunc: func(_ context.Context, _ event.CreateEvent, q queue) { q.AddAfter(request, delay) },
+		UpdateFunc: func(_ context.Context, _ event.UpdateEvent, q queue) { q.AddAfter(request, delay) },
+		DeleteFunc: func(_ context.Context, _ event.DeleteEvent, q queue) { q.AddAfter(request, delay) },
+	}
+}
+
+// CoreDNS reads its config twice as it starts or reloads: to load it, and then to learn what it
+// need not load again. A change between the two stays unloaded until the next one. So every change
+// is followed by another: the entry gets a rule that does nothing, and loses it after reloadDelay.
+const (
+	reloadRule = "rewrite stop name exact reload.precast.invalid reload.precast.invalid # until "
+	// reloadDelay is longer than a kubelet takes to update a volume, so that CoreDNS sees both changes.
+	reloadDelay = 3 * time.Minute
+)
+
+// nextEntry returns what the entry must be now, and how long that holds if it is only for a while.
+func nextEntry(current, wanted string, now time.Time) (entry string, holdsFor time.Duration) {
+	rules, until, _ := strings.Cut(current, reloadRule)
+	if rules != wanted {
+		return wanted + reloadRule + now.Add(reloadDelay).UTC().Format(time.RFC3339) + "\n", reloadDelay
+	}
+	if due, err := time.Parse(time.RFC3339+"\n", until); err == nil && due.After(now) {
+		return current, due.Sub(now)
+	}
+	return wanted, 0
 }

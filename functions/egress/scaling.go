@@ -5,9 +5,13 @@ import (
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/utils/ptr"
 
+	"github.com/precast-krm/precast/functions/internal/kubecheck"
 	"github.com/precast-krm/precast/internal/krm"
 )
 
@@ -59,5 +63,53 @@ func (g *gateway) checkScaling(report *krm.Report) {
 			limit += " by default"
 		}
 		report.Errorf(minPath, "%d is above maxReplicas (%s); lower it, or raise maxReplicas", g.minReplicas(), limit)
+	}
+}
+
+var resourcesPath = specPath.Child("resources")
+
+func (g *gateway) resources() corev1.ResourceRequirements {
+	if g.Resources != nil {
+		return *g.Resources
+	}
+	return corev1.ResourceRequirements{
+		Requests: corev1.ResourceList{"cpu": resource.MustParse("100m"), "memory": resource.MustParse("50Mi")},
+		Limits:   corev1.ResourceList{"cpu": resource.MustParse("2"), "memory": resource.MustParse("1Gi")},
+	}
+}
+
+func (g *gateway) checkResources(report *krm.Report) {
+	r := g.Resources
+	if r == nil {
+		return
+	}
+	if len(r.Claims) > 0 {
+		report.Errorf(resourcesPath.Child("claims"), "gateway pods have no resource claims; remove this, "+
+			"or add both with a patch")
+	}
+	kubecheck.Resources(report, resourcesPath, r)
+	if !requestsCPU(r) && g.minReplicas() < g.maxReplicas() {
+		report.Warnf(resourcesPath, "there is no CPU request, so the autoscaler cannot scale on CPU use; "+
+			"set requests.cpu (resources replaces all the defaults)")
+	}
+}
+
+// requestsCPU knows that a limit stands in for a request that is left out.
+func requestsCPU(r *corev1.ResourceRequirements) bool {
+	amount, requested := r.Requests[corev1.ResourceCPU]
+	if !requested {
+		amount = r.Limits[corev1.ResourceCPU]
+	}
+	return !amount.IsZero()
+}
+
+func (g *gateway) disruptionBudget() *policyv1.PodDisruptionBudget {
+	return &policyv1.PodDisruptionBudget{
+		TypeMeta:   metav1.TypeMeta{APIVersion: "policy/v1", Kind: "PodDisruptionBudget"},
+		ObjectMeta: g.metadata(),
+		Spec: policyv1.PodDisruptionBudgetSpec{
+			MaxUnavailable: new(intstr.FromString("25%")),
+			Selector:       &metav1.LabelSelector{MatchLabels: g.labels()},
+		},
 	}
 }
