@@ -66,13 +66,18 @@ func TestWorkflowForPullRequestsNamesTargetsOfTheMakefile(t *testing.T) {
 	}
 }
 
+const registryConfig = `version: 0.1
+log: {level: error, accesslog: {disabled: true}}
+http: {addr: %q}
+storage: {filesystem: {rootdirectory: %q}}
+`
+
 // startRegistry returns the address of a container registry that lets anybody push.
 func startRegistry(t *testing.T) string {
 	t.Helper()
 	address := harness.FreeAddress(t)
 	dir := folder(t.TempDir())
-	dir.write(t, "config.yaml",
-		fmt.Sprintf("version: 0.1\nhttp: {addr: %q}\nstorage: {filesystem: {rootdirectory: %q}}\n", address, dir))
+	dir.write(t, "config.yaml", fmt.Sprintf(registryConfig, address, dir))
 	registry := harness.Command{Args: []string{"docker-registry", "serve", dir.path("config.yaml")}}.Start(t)
 	registry.WaitUntil(t, "the registry", func() bool {
 		response, err := http.Get("http://" + address + "/v2/")
@@ -148,5 +153,5 @@ func TestPreCommitHookNeedsNoAWS(t *testing.T) {
 
 	repository.write(t, gatewayFile, gatewayTo("bank.example.com:443"))
 	assert.Contains(t, inRepository("git", "commit", "--all", "--message=Break").MustFail(t),
-		gatewayFile+":5: error: ExternalService bank: spec.dnsName: has a port")
+		gatewayFile+":5: error: in envs/dev, envs/prod: ExternalService bank: spec.dnsName: has a port")
 }
