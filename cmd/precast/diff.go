@@ -84,6 +84,8 @@ func (o *diffOptions) run(command *cobra.Command, paths []string) error {
 	}
 	failure := printFindings(command, findings)
 	result.Errors, result.ChangesFirst = errorsAmong(findings), d.masker.TwoEnvironments
+	// An error with a line is more likely the change's own than one about the whole run.
+	slices.SortStableFunc(result.Errors, func(a, b krm.Finding) int { return min(b.Line, 1) - min(a.Line, 1) })
 	err := writeOutput(command, func(w io.Writer) error { return result.Write(w, o.format.value) })
 	if err == nil && failure == nil && o.exitCode && result.Differs() {
 		return exitError(exitDifferent)

@@ -3,12 +3,14 @@ package main
 import (
 	cryptorand "crypto/rand"
 	"crypto/rsa"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"math/rand/v2"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -17,6 +19,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/precast-krm/precast/internal/review"
 	"github.com/precast-krm/precast/internal/testing/paramstest"
 	"github.com/precast-krm/precast/internal/testing/rendertest"
 	"github.com/precast-krm/precast/internal/testing/sealtest"
@@ -175,6 +178,39 @@ func TestWheneverDiffPassesSoDoesRender(t *testing.T) {
 			assert.Equal(t, renderCode, diffCode)
 			assert.Equal(t, renderCode != 0, strings.HasPrefix(comment, "### The render would fail\n"), comment)
 		})
+	}
+}
+
+func TestTheCountsAgreeWithARender(t *testing.T) {
+	server := paramstest.Start(t)
+	for _, name := range []string{"/seed", "/dev/db"} {
+		server.Put(name, strings.Repeat("x7Kq9", 10))
+	}
+	r := newRepository(t, sealtest.Shared().Certificate, "dev")
+	r.apply(edit{"precast.yaml", "ssm: {", "ssm: {lockFile: precast.lock, "})
+	r.must("precast lock --all && precast render --all")
+	rotate := func(name string) {
+		server.Put(name, strings.Repeat("3Lm8z", 10))
+		r.must("precast lock --all --update --only " + name)
+	}
+	suffix := regexp.MustCompile(`(?m)-\w{10}\.yaml$`)
+	for _, change := range []func(){
+		func() { rotate("/dev/db") },
+		func() { rotate("/seed") },
+		func() { r.must("cp " + filepath.Join(newRepository(t, sealtest.NewKey(2048).Certificate).dir, "cert.pem") + " .") },
+		func() { r.apply(edit{"envs/dev/kustomization.yaml", "host=", "host=www."}) },
+		func() { r.apply(edit{"base/app.yaml", "{password:", "{user: shop, password:"}) },
+		func() { r.apply(edit{"base/app.yaml", `precast.dev/roll: "true"`, ""}) },
+	} {
+		r.commit()
+		change()
+		var got struct{ Counts review.Counts }
+		require.NoError(t, json.Unmarshal([]byte(r.must("precast diff --all --base HEAD --format json")), &got))
+		// An object that is replaced under another suffix is one that changes.
+		files := r.must("precast render --all >&2 && git add . && git diff --cached --no-renames --name-only rendered")
+		changed := slices.Compact(slices.Sorted(strings.Lines(suffix.ReplaceAllString(files, "-*"))))
+		require.NotEmpty(t, changed)
+		assert.Len(t, changed, got.Counts.Added+got.Counts.Changed+got.Counts.Removed)
 	}
 }
 

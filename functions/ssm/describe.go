@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/precast-krm/precast/api"
 	"github.com/precast-krm/precast/internal/krm"
 	"github.com/precast-krm/precast/internal/secret"
 	"github.com/precast-krm/precast/internal/secret/ref"
@@ -48,6 +49,9 @@ func (r *run) sketchSecret(s *source) {
 			text += " (as " + role + ")"
 		}
 		s.sealed.Spec.EncryptedData[key] = text + r.Mask(krm.UnknownCiphertext, r.keyFingerprint()+r.seedName)
+	}
+	if s.rolls { // a render records this in the source hash
+		s.sealed.Annotations[api.RollAnnotation] = "true"
 	}
 	if len(s.readers) > 0 {
 		seed := r.Mask(krm.UnknownCiphertext, r.seedName)
