@@ -5,7 +5,6 @@ import (
 	"crypto/rand"
 	"encoding/hex"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -60,7 +59,7 @@ func findChanges(before, after *view, masker *Masker) ([]Difference, error) {
 		for i := range max(len(old), len(current)) {
 			old, current = append(old, ""), append(current, "") // for an object that has no counterpart
 			change.Action = actionOf(old[i] != "", current[i] != "")
-			change.Diff = change.header() + hunksOf(masker.inWords(old[i], current[i]))
+			change.Diff = change.header() + masker.inWords(hunksOf(old[i], current[i]), old[i], current[i])
 			changes = append(changes, change)
 		}
 		return changes, cmp.Or(oldErr, err)
@@ -93,12 +92,7 @@ func withoutCommon(before, after []string) (onlyBefore, onlyAfter []string) {
 
 // The encoder puts a text on one line if it holds a trailing space, a control character or an
 // emoji. So each line of a longer text goes through it as hex digits, after a mark that no input has.
-var (
-	lineMark    = rand.Text()
-	encodedLine = regexp.MustCompile(lineMark + `[0-9a-f]*`)
-
-	betweenBreaks = regexp.MustCompile(`[^\n\t]+`)
-)
+var lineMark = rand.Text()
 
 func textsOf(objects []*krm.Object, masker *Masker) (texts []string, err error) {
 	for _, o := range objects {
@@ -108,10 +102,7 @@ func textsOf(objects []*krm.Object, masker *Masker) (texts []string, err error) 
 		if err != nil {
 			return nil, err
 		}
-		texts = append(texts, encodedLine.ReplaceAllStringFunc(string(text), func(encoded string) string {
-			line, _ := hex.DecodeString(encoded[len(lineMark):]) // encodeLines wrote it
-			return string(line)
-		}))
+		texts = append(texts, eachPart(string(text), "\n", decodeLine))
 	}
 	return texts, nil
 }
@@ -131,9 +122,19 @@ func encodeLines(n *yamltree.Node) {
 	}
 }
 
+func decodeLine(line string) string {
+	start, encoded, _ := strings.Cut(line, lineMark)
+	decoded, _ := hex.DecodeString(encoded) // encodeLines wrote it
+	return start + string(decoded)
+}
+
+func eachPart(text, separator string, change func(string) string) string {
+	return strings.Join(mapped(strings.Split(text, separator), change), separator)
+}
+
 // hunksOf escapes what would steer a terminal or hide text. A tab stays.
 func hunksOf(before, after string) string {
 	const headerLines = 3
 	lines := strings.SplitN(string(textdiff.Diff("", []byte(before), "", []byte(after))), "\n", headerLines+1)
-	return betweenBreaks.ReplaceAllStringFunc(lines[len(lines)-1], krm.Printable)
+	return eachPart(lines[len(lines)-1], "\n", func(line string) string { return eachPart(line, "\t", krm.Printable) })
 }

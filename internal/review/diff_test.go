@@ -1,6 +1,7 @@
 package review_test
 
 import (
+	"strconv"
 	"strings"
 	"testing"
 
@@ -125,4 +126,46 @@ func TestObjectsWithoutANameAreToldApartByTheirGenerateName(t *testing.T) {
 -image: b
 +image: d
 `, unified(t, before, job("notify-", "c")+job("migrate-", "a")+job("notify-", "d")))
+}
+
+func TestAFileIsShownLineByLineWhateverItHolds(t *testing.T) {
+	for _, start := range []string{"space ", "\ttab", "\n", "  indented", "bell\a", "😀", "crlf\r", "a\u2028b", "\u202e"} {
+		configMap := func(value string) string {
+			text := strconv.QuoteToASCII(start + "\nfirst\n" + value + "\nlast")
+			return "{apiVersion: v1, kind: ConfigMap, metadata: {name: c}, data: {file: " + text + "}}"
+		}
+		text := unified(t, configMap("old"), configMap("new"))
+		assert.Contains(t, text, "\n     first\n-    old\n+    new\n     last\n", "%q", start)
+		assert.False(t, strings.ContainsAny(text, "\a\r\u2028\u202e"), "%q", text)
+	}
+}
+
+func TestAChangeThatLooksLikeNoneIsStillOne(t *testing.T) {
+	configMap := func(text string) string {
+		return `{apiVersion: v1, kind: ConfigMap, metadata: {name: c}, data: {file: "` + text + `"}}`
+	}
+	for _, other := range []string{`a\nb`, `a\nb\n\n`, `a\r\nb\n`, `a \nb\n`, `\na\nb\n`} {
+		assert.Contains(t, unified(t, configMap(`a\nb\n`), configMap(other)), "@@", other)
+	}
+}
+
+func TestAWorkloadRestartsOnlyIfItsControllerReplacesPods(t *testing.T) {
+	effects := func(kind, fields, image string) (all []string) {
+		side := func(image, value string) review.Side {
+			return review.Side{Objects: parse(t, "{apiVersion: apps/v1, kind: "+kind+", metadata: {name: w}, spec: {"+fields+
+				"template: {spec: {containers: [{name: c, image: "+image+", envFrom: [{configMapRef: {name: c}}]}]}}}}\n---\n"+
+				"{apiVersion: v1, kind: ConfigMap, metadata: {name: c}, data: {k: "+value+"}}")}
+		}
+		result, err := review.Compare(side("a", "old"), side(image, "new"), new(review.Masker))
+		require.NoError(t, err)
+		for _, effect := range result.Effects {
+			all = append(all, string(effect.Topic))
+		}
+		return all
+	}
+	assert.Equal(t, []string{"restart"}, effects("Deployment", "", "b"))
+	assert.Equal(t, []string{"stale"}, effects("Deployment", "", "a"))
+	assert.Equal(t, []string{"stale"}, effects("Deployment", "paused: true, ", "b"))
+	assert.Equal(t, []string{"stale"}, effects("StatefulSet", "updateStrategy: {type: OnDelete}, ", "b"))
+	assert.Empty(t, effects("Job", "", "b"))
 }

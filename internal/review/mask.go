@@ -1,11 +1,13 @@
 package review
 
 import (
+	"cmp"
 	"crypto/rand"
 	"encoding/hex"
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/precast-krm/precast/internal/host"
@@ -59,35 +61,28 @@ func (m *Masker) replace(text string, with func(token string, of krm.Unknown) st
 	})
 }
 
-// inWords replaces the tokens in the two texts of one object. The words depend on
-// nothing else, so a change reads the same in each environment that it reaches.
-func (m *Masker) inWords(before, after string) (old, current string) {
+// inWords replaces the tokens in the diff of two texts. The words depend on nothing
+// else, so a change reads the same in each environment that it reaches.
+func (m *Masker) inWords(diff, before, after string) string {
 	numbers := map[string]int{}
-	inWords := func(text, age, other string) string {
-		inOther := map[string]bool{}
-		for _, token := range tokenPattern.FindAllString(other, -1) {
-			inOther[token] = true
+	return m.replace(diff, func(token string, of krm.Unknown) string {
+		if of == krm.UnknownLiteral {
+			numbers[token] = cmp.Or(numbers[token], len(numbers)+1)
+			return fmt.Sprintf("(%s %d)", of, numbers[token])
 		}
-		return m.replace(text, func(token string, of krm.Unknown) string {
-			stays := other == "" || inOther[token]
-			switch {
-			case of == krm.UnknownLiteral:
-				if numbers[token] == 0 {
-					numbers[token] = len(numbers) + 1
-				}
-				return fmt.Sprintf("(%s %d)", of, numbers[token])
-			case of == krm.UnknownSuffix && stays:
-				return "-*"
-			case of == krm.UnknownSuffix:
-				return fmt.Sprintf("-(%s %s)", age, of)
-			case stays:
-				return ""
-			}
-			return fmt.Sprintf(" (%s %s)", age, of)
-		})
-	}
-	old = inWords(before, "old", after)
-	return old, inWords(after, "new", before)
+		joint, unchanged := " ", ""
+		if of == krm.UnknownSuffix {
+			joint, unchanged = "-", "-*"
+		}
+		switch {
+		case before == "" || after == "":
+		case !strings.Contains(before, token):
+			return fmt.Sprintf("%s(new %s)", joint, of)
+		case !strings.Contains(after, token):
+			return fmt.Sprintf("%s(old %s)", joint, of)
+		}
+		return unchanged
+	})
 }
 
 // publicFields are those of a Secret that hold no value. SOPS adds the last.

@@ -43,8 +43,9 @@ func newPodReader(after *view, changes []Difference, masker *Masker) *podReader 
 		guarded: maps.Clone(after.parents), needed: map[[2]krm.ID]bool{},
 	}
 	for _, change := range changes {
-		r.changed[change.Object] = true
-		if holdsValues(change.Object) {
+		// The pods of any other parent restart when its own ConfigMap changes.
+		r.changed[change.Object] = !holdsValues(change.Object) || holdsValues(change.top())
+		if holdsValues(change.top()) {
 			r.namespaces[change.Object.Namespace] = true
 		}
 	}
@@ -73,6 +74,7 @@ func (r *podReader) read(v *view) (running []krm.Fact) {
 	slices.SortFunc(ids, krm.ID.Compare)
 	for _, id := range ids {
 		for _, o := range v.objects[id] {
+			o = o.WithTree(o.Tree()) // or a child's would be built for each use
 			for _, spec := range o.PodSpecs() {
 				r.addFacts(v, id, spec)
 				running = append(running, runningFacts(v, o, spec, values)...)

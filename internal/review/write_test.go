@@ -159,3 +159,24 @@ func TestAFindingIsOneLineOfJSON(t *testing.T) {
 		assert.Equal(t, []string{"note", text, text}, []string{got.Severity, got.Message, got.Object.Name})
 	}
 }
+
+func TestManyEnvironmentsAndErrorsStillFitOneComment(t *testing.T) {
+	var all review.Review
+	for i := range 300 {
+		var side review.Side
+		for j := range i % 40 {
+			addGateway(&side, fmt.Sprint("gateway-", j), fmt.Sprint("host", i*j), strings.Repeat("line\n", 50))
+		}
+		comparison, err := review.Compare(review.Side{}, side, new(review.Masker))
+		require.NoError(t, err)
+		comparison.Name = fmt.Sprint("envs/", i, hostile[i%len(hostile)])
+		all.Environments = append(all.Environments, comparison)
+		all.Errors = append(all.Errors, krm.Finding{Severity: krm.Error, Message: comparison.Name})
+	}
+	var comment strings.Builder
+	require.NoError(t, all.Write(&comment, review.Markdown))
+	assert.Less(t, comment.Len(), 65_000)
+	assert.Regexp(t, `\A### The render would fail\n(?s:.*)### Check before you merge\n(?s:.*)<details>`, comment.String())
+	page := regexp.MustCompile(`<code[^<>]*>[^<>]*</code>`).ReplaceAllString(asHTML(t, comment.String()), "")
+	assert.NotContains(t, page, "MARK")
+}
