@@ -197,7 +197,9 @@ func TestTheCountsAgreeWithARender(t *testing.T) {
 	for _, change := range []func(){
 		func() { rotate("/dev/db") },
 		func() { rotate("/seed") },
-		func() { r.must("cp " + filepath.Join(newRepository(t, sealtest.NewKey(2048).Certificate).dir, "cert.pem") + " .") },
+		func() {
+			r.must("cp " + filepath.Join(newRepository(t, sealtest.NewKey(2048).Certificate).dir, "cert.pem") + " .")
+		},
 		func() { r.apply(edit{"envs/dev/kustomization.yaml", "host=", "host=www."}) },
 		func() { r.apply(edit{"base/app.yaml", "{password:", "{user: shop, password:"}) },
 		func() { r.apply(edit{"base/app.yaml", `precast.dev/roll: "true"`, ""}) },

@@ -61,7 +61,7 @@ func (o *listOptions) run(command *cobra.Command, list string, paths []string) (
 			return err
 		}
 	}
-	entries, findings := render.Each(environments, progressWriter(), func(e render.Environment) ([]review.Entry, []krm.Finding) {
+	entriesOf := func(e render.Environment) ([]review.Entry, []krm.Finding) {
 		if list == "settings" {
 			findings := new(krm.Findings)
 			cfg := render.LoadSettings(e.Options, findings)
@@ -69,7 +69,8 @@ func (o *listOptions) run(command *cobra.Command, list string, paths []string) (
 		}
 		result := render.Paths(command.Context(), e.Options)
 		return sideOf(result).List(list, e.Name), result.Findings
-	})
+	}
+	entries, findings := render.Each(environments, progressWriter(), entriesOf)
 	if err := printFindings(command, findings); err != nil {
 		return err
 	}

@@ -129,7 +129,7 @@ func TestObjectsWithoutANameAreToldApartByTheirGenerateName(t *testing.T) {
 }
 
 func TestAFileIsShownLineByLineWhateverItHolds(t *testing.T) {
-	for _, start := range []string{"space ", "\ttab", "\n", "  indented", "bell\a", "😀", "crlf\r", "a\u2028b", "\u202e"} {
+	for _, start := range []string{"space ", "\ttab", "\n", "  in", "bell\a", "😀", "crlf\r", "a\u2028b", "\u202e"} {
 		configMap := func(value string) string {
 			text := strconv.QuoteToASCII(start + "\nfirst\n" + value + "\nlast")
 			return "{apiVersion: v1, kind: ConfigMap, metadata: {name: c}, data: {file: " + text + "}}"

@@ -65,10 +65,7 @@ func (s Side) List(name, environment string) []Entry {
 // ListSettings returns the rows of the list of settings.
 func ListSettings(cfg *config.Config, environment string) (entries []Entry) {
 	for _, s := range cfg.Settings() {
-		place := "the command line"
-		if s.File != "" {
-			place = fmt.Sprintf("%s:%d", s.File, s.Line)
-		}
+		place := cmp.Or(krm.Position(s.File, s.Line), "the command line")
 		cells := []string{environment, s.Name, oneLine(yamltree.FromJSON(s.Value)), place}
 		entries = append(entries, Entry{Environment: environment, row: krm.Row{Cells: cells, Fields: s}})
 	}

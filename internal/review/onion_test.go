@@ -62,7 +62,8 @@ func TestAlertsAboutAddressesAndRoutes(t *testing.T) {
 			},
 		},
 		"a public service takes a private one's place": {
-			after: edited("name: site", "name: open", guard, `precast.dev/private: "false"`, "authorizedClients: [{name: alice}]", ""),
+			after: edited("name: site", "name: open", guard, `precast.dev/private: "false"`,
+				"authorizedClients: [{name: alice}]", ""),
 			want: []string{
 				"public: OnionService web/open: it is a new public service at " + address + ", with the key in open-tor-secret",
 				"address" + site + "it no longer serves " + address,

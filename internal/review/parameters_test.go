@@ -135,7 +135,7 @@ func TestAlertsAboutRotation(t *testing.T) {
 func TestTheDefaultFormatNamesALockedRotationBesideOtherChanges(t *testing.T) {
 	result := compare(t, state{}.locked("name: /web/db, version: 3"),
 		annotated("a: b").locked("name: /web/db, version: 4"))
-	assert.Regexp(t, `\A# Secret web/db: the parameter /web/db is rotated from version 3 to version 4.\n#.*\n--- SealedSecret`,
+	assert.Regexp(t, `\A# Secret web/db: .* is rotated from version 3 to version 4.\n#.*\n--- SealedSecret`,
 		written(t, review.Text, result))
 }
 

@@ -71,7 +71,7 @@ func openPorts(torrc, arguments []torpod.Option) []openPort {
 	for _, option := range options {
 		i := slices.IndexFunc(waysOut, func(protocol string) bool { return option.Is(protocol + "port") })
 		number := reachablePort(option.Words())
-		if i < 0 || number == 0 || slices.ContainsFunc(ports, func(p openPort) bool { return p.Port == number && p.Protocol == waysOut[i] }) {
+		if i < 0 || number == 0 {
 			continue
 		}
 		port := openPort{Protocol: waysOut[i], Port: number}
@@ -80,7 +80,8 @@ func openPorts(torrc, arguments []torpod.Option) []openPort {
 		}
 		ports = append(ports, port)
 	}
-	return ports
+	// A port has a line for each address.
+	return slices.CompactFunc(ports, func(a, b openPort) bool { return a.String() == b.String() })
 }
 
 // reachablePort returns 0 for a port on loopback, where tor puts one that has no address.
