@@ -88,12 +88,13 @@ func (s *source) parseEntry(key, written string) (splice.Text, error) {
 // checkNothingIsFrozen looks for what Flux would have filled in or decrypted, and cannot once it is sealed.
 func (s *source) checkNothingIsFrozen(e seal.Entry) {
 	const cure = `or if it is meant as it stands, set the annotation ` + api.SealAnnotation + `: "true"`
+	isSubstituted := !host.SkipsSubstitution(s.object.Labels, s.object.Annotations)
 	switch {
 	case seal.AsksToBeSealed(s.object):
 	case e.Encrypted:
 		s.report.Errorf(e.Path, "SOPS encrypted this, and Flux cannot decrypt it once it is sealed; "+
 			"move it to a Secret of its own, %s", cure)
-	case fluxVariablePattern.MatchString(e.Text.Reveal()) && !host.SkipsSubstitution(s.object.Labels, s.object.Annotations):
+	case isSubstituted && fluxVariablePattern.MatchString(e.Text.Reveal()):
 		s.report.Errorf(e.Path, "Flux cannot fill in a ${variable} once it is sealed; "+
 			"move that text to a ConfigMap or a parameter, %s", cure)
 	}

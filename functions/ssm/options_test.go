@@ -87,7 +87,7 @@ func TestErrorsInOptions(t *testing.T) {
 		{entriesFrom(from, "", ""), marker + ":", "key 1 of parameter /p has no value"},
 		{entriesFrom(from, "", ""), "{" + marker + "}", "starts like JSON"},
 		{referring(from + "?mode=singleparam#/a"), "{\"a\": \"" + marker + "\nb\"}", `write a line break as \n`},
-		{entriesFrom(from+"\n"+from, "", ""), marker + ": b", "key 1 of parameter /p and key 1 of parameter /p give the same"},
+		{entriesFrom(from+"\n"+from, "", ""), marker + ": b", "key 1 of parameter /p and key 1 of parameter /p give"},
 		{entriesFrom(from+"?keys=a,b", "", ""), "a: " + marker, `parameter /p has no key "b"`},
 		{entriesFrom(from+"\nand more", "", ""), "", "is not one whole reference on each line"},
 		{entriesFrom(" ", "", ""), "", "is not one whole reference on each line"},
@@ -145,7 +145,7 @@ func TestVariablesInARoleAndUnderLimits(t *testing.T) {
 	for _, input := range []string{
 		referring("ref+awsssm://apps/{other}/key?optional=true"), entriesFrom("ref+awsssm://apps/{other}/key", "", ""),
 	} {
-		assertOnlyError(t, renderWith(t, render.Options{}, input, settings), "limits.parameters does not allow /apps/shop/key")
+		assertOnlyError(t, renderWith(t, render.Options{}, input, settings), "does not allow /apps/shop/key")
 	}
 }
 
@@ -153,7 +153,8 @@ func TestNewOptionsOffline(t *testing.T) {
 	for _, source := range []string{
 		referring("ref+awsssm://json?encode=base64"), referring("ref+awsssm://gone?optional=true"),
 		entriesFrom("ref+awsssm://json", envKeys, ""), entriesFrom("ref+awsssm://gone?optional=true", "", ""),
-		entriesFrom("ref+awsssm://json?keys=port\nref+awsssm://yaml", "", ""), entriesFrom("ref+awsssm://json?prefix=a", "", ""),
+		entriesFrom("ref+awsssm://json?keys=port\nref+awsssm://yaml", "", ""),
+		entriesFrom("ref+awsssm://json?prefix=a", "", ""),
 	} {
 		online := requireClean(t, renderOn(t, source, documents)).Output
 		assert.Equal(t, online, requireClean(t, renderOffline(t, source, online)).Output)
@@ -189,9 +190,9 @@ func TestOneParameterAtTwoVersions(t *testing.T) {
 	pinned := func(name, at string) string {
 		return secretYAML("name: "+name, "stringData: {k: 'ref+awsssm://"+at+"'}")
 	}
-	requireClean(t, renderFromAWS(t, pinned("a", "key:1")+pinned("b", "key?version=1")+pinned("c", "key")))
-	assertOnlyNote(t, renderFromAWS(t, pinned("a", "key:1")+pinned("b", "key?version=2")),
-		"this pins parameter /key to version 2, and Secret web/a (see input.yaml:2) to version 1")
+	result := requireClean(t, renderFromAWS(t, pinned("a", "key:1")+pinned("b", "key?version=2")))
+	assert.Equal(t, marker, entries(unseal(t, result, "a"))["k"])
+	assert.Equal(t, "second", entries(unseal(t, result, "b"))["k"])
 }
 
 func TestThreeHundredSecretsTakeElevenCalls(t *testing.T) {

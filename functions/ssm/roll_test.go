@@ -107,8 +107,8 @@ func TestOnlyAValueRollsPods(t *testing.T) {
 
 	another := rendertest.File{Path: "cert.pem", Text: sealtest.NewKey(2048).Certificate}
 	assert.Equal(t, name, rolledName(t, renderWith(t, render.Options{}, rolling, fromFile, shop.file(), another)))
-	respelt := strings.NewReplacer("//key", "//plain", "db, annotations", "db, labels: {a: b}, annotations").Replace(rolling)
-	assert.Equal(t, name, rolledName(t, renderOn(t, respelt, shop)))
+	respelt := strings.NewReplacer("//key", "//plain", "db, annotations", "db, labels: {a: b}, annotations")
+	assert.Equal(t, name, rolledName(t, renderOn(t, respelt.Replace(rolling), shop)))
 }
 
 func TestRollingInAPackage(t *testing.T) {
@@ -150,8 +150,8 @@ spec:
 
 // workload returns an object whose pods read the Secret db. annotations is the inside of a flow mapping.
 func workload(kind, name, annotations string) string {
-	return fmt.Sprintf("---\napiVersion: v1\nkind: %s\nmetadata: {name: %s, namespace: web, annotations: {%s}}\n", kind, name, annotations) +
-		"spec: {template: {spec: {containers: [{envFrom: [{secretRef: {name: db}}]}]}}}\n"
+	return fmt.Sprintf("---\napiVersion: v1\nkind: %s\nmetadata: {name: %s, namespace: web, annotations: {%s}}\n"+
+		"spec: {template: {spec: {containers: [{envFrom: [{secretRef: {name: db}}]}]}}}\n", kind, name, annotations)
 }
 
 func TestJobsAndHooksKeepTheSecretsOwnName(t *testing.T) {
@@ -165,7 +165,8 @@ func TestJobsAndHooksKeepTheSecretsOwnName(t *testing.T) {
 }
 
 func TestArgoCDMakesTheCopyFirstAndPrunesItLast(t *testing.T) {
-	const wave, options, hook = "argocd.argoproj.io/sync-wave", "argocd.argoproj.io/sync-options", "argocd.argoproj.io/hook"
+	const argo = "argocd.argoproj.io/"
+	const wave, options, hook = argo + "sync-wave", argo + "sync-options", argo + "hook"
 	for _, c := range []struct{ secret, pod, wave, options string }{
 		{"", "", "", "PruneLast=true"},
 		{"", wave + `: "3"`, "", "PruneLast=true"},
@@ -222,10 +223,11 @@ func TestAnOfflineRenderCannotMakeACopy(t *testing.T) {
 }
 
 func TestAGeneratedConfigMapRollsItsPods(t *testing.T) {
+	deployment := strings.Replace(workload("Deployment", "app", ""), "secretRef", "configMapRef", 1)
 	renderAt := func(host, options string) (rendertest.Result, string) {
 		dir := rendertest.Write(t, rendertest.Settings("ssm: {plain: [/], parametersFile: parameters.yaml}"),
 			rendertest.File{Path: "parameters.yaml", Text: "- {Name: /host, Type: String, Value: " + host + "}"},
-			rendertest.File{Path: "app.yaml", Text: strings.Replace(workload("Deployment", "app", ""), "secretRef", "configMapRef", 1)},
+			rendertest.File{Path: "app.yaml", Text: deployment},
 			rendertest.File{Path: "kustomization.yaml", Text: "namespace: web\nresources: [app.yaml]\nconfigMapGenerator:\n" +
 				"- {name: db, literals: ['HOST=ref+awsssm://host'], options: {" + options + "}}"})
 		result := requireClean(t, rendertest.RunIn(t, dir, render.Options{Paths: []string{dir}}))

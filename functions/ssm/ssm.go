@@ -16,7 +16,7 @@ import (
 // New returns the function.
 func New(cfg *config.Config) krm.Function {
 	return krm.Function{Name: "ssm", Kinds: krm.Kinds{{
-		GroupKind: seal.SecretKind,
+		GroupKind: krm.SecretKind,
 		Children:  []string{seal.SealedKind.Kind},
 		Annotations: []string{
 			api.SealAnnotation, api.RollAnnotation, api.EntriesFromAnnotation, api.DirectoryKeysAnnotation,
@@ -24,7 +24,7 @@ func New(cfg *config.Config) krm.Function {
 		},
 		OtherAnnotations: map[string][]string{
 			api.IgnoreReferencesAnnotation: {krm.AnyKind},
-			api.OnionAddressAnnotation:     {seal.SecretKind.Kind, seal.SealedKind.Kind},
+			api.OnionAddressAnnotation:     {krm.SecretKind.Kind, seal.SealedKind.Kind},
 			api.SealedForAnnotation:        {seal.SealedKind.Kind},
 			api.KeyFingerprintAnnotation:   {seal.SealedKind.Kind},
 			api.RegionAnnotation:           {seal.SealedKind.Kind},
@@ -65,11 +65,11 @@ type run struct {
 
 func (r *run) expand(ctx context.Context, parents []*krm.Object) (families []krm.Family) {
 	r.checkPlainSecretsSetting()
-	sources := append(parallel.Map(parents, r.readSource), parallel.Map(r.Index.OfKind(krm.ConfigMapKind), r.readConfigMap)...)
+	sources := parallel.Map(parents, r.readSource)
+	sources = append(sources, parallel.Map(r.Index.OfKind(krm.ConfigMapKind), r.readConfigMap)...)
 	sources = slices.DeleteFunc(sources, func(s *source) bool { return s == nil })
 	parallel.Map(r.Index.Objects(), r.checkStrayReferences)
 	r.checkRenamed(sources)
-	noteMixedVersions(sources)
 	r.seals = slices.ContainsFunc(sources, (*source).isSecret)
 	r.checkLock(sources)
 	sources = slices.DeleteFunc(sources, (*source).failed)

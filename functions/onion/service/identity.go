@@ -162,7 +162,7 @@ func checkRenaming(r torpod.Reader, written, mounted string, path *field.Path) {
 	id := r.Parent.ID
 	prefix, suffix, _ := strings.Cut(id.Name, r.Parent.Written.ID.Name)
 	own := r.Run.Index.Get(krm.ID{GroupKind: seal.SealedKind, Namespace: id.Namespace, Name: prefix + written + suffix})
-	taken := r.Run.Index.Get(krm.ID{GroupKind: seal.SecretKind, Namespace: id.Namespace, Name: mounted})
+	taken := r.Run.Index.Get(krm.ID{GroupKind: krm.SecretKind, Namespace: id.Namespace, Name: mounted})
 	// A patch may have named something else on purpose.
 	renamed := taken != nil && taken.Written != nil && taken.Written.ID.Name == written && mounted != written
 	if own != nil && renamed && !strings.HasPrefix(mounted, own.ID.Name) {

@@ -189,7 +189,7 @@ func checkKeys(keys string) error {
 
 func checkKeyPrefix(prefix string) error {
 	if !keyPrefixPattern.MatchString(prefix) {
-		return errors.New("the option prefix cannot start a Secret's key; use letters, digits and - _ .")
+		return errors.New("the option prefix cannot start a Secret's key; use letters, digits and . - _")
 	}
 	return nil
 }

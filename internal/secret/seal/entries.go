@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/precast-krm/precast/api"
@@ -19,11 +18,8 @@ import (
 	"github.com/precast-krm/precast/internal/yamltree"
 )
 
-// The kinds that a [Reader] reads.
-var (
-	SecretKind = schema.GroupKind{Kind: "Secret"}
-	SealedKind = Kind.GroupKind()
-)
+// SealedKind is what a [Reader] reads besides Secrets.
+var SealedKind = Kind.GroupKind()
 
 // Secret is what the input tells of a Secret that the cluster will have.
 type Secret struct {

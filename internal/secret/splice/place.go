@@ -136,7 +136,8 @@ func (p place) encoding() string {
 
 // isQuotable reports whether encode=json is about the scalar itself, and not about JSON within it.
 func (p place) isQuotable() bool {
-	return p.style == jsonString || p.style == doubleQuoted || (p.style == singleQuoted || p.style == bare) && !p.isNested()
+	mayBeRequoted := p.style == singleQuoted || p.style == bare
+	return p.style == jsonString || p.style == doubleQuoted || mayBeRequoted && !p.isNested()
 }
 
 func (p place) isNested() bool {

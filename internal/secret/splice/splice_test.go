@@ -130,7 +130,8 @@ func TestAValueWithTwoMeaningsNeedsAnOption(t *testing.T) {
 	} {
 		_, err := fill(t, c.key, withOption(c.text, ""), c.value)
 		require.ErrorContains(t, err, "encode="+c.encoding+" to have it escaped, or encode=none", c.value)
-		for encoding, want := range map[string]string{c.encoding: c.want, "none": strings.Replace(c.text, "REF", c.value, 1)} {
+		asItIs := strings.Replace(c.text, "REF", c.value, 1)
+		for encoding, want := range map[string]string{c.encoding: c.want, "none": asItIs} {
 			got, err := fill(t, c.key, withOption(c.text, encoding), c.value)
 			require.NoError(t, err, c.value)
 			assert.Equal(t, want, got)

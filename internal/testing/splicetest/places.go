@@ -34,7 +34,7 @@ var Places = []Place{
 	{"a JSON string", "k", `{"a": [1, null], "v": "REF", "z": "end"}`, inJSON},
 	{"part of a JSON string", "k.json", `{"v": "key REF.", "z": "end"}`, between("key ", ".", inJSON)},
 	{"a URL in JSON", "k.json", `{"v": "redis:\/\/:REF@host", "z": "end"}`, within(inJSON, inURL(password))},
-	{"a pull secret", ".dockerconfigjson", `{"auths": {"r": {"username": "u", "password": "REF", "auth": "AUTH"}}}`, login},
+	{"a pull secret", ".dockerconfigjson", `{"auths":{"r":{"username":"u","password":"REF","auth":"AUTH"}}}`, login},
 	{"double quotes", "k.yaml", "v: \"REF\"\nz: end\n", inYAML},
 	{"single quotes", "k.yaml", "v: 'key REF' # comment\nz: end\n", between("key ", "", inYAML)},
 	{"only single quotes", "k.yaml", "v: 'REF'\nz: end\n", inYAML},
@@ -58,8 +58,8 @@ func (p Place) With(reference string) string {
 // Arbitrary returns a mix of bytes, in which those that mean something to a parser are common.
 func Arbitrary(random *rand.Rand) string {
 	words := []string{
-		"é", "🔑", "\n", "\n", " ", "\t", `\n`, "%41", "..", ": ", " #", "---", "- ", "''", "ref+awsssm://x", "0", "1", "e3",
-		".", "no", "true", "null", "~", "a", "word", "\u0085", "\u2028", "\ufeff", "\r\n", "90317482650000001",
+		"é", "🔑", "\n", "\n", " ", "\t", `\n`, "%41", "..", ": ", " #", "---", "- ", "''", "ref+awsssm://x", "0", "1",
+		"e3", ".", "no", "true", "null", "~", "a", "word", "\u0085", "\u2028", "\ufeff", "\r\n", "90317482650000001",
 	}
 	var text strings.Builder
 	for range random.IntN(3)*random.IntN(4) + 1 {

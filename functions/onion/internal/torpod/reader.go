@@ -89,7 +89,7 @@ func (r Reader) SuffixedSecret(name string) *krm.Object {
 
 func withoutSuffixes(index *krm.Index) map[krm.ID]*krm.Object {
 	secrets := map[krm.ID]*krm.Object{}
-	for _, o := range slices.Concat(index.OfKind(seal.SecretKind), index.OfKind(seal.SealedKind)) {
+	for _, o := range slices.Concat(index.OfKind(krm.SecretKind), index.OfKind(seal.SealedKind)) {
 		if o.Written == nil {
 			continue
 		}
@@ -101,7 +101,7 @@ func withoutSuffixes(index *krm.Index) map[krm.ID]*krm.Object {
 }
 
 func (r Reader) findSecret(name string, lookup func(...krm.ID) *krm.Object) *seal.Secret {
-	plain := krm.ID{GroupKind: seal.SecretKind, Namespace: r.Parent.ID.Namespace, Name: name}
+	plain := krm.ID{GroupKind: krm.SecretKind, Namespace: r.Parent.ID.Namespace, Name: name}
 	sealed := krm.ID{GroupKind: seal.SealedKind, Namespace: r.Parent.ID.Namespace, Name: name}
 	// A Secret with references outranks the SealedSecret that an earlier render
 	// made of it. Any other that is local config never reaches the cluster.
