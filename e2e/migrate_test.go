@@ -259,12 +259,15 @@ func TestMigrateWhatTheRealOperatorsMade(t *testing.T) {
 	m.remember(t)
 	m.pinAsExported(t)
 	m.exits(t, 0, "backup backup")
-	m.twice(t, handoverTo+"kubectl")
+	// These two were recorded without the settings that move gateways to other nodes.
+	const accept = " --accept ExternalService/billing --accept ExternalService/resolver"
+	assert.Contains(t, m.exits(t, 3, "plan app"), "Stopped by 4 blockers.")
+	m.twice(t, handoverTo+"kubectl"+accept)
 	m.installWriter(t)
 	rendered := m.render(t)
 	m.Apply(t, streamOf(t, rendered), "--force-conflicts")
 	harness.StartSealedSecrets(t, m.Cluster)
-	m.exits(t, 0, verifyLine+"5m")
+	m.exits(t, 0, verifyLine+"5m"+accept)
 	m.checkNothingWasLost(t)
 	m.checkEachRolledOnce(t)
 	m.checkChildrenAreAsIfNew(t, rendered)

@@ -130,7 +130,7 @@ func (s *survey) objectsToBackUp() (items []item) {
 		}
 		// Once a child is precast's, the saved one is what verify compares it with.
 		add(childrenFolder, slices.DeleteFunc(slices.Clone(f.children), func(child *object) bool {
-			return child.is(onionKind) || isMarked(child) && s.ownerOf(child) == nil
+			return child.is(onionKind) || isMarked(child)
 		})...)
 	}
 	for _, op := range s.operators() {

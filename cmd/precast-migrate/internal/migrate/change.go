@@ -3,6 +3,7 @@ package migrate
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"reflect"
@@ -100,12 +101,7 @@ func stopChanges(deployments []*object) (changes []change) {
 	return changes
 }
 
-// timeoutError says what was still awaited.
-type timeoutError string
-
-func (e timeoutError) Error() string {
-	return fmt.Sprintf("gave up waiting for %s; see why, and run the same command again", string(e))
-}
+var errLate = errors.New("gave up waiting")
 
 // await calls pending until that returns "" or an error. It shows each new answer as progress.
 func (m *Migration) await(ctx context.Context, pending func() (string, error)) error {
@@ -121,7 +117,7 @@ func (m *Migration) await(ctx context.Context, pending func() (string, error)) e
 		case err != nil || what == "":
 			return true, err
 		case !time.Now().Before(deadline):
-			return true, timeoutError(what)
+			return true, fmt.Errorf("%w for %s; see why, and run the same command again", errLate, what)
 		case what != shown:
 			m.logf("Waiting for %s.", what)
 			shown = what

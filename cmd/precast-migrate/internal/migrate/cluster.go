@@ -50,11 +50,8 @@ func Connect(kubeconfig, contextName string) (*Cluster, error) {
 	// Writes go one at a time, so the server sets their pace.
 	config.QPS, config.WarningHandler = -1, rest.NoWarnings{}
 	client, err := dynamic.NewForConfig(config)
-	if err != nil {
-		return nil, fmt.Errorf("cannot use the kubeconfig: %w", err)
-	}
 	file, _ := loader.RawConfig() // ClientConfig has just read it
-	return &Cluster{Context: cmp.Or(contextName, file.CurrentContext), Server: config.Host, client: client}, nil
+	return &Cluster{Context: cmp.Or(contextName, file.CurrentContext), Server: config.Host, client: client}, err
 }
 
 func (c *Cluster) String() string { return fmt.Sprintf("%s (context %q)", c.Server, c.Context) }

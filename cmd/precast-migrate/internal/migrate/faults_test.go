@@ -205,7 +205,7 @@ func TestRollbackRefusesToOpenAGatewayToEveryNamespace(t *testing.T) {
 	w.move()
 	w.manifests[billing].annotate(api.AllowedNamespacesAnnotation, "shop")
 	w.deployAll()
-	w.blocked(w.rollback, "ExternalService billing: the set of pods that it admits changes")
+	w.blocked(w.rollback, "ExternalService billing: egress-operator would admit pods from every namespace")
 }
 
 func TestRollbackEndsWhenTheWorkloadsAreBack(t *testing.T) {

@@ -89,12 +89,11 @@ func (r *rollback) add(c change) {
 // uninstallStatusWriter stops it, and puts back all that came with it. The hijack labels and CoreDNS's rules stay.
 func (r *rollback) uninstallStatusWriter() {
 	for _, writer := range r.live.sorted(deploymentKind) {
-		if writer.label(nameLabel) != api.StatusWriterServiceAccount || isMarked(writer) {
-			continue
+		if writer.label(nameLabel) == api.StatusWriterServiceAccount && !isMarked(writer) {
+			r.stopped = append(r.stopped, writer)
+			r.note(writer, "nothing will update CoreDNS's rules any more",
+				"If you took egress-operator's plugin out of CoreDNS, put it back before you remove the rules")
 		}
-		r.stopped = append(r.stopped, writer)
-		r.note(writer, "nothing will update CoreDNS's rules any more",
-			"If you took egress-operator's plugin out of CoreDNS, put it back before you remove the rules")
 	}
 	r.restoreCRDs(customKinds)
 	if lost := r.lostLabels(r.backup.saved); len(lost) > 0 {
@@ -175,10 +174,8 @@ func (r *rollback) returnFieldsToHelm(installed []*object) {
 	for _, saved := range installed {
 		written := r.touched.Has(saved.id()) || hasOwnEntry(r.live[saved.id()], metav1.ManagedFieldsOperationUpdate)
 		if written && releaseOf(saved) != "" {
-			r.starts = append(r.starts, change{
-				saved.id(), "give its fields back to Helm",
-				func(ctx context.Context, c *Cluster) error { return c.update(ctx, saved, giveToHelm) },
-			})
+			write := func(ctx context.Context, c *Cluster) error { return c.update(ctx, saved, giveToHelm) }
+			r.starts = append(r.starts, change{saved.id(), "give its fields back to Helm", write})
 		}
 	}
 }
@@ -194,9 +191,10 @@ func (r *rollback) returnFamily(f *family) {
 	if admitted := r.admitted(f); admitted != nil && isMarked(f.deployment()) {
 		r.add(deletion(admitted, "delete, for tor-controller to copy the clients' keys again"))
 	}
-	for _, child := range f.children {
+	// The Deployment goes first: while it is there, a second run needs the other children to tell what it serves.
+	for _, child := range append([]*object{f.deployment()}, f.children...) {
 		switch {
-		case !isMarked(child) && r.ownerOf(child) != nil:
+		case child == nil || r.touched.Has(child.id()) || !isMarked(child) && r.ownerOf(child) != nil:
 		case isMarked(child) && f.operator == torController && !child.is(serviceKind) && !child.is(onionKind):
 			// It never updates some kinds. A Service stays for its IP, and a backend for its children.
 			r.add(deletion(child, "delete, for tor-controller to make anew"))

@@ -43,19 +43,11 @@ var socksPolicyLine = regexp.MustCompile(`(?m)^SocksPolicy .*$`)
 func (r *rollback) operatorsChildren(f *family, deployment *object) objects {
 	made := objects{deployment.id(): deployment.clone()}
 	made[deployment.id()].remove("metadata", "annotations", api.OwnerAnnotation)
-	if config := firstOf(configMapKind, f.children); isMarked(config) && f.operator == torController {
+	if config := firstOf(configMapKind, f.children); isMarked(deployment) && config != nil && f.operator == torController {
 		rules := fromFields(f.parent.mapping("spec", "client", "socks")).textsAt("policy")
 		torrc := socksPolicyLine.ReplaceAllLiteralString(config.text("data", "torrc"), "")
 		made[config.id()] = config.clone()
 		made[config.id()].set(torrc+"\nSocksPolicy "+strings.Join(rules, ","), "data", "torfile")
-	}
-	if policy := firstOf(policyKind, f.children); policy != nil {
-		made[policy.id()] = policy.clone()
-		for _, rule := range made[policy.id()].items("spec", "ingress") {
-			for _, peer := range rule.items("from") {
-				peer.remove("namespaceSelector")
-			}
-		}
 	}
 	if f.kind == onionKind && (isMarked(deployment) || r.admitted(f) == nil) {
 		made[f.admittedID()] = r.copyClients(f)
@@ -107,6 +99,7 @@ func (r *rollback) faultsOf(f *family) (faults []string) {
 		add(len(fromFields(spec.mapping("client", name)).textsAt("flags")) > 1,
 			"would have tor ignore spec.client."+name+".flags, as there are several")
 	}
+	add(f.parent.annotation(api.AllowedNamespacesAnnotation) != "", "would admit pods from every namespace")
 	add(spec.field("replicas") == int64(0), "takes spec.replicas: 0 for 1")
 	add(f.kind == balancedKind && keyPlaceOf(f.parent).entry != onionkey.KeyFileEntry, "ignores spec.privateKeySecret.key")
 	add(len(spec.textsAt("ipOverride")) > 0 && slices.Contains(spec.textsAt("protocol"), "UDP"),

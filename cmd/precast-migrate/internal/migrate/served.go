@@ -82,9 +82,11 @@ func (c checker) checkChanges(f *family, changes []krm.Alert, cure string) {
 	for _, change := range changes {
 		switch change.Topic {
 		case wouldBecomePublic:
-			c.block(string(change.Topic), f.id, change.Message.String(), fmt.Sprintf(
-				"List its clients under spec.authorizedClients, each as %sKEY. To publish it, delete %s first",
-				clientPrefix, f.admittedID()))
+			keep := "List its clients under spec.authorizedClients. A named entry must hold " + clientPrefix + "KEY"
+			if c.admitted(f) != nil && !isMarked(f.deployment()) {
+				keep = "List its clients under spec.authorizedClients. To publish it, delete " + f.admittedID().String()
+			}
+			c.block(string(change.Topic), f.id, change.Message.String(), keep)
 		case trafficChanges, placementChanges:
 			c.blockUnlessAccepted(string(change.Topic), f, change.Message.String(), cure)
 		}

@@ -20,7 +20,7 @@ import (
 // rollback does not wait for the operators, since no pod runs in a fake.
 func (w *world) rollback() error {
 	err := w.Rollback(w.Context(), w.backupDir)
-	if _, waiting := errors.AsType[timeoutError](err); waiting {
+	if errors.Is(err, errLate) {
 		return nil
 	}
 	return err
@@ -238,6 +238,29 @@ func TestRollbackBeforeTheDeployRestartsNoPod(t *testing.T) {
 		}
 		assert.Equal(t, old, after[id])
 	}
+}
+
+func TestRollbackGoesOnAfterEachWrite(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.move()
+	w.must(w.cleanup)
+	writes, cut := 0, errors.New("the connection was cut")
+	w.fake.PrependReactor("*", "*", func(action clienttesting.Action) (bool, runtime.Object, error) {
+		if action.GetVerb() == "get" || action.GetVerb() == "list" {
+			return false, nil, nil
+		}
+		writes++
+		return writes%2 == 0, nil, cut
+	})
+	runs := 1
+	for err := w.rollback(); err != nil; err = w.rollback() {
+		require.ErrorIs(t, err, cut, &w.out)
+		require.Less(t, runs, 200, "it makes the same write again and again")
+		runs++
+	}
+	assert.Greater(t, runs, 50)
+	assert.EqualValues(t, 2, replicasOf(w.live(torDeployment)))
 }
 
 func TestRollbackRestoresPrunedParents(t *testing.T) {

@@ -35,39 +35,36 @@ func (m *Migration) Verify(ctx context.Context, backupDir string) error {
 			return "", err
 		}
 		s.compare(rendered)
-		v = verify(s, backup.saved)
+		v = verifier{checker{s, new(findings)}, backup.saved}
+		v.verify()
 		return v.pending(), nil
 	})
-	if _, late := errors.AsType[timeoutError](err); err != nil && !late {
+	if err != nil && !errors.Is(err, errLate) {
 		return err
 	}
-	return m.finish(v.findings, "Verified "+count(v.verified, "parent")+
-		": keys, IPs, routes and Secrets are as they were, and no field is left to an operator.")
+	verified := slices.DeleteFunc(v.families(v.operators()...), func(f *family) bool { return f.rendered == nil })
+	return m.finish(v.findings, "Verified "+count(len(verified), "parent")+", and no field is left to an operator.")
 }
 
 type verifier struct {
 	checker
-	saved    objects
-	verified int
+	saved objects
 }
 
-func verify(s *survey, saved objects) verifier {
-	v := verifier{checker: checker{s, new(findings)}, saved: saved}
-	for _, op := range s.operators() {
+func (v verifier) verify() {
+	for _, op := range v.operators() {
 		v.checkStopped(op)
 	}
-	for _, f := range s.families(s.operators()...) {
+	for _, f := range v.families(v.operators()...) {
 		v.checkInManifests(f)
 		if len(f.rendered) > 0 {
-			v.verified++
 			v.verifyFamily(f)
 		}
 	}
-	if lost := s.lostLabels(saved); len(lost) > 0 {
+	if lost := v.lostLabels(v.saved); len(lost) > 0 {
 		v.block("LabelLost", gatewayNamespace, "it has lost the label "+join(lost)+", which NetworkPolicies may select",
 			"Put it back with `kubectl label`. Its value is in the backup's folder "+sharedFolder)
 	}
-	return v
 }
 
 // pending returns what to wait for, or "" if waiting cannot help.
