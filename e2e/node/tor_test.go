@@ -14,8 +14,7 @@ import (
 	"github.com/precast-krm/precast/e2e/harness"
 )
 
-const torKindsSettings = "onion: {kinds: [OnionService, OnionBalancedService, Tor], " +
-	"image: '" + torImage + "', balancerImage: '" + balancerImage + "'}"
+const torKindsSettings = "onion: {image: '" + torImage + "', balancerImage: '" + balancerImage + "'}"
 
 // plainKeys returns the Secrets that keygen prints, and the first one's address.
 func plainKeys(tb testing.TB, namespace, name string, flags ...string) (secrets, address string) {

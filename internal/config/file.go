@@ -88,7 +88,7 @@ func checked(o *krm.Object, findings *krm.Findings) *krm.Object {
 
 // retiredFields were part of precast.dev/v1alpha1, so stored settings may hold them.
 var retiredFields = []struct{ section, name, now string }{
-	// {"onion", "kinds", "OnionService, OnionBalancedService and Tor are all expanded"},
+	{"onion", "kinds", "OnionService, OnionBalancedService and Tor are all expanded"},
 	{"secretsManager", "enabled", "ref+awssecrets:// is always resolved, within secretsManager.allow and limits"},
 }
 

@@ -68,9 +68,6 @@ type StatusWriter struct {
 
 // Onion applies to every OnionService.
 type Onion struct {
-	// Kinds lists the kinds to expand, of OnionService, OnionBalancedService and
-	// Tor. The default is OnionService alone. The others pass through.
-	Kinds []string `json:"kinds,omitempty"`
 	// BalancerImage is the Onionbalance image, which an OnionBalancedService needs. It has no default.
 	BalancerImage string `json:"balancerImage,omitempty"`
 	// Image is the tor image. It needs tor, a POSIX shell and coreutils.
