@@ -1,26 +1,22 @@
 package yamltree
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime"
 )
 
 // FromStruct returns the tree of a struct's JSON. It panics on a value that JSON cannot hold.
 func FromStruct(pointer any) *Node {
-	text, err := json.Marshal(pointer)
-	decoder := json.NewDecoder(bytes.NewReader(text))
-	decoder.UseNumber()
-	var value any
-	err = cmp.Or(err, decoder.Decode(&value))
+	fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(pointer)
 	if err != nil {
 		panic("yamltree: " + err.Error())
 	}
-	return FromJSON(value)
+	return FromJSON(fields)
 }
 
 // FromJSON returns the tree of what encoding/json decodes into an interface.
@@ -30,7 +26,7 @@ func FromJSON(value any) *Node {
 	case nil:
 		return newScalar(nullTag, "null")
 	case string:
-		return NewString(value)
+		return NewString(strings.ToValidUTF8(value, "\ufffd"))
 	case map[string]any:
 		return fromObject(value)
 	case []any:

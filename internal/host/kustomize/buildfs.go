@@ -130,7 +130,7 @@ func (f *buildFS) manifest(path string, text []byte, isResource bool) (stream []
 			err = cmp.Or(err, f.checkInlineAliases(path, document.Tree))
 			f.exposeChartOf(document.Tree)
 		} else if isResource {
-			trees = f.stamp(document.Tree, f.shown(path))
+			trees = f.stamp(document, f.shown(path))
 		}
 		for _, tree := range trees {
 			text, treeErr := yamltree.Marshal(yamltree.InBlockStyle(tree))

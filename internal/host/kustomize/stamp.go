@@ -30,17 +30,18 @@ func (f *buildFS) number(origin krm.Origin) string {
 }
 
 // stamp returns the objects of a document, each with a stamp if it can take one.
-func (f *buildFS) stamp(tree *yamltree.Node, file string) (stamped []*yamltree.Node) {
+func (f *buildFS) stamp(document yamltree.Document, file string) (stamped []*yamltree.Node) {
+	tree := document.Tree
 	if items, isList := krm.ListItems(tree); isList {
 		for _, item := range items {
-			stamped = append(stamped, f.stamp(item, file)...)
+			stamped = append(stamped, f.stamp(yamltree.Document{Tree: item}, file)...)
 		}
 		return stamped
 	}
 	if yamltree.Text(tree, "kind") == "" || isBuiltin(tree) {
 		return []*yamltree.Node{tree}
 	}
-	written := krm.FromTree(tree, file)
+	written := krm.NewObject(document, file)
 	// kustomize hashes the whole of any other kind, so a stamp would change its name.
 	if needsHash(written) && written.ID.Kind != "ConfigMap" && written.ID.Kind != "Secret" {
 		return []*yamltree.Node{tree}

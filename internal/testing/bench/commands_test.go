@@ -38,8 +38,8 @@ func apps(b *testing.B, count int) string {
 	files := map[string]string{
 		"precast.yaml": plainSettings, "cert.pem": sealtest.Shared().Certificate,
 		"locked.yaml": strings.Replace(plainSettings, "ssm: {", "ssm: {lockFile: precast.lock, ", 1),
-		"parameters.yaml": "- {Name: /seed, Type: SecureString, Value: a-seed-that-is-public-and-so-protects-nothing}\n" +
-			repeated(count, "- {Name: /apps/%d, Type: SecureString, Value: made-up}\n"),
+		"parameters.yaml": "- {Name: /seed, Type: SecureString, Version: 1, Value: a-seed-that-is-public-and-so-protects-nothing}\n" +
+			repeated(count, "- {Name: /apps/%d, Type: SecureString, Version: 1, Value: made-up}\n"),
 	}
 	workload := strings.Replace(deployment, "      labels:\n", "      labels:\n        egress.monzo.com/allowed-api-%[1]d: 'true'\n", 1)
 	changes := strings.NewReplacer("8080", "8081", "443", "8443", "password", "token")

@@ -70,7 +70,7 @@ func (r *Repository) pick(choices ...string) string { return choices[r.random.In
 // addParameter returns a reference to a new parameter.
 func (r *Repository) addParameter(name string) string {
 	r.Parameters[name] = fmt.Sprintf("made-up-%016x%016x", r.random.Uint64(), r.random.Uint64())
-	r.add("parameters.yaml", "", fmt.Sprintf("- {Name: %s, Type: SecureString, Value: %s}\n", name, r.Parameters[name]))
+	r.add("parameters.yaml", "", fmt.Sprintf("- {Name: %s, Type: SecureString, Version: 1, Value: %s}\n", name, r.Parameters[name]))
 	return "ref+awsssm:/" + name
 }
 
