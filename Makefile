@@ -60,7 +60,7 @@ fuzz: ## Run each fuzz target for FUZZTIME.
 
 .PHONY: bench
 bench: build ## Measure precast against kyaml, kustomize and kubeseal; needs Linux.
-	PATH='$(CURDIR)/bin:$(TOOLS)/bin':"$$PATH" go test ./internal/testing/bench -timeout 1h -run '^$$' -bench '$(or $(RUN),.)' -benchtime $(or $(ROUNDS),5)x
+	PATH='$(CURDIR)/bin:$(TOOLS)/bin':"$$PATH" go test ./internal/testing/bench -timeout 1h -run '^$$' -bench '$(or $(RUN),.)' -benchtime $(or $(ROUNDS),3)x
 
 .PHONY: bench-status
 bench-status: ## Measure the status writer against a real API server; needs what e2e needs.

@@ -26,7 +26,8 @@ func TestGeneratedKustomizationsGiveWhatKustomizeBuilds(t *testing.T) {
 				if len(repository.Parameters) > 0 {
 					flags = []string{"--config", "precast.yaml", "--parameters", "parameters.yaml"}
 				}
-				assertRendersAsKustomizeBuilds(t, folder(repository.Write(t)), repository.Builds[seed%len(repository.Builds)], flags)
+				dir := repository.Builds[seed%len(repository.Builds)]
+				assertRendersAsKustomizeBuilds(t, folder(repository.Write(t)), dir, flags)
 			})
 		}
 	}
@@ -57,9 +58,10 @@ func TestAChartIsPartOfTheBaseAndOfItsKustomization(t *testing.T) {
 	const plugin = "{apiVersion: builtin, kind: HelmChartInflationGenerator, metadata: {name: a}, " +
 		"name: forum, releaseName: forum, namespace: forum, chartHome: ../charts}"
 	for name, kustomization := range map[string]string{
-		"helmCharts": "helmGlobals: {chartHome: ../charts}\nhelmCharts: [{name: forum, releaseName: forum, namespace: forum}]",
-		"inline":     fmt.Sprintf("generators: [%q]", plugin),
-		"file":       "generators: [plugin.yaml]",
+		"helmCharts": "helmGlobals: {chartHome: ../charts}\n" +
+			"helmCharts: [{name: forum, releaseName: forum, namespace: forum}]",
+		"inline": fmt.Sprintf("generators: [%q]", plugin),
+		"file":   "generators: [plugin.yaml]",
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -27,11 +27,11 @@ func put(t *testing.T, top string, files map[string]string) {
 	}
 }
 
-func mustGit(t *testing.T, dir string, args ...string) string {
+func mustGit(t *testing.T, dir string, args ...string) {
 	t.Helper()
-	output, err := git(t.Context(), dir, append([]string{"-c", "user.name=a", "-c", "user.email=a@example.com"}, args...)...)
+	author := []string{"-c", "user.name=a", "-c", "user.email=a@example.com"}
+	_, err := git(t.Context(), dir, append(author, args...)...)
 	require.NoError(t, err)
-	return output
 }
 
 func committed(t *testing.T, files map[string]string, initFlags ...string) string {

@@ -8,18 +8,17 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/openapi"
 )
 
-// kustomize keeps its OpenAPI schema in global variables, and prints its warnings to
-// os.Stderr and the standard logger. This file lets builds run at once all the same.
-
+// kustomize keeps its schema in globals, and warns on os.Stderr and in the log. These let builds run at once.
 var (
 	// schemaLock is shared while the built-in schema is parsed, since it is then only read.
 	schemaLock   sync.RWMutex
-	schemaParsed bool
+	schemaParsed atomic.Bool
 	// outputLock is held while os.Stderr and the logger are turned away.
 	outputLock sync.Mutex
 
@@ -31,22 +30,14 @@ var (
 // ShareSchema parses kustomize's built-in schema, and keeps it as it is until release is called.
 // Parsing takes longer than a small build, so until something has asked for it, builds take turns.
 func ShareSchema() (release func()) {
-	for !shareParsedSchema() {
+	if !schemaParsed.Load() {
 		schemaLock.Lock()
 		openapi.Schema()
-		schemaParsed = true
+		schemaParsed.Store(true)
 		schemaLock.Unlock()
 	}
-	return schemaLock.RUnlock
-}
-
-func shareParsedSchema() bool {
 	schemaLock.RLock()
-	parsed := schemaParsed
-	if !parsed {
-		schemaLock.RUnlock()
-	}
-	return parsed
+	return schemaLock.RUnlock
 }
 
 // globals is one build's hold on that state.
@@ -61,8 +52,8 @@ type globals struct {
 
 // hold calls build while no other goroutine can change the state.
 func (g *globals) hold(build func()) {
-	if !g.ownSchema && shareParsedSchema() {
-		defer schemaLock.RUnlock()
+	if !g.ownSchema && schemaParsed.Load() {
+		defer ShareSchema()()
 	} else {
 		schemaLock.Lock()
 		defer schemaLock.Unlock()
@@ -77,7 +68,7 @@ func (g *globals) hold(build func()) {
 
 func resetSchema() {
 	openapi.ResetOpenAPI()
-	if schemaParsed {
+	if schemaParsed.Load() {
 		openapi.Schema()
 	}
 }
@@ -102,13 +93,6 @@ func (g *globals) beforeLoading(k types.Kustomization) error {
 		}
 	}
 	return nil
-}
-
-// afterLoading is for when kustomize has gone on to another file, and so has printed what is deprecated.
-func (g *globals) afterLoading() {
-	if !g.logs {
-		g.restoreOutput()
-	}
 }
 
 func (g *globals) restoreOutput() {

@@ -5,7 +5,9 @@ import (
 	"cmp"
 	"fmt"
 	"path/filepath"
+	"regexp"
 	"slices"
+	"strings"
 
 	"sigs.k8s.io/kustomize/api/konfig"
 	"sigs.k8s.io/kustomize/api/krusty"
@@ -25,16 +27,6 @@ type Options struct {
 	EnableHelm bool
 	// LoadAnywhere lets a kustomization read files outside its own folder.
 	LoadAnywhere bool
-}
-
-func (o Options) krusty() *krusty.Options {
-	options := krusty.MakeDefaultOptions()
-	options.Reorder = krusty.ReorderOptionUnspecified
-	if o.LoadAnywhere {
-		options.LoadRestrictions = types.LoadRestrictionsNone
-	}
-	options.PluginConfig.HelmConfig = types.HelmConfig{Enabled: o.EnableHelm, Command: "helm"}
-	return options
 }
 
 // IsFile reports whether path has the name of a kustomization.
@@ -70,11 +62,10 @@ func Build(dir string, root repo.Root, options Options, kinds krm.Kinds, reader 
 	}
 	top := FileIn(dir)
 	for _, line := range safeLogLines.FindAllString(f.logged.String(), -1) {
-		reader.Findings.Add(krm.Finding{Severity: krm.Note, File: top, Message: "kustomize: " + line})
+		f.addFinding(krm.Note, top, 0, line)
 	}
 	if err != nil && !f.reported {
-		file := cmp.Or(f.fileAtFault(err), top)
-		reader.Findings.Add(krm.Finding{Severity: krm.Error, File: file, Message: "kustomize: " + buildMessage(err)})
+		f.addFinding(krm.Error, cmp.Or(f.fileAtFault(err), top), 0, buildMessage(err))
 	}
 	return slices.Concat(parallel.Map(texts, func(built builtText) []*krm.Object {
 		objects := reader.Parse(built.text, cmp.Or(built.origin.File, top), krm.RefuseOther)
@@ -83,6 +74,10 @@ func Build(dir string, root repo.Root, options Options, kinds krm.Kinds, reader 
 		}
 		return objects
 	})...)
+}
+
+func (f *buildFS) addFinding(severity krm.Severity, file string, line int, message string) {
+	f.reader.Findings.Add(krm.Finding{Severity: severity, File: file, Line: line, Message: "kustomize: " + message})
 }
 
 type builtText struct {
@@ -97,7 +92,13 @@ func (f *buildFS) run(kinds krm.Kinds) (texts []builtText, err error) {
 			texts, err = nil, fmt.Errorf("%v", failure)
 		}
 	}()
-	built, err := krusty.MakeKustomizer(f.options.krusty()).Run(f, f.top)
+	options := krusty.MakeDefaultOptions()
+	options.Reorder = krusty.ReorderOptionUnspecified
+	options.PluginConfig.HelmConfig = types.HelmConfig{Enabled: f.options.EnableHelm, Command: "helm"}
+	if f.options.LoadAnywhere {
+		options.LoadRestrictions = types.LoadRestrictionsNone
+	}
+	built, err := krusty.MakeKustomizer(options).Run(f, f.top)
 	if err != nil || f.reported {
 		return nil, err
 	}
@@ -120,4 +121,63 @@ func (f *buildFS) run(kinds krm.Kinds) (texts []builtText, err error) {
 		text, err := res.AsYAML()
 		return builtText{text, origin}, err
 	})
+}
+
+// safePhrases are the parts of kustomize's errors that quote no value. Others may
+// quote literals, patches or whole objects. PATH stands for a file's path, SOURCE for
+// a patch's, POINTER for a field's, and ID for an object's identity. A phrase starts
+// with kustomize's own words, or a value could pass for one.
+var safePhrases = []string{
+	`(accumulating|merging) resources from 'PATH'`, `Found multiple kustomization files`, `missing Resource metadata`,
+	`merging from path 'PATH'`, `no chart found at 'PATH'`,
+	`(lstat|stat|open|read) PATH: (no such file or directory|permission denied|is a directory)`,
+	`security; file 'PATH' is not in or below 'PATH'`, `new root 'PATH' cannot be absolute`, `cycle detected`,
+	`unable to find one of [^\n]{1,70} in directory 'PATH'`, `expected kind (!= )?'Component' for path 'PATH'`,
+	`invalid Kustomization`, `json: unknown field "[\w-]+"`, `kustomization.yaml is empty`, `(kind|apiVersion) should be`,
+	`json: cannot unmarshal \w+ into Go struct field [\w.]+ of type [\w.\[\]]+`, `failed to run '\S*git `,
+	`may not add resource with an already registered id: ID`, `no matches for Id ID`,
+	`failed to find unique target for patch ID`, `no resource matches strategic merge patch "ID"`,
+	`nothing selected by ID`, `multiple matches for selector`, `found multiple possible referrals: ID(, ID)*`,
+	`missing (metadata\.name|kind)`, `invalid map key`, `cannot decode`, `namespace transformation produces I. conflict`,
+	`patch and path can't be set at the same time`,
+	`must specify (one of patch and path|a target for (JSON )?patch( SOURCE)?)`,
+	`unable to parse SM or JSON patch( from SOURCE)?`, `wrong node kind`,
+	`(add|remove|replace|move|copy) operation does not apply`,
+	`doc is missing (path|key)(: "?POINTER"?)?`, `error in \w+ for path: 'POINTER'`, `Unable to remove nonexistent key`,
+	`Unexpected kind`, `testing value POINTER failed`,
+	`Multiple Strategic-Merge Patches in one .patches. entry [^:]+(: SOURCE)?`,
+	`unable to find field "[^"\n]+" in replacement target`, `fieldPath .PATH. is missing for replacement source ID`,
+	`options.index \d+ is out of bounds`, `invalid literal source`, `env source files: \[PATH\]`,
+	`has invalid utf8 bytes`, `illegally repeats the key .PATH.`, `Name:"[\w.-]+", Namespace:"[\w-]*"`,
+	`does not exist; cannot merge or replace`, `behavior must be merge or replace`,
+	`resource with name [\w.-]+ does not match a config`, `var '\{\w+ [^'\n]*' cannot be mapped to a field`,
+	`target must specify resources to select`, `unable to find patch target`, `error parsing regexp`,
+	`considering field 'POINTER' of object ID`, `mapping key "[\w./-]+" already defined`, `json: unsupported type`,
+	`the field 'sortOptions.order' must be one of \[[\w, ]+\]`, `unable to load builtin \w+`,
+	`must specify --enable-helm`, `no repo specified for pull`, `unable to run: 'helm \w+`, `executable file not found`,
+	`(execution|parse) error at \(PATH:[\d:]+\)`, `invalid schema file`, `the specified OpenAPI version is not built in`,
+}
+
+// fileAtFault returns the innermost kustomization that an error passed through, or "".
+func (f *buildFS) fileAtFault(err error) (file string) {
+	layers := regexp.MustCompile(`(?:accumulation of|target for|Component' for) path '([^']+)'`)
+	for _, layer := range layers.FindAllStringSubmatch(err.Error(), -1) {
+		file = cmp.Or(f.kustomizations[layer[1]], file)
+	}
+	return file
+}
+
+// buildMessage returns the safe parts of kustomize's error.
+func buildMessage(err error) string {
+	if regexp.MustCompile(`external plugins disabled|Plugin.* not enabled`).MatchString(err.Error()) {
+		return "the kustomization uses a plugin, and `precast render` runs none; if the plugin is precast, remove it; " +
+			"otherwise pipe `kustomize build` into `precast render -`"
+	}
+	const path = `[\pL\pN _./~+@-]+`
+	holes := strings.NewReplacer("PATH", path, "SOURCE", `\[path: "`+path+`"\]`, "POINTER", `[\w./~-]+`,
+		"ID", `[\w.\[\]-]+/[\w.:\[\]-]*[\w\]]`)
+	text := regexp.MustCompile(`\\+"`).ReplaceAllString(err.Error(), `"`) // each component quotes the error once more
+	safe := regexp.MustCompile(holes.Replace(strings.Join(safePhrases, "|"))).FindAllString(text, -1)
+	const cure = "; run `kustomize build` for details, which may be secret"
+	return cmp.Or(strings.Join(slices.Compact(safe), ": "), "the build failed") + cure
 }

@@ -100,7 +100,8 @@ func TestABrokenSchemaIsAnErrorAndNoPanic(t *testing.T) {
 var deprecated = files{
 	"base/kustomization.yaml": "resources: [a.yaml]\ncommonLabels: {a: b}\n",
 	"base/a.yaml":             configMap,
-	"top/kustomization.yaml":  "bases: [../base]\nvars: [{name: UNUSED, objref: {apiVersion: v1, kind: ConfigMap, name: a}}]",
+	"top/kustomization.yaml": "bases: [../base]\n" +
+		"vars: [{name: UNUSED, objref: {apiVersion: v1, kind: ConfigMap, name: a}}]",
 }
 
 func TestKustomizesWarningsAreNotes(t *testing.T) {
@@ -157,7 +158,7 @@ func TestBuildsAtOnceGiveWhatEachGivesAlone(t *testing.T) {
 	assert.Contains(t, alone[0], "name: written")
 	assert.NotContains(t, alone[1], "name: written", "the schema of one build reached the next")
 
-	schemaParsed = false
+	schemaParsed.Store(false)
 	resetSchema()
 	var group sync.WaitGroup
 	for round := range 3 {
@@ -208,9 +209,9 @@ func TestABlankClientListInAnyFileIsAnError(t *testing.T) {
 func TestANullClientListOutlastsPatches(t *testing.T) {
 	const patch = "- {target: {name: wiki}, patch: '{kind: Any, metadata: {name: any}, spec: {version: 3}}'}\n"
 	const blanking = "- {target: {name: wiki}, patch: '- {op: replace, path: /spec/authorizedClients, value: }'}\n"
-	for list, patches := range map[string]string{"null": patch + patch, "~": patch + patch, "[a]": blanking + patch + patch} {
+	for list, first := range map[string]string{"null": "", "~": "", "[a]": blanking} {
 		output, _ := build(write(t, files{
-			"kustomization.yaml": "resources: [onion.yaml]\npatches:\n" + patches,
+			"kustomization.yaml": "resources: [onion.yaml]\npatches:\n" + first + patch + patch,
 			"onion.yaml":         onion + "  authorizedClients: " + list,
 		}), ".")
 		documents, _ := new(yamltree.Parser).Parse([]byte(output))

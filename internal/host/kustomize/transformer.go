@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"sigs.k8s.io/kustomize/api/resource"
 	"sigs.k8s.io/kustomize/api/types"
@@ -42,21 +44,14 @@ func NewTransformer(items []*krm.Object, config *krm.Object, findings *krm.Findi
 		findings.On(config).Errorf(nil,
 			"kustomize gives a generator no resources to expand; list this file under transformers:, not generators:")
 	}
-	files := writtenFiles{findings: findings, seen: map[string]bool{}}
+	files := writtenFiles{findings: findings, seen: map[string]bool{}, byFile: map[string]krm.ByName{}}
 	files.read(".", true)
-	byFile := map[string][]*krm.Object{"": files.objects}
-	for _, o := range files.objects {
-		byFile[o.File] = append(byFile[o.File], o)
-	}
-	byName := map[string]krm.ByName{}
-	for file, objects := range byFile {
-		byName[file] = krm.NewByName(objects)
-	}
+	files.byFile[""] = krm.NewByName(files.objects)
 	for _, o := range items {
-		trace(o, byName)
+		trace(o, files.byFile)
 	}
 	if config != nil {
-		trace(config, byName)
+		trace(config, files.byFile)
 	}
 	return Transformer{kpt.Files{Findings: findings}}
 }
@@ -103,6 +98,7 @@ type writtenFiles struct {
 	findings *krm.Findings
 	seen     map[string]bool
 	objects  []*krm.Object
+	byFile   map[string]krm.ByName
 }
 
 // read takes a file or a kustomization's folder. isListed says that it holds objects, and not patches or data.
@@ -119,7 +115,8 @@ func (w *writtenFiles) read(path string, isListed bool) {
 	text := w.readText(path)
 	if isListed {
 		reader := krm.Reader{Findings: new(krm.Findings)}
-		w.objects = append(w.objects, reader.Parse(text, path, krm.SkipOther)...)
+		objects := reader.Parse(text, path, krm.SkipOther)
+		w.objects, w.byFile[path] = append(w.objects, objects...), krm.NewByName(objects)
 	}
 }
 
@@ -147,5 +144,32 @@ func (w *writtenFiles) readKustomization(path string) {
 		if o.APIVersion == "builtin" {
 			yamltree.Scalars(o.Tree(), nil, readNamed)
 		}
+	}
+}
+
+// Check finds children that would name a generated object without its
+// hash suffix. kustomize adds that after the last transformer, and only within a
+// namespace; one that just precast's settings supply does not count.
+func (t Transformer) Check(objects []*krm.Object) {
+	unplaced := map[krm.ID]*krm.Object{}
+	for _, o := range objects {
+		inDefault := o.ID.Namespace == "" || o.ID.Namespace == metav1.NamespaceDefault
+		if o.PendingHash && !inDefault && !o.HasOwnNamespace {
+			unplaced[o.ID] = o
+		}
+	}
+	for _, o := range objects {
+		if len(unplaced) == 0 || !o.IsChild() {
+			continue
+		}
+		yamltree.Scalars(o.Tree(), nil, func(path *field.Path, name string) {
+			for _, kind := range []string{"Secret", "ConfigMap"} {
+				named := unplaced[krm.ID{GroupKind: schema.GroupKind{Kind: kind}, Namespace: o.ID.Namespace, Name: name}]
+				if named != nil && strings.Contains(strings.ToLower(path.String()), strings.ToLower(kind)) {
+					t.Findings.On(named).Errorf(nil, "%s names it, and kustomize adds a hash suffix there only if it knows "+
+						"that they share a namespace; set `namespace: %s` in the kustomization", o.ID, o.ID.Namespace)
+				}
+			}
+		})
 	}
 }

@@ -38,10 +38,11 @@ func apps(b *testing.B, count int) string {
 	files := map[string]string{
 		"precast.yaml": plainSettings, "cert.pem": sealtest.Shared().Certificate,
 		"locked.yaml": strings.Replace(plainSettings, "ssm: {", "ssm: {lockFile: precast.lock, ", 1),
-		"parameters.yaml": "- {Name: /seed, Type: SecureString, Version: 1, Value: a-seed-that-is-public-and-so-protects-nothing}\n" +
+		"parameters.yaml": "- {Name: /seed, Type: SecureString, Version: 1, Value: a-demo-seed-that-protects-nothing}\n" +
 			repeated(count, "- {Name: /apps/%d, Type: SecureString, Version: 1, Value: made-up}\n"),
 	}
-	workload := strings.Replace(deployment, "      labels:\n", "      labels:\n        egress.monzo.com/allowed-api-%[1]d: 'true'\n", 1)
+	const labels = "      labels:\n"
+	workload := strings.Replace(deployment, labels, labels+"        egress.monzo.com/allowed-api-%[1]d: 'true'\n", 1)
 	changes := strings.NewReplacer("8080", "8081", "443", "8443", "password", "token")
 	var all, kpt, kustomize strings.Builder
 	for i := range count {
@@ -53,14 +54,15 @@ func apps(b *testing.B, count int) string {
 	}
 	list := "apiVersion: config.kubernetes.io/v1\nkind: ResourceList\nfunctionConfig:\n  " +
 		strings.ReplaceAll(plainSettings, "\n", "\n  ") + "\nitems:\n"
-	files["all.yaml"], files["kpt.yaml"], files["kustomize.yaml"] = all.String(), list+kpt.String(), list+kustomize.String()
+	files["all.yaml"] = all.String()
+	files["kpt.yaml"], files["kustomize.yaml"] = list+kpt.String(), list+kustomize.String()
 	files["kustomization.yaml"] = "resources: [all.yaml]\n" // for a transformer to trace its items to
 	return (&repogen.Repository{Files: files}).Write(b)
 }
 
 // BenchmarkCommands gives the growth of each command's processor time, through each interface.
 func BenchmarkCommands(b *testing.B) {
-	const size = 50
+	const size = 30
 	tops := map[int]string{size: apps(b, size), 10 * size: apps(b, 10*size)}
 	for _, c := range []struct{ name, script string }{
 		{"render", "precast render new"},

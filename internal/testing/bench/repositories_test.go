@@ -84,7 +84,7 @@ func BenchmarkEnvironments(b *testing.B) {
 	b.ReportMetric(diff.seconds()/all.seconds(), "x-diff-of-render-all")
 }
 
-// BenchmarkUnrelatedFiles compares `diff --base` of one manifest in two repositories, of which one has 30,000 more files.
+// BenchmarkUnrelatedFiles compares `diff --base` of one manifest with and without 30,000 other files in the commit.
 func BenchmarkUnrelatedFiles(b *testing.B) {
 	diffAmong := func(count int) *program {
 		repository := repogen.Repository{Files: map[string]string{"app/a.yaml": repeated(1, configMap)}}

@@ -70,7 +70,8 @@ func (r *Repository) pick(choices ...string) string { return choices[r.random.In
 // addParameter returns a reference to a new parameter.
 func (r *Repository) addParameter(name string) string {
 	r.Parameters[name] = fmt.Sprintf("made-up-%016x%016x", r.random.Uint64(), r.random.Uint64())
-	r.add("parameters.yaml", "", fmt.Sprintf("- {Name: %s, Type: SecureString, Version: 1, Value: %s}\n", name, r.Parameters[name]))
+	const entry = "- {Name: %s, Type: SecureString, Version: 1, Value: %s}\n"
+	r.Files["parameters.yaml"] += fmt.Sprintf(entry, name, r.Parameters[name])
 	return "ref+awsssm:/" + name
 }
 
