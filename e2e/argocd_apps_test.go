@@ -39,7 +39,7 @@ func TestArgoCDReadsAPlainFolder(t *testing.T) {
 	t.Parallel()
 	argo := startRepoServer(t)
 	argo.startPlugin(t, namedPlugin)
-	const kept, other = "ConfigMap /kept", "ConfigMap /other"
+	const kept, other = "ConfigMap shop/kept", "ConfigMap shop/other"
 	localConfig := strings.Replace(argoConfigMap("other"), `}}`,
 		`, "annotations": {"config.kubernetes.io/local-config": "true"}}}`, 1)
 	cases := map[string]struct {
@@ -144,7 +144,7 @@ func TestArgoCDFailsAnAppWhileItsPluginIsDown(t *testing.T) {
 	// A sidecar that is asked to stop, as in a rollout, takes its socket away.
 	require.NoError(t, argo.startPlugin(t, namedPlugin).Cmd.Process.Signal(syscall.SIGTERM))
 	harness.WaitFor(t, "the socket to go", func() bool {
-		_, err := os.Stat(argo.sockets.path("precast-v1.sock"))
+		_, err := os.Stat(folder(argo.Sockets).path("precast-v1.sock"))
 		return err != nil
 	})
 	assert.Contains(t, argo.refusal(t, named), `could not find cmp-server plugin with name "precast-v1"`)

@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -17,8 +16,6 @@ import (
 
 	"github.com/precast-krm/precast/e2e/harness"
 )
-
-// The programs named argocd-* are Argo CD's own code, which e2e/install builds from e2e/argocd.
 
 // askArgo runs one of the calls of Argo CD's controller. An error is what Argo CD would show in the app's conditions.
 func askArgo[Result any](tb testing.TB, program string, request map[string]any) (result Result, err error) {
@@ -33,58 +30,20 @@ func askArgo[Result any](tb testing.TB, program string, request map[string]any) 
 	return result, nil
 }
 
-// repoServer is a real argocd-repo-server, with a cache of its own.
-type repoServer struct {
-	address string
-	// sockets is the folder that it shares with its sidecars.
-	sockets folder
-}
+// repoServer adds the calls that Argo CD's controller would make.
+type repoServer struct{ harness.RepoServer }
 
 func startRepoServer(tb testing.TB, flags ...string) repoServer {
 	tb.Helper()
-	port, scratch := harness.FreePort(tb), folder(tb.TempDir())
-	r := repoServer{address: harness.Loopback(port), sockets: worldWritable(tb)}
-	server := harness.Command{
-		Args: append([]string{
-			"argocd-repo-server", "--disable-tls", "--address=127.0.0.1", fmt.Sprint("--port=", port),
-			"--metrics-address=127.0.0.1", fmt.Sprint("--metrics-port=", harness.FreePort(tb)),
-		}, flags...),
-		Env: []string{
-			"TMPDIR=" + string(scratch), "ARGOCD_ASK_PASS_SOCK=" + scratch.path("ask.sock"),
-			"ARGOCD_GPG_ENABLED=false", "ARGOCD_PLUGINSOCKFILEPATH=" + string(r.sockets),
-		},
-	}.Start(tb)
-	tb.Cleanup(server.Kill)
-	server.WaitUntil(tb, "the repo-server to listen", func() bool { return harness.Listening(r.address) })
-	return r
-}
-
-func worldWritable(tb testing.TB) folder {
-	tb.Helper()
-	dir := tb.TempDir()
-	require.NoError(tb, os.Chmod(dir, 0o777))
-	return folder(dir)
+	return repoServer{harness.StartRepoServer(tb, flags...)}
 }
 
 // namedPlugin is the folder of the plugin that deploy/argocd ships, which is known as precast-v1.
 var namedPlugin = harness.RepoPath("deploy/argocd/named-plugin")
 
-// startPlugin runs a real argocd-cmp-server, outside a container, with the plugin.yaml in a folder.
 func (r repoServer) startPlugin(tb testing.TB, definition string, env ...string) *harness.Process {
 	tb.Helper()
-	own := []string{"TMPDIR=" + tb.TempDir(), "ARGOCD_PLUGINSOCKFILEPATH=" + string(r.sockets)}
-	server := harness.Command{
-		Args: []string{"argocd-cmp-server", "--config-dir-path", definition},
-		Env:  slices.Concat(own, precastOnPath(tb), env),
-	}.Start(tb)
-	tb.Cleanup(server.Kill) // It does not exit on SIGTERM.
-	awaitServing(tb, server)
-	return server
-}
-
-func awaitServing(tb testing.TB, cmpServer *harness.Process) {
-	tb.Helper()
-	cmpServer.WaitUntil(tb, "the plugin's socket", func() bool { return strings.Contains(cmpServer.Log(), "serving on") })
+	return r.StartPlugin(tb, definition, append(precastOnPath(tb), env...)...)
 }
 
 // newGitRepository commits files, by path.
@@ -132,7 +91,7 @@ func (r repoServer) generate(tb testing.TB, app argoApp) (argoManifests, error) 
 	source := map[string]any{"repoURL": url, "path": app.Path}
 	require.NoError(tb, yaml.Unmarshal([]byte(cmp.Or(app.Source, "{}")), &source))
 	return askArgo[argoManifests](tb, "argocd-generate", map[string]any{
-		"repoServer":                      r.address,
+		"repoServer":                      r.Address,
 		"repo":                            map[string]any{"repo": url},
 		"revision":                        app.Repository.git(tb, "rev-parse", "HEAD"),
 		"applicationSource":               source,
@@ -166,12 +125,12 @@ func (r repoServer) refusal(tb testing.TB, app argoApp) string {
 
 func (m argoManifests) String() string { return strings.Join(m.Manifests, "\n---\n") }
 
-// ids returns each object's "Kind namespace/name", sorted.
+// ids returns each object's "Kind namespace/name", sorted. One without a namespace would be applied in shop.
 func (m argoManifests) ids(tb testing.TB) []string {
 	tb.Helper()
 	var ids []string
 	for _, o := range harness.ParseManifests(tb, m.String()) {
-		ids = append(ids, o.GetKind()+" "+o.GetNamespace()+"/"+o.GetName())
+		ids = append(ids, o.GetKind()+" "+cmp.Or(o.GetNamespace(), "shop")+"/"+o.GetName())
 	}
 	return slices.Sorted(slices.Values(ids))
 }

@@ -67,7 +67,8 @@ func newSidecar(tb testing.TB, installed, name string) sidecar {
 // layOutVolume makes a ConfigMap's files symlinks, as the kubelet does.
 func layOutVolume(tb testing.TB, installed string, volume corev1.Volume) folder {
 	tb.Helper()
-	dir := worldWritable(tb)
+	dir := folder(tb.TempDir())
+	require.NoError(tb, os.Chmod(string(dir), 0o777))
 	for _, configMap := range harness.ObjectsOfKind[corev1.ConfigMap](tb, installed, "ConfigMap") {
 		if volume.ConfigMap == nil || volume.ConfigMap.Name != configMap.Name {
 			continue
@@ -88,7 +89,7 @@ func (r repoServer) startSidecar(tb testing.TB, s sidecar) {
 	s.mounts["/var/run/argocd/argocd-cmp-server"] = folder(cmpServer) // Argo CD's init container copies it there.
 	const sockets = "/home/argocd/cmp-server/plugins"
 	require.Contains(tb, s.mounts, sockets)
-	s.mounts[sockets] = r.sockets
+	s.mounts[sockets] = folder(r.Sockets)
 
 	name := rand.Text()
 	run := []string{
@@ -109,5 +110,5 @@ func (r repoServer) startSidecar(tb testing.TB, s sidecar) {
 	engine := harness.BuiltImages(tb)
 	container := engine.Podman(append(run, s.Image)...).Start(tb)
 	tb.Cleanup(func() { engine.Podman("rm", "--force", "--time=0", name).MustRun(tb) })
-	awaitServing(tb, container)
+	harness.AwaitPlugin(tb, container)
 }

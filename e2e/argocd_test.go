@@ -109,7 +109,7 @@ func TestArgoCDPluginInflatesChartsOnceItHasHelm(t *testing.T) {
 	require.NoError(t, err)
 	plugin := newSidecar(t, installOnePlugin(t, "named-plugin"), "precast")
 	plugin.mounts["/usr/local/bin/helm"] = folder(helm)
-	plugin.mounts[pluginConfigPath].edit(t, "plugin.yaml", "render,", "render, --enable-helm,")
+	plugin.mounts["/etc/precast"].edit(t, "precast.yaml", "spec:\n", "spec:\n  kustomize: {enableHelm: true}\n")
 	argo := startRepoServer(t)
 	argo.startSidecar(t, plugin)
 	example := copyExample(t, "helm")

@@ -19,90 +19,171 @@ import (
 
 const fluxWorkflow = ".github/workflows/render.yaml"
 
-// standInForGH keeps the one pull request's text in a file, and logs each call.
+// standInForGH keeps the text of each branch's pull request in a file, and logs each call.
 const standInForGH = `#!/bin/sh
 echo "$1 $2" >>"$GH_DIR/calls"
 for last; do :; done
 case $2 in
-list) if [ -e "$GH_DIR/body" ]; then echo 1; else echo 0; fi ;;
-*) cp "$last" "$GH_DIR/body" ;;
+list) if [ -e "$GH_DIR/$4" ]; then echo 1; else echo 0; fi ;;
+create) cp "$last" "$GH_DIR/$4" ;;
+edit) cp "$last" "$GH_DIR/$3" ;;
 esac
 `
 
-// github stands in for GitHub: a Git remote, the runner, and the program gh.
+const protectMain = `#!/bin/sh
+[ "$1" != refs/heads/main ] || { echo "main is protected"; exit 1; }
+`
+
+// github stands in for GitHub: a Git server that refuses pushes to main, the runner, and the program gh.
 type github struct {
+	url        string
 	remote, gh folder
 	moto       *harness.Moto
 }
 
+func newGitHub(t *testing.T) github {
+	t.Helper()
+	server := harness.StartGitServer(t)
+	g := github{url: server.URL, remote: folder(server.Dir), gh: folder(t.TempDir()), moto: harness.StartMoto(t)}
+	require.NoError(t, os.WriteFile(g.gh.path("gh"), []byte(standInForGH), 0o755))
+	require.NoError(t, os.MkdirAll(g.remote.path("hooks"), 0o755))
+	require.NoError(t, os.WriteFile(g.remote.path("hooks/update"), []byte(protectMain), 0o755))
+	return g
+}
+
+// merge presses a pull request's button, and runs the workflow for that push.
+func (g github) merge(t *testing.T, branch string) {
+	t.Helper()
+	g.remote.git(t, "update-ref", "refs/heads/main", branch)
+	g.remote.git(t, "update-ref", "-d", "refs/heads/"+branch)
+	require.NoError(t, os.RemoveAll(g.gh.path(branch)))
+	g.run(t, "push", "main")
+}
+
+func (g github) branches(t *testing.T) []string {
+	t.Helper()
+	return strings.Fields(g.remote.git(t, "branch", "--format=%(refname:short)"))
+}
+
 // run runs the shell steps of the example's workflow for an event, in a new clone, as a runner would.
-func (g github) run(t *testing.T, event string) {
+// It returns the run's summary.
+func (g github) run(t *testing.T, event, branch string) string {
 	t.Helper()
 	clone, temp := folder(t.TempDir()), folder(t.TempDir())
-	clone.git(t, "clone", string(g.remote), ".")
+	clone.git(t, "clone", "--branch", branch, g.url, ".")
 	var workflow struct {
-		Env  map[string]string
-		Jobs map[string]struct{ Steps []struct{ If, Run string } }
+		Jobs map[string]struct {
+			If    string
+			Env   map[string]string
+			Steps []struct{ If, Run string }
+		}
 	}
 	clone.decode(t, fluxWorkflow, &workflow)
 	archive := harness.ReleaseArchive(t)
 	digest := sha256.Sum256([]byte(folder(filepath.Dir(archive)).read(t, filepath.Base(archive))))
-	env := slices.Concat(gitEnv, g.moto.Env, []string{
-		"RUNNER_TEMP=" + string(temp), "GITHUB_PATH=" + temp.path("path"), "GH_DIR=" + string(g.gh),
+	env := slices.Concat(harness.GitEnv, []string{
+		"RUNNER_TEMP=" + string(temp), "GH_DIR=" + string(g.gh),
 		"ARCHIVE_URL=file://" + archive, fmt.Sprintf("ARCHIVE_SHA256=%x", digest),
 	})
-	for name, value := range workflow.Env {
-		env = append(env, name+"="+value)
+	for _, name := range []string{"GITHUB_PATH", "GITHUB_ENV", "GITHUB_STEP_SUMMARY"} {
+		temp.write(t, name, "")
+		env = append(env, name+"="+temp.path(name))
 	}
-	conditions := map[string]bool{
-		"": true, "github.event_name == 'push'": event == "push", "github.event_name != 'push'": event != "push",
+	if event != "pull_request" {
+		env = append(env, g.moto.Env...)
 	}
-	temp.write(t, "path", "")
-	for _, step := range workflow.Jobs["render"].Steps {
-		if require.Contains(t, conditions, step.If); conditions[step.If] {
-			path := harness.PathWith(string(g.gh) + ":" + strings.TrimSpace(temp.read(t, "path")))
-			script := []string{"bash", "-e", "-c", step.Run}
-			harness.Command{Dir: string(clone), Env: append(env, path), Args: script}.MustRun(t)
+	for _, job := range workflow.Jobs {
+		for name, value := range job.Env {
+			env = append(env, name+"="+evaluate(t, value, event))
+		}
+		for _, step := range job.Steps {
+			if !holds(t, job.If, event) || !holds(t, step.If, event) {
+				continue
+			}
+			path := harness.PathWith(string(g.gh) + ":" + strings.TrimSpace(temp.read(t, "GITHUB_PATH")))
+			stepEnv := slices.Concat(env, strings.Split(temp.read(t, "GITHUB_ENV")+path, "\n"))
+			harness.Command{Dir: string(clone), Env: stepEnv, Args: []string{"bash", "-e", "-c", step.Run}}.MustRun(t)
 		}
 	}
+	return temp.read(t, "GITHUB_STEP_SUMMARY")
 }
 
-func TestFluxWorkflowProposesARotation(t *testing.T) {
+// holds knows only the conditions that compare the event's name.
+func holds(t *testing.T, condition, event string) bool {
+	t.Helper()
+	if condition == "" {
+		return true
+	}
+	var operator, name string
+	_, err := fmt.Sscanf(condition, "github.event_name %s %s", &operator, &name)
+	require.NoError(t, err, condition)
+	return (name == "'"+event+"'") == (operator == "==")
+}
+
+// evaluate knows only plain text, and ${{ CONDITION && 'one' || 'other' }}.
+func evaluate(t *testing.T, value, event string) string {
+	t.Helper()
+	expression, isExpression := strings.CutPrefix(value, "${{ ")
+	if !isExpression {
+		return value
+	}
+	condition, choices, _ := strings.Cut(expression, " && ")
+	one, other, _ := strings.Cut(choices, " || ")
+	if holds(t, condition, event) {
+		return strings.Trim(one, "'")
+	}
+	return strings.Trim(other, "' }")
+}
+
+func TestFluxWorkflowDeploysThroughAProtectedBranch(t *testing.T) {
 	t.Parallel()
 	example := copyExample(t, "flux")
 	harness.MustRun(t, "actionlint", example.path(fluxWorkflow))
 
-	g := github{remote: folder(t.TempDir()), gh: folder(t.TempDir()), moto: harness.StartMoto(t)}
-	require.NoError(t, os.WriteFile(g.gh.path("gh"), []byte(standInForGH), 0o755))
+	g := newGitHub(t)
 	g.moto.Put(t, "/precast/seal-seed", strings.Repeat("seed", 8))
 	g.moto.Put(t, "/news/db/password", "first-password")
-	example.write(t, "cert.pem", harness.SealingKey().Certificate)
-	lock := []string{harness.PrecastBinary(t), "lock", "--update", "apps"}
-	harness.Command{Dir: string(example), Env: g.moto.Env, Args: lock}.Quietly(t)
-	g.remote.git(t, "init", "--bare", "--initial-branch=main")
-	g.remote.git(t, "--work-tree="+string(example), "add", "--all")
-	g.remote.git(t, "--work-tree="+string(example), "commit", "--message=Add the sources")
-	const sealed = "rendered/news/sealedsecret.bitnami.com_database.yaml"
+	example.write(t, "envs/prod/cert.pem", harness.SealingKey().Certificate)
+	example.committed(t)
+	push := harness.Command{
+		Dir: string(example), Env: harness.GitEnv, Args: []string{"git", "push", g.url, "HEAD:refs/heads/main"},
+	}
+	require.Contains(t, push.MustFail(t), "main is protected")
+	const sealed = "rendered/prod/news/sealedsecret.bitnami.com_database.yaml"
 
-	g.run(t, "push")
+	// The sources' first render.
+	example.git(t, "push", g.url, "HEAD:refs/heads/sources")
+	g.merge(t, "sources")
+	g.merge(t, "precast-render")
 	assertSealed(t, g.remote.git(t, "show", "main:"+sealed), "news/database", "first-password")
-	rendered := g.remote.git(t, "rev-parse", "main")
-	g.run(t, "schedule")
-	assert.NoFileExists(t, g.gh.path("calls"), "nothing had changed")
+	g.run(t, "schedule", "main")
+	assert.Equal(t, []string{"main"}, g.branches(t), "nothing had changed")
 
+	// A rotation waits in a pull request, which later runs leave alone.
 	g.moto.Put(t, "/news/db/password", "rotated-password")
-	g.run(t, "push")
-	g.run(t, "schedule")
-	assert.Equal(t, rendered, g.remote.git(t, "rev-parse", "main"), "main waits for the merge")
-	assert.Equal(t, "2\t2\tprecast.lock", g.remote.git(t, "diff", "--numstat", "main", "precast-lock"))
-	assert.Regexp(t, "/news/db/password.* is rotated", g.gh.read(t, "body"))
+	g.run(t, "schedule", "main")
+	assert.Equal(t, "envs/prod/precast.lock\n"+sealed, g.remote.git(t, "diff", "--name-only", "main", "precast-lock"))
+	assert.Regexp(t, "/news/db/password.* is rotated", g.gh.read(t, "precast-lock"))
+	assert.Regexp(t, "/news/db/password.* is rotated", g.run(t, "pull_request", "precast-lock"))
 	proposed := g.remote.git(t, "rev-parse", "precast-lock")
-	g.run(t, "schedule")
+	g.run(t, "push", "main")
+	g.run(t, "schedule", "main")
 	assert.Equal(t, proposed, g.remote.git(t, "rev-parse", "precast-lock"))
-	assert.Equal(t, "pr list\npr create\npr list\npr edit\n", g.gh.read(t, "calls"))
+	assert.Equal(t, "pr list\npr create\npr list\npr create\npr list\npr edit\n", g.gh.read(t, "calls"))
 
-	g.remote.git(t, "update-ref", "refs/heads/main", proposed)
-	g.run(t, "push")
-	assert.Equal(t, sealed, g.remote.git(t, "diff", "--name-only", proposed, "main"))
+	// Merging it is all that it takes.
+	g.merge(t, "precast-lock")
 	assertSealed(t, g.remote.git(t, "show", "main:"+sealed), "news/database", "rotated-password")
+	assert.Equal(t, []string{"main"}, g.branches(t))
+
+	// A change that is reverted before its render is merged leaves no proposal behind.
+	example.git(t, "pull", g.url, "main")
+	example.edit(t, "apps/news/egress.yaml", "port: 587", "port: 465")
+	example.committed(t).git(t, "push", g.url, "HEAD:refs/heads/port")
+	g.merge(t, "port")
+	assert.Equal(t, []string{"main", "precast-render"}, g.branches(t))
+	example.git(t, "revert", "--no-edit", "HEAD")
+	example.git(t, "push", g.url, "HEAD:refs/heads/revert")
+	g.merge(t, "revert")
+	assert.Equal(t, []string{"main"}, g.branches(t))
 }

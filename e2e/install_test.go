@@ -16,19 +16,9 @@ import (
 	"github.com/precast-krm/precast/e2e/harness"
 )
 
-// gitEnv keeps the user's own settings, such as signing and hooks, away from git.
-var gitEnv = []string{
-	"GIT_CONFIG_GLOBAL=/dev/null", "GIT_CONFIG_NOSYSTEM=1",
-	"GIT_AUTHOR_NAME=test", "GIT_AUTHOR_EMAIL=test@example.com",
-	"GIT_COMMITTER_NAME=test", "GIT_COMMITTER_EMAIL=test@example.com",
-}
-
 func (f folder) git(tb testing.TB, args ...string) string {
 	tb.Helper()
-	return strings.TrimSpace(harness.Command{
-		Dir: string(f), Env: gitEnv,
-		Args: append([]string{"git"}, args...),
-	}.MustRun(tb))
+	return harness.Git(tb, string(f), args...)
 }
 
 // assertRendersQuickstart runs an installed binary outside the checkout.
@@ -84,7 +74,7 @@ func TestInstallWithGo(t *testing.T) {
 			"GOPROXY=file://" + cache.path("cache/download"),
 			"GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=url.file://" + string(remote) + ".insteadOf",
 			"GIT_CONFIG_VALUE_0=https://" + module,
-		}, gitEnv...),
+		}, harness.GitEnv...),
 	}.MustRun(t)
 
 	assert.Contains(t, harness.MustRun(t, bin.path("precast"), "--version"), commit[:12])

@@ -45,7 +45,7 @@ func TestTheWalkThrough(t *testing.T) {
 	}
 	output := harness.Command{
 		Args: []string{"bash", "-euo", "pipefail", "-c", script}, Dir: home,
-		Env: slices.Concat(moto.Env, gitEnv, []string{
+		Env: slices.Concat(moto.Env, harness.GitEnv, []string{
 			harness.PathWith(filepath.Dir(harness.PrecastBinary(t))), "AWS_PAGER=",
 			"KUBECONFIG=" + filepath.Join(home, "kubeconfig"), "KUBECACHEDIR=" + home,
 			"PRECAST=" + harness.RepoPath(),

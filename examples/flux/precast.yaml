@@ -1,15 +1,13 @@
-# precast render apps --output rendered --parameters parameters.yaml
+# precast render --all --parameters parameters.yaml
 apiVersion: precast.dev/v1alpha1
 kind: Precast
-metadata:
-  name: precast
 spec:
+  environments: [envs/*]
+  output: rendered/{env}
   strict: true
   egress:
     namespace: gateways
   ssm:
     region: eu-west-1
-    lockFile: precast.lock
   sealing:
-    certificateFile: cert.pem # a demo: replace it with your cluster's
     seed: /precast/seal-seed

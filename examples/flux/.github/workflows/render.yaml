@@ -1,33 +1,62 @@
-# After each push, brings rendered/ up to date. On a schedule, proposes the parameters that have changed.
+# Keeps rendered/ and the lock files up to date through pull requests, so main can be protected.
 name: render
 on:
+  pull_request:
   push:
     branches: [main]
   schedule:
   - cron: "7,37 * * * *"
   workflow_dispatch:
-concurrency: ${{ github.event_name == 'push' && 'render' || 'lock' }}
 permissions:
-  contents: write
-  id-token: write
-  pull-requests: write
-env:
-  GIT_AUTHOR_NAME: precast
-  GIT_AUTHOR_EMAIL: precast@example.com
-  GIT_COMMITTER_NAME: precast
-  GIT_COMMITTER_EMAIL: precast@example.com
+  contents: read
+env: # an archive from `make dist`, wherever you keep it
+  ARCHIVE_URL: ${{ vars.PRECAST_ARCHIVE_URL }}
+  ARCHIVE_SHA256: ${{ vars.PRECAST_ARCHIVE_SHA256 }}
 jobs:
-  render:
+  # A pull request gets no AWS access, and its review needs none.
+  review:
+    if: github.event_name == 'pull_request'
     runs-on: ubuntu-latest
     timeout-minutes: 10
     steps:
     - uses: actions/checkout@v4
       with:
-        ref: main # its head, even if this run had to wait
+        fetch-depth: 0
     - name: Install precast
-      env: # an archive from `make dist`, wherever you keep it
-        ARCHIVE_URL: ${{ vars.PRECAST_ARCHIVE_URL }}
-        ARCHIVE_SHA256: ${{ vars.PRECAST_ARCHIVE_SHA256 }}
+      run: |
+        cd "$RUNNER_TEMP"
+        curl --fail --silent --show-error --location --output precast.tar.gz "$ARCHIVE_URL"
+        echo "$ARCHIVE_SHA256  precast.tar.gz" | sha256sum --check
+        tar -xzf precast.tar.gz precast
+        echo "$RUNNER_TEMP" >>"$GITHUB_PATH"
+    - name: Say what the change will do
+      run: precast diff --all --base origin/main --format markdown >>"$GITHUB_STEP_SUMMARY"
+
+  propose:
+    if: github.event_name != 'pull_request'
+    runs-on: ubuntu-latest
+    timeout-minutes: 10
+    concurrency: ${{ github.event_name == 'push' && 'precast-render' || 'precast-lock' }}
+    permissions:
+      id-token: write
+    env:
+      BRANCH: ${{ github.event_name == 'push' && 'precast-render' || 'precast-lock' }}
+      GIT_AUTHOR_NAME: precast
+      GIT_AUTHOR_EMAIL: precast@example.com
+      GIT_COMMITTER_NAME: precast
+      GIT_COMMITTER_EMAIL: precast@example.com
+    steps:
+    # What the workflow's own token pushes starts no checks, so a protected branch could never take it.
+    - uses: actions/create-github-app-token@v2
+      id: app
+      with:
+        app-id: ${{ vars.PRECAST_APP_ID }}
+        private-key: ${{ secrets.PRECAST_APP_KEY }}
+    - uses: actions/checkout@v4
+      with:
+        ref: main # its head, even if this run had to wait
+        token: ${{ steps.app.outputs.token }}
+    - name: Install precast
       run: |
         cd "$RUNNER_TEMP"
         curl --fail --silent --show-error --location --output precast.tar.gz "$ARCHIVE_URL"
@@ -38,29 +67,36 @@ jobs:
       with:
         role-to-assume: ${{ vars.PRECAST_ROLE_ARN }}
         aws-region: eu-west-1
-    - name: Render, and commit what changed
+    - name: Render what was merged
       if: github.event_name == 'push'
       run: |
-        precast render apps --output rendered
-        git add --all rendered
-        git diff --cached --quiet && exit
-        git commit --message "Render the manifests"
-        git push
-    - name: Update the lock, and open a pull request
+        precast render --all
+        echo "Merging this deploys $(git rev-parse HEAD)." >"$RUNNER_TEMP/body.md"
+        echo "TITLE=Render the manifests" >>"$GITHUB_ENV"
+    - name: Update the locks, and render with them
       if: github.event_name != 'push'
-      env:
-        GH_TOKEN: ${{ github.token }}
       run: |
-        precast lock --update --prune apps
-        git add precast.lock
-        git diff --cached --quiet && exit
-        precast diff --base HEAD --format markdown apps >"$RUNNER_TEMP/body.md"
+        precast lock --all --update --prune
+        [ -n "$(git status --porcelain)" ] || exit 0
+        precast diff --all --base HEAD --format markdown >"$RUNNER_TEMP/body.md"
+        precast render --all
+        echo "TITLE=Update the locked parameters" >>"$GITHUB_ENV"
+    - name: Open, update or withdraw the pull request
+      env:
+        GH_TOKEN: ${{ steps.app.outputs.token }}
+      run: |
+        git add --all
+        if git diff --cached --quiet; then
+          # An earlier proposal would now deploy what main no longer asks for.
+          [ -z "$(git ls-remote origin "refs/heads/$BRANCH")" ] || git push --delete origin "$BRANCH"
+          exit
+        fi
         # With main's date, the same change is the same commit, and pushing it again disturbs no review.
         date=$(git log -1 --format=%cI)
-        GIT_AUTHOR_DATE=$date GIT_COMMITTER_DATE=$date git commit --message "Update the locked parameters"
-        git push --force origin HEAD:refs/heads/precast-lock
-        if [ "$(gh pr list --head precast-lock --json number --jq length)" = 0 ]; then
-          gh pr create --head precast-lock --title "Update the locked parameters" --body-file "$RUNNER_TEMP/body.md"
+        GIT_AUTHOR_DATE=$date GIT_COMMITTER_DATE=$date git commit --message "$TITLE"
+        git push --force origin "HEAD:refs/heads/$BRANCH"
+        if [ "$(gh pr list --head "$BRANCH" --json number --jq length)" = 0 ]; then
+          gh pr create --head "$BRANCH" --title "$TITLE" --body-file "$RUNNER_TEMP/body.md"
         else
-          gh pr edit precast-lock --body-file "$RUNNER_TEMP/body.md"
+          gh pr edit "$BRANCH" --body-file "$RUNNER_TEMP/body.md"
         fi
