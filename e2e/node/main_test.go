@@ -70,6 +70,7 @@ func startNode(tb testing.TB) *node {
 	n.InstallCRDs(tb)
 	importImages(tb)
 	n.Kubectl(tb, "apply", "--server-side", "--force-conflicts", "-k", harness.RepoPath("deploy"))
+	n.addReleasedKey(tb)
 	n.sealedSecrets = harness.StartSealedSecrets(tb, n.Cluster)
 	return n
 }

@@ -3,7 +3,6 @@
 package node
 
 import (
-	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -45,15 +44,19 @@ type checkout struct {
 	env []string
 }
 
-func (c checkout) precast(t *testing.T, args ...string) string {
+func (c checkout) command(t *testing.T, args ...string) harness.Command {
 	t.Helper()
-	return harness.Command{Dir: c.dir, Env: c.env, Args: append([]string{harness.PrecastBinary(t)}, args...)}.MustRun(t)
+	return harness.Command{Dir: c.dir, Env: c.env, Args: append([]string{harness.PrecastBinary(t)}, args...)}
 }
 
-func (c checkout) git(t *testing.T, args ...string) {
+func (c checkout) precast(t *testing.T, args ...string) string {
 	t.Helper()
-	args = append([]string{"git", "-c", "user.name=test", "-c", "user.email=test@example.com"}, args...)
-	harness.Command{Dir: c.dir, Env: []string{"GIT_CONFIG_GLOBAL=" + os.DevNull}, Args: args}.MustRun(t)
+	return c.command(t, args...).MustRun(t)
+}
+
+func (c checkout) git(t *testing.T, args ...string) string {
+	t.Helper()
+	return harness.Git(t, c.dir, args...)
 }
 
 func TestARotationIsACommitAndRollsThePods(t *testing.T) {
