@@ -32,7 +32,7 @@ spec: {dnsName: smtp.example.com, ports: [{port: 587}]}
 )
 
 func argoConfigMap(name string) string {
-	return `{"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "` + name + `"}}` + "\n"
+	return `{"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"namespace": "shop", "name": "` + name + `"}}` + "\n"
 }
 
 func TestArgoCDReadsAPlainFolder(t *testing.T) {

@@ -125,12 +125,12 @@ func (r repoServer) refusal(tb testing.TB, app argoApp) string {
 
 func (m argoManifests) String() string { return strings.Join(m.Manifests, "\n---\n") }
 
-// ids returns each object's "Kind namespace/name", sorted. One without a namespace would be applied in shop.
+// ids returns each object's "Kind namespace/name", sorted.
 func (m argoManifests) ids(tb testing.TB) []string {
 	tb.Helper()
 	var ids []string
 	for _, o := range harness.ParseManifests(tb, m.String()) {
-		ids = append(ids, o.GetKind()+" "+cmp.Or(o.GetNamespace(), "shop")+"/"+o.GetName())
+		ids = append(ids, o.GetKind()+" "+o.GetNamespace()+"/"+o.GetName())
 	}
 	return slices.Sorted(slices.Values(ids))
 }
