@@ -60,7 +60,7 @@ func TestTheWalkThrough(t *testing.T) {
 	assert.NotContains(t, output, password)
 	used := c.Kubectl(t, "get", "-n", "shop", "deployment/shop", "-o", "jsonpath={..secretRef.name}")
 	requireEntries(t, c, "shop", used,
-		map[string]string{"URL": "postgres://shop:" + url.QueryEscape(password) + "@db/shop"})
+		map[string]string{"URL": "postgres://" + url.UserPassword("shop", password).String() + "@db/shop"})
 	assert.ElementsMatch(t, []string{"database", used},
 		strings.Fields(c.Kubectl(t, "get", "-n", "shop", "sealedsecrets", "-o", "jsonpath={.items[*].metadata.name}")))
 }
