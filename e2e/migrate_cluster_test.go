@@ -238,7 +238,8 @@ func (m *migration) upgradeTheOperators(tb testing.TB) {
 		newer := strings.NewReplacer(":0.10.0", ":0.11.0", ":v0.1.7", ":v0.1.8", "replicas: ", "replicas: 3 # was ")
 		chart.write(tb, "templates/operator.yaml", newer.Replace(chart.read(tb, "templates/operator.yaml")))
 		if release == "tor-controller" {
-			chart.write(tb, "templates/crds.yaml", strings.ReplaceAll(chart.read(tb, "templates/crds.yaml"), "integer", "number"))
+			const crds = "templates/crds.yaml"
+			chart.write(tb, crds, strings.ReplaceAll(chart.read(tb, crds), "integer", "number"))
 		}
 		m.helm(tb, "upgrade", "--server-side=true", "-n", namespace, release, string(chart))
 	}

@@ -267,9 +267,10 @@ func (b *backup) read(path string) error {
 	if o.text("kind") == "" || o.GetName() == "" || version < 1 {
 		return fmt.Errorf("%s is damaged, or is not a backup's; restore it from a copy, or move it away", path)
 	}
-	files := append(b.files[o.id()], savedFile{o, path, version})
-	slices.SortFunc(files, func(a, b savedFile) int { return b.version - a.version })
-	b.files[o.id()], b.saved[o.id()] = files, files[0].object
+	id := o.id()
+	b.files[id] = append(b.files[id], savedFile{o, path, version})
+	slices.SortFunc(b.files[id], func(a, b savedFile) int { return b.version - a.version })
+	b.saved[id] = b.files[id][0].object
 	return nil
 }
 
@@ -285,10 +286,10 @@ func (b *backup) findKey(place keyPlace, address string) savedFile {
 
 // add saves the next version of an object, and reads it back.
 func (b *backup) add(folder string, o *object) error {
-	text := o.yaml()
+	text := []byte(o.yaml())
 	for _, entry := range o.keys("data") {
 		if key, err := onionkey.Parse(o.entry(entry)); err == nil && folder == keysFolder {
-			text += fmt.Sprintf("# The entry %s is the key of %s.\n", entry, key.Address())
+			text = fmt.Appendf(text, "# The entry %s is the key of %s.\n", entry, key.Address())
 		}
 	}
 	id, version := o.id(), 1
@@ -297,7 +298,7 @@ func (b *backup) add(folder string, o *object) error {
 	}
 	path := filepath.Join(b.dir, folder, fmt.Sprintf("%s_%s_%s@%d%s",
 		strings.ToLower(id.Kind), krm.FileSafe(id.Namespace), krm.FileSafe(id.Name), version, savedSuffix))
-	if err := writeNew(path, text); err != nil {
+	if err := writeNew(path, string(text)); err != nil {
 		return err
 	}
 	return b.read(path)

@@ -202,9 +202,9 @@ func (c checker) checkSecret(f *family) {
 	}
 	for _, part := range []string{"labels", "annotations"} {
 		lost := missingFrom(sealed.keys("spec", "template", "metadata", part), live.keys("metadata", part))
-		lost = slices.DeleteFunc(lost, func(key string) bool {
-			return host.IsTracking(key) || seal.IsOperatorAnnotation(key) || key == managedAnnotation || key == api.ManagedByLabel
-		})
+		lost = missingFrom([]string{managedAnnotation, api.ManagedByLabel}, lost)
+		lost = slices.DeleteFunc(lost, host.IsTracking)
+		lost = slices.DeleteFunc(lost, seal.IsOperatorAnnotation)
 		if len(lost) > 0 {
 			c.note(f.id, fmt.Sprintf("it will lose the %s %s", part, join(lost)), "Add those that you need to the manifests")
 		}

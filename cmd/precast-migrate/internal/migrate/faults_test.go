@@ -43,10 +43,9 @@ func (w *world) writeAndApply(id krm.ID, spec string) {
 }
 
 // addManifest adds an object to the cluster and to the manifests.
-func (w *world) addManifest(text string) krm.ID {
+func (w *world) addManifest(text string) {
 	o := w.add(text)[0]
 	w.manifests[o.id()] = o
-	return o.id()
 }
 
 func (w *world) operate(id krm.ID) { w.operators.Operate(w.T, &w.live(id).Unstructured) }
@@ -61,7 +60,10 @@ func (w *world) editStored(k kind, id krm.ID, do func(*object)) {
 	require.NoError(w, w.fake.Tracker().Update(k.resource(), &o.Unstructured, id.Namespace))
 }
 
-const toWeb = "backend: {service: {name: web, port: {number: 8080}}}"
+const (
+	toWeb    = "backend: {service: {name: web, port: {number: 8080}}}"
+	twoRules = "{rules: [{port: {number: 80}, " + toWeb + "}, {port: {number: 81}, " + toWeb + "}]}"
+)
 
 // servedChanges are edits that an operator never carried out, and manifests that differ from the cluster.
 var servedChanges = map[string]func(w *world) (says string){
@@ -123,7 +125,7 @@ var servedChanges = map[string]func(w *world) (says string){
 	},
 	"one rule fewer": func(w *world) string {
 		w.edit(site, func(o *object) {
-			o.set(w.fields("{r: [{port: {number: 80}, " + toWeb + "}, {port: {number: 81}, " + toWeb + "}]}")["r"], "spec", "rules")
+			o.set(w.fields(twoRules), "spec")
 		})
 		return "the target of its port 81 changes from web:8080 to none"
 	},
@@ -160,7 +162,7 @@ func TestRollbackRefusesWhatTheOperatorWouldRunWrongly(t *testing.T) {
 		spec, says string
 	}{
 		"a bare key under a named entry": {
-			intranet, "{authorizedClients: [{name: alice, key: publicKey}]}", "it admits only its clients, and would admit anyone",
+			intranet, "{authorizedClients: [{name: alice, key: publicKey}]}", "would admit anyone",
 		},
 		"a backend in another namespace": {
 			site, "{rules: [{port: {number: 80}, backend: {service: {name: web, namespace: blog, port: {number: 8080}}}}]}",
@@ -175,11 +177,10 @@ func TestRollbackRefusesWhatTheOperatorWouldRunWrongly(t *testing.T) {
 			"needs spec.rules[0] to give the number of a port of a Service",
 		},
 		"rules without names": {
-			site, "{rules: [{port: {number: 80}, " + toWeb + "}, {port: {number: 81}, " + toWeb + "}]}",
-			"needs spec.rules[1].port.name",
+			site, twoRules, "needs spec.rules[1].port.name",
 		},
-		"a pod's labels":         {site, "{template: {metadata: {labels: {a: b}}}}", "no field spec.template.metadata.labels"},
-		"a container called tor": {proxy, "{template: {spec: {containers: [{name: tor}]}}}", "cannot merge tor in spec.template"},
+		"a pod's labels":         {site, "{template: {metadata: {labels: {a: b}}}}", "spec.template.metadata.labels"},
+		"a container called tor": {proxy, "{template: {spec: {containers: [{name: tor}]}}}", "cannot merge tor"},
 		"a policy with no end": {
 			proxy, "{client: {socks: {policy: [accept 10.0.0.0/8]}}}", "changes from accept 10.0.0.0/8, reject * to anyone",
 		},

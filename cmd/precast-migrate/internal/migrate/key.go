@@ -238,6 +238,9 @@ func (c checker) checkMounts(f *family) {
 		_, key := m.find(view{c.live})
 		lacking := missingFrom(append(live.keys("data"), live.keys("binaryData")...), m.entries)
 		switch {
+		case m.id == f.admittedID():
+			c.block("ClientMissing", f.id, "it lists "+m.id.String()+", which cleanup and rollback delete",
+				"Copy the client's key into a Secret of your own, and list that")
 		case c.isInManifests(m.id):
 		case m.volume == clientsVolume && onionkey.CheckClient(key) != nil:
 			c.block("ClientMissing", f.id, fmt.Sprintf("the new pod needs a client's public key in the entry %s of %s",

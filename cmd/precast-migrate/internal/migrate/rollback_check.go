@@ -63,7 +63,9 @@ func (r *rollback) copyClients(f *family) *object {
 		if entry == onionkey.ClientPublicEntry && len(client.entries) > 1 {
 			line = append([]byte(clientPrefix), line...)
 		}
-		admitted.set(base64.StdEncoding.EncodeToString(line), "data", fmt.Sprintf("client-%d.auth", i))
+		if client.id != f.admittedID() { // The old copy is deleted first.
+			admitted.set(base64.StdEncoding.EncodeToString(line), "data", fmt.Sprintf("client-%d.auth", i))
+		}
 	}
 	return admitted
 }

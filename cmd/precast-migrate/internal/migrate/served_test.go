@@ -55,6 +55,16 @@ func TestNoFlagPublishesAPrivateService(t *testing.T) {
 	w.must(w.rollback)
 }
 
+func TestTheOperatorsCopyIsNoPlaceForAClient(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.move()
+	w.write(intranet, "{authorizedClients: [{name: intranet-tor-auth, key: client-0.auth}]}")
+	w.blocked(w.plan, "it lists Secret shop/intranet-tor-auth, which cleanup and rollback delete")
+	w.deployAll()
+	w.blocked(w.rollback, "would admit anyone")
+}
+
 func TestRollbackKeepsAServicePrivateThatOnlyTheBackupKnowsOf(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
@@ -80,8 +90,10 @@ func TestWhatChangesInTheRecordedCases(t *testing.T) {
 		"onion/authorized-clients-bare-key":    {"it gains the client erin"},
 		"onion/authorized-clients-missing":     {"it gains the client grace"},
 		"onion/authorized-clients-one-missing": {"it gains the client grace"},
-		"egress/ip-override-udp":               {"the target of its port 514/UDP changes from syslog.example.com to 192.0.2.20"},
-		"onion/named-backend-port":             {"the target of its port 80 changes from web:0 to web:8080"},
+		"egress/ip-override-udp": {
+			"the target of its port 514/UDP changes from syslog.example.com to 192.0.2.20",
+		},
+		"onion/named-backend-port": {"the target of its port 80 changes from web:0 to web:8080"},
 	}
 	root := rendertest.Recordings(t)
 	inputs, err := filepath.Glob(filepath.Join(root, "*", "*", "input.yaml"))
