@@ -5,6 +5,7 @@ import (
 	"log"
 	"os"
 	"regexp"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -21,6 +22,8 @@ var (
 	schemaParsed atomic.Bool
 	// outputLock is held while os.Stderr and the logger are turned away.
 	outputLock sync.Mutex
+	// cores lets the first builds end early, so that their calls to AWS overlap with the later builds.
+	cores = make(chan struct{}, runtime.GOMAXPROCS(0))
 
 	errOwnSchema = errors.New("the kustomization has a schema of its own")
 	// safeLogLines are what kustomize logs in a build, up to where it would quote a value.
@@ -52,6 +55,8 @@ type globals struct {
 
 // hold calls build while no other goroutine can change the state.
 func (g *globals) hold(build func()) {
+	cores <- struct{}{}
+	defer func() { <-cores }()
 	if !g.ownSchema && schemaParsed.Load() {
 		defer ShareSchema()()
 	} else {
