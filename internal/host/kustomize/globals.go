@@ -85,6 +85,7 @@ func (g *globals) beforeLoading(k types.Kustomization) error {
 		return errOwnSchema
 	}
 	forcesGit := func(entry string) bool { return strings.HasPrefix(strings.ToLower(entry), "git::") }
+	//nolint:staticcheck // users still write the deprecated fields
 	g.logs = g.logs || k.Vars != nil || slices.ContainsFunc(slices.Concat(k.Resources, k.Bases, k.Components), forcesGit)
 	if g.unmute == nil && (g.logs || len(*k.CheckDeprecatedFields()) > 0) {
 		outputLock.Lock()

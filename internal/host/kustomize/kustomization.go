@@ -81,7 +81,7 @@ func (f *buildFS) expectFiles(dir string, k types.Kustomization) {
 		f.resources[repo.Real(repo.Resolve(dir, name))]++
 	}
 	patches := slices.Concat(k.Transformers, k.Generators)
-	for _, patch := range k.PatchesStrategicMerge {
+	for _, patch := range k.PatchesStrategicMerge { //nolint:staticcheck // users still write it
 		patches = append(patches, string(patch))
 	}
 	for _, patch := range k.Patches {

@@ -130,8 +130,9 @@ func (w *writtenFiles) readKustomization(path string) {
 	text, dir := w.readText(path), filepath.Dir(path)
 	var k types.Kustomization
 	_ = k.Unmarshal(text) // it stays empty
+	k.FixKustomization()
 	first := len(w.objects)
-	for _, name := range slices.Concat(k.Resources, k.Bases, k.Components, k.Transformers, k.Generators) {
+	for _, name := range slices.Concat(k.Resources, k.Components, k.Transformers, k.Generators) {
 		w.read(repo.Resolve(dir, name), true)
 	}
 	// Any string in it, or in a plugin's config, may name a patch.

@@ -62,10 +62,10 @@ func BenchmarkTenTimesTheInput(b *testing.B) {
 	large := render(b, writeInput(b, 2500, onionService, externalService))
 	alternate(b, 1, small, large)
 	reportAgainst(b, large, small, "x-time")
-	for parents, p := range map[string]*program{"small": small, "large": large} {
+	for size, p := range map[string]*program{"small": small, "large": large} {
 		allowance := 10*p.outputSize(b) + 50e6
-		b.ReportMetric(float64(p.peakMemory)/1e6, "MB-"+parents)
-		b.ReportMetric(float64(p.peakMemory)/float64(allowance), "x-allowance-"+parents)
+		b.ReportMetric(float64(p.peakMemory)/1e6, "MB-"+size)
+		b.ReportMetric(float64(p.peakMemory)/float64(allowance), "x-allowance-"+size)
 	}
 }
 

@@ -9,7 +9,8 @@ import (
 
 func TestTheSeedAloneDecidesTheFiles(t *testing.T) {
 	for _, shape := range Shapes {
-		assert.Equal(t, shape.Generate(1, 10).Files, shape.Generate(1, 10).Files, shape.Name)
-		assert.False(t, maps.Equal(shape.Generate(1, 10).Files, shape.Generate(2, 10).Files), shape.Name)
+		first := shape.Generate(1, 10).Files
+		assert.Equal(t, first, shape.Generate(1, 10).Files, shape.Name)
+		assert.False(t, maps.Equal(first, shape.Generate(2, 10).Files), shape.Name)
 	}
 }
