@@ -86,7 +86,7 @@ func TestOnionServesAsManyClientsAsPrecastAllows(t *testing.T) {
 	}
 	entries, err := json.Marshal(others)
 	require.NoError(t, err)
-	site.deploy(alice, fmt.Sprintf("apiVersion: v1\nkind: Secret\nmetadata: {name: others, namespace: %s}\nstringData: %s\n",
-		site.namespace, entries))
+	const secret = "apiVersion: v1\nkind: Secret\nmetadata: {name: others, namespace: %s}\nstringData: %s\n"
+	site.deploy(alice, fmt.Sprintf(secret, site.namespace, entries))
 	site.requireAdmitted(aliceLine)
 }

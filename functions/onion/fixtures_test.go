@@ -14,7 +14,6 @@ var (
 	assertOnly  = oniontest.AssertOnly
 	backendKeys = oniontest.BackendKeys
 	backendPins = oniontest.BackendPins
-	key         = oniontest.Key
 	otherKey    = oniontest.OtherKey
 	otherPin    = oniontest.OtherPin
 	pin         = oniontest.Pin

@@ -98,7 +98,8 @@ func transformPatched(t *testing.T, written, patch, name, annotations string) st
 func TestAFunctionTracesOnlyByExactNames(t *testing.T) {
 	const wasWiki = "internal.config.kubernetes.io/previousNames: wiki"
 	written := onion("wiki", "public", "") + onion("internal-wiki", "public", "")
-	assert.Contains(t, transform(t, written, "internal-wiki", wasWiki), "onions.yaml:2: warning: OnionService internal-wiki")
+	assert.Contains(t, transform(t, written, "internal-wiki", wasWiki),
+		"onions.yaml:2: warning: OnionService internal-wiki")
 	assert.Contains(t, transform(t, written, "internal-wiki", ""), "onions.yaml:8: warning: OnionService internal-wiki")
 	assert.NotContains(t, transform(t, written, "docs", ""), "onions.yaml", "the line would be a guess")
 }

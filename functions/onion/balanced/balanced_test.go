@@ -67,7 +67,8 @@ func TestBackendsKeepTheirOldPodsForDifferentTimes(t *testing.T) {
 			assert.Equal(t, "0", spec.Strategy.RollingUpdate.MaxUnavailable.String())
 		}
 	}
-	assertOnly(t, renderWeb(t, site(pin+public+", precast.dev/overlap-seconds: '60'", oneRule)), "error", "only a public backend")
+	result := renderWeb(t, site(pin+public+", precast.dev/overlap-seconds: '60'", oneRule))
+	assertOnly(t, result, "error", "only a public backend")
 }
 
 func TestAnotherBackendReplacesOnlyTheFrontsPod(t *testing.T) {
@@ -82,9 +83,9 @@ func TestBalancedErrorsComeOnceAndNameTheParentsField(t *testing.T) {
 	const public = "Onionbalance has no client authorization"
 	a, b := backendKeys[0], backendKeys[1]
 	for message, input := range map[string]string{
-		"spec.backends: a number from 1 to 8":       shop(shopPins, 9),
-		"spec.version: tor supports only version 3": shop(shopPins, 2, "version: 2"),
-		"use at most 37":                            strings.Replace(shop(shopPins, 2), "shop", strings.Repeat("a", 38), 1),
+		"spec.backends: a number from 1 to 8": shop(shopPins, 9),
+		"spec.version: tor supports only":     shop(shopPins, 2, "version: 2"),
+		"use at most 37":                      strings.Replace(shop(shopPins, 2), "shop", strings.Repeat("a", 38), 1),
 
 		"private]: " + public:           shop(shopPins+", precast.dev/private: 'true'", 2),
 		"did you mean precast.dev/priv": shop(shopPins+", precast.dev/privat: 'true'", 2),

@@ -48,8 +48,9 @@ func runHere(t *testing.T, options keygen.Options) printed {
 		p.message += finding.String() + "\n"
 	}
 	file, _ := os.ReadFile(options.Output)
-	if text := append(file, stdout.Bytes()...); len(text) > 0 {
-		p.manifests = bytes.Split(text, []byte("---\n"))
+	stdout.Write(file)
+	if stdout.Len() > 0 {
+		p.manifests = bytes.Split(stdout.Bytes(), []byte("---\n"))
 	}
 	return p
 }
@@ -174,7 +175,8 @@ func TestTheFilesOwnEnvironmentGivesTheVariables(t *testing.T) {
 	prod.Path = "prod/precast.yaml"
 	t.Chdir(rendertest.Write(t, rendertest.Settings("namespace: web\nvariables: {env: dev}"), prod))
 
-	secret := runHere(t, keygen.Options{Name: "site", Parameter: "/{env}/{namespace}/key", Output: "prod/key.yaml"}).secret(t, 0)
+	options := keygen.Options{Name: "site", Parameter: "/{env}/{namespace}/key", Output: "prod/key.yaml"}
+	secret := runHere(t, options).secret(t, 0)
 	assert.Equal(t, "ref+awsssm://{env}/{namespace}/key?decode=base64", secret.StringData["privateKeyFile"])
 	assert.Equal(t, addressOf(t, storedKey(t, server, "/prod/shop/key")), secret.Annotations[api.OnionAddressAnnotation])
 

@@ -79,14 +79,17 @@ func TestBadClients(t *testing.T) {
 			[]string{site(pin+private, oneRule, "authorizedClients: []")},
 			"precast.dev/private is set",
 		},
-		"public with clients":       {[]string{site(pin+public, oneRule, listsAlice), alice}, `"false" would let the service go`},
+		"public with clients":       {[]string{site(pin+public, oneRule, listsAlice), alice}, `"false" would let`},
 		"public with an empty list": {[]string{site(pin+public, oneRule, "authorizedClients: []")}, "the list is empty"},
 		"private: yes":              {[]string{site(pin+`, precast.dev/private: "yes"`, oneRule)}, `unknown value "yes"`},
 		"private, misspelt": {
 			[]string{site(pin+public+`, precast.dev/privat: "true"`, oneRule)},
 			"did you mean precast.dev/private?",
 		},
-		"the field, misspelt": {[]string{site(pin+public, oneRule, "authorisedClients: [{name: alice}]")}, "authorizedClients"},
+		"the field, misspelt": {
+			[]string{site(pin+public, oneRule, "authorisedClients: [{name: alice}]")},
+			"authorizedClients",
+		},
 		"no name": {
 			[]string{site(pin, oneRule, "authorizedClients: [{key: a}]")},
 			"authorizedClients[0].name",

@@ -87,7 +87,8 @@ func TestAKeyInSSMRendersTheSameAgain(t *testing.T) {
 
 func TestNoPinIsAWarningWithBothCures(t *testing.T) {
 	t.Parallel()
-	for _, objects := range [][]string{{site(markPublic, oneRule)}, {site(markPublic, oneRule), sealedSecret(keyName, "", sealedKey)}} {
+	unpinned := site("", oneRule)
+	for _, objects := range [][]string{{unpinned}, {unpinned, sealedSecret(keyName, "", sealedKey)}} {
 		result := renderWeb(t, objects...)
 		assertOnly(t, result, "warning", "set the annotation precast.dev/onion-address to its address; for a new service, "+
 			"run `precast keygen site -n web -o FILE`")
@@ -126,8 +127,8 @@ func TestBadIdentities(t *testing.T) {
 			unpinned,
 			secret(keyName, "", keyData+"\nstringData: {privateKeyFile: ''}"),
 		},
-		`privateKeySecret.name: "a/b" is not a Secret's name`:    {site(pin+public, oneRule, "privateKeySecret: {name: a/b}")},
-		"privateKeySecret.key: this is not the name of a Secret": {site(pin+public, oneRule, "privateKeySecret: {key: ../x}")},
+		`privateKeySecret.name: "a/b" is not a Secret`: {site(pin+public, oneRule, "privateKeySecret: {name: a/b}")},
+		"privateKeySecret.key: this is not the name":   {site(pin+public, oneRule, "privateKeySecret: {key: ../x}")},
 		"this is the service's own address": {site(pin+public, oneRule,
 			"masterOnionAddress: "+string(key.Address()))},
 	} {

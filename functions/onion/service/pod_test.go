@@ -59,7 +59,8 @@ func TestTorrcMustFitAConfigMap(t *testing.T) {
 		used += len(text)
 	}
 	renderSpec(t, comment(1<<20-used))
-	assertOnly(t, renderWeb(t, site(pin+public, oneRule, comment(1<<20-used+1))), "error", "would not fit a ConfigMap (1 MiB)")
+	result := renderWeb(t, site(pin+public, oneRule, comment(1<<20-used+1)))
+	assertOnly(t, result, "error", "would not fit a ConfigMap (1 MiB)")
 }
 
 func TestEveryChangeToTorRollsThePod(t *testing.T) {
@@ -84,7 +85,8 @@ func TestMetricsAnswerOtherPodsOnlyOnRequest(t *testing.T) {
 		extraConfig(own) + "\n  serviceMonitor: true": own,
 	} {
 		result := renderSpec(t, spec)
-		assert.Equal(t, []string{want}, regexp.MustCompile("MetricsPortPolicy.*").FindAllString(configOf(t, result)["torrc"], -1))
+		policies := regexp.MustCompile("MetricsPortPolicy.*").FindAllString(configOf(t, result)["torrc"], -1)
+		assert.Equal(t, []string{want}, policies)
 		assert.NotNil(t, result.Find("Service", "site-tor-metrics-svc"))
 	}
 }

@@ -65,7 +65,8 @@ func TestEachHostIsLookedUpOnceUnlessTheTemplateGivesItsAddress(t *testing.T) {
 			fmt.Sprintf("{port: {number: %d}, backend: {service: {name: %s, port: {number: %[1]d}}}}", i+1, service))
 	}
 	input := stream(
-		site(pin+public, "rules: ["+strings.Join(rules, ", ")+"]", podTemplate("hostAliases: [{ip: '::1', hostnames: [sidecar]}]")),
+		site(pin+public, "rules: ["+strings.Join(rules, ", ")+"]",
+			podTemplate("hostAliases: [{ip: '::1', hostnames: [sidecar]}]")),
 		otherService("outside", "web", "type: ExternalName, externalName: example.com"))
 	result := rendertest.Render(t, input, "strict: false")
 	assert.Equal(t, "web\nweb.dev.svc\noutside ExternalName\n", configOf(t, result)["backends"])

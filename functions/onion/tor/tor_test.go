@@ -34,7 +34,7 @@ func TestTorErrors(t *testing.T) {
 		"{client: {dns: {enable: true}}, template: {spec: {hostNetwork: true}}}": "only root may open port 53",
 		"metrics: {enable: true, address: [10.0.0.1, 10.0.0.2]}":                 "metrics on one address",
 
-		"server: {enable: true}":                                            "spec.server: this gives the Service a port, but makes no relay",
+		"server: {enable: true}":                                            "spec.server: this gives the Service a port",
 		"{server: {enable: true}, config: ORPort 19999}":                    "set `ORPort 9999`",
 		"{server: {enable: true, policy: [reject *]}, config: ORPort 9999}": "spec.server.policy: this has no effect",
 

@@ -28,8 +28,9 @@ func (p *Pod) check(report *krm.Report) {
 		kubecheck.Resources(report, p.TemplatePath.Child(c.ResourcesField), &c.Resources)
 	}
 	pod, path := &p.Template.Spec, p.TemplatePath.Child("spec")
-	if account := cmp.Or(pod.ServiceAccountName, pod.DeprecatedServiceAccount); account != "" && account != p.Name+accountSuffix {
-		report.Warnf(path.Child("serviceAccountName"), "the pod always runs as %s; remove this field", p.Name+accountSuffix)
+	account := p.Name + accountSuffix
+	if cmp.Or(pod.ServiceAccountName, pod.DeprecatedServiceAccount, account) != account {
+		report.Warnf(path.Child("serviceAccountName"), "the pod always runs as %s; remove this field", account)
 	}
 	p.checkVolumes(report, path.Child("volumes"))
 	p.checkContainers(report, path)

@@ -103,9 +103,10 @@ func (o Option) Abbreviates(name string) bool {
 
 // Words returns the value without its quotes, comments and line breaks.
 func (o Option) Words() (words []string) {
+	isGap := func(r rune) bool { return strings.ContainsRune(`\"`+torSpace, r) }
 	for line := range strings.Lines(o.Value) {
 		line, _, _ = strings.Cut(line, "#")
-		words = append(words, strings.FieldsFunc(line, func(r rune) bool { return strings.ContainsRune(`\"`+torSpace, r) })...)
+		words = append(words, strings.FieldsFunc(line, isGap)...)
 	}
 	return words
 }
