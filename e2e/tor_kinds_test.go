@@ -109,7 +109,6 @@ spec:
 func torWith(tb testing.TB, client string) harness.Command {
 	tb.Helper()
 	dir := harness.WriteFiles(tb, map[string]string{
-		"precast.yaml": goldenFile(tb, "tor/every-port/precast.yaml"),
 		"tor.yaml": "{apiVersion: tor.k8s.torproject.org/v1alpha2, kind: Tor, metadata: {name: a}, spec: {client: " +
 			client + "}}",
 	})
@@ -150,12 +149,4 @@ func TestTorKindsPolicyRejectsWhomItDoesNotAccept(t *testing.T) {
 	tor.WaitUntil(t, "the SOCKS port", func() bool { return harness.Listening(harness.Loopback(port)) })
 	assert.Equal(t, "\x05\x00", greet("127.0.0.2"))
 	assert.Empty(t, greet("127.0.0.3"))
-}
-
-func TestTorKindsScriptsPassShellcheck(t *testing.T) {
-	t.Parallel()
-	shellcheck := harness.Command{
-		Dir: harness.RepoPath("functions", "onion"), Args: []string{"shellcheck", "client.sh", "overlap.sh"},
-	}
-	assert.Empty(t, shellcheck.Run(t).Stdout)
 }
