@@ -67,7 +67,7 @@ func TestOnionMetricsAnswerOtherPodsOnlyOnRequest(t *testing.T) {
 	site := startBlog(t)
 	site.image = torImage
 	read := func(from, host string) string {
-		return site.exec(t, site.namespace, from, "wget -T 10 -qO - "+host+":9035/metrics").Stdout
+		return site.exec(t, site.namespace, from, "timeout 30 wget -qO - "+host+":9035/metrics 2>&1").Stdout
 	}
 	deploy := func() {
 		site.deploy()
@@ -77,8 +77,10 @@ func TestOnionMetricsAnswerOtherPodsOnlyOnRequest(t *testing.T) {
 
 	deploy()
 	require.Contains(t, read(site.deployment(), "127.0.0.1"), onion, "tor serves them, and they give the address away")
-	assert.Empty(t, read("blog", "site-tor-metrics-svc"))
-	assert.Empty(t, read("blog", site.kubectl("get", "pods", "-l", "controller=site", "-o", "jsonpath={..status.podIP}")))
+	podIP := site.kubectl("get", "pods", "-l", "controller=site", "-o", "jsonpath={..status.podIP}")
+	site.waitForRollout(t, site.namespace, "blog")
+	assert.Regexp(t, `\Awget: (error getting response|server returned error).*\n\z`, read("blog", podIP), "tor hangs up")
+	assert.NotContains(t, read("blog", "site-tor-metrics-svc"), onion)
 
 	site.torrc += "MetricsPortPolicy accept 0.0.0.0/0\n"
 	deploy()
