@@ -53,7 +53,7 @@ func splitKey(key string, t reflect.Type) ([]string, reflect.Kind) {
 		return []string{key}, reflect.String
 	}
 	name, rest, _ := strings.Cut(key, ".")
-	f, known := yamltree.FieldsOf(t).Named(name)
+	f, known := yamltree.FieldsOf(t)[name]
 	if !known {
 		return []string{name}, reflect.String // decoding will report it
 	}

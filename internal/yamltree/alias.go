@@ -1,41 +1,33 @@
 package yamltree
 
-import (
-	"sync/atomic"
+import "go.yaml.in/yaml/v3"
 
-	"go.yaml.in/yaml/v3"
-)
-
-// expander replaces aliases and merge keys by what they stand for.
-type expander struct {
-	// spent counts toward maxExpansion.
-	spent *atomic.Int64
-}
-
-// expand returns n itself if there is nothing to replace under it, and
-// otherwise a copy.
-func (e expander) expand(n *Node, depth int, inAlias bool) (*Node, *Error) {
+// expand replaces aliases and merge keys by what they stand for. It returns n
+// itself if there is nothing to replace under it, and otherwise a copy.
+func (p *Parser) expand(n *Node, depth int, inAlias bool) (*Node, *Error) {
 	if depth > maxDepth {
 		return nil, tooDeep(n.Line)
 	}
-	if inAlias && e.spent.Add(int64(nodeCost+len(n.Value))) > maxExpansion {
-		return nil, tooManyAliases()
+	if inAlias && p.expanded.Add(int64(nodeCost+len(n.Value))) > maxExpansion {
+		return nil, overLimit(0, "aliases expand to more than the limit of %d MiB; write the repeated parts out",
+			maxExpansion>>20)
 	}
 	if n.Kind == yaml.AliasNode {
-		return e.expand(n.Alias, depth+1, true)
+		return p.expand(n.Alias, depth+1, true)
 	}
 	result := n
 	if n.Anchor != "" {
-		result = plainCopy(n)
+		result = shallowCopy(n)
+		result.Anchor = ""
 	}
 	for i, child := range n.Content {
-		expanded, fault := e.expand(child, depth+1, inAlias)
+		expanded, fault := p.expand(child, depth+1, inAlias)
 		if fault != nil {
 			return nil, fault
 		}
 		if expanded != child {
 			if result == n {
-				result = plainCopy(n)
+				result = shallowCopy(n)
 			}
 			result.Content[i] = expanded
 		}
@@ -44,12 +36,6 @@ func (e expander) expand(n *Node, depth int, inAlias bool) (*Node, *Error) {
 		return merged(result)
 	}
 	return result, nil
-}
-
-func plainCopy(n *Node) *Node {
-	duplicate := shallowCopy(n)
-	duplicate.Anchor = ""
-	return duplicate
 }
 
 func hasMergeKey(n *Node) bool {
@@ -64,7 +50,7 @@ func hasMergeKey(n *Node) bool {
 // merged applies a mapping's merge keys. Its own entries win, then the earlier
 // of those merged in.
 func merged(n *Node) (*Node, *Error) {
-	result := plainCopy(n)
+	result := shallowCopy(n)
 	result.Content = nil
 	taken := map[string]bool{}
 	for key := range Pairs(n) {
@@ -84,20 +70,15 @@ func merged(n *Node) (*Node, *Error) {
 				const message = "not valid YAML: << must be followed by a mapping or a list of mappings"
 				return nil, &Error{Line: key.Line, Message: message}
 			}
-			result.Content = appendUntaken(result.Content, source, taken)
+			for key, value := range Pairs(source) {
+				if !taken[key.Value] {
+					taken[key.Value] = true
+					result.Content = append(result.Content, key, value)
+				}
+			}
 		}
 	}
 	return result, nil
-}
-
-func appendUntaken(content []*Node, source *Node, taken map[string]bool) []*Node {
-	for key, value := range Pairs(source) {
-		if !taken[key.Value] {
-			taken[key.Value] = true
-			content = append(content, key, value)
-		}
-	}
-	return content
 }
 
 // SelfContained reports whether every alias under n has its anchor under n, so

@@ -1,12 +1,15 @@
 package yamltree
 
 import (
+	"encoding/base64"
 	"encoding/json"
 	"fmt"
 	"math"
 	"reflect"
+	"strconv"
 	"strings"
 
+	"go.yaml.in/yaml/v3"
 	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 )
@@ -71,25 +74,18 @@ func (d *decoder) decode(n *Node, v reflect.Value, path *field.Path) {
 			d.decode(item, v.Index(i), path.Index(i))
 		}
 	default:
-		if message := decodeScalar(n, v); message != "" {
-			d.fail(path, "%s", message)
-		}
+		d.decodeScalar(n, v, path)
 	}
 }
 
 func (d *decoder) decodeStruct(n *Node, v reflect.Value, path *field.Path) {
 	fields := FieldsOf(v.Type())
 	for key, value := range Pairs(n) {
-		if f, ok := fields.Named(key.Value); ok {
-			d.decode(value, v.FieldByIndex(f.index), path.Child(key.Value))
-			continue
+		if f, known := fields[key.Value]; known {
+			d.decode(value, v.FieldByIndex(f.Index), path.Child(key.Value))
+		} else {
+			d.problems = append(d.problems, fields.explainUnknown(path, key.Value))
 		}
-		message, meant := fields.explainUnknown(key.Value)
-		problem := Problem{Path: ChildPath(path, key.Value), Message: message}
-		if meant != "" {
-			problem.Meant = path.Child(meant)
-		}
-		d.problems = append(d.problems, problem)
 	}
 }
 
@@ -110,20 +106,103 @@ func (d *decoder) decodeCustom(n *Node, custom json.Unmarshaler, path *field.Pat
 	value := ToJSON(n)
 	text, err := json.Marshal(value)
 	valid := err == nil && custom.UnmarshalJSON(text) == nil
-	if _, ok := custom.(*resource.Quantity); ok {
-		d.checkQuantity(value, valid, path)
-	} else if !valid {
+	_, isQuantity := custom.(*resource.Quantity)
+	isStrict := isQuantity && d.customResource
+	if text, ok := value.(string); ok && isStrict {
+		valid = valid && strings.TrimSpace(text) == text && strings.IndexAny(strings.TrimLeft(text, "+-."), "0123456789") == 0
+	}
+	number, _ := value.(float64)
+	switch {
+	case !valid && isQuantity:
+		d.fail(path, "must be a quantity, such as 250m or 64Mi")
+	case !valid:
 		d.fail(path, "is not a valid %s", reflect.TypeOf(custom).Elem().Name())
+	case isStrict && number != math.Trunc(number):
+		d.fail(path, `a custom resource cannot hold a fraction here; write it in quotes, as "%v"`, number)
 	}
 }
 
-func (d *decoder) checkQuantity(written any, valid bool, path *field.Path) {
-	if text, ok := written.(string); ok && d.customResource {
-		valid = valid && strings.TrimSpace(text) == text && strings.IndexAny(strings.TrimLeft(text, "+-."), "0123456789") == 0
+func isBytes(v reflect.Value) bool { return v.Type() == reflect.TypeFor[[]byte]() }
+
+// decodeScalar also reports each node that is not of v's type.
+func (d *decoder) decodeScalar(n *Node, v reflect.Value, path *field.Path) {
+	wanted, found := describeType(v), describeNode(n)
+	switch {
+	case wanted != found:
+		d.fail(path, "%s", explainMismatch(n, wanted, found))
+	case isBytes(v):
+		decoded, err := base64.StdEncoding.DecodeString(n.Value)
+		if err != nil {
+			d.fail(path, "must be base64")
+			return
+		}
+		v.SetBytes(decoded)
+	case wanted == aString:
+		v.SetString(n.Value)
+	case wanted == aBoolean:
+		value, _ := oldBool(n.Value)
+		v.SetBool(value)
+	default:
+		var number float64
+		if n.Decode(&number) != nil || !v.CanFloat() && number != math.Trunc(number) {
+			d.fail(path, "must be a whole number")
+		} else if n.Decode(v.Addr().Interface()) != nil { // the field's own type checks the range, and keeps all 64 bits
+			d.fail(path, "is out of range for %s", v.Kind())
+		}
 	}
-	if !valid {
-		d.fail(path, "must be a quantity, such as 250m or 64Mi")
-	} else if number, ok := written.(float64); ok && d.customResource && number != math.Trunc(number) {
-		d.fail(path, `a custom resource cannot hold a fraction here; write it in quotes, as "%v"`, number)
+}
+
+func explainMismatch(n *Node, wanted, found string) string {
+	message := "must be " + wanted + ", but is " + found
+	_, isQuotedBool := oldBool(strings.ToLower(n.Value))
+	_, numberErr := strconv.Atoi(n.Value)
+	switch {
+	case wanted == aString && n.Kind == yaml.ScalarNode:
+		return "must be a string, but YAML reads it as " + found + "; put it in quotes"
+	case wanted == aBoolean && isQuotedBool:
+		return message + "; write true or false, without quotes"
+	case wanted == aNumber && numberErr == nil:
+		return message + "; remove the quotes"
+	case wanted == aList:
+		return message + `; start each item with "- "`
 	}
+	return message
+}
+
+const (
+	aString  = "a string"
+	aBoolean = "true or false"
+	aNumber  = "a number"
+	aList    = "a list"
+	aMapping = "a mapping"
+)
+
+func describeType(v reflect.Value) string {
+	kind := v.Kind()
+	switch {
+	case kind == reflect.String || isBytes(v):
+		return aString
+	case kind == reflect.Bool:
+		return aBoolean
+	case kind == reflect.Slice:
+		return aList
+	case kind == reflect.Struct || kind == reflect.Map:
+		return aMapping
+	}
+	return aNumber
+}
+
+func describeNode(n *Node) string {
+	tag := tagOf(n)
+	switch {
+	case IsMapping(n):
+		return aMapping
+	case IsList(n):
+		return aList
+	case tag == boolTag:
+		return aBoolean
+	case tag == intTag || tag == floatTag:
+		return aNumber
+	}
+	return aString
 }

@@ -2,24 +2,127 @@ package yamltree
 
 import (
 	"cmp"
+	"maps"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 
 	"github.com/hbollon/go-edlib"
+	"go.yaml.in/yaml/v3"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 )
 
-// Field is a struct's field, as its JSON tag describes it.
-type Field struct {
-	Type reflect.Type
+// Finder remembers the keys of the mappings that it has searched, so that
+// finding each of many keys does not take a search through all the others.
+type Finder map[*Node]map[string][2]*Node
 
-	name  string
-	index []int
+func (f Finder) entry(n *Node, name string) (key, value *Node) {
+	if f[n] == nil {
+		f[n] = map[string][2]*Node{}
+		for key, value := range Pairs(n) {
+			f[n][key.Value] = [2]*Node{key, value}
+		}
+	}
+	return f[n][name][0], f[n][name][1]
 }
 
-// Fields are a struct's fields and those of the structs that it embeds.
-type Fields []Field
+// Find follows a field path, such as spec.ports[0].port, down from n. It
+// returns the line of the last part that exists, and the value if all of them do.
+func (f Finder) Find(n *Node, path string) (line int, value *Node) {
+	line = n.Line
+	for path != "" {
+		var part string
+		part, path = cutPart(path)
+		at, next := f.entry(n, part)
+		if i, err := strconv.Atoi(part); err == nil && IsList(n) && i >= 0 && i < len(n.Content) {
+			at, next = n.Content[i], n.Content[i]
+		}
+		if next == nil {
+			return line, nil
+		}
+		line, n = at.Line, next
+	}
+	return line, n
+}
+
+func cutPart(path string) (part, rest string) {
+	if subscript, ok := strings.CutPrefix(path, "["); ok {
+		part, rest, _ = strings.Cut(subscript, "]")
+		return part, rest
+	}
+	path = strings.TrimPrefix(path, ".")
+	if end := strings.IndexAny(path, ".["); end >= 0 {
+		return path[:end], path[end:]
+	}
+	return path, ""
+}
+
+// ChildPath names a mapping's entry, in brackets if its key is not one word.
+func ChildPath(parent *field.Path, key string) *field.Path {
+	if key == "" || strings.ContainsAny(key, "./[ ") {
+		return parent.Key(key)
+	}
+	return parent.Child(key)
+}
+
+// Scalars calls visit with the path and text of every scalar value under n.
+func Scalars(n *Node, path *field.Path, visit func(path *field.Path, text string)) {
+	walkPaths(n, path, func(n *Node, path *field.Path) {
+		if !IsMapping(n) && !IsList(n) {
+			visit(path, n.Value)
+		}
+	})
+}
+
+// walkPaths visits n and every value under it.
+func walkPaths(n *Node, path *field.Path, visit func(*Node, *field.Path)) {
+	visit(n, path)
+	for key, value := range Pairs(n) {
+		walkPaths(value, ChildPath(path, key.Value), visit)
+	}
+	for i := 0; IsList(n) && i < len(n.Content); i++ {
+		walkPaths(n.Content[i], path.Index(i), visit)
+	}
+}
+
+// RepeatedKeys returns a problem for each key that a mapping under n has twice.
+func RepeatedKeys(n *Node) (problems []Problem) {
+	// Building paths is the costly part, and nearly no tree needs them.
+	if !hasRepeats(n) {
+		return nil
+	}
+	walkPaths(n, nil, func(n *Node, path *field.Path) {
+		message := "this key is repeated, and tools disagree on which one counts; keep one"
+		if path == nil {
+			message += ", or put --- between two objects"
+		}
+		for _, key := range Repeats(n) {
+			problems = append(problems, Problem{Path: ChildPath(path, key.Value), Message: message})
+		}
+	})
+	return problems
+}
+
+func hasRepeats(n *Node) bool {
+	return n.Kind != yaml.ScalarNode && (Repeats(n) != nil || slices.ContainsFunc(n.Content, hasRepeats))
+}
+
+// Repeats returns the keys of a mapping that are an earlier one again.
+func Repeats(n *Node) (keys []*Node) {
+	seen := map[string]bool{}
+	for key := range Pairs(n) {
+		if seen[key.Value] && key.Kind == yaml.ScalarNode {
+			keys = append(keys, key)
+		}
+		seen[key.Value] = true
+	}
+	return keys
+}
+
+// Fields are a struct's fields and those of the structs that it embeds, by their JSON names.
+type Fields map[string]reflect.StructField
 
 var fieldsByType sync.Map
 
@@ -28,46 +131,34 @@ func FieldsOf(t reflect.Type) Fields {
 	if known, ok := fieldsByType.Load(t); ok {
 		return known.(Fields)
 	}
-	var fields Fields
+	fields := Fields{}
 	for f := range t.Fields() {
 		name, _, _ := strings.Cut(f.Tag.Get("json"), ",")
-		switch {
-		case name == "" && f.Anonymous && f.Type.Kind() == reflect.Struct:
-			for _, inner := range FieldsOf(f.Type) {
-				inner.index = slices.Concat(f.Index, inner.index)
-				fields = append(fields, inner)
+		if name == "" && f.Anonymous && f.Type.Kind() == reflect.Struct {
+			for name, inner := range FieldsOf(f.Type) {
+				inner.Index = slices.Concat(f.Index, inner.Index)
+				if _, shadowed := fields[name]; !shadowed {
+					fields[name] = inner
+				}
 			}
-		case name != "-" && f.IsExported():
-			fields = append(fields, Field{Type: f.Type, name: cmp.Or(name, f.Name), index: f.Index})
+		} else if name != "-" && f.IsExported() {
+			fields[cmp.Or(name, f.Name)] = f
 		}
 	}
 	fieldsByType.Store(t, fields)
 	return fields
 }
 
-// Named returns the field that has a JSON name.
-func (fields Fields) Named(name string) (Field, bool) {
-	if i := slices.IndexFunc(fields, func(f Field) bool { return f.name == name }); i >= 0 {
-		return fields[i], true
-	}
-	return Field{}, false
-}
-
-// explainUnknown says what to write in place of an unknown name, and which
-// field was probably meant.
-func (fields Fields) explainUnknown(name string) (message, meant string) {
-	names := make([]string, len(fields))
-	for i, f := range fields {
-		names[i] = f.name
-	}
-	slices.Sort(names)
+// explainUnknown says what to write in place of an unknown name under path.
+func (fields Fields) explainUnknown(path *field.Path, name string) Problem {
+	problem := Problem{Path: ChildPath(path, name), Message: "unknown field; check its spelling and its indentation"}
+	names := slices.Sorted(maps.Keys(fields))
 	if meant, ok := Nearest(name, names); ok {
-		return `unknown field; did you mean "` + meant + `"?`, meant
+		problem.Message, problem.Meant = `unknown field; did you mean "`+meant+`"?`, path.Child(meant)
+	} else if len(names) <= 20 {
+		problem.Message = "unknown field; the fields here are " + strings.Join(names, ", ")
 	}
-	if len(names) > 20 {
-		return "unknown field; check its spelling and its indentation", ""
-	}
-	return "unknown field; the fields here are " + strings.Join(names, ", "), ""
+	return problem
 }
 
 // Nearest returns the choice that word most resembles, if any is close.

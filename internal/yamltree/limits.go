@@ -46,12 +46,25 @@ func overLimit(line int, format string, limit int) *Error {
 	return &Error{Line: line, Message: fmt.Sprintf(format, limit), OverLimit: true}
 }
 
-func tooMuchInput() *Error {
-	return overLimit(0, "the input is larger than the limit of %d MiB; render it in parts", MaxInput>>20)
+var errTooMuchInput = overLimit(0, "the input is larger than the limit of %d MiB; render it in parts", MaxInput>>20)
+
+func tooDeep(line int) *Error {
+	return overLimit(line, "this is nested deeper than the limit of %d levels, or an alias refers to itself", maxDepth)
 }
 
-func tooLarge(line int) *Error {
-	return overLimit(line, "this document is larger than the limit of %d MiB; split it with ---", MaxDocument>>20)
+// checkSize refuses a document before it is parsed, which is when it takes memory.
+func (p *Parser) checkSize(s span) *Error {
+	switch {
+	case p.LargeDocuments:
+	case len(s.text) > MaxDocument:
+		return overLimit(s.line, "this document is larger than the limit of %d MiB; split it with ---", MaxDocument>>20)
+	case len(s.text) > maxValues && countValues(s.text) > maxValues:
+		return overLimit(s.line, "this document has more values than the limit of %d; split it with ---", maxValues)
+	case p.kept.Load() > 0 && p.kept.Load()+countValues(s.text) > maxKeptValues:
+		return overLimit(0, "the input's JSON, lists and documents with anchors have more values than the limit of %d; "+
+			"write them as plain YAML, or render them in parts", maxKeptValues)
+	}
+	return nil
 }
 
 // countValues counts the marks that can start a value. It needs no parser, and so no memory.
@@ -62,28 +75,11 @@ func countValues(text []byte) (count int64) {
 	return count
 }
 
-func tooManyValues(line int) *Error {
-	return overLimit(line, "this document has more values than the limit of %d; split it with ---", maxValues)
-}
-
-func tooManyKeptValues() *Error {
-	return overLimit(0, "the input's JSON, lists and documents with anchors have more values than the limit of %d; "+
-		"write them as plain YAML, or render them in parts", maxKeptValues)
-}
-
-func tooDeep(line int) *Error {
-	return overLimit(line, "this is nested deeper than the limit of %d levels, or an alias refers to itself", maxDepth)
-}
-
-func tooManyAliases() *Error {
-	return overLimit(0, "aliases expand to more than the limit of %d MiB; write the repeated parts out", maxExpansion>>20)
-}
-
 // Read reads all of r, or just enough of it to know that it is too much.
 func (p *Parser) Read(r io.Reader) ([]byte, error) {
 	text, err := io.ReadAll(io.LimitReader(r, MaxInput-p.read.Load()+1))
 	if p.read.Add(int64(len(text))) > MaxInput {
-		return nil, tooMuchInput()
+		return nil, errTooMuchInput
 	}
 	return text, err
 }
@@ -96,7 +92,7 @@ func (p *Parser) ReadFile(path string) ([]byte, error) {
 	}
 	defer file.Close()
 	if info, err := file.Stat(); err == nil && info.Size() > MaxInput {
-		return nil, tooMuchInput()
+		return nil, errTooMuchInput
 	}
 	return p.Read(file)
 }

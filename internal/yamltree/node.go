@@ -8,11 +8,8 @@ package yamltree
 import (
 	"iter"
 	"slices"
-	"strconv"
-	"strings"
 
 	"go.yaml.in/yaml/v3"
-	"k8s.io/apimachinery/pkg/util/validation/field"
 )
 
 // Node is a node of a tree. It is the type that kyaml wraps.
@@ -86,75 +83,6 @@ func TextMap(n *Node, keys ...string) map[string]string {
 		texts[key.Value] = Text(value)
 	}
 	return texts
-}
-
-// Finder remembers the keys of the mappings that it has searched, so that
-// finding each of many keys does not take a search through all the others.
-type Finder map[*Node]map[string][2]*Node
-
-func (f Finder) entry(n *Node, name string) (key, value *Node) {
-	if f[n] == nil {
-		f[n] = map[string][2]*Node{}
-		for key, value := range Pairs(n) {
-			f[n][key.Value] = [2]*Node{key, value}
-		}
-	}
-	return f[n][name][0], f[n][name][1]
-}
-
-// Find follows a field path, such as spec.ports[0].port, down from n. It
-// returns the line of the last part that exists, and the value if all of them do.
-func (f Finder) Find(n *Node, path string) (line int, value *Node) {
-	line = n.Line
-	for path != "" {
-		var part string
-		part, path = cutPart(path)
-		at, next := f.entry(n, part)
-		if i, err := strconv.Atoi(part); err == nil && IsList(n) && i >= 0 && i < len(n.Content) {
-			at, next = n.Content[i], n.Content[i]
-		}
-		if next == nil {
-			return line, nil
-		}
-		line, n = at.Line, next
-	}
-	return line, n
-}
-
-func cutPart(path string) (part, rest string) {
-	if subscript, ok := strings.CutPrefix(path, "["); ok {
-		part, rest, _ = strings.Cut(subscript, "]")
-		return part, rest
-	}
-	path = strings.TrimPrefix(path, ".")
-	if end := strings.IndexAny(path, ".["); end >= 0 {
-		return path[:end], path[end:]
-	}
-	return path, ""
-}
-
-// ChildPath names a mapping's entry, in brackets if its key is not one word.
-func ChildPath(parent *field.Path, key string) *field.Path {
-	if key == "" || strings.ContainsAny(key, "./[ ") {
-		return parent.Key(key)
-	}
-	return parent.Child(key)
-}
-
-// Scalars calls visit with the path and text of every scalar value under n.
-func Scalars(n *Node, path *field.Path, visit func(path *field.Path, text string)) {
-	switch n.Kind {
-	case yaml.MappingNode:
-		for key, value := range Pairs(n) {
-			Scalars(value, ChildPath(path, key.Value), visit)
-		}
-	case yaml.SequenceNode:
-		for i, item := range n.Content {
-			Scalars(item, path.Index(i), visit)
-		}
-	default:
-		visit(path, n.Value)
-	}
 }
 
 // walk visits n and every node written under it. It does not follow aliases.

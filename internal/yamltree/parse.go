@@ -2,6 +2,7 @@ package yamltree
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"io"
 	"slices"
@@ -80,7 +81,7 @@ func (p *Parser) parseSpan(s span, yield func(Document)) *Error {
 	}
 	staysTree := false
 	for _, root := range slices.DeleteFunc(roots, IsNull) {
-		tree, fault := expander{&p.expanded}.expand(root, 0, false)
+		tree, fault := p.expand(root, 0, false)
 		if fault != nil {
 			return fault
 		}
@@ -93,20 +94,6 @@ func (p *Parser) parseSpan(s span, yield func(Document)) *Error {
 	}
 	if staysTree {
 		p.kept.Add(countValues(s.text))
-	}
-	return nil
-}
-
-// checkSize refuses a document before it is parsed, which is when it takes memory.
-func (p *Parser) checkSize(s span) *Error {
-	switch {
-	case p.LargeDocuments:
-	case len(s.text) > MaxDocument:
-		return tooLarge(s.line)
-	case len(s.text) > maxValues && countValues(s.text) > maxValues:
-		return tooManyValues(s.line)
-	case p.kept.Load() > 0 && p.kept.Load()+countValues(s.text) > maxKeptValues:
-		return tooManyKeptValues()
 	}
 	return nil
 }
@@ -149,4 +136,67 @@ func joinComments(first, second string) string {
 		return first + second
 	}
 	return first + "\n" + second
+}
+
+// jsonReader builds trees from JSON. YAML's parser will not do: it refuses
+// surrogate pairs, long keys, and one value after another as jq prints them.
+type jsonReader struct {
+	decoder *json.Decoder
+	text    []byte
+	// line is the line of the byte at offset.
+	offset, line int
+}
+
+func startsLikeJSON(text []byte) bool {
+	text = bytes.TrimSpace(text)
+	return len(text) > 0 && (text[0] == '{' || text[0] == '[')
+}
+
+// parseJSON returns the values in s, if it is nothing but JSON.
+func parseJSON(s span) (values []*Node, ok bool) {
+	if !startsLikeJSON(s.text) {
+		return nil, false
+	}
+	r := jsonReader{decoder: json.NewDecoder(bytes.NewReader(s.text)), text: s.text, line: s.line}
+	r.decoder.UseNumber()
+	for r.decoder.More() {
+		value, ok := r.value(0)
+		if !ok {
+			return nil, false
+		}
+		values = append(values, value)
+	}
+	_, err := r.decoder.Token()
+	return values, errors.Is(err, io.EOF)
+}
+
+func (r *jsonReader) value(depth int) (*Node, bool) {
+	token, err := r.decoder.Token()
+	if err != nil || depth > maxDepth {
+		return nil, false
+	}
+	var n *Node
+	switch token {
+	case json.Delim('{'):
+		n = NewMapping()
+	case json.Delim('['):
+		n = NewList()
+	default:
+		n = FromJSON(token)
+	}
+	offset := int(r.decoder.InputOffset())
+	r.line += bytes.Count(r.text[r.offset:offset], []byte("\n"))
+	n.Line, r.offset = r.line, offset
+	if n.Kind == yaml.ScalarNode {
+		return n, true
+	}
+	for r.decoder.More() {
+		child, ok := r.value(depth + 1)
+		if !ok {
+			return nil, false
+		}
+		n.Content = append(n.Content, child)
+	}
+	_, err = r.decoder.Token() // the closing bracket
+	return n, err == nil
 }

@@ -2,6 +2,8 @@ package yamltree
 
 import (
 	"bytes"
+	"strconv"
+	"strings"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
@@ -100,4 +102,60 @@ func appendUnlessEmpty(spans []span, s span) []span {
 		}
 	}
 	return spans
+}
+
+const trailingText = "did not find expected <document start>"
+
+// syntaxError turns the parser's error into one that has the line in the file,
+// quotes nothing from the file and, where it can, names the cause.
+func syntaxError(err error, s span) *Error {
+	message, line := strings.TrimPrefix(err.Error(), "yaml: "), 1
+	if rest, ok := strings.CutPrefix(message, "line "); ok {
+		var number string
+		number, message, _ = strings.Cut(rest, ": ")
+		line, _ = strconv.Atoi(number)
+	}
+	line += s.line - 1
+	switch {
+	case strings.HasPrefix(message, "exceeded max depth"):
+		return tooDeep(line)
+	case strings.HasPrefix(message, "unknown anchor"):
+		message = "an alias in this document has no anchor; if a value starts with *, put it in quotes"
+	case message == trailingText:
+		message = "text follows the end of this document; check its indentation, or separate documents with ---"
+	}
+	// To YAML, a JSON comment is text, which trips the parser only further down.
+	isJSON := startsLikeJSON(s.text) || bytes.HasPrefix(bytes.TrimSpace(s.text), []byte("/"))
+	number := s.line
+	for text := range strings.Lines(string(s.text)) {
+		if cause := slip(text, isJSON, line-1 <= number && number <= line+1); cause != "" {
+			return &Error{Line: number, Message: "not valid YAML: this line " + cause}
+		}
+		number++
+	}
+	return &Error{Line: line, Message: "not valid YAML: " + message}
+}
+
+// slip names a well-known mistake in a line. isNear says that the parser gave up within a line of it.
+func slip(line string, isJSON, isNear bool) string {
+	content := strings.TrimLeft(line, " \t")
+	switch {
+	case strings.HasPrefix(line, "<<<<<<< "):
+		return "starts a merge conflict; resolve it"
+	case strings.ContainsFunc(line, func(r rune) bool { return r < ' ' && r != '\t' && r != '\n' }):
+		return "has a control character; remove it"
+	case strings.HasPrefix(line, "```"):
+		return "is a Markdown fence; remove it"
+	case isJSON && (strings.HasPrefix(content, "//") || strings.HasPrefix(content, "/*")):
+		return "is a comment, which JSON does not have; remove it"
+	case !isNear || isJSON:
+		return ""
+	case strings.ContainsRune(line[:len(line)-len(content)], '\t'):
+		return "is indented with a tab; use spaces"
+	case strings.ContainsRune(content, '\u00A0'):
+		return "has no-break spaces, as text copied from a web page can; use plain spaces"
+	case strings.Contains(line, "{{"):
+		return "looks like a template; expand it first, as in `helm template . | precast render -`"
+	}
+	return ""
 }
