@@ -180,9 +180,11 @@ func (r Reader) Read(o *krm.Object) *Secret {
 	asked, isSet := o.Annotations[api.SealAnnotation]
 	exposed := s.holdsValues() && isForCluster(o)
 	s.Sealed = s.NamesParameters || isSet && asked != "false" || exposed && r.sealPlain
-	s.Exposed, s.Open = exposed && !s.Sealed, takesEntries
-	if s.Annotated {
-		s.addAnnotated()
+	s.Exposed = exposed && !s.Sealed
+	kind := OperatorType(o.Annotations)
+	s.Open = takesEntries || s.Annotated && kind != String && kind != SecureString
+	if s.Annotated && kind != Directory {
+		s.Entries[kind] = Entry{Key: kind}
 	}
 	return s
 }
@@ -248,12 +250,4 @@ func IsOperatorAnnotation(key string) bool {
 // OperatorType returns the type that a Secret's annotations give its parameter.
 func OperatorType(annotations map[string]string) string {
 	return cmp.Or(annotations[AnnotationPrefix+TypeAnnotation], annotations[LegacyAnnotationPrefix+TypeAnnotation], String)
-}
-
-func (s *Secret) addAnnotated() {
-	kind := OperatorType(s.Annotations)
-	s.Open = s.Open || kind != String && kind != SecureString
-	if kind != Directory {
-		s.Entries[kind] = Entry{Key: kind}
-	}
 }

@@ -63,18 +63,6 @@ func New(plain *corev1.Secret, scope Scope) *SealedSecret {
 	if address := plain.Annotations[api.OnionAddressAnnotation]; address != "" {
 		own[api.OnionAddressAnnotation] = address
 	}
-	if scope != Strict {
-		own[scope.Annotation()] = "true"
-	}
-	template := Template{Metadata: templateMetadata(plain, scope), Type: plain.Type, Immutable: plain.Immutable}
-	return &SealedSecret{
-		TypeMeta:   metav1.TypeMeta{APIVersion: Kind.GroupVersion().String(), Kind: Kind.Kind},
-		ObjectMeta: metav1.ObjectMeta{Name: plain.Name, Namespace: plain.Namespace, Annotations: own},
-		Spec:       Spec{EncryptedData: map[string]string{}, Template: template},
-	}
-}
-
-func templateMetadata(plain *corev1.Secret, scope Scope) Metadata {
 	labels, annotations := host.Inheritable(plain.Labels), map[string]string{}
 	delete(labels, trackingLabel)
 	maps.Copy(annotations, host.ForTemplate(plain.Annotations))
@@ -82,16 +70,17 @@ func templateMetadata(plain *corev1.Secret, scope Scope) Metadata {
 		delete(annotations, wide.Annotation())
 	}
 	if scope != Strict {
-		annotations[scope.Annotation()] = "true"
+		own[scope.Annotation()], annotations[scope.Annotation()] = "true", "true"
 	}
-	return Metadata{Labels: nilIfEmpty(labels), Annotations: nilIfEmpty(annotations)}
-}
-
-func nilIfEmpty(m map[string]string) map[string]string {
-	if len(m) == 0 {
-		return nil
+	template := Template{Type: plain.Type, Immutable: plain.Immutable}
+	if len(labels)+len(annotations) > 0 {
+		template.Metadata = Metadata{labels, annotations}
 	}
-	return m
+	return &SealedSecret{
+		TypeMeta:   metav1.TypeMeta{APIVersion: Kind.GroupVersion().String(), Kind: Kind.Kind},
+		ObjectMeta: metav1.ObjectMeta{Name: plain.Name, Namespace: plain.Namespace, Annotations: own},
+		Spec:       Spec{EncryptedData: map[string]string{}, Template: template},
+	}
 }
 
 // Rename gives s another name. Call it before [Sealer.Seal].
@@ -153,17 +142,6 @@ func (s Scope) Target(namespace, name string) string {
 		return "*/*"
 	case NamespaceWide:
 		return namespace + "/*"
-	}
-	return namespace + "/" + name
-}
-
-// label returns the OAEP label, which is what binds ciphertext to its target.
-func (s Scope) label(namespace, name string) string {
-	switch s {
-	case ClusterWide:
-		return ""
-	case NamespaceWide:
-		return namespace
 	}
 	return namespace + "/" + name
 }
