@@ -169,7 +169,7 @@ func TestALockCannotWidenWhatIsRead(t *testing.T) {
 	for _, member := range []string{"/apps/pay/key", seedName, "/apps/web/../pay/key", "/apps/web2/key"} {
 		c.write(t, rendertest.File{Path: "precast.lock", Text: "lockVersion: 1\nentries:\n" +
 			"- {name: /apps/web/, store: ssm, region: eu-west-1, members: [{name: " + member + ", version: 1}]}"})
-		assertOnlyError(t, c.render(t), "precast.lock:3: error: path /apps/web in eu-west-1 has a member that is not")
+		assertOnlyError(t, c.render(t), "precast.lock:3: error: this entry is not one that precast writes")
 	}
 	// An entry for a path does not let a Secret read it.
 	c.write(t, rendertest.File{Path: "precast.lock", Text: "lockVersion: 1\nentries:\n" +

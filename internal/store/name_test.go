@@ -48,6 +48,9 @@ func TestPrefixesMatchWholeLevels(t *testing.T) {
 		{"app/db", paramstest.ARNPrefix + "/app", false},
 		{"secret app/db stage=x", "app", true},
 		{"secret app2/db", "app", false},
+		{"secret app/db", "/", false},
+		{"secret app/db", "*", true},
+		{"secret " + arn + "app/db-a1B2c3", "*", true},
 		{"secret /app/db", "app/", false},
 		{"secret " + arn + "app/db-a1B2c3", "app/", false},
 		{"secret " + arn + "app/db-a1B2c3", arn + "app/", true},
@@ -56,6 +59,11 @@ func TestPrefixesMatchWholeLevels(t *testing.T) {
 	} {
 		assert.Equal(t, c.under, paramstest.Request(t, c.request).IsUnder(c.prefix), "%s under %s", c.request, c.prefix)
 	}
+}
+
+func TestAStarIsAPrefixOnlyByItself(t *testing.T) {
+	require.NoError(t, store.CheckSecretPrefix("*"))
+	require.Error(t, store.CheckSecretPrefix("app/*"))
 }
 
 func TestLengthsHaveLimits(t *testing.T) {

@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"strings"
 	"time"
 
 	"github.com/precast-krm/precast/internal/secret"
@@ -45,6 +46,42 @@ type Request struct {
 func (r Request) Where() Access {
 	r.Region = cmp.Or(r.Region, r.Name.Region())
 	return r.Access
+}
+
+// CheckPrefix checks a prefix of parameters: a path, or an ARN that ends in one.
+func CheckPrefix(prefix string) error {
+	if !strings.HasPrefix(prefix, "arn:") {
+		_, err := ParsePath(prefix)
+		return err
+	}
+	name, err := ParseName(strings.TrimSuffix(prefix, "/"))
+	if name.Selector() != "" {
+		return errors.New("a prefix has no version or label; remove it")
+	}
+	return err
+}
+
+// everything is the prefix that all names lie under. The names of secrets share no root, as paths do.
+const everything = "*"
+
+// CheckSecretPrefix checks a prefix of secrets: the first levels of a name or of an ARN, or * for all.
+func CheckSecretPrefix(prefix string) error {
+	if prefix == everything {
+		return nil
+	}
+	_, err := ParseSecretName(prefix)
+	return err
+}
+
+// IsUnder reports whether all that r reads lies below a prefix, by whole levels. A prefix without
+// a final slash also covers the parameter of its own name. An ARN lies only under an ARN of the
+// same account and region: the same path in another account belongs to someone else.
+func (r Request) IsUnder(prefix string) bool {
+	name := r.Name.owner + r.Name.Path()
+	if r.Directory {
+		name = r.Name.AsParent()
+	}
+	return prefix == everything || name == prefix || strings.HasPrefix(name, strings.TrimSuffix(prefix, "/")+"/")
 }
 
 // Access says where to ask, and as whom. Empty fields take the defaults.
@@ -86,53 +123,26 @@ const (
 	Untyped Type = ""
 )
 
-// The greatest lengths. A count in a pattern would be compiled at the start of every run, and slowly.
-const (
-	maxProfile    = 128
-	maxRole       = 2048
-	maxExternalID = 1224
-	maxLabel      = 100
-	maxStage      = 256
-	maxSecretName = 512 + len("-AbCdEf") // An ARN adds six random characters.
-)
-
+// The checks of what an [Access] holds. A region becomes part of a host name.
 var (
-	regionPattern     = regexp.MustCompile(`^` + regionExpression + `$`)
-	profilePattern    = regexp.MustCompile(`^[\w.@/-]+$`)
-	externalIDPattern = regexp.MustCompile(`^[\w+=,.@:/-]{2,}$`)
-	rolePattern       = regexp.MustCompile(`^arn:aws[a-z-]*:iam::[0-9]{12}:role/[\w+=,.@/-]+$`)
+	CheckRegion  = checker(regionExpression, 64, "the region is not a region's name; write one such as eu-west-1")
+	CheckProfile = checker(`[\w.@/-]+`, 128, "the profile is not a profile's name; use letters, digits and _ . @ / -")
+	CheckRole    = checker(`arn:aws[a-z-]*:iam::[0-9]{12}:role/[\w+=,.@/-]+`, 2048,
+		"the role is not a role's ARN; write arn:aws:iam::ACCOUNT:role/NAME")
+	CheckExternalID = checker(`[\w+=,.@:/-]{2,}`, 1224,
+		"the external ID is not one that AWS allows; use 2 to 1224 letters, digits and _ + = , . @ : / -")
 )
 
-// CheckRegion checks a region, which becomes part of a host name.
-func CheckRegion(region string) error {
-	if !regionPattern.MatchString(region) {
-		return errors.New("the region is not a region's name; write one such as eu-west-1")
+// checker returns a check that fails with message. The greatest length is not a count
+// in the expression, as that would be compiled at the start of every run, and slowly.
+func checker(expression string, maxLength int, message string) func(string) error {
+	pattern := regexp.MustCompile("^" + expression + "$")
+	return func(text string) error {
+		if len(text) > maxLength || !pattern.MatchString(text) {
+			return errors.New(message)
+		}
+		return nil
 	}
-	return nil
-}
-
-// CheckProfile checks the name of a profile in the AWS configuration.
-func CheckProfile(profile string) error {
-	if len(profile) > maxProfile || !profilePattern.MatchString(profile) {
-		return errors.New("the profile is not a profile's name; use letters, digits and _ . @ / -")
-	}
-	return nil
-}
-
-// CheckRole checks the ARN of an IAM role.
-func CheckRole(role string) error {
-	if len(role) > maxRole || !rolePattern.MatchString(role) {
-		return errors.New("the role is not a role's ARN; write arn:aws:iam::ACCOUNT:role/NAME")
-	}
-	return nil
-}
-
-// CheckExternalID checks the external ID with which a role is assumed.
-func CheckExternalID(id string) error {
-	if len(id) > maxExternalID || !externalIDPattern.MatchString(id) {
-		return errors.New("the external ID is not one that AWS allows; use 2 to 1224 letters, digits and _ + = , . @ : / -")
-	}
-	return nil
 }
 
 var (
@@ -147,16 +157,8 @@ var (
 
 // Errorf returns an error with a message of its own, in which [errors.Is] finds the cause.
 func Errorf(cause error, format string, args ...any) error {
-	return causedError{fmt.Sprintf(format, args...), cause}
+	return fmt.Errorf("%s%.0w", fmt.Sprintf(format, args...), cause) // a precision of 0 prints none of it
 }
-
-type causedError struct {
-	message string
-	cause   error
-}
-
-func (e causedError) Error() string { return e.message }
-func (e causedError) Unwrap() error { return e.cause }
 
 // SourceError is a failure that is not about one parameter, such as missing
 // credentials. It is the result of many requests, and worth reporting once.

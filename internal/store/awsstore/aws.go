@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"regexp"
-	"slices"
 	"sync"
 	"time"
 
@@ -69,11 +68,7 @@ func (a AWS) Create(ctx context.Context, name store.Name, value secret.Value, de
 	ctx, cancel := a.withDeadline(ctx)
 	defer cancel()
 	s := sessionOf(ctx)
-	to, err := s.locate(ctx, a, store.Request{Name: name})
-	if err != nil {
-		return err
-	}
-	c, err := s.connect(ctx, a, to)
+	c, err := s.connect(ctx, a, s.locate(ctx, a, store.Request{Name: name}))
 	if err != nil {
 		return err
 	}
@@ -106,8 +101,6 @@ func (a AWS) withDeadline(ctx context.Context) (context.Context, context.CancelF
 // maxCalls is enough to reach the rate limit from across an ocean.
 const maxCalls = 10
 
-const eraseLine = "\r\x1b[K"
-
 // session remembers clients and answers. Its keys hold all that decides an answer,
 // so callers with different settings can share it.
 type session struct {
@@ -117,10 +110,9 @@ type session struct {
 	// limiters are by region. outages has each destination's first failure that is not about one name.
 	limiters, outages sync.Map
 
-	mutex sync.Mutex
-	// answers wait for the call that holds their query.
-	answers  map[query]func() store.Result
-	answered int
+	mutex    sync.Mutex
+	jobs     map[query]*job
+	finished int
 }
 
 type sessionKey struct{}
@@ -135,7 +127,7 @@ func sessionOf(ctx context.Context) *session {
 	if s, ok := ctx.Value(sessionKey{}).(*session); ok {
 		return s
 	}
-	return &session{answers: map[query]func() store.Result{}}
+	return &session{jobs: map[query]*job{}}
 }
 
 // query is a request as it is sent. Requests that differ only in spelling share one.
@@ -146,98 +138,95 @@ type query struct {
 	lockedStage string
 }
 
+// job is a query, and its result once done is closed.
+type job struct {
+	query
+	store.Result
+
+	done chan struct{}
+}
+
 // Fetch reads each parameter once, however many requests name it.
 func (a AWS) Fetch(ctx context.Context, requests []store.Request) map[store.Request]store.Result {
 	ctx, cancel := a.withDeadline(ctx)
 	defer cancel()
 	s := sessionOf(ctx)
-	results, queries := map[store.Request]store.Result{}, map[store.Request]query{}
-	var wanted []query
-	for _, request := range requests {
-		to, err := s.locate(ctx, a, request)
-		if err != nil {
-			results[request] = store.Result{Err: err}
-			continue
-		}
-		queries[request] = query{to, request.Name, request.Directory, request.LockedStage}
-		wanted = append(wanted, queries[request])
-	}
-	calls, answers := s.plan(ctx, a, wanted)
-	s.run(calls, cmp.Or(a.Progress, io.Discard))
-	for request, q := range queries {
-		results[request] = answers[q]() // which waits if another fetch is making the call
-	}
-	// After a timeout or an outage, fail every request, so that errors do not depend on timing.
-	interrupted := interruption(ctx)
-	for request, q := range queries {
-		if err := cmp.Or(interrupted, s.outage(q.to)); err != nil {
-			results[request] = store.Result{Err: err}
-		}
-	}
-	return results
-}
-
-// plan packs the queries that are new to the session into calls, each of which runs once.
-func (s *session) plan(
-	ctx context.Context, a AWS, queries []query,
-) (calls []func() []store.Result, answers map[query]func() store.Result) {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	answers = map[query]func() store.Result{}
-	var fresh []query
-	for _, q := range queries {
-		if _, repeated := answers[q]; !repeated && s.answers[q] == nil {
-			fresh = append(fresh, q)
-		}
-		answers[q] = s.answers[q]
-	}
-	for _, batch := range batches(fresh) {
-		call := sync.OnceValue(func() []store.Result { return s.call(ctx, a, batch) })
-		calls = append(calls, call)
-		for i, q := range batch {
-			answers[q] = func() store.Result { return call()[i] }
-			s.answers[q] = answers[q]
-		}
-	}
-	return calls, answers
-}
-
-func (s *session) run(calls []func() []store.Result, terminal io.Writer) {
-	showProgress := func(answered int) {
-		s.mutex.Lock()
-		defer s.mutex.Unlock()
-		s.answered += answered
-		fmt.Fprint(terminal, eraseLine)
-		if s.answered < len(s.answers) {
-			fmt.Fprintf(terminal, "reading parameters: %d of %d", s.answered, len(s.answers))
-		}
-	}
-	showProgress(0)
+	jobs, fresh := s.claim(ctx, a, requests)
+	s.showProgress(a.Progress, 0)
 	var group errgroup.Group
 	group.SetLimit(maxCalls)
-	for _, call := range calls {
+	for _, batch := range batches(fresh) {
 		group.Go(func() error {
-			showProgress(len(call()))
+			s.call(ctx, a, batch)
+			s.showProgress(a.Progress, len(batch))
 			return nil
 		})
 	}
 	_ = group.Wait() // errors are among the results
-}
-
-// call returns a result for each query of a batch. It sends nothing after an outage.
-func (s *session) call(ctx context.Context, a AWS, batch []query) []store.Result {
-	to := batch[0].to
-	c, err := s.connect(ctx, a, to)
-	if err = cmp.Or(err, interruption(ctx), s.outage(to)); err != nil {
-		return slices.Repeat([]store.Result{{Err: err}}, len(batch))
+	for _, j := range jobs {
+		<-j.done // another fetch may have claimed it
 	}
-	results := c.read(ctx, batch)
-	for _, result := range results {
-		if outage, ok := errors.AsType[store.SourceError](result.Err); ok {
-			s.outages.LoadOrStore(to, outage)
+	// After a timeout or an outage, fail every request, so that errors do not depend on timing.
+	results, interrupted := map[store.Request]store.Result{}, interruption(ctx)
+	for request, j := range jobs {
+		results[request] = j.Result
+		if err := cmp.Or(interrupted, s.outage(j.to)); err != nil {
+			results[request] = store.Result{Err: err}
 		}
 	}
 	return results
+}
+
+// claim returns each request's job. The caller must do the fresh ones, which are new to the session.
+func (s *session) claim(ctx context.Context, a AWS, all []store.Request) (jobs map[store.Request]*job, fresh []*job) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	jobs = map[store.Request]*job{}
+	for _, request := range all {
+		q := query{s.locate(ctx, a, request), request.Name, request.Directory, request.LockedStage}
+		if s.jobs[q] == nil {
+			s.jobs[q] = &job{query: q, done: make(chan struct{})}
+			fresh = append(fresh, s.jobs[q])
+		}
+		jobs[request] = s.jobs[q]
+	}
+	return jobs, fresh
+}
+
+func (s *session) showProgress(terminal io.Writer, finished int) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.finished += finished
+	line := "\r\x1b[K" // erases the last one
+	if s.finished < len(s.jobs) {
+		line += fmt.Sprintf("reading parameters: %d of %d", s.finished, len(s.jobs))
+	}
+	fmt.Fprint(cmp.Or(terminal, io.Discard), line)
+}
+
+// call does the jobs of a batch. It sends nothing after an outage.
+func (s *session) call(ctx context.Context, a AWS, batch []*job) {
+	first := batch[0]
+	c, err := s.connect(ctx, a, first.to)
+	err = cmp.Or(err, interruption(ctx), s.outage(first.to))
+	switch {
+	case err != nil:
+	case first.directory:
+		first.Result = c.readDirectory(ctx, first.name)
+	case first.lockedStage != "":
+		first.Result = c.readLockedSecret(ctx, first.name, first.lockedStage)
+	case first.name.IsSecret():
+		first.Result = c.readSecret(ctx, first.name)
+	default:
+		c.readParameters(ctx, batch)
+	}
+	for _, j := range batch {
+		if outage, ok := errors.AsType[store.SourceError](j.Err); ok {
+			s.outages.LoadOrStore(j.to, outage)
+		}
+		j.Err = cmp.Or(err, j.Err)
+		close(j.done)
+	}
 }
 
 func (s *session) outage(to destination) error {

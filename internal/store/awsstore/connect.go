@@ -44,23 +44,25 @@ type client struct {
 }
 
 // locate returns the same destination for all spellings of one access. It makes no request.
-func (s *session) locate(ctx context.Context, a AWS, request store.Request) (destination, error) {
+func (s *session) locate(ctx context.Context, a AWS, request store.Request) destination {
 	to := destination{request.Where(), request.Name.Service(), a.VersionsOnly}
-	cfg, err := s.loadProfile(ctx, to.Profile, a.Region)
+	cfg, _ := s.loadProfile(ctx, to.Profile, a.Region) // connect reports the error
 	to.Region = cmp.Or(to.Region, cfg.Region)
-	if err == nil && to.Region == "" {
-		err = store.SourceErrorf("no AWS region is set; set ssm.region or AWS_REGION")
-	}
-	return to, err
+	return to
 }
 
 func (s *session) connect(ctx context.Context, a AWS, to destination) (*client, error) {
 	return s.clients.get(to, func() (*client, error) {
-		cfg, _ := s.loadProfile(ctx, to.Profile, a.Region) // locate has reported the error
+		cfg, err := s.loadProfile(ctx, to.Profile, a.Region)
+		if err != nil {
+			return nil, explainConfiguration(err)
+		}
+		if to.Region == "" {
+			return nil, store.SourceErrorf("no AWS region is set; set ssm.region or AWS_REGION")
+		}
 		cfg.Region, cfg.Retryer, cfg.RetryMaxAttempts = to.Region, newRetryer, 0
 		plain := cfg.HTTPClient
 		cfg.HTTPClient = transport{next: plain}
-		var err error
 		if cfg.Credentials, err = s.signIn(ctx, cfg, to.Access); err != nil {
 			return nil, err
 		}
@@ -76,15 +78,11 @@ func (s *session) connect(ctx context.Context, a AWS, to destination) (*client, 
 
 func (s *session) loadProfile(ctx context.Context, profile, region string) (aws.Config, error) {
 	return s.profiles.get(store.Access{Profile: profile, Region: region}, func() (aws.Config, error) {
-		cfg, err := awsconfig.LoadDefaultConfig(ctx,
+		return awsconfig.LoadDefaultConfig(ctx,
 			awsconfig.WithSharedConfigProfile(profile),
 			awsconfig.WithRegion(region),
 			awsconfig.WithHTTPClient(awshttp.NewBuildableClient().WithTimeout(attemptTimeout)),
 			awsconfig.WithLogger(logging.Nop{}))
-		if err != nil {
-			return cfg, explainConfiguration(err)
-		}
-		return cfg, nil
 	})
 }
 

@@ -34,7 +34,10 @@ func errorCode(err error) string {
 	return ""
 }
 
-func isDenial(err error) bool { return strings.HasPrefix(errorCode(err), "AccessDenied") }
+// isDenial reports whether IAM refused the action itself, and not the use of a key.
+func isDenial(err error) bool {
+	return strings.HasPrefix(errorCode(err), "AccessDenied") && !isAboutKey(err)
+}
 
 // errorMessage returns the text of an error that AWS sent, to match and never to print.
 func errorMessage(err error) string {
@@ -138,11 +141,8 @@ func explainOutage(ctx context.Context, err error, service string) error {
 
 // interruption returns why ctx has ended, or nil.
 func interruption(ctx context.Context) error {
-	if cause, ok := errors.AsType[store.SourceError](context.Cause(ctx)); ok {
-		return cause
-	}
-	if ctx.Err() != nil {
+	if errors.Is(ctx.Err(), context.Canceled) {
 		return store.SourceErrorf("interrupted while waiting for AWS")
 	}
-	return nil
+	return context.Cause(ctx)
 }

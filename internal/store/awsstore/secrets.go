@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/secretsmanager"
@@ -37,6 +38,9 @@ func (c *client) readSecret(ctx context.Context, name store.Name) store.Result {
 		err = c.notFound(name)
 	case code == "ResourceNotFoundException", errors.Is(err, store.ErrNoVersion):
 		err = c.noVersion(name)
+	case code == "InvalidRequestException" && strings.Contains(errorMessage(err), "VersionStage"):
+		err = fmt.Errorf("%s: that version no longer has that stage, as after a rotation; "+
+			"name the version that has, or remove version_id", name.Describe())
 	case code == "InvalidRequestException", errors.Is(err, errDeleted):
 		err = fmt.Errorf("%s cannot be read in its present state; if it is scheduled for deletion, "+
 			"restore it with `aws secretsmanager restore-secret`", name.Describe())
@@ -51,10 +55,9 @@ func (c *client) readSecret(ctx context.Context, name store.Name) store.Result {
 func (c *client) readLockedSecret(ctx context.Context, name store.Name, stage string) store.Result {
 	staged, _ := name.Unversioned().AtStage(stage) // the lock has checked it
 	current := c.readSecret(ctx, staged)
-	if current.Err == nil && current.Parameters[0].Version == name.Version() {
-		return current
-	}
-	if current.Err != nil && !errors.Is(current.Err, store.ErrNoVersion) {
+	moved := errors.Is(current.Err, store.ErrNoVersion) ||
+		current.Err == nil && current.Parameters[0].Version != name.Version()
+	if !moved {
 		return current
 	}
 	input := &secretsmanager.DescribeSecretInput{SecretId: aws.String(name.Unversioned().String())}

@@ -72,6 +72,7 @@ func TestFailuresOfOneSecret(t *testing.T) {
 			"denied":   paramstest.Denied,
 			"kms":      {Code: "AccessDeniedException", Message: "Access to KMS is not allowed"},
 			"disabled": {Code: "DecryptionFailure"},
+			"moved":    {Code: "InvalidRequestException", Message: "You provided a VersionStage that is not associated"},
 			"reworded": {Code: "ResourceNotFoundException", Message: "not here"},
 		}[call.Names[0]]
 	}
@@ -80,6 +81,7 @@ func TestFailuresOfOneSecret(t *testing.T) {
 			"gone":                 "^missing: secret gone does not exist in eu-west-1",
 			"gone stage=x":         "^missing: secret gone does not exist",
 			"key stage=AWSPENDING": "^error: secret key exists in eu-west-1, but has no version or label AWSPENDING",
+			"moved":                "^error: secret moved: that version no longer has that stage",
 			"reworded":             "^error: ",
 			"deleted":              "^error: secret deleted cannot be read .* scheduled for deletion",
 			"denied":               "^error: secret denied: access is denied in eu-west-1; allow secretsmanager:",

@@ -12,11 +12,11 @@ import (
 
 // File is a parameters file. Profiles and roles mean nothing to it.
 type File struct {
-	name   string
-	byPath map[string][]record
-	paths  []string // sorted
-	// secrets are those of Secrets Manager, by name and also by ARN.
-	secrets map[string][]record
+	name string
+	// records are by plain name. A secret's are also under its whole ARN.
+	records map[store.Name][]record
+	// paths are those of the parameters, sorted.
+	paths []string
 }
 
 // record is one version of a parameter. All but Parameter may be empty.
@@ -36,9 +36,6 @@ type record struct {
 func (f *File) Fetch(_ context.Context, requests []store.Request) map[store.Request]store.Result {
 	results := make(map[store.Request]store.Result, len(requests))
 	for _, request := range requests {
-		if _, done := results[request]; done {
-			continue
-		}
 		if request.Directory {
 			results[request] = f.readDirectory(request)
 		} else {
@@ -50,7 +47,11 @@ func (f *File) Fetch(_ context.Context, requests []store.Request) map[store.Requ
 
 func (f *File) read(request store.Request) store.Result {
 	name := request.Name
-	records := f.named(name)
+	// A secret's whole ARN has six characters after its name.
+	records := f.records[name.Unversioned()]
+	if records == nil {
+		records = f.records[name.Plain()]
+	}
 	matches := slices.DeleteFunc(slices.Clone(records), func(r record) bool {
 		return !r.isIn(request) || !r.isSelectedBy(name)
 	})
@@ -69,18 +70,6 @@ func (f *File) read(request store.Request) store.Result {
 		"add an item with that %s or ARN", f.name, name.Path(), name, fields)}
 }
 
-// named returns all the versions that the file has of a name.
-func (f *File) named(name store.Name) []record {
-	if !name.IsSecret() {
-		return f.byPath[name.Path()]
-	}
-	// A secret's whole ARN has six characters after its name.
-	if records := f.secrets[name.Unversioned().String()]; records != nil {
-		return records
-	}
-	return f.secrets[name.Path()]
-}
-
 func (f *File) readDirectory(request store.Request) store.Result {
 	var all store.Result
 	first, _ := slices.BinarySearch(f.paths, request.Name.AsParent())
@@ -88,7 +77,7 @@ func (f *File) readDirectory(request store.Request) store.Result {
 		if !request.Name.Holds(path) {
 			break
 		}
-		result := f.read(store.Request{Access: request.Access, Name: request.Name.Below(path)})
+		result := f.read(store.Request{Access: request.Access, Name: store.FromPath(path)})
 		if result.Err != nil {
 			return result
 		}

@@ -15,6 +15,7 @@ import (
 
 	"github.com/google/renameio/v2"
 	"go.yaml.in/yaml/v3"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/precast-krm/precast/internal/repo"
 	"github.com/precast-krm/precast/internal/store"
@@ -81,7 +82,7 @@ func itemOf(key store.Request, entry Entry) item {
 		it.Name = key.Name.AsParent()
 	}
 	for _, path := range slices.Sorted(maps.Keys(entry.Members)) {
-		it.Members = append(it.Members, pinItemOf(key.Name.Below(path), entry.Members[path]))
+		it.Members = append(it.Members, pinItemOf(store.FromPath(path), entry.Members[path]))
 	}
 	return it
 }
@@ -116,8 +117,17 @@ func (l *Lock) WriteChangesSince(old *Lock) error {
 	if faults != nil {
 		return fmt.Errorf("%s changed meanwhile: %w", l.Path, errors.Join(faults...))
 	}
-	if !current.merge(old, l) {
-		return fmt.Errorf("another run changed the same entry of %s meanwhile; run this one again", l.Path)
+	for key := range sets.KeySet(old.entries).Union(sets.KeySet(l.entries)) {
+		entry, kept := l.entries[key]
+		switch {
+		case l.agrees(old, key), l.agrees(current, key):
+		case !current.agrees(old, key):
+			return fmt.Errorf("another run changed the same entry of %s meanwhile; run this one again", l.Path)
+		case kept:
+			current.entries[key] = entry
+		default:
+			delete(current.entries, key)
+		}
 	}
 	text, err := current.Marshal()
 	if err != nil {
@@ -126,26 +136,9 @@ func (l *Lock) WriteChangesSince(old *Lock) error {
 	return renameio.WriteFile(target, text, 0o644, renameio.WithTempDir(folder.Name()))
 }
 
-// merge makes the changes that lead from old to changed, and reports whether none clashed with one of l's own.
-func (l *Lock) merge(old, changed *Lock) bool {
-	keys := maps.Clone(old.entries)
-	maps.Copy(keys, changed.entries)
-	for key := range keys {
-		agree := func(a, b *Lock) bool {
-			first, inFirst := a.entries[key]
-			second, inSecond := b.entries[key]
-			return inFirst == inSecond && reflect.DeepEqual(first, second)
-		}
-		entry, kept := changed.entries[key]
-		switch {
-		case agree(changed, old), agree(changed, l):
-		case !agree(l, old):
-			return false
-		case kept:
-			l.entries[key] = entry
-		default:
-			delete(l.entries, key)
-		}
-	}
-	return true
+// agrees reports whether two locks have the same entry for a key, or both have none.
+func (l *Lock) agrees(other *Lock, key store.Request) bool {
+	ours, inOurs := l.entries[key]
+	theirs, inTheirs := other.entries[key]
+	return inOurs == inTheirs && reflect.DeepEqual(ours, theirs)
 }

@@ -70,38 +70,21 @@ func (l *Lock) Entry(request store.Request) (Entry, error) {
 	return entry, nil
 }
 
-// read is a request for exactly one version.
-type read struct {
-	store.Request
-	Pin
-}
-
-func (e Entry) reads(request store.Request) []read {
-	at := func(name store.Name, pin Pin) read {
-		r := read{store.Request{Access: request.Access, Name: name.At(pin.Version)}, pin}
-		if name.IsSecret() {
-			r.LockedStage = cmp.Or(name.Label(), store.CurrentStage)
+// Reads returns what to fetch in place of a request: its locked version, or that of each member of a directory.
+func (l *Lock) Reads(request store.Request) (reads []store.Request) {
+	entry, _ := l.Entry(request) // Result reports the error
+	if entry.Version != "" {
+		read := store.Request{Access: request.Access, Name: request.Name.At(entry.Version)}
+		if request.Name.IsSecret() {
+			read.LockedStage = cmp.Or(request.Name.Label(), store.CurrentStage)
 		}
-		return r
+		return []store.Request{read}
 	}
-	if e.Version != "" {
-		return []read{at(request.Name, e.Pin)}
-	}
-	var reads []read
-	for _, path := range slices.Sorted(maps.Keys(e.Members)) {
-		reads = append(reads, at(request.Name.Below(path), e.Members[path]))
+	for _, path := range slices.Sorted(maps.Keys(entry.Members)) {
+		name := store.FromPath(path).At(entry.Members[path].Version)
+		reads = append(reads, store.Request{Access: request.Access, Name: name})
 	}
 	return reads
-}
-
-// Reads returns what to fetch in place of a request: its locked version, or that of each member of a directory.
-func (l *Lock) Reads(request store.Request) []store.Request {
-	entry, _ := l.Entry(request) // Result reports the error
-	var requests []store.Request
-	for _, r := range entry.reads(request) {
-		requests = append(requests, r.Request)
-	}
-	return requests
 }
 
 // Result returns a request's result, given those of its [Lock.Reads].
@@ -114,9 +97,9 @@ func (l *Lock) Result(request store.Request, fetched map[store.Request]store.Res
 		return store.Result{Err: store.Errorf(store.ErrMissing, "%s says that %s does not exist", l.Path, describe(request))}
 	}
 	var all store.Result
-	for _, r := range entry.reads(request) {
-		result := fetched[r.Request]
-		if err := l.check(r, result); err != nil {
+	for _, read := range l.Reads(request) {
+		result, pin := fetched[read], cmp.Or(entry.Members[read.Name.Path()], entry.Pin)
+		if err := l.check(read.Name.Unversioned(), pin, result); err != nil {
 			return store.Result{Err: err}
 		}
 		all.Parameters = append(all.Parameters, result.Parameters...)
@@ -125,24 +108,23 @@ func (l *Lock) Result(request store.Request, fetched map[store.Request]store.Res
 }
 
 // check never returns [store.ErrMissing]: a default must not stand in for a value that the lock promises.
-func (l *Lock) check(r read, result store.Result) error {
-	name := r.Name.Unversioned()
+func (l *Lock) check(name store.Name, pin Pin, result store.Result) error {
 	cure := fmt.Sprintf("`precast lock --update --only %s`", name.Canonical())
 	switch {
 	case errors.Is(result.Err, store.ErrMissing):
 		return fmt.Errorf("%s; it is locked in %s, so if it is gone for good, run %s", result.Err.Error(), l.Path, cure)
 	case errors.Is(result.Err, store.ErrNoVersion):
 		return fmt.Errorf("%s is locked to version %s in %s, which AWS no longer keeps; move to the newest with %s",
-			name.Describe(), r.Version, l.Path, cure)
+			name.Describe(), pin.Version, l.Path, cure)
 	case errors.Is(result.Err, store.ErrRotated):
 		return fmt.Errorf("%s is rotated by Secrets Manager, so the password that is locked in %s "+
 			"has been replaced; move to the newest with %s", name.Describe(), l.Path, cure)
 	case result.Err != nil:
 		return result.Err
-	case r.isRemadeAs(pinOf(result.Parameters[0])):
+	case pin.isRemadeAs(pinOf(result.Parameters[0])):
 		return fmt.Errorf("version %s of %s is not the one that was locked in %s: the parameter was deleted and made "+
 			"again, or this is another account or region; if the new value is right, accept it with %s",
-			r.Version, name.Describe(), l.Path, cure)
+			pin.Version, name.Describe(), l.Path, cure)
 	}
 	return nil
 }
@@ -165,18 +147,14 @@ func describe(request store.Request) string {
 	if key.Directory {
 		text = "path " + key.Name.String()
 	}
-	return text + describeAccess(key.Access)
-}
-
-func describeAccess(access store.Access) (text string) {
-	if access.Region != "" {
-		text += " in " + access.Region
+	if key.Region != "" {
+		text += " in " + key.Region
 	}
-	if access.Role != "" {
-		text += " as " + access.Role
+	if key.Role != "" {
+		text += " as " + key.Role
 	}
-	if access.Profile != "" {
-		text += " with profile " + access.Profile
+	if key.Profile != "" {
+		text += " with profile " + key.Profile
 	}
 	return text
 }

@@ -27,7 +27,6 @@ func Read(path string) (*Lock, []error) {
 
 // Parse is [Read] for a file's text. Whoever may commit can write that, so it trusts none of it.
 func Parse(path string, text []byte) (*Lock, []error) {
-	l := &Lock{Path: path, entries: map[store.Request]Entry{}}
 	tree, fault := parseDocument(text)
 	if fault != nil {
 		return nil, []error{fault}
@@ -42,10 +41,10 @@ func Parse(path string, text []byte) (*Lock, []error) {
 	if faults != nil {
 		return nil, faults
 	}
+	l, written := &Lock{Path: path, entries: map[store.Request]Entry{}}, yamltree.Get(tree, "entries")
 	for i, it := range d.Entries {
 		if err := l.add(it); err != nil {
-			line := yamltree.Get(tree, "entries").Content[i].Line
-			faults = append(faults, &yamltree.Error{Line: line, Message: err.Error()})
+			faults = append(faults, &yamltree.Error{Line: written.Content[i].Line, Message: err.Error()})
 		}
 	}
 	if faults != nil {
@@ -62,7 +61,7 @@ func parseDocument(text []byte) (*yamltree.Node, *yamltree.Error) {
 			Message: "this is a merge conflict; take either side's file, and run `precast lock`",
 		}
 	}
-	documents, faults := (&yamltree.Parser{LargeDocuments: true}).Parse(text)
+	documents, faults := new(yamltree.Parser).Parse(text)
 	switch {
 	case len(faults) > 0:
 		return nil, faults[0]
@@ -82,121 +81,71 @@ func parseDocument(text []byte) (*yamltree.Node, *yamltree.Error) {
 }
 
 func (l *Lock) add(it item) error {
-	key, err := it.key()
-	if err != nil {
-		return err
+	key, isKey := it.key()
+	entry, isEntry := it.entry(key)
+	if !isKey || !isEntry {
+		return errors.New("this entry is not one that precast writes; " + restoreCure)
 	}
 	if _, taken := l.entries[key]; taken {
 		return fmt.Errorf("%s is locked twice, as after a merge; keep one entry", describe(key))
 	}
-	l.entries[key], err = it.entry(key)
-	if err != nil {
-		return fmt.Errorf("%s %w; %s", describe(key), err, restoreCure)
-	}
+	l.entries[key] = entry
 	return nil
 }
 
-func (it item) key() (store.Request, error) {
-	key := store.Request{Access: store.Access{Region: it.Region, Profile: it.Profile, Role: it.Role}}
+func (it item) key() (key store.Request, valid bool) {
 	var err error
-	switch it.Store {
-	case store.SecretsManager:
+	switch {
+	case it.Store == store.SecretsManager:
 		key.Name, err = store.ParseSecretName(it.Name)
+		valid = true
 		if err == nil && it.Label != "" {
 			key.Name, err = key.Name.AtStage(it.Label)
 		}
-	case store.ParameterStore:
-		key.Directory = strings.HasSuffix(it.Name, "/")
-		key.Name, err = it.parameterName(key.Directory)
-	default:
-		err = fmt.Errorf("the store is unknown; use %s or %s", store.ParameterStore, store.SecretsManager)
+	case it.Store == store.ParameterStore && strings.HasSuffix(it.Name, "/"):
+		key.Name, err = store.ParsePath(it.Name)
+		key.Directory, valid = true, it.Label == ""
+	case it.Store == store.ParameterStore:
+		key.Name, err = store.ParseName(it.Name)
+		valid = key.Name.Selector() == "" && (it.Label == "" || store.IsLabel(it.Label))
+		key.Name = key.Name.At(it.Label)
 	}
-	return keyOf(key), cmp.Or(err, checkAccess(key.Access))
+	key.Access = store.Access{Region: it.Region, Profile: it.Profile, Role: it.Role}
+	return keyOf(key), valid && err == nil && isValid(key.Access)
 }
 
-// checkAccess keeps text that could pass for something else out of messages and pull requests.
-func checkAccess(access store.Access) (err error) {
-	if access.Region != "" {
-		err = store.CheckRegion(access.Region)
-	}
-	if access.Role != "" {
-		err = cmp.Or(err, store.CheckRole(access.Role))
-	}
-	if access.Profile != "" {
-		err = cmp.Or(err, store.CheckProfile(access.Profile))
-	}
-	return err
+// isValid keeps text that could pass for something else out of messages and pull requests.
+func isValid(access store.Access) bool {
+	return (access.Region == "" || store.CheckRegion(access.Region) == nil) &&
+		(access.Role == "" || store.CheckRole(access.Role) == nil) &&
+		(access.Profile == "" || store.CheckProfile(access.Profile) == nil)
 }
 
-func (it item) parameterName(directory bool) (store.Name, error) {
-	parse := store.ParseName
-	if directory {
-		parse = store.ParsePath
-	}
-	name, err := parse(it.Name)
-	if name.Selector() != "" || it.Label != "" && (directory || !store.IsLabel(it.Label)) {
-		return name, errors.New("the name or the label is not one that precast writes; " + restoreCure)
-	}
-	return name.At(it.Label), err
-}
-
-func (it item) entry(key store.Request) (Entry, error) {
+// entry takes just one of absence, a version and members.
+func (it item) entry(key store.Request) (entry Entry, valid bool) {
 	unpinned := it.pinItem == pinItem{Name: it.Name}
-	switch {
-	case key.Directory && unpinned && !it.Absent && len(it.Members) > 0:
-		members, err := it.members(key.Name)
-		return Entry{Members: members}, err
-	case key.Directory:
-		return Entry{}, errors.New("needs members, and nothing else")
-	case it.Members != nil:
-		return Entry{}, errors.New("has members, but is no path")
-	case it.Absent && unpinned:
-		return Entry{}, nil
-	case it.Absent:
-		return Entry{}, errors.New("is both absent and locked to a version")
+	if it.Absent {
+		return Entry{}, unpinned && it.Members == nil && !key.Directory
 	}
-	pin, err := it.pin(key.Name)
-	return Entry{Pin: pin}, err
-}
-
-// members takes only plain names under the path, so that a lock can make a Secret read nothing else.
-func (it item) members(directory store.Name) (map[string]Pin, error) {
-	members := map[string]Pin{}
+	if !key.Directory {
+		entry.Pin, valid = it.pin(key.Name)
+		return entry, valid && it.Members == nil
+	}
+	entry.Members = map[string]Pin{}
 	for _, member := range it.Members {
+		// Only plain names under the path, so that a lock can make a Secret read nothing else.
 		name, err := store.ParseName(member.Name)
-		if err != nil || name.Path() != member.Name || !directory.Holds(member.Name) {
-			return nil, errors.New("has a member that is not a plain name under that path")
-		}
-		if _, taken := members[member.Name]; taken {
-			return nil, fmt.Errorf("has the member %s twice", member.Name)
-		}
-		if members[member.Name], err = member.pin(name); err != nil {
-			return nil, fmt.Errorf("has the member %s, which %w", member.Name, err)
+		entry.Members[member.Name], valid = member.pin(name)
+		if !valid || err != nil || name.Path() != member.Name || !key.Name.Holds(member.Name) {
+			return Entry{}, false
 		}
 	}
-	return members, nil
+	return entry, unpinned && len(it.Members) > 0 && len(it.Members) == len(entry.Members)
 }
 
-func (it pinItem) pin(name store.Name) (Pin, error) {
-	pin := Pin{Version: cmp.Or(it.VersionID, strconv.FormatInt(it.Version, 10))}
-	if !isVersionOf(name, pin.Version) || it.VersionID != "" && it.Version != 0 {
-		return pin, errors.New("lacks a valid version")
-	}
-	if it.Modified == "" {
-		return pin, nil
-	}
+func (it pinItem) pin(name store.Name) (pin Pin, valid bool) {
 	modified, err := time.Parse(time.RFC3339, it.Modified)
-	pin.Modified = rounded(modified)
-	if err != nil || pin.Modified.Year() < 1970 || pin.Modified.Year() > 9999 {
-		return pin, errors.New("has a time that is not one such as 2026-01-31T23:59:00.000Z")
-	}
-	return pin, nil
-}
-
-func isVersionOf(name store.Name, version string) bool {
-	if !name.IsSecret() {
-		return store.IsVersion(version)
-	}
-	_, err := name.AtVersionID(version)
-	return err == nil
+	pin = Pin{cmp.Or(it.VersionID, strconv.FormatInt(it.Version, 10)), rounded(modified)}
+	isTime := it.Modified == "" || err == nil && pin.Modified.Year() >= 1970 && pin.Modified.Year() <= 9999
+	return pin, isTime && name.AllowsVersion(pin.Version) && (it.VersionID == "" || it.Version == 0)
 }

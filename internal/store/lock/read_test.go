@@ -13,7 +13,10 @@ import (
 	"github.com/precast-krm/precast/internal/testing/paramstest"
 )
 
-const start = "lockVersion: 1\nentries:\n"
+const (
+	start   = "lockVersion: 1\nentries:\n"
+	damaged = "line 3: this entry is not one that precast writes; restore the file"
+)
 
 func entry(fields string) string { return start + "- {store: ssm, " + fields + "}\n" }
 
@@ -24,38 +27,38 @@ var faulty = map[string]string{
 	"lockVersion: 2\nnew: true":                "reads only lockVersion 1; upgrade it",
 	start + "---\n" + start:                    "a lock is one document",
 	start + "<<<<<<< HEAD\n=======\n>>>>>>> x": "line 3: this is a merge conflict",
-	start + "-":                      "the store is unknown",
-	start + "- {store: s3, name: a}": "the store is unknown",
+	start + "-":                      damaged,
+	start + "- {store: s3, name: a}": damaged,
 
-	start + "- {store: secretsmanager, name: a, version: 1}":              "lacks a valid version",
+	start + "- {store: secretsmanager, name: a, version: 1}":              damaged,
 	entry("name: /a, version: 1") + "- {store: ssm, name: a, version: 2}": "line 4: parameter /a is locked twice",
-	member("name: '" + paramstest.ARNPrefix + "/dir/a', version: 1"):      "not a plain name under",
-	entry("name: /a, versionId: " + strings.Repeat("a", 32)):              "lacks a valid version",
+	member("name: '" + paramstest.ARNPrefix + "/dir/a', version: 1"):      damaged,
+	entry("name: /a, versionId: " + strings.Repeat("a", 32)):              damaged,
 
-	entry("name: /a"):                                "lacks a valid version",
-	entry("name: /a, version: -1"):                   "lacks a valid version",
+	entry("name: /a"):                                damaged,
+	entry("name: /a, version: -1"):                   damaged,
 	entry("name: /a, version: live"):                 "must be a number",
 	entry("name: /a, version: 1, version: 2"):        "entries[0].version",
 	entry("name: /a, version: 1, value: x"):          "unknown field",
-	entry("name: /a, version: 1, absent: true"):      "both absent and locked",
-	entry("name: /a, version: 1, modified: today"):   "has a time that is not",
-	entry("name: '/a:2', version: 1"):                "not one that precast writes",
-	entry("name: /a, version: 1, label: '2'"):        "not one that precast writes",
-	entry("name: /a/../b, version: 1"):               "empty, . or ..",
-	entry("name: /a, version: 1, region: a.example"): "not a region's name",
-	entry("name: /a, version: 1, role: admin"):       "not a role's ARN",
-	entry(`name: /a, version: 1, profile: "a\nb"`):   "not a profile's name",
-	entry("name: /a, members: [{name: /a/b}]"):       "has members, but is no path",
-	entry("name: /dir/, members: []"):                "needs members",
-	entry("name: /dir/, absent: true"):               "needs members",
+	entry("name: /a, version: 1, absent: true"):      damaged,
+	entry("name: /a, version: 1, modified: today"):   damaged,
+	entry("name: '/a:2', version: 1"):                damaged,
+	entry("name: /a, version: 1, label: '2'"):        damaged,
+	entry("name: /a/../b, version: 1"):               damaged,
+	entry("name: /a, version: 1, region: a.example"): damaged,
+	entry("name: /a, version: 1, role: admin"):       damaged,
+	entry(`name: /a, version: 1, profile: "a\nb"`):   damaged,
+	entry("name: /a, members: [{name: /a/b}]"):       damaged,
+	entry("name: /dir/, members: []"):                damaged,
+	entry("name: /dir/, absent: true"):               damaged,
 
-	member("name: /other/a, version: 1"):                           "not a plain name under",
-	member("name: /dir2/a, version: 1"):                            "not a plain name under",
-	member("name: /dir, version: 1"):                               "not a plain name under",
-	member("name: /dir/../a, version: 1"):                          "not a plain name under",
-	member("name: '/dir/a:live', version: 1"):                      "not a plain name under",
-	member("name: /dir/a"):                                         "lacks a valid version",
-	member("name: /dir/a, version: 1}, {name: /dir/a, version: 2"): "twice",
+	member("name: /other/a, version: 1"):                           damaged,
+	member("name: /dir2/a, version: 1"):                            damaged,
+	member("name: /dir, version: 1"):                               damaged,
+	member("name: /dir/../a, version: 1"):                          damaged,
+	member("name: '/dir/a:live', version: 1"):                      damaged,
+	member("name: /dir/a"):                                         damaged,
+	member("name: /dir/a, version: 1}, {name: /dir/a, version: 2"): damaged,
 }
 
 func TestFaults(t *testing.T) {
@@ -64,6 +67,11 @@ func TestFaults(t *testing.T) {
 		assert.Nil(t, l, text)
 		assert.Contains(t, fmt.Sprint(faults), want, text)
 	}
+}
+
+func TestALockOfTooManyValuesIsRefusedUnparsed(t *testing.T) {
+	_, faults := lock.Parse("precast.lock", []byte(start+"- ["+strings.Repeat("1,", 1_000_000)+"]"))
+	assert.Contains(t, fmt.Sprint(faults), "more values than the limit")
 }
 
 func TestALockAsEditorsSaveIt(t *testing.T) {

@@ -1,10 +1,13 @@
 package lock
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
+
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/precast-krm/precast/internal/store"
 )
@@ -40,54 +43,43 @@ func (l *Lock) Stale(requests []store.Request, moves Moves) []store.Request {
 // Refresh adds or moves the entry of a stale request, given its newest version.
 func (l *Lock) Refresh(request store.Request, newest store.Result, moves Moves) error {
 	key := keyOf(request)
-	entry, err := entryOf(key, newest)
-	mayBeAbsent := request.Optional && errors.Is(err, store.ErrMissing)
-	if err != nil && !mayBeAbsent {
-		return err
+	if secret, forwarded := key.Name.Forwarded(); forwarded {
+		return fmt.Errorf("%s has no version in Parameter Store; to lock it, read the %s from Secrets Manager",
+			key.Name.Describe(), secret.Describe())
 	}
-	l.entries[key] = moves.apply(key, l.entries[key], entry)
+	isAbsent := request.Optional && errors.Is(newest.Err, store.ErrMissing)
+	if newest.Err != nil && !isAbsent {
+		return newest.Err
+	}
+	old, pins := l.entries[key], map[string]Pin{}
+	for _, p := range newest.Parameters {
+		if !key.Name.AllowsVersion(p.Version) {
+			return fmt.Errorf("%s has no version to lock; in a parameters file, give it a Version or VersionId", p.Path)
+		}
+		pins[p.Path] = cmp.Or(old.Members[p.Path], old.Pin).movedTo(pinOf(p))
+	}
+	if key.Directory {
+		l.entries[key] = Entry{Members: moves.apply(old.Members, pins)}
+	} else {
+		l.entries[key] = Entry{Pin: pins[key.Name.Path()]}
+	}
 	return nil
 }
 
-func entryOf(key store.Request, result store.Result) (Entry, error) {
-	if secret, forwarded := key.Name.Forwarded(); forwarded {
-		return Entry{}, fmt.Errorf("%s has no version in Parameter Store; to lock it, read the %s from Secrets Manager",
-			key.Name.Describe(), secret.Describe())
-	}
-	if result.Err != nil {
-		return Entry{}, result.Err
-	}
-	pins := map[string]Pin{}
-	for _, p := range result.Parameters {
-		if !isVersionOf(key.Name, p.Version) {
-			return Entry{}, fmt.Errorf("%s has no version to lock; in a parameters file, give it a Version or VersionId",
-				p.Path)
-		}
-		pins[p.Path] = pinOf(p)
-	}
-	if key.Directory {
-		return Entry{Members: pins}, nil
-	}
-	return Entry{Pin: pins[key.Name.Path()]}, nil
-}
-
-// apply returns the newest entry, but with the old pins of the members that may not move.
-func (m Moves) apply(key store.Request, old, newest Entry) Entry {
-	if old.Members == nil {
-		return Entry{old.movedTo(newest.Pin), newest.Members}
-	}
-	mayMove := func(path string, _ Pin) bool { return m.covers(store.Request{Name: key.Name.Below(path)}) }
-	members := maps.Clone(old.Members)
+// apply returns a directory's newest members, but the old ones where they may not move.
+func (m Moves) apply(old, newest map[string]Pin) map[string]Pin {
+	mayMove := func(path string, _ Pin) bool { return m.covers(store.Request{Name: store.FromPath(path)}) }
+	members := maps.Clone(old)
 	maps.DeleteFunc(members, mayMove)
-	for path, pin := range newest.Members {
-		if mayMove(path, pin) {
-			members[path] = old.Members[path].movedTo(pin)
+	for path, pin := range newest {
+		if old != nil && mayMove(path, pin) {
+			members[path] = pin
 		}
 	}
 	if len(members) == 0 { // a directory is never empty
 		return newest
 	}
-	return Entry{Members: members}
+	return members
 }
 
 // movedTo keeps the time of a version that has not changed, as a parameters file gives none.
@@ -112,10 +104,8 @@ func (l *Lock) Prune(requests []store.Request) {
 // ChangesSince returns a line for each version that was added, moved or dropped, sorted by name.
 func (l *Lock) ChangesSince(old *Lock) []string {
 	before, after := old.pins(), l.pins()
-	all := maps.Clone(before)
-	maps.Copy(all, after)
 	var lines []string
-	for _, name := range slices.Sorted(maps.Keys(all)) {
+	for _, name := range sets.List(sets.KeySet(before).Union(sets.KeySet(after))) {
 		from, had := before[name]
 		to, has := after[name]
 		switch {
