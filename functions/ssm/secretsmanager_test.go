@@ -44,6 +44,14 @@ func TestLimitsAllowNoSecretUntilTheyListSome(t *testing.T) {
 	assert.Empty(t, server.Calls())
 }
 
+func TestAStarAllowsEverySecret(t *testing.T) {
+	share(t, `{secrets: ["*"]}`).PutSecret("any/key", marker)
+	result := renderWith(t, render.Options{}, referring("ref+awssecrets://any/key"), "")
+	assert.Equal(t, marker, entries(unseal(t, requireClean(t, result), "s"))["k"])
+	assertOnlyError(t, renderWith(t, render.Options{}, referring("ref+awsssm://any/key"), ""),
+		"limits.parameters is empty")
+}
+
 func TestLimitsAreCheckedOnTheNameThatIsSent(t *testing.T) {
 	server := share(t, `{parameters: ["/apps/{namespace}/"], secrets: ["apps/{namespace}/"]}`)
 	server.PutSecret("apps/web/key", marker)

@@ -9,4 +9,5 @@ spec:
     seed: /precast/prod/seal-seed
   limits:
     parameters: ["/"]
+    secrets: ["*"]
     anyNamespace: true

@@ -224,7 +224,10 @@ const (
 )
 
 // The two spellings of the role that aws-ssm assumes for a Secret.
-const RoleAnnotation, LegacyRoleAnnotation = "aws-iam/role-arn", "iam.amazonaws.com/role"
+const (
+	RoleAnnotation       = "aws-iam/role-arn"
+	LegacyRoleAnnotation = "iam.amazonaws.com/role"
+)
 
 // aws-ssm's types. Each but Directory is also the key of the entry that it writes.
 const (
