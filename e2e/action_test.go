@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 	"testing"
 
@@ -204,4 +205,19 @@ func TestActionOnlyInstallsOutsideAPullRequest(t *testing.T) {
 	r.context["vars.PRECAST_ARCHIVE_SHA256"] = fmt.Sprintf("%x", sha256.Sum256(nil))
 	assert.NotZero(t, r.runAction(t, fromTheArchive).ExitCode)
 	assert.Empty(t, r.temp.read(t, "GITHUB_PATH"))
+}
+
+func TestGitLabRecipeWritesTheReview(t *testing.T) {
+	t.Parallel()
+	var pipeline struct{ Precast struct{ Script []string } }
+	folder(harness.RepoPath()).decode(t, "action/gitlab-ci.yaml", &pipeline)
+	repository := twoEnvironments(t)
+	base := repository.git(t, "rev-parse", "HEAD")
+	repository.write(t, gatewayFile, gatewayTo("other.example.com"))
+	harness.Command{
+		Dir:  string(repository),
+		Env:  []string{"PRECAST_ARCHIVE_URL=file://" + harness.ReleaseArchive(t), "CI_MERGE_REQUEST_DIFF_BASE_SHA=" + base},
+		Args: []string{"bash", "-e", "-o", "pipefail", "-c", strings.Join(pipeline.Precast.Script, "\n")},
+	}.MustRun(t)
+	assert.Contains(t, repository.read(t, "review.md"), "other.example.com")
 }

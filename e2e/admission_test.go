@@ -160,7 +160,7 @@ func (c guardedCluster) checkReferences(t *testing.T) {
 func (c guardedCluster) checkNearMisses(t *testing.T) {
 	entries := map[string]string{
 		"binary": "\x00\xff\xfe\x80",
-		"upper": strings.ToUpper(unresolvedReference), "vault": "ref+vault://shop/db",
+		"upper":  strings.ToUpper(unresolvedReference), "vault": "ref+vault://shop/db",
 		"encoded": base64.StdEncoding.EncodeToString([]byte(unresolvedReference)),
 	}
 	for i, prefix := range []string{ref.Prefix, ref.SecretsPrefix} {

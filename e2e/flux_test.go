@@ -3,11 +3,7 @@
 package e2e
 
 import (
-	"crypto/sha256"
-	"fmt"
 	"os"
-	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 
@@ -39,12 +35,14 @@ type github struct {
 	url        string
 	remote, gh folder
 	moto       *harness.Moto
+	api        *commentServer
 }
 
 func newGitHub(t *testing.T) github {
 	t.Helper()
 	server := harness.StartGitServer(t)
 	g := github{url: server.URL, remote: folder(server.Dir), gh: folder(t.TempDir()), moto: harness.StartMoto(t)}
+	g.api = startCommentServer(t)
 	require.NoError(t, os.WriteFile(g.gh.path("gh"), []byte(standInForGH), 0o755))
 	require.NoError(t, os.MkdirAll(g.remote.path("hooks"), 0o755))
 	require.NoError(t, os.WriteFile(g.remote.path("hooks/update"), []byte(protectMain), 0o755))
@@ -69,70 +67,14 @@ func (g github) branches(t *testing.T) []string {
 // It returns the run's summary.
 func (g github) run(t *testing.T, event, branch string) string {
 	t.Helper()
-	clone, temp := folder(t.TempDir()), folder(t.TempDir())
-	clone.git(t, "clone", "--branch", branch, g.url, ".")
-	var workflow struct {
-		Jobs map[string]struct {
-			If    string
-			Env   map[string]string
-			Steps []struct{ If, Run string }
-		}
-	}
-	clone.decode(t, fluxWorkflow, &workflow)
-	archive := harness.ReleaseArchive(t)
-	digest := sha256.Sum256([]byte(folder(filepath.Dir(archive)).read(t, filepath.Base(archive))))
-	env := slices.Concat(harness.GitEnv, []string{
-		"RUNNER_TEMP=" + string(temp), "GH_DIR=" + string(g.gh),
-		"ARCHIVE_URL=file://" + archive, fmt.Sprintf("ARCHIVE_SHA256=%x", digest),
-	})
-	for _, name := range []string{"GITHUB_PATH", "GITHUB_ENV", "GITHUB_STEP_SUMMARY"} {
-		temp.write(t, name, "")
-		env = append(env, name+"="+temp.path(name))
-	}
+	r := g.api.checkOut(t, g.url, branch, event, thisRepository)
+	r.context["steps.app.outputs.token"] = writingToken
+	r.tools, r.env = string(g.gh), append(r.env, "GH_DIR="+string(g.gh))
 	if event != "pull_request" {
-		env = append(env, g.moto.Env...)
+		r.env = append(r.env, g.moto.Env...)
 	}
-	for _, job := range workflow.Jobs {
-		for name, value := range job.Env {
-			env = append(env, name+"="+evaluate(t, value, event))
-		}
-		for _, step := range job.Steps {
-			if !holds(t, job.If, event) || !holds(t, step.If, event) {
-				continue
-			}
-			path := harness.PathWith(string(g.gh) + ":" + strings.TrimSpace(temp.read(t, "GITHUB_PATH")))
-			stepEnv := slices.Concat(env, strings.Split(temp.read(t, "GITHUB_ENV")+path, "\n"))
-			harness.Command{Dir: string(clone), Env: stepEnv, Args: []string{"bash", "-e", "-c", step.Run}}.MustRun(t)
-		}
-	}
-	return temp.read(t, "GITHUB_STEP_SUMMARY")
-}
-
-// holds knows only the conditions that compare the event's name.
-func holds(t *testing.T, condition, event string) bool {
-	t.Helper()
-	if condition == "" {
-		return true
-	}
-	var operator, name string
-	_, err := fmt.Sscanf(condition, "github.event_name %s %s", &operator, &name)
-	require.NoError(t, err, condition)
-	return (name == "'"+event+"'") == (operator == "==")
-}
-
-// evaluate knows only plain text, and ${{ CONDITION && 'one' || 'other' }}.
-func evaluate(t *testing.T, value, event string) string {
-	t.Helper()
-	expression, isExpression := strings.CutPrefix(value, "${{ ")
-	if !isExpression {
-		return value
-	}
-	condition, choices, _ := strings.Cut(expression, " && ")
-	one, other, _ := strings.Cut(choices, " || ")
-	if holds(t, condition, event) {
-		return strings.Trim(one, "'")
-	}
-	return strings.Trim(other, "' }")
+	r.runWorkflow(t, fluxWorkflow)
+	return r.summary(t)
 }
 
 func TestFluxWorkflowDeploysThroughAProtectedBranch(t *testing.T) {

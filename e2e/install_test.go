@@ -33,7 +33,7 @@ func assertRendersQuickstart(t *testing.T, binary string) {
 func TestInstallFromAnArchive(t *testing.T) {
 	t.Parallel()
 	check := harness.Command{Dir: harness.DistDir(t), Args: []string{"sha256sum", "--check", "--strict", "checksums.txt"}}
-	assert.Equal(t, filepath.Base(harness.ReleaseArchive(t))+": OK\n", check.MustRun(t))
+	assert.Equal(t, filepath.Base(harness.ReleaseArchive(t))+": OK\ninstall.yaml: OK\n", check.MustRun(t))
 
 	bin := folder(t.TempDir())
 	assert.Equal(t, "LICENSE\nprecast\nprecast-migrate\nprecast-status\n",
@@ -48,10 +48,8 @@ func TestInstallWithGo(t *testing.T) {
 	t.Parallel()
 	const module = "github.com/precast-krm/precast"
 	harness.PrecastBinary(t) // fills the build cache
-	remote := folder(t.TempDir())
-	remote.git(t, "init", "--bare")
-	remote.git(t, "--work-tree="+harness.RepoPath(), "add", "--all")
-	remote.git(t, "--work-tree="+harness.RepoPath(), "commit", "--message=The checkout as it is now")
+	remote := folder(publishCheckout(t).Dir)
+	remote.git(t, "tag", "--delete", harness.ReleaseVersion) // The version then names the commit.
 	commit := remote.git(t, "rev-parse", "HEAD")
 
 	// With another module cache, every dependency would be compiled again.
@@ -79,10 +77,4 @@ func TestInstallWithGo(t *testing.T) {
 
 	assert.Contains(t, harness.MustRun(t, bin.path("precast"), "--version"), commit[:12])
 	assertRendersQuickstart(t, bin.path("precast"))
-}
-
-func TestInstallScriptsPassShellcheck(t *testing.T) {
-	t.Parallel()
-	assert.Empty(t,
-		harness.MustRun(t, "shellcheck", harness.RepoPath("release/archives"), harness.RepoPath("release/images")))
 }

@@ -23,7 +23,7 @@ func publishCheckout(t *testing.T) harness.GitServer {
 	t.Helper()
 	server := harness.StartGitServer(t)
 	remote := folder(server.Dir)
-	remote.git(t, "--work-tree="+harness.RepoPath(), "add", "--all", "--", ":/", ":/!.tools")
+	remote.git(t, "--work-tree="+harness.RepoPath(), "add", "--all")
 	remote.git(t, "--work-tree="+harness.RepoPath(), "commit", "--message=The checkout as it is now")
 	remote.git(t, "tag", harness.ReleaseVersion)
 	return server

@@ -9,28 +9,22 @@ on:
   workflow_dispatch:
 permissions:
   contents: read
-env: # an archive from `make dist`, wherever you keep it
-  ARCHIVE_URL: ${{ vars.PRECAST_ARCHIVE_URL }}
-  ARCHIVE_SHA256: ${{ vars.PRECAST_ARCHIVE_SHA256 }}
 jobs:
   # A pull request gets no AWS access, and its review needs none.
   review:
     if: github.event_name == 'pull_request'
     runs-on: ubuntu-latest
     timeout-minutes: 10
+    concurrency: review-${{ github.ref }}
+    permissions:
+      contents: read
+      pull-requests: write
     steps:
-    - uses: actions/checkout@v4
-      with:
-        fetch-depth: 0
-    - name: Install precast
-      run: |
-        cd "$RUNNER_TEMP"
-        curl --fail --silent --show-error --location --output precast.tar.gz "$ARCHIVE_URL"
-        echo "$ARCHIVE_SHA256  precast.tar.gz" | sha256sum --check
-        tar -xzf precast.tar.gz precast
-        echo "$RUNNER_TEMP" >>"$GITHUB_PATH"
-    - name: Say what the change will do
-      run: precast diff --all --base origin/main --format markdown >>"$GITHUB_STEP_SUMMARY"
+    - uses: actions/checkout@v5
+    - uses: precast-krm/precast@main # your copy, at a commit
+      with: # an archive from `make dist`; without one, the action builds precast
+        archive-url: ${{ vars.PRECAST_ARCHIVE_URL }}
+        archive-sha256: ${{ vars.PRECAST_ARCHIVE_SHA256 }}
 
   propose:
     if: github.event_name != 'pull_request'
@@ -52,17 +46,14 @@ jobs:
       with:
         app-id: ${{ vars.PRECAST_APP_ID }}
         private-key: ${{ secrets.PRECAST_APP_KEY }}
-    - uses: actions/checkout@v4
+    - uses: actions/checkout@v5
       with:
         ref: main # its head, even if this run had to wait
         token: ${{ steps.app.outputs.token }}
-    - name: Install precast
-      run: |
-        cd "$RUNNER_TEMP"
-        curl --fail --silent --show-error --location --output precast.tar.gz "$ARCHIVE_URL"
-        echo "$ARCHIVE_SHA256  precast.tar.gz" | sha256sum --check
-        tar -xzf precast.tar.gz precast
-        echo "$RUNNER_TEMP" >>"$GITHUB_PATH"
+    - uses: precast-krm/precast@main
+      with:
+        archive-url: ${{ vars.PRECAST_ARCHIVE_URL }}
+        archive-sha256: ${{ vars.PRECAST_ARCHIVE_SHA256 }}
     - uses: aws-actions/configure-aws-credentials@v4
       with:
         role-to-assume: ${{ vars.PRECAST_ROLE_ARN }}
