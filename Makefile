@@ -13,9 +13,9 @@ build: ## Build the programs into bin/.
 test: ## Run the tests that need only Go.
 	go test ./...
 
-# The packages whose work is spread over goroutines, and the tests that drive them.
-CONCURRENT := ./functions/... ./internal/krm ./internal/parallel ./internal/render ./internal/secret/... \
-	./internal/source ./internal/store/... ./internal/yamltree
+# The packages that start a goroutine, themselves or through internal/parallel.
+CONCURRENT = $(sort $(dir $(shell grep -rlE --include '*.go' --exclude '*_test.go' \
+	'^[[:space:]]+go [a-z]|\.Go\(|/internal/parallel"' ./cmd ./functions ./internal ./kptfn)))
 
 .PHONY: race
 race: ## Run the concurrent packages' tests under the race detector; needs a C compiler.

@@ -173,7 +173,7 @@ func TestActionKeepsOneCommentUpToDate(t *testing.T) {
 	push("change", gatewayFile, gatewayTo("https://second.example.com"))
 	_, result = review(thisRepository, writingToken)
 	assert.Equal(t, 1, result.ExitCode)
-	assert.Contains(t, result.Stderr, "::error file="+gatewayFile+",line=5")
+	assert.Contains(t, result.Stderr, "::error title=precast,file="+gatewayFile+",line=5::")
 	require.Len(t, api.byBots(), 1)
 	assert.Contains(t, api.byBots()[0], "is a URL")
 

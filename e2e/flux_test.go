@@ -86,6 +86,8 @@ func TestFluxWorkflowDeploysThroughAProtectedBranch(t *testing.T) {
 	g.moto.Put(t, "/precast/seal-seed", strings.Repeat("seed", 8))
 	g.moto.Put(t, "/news/db/password", "first-password")
 	example.write(t, "envs/prod/cert.pem", harness.SealingKey().Certificate)
+	lock := []string{harness.PrecastBinary(t), "lock", "--all", "--update"}
+	harness.Command{Dir: string(example), Env: g.moto.Env, Args: lock}.MustRun(t)
 	example.committed(t)
 	push := harness.Command{
 		Dir: string(example), Env: harness.GitEnv, Args: []string{"git", "push", g.url, "HEAD:refs/heads/main"},

@@ -66,8 +66,11 @@ func TestWorkflowForPullRequestsNamesTargetsOfTheMakefile(t *testing.T) {
 	}
 }
 
+const manifestLists = "application/vnd.oci.image.index.v1+json, " +
+	"application/vnd.docker.distribution.manifest.list.v2+json"
+
 const registryConfig = `version: 0.1
-log: {level: error, accesslog: {disabled: true}}
+log: {level: fatal, accesslog: {disabled: true}}
 http: {addr: %q}
 storage: {filesystem: {rootdirectory: %q}}
 `
@@ -118,8 +121,9 @@ func TestWorkflowForATagPublishesEverything(t *testing.T) {
 		tools.read(t, "gh.args"))
 	puller := harness.NewEngine(t)
 	for _, name := range []string{"", "-onion", "-egress", "-ssm", "-status", "-onionbalance"} {
-		image := registry + "/precast" + name + ":" + harness.ReleaseVersion
-		assert.Contains(t, images.Podman("manifest", "inspect", "docker://"+image).MustRun(t), runtime.GOARCH)
+		list := harness.MustRun(t, "curl", "--fail", "--header", "Accept: "+manifestLists,
+			"http://"+registry+"/v2/precast"+name+"/manifests/"+harness.ReleaseVersion)
+		assert.Regexp(t, `"architecture": ?"`+runtime.GOARCH, list, name)
 	}
 	install := clone.read(t, "dist/install.yaml")
 	writer := harness.ObjectsOfKind[appsv1.Deployment](t, install, "Deployment")[0].Spec.Template.Spec.Containers[0]
