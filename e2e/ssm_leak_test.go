@@ -85,7 +85,7 @@ pipeline: {mutators: [{exec: ` + precast + `, configPath: precast.yaml}]}
 	assert.Equal(t, online, offline)
 	assert.Equal(t, marker, entriesOf(harness.RecoveryUnseal(t, offline))["k"])
 	root.edit(t, "good/url.yaml", "@db/", "@other/")
-	assert.Contains(t, run(1, "kpt", "fn", "render", "--allow-exec", "good"), "literal text or default is not")
+	assert.Contains(t, run(1, "kpt", "fn", "render", "--allow-exec", "good"), "literal text or a default that is new")
 	root.edit(t, "good/secret.yaml", "leak/value", "leak/other")
 	assert.Contains(t, run(1, "kpt", "fn", "render", "--allow-exec", "good"), "is not what its SealedSecret")
 

@@ -74,7 +74,7 @@ func TestAWSIsNotCalledInVain(t *testing.T) {
 	const noCertificate = "namespace: web\nsealing: {seed: " + seedName + "}"
 	for name, c := range map[string]struct{ input, spec, wantError string }{
 		"nothing needs it":      {secretYAML("name: plain", "stringData: {k: v}"), sealing, ""},
-		"a malformed reference": {good + referring("ref+awsssm://key?verison=1"), sealing, "an option is misspelt"},
+		"a malformed reference": {good + referring("ref+awsssm://key?verison=1"), sealing, "an option is unknown"},
 		"no certificate":        {good, noCertificate, "certificate"},
 		"a bad setting":         {good, sealing + "ssm: {region: x}", "spec.ssm.region"},
 		"offline":               {good, sealing + "ssm: {offline: true}", "no SealedSecret of this name"},

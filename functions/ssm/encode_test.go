@@ -185,7 +185,7 @@ func TestNoErrorAboutAValuesPlaceQuotesIt(t *testing.T) {
 		{".dockerconfigjson", `{"auths":{"r":{"password":"REF"}}}`, `\n`, "encode=json to have it escaped, or encode=none"},
 		{"k", "Server=db;Password=REF+;User Id=shop", ";Encrypt=false", "add the option encode=none"},
 		{"app.env", "PASSWORD=REF", "$word", "add the option encode=none"},
-		{"a.json", `{"port": REF+}`, "", "breaks the JSON around it"},
+		{"a.json", `{"port": REF+}`, "", "breaks the JSON"},
 		{"a.yaml", "a: |\n  REF", "\r\nb", "would not be read back"},
 		{"a.yaml", "a: |\n  REF?encode=indent", "\r\nb", "a YAML block would change"},
 	} {

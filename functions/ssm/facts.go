@@ -111,11 +111,11 @@ func (p parameter) phrase(name string) krm.Phrase {
 func (p parameter) facts() []krm.Fact {
 	key := p.phrase(p.Name)
 	part := key + krm.Quote(p.Region)
-	read := reads
+	label := reads
 	if p.Plain {
-		read = readsInTheClear
+		label = readsInTheClear
 	}
-	facts := []krm.Fact{{Label: read, Key: key, Row: p.row}, {Part: part}}
+	facts := []krm.Fact{{Label: label, Key: key, Row: p.row}, {Part: part}}
 	if p.Version == absent {
 		facts = append(facts, krm.Fact{Part: part, Label: awaits, Key: key})
 	} else if p.Version != "" {
@@ -163,20 +163,15 @@ func (p parameter) row() krm.Row {
 }
 
 func (r *run) addSeedFact() {
-	if r.settings.seed == nil {
+	if r.seed == nil {
 		return
 	}
-	p := r.seedLocking().parameter(*r.settings.seed)
+	p := r.seedLocking().parameter(*r.seed)
 	r.seedName = strings.TrimSuffix(p.Name+":"+p.Version, ":")
 	if stored := p.entry.Modified; !stored.IsZero() {
 		r.seedName += " of " + stored.Format(time.RFC3339Nano)
 	}
 	r.Facts = append(r.Facts, krm.Fact{Label: hasSeed, Value: krm.Quote(r.seedName), Row: p.row})
-}
-
-func (r *run) readKeyFingerprint() string {
-	fingerprint, _ := seal.KeyFingerprint(r.cfg) // a review needs no certificate
-	return fingerprint
 }
 
 // sealedSecret is an item of `precast list secrets`.
@@ -193,10 +188,10 @@ type sealedSecret struct {
 func (r *run) facts(s *source) (facts []krm.Fact) {
 	item := sealedSecret{Parameters: []parameter{}}
 	seen := map[store.Request]bool{}
-	for _, request := range s.requests() {
-		if !seen[request] {
-			seen[request] = true
-			p := r.locking.parameter(request)
+	for _, read := range s.reads {
+		if !seen[read.Request] {
+			seen[read.Request] = true
+			p := r.locking.parameter(read.Request)
 			p.Plain = !s.isSecret()
 			facts, item.Parameters = append(facts, p.facts()...), append(item.Parameters, p)
 		}
@@ -228,17 +223,12 @@ func (r *run) secretRow(s *source, item sealedSecret) krm.Row {
 	return krm.Row{List: "secrets", Cells: cells, Fields: item}
 }
 
-// findUsers returns the workloads that read each Secret. A parent's pods are in its children.
+// findUsers returns the workloads that read each Secret.
 func (r *run) findUsers() map[krm.ID][]krm.ID {
 	users := map[krm.ID][]krm.ID{}
 	for _, o := range r.Output() {
-		if r.IsParent(o) || o.IsLocalConfig() {
-			continue
-		}
-		for _, spec := range o.PodSpecs() {
-			for _, use := range spec.Uses() {
-				users[use.ID] = slices.Compact(append(users[use.ID], o.NamedID()))
-			}
+		for _, use := range r.uses(o) {
+			users[use.ID] = slices.Compact(append(users[use.ID], o.NamedID()))
 		}
 	}
 	return users

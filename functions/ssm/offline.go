@@ -3,17 +3,20 @@ package ssm
 import (
 	"cmp"
 	"encoding/base64"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
-
-	"k8s.io/apimachinery/pkg/util/validation/field"
+	"strconv"
+	"strings"
 
 	"github.com/precast-krm/precast/api"
 	"github.com/precast-krm/precast/internal/krm"
 	"github.com/precast-krm/precast/internal/secret/ref"
 	"github.com/precast-krm/precast/internal/secret/seal"
+	"github.com/precast-krm/precast/internal/store"
+	"github.com/precast-krm/precast/internal/store/lock"
 	"github.com/precast-krm/precast/internal/yamltree"
 )
 
@@ -22,123 +25,183 @@ import (
 func (r *run) keepSealed(sources []*source) {
 	sealer := seal.Load(r.cfg, r.Findings)
 	if sealer == nil {
-		abandon(sources)
 		return
 	}
-	copies := r.earlierCopies()
 	for _, s := range sources {
-		kept := r.Index.Get(krm.ID{GroupKind: seal.SealedKind, Namespace: s.sealed.Namespace, Name: s.sealed.Name})
-		err := cmp.Or(s.keep(sealer, s.sealed, kept), s.keepCopy(sealer, copies[s.object.ID]),
-			s.keepLiterals(sealer), s.checkRegion(r.cfg.SSM.Region))
+		err := r.keep(s, sealer, s.sealed)
+		if copies := r.earlierCopies[s.object.ID]; len(s.readers) > 0 && len(copies) == 1 {
+			err = cmp.Or(err, r.keep(s, sealer, s.copySecret(copies[0].ID.Name)))
+		} else if len(s.readers) > 0 {
+			err = cmp.Or(err, errors.New("the input does not have exactly one rolled copy of this Secret for its pods"))
+		}
+		s.literalHash = s.hashLiterals(sealer)
 		if err != nil {
 			s.report.Errorf(nil, "ssm.offline is set, and %v; "+
 				"render once with access to the parameters and without ssm.offline", err)
+		} else if s.literalHash != "" && s.literalHash != s.object.Annotations[api.LiteralHashAnnotation] {
+			s.report.Errorf(nil, "ssm.offline is set, and this Secret has literal text or a default that is new or that "+
+				"only kpt can record; run kpt's function once without ssm.offline, or put the whole entry in a parameter")
 		}
 	}
-}
-
-// keepLiterals comes after the ciphertext is kept.
-func (s *source) keepLiterals(sealer *seal.Sealer) error {
-	s.literalHash = s.hashLiterals(sealer)
-	recorded := s.object.Annotations[api.LiteralHashAnnotation]
-	switch {
-	case s.literalHash == "" || s.literalHash == recorded:
-		return nil
-	case recorded == "":
-		return errors.New("this Secret has literal text or a default, which cannot be checked until a run " +
-			"as kpt's function has added " + api.LiteralHashAnnotation)
-	}
-	return errors.New("this Secret's literal text or default is not what its SealedSecret was made from")
-}
-
-// writeLiteralHashes records each hash on its Secret, where a host keeps that. It takes the hash
-// off any other Secret, which may be on its way to a cluster.
-func (r *run) writeLiteralHashes(sources []*source) {
-	hashes := map[krm.ID]string{}
-	for _, s := range sources {
-		hashes[s.object.ID] = s.literalHash
-	}
-	r.Edits = append(r.Edits, func(output []*krm.Object) {
-		for i, o := range output {
-			if o.Annotations[api.LiteralHashAnnotation] != hashes[o.ID] {
-				output[i] = o.WithAnnotation(api.LiteralHashAnnotation, hashes[o.ID])
-			}
-		}
-	})
 }
 
 // recordRegion notes the settings' region if a value was read there for want of one of its own.
 func (s *source) recordRegion(region string) {
-	for _, request := range s.requests() {
-		if s.isSecret() && region != "" && request.Where().Region == "" {
-			s.sealed.Annotations[api.RegionAnnotation] = region
-		}
+	if region != "" && slices.ContainsFunc(s.reads, func(r read) bool { return r.Where().Region == "" }) {
+		s.sealed.Annotations[api.RegionAnnotation] = region
 	}
 }
 
-// checkRegion has nothing to compare if either render left the region to the AWS environment.
-func (s *source) checkRegion(region string) error {
-	if recorded := s.sealed.Annotations[api.RegionAnnotation]; recorded != "" && region != "" && recorded != region {
-		return fmt.Errorf("its SealedSecret has values from %q, while ssm.region is %s", recorded, region)
-	}
-	return nil
-}
-
-func (s *source) keepCopy(sealer *seal.Sealer, copies []*krm.Object) error {
-	if len(s.readers) == 0 {
-		return nil
-	}
-	if len(copies) != 1 {
-		return errors.New("the input does not have exactly one rolled copy of this Secret for its pods")
-	}
-	return s.keep(sealer, s.copySecret(copies[0].ID.Name), copies[0])
-}
-
-func (s *source) keep(sealer *seal.Sealer, sealed *seal.SealedSecret, kept *krm.Object) error {
+// keep fills sealed from the input's SealedSecret of that name.
+func (r *run) keep(s *source, sealer *seal.Sealer, sealed *seal.SealedSecret) error {
+	kept := r.Index.Get(krm.ID{GroupKind: seal.SealedKind, Namespace: sealed.Namespace, Name: sealed.Name})
 	if kept == nil {
 		return errors.New("the input has no SealedSecret of this name to keep")
 	}
 	hash, ciphertexts := s.hash(sealer, sealed), yamltree.TextMap(kept.Tree(), "spec", "encryptedData")
+	region := kept.Annotations[api.RegionAnnotation]
 	switch {
 	case kept.Annotations[api.SourceHashAnnotation] != hash:
 		return fmt.Errorf("this Secret or the certificate is not what its SealedSecret%s was made from", kept.SeeLocation())
 	case !s.isCoveredBy(ciphertexts):
 		return fmt.Errorf("the entries of its SealedSecret%s have been edited", kept.SeeLocation())
+	case region == "": // if either render leaves it to the AWS environment, there is nothing to compare
+	case cmp.Or(r.cfg.SSM.Region, region) != region:
+		return fmt.Errorf("its SealedSecret has values from %q, while ssm.region is %s", region, r.cfg.SSM.Region)
+	default:
+		sealed.Annotations[api.RegionAnnotation] = region
 	}
 	maps.Copy(sealed.Spec.EncryptedData, ciphertexts)
 	sealed.Annotations[api.SourceHashAnnotation] = hash
 	sealed.Annotations[api.KeyFingerprintAnnotation] = sealer.KeyFingerprint()
-	if region := kept.Annotations[api.RegionAnnotation]; region != "" {
-		sealed.Annotations[api.RegionAnnotation] = region
-	}
 	return nil
 }
 
 // isCoveredBy reports whether ciphertexts has the Secret's keys, as far as they
 // are known without its parameters, and holds nothing but ciphertext.
 func (s *source) isCoveredBy(ciphertexts map[string]string) bool {
+	const leastSize = 2 + 256 + 16 // of an empty value under a 2048-bit key
 	for key, text := range ciphertexts {
-		if _, known := s.written.Entries[key]; !isCiphertext(text) || !known && !s.written.Open {
+		decoded, err := base64.StdEncoding.DecodeString(text)
+		_, isKnown := s.written.Entries[key]
+		if err != nil || len(decoded) < leastSize || !isKnown && !s.written.Open {
 			return false
 		}
 	}
-	optional := map[*field.Path]bool{}
-	for path, r := range s.references() {
-		optional[path] = optional[path] || r.Optional
-	}
-	for key, e := range s.written.Entries {
-		if ciphertexts[key] == "" && !optional[e.Path] {
+	isOptional := func(r *ref.Reference) bool { return r.Optional }
+	for _, e := range s.entries {
+		if ciphertexts[e.key] == "" && !slices.ContainsFunc(e.text.References(), isOptional) {
 			return false
 		}
+	}
+	if s.lookup != nil && !s.lookup.Directory && ciphertexts[s.lookup.kind] == "" {
+		return false
 	}
 	isRequired := func(r *ref.Reference) bool { return !r.Optional }
 	return len(ciphertexts) > 0 || s.lookup == nil && !slices.ContainsFunc(s.from, isRequired)
 }
 
-// minCiphertextSize is that of an empty value under a 2048-bit key.
-const minCiphertextSize = 2 + 256 + 16
+// The hash is a stored format, which docs/security.md specifies. A new option
+// may add fields where it is set. Any other change needs a new version.
+const (
+	hashVersion    = "v1"
+	hashTag        = "precast.dev/source-hash/" + hashVersion
+	literalHashTag = "precast.dev/literal-hash/" + hashVersion
+)
 
-func isCiphertext(text string) bool {
-	decoded, err := base64.StdEncoding.DecodeString(text)
-	return err == nil && len(decoded) >= minCiphertextSize
+// hash sums up all that the SealedSecret is made from, but for values. Of a
+// literal it takes only the place, since anyone could test guesses against it.
+func (s *source) hash(sealer *seal.Sealer, sealed *seal.SealedSecret) string {
+	fields := slices.Concat(templateFields(sealed), s.annotationFields())
+	for _, e := range s.sortedEntries() {
+		fields = append(fields, "entry", e.key)
+		for _, part := range e.text.Parts {
+			fields = append(fields, referenceFields(part.Reference)...)
+		}
+	}
+	fields = append(fields, slices.Concat(s.locked...)...)
+	return hashVersion + ":" + hex.EncodeToString(sealer.Hash(hashTag, fields...))
+}
+
+// hashLiterals ties the text that hash leaves out to the ciphertext that was made of it, or returns ""
+// if there is none. It may go only on the source Secret, which shows that text anyway.
+func (s *source) hashLiterals(sealer *seal.Sealer) string {
+	var fields []string
+	for _, e := range s.sortedEntries() {
+		for _, part := range e.text.Parts {
+			if part.Reference == nil {
+				fields = append(fields, "literal", e.key, part.Literal.Reveal())
+			} else if part.Reference.Default != nil {
+				fields = append(fields, "default", e.key, part.Reference.Default.Reveal())
+			}
+		}
+	}
+	if fields == nil {
+		return ""
+	}
+	fields = append(fields, mapFields("ciphertext", s.sealed.Spec.EncryptedData)...)
+	return hashVersion + ":" + hex.EncodeToString(sealer.Hash(literalHashTag, fields...))
+}
+
+func (s *source) sortedEntries() []entry {
+	return slices.SortedFunc(slices.Values(s.entries), func(a, b entry) int { return cmp.Compare(a.key, b.key) })
+}
+
+func templateFields(sealed *seal.SealedSecret) []string {
+	template := sealed.Spec.Template
+	immutable := strconv.FormatBool(template.Immutable != nil && *template.Immutable)
+	return slices.Concat(
+		[]string{sealed.Namespace, sealed.Name, string(sealed.Scope()), string(template.Type), immutable},
+		mapFields("label", template.Metadata.Labels),
+		mapFields("annotation", template.Metadata.Annotations))
+}
+
+func mapFields(tag string, m map[string]string) (fields []string) {
+	for _, key := range slices.Sorted(maps.Keys(m)) {
+		fields = append(fields, tag, key, m[key])
+	}
+	return fields
+}
+
+func (s *source) annotationFields() (fields []string) {
+	if l := s.lookup; l != nil {
+		byPath := strconv.FormatBool(s.keyStyle == pathKeys)
+		fields = []string{"lookup", l.kind, l.Name.String(), l.Role, byPath}
+	}
+	for _, r := range s.from {
+		fields = append(append(fields, "entries-from"), referenceFields(r)...)
+	}
+	return slices.Concat(fields, fieldsIf(s.keyStyle == envKeys, "env"), fieldsIf(s.rolls, "roll"))
+}
+
+// referenceFields takes nil for a literal.
+func referenceFields(r *ref.Reference) []string {
+	if r == nil {
+		return []string{"literal"}
+	}
+	q := r.Request
+	return slices.Concat(
+		[]string{"reference", q.Name.String(), q.Region, q.Profile, q.Role, r.Field, strconv.FormatBool(r.Base64)},
+		fieldsIf(q.Name.IsSecret(), "secret"),
+		fieldsIf(r.Encoding != "", "encode", r.Encoding),
+		fieldsIf(r.Default != nil, "default"),
+		fieldsIf(r.Optional, "optional"),
+		fieldsIf(r.Keys != nil, "keys", strings.Join(r.Keys, ",")),
+		fieldsIf(r.Prefix != "", "prefix", r.Prefix))
+}
+
+func fieldsIf(isSet bool, fields ...string) []string {
+	if !isSet {
+		return nil
+	}
+	return fields
+}
+
+// lockFields are what the source hash takes from an entry, so that an offline render notices a moved lock.
+func lockFields(request store.Request, entry lock.Entry) []string {
+	fields := []string{"locked", string(request.Name.Service()), request.Name.String(), entry.Identity()}
+	for _, member := range slices.Sorted(maps.Keys(entry.Members)) {
+		fields = append(fields, member, entry.Members[member].Identity())
+	}
+	return fields
 }

@@ -132,7 +132,7 @@ func TestOfflineAcceptsLiteralTextThatHasNotChanged(t *testing.T) {
 	assert.True(t, online.Find("Secret", "s").IsLocalConfig())
 	assert.NotContains(t, requireClean(t, renderOffline(t, "", online.Output)).Output, annotation)
 
-	const changed = "literal text or default is not what its SealedSecret was made from"
+	const changed = "has literal text or a default that is new"
 	for old, replacement := range map[string]string{"@db/": "@other/", "default=info": "default=debug"} {
 		edited := strings.Replace(online.Output, old, replacement, 1)
 		assertOnlyError(t, transform(t, isOffline, edited), changed)

@@ -1,8 +1,11 @@
 package ssm
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
@@ -13,26 +16,30 @@ import (
 	"github.com/precast-krm/precast/internal/store"
 	"github.com/precast-krm/precast/internal/store/awsstore"
 	"github.com/precast-krm/precast/internal/store/file"
+	"github.com/precast-krm/precast/internal/store/lock"
 )
+
+// fetched holds the result of every request of a run.
+type fetched map[store.Request]store.Result
 
 // fetchAndSeal fetches the sources' parameters and seals them.
 func (r *run) fetchAndSeal(ctx context.Context, sources []*source) {
 	sealer := r.loadSealer()
-	from := parameterSource(r.cfg, r.settings.aws, r.Findings)
+	from := parameterSource(r.cfg, r.aws, r.Findings)
 	if from == nil {
-		abandon(sources)
 		return
 	}
 	results, seed := r.fetch(awsstore.WithSession(ctx), from, sources)
-	reported := reportFetchErrors(sources, results)
+	reported := outages{}
+	answered := slices.DeleteFunc(slices.Clone(sources), func(s *source) bool { return s.lacks(results, reported) })
 	sealer = r.withSeed(sealer, seed, reported)
-	parallel.Map(sources, func(s *source) bool {
-		s.recordRegion(r.cfg.SSM.Region)
-		s.abandoned = s.failed() || !s.finish(sealer, results)
-		if !s.abandoned && s.isSecret() {
-			s.literalHash = s.hashLiterals(sealer)
+	parallel.Map(answered, func(s *source) (none struct{}) {
+		if s.isSecret() {
+			r.seal(s, sealer, s.values(results))
+		} else {
+			s.fillConfigMap(results)
 		}
-		return s.abandoned
+		return none
 	})
 }
 
@@ -58,15 +65,15 @@ func (r *run) fetch(ctx context.Context, from store.Source, sources []*source) (
 	results = fetched{}
 	var reads []store.Request
 	for _, s := range sources {
-		for _, request := range s.requests() {
-			if _, seen := results[request]; !seen {
-				results[request], reads = store.Result{}, append(reads, r.locking.reads(request)...)
+		for _, read := range s.reads {
+			if _, seen := results[read.Request]; !seen {
+				results[read.Request], reads = store.Result{}, append(reads, r.locking.reads(read.Request)...)
 			}
 		}
 	}
 	var seedReads []store.Request
 	if r.needsSeed() {
-		seedReads = r.seedLocking().reads(*r.settings.seed)
+		seedReads = r.seedLocking().reads(*r.seed)
 	}
 	var found, foundSeed fetched
 	if aws, isAWS := from.(awsstore.AWS); isAWS && aws.Region != r.seedRegion() {
@@ -80,7 +87,7 @@ func (r *run) fetch(ctx context.Context, from store.Source, sources []*source) (
 		results[request] = r.locking.result(request, found)
 	}
 	if r.needsSeed() {
-		seed = r.seedLocking().result(*r.settings.seed, foundSeed)
+		seed = r.seedLocking().result(*r.seed, foundSeed)
 	}
 	return results, seed
 }
@@ -92,11 +99,9 @@ type outages map[store.SourceError]bool
 // is one error, not one for each Secret. It is true for every other error.
 func (reported outages) isNew(err error) bool {
 	outage, isOutage := errors.AsType[store.SourceError](err)
-	if isOutage && reported[outage] {
-		return false
-	}
+	isRepeated := isOutage && reported[outage]
 	reported[outage] = true
-	return true
+	return !isRepeated
 }
 
 // report adds a request's error, unless it is an outage that has been reported.
@@ -108,27 +113,26 @@ func (reported outages) report(report *krm.Report, path *field.Path, err error) 
 	}
 }
 
-func reportFetchErrors(sources []*source, results fetched) outages {
-	reported := outages{}
-	for _, s := range sources {
-		for path, request := range s.requests() {
-			err := results[request].Err
-			switch {
-			case err == nil, errors.Is(err, store.ErrMissing) && request.Optional:
-			case errors.Is(err, store.ErrMissing):
-				s.report.Errorf(path, "%v%s", err, s.hint(path, request))
-			default:
-				s.abandoned = true
-				reported.report(s.report, path, err)
-			}
+// lacks reports each request of the source that failed, and whether there is one.
+func (s *source) lacks(results fetched, reported outages) (lacks bool) {
+	for _, read := range s.reads {
+		err := results[read.Request].Err
+		isMissing := errors.Is(err, store.ErrMissing)
+		if err == nil || isMissing && read.Optional {
+			continue
 		}
+		if isMissing && read.reference != nil && read.reference.SplitName {
+			err = fmt.Errorf("%w; if the # is meant to pick a field of a parameter, add the option mode=singleparam", err)
+		}
+		reported.report(s.report, read.path, err)
+		lacks = true
 	}
-	return reported
+	return lacks
 }
 
 const seedCure = "store 32 or more random bytes as a SecureString, and name that parameter in sealing.seed"
 
-func (r *run) needsSeed() bool { return r.seals && r.settings.seed != nil }
+func (r *run) needsSeed() bool { return r.seals && r.seed != nil }
 
 // seedRegion leaves it to the AWS environment if the settings' region is that of a repository under limits.
 // The repository could pick one in which it knows the seed.
@@ -169,7 +173,89 @@ func (r *run) withSeed(sealer *seal.Sealer, result store.Result, reported outage
 	}
 	sealer, err := sealer.WithSeed(result.Parameters[0].Value)
 	if err != nil {
-		report.Errorf(seedPath, "%v; store what `openssl rand -base64 48` prints in %s", err, r.settings.seed.Name)
+		report.Errorf(seedPath, "%v; store what `openssl rand -base64 48` prints in %s", err, r.seed.Name)
 	}
 	return sealer
+}
+
+// readLock returns the lock that the settings name. It returns nil if they name none, or if there is an error.
+func readLock(cfg *config.Config, findings *krm.Findings) *lock.Lock {
+	if cfg.SSM.LockFile == "" {
+		return nil
+	}
+	l, faults := lock.Read(cfg.SSM.LockFile)
+	for _, fault := range faults {
+		findings.AddFileError(cfg.SSM.LockFile, fault)
+	}
+	return l
+}
+
+// locking says which version a request reads.
+type locking struct {
+	// lock is nil if requests are read as they are.
+	lock *lock.Lock
+	// region is that of the settings.
+	region string
+}
+
+// seedLocking has no lock for the shared file's seed, whose version no repository may choose.
+func (r *run) seedLocking() locking {
+	if r.cfg.IsShared(seedPath) {
+		return locking{region: r.seedRegion()}
+	}
+	return r.locking
+}
+
+// located returns a request with its region, if that is known without AWS. A lock's entries are keyed so.
+func (l locking) located(request store.Request) store.Request {
+	request.Region = cmp.Or(request.Where().Region, l.region)
+	return request
+}
+
+func (l locking) applies(request store.Request) bool { return l.lock != nil && lock.Applies(request) }
+
+// reads returns what to fetch for a request.
+func (l locking) reads(request store.Request) []store.Request {
+	if !l.applies(request) {
+		return []store.Request{request}
+	}
+	return l.lock.Reads(l.located(request))
+}
+
+// result returns a request's result, given those of its reads.
+func (l locking) result(request store.Request, found fetched) store.Result {
+	if !l.applies(request) {
+		return found[request]
+	}
+	return l.lock.Result(l.located(request), found)
+}
+
+// checkLock records the run's reads, and reports each that the lock does not answer, before anything is fetched.
+// A directory's members need no check against the allow lists: the lock takes only
+// those that lie under the path, and the path has passed.
+func (r *run) checkLock(sources []*source) {
+	for _, s := range sources {
+		for _, read := range s.reads {
+			if entry, isLocked := r.addRead(r.locking, read, s.object); isLocked {
+				s.locked = append(s.locked, lockFields(read.Request, entry))
+			}
+		}
+		slices.SortFunc(s.locked, slices.Compare)
+	}
+	if r.needsSeed() {
+		r.addRead(r.seedLocking(), read{Request: *r.seed, path: seedPath}, r.cfg.Source(seedPath))
+	}
+}
+
+func (r *run) addRead(l locking, read read, by *krm.Object) (entry lock.Entry, isLocked bool) {
+	request, isLocked := l.located(read.Request), l.applies(read.Request)
+	r.Reads = append(r.Reads, krm.Read{Request: request, By: by, Field: read.path, Locked: isLocked})
+	if !isLocked || read.path == seedPath && r.cfg.SSM.Offline { // an offline render needs no seed
+		return entry, false
+	}
+	entry, err := l.lock.Entry(request)
+	if err != nil {
+		r.RenderFindings.On(by).Errorf(read.path, "%v", err)
+	}
+	return entry, true
 }

@@ -78,11 +78,11 @@ func TestErrorsInOptions(t *testing.T) {
 		{referring("ref+awsssm://{stage}/db"), "", "unknown variable {stage} (known: env, namespace)"},
 		{annotated("/p", "String", "aws-iam/role-arn: '{role}'", ""), "", "unknown variable {role}"},
 		{annotated("/p:{env}", "String", "", ""), "", "takes no variable"},
-		{referring("ref+awsssm://p#/a"), "", "pick a field of a parameter, write ref+awsssm://p?mode=singleparam#/a"},
+		{referring("ref+awsssm://p#/a"), "", "pick a field of a parameter, add the option mode=singleparam"},
 		{referring("ref+awsssm://p?version=9&default=" + marker), "", "another version"},
 		{referring("ref+awsssm://gone?label=live&optional=true"), "", "/gone"},
 		{referring("ref+awsssm://p?mode=singleparam&optional=true#/a"), marker, "not a JSON or YAML mapping"},
-		{referring("ref+awssm://p?default=" + marker), "", "write ref+awsssm://p?default=..."},
+		{referring("ref+awssm://p?default=" + marker), "", "the start is misspelt"},
 		{referring("ref+awsssm://p?decode=base64&encode=json"), encoded(marker + "\xff"), "use encode=base64"},
 		{entriesFrom(from, "", ""), marker + ":", "key 1 of parameter /p has no value"},
 		{entriesFrom(from, "", ""), "{" + marker + "}", "starts like JSON"},
@@ -99,7 +99,7 @@ func TestErrorsInOptions(t *testing.T) {
 		{entriesFrom(from, "", ""), "a: !" + marker + " b", "key 1 of parameter /p has no value, or a YAML tag"},
 		{entriesFrom(from, "", ""), marker, "is not a JSON or YAML mapping"},
 		{entriesFrom(from, "", "stringData: {a: '"+from+"'}"), "a: " + marker, "annotations yield this key too"},
-		{entriesFrom(from, "aws-ssm/aws-param-name: /p", ""), "String: " + marker, "yield the same key"},
+		{entriesFrom(from, "aws-ssm/aws-param-name: /p", ""), "String: " + marker, "aws-ssm's annotations and key 1"},
 		{entriesFrom("/p", "", ""), "", "is not one whole reference"},
 		{entriesFrom(from+"?encode=url", "", ""), "", "remove that option"},
 	} {
@@ -109,7 +109,7 @@ func TestErrorsInOptions(t *testing.T) {
 
 func TestADefaultDoesNotHideAForgottenMode(t *testing.T) {
 	for _, option := range []string{"default=" + marker, "optional=true"} {
-		assertOnlyError(t, renderOn(t, referring("ref+awsssm://json?"+option+"#/user"), documents), "mode=singleparam#/user")
+		assertOnlyError(t, renderOn(t, referring("ref+awsssm://json?"+option+"#/user"), documents), "add mode=singleparam")
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/precast-krm/precast/api"
@@ -15,22 +16,9 @@ import (
 	"github.com/precast-krm/precast/internal/yamltree"
 )
 
-var plainSecretsPath = field.NewPath("spec", "sealing", "plainSecrets")
-
-func (r *run) checkPlainSecretsSetting() {
-	choices := []string{seal.AllowPlain, seal.SealPlain, seal.RefusePlain}
-	if value := r.cfg.Sealing.PlainSecrets; value != "" && !slices.Contains(choices, value) {
-		r.cfg.Errorf(plainSecretsPath, "unknown value %q; %s", value, suggestOneOf(value, choices))
-	}
-}
-
-// refusesInFolder reports whether nobody has said that a Secret's values may be committed.
-func (r *run) refusesInFolder(o *krm.Object) bool {
-	return r.cfg.ToFolder && r.cfg.Sealing.PlainSecrets == "" && o.Annotations[api.SealAnnotation] != "false"
-}
-
 // checkUnsealed is for a Secret that passes through as it is.
 func (r *run) checkUnsealed(s *source) {
+	isUndecided := r.cfg.Sealing.PlainSecrets == "" && s.object.Annotations[api.SealAnnotation] != "false"
 	switch {
 	case s.written.NamesParameters:
 		s.report.Errorf(nil, "this names parameters but is encrypted with SOPS, so nothing would resolve them; "+
@@ -38,7 +26,7 @@ func (r *run) checkUnsealed(s *source) {
 	case s.written.Exposed && r.cfg.Sealing.PlainSecrets == seal.RefusePlain:
 		s.report.Errorf(nil, "sealing.plainSecrets refuses a Secret whose values would be printed; "+
 			`replace them with references, or set the annotation %s: "true"`, api.SealAnnotation)
-	case s.written.Exposed && r.refusesInFolder(s.object):
+	case s.written.Exposed && r.cfg.ToFolder && isUndecided:
 		r.RenderFindings.On(s.object).Errorf(nil, "this Secret's values would be written in the clear, into a folder "+
 			`that is made to be committed; set sealing.plainSecrets: seal, or the annotation %s: "true", `+
 			`or "false" if they are no secret`, api.SealAnnotation)
@@ -96,30 +84,24 @@ func isBookkeeping(path string) bool {
 // been moved out of their scope. Those of this run's sources are replaced or
 // pruned, so they do not count.
 func (r *run) checkRenamed(sources []*source) {
-	remade := make(map[krm.ID]bool, len(sources))
+	remade := sets.New[krm.ID]()
 	for _, s := range sources {
-		remade[s.object.ID] = true
+		remade.Insert(s.object.ID)
 	}
 	for _, o := range r.Index.OfKind(seal.SealedKind) {
-		kind, owner, marked := o.Owner()
-		isRemade := func(name string) bool {
-			id := krm.ID{GroupKind: krm.SecretKind, Namespace: o.ID.Namespace, Name: name}
-			return marked && kind == id.Kind && remade[id]
+		kind, owner, _ := o.Owner()
+		id := func(name string) krm.ID {
+			return krm.ID{GroupKind: krm.SecretKind, Namespace: o.ID.Namespace, Name: name}
 		}
-		if !o.IsLocalConfig() && !isRemade(owner) && !isRemade(o.ID.Name) {
-			checkTarget(o, r.Findings.On(o))
+		isRemade := kind == krm.SecretKind.Kind && remade.HasAny(id(owner), id(o.ID.Name))
+		sealedFor := o.Annotations[api.SealedForAnnotation]
+		sealedNamespace, _, _ := strings.Cut(sealedFor, "/")
+		// An object without a namespace may yet be applied to the right one.
+		opensAs := seal.ScopeOf(o.Annotations, seal.Strict).Target(cmp.Or(o.ID.Namespace, sealedNamespace), o.ID.Name)
+		if sealedFor != "" && sealedFor != opensAs && !isRemade && !o.IsLocalConfig() {
+			r.Findings.On(o).Errorf(annotationsPath.Key(api.SealedForAnnotation), "this was sealed for %s and would be "+
+				"opened as %s, which no cluster can do; seal after the last renaming, as `precast render` does, "+
+				"or undo the change", sealedFor, opensAs)
 		}
-	}
-}
-
-func checkTarget(o *krm.Object, report *krm.Report) {
-	sealedFor := o.Annotations[api.SealedForAnnotation]
-	sealedNamespace, _, _ := strings.Cut(sealedFor, "/")
-	// An object without a namespace may yet be applied to the right one.
-	opensAs := seal.ScopeOf(o.Annotations, seal.Strict).Target(cmp.Or(o.ID.Namespace, sealedNamespace), o.ID.Name)
-	if sealedFor != "" && sealedFor != opensAs {
-		report.Errorf(annotationsPath.Key(api.SealedForAnnotation), "this was sealed for %s and would be opened as %s, "+
-			"which no cluster can do; seal after the last renaming, as `precast render` does, or undo the change",
-			sealedFor, opensAs)
 	}
 }

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/precast-krm/precast/internal/krm"
 	"github.com/precast-krm/precast/internal/store"
 )
@@ -45,7 +47,7 @@ func Policies(renders []RenderReads, wanted PolicyOptions) (map[string]Policy, [
 	if wanted.ForLock {
 		checkPlan(renders, LockOptions{}, findings)
 	}
-	g := grants{PolicyOptions: wanted, resources: map[string]map[string][]string{}}
+	g := grants{wanted, map[grant][]string{}}
 	for _, r := range renders {
 		for _, read := range r.Reads {
 			if read.Locked || !wanted.ForLock {
@@ -66,12 +68,14 @@ func Policies(renders []RenderReads, wanted PolicyOptions) (map[string]Policy, [
 	return policies, findings.Sorted()
 }
 
-// grants collects what each identity must be allowed.
+// grants collects the resources that each identity needs for each action.
 type grants struct {
 	PolicyOptions
-	// resources are by identity and then by action.
-	resources map[string]map[string][]string
+
+	resources map[grant][]string
 }
+
+type grant struct{ identity, action string }
 
 func (g grants) allow(request store.Request, locked bool) {
 	identity := DefaultIdentity
@@ -106,10 +110,7 @@ func (g grants) allow(request store.Request, locked bool) {
 }
 
 func (g grants) add(identity, action string, resources ...string) {
-	if g.resources[identity] == nil {
-		g.resources[identity] = map[string][]string{}
-	}
-	g.resources[identity][action] = append(g.resources[identity][action], resources...)
+	g.resources[grant{identity, action}] = append(g.resources[grant{identity, action}], resources...)
 }
 
 // arn returns the ARN of what a request names, but for a secret's random suffix.
@@ -169,13 +170,10 @@ func secretResources(name store.Name, arn string) []string {
 
 func (g grants) policies() map[string]Policy {
 	policies := map[string]Policy{}
-	for identity, byAction := range g.resources {
-		policy := Policy{Version: "2012-10-17"}
-		for _, action := range slices.Sorted(maps.Keys(byAction)) {
-			resources := slices.Compact(slices.Sorted(slices.Values(byAction[action])))
-			policy.Statement = append(policy.Statement, Statement{Effect: "Allow", Action: action, Resource: resources})
-		}
-		policies[identity] = policy
+	byAction := func(a, b grant) int { return cmp.Compare(a.action, b.action) }
+	for _, to := range slices.SortedFunc(maps.Keys(g.resources), byAction) {
+		statement := Statement{Effect: "Allow", Action: to.action, Resource: sets.List(sets.New(g.resources[to]...))}
+		policies[to.identity] = Policy{"2012-10-17", append(policies[to.identity].Statement, statement)}
 	}
 	return policies
 }

@@ -1,14 +1,17 @@
 package ssm
 
 import (
+	"fmt"
 	"maps"
 	"strings"
 
 	"github.com/precast-krm/precast/api"
 	"github.com/precast-krm/precast/internal/krm"
 	"github.com/precast-krm/precast/internal/secret"
+	"github.com/precast-krm/precast/internal/secret/ref"
 	"github.com/precast-krm/precast/internal/secret/seal"
 	"github.com/precast-krm/precast/internal/store"
+	"github.com/precast-krm/precast/internal/yamltree"
 )
 
 // placeholder stands for ciphertext. It is not base64, so no controller tries to decrypt it.
@@ -19,16 +22,12 @@ var anyValue = secret.New("{}")
 
 // preview gives each source the children that a render would, with placeholders for all that values decide.
 func (r *run) preview(sources []*source) {
-	fingerprint := r.keyFingerprint() // under Argo CD, the repository has no certificate
 	for _, s := range sources {
-		s.previewed = true
 		if s.isSecret() {
-			r.previewSecret(s, fingerprint)
+			r.previewSecret(s)
 		} else {
-			s.describeConfigMap(asFilledIn)
-		}
-		if !s.isSecret() && len(s.readers) > 0 {
-			s.copyConfigMap()
+			labelled := yamltree.With(s.object.Tree(), yamltree.NewString("true"), "metadata", "labels", api.PreviewLabel)
+			s.fill(s.object.WithTree(labelled), s.shownValues(s.withVariables))
 		}
 		if s.rolled != nil {
 			s.rolled.GetLabels()[api.PreviewLabel] = "true"
@@ -36,7 +35,7 @@ func (r *run) preview(sources []*source) {
 	}
 }
 
-func (r *run) previewSecret(s *source, fingerprint string) {
+func (r *run) previewSecret(s *source) {
 	known, complete := r.checkKnownEntries(s)
 	if !complete {
 		s.report.Notef(nil, "the preview lacks the entries whose keys only the parameters can tell")
@@ -46,21 +45,17 @@ func (r *run) previewSecret(s *source, fingerprint string) {
 	}
 	s.sealed.Labels = map[string]string{api.PreviewLabel: "true"}
 	s.recordRegion(r.cfg.SSM.Region)
-	if fingerprint != "" {
+	if fingerprint := r.keyFingerprint(); fingerprint != "" { // under Argo CD, the repository has no certificate
 		s.sealed.Annotations[api.KeyFingerprintAnnotation] = fingerprint
 	}
 	if len(s.readers) > 0 {
-		rolled := s.copySecret(s.object.ID.Name + "-" + strings.Repeat("0", seal.SuffixLength))
-		rolled.Spec.EncryptedData = s.sealed.Spec.EncryptedData
+		s.copySecret(s.object.ID.Name + unknownSuffix).Spec.EncryptedData = s.sealed.Spec.EncryptedData
 	}
 }
 
 // checkWithoutValues reports what a render would, as far as that needs no value. It
 // works on copies, so that the sources can still be described.
 func (r *run) checkWithoutValues(sources []*source) {
-	if !r.cfg.AsRender {
-		return
-	}
 	trial := *r
 	trial.Run = &krm.Run{Index: r.Index, Findings: r.RenderFindings}
 	var secrets []*source
@@ -79,7 +74,7 @@ func (r *run) checkWithoutValues(sources []*source) {
 	trial.loadSealer()
 	parameterSource(r.cfg, nil, trial.Findings)
 	for _, s := range secrets {
-		trial.checkKnownEntries(s)
+		r.checkKnownEntries(s)
 	}
 }
 
@@ -88,16 +83,20 @@ func (r *run) checkWithoutValues(sources []*source) {
 func (r *run) checkKnownEntries(s *source) (known values, complete bool) {
 	if !s.written.NamesParameters {
 		known = s.values(nil)
-		s.checkContent(known)
+		r.checkContent(s, known)
 		return known, true
 	}
 	known, complete = values{}, !s.written.Open
 	for key := range s.written.Entries {
 		known[key] = anyValue
 	}
-	if members := r.lockedMembers(s); members != nil {
+	if s.lookup != nil && s.lookup.Directory && r.locking.applies(s.lookup.Request) {
+		var members []store.Parameter
+		for _, member := range r.locking.reads(s.lookup.Request) {
+			members = append(members, store.Parameter{Path: member.Name.Path(), Value: anyValue})
+		}
 		maps.Copy(known, s.directoryValues(members))
-		complete = s.from == nil
+		complete = members != nil && s.from == nil
 	}
 	if complete {
 		s.checkType(known)
@@ -105,13 +104,105 @@ func (r *run) checkKnownEntries(s *source) (known values, complete bool) {
 	return known, complete
 }
 
-// lockedMembers returns nil unless the Secret reads a directory that is locked.
-func (r *run) lockedMembers(s *source) (members []store.Parameter) {
-	if s.lookup == nil || !s.lookup.request.Directory || !r.locking.applies(s.lookup.request) {
-		return nil
+// describe gives a Secret's child the keys that are known. Only for a diff does it fill anything in.
+func (r *run) describe(sources []*source) {
+	if r.cfg.AsRender {
+		r.checkWithoutValues(sources)
 	}
-	for _, read := range r.locking.reads(s.lookup.request) {
-		members = append(members, store.Parameter{Path: read.Name.Path(), Value: anyValue})
+	for _, s := range sources {
+		switch {
+		case r.Mask == nil && s.isSecret():
+			for key := range s.written.Entries {
+				s.sealed.Spec.EncryptedData[key] = ""
+			}
+		case r.Mask == nil:
+			s.readers = nil // another program could believe a copy's name
+			s.fill(s.object, s.shownValues(s.withVariables))
+		case s.isSecret():
+			r.sketchSecret(s)
+		default:
+			s.fill(s.object, s.shownValues(r.showReference))
+			if s.rolled != nil {
+				s.rolled.SetName(s.object.ID.Name + "-" + r.Mask(krm.UnknownSuffix, s.rolled.GetName()))
+			}
+		}
 	}
-	return members
+}
+
+// sketchSecret shows what each entry is made of, so that the children differ where those of a render would.
+// The keys * and ** stand for entries whose keys only the parameters can tell.
+func (r *run) sketchSecret(s *source) {
+	shown := map[string]string{}
+	for _, e := range s.entries {
+		shown[e.key] = e.show(r.showReference, func(text string) string { return r.Mask(krm.UnknownLiteral, text) })
+	}
+	keyStyle := map[string]string{pathKeys: ", by path", envKeys: ", named for the environment"}[s.keyStyle]
+	if l := s.lookup; l != nil {
+		name, _ := s.readOperatorAnnotation(seal.NameAnnotation)
+		key, text := l.kind, ref.Prefix+strings.TrimPrefix(name, "/")
+		switch l.kind {
+		case seal.StringList:
+			text += " (and an entry for each item)"
+		case seal.Directory:
+			key, text = "*", text+" (an entry for each parameter below"+keyStyle+")"
+		}
+		shown[key] = text + r.showValue(l.Request)
+	}
+	for _, from := range s.from {
+		line := r.showReference(from) + " (an entry for each key" + keyStyle + ")"
+		shown["**"] = strings.TrimPrefix(shown["**"]+"\n"+line, "\n")
+	}
+	role, _ := s.readEither(seal.RoleAnnotation, seal.LegacyRoleAnnotation)
+	for key, text := range shown {
+		if role != "" {
+			text += " (as " + role + ")"
+		}
+		s.sealed.Spec.EncryptedData[key] = text + r.Mask(krm.UnknownCiphertext, r.keyFingerprint()+r.seedName)
+	}
+	if s.rolls { // a render records this in the source hash
+		s.sealed.Annotations[api.RollAnnotation] = "true"
+	}
+	if len(s.readers) > 0 {
+		seed := r.Mask(krm.UnknownCiphertext, r.seedName)
+		suffix := r.Mask(krm.UnknownSuffix, fmt.Sprintf("%q %s", shown, seed)) // fmt sorts a map's keys
+		s.copySecret(s.object.ID.Name + "-" + suffix).Spec.EncryptedData = s.sealed.Spec.EncryptedData
+	}
+}
+
+// shownValues returns a ConfigMap's entries, with a text in place of each value.
+func (s *source) shownValues(showReference func(*ref.Reference) string) values {
+	shown := values{}
+	for _, e := range s.entries {
+		shown[e.key] = secret.New(e.show(showReference, func(text string) string { return text }))
+	}
+	return shown
+}
+
+func (e entry) show(showReference func(*ref.Reference) string, showLiteral func(string) string) string {
+	var shown strings.Builder
+	for _, part := range e.text.Parts {
+		if part.Reference == nil {
+			shown.WriteString(showLiteral(part.Literal.Reveal()))
+		} else {
+			shown.WriteString(showReference(part.Reference))
+		}
+	}
+	return shown.String()
+}
+
+func (s *source) withVariables(r *ref.Reference) string { return s.variables.Show(r.Text) }
+
+// showReference leaves the variables as they are written, so that it reads the same in every environment.
+func (r *run) showReference(reference *ref.Reference) string {
+	text := reference.Text
+	if reference.Default != nil {
+		text = strings.Replace(text, ref.HiddenDefault, "default="+r.Mask(krm.UnknownLiteral, reference.Default.Reveal()), 1)
+	}
+	return text + r.showValue(reference.Request)
+}
+
+// showValue differs when the settings, the lock or an annotation make a request read something else.
+func (r *run) showValue(request store.Request) string {
+	p := r.locking.parameter(request)
+	return r.Mask(krm.UnknownValue, fmt.Sprintf("%s %s %s %v", p.phrase(p.Name), p.Region, p.Version, p.entry))
 }

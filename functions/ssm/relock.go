@@ -4,7 +4,6 @@ import (
 	"context"
 	"io"
 	"slices"
-	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -37,10 +36,12 @@ type RenderReads struct {
 	Empty bool
 }
 
-func (r RenderReads) lockable() (requests []store.Request) {
-	for _, read := range r.Reads {
-		if read.Locked {
-			requests = append(requests, read.Request)
+func lockable(renders ...RenderReads) (requests []store.Request) {
+	for _, r := range renders {
+		for _, read := range r.Reads {
+			if read.Locked {
+				requests = append(requests, read.Request)
+			}
 		}
 	}
 	return requests
@@ -62,7 +63,6 @@ type LockFile struct {
 	*lock.Lock
 
 	before *lock.Lock
-	used   []store.Request
 }
 
 // Changes returns a line for each difference from the file as it was read.
@@ -72,105 +72,89 @@ func (f *LockFile) Changes() []string { return f.ChangesSince(f.before) }
 func (f *LockFile) Write() error { return f.WriteChangesSince(f.before) }
 
 // Lock returns the renders' lock files, brought up to date, or none if there is an error. It decrypts nothing.
-func Lock(ctx context.Context, renders []RenderReads, plan LockOptions) ([]*LockFile, []krm.Finding) {
+func Lock(ctx context.Context, renders []RenderReads, plan LockOptions) (files []*LockFile, _ []krm.Finding) {
 	findings := new(krm.Findings)
 	checkPlan(renders, plan, findings)
-	files, fileOf := openLocks(renders, findings)
-	if findings.Failed() {
-		return nil, findings.Sorted()
+	groups := krm.GroupBy(renders, func(r RenderReads) string { return repo.Real(r.Config.SSM.LockFile) })
+	var updates []*update
+	for _, sharing := range groups {
+		l := readLock(sharing[0].Config, findings)
+		if findings.Failed() {
+			return nil, findings.Sorted()
+		}
+		files = append(files, &LockFile{Lock: l, before: l.Clone()})
+		for _, r := range sharing {
+			updates = append(updates, &update{RenderReads: r, lock: l})
+		}
 	}
+	fetchStale(awsstore.WithSession(ctx), updates, plan, findings)
 	reported := outages{}
-	for i, newest := range fetchStale(ctx, renders, fileOf, plan, findings) {
-		for _, read := range renders[i].Reads {
-			result, isStale := newest[read.Request]
+	for _, u := range updates {
+		for _, read := range u.Reads {
+			result, isStale := u.newest[read.Request]
 			if !isStale || !read.Locked {
 				continue
 			}
-			if err := fileOf[i].Refresh(read.Request, result, plan.Moves); err != nil && reported.isNew(err) {
+			if err := u.lock.Refresh(read.Request, result, plan.Moves); err != nil && reported.isNew(err) {
 				findings.Add(krm.Finding{
 					Severity: krm.Error, Object: read.By, Field: read.Field.String(), Message: err.Error(),
-					Environments: renders[i].Environments,
+					Environments: u.Environments,
 				})
 			}
 		}
-		if plan.CheckCertificate && len(renders[i].Reads) > 0 {
-			seal.NoteExpiry(renders[i].Config, certificateNotice, findings)
+		if plan.CheckCertificate && len(u.Reads) > 0 {
+			seal.NoteExpiry(u.Config, certificateNotice, findings)
 		}
 	}
 	if findings.Failed() {
 		return nil, findings.Sorted()
 	}
 	if plan.Prune {
-		for _, file := range files {
-			file.Prune(file.used)
+		for i, file := range files {
+			file.Prune(lockable(groups[i]...))
 		}
 	}
 	return files, findings.Sorted()
 }
 
-// openLocks reads each file once. fileOf has the file of each render.
-func openLocks(renders []RenderReads, findings *krm.Findings) (files, fileOf []*LockFile) {
-	byPath := map[string]*LockFile{}
-	for _, r := range renders {
-		path := repo.Real(r.Config.SSM.LockFile)
-		if byPath[path] == nil {
-			l := readLock(r.Config, findings)
-			if l == nil {
-				return nil, nil
-			}
-			byPath[path] = &LockFile{Lock: l, before: l.Clone()}
-			files = append(files, byPath[path])
-		}
-		byPath[path].used = append(byPath[path].used, r.lockable()...)
-		fileOf = append(fileOf, byPath[path])
-	}
-	return files, fileOf
+// update is one render's part in a lock. newest has the newest version of all that the lock lacks or may move.
+type update struct {
+	RenderReads
+
+	lock   *lock.Lock
+	newest fetched
 }
 
-// fetchStale returns, for each render, the newest version of all that its lock lacks or may move.
-func fetchStale(
-	ctx context.Context, renders []RenderReads, fileOf []*LockFile, plan LockOptions, findings *krm.Findings,
-) []fetched {
-	ctx = awsstore.WithSession(ctx)
-	newest := make([]fetched, len(renders))
+func fetchStale(ctx context.Context, updates []*update, plan LockOptions, findings *krm.Findings) {
 	var group errgroup.Group
 	group.SetLimit(maxFetches)
-	for i, r := range renders {
-		aws := awsstore.New(r.Config.SSM, plan.Progress, r.Config.Errorf)
+	for _, u := range updates {
+		aws := awsstore.New(u.Config.SSM, plan.Progress, u.Config.Errorf)
 		aws.VersionsOnly = true
-		if from := parameterSource(r.Config, aws, findings); from != nil {
+		if from := parameterSource(u.Config, aws, findings); from != nil {
 			group.Go(func() error {
-				newest[i] = from.Fetch(ctx, fileOf[i].Stale(r.lockable(), plan.Moves))
+				u.newest = from.Fetch(ctx, u.lock.Stale(lockable(u.RenderReads), plan.Moves))
 				return nil
 			})
 		}
 	}
 	_ = group.Wait() // errors are among the results
-	return newest
 }
 
 // checkPlan reports the slips that would otherwise end in a lock that is quietly not what was meant.
 func checkPlan(renders []RenderReads, plan LockOptions, findings *krm.Findings) {
-	report := findings.On(nil)
-	var requests []store.Request
+	report, requests := findings.On(nil), lockable(renders...)
 	for _, r := range renders {
 		if r.Config.SSM.LockFile == "" {
 			report.Errorf(nil, "the settings of %s name no lock file; set ssm.lockFile, as to precast.lock", r.Path)
 		} else if plan.Prune && r.Empty {
 			report.Errorf(nil, "%s holds no objects, so --prune would drop all its entries; check the path", r.Path)
 		}
-		requests = append(requests, r.lockable()...)
 	}
 	for _, prefix := range plan.Moves.Under {
 		if !findings.Failed() && !slices.ContainsFunc(requests, lock.Moves{Under: []string{prefix}}.Touches) {
-			report.Errorf(nil, "--only %s matches nothing that is locked for these paths; %s", prefix, prefixHint(prefix))
+			report.Errorf(nil, "--only %s matches nothing that is locked for these paths; "+
+				"a prefix ends at a whole level of a name, and a parameter's prefix starts with a slash", prefix)
 		}
 	}
-}
-
-func prefixHint(prefix string) string {
-	if !strings.HasPrefix(prefix, "/") {
-		return "a parameter's prefix starts with a slash"
-	}
-	return "a prefix ends at a whole level of a name"
 }

@@ -1,10 +1,13 @@
 package ssm
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"maps"
+	"reflect"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -16,11 +19,14 @@ import (
 	"github.com/precast-krm/precast/api"
 	"github.com/precast-krm/precast/internal/host"
 	"github.com/precast-krm/precast/internal/krm"
+	"github.com/precast-krm/precast/internal/parallel"
 	"github.com/precast-krm/precast/internal/secret/seal"
+	"github.com/precast-krm/precast/internal/yamltree"
 )
 
 var (
 	rollPath      = annotationsPath.Key(api.RollAnnotation)
+	unknownSuffix = "-" + strings.Repeat("0", seal.SuffixLength)
 	suffixPattern = regexp.MustCompile(fmt.Sprintf(`^-[0-9a-f]{%d}$`, seal.SuffixLength))
 )
 
@@ -60,9 +66,9 @@ func (s *source) copySecret(name string) *seal.SealedSecret {
 }
 
 // copyConfigMap needs no key for its suffix, since the output shows the values.
-func (s *source) copyConfigMap() {
+func (s *source) copyConfigMap(filled *krm.Object) {
 	var rolled corev1.ConfigMap
-	s.filledConfigMap().Peek(&rolled)
+	filled.Peek(&rolled)
 	sum := sha256.Sum256(fmt.Appendf(nil, "%q%q", rolled.Data, rolled.BinaryData)) // fmt sorts a map's keys
 	rolled.ObjectMeta = metav1.ObjectMeta{
 		Name:        fmt.Sprintf("%s-%x", rolled.Name, sum[:seal.SuffixLength/2]),
@@ -93,20 +99,18 @@ func (s *source) aliases() []string {
 	case s.rolled != nil:
 		return []string{s.object.ID.Name, s.rolled.GetName()}
 	case s.rolls:
-		return []string{s.object.ID.Name + "-" + strings.Repeat("0", seal.SuffixLength)}
+		return []string{s.object.ID.Name + unknownSuffix}
 	}
 	return nil
 }
 
-// earlierCopies returns the copies that an earlier run made, by their Secret, if that is in the input.
-func (r *run) earlierCopies() map[krm.ID][]*krm.Object {
-	copies := map[krm.ID][]*krm.Object{}
+func (r *run) findEarlierCopies() {
+	r.earlierCopies, r.ownNames = map[krm.ID][]*krm.Object{}, map[string]string{}
 	for _, o := range r.Index.OfKind(seal.SealedKind) {
 		if id, isCopy := originalOf(o); isCopy && r.Index.Get(id) != nil {
-			copies[id] = append(copies[id], o)
+			r.earlierCopies[id], r.ownNames[o.ID.Name] = append(r.earlierCopies[id], o), id.Name
 		}
 	}
-	return copies
 }
 
 // originalOf reports whether an object is a rolled copy, and of what.
@@ -116,4 +120,90 @@ func originalOf(o *krm.Object) (krm.ID, bool) {
 	suffix, hasName := strings.CutPrefix(o.ID.Name, name)
 	mayRoll := id.GroupKind == krm.SecretKind || id.GroupKind == krm.ConfigMapKind
 	return id, mayRoll && hasName && suffixPattern.MatchString(suffix)
+}
+
+// findReaders tells each source that rolls which objects have pods that use it.
+func (r *run) findReaders(sources []*source) {
+	rolling := map[krm.ID]*source{}
+	for _, s := range sources {
+		if s.rolls {
+			rolling[s.object.ID] = s
+		}
+	}
+	if len(rolling) == 0 {
+		return
+	}
+	output := r.Output()
+	for i, uses := range parallel.Map(output, r.uses) {
+		for _, use := range uses {
+			if s := rolling[use.ID]; s != nil && !output[i].RunsOnce() {
+				s.readers = append(s.readers, output[i])
+			}
+		}
+	}
+}
+
+// uses returns what an object's pods read, by its final identity. A parent's pods are in its children.
+func (r *run) uses(o *krm.Object) (uses []krm.Use) {
+	if r.IsParent(o) || o.IsLocalConfig() {
+		return nil
+	}
+	for _, spec := range o.PodSpecs() {
+		for _, use := range spec.Uses() {
+			use.Name = cmp.Or(r.ownNames[use.Name], use.Name)
+			if used := r.Index.Resolve(o, use.ID); used != nil {
+				use.ID = used.ID
+			}
+			uses = append(uses, use)
+		}
+	}
+	return uses
+}
+
+// follow points pods at the copies in the output. It also follows a copy whose Secret an earlier render left out.
+func (r *run) follow(output []*krm.Object) {
+	copies := map[krm.ID]string{}
+	for i, o := range output {
+		original, isCopy := originalOf(o)
+		if !isCopy {
+			continue
+		}
+		copies[original] = o.ID.Name
+		for _, key := range host.HookAnnotations { // Argo CD prunes no hook, so an old copy would stay
+			if o.Annotations[key] != "" {
+				output[i] = output[i].WithAnnotation(key, "")
+			}
+		}
+	}
+	if len(copies)+len(r.ownNames) > 0 {
+		copy(output, parallel.Map(output, func(o *krm.Object) *krm.Object { return r.renameIn(o, copies) }))
+	}
+}
+
+func (r *run) renameIn(o *krm.Object, copies map[krm.ID]string) *krm.Object {
+	hasCopy := func(use krm.Use) bool { return copies[use.ID] != "" && !o.RunsOnce() }
+	isSecret := o.ID.GroupKind == krm.SecretKind || o.ID.GroupKind == seal.SealedKind
+	if isSecret || len(r.ownNames) == 0 && !slices.ContainsFunc(r.uses(o), hasCopy) {
+		return o
+	}
+	renamed := o.WithTree(r.withOwnNames(o.Tree()))
+	for _, use := range r.uses(renamed) {
+		if hasCopy(use) {
+			use.Node.Value = copies[use.ID]
+		}
+	}
+	if reflect.DeepEqual(renamed.Tree(), o.Tree()) {
+		return o
+	}
+	return renamed
+}
+
+// withOwnNames returns a deep copy in which no field names an earlier copy, since that is about to be pruned.
+func (r *run) withOwnNames(n *yamltree.Node) *yamltree.Node {
+	duplicate := *n
+	duplicate.Value, duplicate.Content = cmp.Or(r.ownNames[n.Value], n.Value), slices.Clone(n.Content)
+	for i, child := range n.Content {
+		duplicate.Content[i] = r.withOwnNames(child)
+	}
+	return &duplicate
 }

@@ -1,9 +1,14 @@
 package ssm
 
 import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/precast-krm/precast/internal/config"
@@ -20,6 +25,9 @@ var (
 	allowSecretsPath   = field.NewPath("spec", "secretsManager", "allow")
 	regionPath         = field.NewPath("spec", "ssm", "region")
 	parametersFilePath = field.NewPath("spec", "ssm", "parametersFile")
+	plainPath          = field.NewPath("spec", "ssm", "plain")
+	plainSecretsPath   = field.NewPath("spec", "sealing", "plainSecrets")
+	limitsPath         = field.NewPath("spec", "limits")
 	seedPath           = field.NewPath("spec", "sealing", "seed")
 )
 
@@ -43,9 +51,18 @@ func readSettings(cfg *config.Config, findings *krm.Findings) settings {
 		cfg.Errorf(selectorPath, "%q is not a label selector; write it as for kubectl -l, as in team=shop,tier!=test",
 			cfg.SSM.LabelSelector)
 	}
+	choices := []string{seal.AllowPlain, seal.SealPlain, seal.RefusePlain}
+	if value := cfg.Sealing.PlainSecrets; value != "" && !slices.Contains(choices, value) {
+		cfg.Errorf(plainSecretsPath, "unknown value %q; %s", value, suggestOneOf(value, choices))
+	}
 	s.seed = readSeedName(cfg)
 	s.limits = readLimits(cfg, s.seed)
-	s.plain = readPlain(cfg)
+	if len(cfg.SSM.Plain) > 0 {
+		s.plain = readOwnAllowList(cfg, cfg.SSM.Plain, plainPath, store.CheckPrefix)
+		if cfg.Limits != nil && !cfg.IsShared(plainPath) {
+			cfg.Errorf(plainPath, "under limits, only the file that PRECAST_CONFIG names may set this; move it there")
+		}
+	}
 	s.allow = map[store.Service]*allowList{
 		store.ParameterStore: readOwnAllowList(cfg, cfg.SSM.Allow, allowPath, store.CheckPrefix),
 		store.SecretsManager: readOwnAllowList(cfg, cfg.SecretsManager.Allow, allowSecretsPath, store.CheckSecretPrefix),
@@ -66,4 +83,176 @@ func readSeedName(cfg *config.Config) *store.Request {
 		return &store.Request{Name: name}
 	}
 	return nil
+}
+
+// limits confine one app of a shared renderer. What they do not list is refused.
+type limits struct {
+	// namespace is empty if the app has none, and then nothing is allowed without anyNamespace.
+	namespace    string
+	anyNamespace bool
+	names        map[store.Service]*allowList
+	roles        []string
+	seed         *store.Request
+}
+
+func readLimits(cfg *config.Config, seed *store.Request) *limits {
+	if cfg.Limits == nil {
+		return nil
+	}
+	if cfg.SSM.ParametersFile != "" && !cfg.IsShared(parametersFilePath) && cfg.Source(parametersFilePath).File != "" {
+		cfg.Errorf(parametersFilePath, "under limits, a repository cannot put a file in place of AWS, "+
+			"as it would choose the seed; remove this, and pass --parameters where you test")
+	}
+	l := &limits{seed: seed, anyNamespace: cfg.Limits.AnyNamespace, names: map[store.Service]*allowList{
+		store.ParameterStore: readAllowList(cfg, cfg.Limits.Parameters, limitsPath.Child("parameters"), store.CheckPrefix),
+		store.SecretsManager: readAllowList(cfg, cfg.Limits.Secrets, limitsPath.Child("secrets"), store.CheckSecretPrefix),
+	}}
+	if len(validation.IsDNS1123Label(cfg.AppNamespace)) == 0 {
+		l.namespace = cfg.AppNamespace
+	}
+	for i, role := range cfg.Limits.Roles {
+		if err := store.CheckRole(inNamespace(role, "any")); err != nil {
+			cfg.Errorf(limitsPath.Child("roles").Index(i), "%v", err)
+		}
+		l.roles = append(l.roles, inNamespace(role, l.namespace))
+	}
+	return l
+}
+
+// checkReads reports all that the settings do not let a source do. Each request has the name that will be sent.
+func (r *run) checkReads(s *source) {
+	if r.cfg.StrayPath != "" {
+		s.report.Errorf(nil, "%s lies outside every environment, so this would skip their locks and certificates; "+
+			"render an environment, or choose its settings with --config", r.cfg.StrayPath)
+		return
+	}
+	l := r.limits
+	if l == nil && r.cfg.UnderArgoCD && !r.cfg.SSM.Offline {
+		s.report.Errorf(nil, "Argo CD reads as one AWS identity for every app, so nothing is read until limits say "+
+			"what may be; set them in the file that PRECAST_CONFIG names, as in "+
+			`limits: {parameters: ["/{namespace}/"]}, or for one team limits: {parameters: ["/"], anyNamespace: true}`)
+		return
+	}
+	if l != nil && !l.anyNamespace && !l.checkNamespace(s) {
+		return
+	}
+	for _, read := range s.reads {
+		own := r.allow[read.Name.Service()]
+		if err := cmp.Or(l.check(read.Request), own.check(read.Request, s.object.ID.Namespace)); err != nil {
+			s.report.Errorf(read.path, "%v", err)
+		}
+		if read.ExternalID != "" && read.Role == "" {
+			s.report.Errorf(read.path, "external_id is for assuming a role; add role_arn, or remove it")
+		}
+	}
+}
+
+// checkNamespace reports whether it makes sense to go on to the source's requests.
+func (l *limits) checkNamespace(s *source) bool {
+	if l.namespace == "" {
+		s.report.Errorf(nil, "this renderer's limits need the app's namespace; "+
+			"give the Application a destination namespace, or pass --namespace")
+		return false
+	}
+	if s.object.ID.Namespace != l.namespace {
+		s.report.Errorf(namespacePath,
+			"this renderer's limits let this app seal only for the namespace %s; move the Secret there", l.namespace)
+	}
+	if s.isSecret() && s.sealed.Scope() == seal.ClusterWide {
+		s.report.Errorf(annotationsPath.Key(seal.ClusterWide.Annotation()),
+			"this renderer's limits refuse the scope %s; use %s or %s", seal.ClusterWide, seal.Strict, seal.NamespaceWide)
+	}
+	return true
+}
+
+// check allows all if there are no limits.
+func (l *limits) check(request store.Request) error {
+	if l == nil {
+		return nil
+	}
+	if err := l.names[request.Name.Service()].check(request, l.namespace); err != nil {
+		return fmt.Errorf("this renderer's %w", err)
+	}
+	switch {
+	case l.seed != nil && reaches(request, l.seed.Name):
+		return errors.New("this renderer's limits keep the sealing seed out of Secrets, and this would read it; " +
+			"name something else")
+	case request.Role != "" && !slices.Contains(l.roles, request.Role):
+		return fmt.Errorf("this renderer's limits do not allow the role %s; remove it, or have it added to limits.roles",
+			request.Role)
+	case request.Profile != "":
+		return errors.New("this renderer's limits do not allow choosing a profile; remove that option")
+	}
+	return nil
+}
+
+// reaches looks at paths alone, so no version, region or account gets around it.
+func reaches(request store.Request, name store.Name) bool {
+	if request.Name.IsSecret() {
+		secret, forwarded := name.Forwarded()
+		// An ARN has more characters after the name.
+		return forwarded && strings.HasPrefix(strings.TrimPrefix(request.Name.Path(), "/"), secret.Path())
+	}
+	return request.Name.Path() == name.Path() || request.Directory && request.Name.Holds(name.Path())
+}
+
+const namespaceVariable = "{namespace}"
+
+// allowList is a setting that lists the prefixes under which names may be read.
+type allowList struct {
+	setting string
+	// prefixes may hold namespaceVariable.
+	prefixes []string
+}
+
+// readAllowList takes check to say what is wrong with one prefix.
+func readAllowList(cfg *config.Config, prefixes []string, path *field.Path, check func(string) error) *allowList {
+	l := &allowList{setting: strings.TrimPrefix(path.String(), "spec."), prefixes: prefixes}
+	for i, prefix := range prefixes {
+		if err := check(inNamespace(prefix, "any")); err != nil {
+			cfg.Errorf(path.Index(i), "%v", err)
+		}
+	}
+	return l
+}
+
+// readOwnAllowList is readAllowList for a setting that may hold variables. It returns nil if that is not set,
+// or if there is an error.
+func readOwnAllowList(cfg *config.Config, prefixes []string, path *field.Path, check func(string) error) *allowList {
+	if prefixes == nil {
+		return nil
+	}
+	variables, expanded := ref.Variables(cfg.VariablesFor(path)), make([]string, len(prefixes))
+	for i, prefix := range prefixes {
+		// The namespace is each Secret's own, so it is filled in later.
+		if _, err := variables.In("any").Expand(prefix); err != nil {
+			cfg.Errorf(path.Index(i), "%v", err)
+			return nil
+		}
+		expanded[i] = variables.Show(prefix)
+	}
+	return readAllowList(cfg, expanded, path, check)
+}
+
+// inNamespace leaves the variable in place if there is no namespace, so that the text matches nothing.
+func inNamespace(text, namespace string) string {
+	return strings.ReplaceAll(strings.TrimSpace(text), namespaceVariable, cmp.Or(namespace, namespaceVariable))
+}
+
+// check refuses a request that lies under no prefix. A list that is not set allows all.
+func (l *allowList) check(request store.Request, namespace string) error {
+	if l == nil {
+		return nil
+	}
+	prefixes := make([]string, len(l.prefixes))
+	for i, prefix := range l.prefixes {
+		prefixes[i] = inNamespace(prefix, namespace)
+	}
+	switch {
+	case slices.ContainsFunc(prefixes, request.IsUnder):
+		return nil
+	case len(prefixes) == 0:
+		return fmt.Errorf("%s is empty, so it does not allow %s; have a prefix added there", l.setting, request.Name)
+	}
+	return fmt.Errorf("%s does not allow %s; use a name under %s", l.setting, request.Name, strings.Join(prefixes, " or "))
 }

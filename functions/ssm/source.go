@@ -2,16 +2,24 @@ package ssm
 
 import (
 	"cmp"
-	"iter"
+	"errors"
+	"fmt"
 	"maps"
+	"regexp"
+	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	"github.com/precast-krm/precast/api"
+	"github.com/precast-krm/precast/internal/host"
 	"github.com/precast-krm/precast/internal/krm"
 	"github.com/precast-krm/precast/internal/secret/ref"
 	"github.com/precast-krm/precast/internal/secret/seal"
+	"github.com/precast-krm/precast/internal/secret/splice"
 	"github.com/precast-krm/precast/internal/store"
 )
 
@@ -23,12 +31,10 @@ type source struct {
 	variables ref.Variables
 	// entries are those of data and stringData, in the input's order.
 	entries []entry
+	// reads has all that the entries and the annotations ask for.
+	reads []read
 	// locked has the source hash's fields for each entry of the lock that it reads.
 	locked [][]string
-	// previewed says that placeholders stand for its values.
-	previewed bool
-	// abandoned says that an error elsewhere keeps it from being finished.
-	abandoned bool
 
 	// rolls says that pods are to get a copy whose name changes with the values. readers are the
 	// objects that have such pods, and rolled is the copy. It is nil without readers, or without values.
@@ -36,12 +42,11 @@ type source struct {
 	readers []*krm.Object
 	rolled  krm.Child
 
-	// filled holds a ConfigMap's entries, once they are fetched, and noSubstitution says that Flux would change one.
-	// The other fields are a Secret's.
-	filled         values
-	noSubstitution bool
-
+	// filled is a ConfigMap with its values, or nil. The other fields are a Secret's.
+	filled  *krm.Object
 	written *seal.Secret
+	// role is for the reads that name none.
+	role string
 	// lookup is what aws-ssm's annotations ask for, or nil.
 	lookup *lookup
 	// from has the references in api.EntriesFromAnnotation.
@@ -52,9 +57,24 @@ type source struct {
 	literalHash string
 	// immutable is for the copy.
 	immutable *bool
-	checks    []krm.ValueCheck
 	// sealed is the child, whose entries come last. It is nil for a ConfigMap.
 	sealed *seal.SealedSecret
+}
+
+// entry is one key of a Secret or ConfigMap, cut into literals and references.
+type entry struct {
+	key  string
+	path *field.Path
+	text splice.Text
+}
+
+// read is a request, and the field that makes it.
+type read struct {
+	store.Request
+
+	path *field.Path
+	// reference is nil for aws-ssm's annotations.
+	reference *ref.Reference
 }
 
 // manifest is a Secret whose data may hold references in place of base64.
@@ -72,82 +92,116 @@ func (r *run) newSource(o *krm.Object) *source {
 	return &source{object: o, report: r.Findings.On(o), variables: ref.Variables(r.cfg.Variables).In(o.ID.Namespace)}
 }
 
-// readSource returns nil for a Secret that is not precast's to expand.
-func (r *run) readSource(o *krm.Object) *source {
+// readSecret returns nil for a Secret that is not precast's to expand.
+func (r *run) readSecret(o *krm.Object) *source {
 	s := r.newSource(o)
 	s.written = r.reader.Read(o)
-	s.checkIdleAnnotations()
+	s.checkOperatorAnnotations()
 	if !s.written.Sealed {
 		r.checkUnsealed(s)
 		return nil
 	}
-	s.read(seal.ScopeOf(o.Annotations, r.settings.scope))
-	s.checks = append(r.ValueChecks.Of(o.ID), s.pinCheck()...)
+	var m manifest
+	s.report.RequireVersion(corev1.SchemeGroupVersion)
+	s.report.Decode(&m)
+	// On the unsealed Secret, aws-ssm's annotations would set a leftover operator against the controller.
+	maps.DeleteFunc(m.Annotations, func(key, _ string) bool { return seal.IsOperatorAnnotation(key) })
+	scope := seal.ScopeOf(o.Annotations, r.scope)
+	s.sealed = seal.New(&corev1.Secret{ObjectMeta: m.ObjectMeta, Type: m.Type, Immutable: m.Immutable}, scope)
+	s.checkMetadata(scope)
+	s.readRole()
+	s.readLookup()
+	s.readEntriesFrom()
+	s.readKeyStyle()
+	for _, e := range s.written.Written {
+		s.readEntry(e)
+	}
 	r.readRoll(s)
 	r.checkReads(s)
 	return s
 }
 
-func (s *source) read(scope seal.Scope) {
-	var m manifest
-	s.report.RequireVersion(corev1.SchemeGroupVersion)
-	s.report.Decode(&m)
-	s.checkMetadata(scope)
-	for _, e := range s.written.Written {
-		s.addEntry(e)
-	}
-	role := s.readRole()
-	if s.written.Annotated {
-		s.lookup = s.readLookup(role)
-	}
-	s.from = s.readEntriesFrom()
-	s.keyStyle = s.readKeyStyle()
-	for _, r := range s.references() {
-		r.Request.Role = cmp.Or(r.Request.Role, role)
-	}
-	// On the unsealed Secret, aws-ssm's annotations would set a leftover operator against the controller.
-	maps.DeleteFunc(m.Annotations, func(key, _ string) bool { return seal.IsOperatorAnnotation(key) })
-	s.sealed = seal.New(&corev1.Secret{ObjectMeta: m.ObjectMeta, Type: m.Type, Immutable: m.Immutable}, scope)
-}
-
 func (s *source) isSecret() bool { return s.sealed != nil }
 
-func (s *source) failed() bool { return s.abandoned || s.report.Failed() }
+func (s *source) failed() bool { return s.report.Failed() }
 
-func abandon(sources []*source) {
-	for _, s := range sources {
-		s.abandoned = true
+func (s *source) addReads(path *field.Path, references []*ref.Reference) {
+	for _, r := range references {
+		r.Request.Role = cmp.Or(r.Request.Role, s.role)
+		s.reads = append(s.reads, read{r.Request, path, r})
 	}
 }
 
-// references yields each reference, with the field that holds it.
-func (s *source) references() iter.Seq2[*field.Path, *ref.Reference] {
-	return func(yield func(*field.Path, *ref.Reference) bool) {
-		for _, r := range s.from {
-			if !yield(entriesFromPath, r) {
-				return
-			}
-		}
-		for _, e := range s.entries {
-			for _, r := range e.text.References() {
-				if !yield(e.path, r) {
-					return
-				}
-			}
-		}
+const mereTextCure = "or if it is mere text, set the annotation " + api.IgnoreReferencesAnnotation + `: "true"`
+
+var fluxVariablePattern = regexp.MustCompile(`\$\{[A-Za-z_]\w*[^{}\s]*\}`)
+
+func isValidKey(key string) bool { return len(validation.IsConfigMapKey(key)) == 0 }
+
+// readEntry checks an entry of a Secret, even one that stringData overrides.
+func (s *source) readEntry(written seal.Entry) {
+	switch {
+	case ref.HasReference(written.Key):
+		s.report.Errorf(written.Path, "a reference cannot be a key, since keys are not encrypted; make it the value")
+	case !isValidKey(written.Key):
+		s.report.Errorf(written.Path, "this cannot be a Secret's key; use at most 253 letters, digits and - _ .")
+	}
+	text, err := s.parse(written)
+	if err != nil {
+		s.report.Errorf(written.Path, "%v", err)
+	} else if !written.Overridden {
+		s.entries = append(s.entries, entry{written.Key, written.Path, text})
+		s.addReads(written.Path, text.References())
+		s.checkNothingIsFrozen(written)
 	}
 }
 
-// requests yields all that the source asks for, with the field that does.
-func (s *source) requests() iter.Seq2[*field.Path, store.Request] {
-	return func(yield func(*field.Path, store.Request) bool) {
-		if s.lookup != nil && !yield(s.lookup.path, s.lookup.request) {
-			return
-		}
-		for path, r := range s.references() {
-			if !yield(path, r.Request) {
-				return
-			}
-		}
+func (s *source) parse(e seal.Entry) (text splice.Text, err error) {
+	text = splice.Literal(e.Text)
+	if !seal.IgnoresReferences(s.object) {
+		text, err = s.parseEntry(e.Key, e.Text.Reveal())
+	}
+	if err != nil || !e.NotBase64 {
+		return text, err
+	}
+	// A reference may stand in data in place of base64. It must say which is stored, as a password may be valid base64.
+	r := text.Whole()
+	switch {
+	case r == nil:
+		err = errors.New("this is neither base64 nor one whole reference; move it to stringData")
+	case r.Encoding == ref.EncodeBase64 && !r.Base64:
+		r.Encoding = "" // data would only decode it again
+	case r.Encoding != "" || !r.Base64:
+		err = errors.New("data holds base64; if the value is stored as base64, give the reference the option " +
+			"decode=base64 and no encode, or else move it to stringData")
+	}
+	return text, err
+}
+
+func (s *source) parseEntry(key, written string) (splice.Text, error) {
+	text, err := splice.Parse(key, written, s.variables)
+	shapesEntries := func(r *ref.Reference) bool { return r.Keys != nil || r.Prefix != "" }
+	switch {
+	case err != nil && !strings.Contains(written, ref.Prefix) && !strings.Contains(written, ref.SecretsPrefix):
+		return text, fmt.Errorf("%w, %s", err, mereTextCure)
+	case slices.ContainsFunc(text.References(), shapesEntries):
+		return text, fmt.Errorf("the options keys and prefix work only in the annotation %s; remove them",
+			api.EntriesFromAnnotation)
+	}
+	return text, err
+}
+
+// checkNothingIsFrozen looks for what Flux would have filled in or decrypted, and cannot once it is sealed.
+func (s *source) checkNothingIsFrozen(e seal.Entry) {
+	const cure = `or if it is meant as it stands, set the annotation ` + api.SealAnnotation + `: "true"`
+	isSubstituted := !host.SkipsSubstitution(s.object.Labels, s.object.Annotations)
+	switch {
+	case seal.AsksToBeSealed(s.object):
+	case e.Encrypted:
+		s.report.Errorf(e.Path, "SOPS encrypted this, and Flux cannot decrypt it once it is sealed; "+
+			"move it to a Secret of its own, %s", cure)
+	case isSubstituted && fluxVariablePattern.MatchString(e.Text.Reveal()):
+		s.report.Errorf(e.Path, "Flux cannot fill in a ${variable} once it is sealed; "+
+			"move that text to a ConfigMap or a parameter, %s", cure)
 	}
 }

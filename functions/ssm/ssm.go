@@ -2,6 +2,7 @@
 package ssm
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"sync"
@@ -37,10 +38,7 @@ func New(cfg *config.Config) krm.Function {
 			{"spec", "encryptedData"},
 		},
 		Expand: func(ctx context.Context, shared *krm.Run, parents []*krm.Object) []krm.Family {
-			r := run{Run: shared, cfg: cfg, reader: seal.NewReader(cfg), settings: readSettings(cfg, shared.Findings)}
-			r.locking = locking{readLock(cfg, shared.Findings), cfg.SSM.Region}
-			r.users, r.keyFingerprint = sync.OnceValue(r.findUsers), sync.OnceValue(r.readKeyFingerprint)
-			return r.expand(ctx, parents)
+			return newRun(cfg, shared).expand(ctx, parents)
 		},
 	}}}
 }
@@ -48,13 +46,17 @@ func New(cfg *config.Config) krm.Function {
 // run is one pass over the input.
 type run struct {
 	*krm.Run
+	settings
 
-	cfg      *config.Config
-	reader   seal.Reader
-	settings settings
-	// seals says that the input has a Secret to seal, so that the run needs the certificate and the seed.
-	seals   bool
+	cfg     *config.Config
+	reader  seal.Reader
 	locking locking
+	// seals says that the input has a Secret to seal, so that the run needs the certificate and the seed.
+	seals bool
+	// earlierCopies has the rolled copies that this run replaces, by their Secret, and ownNames has
+	// the Secret's name by that of each. Under kpt, the input's pods use those copies.
+	earlierCopies map[krm.ID][]*krm.Object
+	ownNames      map[string]string
 
 	// seedName has the seed's version, and tells it from any other.
 	seedName string
@@ -63,37 +65,43 @@ type run struct {
 	keyFingerprint func() string
 }
 
+func newRun(cfg *config.Config, shared *krm.Run) *run {
+	r := &run{Run: shared, settings: readSettings(cfg, shared.Findings), cfg: cfg, reader: seal.NewReader(cfg)}
+	r.locking = locking{readLock(cfg, shared.Findings), cfg.SSM.Region}
+	r.users = sync.OnceValue(r.findUsers)
+	r.keyFingerprint = sync.OnceValue(func() string {
+		fingerprint, _ := seal.KeyFingerprint(cfg) // a review needs no certificate
+		return fingerprint
+	})
+	r.findEarlierCopies()
+	return r
+}
+
 func (r *run) expand(ctx context.Context, parents []*krm.Object) (families []krm.Family) {
-	r.checkPlainSecretsSetting()
-	sources := parallel.Map(parents, r.readSource)
+	sources := parallel.Map(parents, r.readSecret)
 	sources = append(sources, parallel.Map(r.Index.OfKind(krm.ConfigMapKind), r.readConfigMap)...)
 	sources = slices.DeleteFunc(sources, func(s *source) bool { return s == nil })
 	parallel.Map(r.Index.Objects(), r.checkStrayReferences)
 	r.checkRenamed(sources)
 	r.seals = slices.ContainsFunc(sources, (*source).isSecret)
+	sources = slices.DeleteFunc(sources, (*source).failed)
 	r.checkLock(sources)
 	sources = slices.DeleteFunc(sources, (*source).failed)
 	r.addSeedFact()
-	pods := r.newFollower()
-	pods.findReaders(sources)
+	r.findReaders(sources)
 	switch {
 	case len(sources) == 0 && !r.seals:
 	case r.Mode == krm.Preview:
 		r.preview(sources)
 	case r.Mode == krm.Describe:
-		r.checkWithoutValues(sources)
-		for _, s := range sources {
-			r.describe(s)
-		}
+		r.describe(sources)
 	case r.cfg.SSM.Offline:
 		r.keepSealed(sources)
 	default:
 		r.fetchAndSeal(ctx, sources)
 	}
 	sources = slices.DeleteFunc(sources, (*source).failed)
-	r.writeConfigMaps(sources)
-	r.writeLiteralHashes(sources)
-	r.Edits = append(r.Edits, pods.follow)
+	r.Edits = append(r.Edits, rewriteSources(sources), r.follow)
 	for _, s := range sources {
 		family := krm.Family{Parent: s.object, Aliases: s.aliases()}
 		family.Facts = func([]krm.Child) []krm.Fact { return r.facts(s) }
@@ -106,4 +114,21 @@ func (r *run) expand(ctx context.Context, parents []*krm.Object) (families []krm
 		families = append(families, family)
 	}
 	return families
+}
+
+// rewriteSources gives each ConfigMap its values, and each Secret that a host keeps the hash of its
+// literals. It takes that hash off any other Secret, which may be on its way to a cluster.
+func rewriteSources(sources []*source) func(output []*krm.Object) {
+	filled, hashes := map[*krm.Object]*krm.Object{}, map[krm.ID]string{}
+	for _, s := range sources {
+		filled[s.object], hashes[s.object.ID] = s.filled, s.literalHash
+	}
+	return func(output []*krm.Object) {
+		for i, o := range output {
+			output[i] = cmp.Or(filled[o], o)
+			if o.Annotations[api.LiteralHashAnnotation] != hashes[o.ID] {
+				output[i] = output[i].WithAnnotation(api.LiteralHashAnnotation, hashes[o.ID])
+			}
+		}
+	}
 }

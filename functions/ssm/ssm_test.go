@@ -78,9 +78,12 @@ func TestEntries(t *testing.T) {
 	}
 }
 
-func TestABareReferenceInDataIsDecodedAsValsWould(t *testing.T) {
-	result := renderOn(t, secretYAML("name: s", "data: {k: 'ref+awsssm://encoded'}"), shop)
-	assert.Contains(t, result.Messages, "warning: Secret web/s: data[k]: data holds base64")
+func TestABareReferenceInDataMustSayThatItIsDecoded(t *testing.T) {
+	bare := func(options string) string {
+		return secretYAML("name: s", "data: {k: 'ref+awsssm://encoded"+options+"'}")
+	}
+	assertOnlyError(t, renderOn(t, bare(""), shop), "decode=base64 and no encode, or else move it to stringData")
+	result := requireClean(t, renderOn(t, bare("?decode=base64"), shop))
 	assert.Equal(t, map[string]string{"k": marker}, entries(unseal(t, result, "s")))
 }
 

@@ -6,26 +6,24 @@ import (
 	"encoding/json"
 	"encoding/pem"
 	"regexp"
-	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	apivalidation "k8s.io/apimachinery/pkg/api/validation"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/precast-krm/precast/api"
 	"github.com/precast-krm/precast/internal/krm"
 	"github.com/precast-krm/precast/internal/onionkey"
-	"github.com/precast-krm/precast/internal/secret"
 	"github.com/precast-krm/precast/internal/secret/seal"
 	"github.com/precast-krm/precast/internal/secret/splice"
 )
 
 var (
-	namePath        = field.NewPath("metadata", "name")
-	namespacePath   = field.NewPath("metadata", "namespace")
-	annotationsPath = field.NewPath("metadata", "annotations")
+	namePath      = field.NewPath("metadata", "name")
+	namespacePath = field.NewPath("metadata", "namespace")
 )
 
 // checkMetadata checks that the ciphertext can be bound to a final identity.
@@ -48,21 +46,16 @@ func (s *source) checkMetadata(scope seal.Scope) {
 	s.readChoice(api.SealAnnotation, "true", "false")
 }
 
-// readChoice returns an annotation's value, or "" if it is absent or none of the choices.
-func (s *source) readChoice(key string, choices ...string) string {
-	value, set := s.object.Annotations[key]
-	if set && !slices.Contains(choices, value) {
-		s.report.Errorf(annotationsPath.Key(key), `unknown value %q; use "%s"`, value, strings.Join(choices, `" or "`))
-		return ""
-	}
-	return value
-}
-
 // checkContent makes the API server's checks of a Secret, and those of the other kinds.
 // Once it is sealed, a failure would show only in the log of the controller or of a pod.
-func (s *source) checkContent(all values) {
+func (r *run) checkContent(s *source, all values) {
 	s.checkSize(all)
-	for _, c := range s.checks {
+	checks := r.ValueChecks.Of(s.object.ID)
+	// The Secret's own pin counts too, since its onion service may be rendered elsewhere.
+	if address, err := onionkey.ParseAddress(s.object.Annotations[api.OnionAddressAnnotation]); err == nil {
+		checks = append(checks, krm.ValueCheck{Key: onionkey.KeyFileEntry, Check: address.CheckKey})
+	}
+	for _, c := range checks {
 		if value, present := all[c.Key]; present {
 			if err := c.Check([]byte(value.Reveal())); err != nil {
 				s.report.Errorf(s.written.Entries[c.Key].Path, "the entry %s %v", c.Key, err)
@@ -75,12 +68,6 @@ func (s *source) checkContent(all values) {
 			corev1.TLSPrivateKeyKey, corev1.TLSCertKey)
 	}
 	s.checkType(all)
-}
-
-func (s *source) checkType(all values) {
-	if lack := lackForType(s.sealed.Spec.Template.Type, all, s.object.Annotations); lack != "" {
-		s.report.Errorf(field.NewPath("type"), "a Secret of this type needs %s; add it, or use the type Opaque", lack)
-	}
 }
 
 func (s *source) checkSize(all values) {
@@ -124,40 +111,30 @@ func isTLSPair(certificate, key string) bool {
 	return err == nil
 }
 
-// pinCheck holds an onion key to the Secret's own pin, since the service may be rendered elsewhere.
-func (s *source) pinCheck() []krm.ValueCheck {
-	address, err := onionkey.ParseAddress(s.object.Annotations[api.OnionAddressAnnotation])
-	if err != nil {
-		return nil
+// checkType reports what the Secret's type needs and the Secret lacks.
+func (s *source) checkType(all values) {
+	has := sets.KeySet(all).HasAny
+	isObject := func(key string) bool {
+		return json.Unmarshal([]byte(all[key].Reveal()), new(map[string]json.RawMessage)) == nil
 	}
-	return []krm.ValueCheck{{Key: onionkey.KeyFileEntry, Check: address.CheckKey}}
-}
-
-// lackForType returns what the type needs and the Secret lacks, or "".
-func lackForType(kind corev1.SecretType, all values, annotations map[string]string) string {
-	has := func(key string) bool {
-		_, present := all[key]
-		return present
-	}
+	kind, lack := s.sealed.Spec.Template.Type, ""
 	switch {
 	case kind == corev1.SecretTypeTLS && !has(corev1.TLSCertKey):
-		return "the entry " + corev1.TLSCertKey
+		lack = "the entry " + corev1.TLSCertKey
 	case kind == corev1.SecretTypeTLS && !has(corev1.TLSPrivateKeyKey):
-		return "the entry " + corev1.TLSPrivateKeyKey
-	case kind == corev1.SecretTypeBasicAuth && !has(corev1.BasicAuthUsernameKey) && !has(corev1.BasicAuthPasswordKey):
-		return "the entry username or password"
+		lack = "the entry " + corev1.TLSPrivateKeyKey
+	case kind == corev1.SecretTypeBasicAuth && !has(corev1.BasicAuthUsernameKey, corev1.BasicAuthPasswordKey):
+		lack = "the entry username or password"
 	case kind == corev1.SecretTypeSSHAuth && all[corev1.SSHAuthPrivateKey].Len() == 0:
-		return "a value in the entry " + corev1.SSHAuthPrivateKey
-	case kind == corev1.SecretTypeDockerConfigJson && !isJSONObject(all[corev1.DockerConfigJsonKey]):
-		return "a JSON object in the entry " + corev1.DockerConfigJsonKey
-	case kind == corev1.SecretTypeDockercfg && !isJSONObject(all[corev1.DockerConfigKey]):
-		return "a JSON object in the entry " + corev1.DockerConfigKey
-	case kind == corev1.SecretTypeServiceAccountToken && annotations[corev1.ServiceAccountNameKey] == "":
-		return "the annotation " + corev1.ServiceAccountNameKey
+		lack = "a value in the entry " + corev1.SSHAuthPrivateKey
+	case kind == corev1.SecretTypeDockerConfigJson && !isObject(corev1.DockerConfigJsonKey):
+		lack = "a JSON object in the entry " + corev1.DockerConfigJsonKey
+	case kind == corev1.SecretTypeDockercfg && !isObject(corev1.DockerConfigKey):
+		lack = "a JSON object in the entry " + corev1.DockerConfigKey
+	case kind == corev1.SecretTypeServiceAccountToken && s.object.Annotations[corev1.ServiceAccountNameKey] == "":
+		lack = "the annotation " + corev1.ServiceAccountNameKey
+	default:
+		return
 	}
-	return ""
-}
-
-func isJSONObject(value secret.Value) bool {
-	return json.Unmarshal([]byte(value.Reveal()), new(map[string]json.RawMessage)) == nil
+	s.report.Errorf(field.NewPath("type"), "a Secret of this type needs %s; add it, or use the type Opaque", lack)
 }

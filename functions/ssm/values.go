@@ -1,9 +1,10 @@
 package ssm
 
 import (
-	"maps"
-
-	"k8s.io/apimachinery/pkg/util/validation/field"
+	"cmp"
+	"fmt"
+	"path"
+	"strings"
 
 	"github.com/precast-krm/precast/api"
 	"github.com/precast-krm/precast/internal/secret"
@@ -12,40 +13,23 @@ import (
 	"github.com/precast-krm/precast/internal/store"
 )
 
-// fetched holds the result of every request of a run.
-type fetched map[store.Request]store.Result
-
 // values holds a Secret's values by key.
 type values = map[string]secret.Value
 
 // values returns the source's entries, given that no request failed.
 // As with aws-ssm, what annotations yield replaces a literal of the same key.
 func (s *source) values(results fetched) values {
-	all, yielded := values{}, s.annotationValues(results)
+	all := s.annotationValues(results)
 	for _, e := range s.entries {
-		if _, taken := yielded[e.key]; taken && len(e.text.References()) > 0 {
+		_, taken := all[e.key]
+		if taken && len(e.text.References()) > 0 {
 			s.report.Errorf(e.path, "the Secret's annotations yield this key too; rename it")
 		}
-		if value, present := s.entryValue(e, results); present {
+		if value, present := s.entryValue(e, results); present && !taken {
 			all[e.key] = value
 		}
 	}
-	maps.Copy(all, yielded)
 	return all
-}
-
-func (s *source) annotationValues(results fetched) values {
-	yielded := s.fieldValues(results)
-	if s.lookup == nil {
-		return yielded
-	}
-	for key, value := range s.lookupValues(results[s.lookup.request].Parameters) {
-		if _, taken := yielded[key]; taken {
-			s.report.Errorf(entriesFromPath, "this and aws-ssm's annotations yield the same key; use two Secrets")
-		}
-		yielded[key] = value
-	}
-	return yielded
 }
 
 // entryValue reports false if the entry has an error, or is left out because something optional is missing.
@@ -68,28 +52,109 @@ func (s *source) entryValue(e entry, results fetched) (secret.Value, bool) {
 	return value, err == nil
 }
 
-// hint returns the [ref.Reference.Hint] of the reference that makes a request, or "".
-func (s *source) hint(path *field.Path, request store.Request) string {
-	for at, r := range s.references() {
-		if at == path && r.Request == request {
-			return r.Hint()
+// annotationValues returns the entries that aws-ssm's annotations yield, and one for each key of each mapping.
+func (s *source) annotationValues(results fetched) values {
+	all, origins := values{}, map[string]string{}
+	if s.lookup != nil {
+		all = s.lookupValues(results[s.lookup.Request].Parameters)
+	}
+	for _, r := range s.from {
+		fields, err := r.Fields(results[r.Request])
+		if err != nil {
+			s.report.Errorf(entriesFromPath, "%v", err)
+		}
+		for _, f := range fields {
+			key, origin := r.Prefix+f.Key.Reveal(), fmt.Sprintf("key %d of %s", f.Position, r.Request.Name.Describe())
+			if s.keyStyle == envKeys {
+				key = envName(key)
+			}
+			if !isValidKey(key) {
+				s.report.Errorf(entriesFromPath, "%s cannot be a Secret's key; use at most 253 letters, digits and - _ ., "+
+					"or leave it out with the option keys", origin)
+			} else if _, taken := all[key]; taken {
+				s.report.Errorf(entriesFromPath, "%s and %s give the same entry; keep them apart with the option prefix or keys",
+					cmp.Or(origins[key], "aws-ssm's annotations"), origin)
+			}
+			all[key], origins[key] = f.Value, origin
 		}
 	}
-	return ""
+	return all
 }
 
-// finish fills a ConfigMap, or seals a Secret, and reports whether it did. Without a sealer, it only checks a Secret.
-func (s *source) finish(sealer *seal.Sealer, results fetched) bool {
-	if !s.isSecret() {
-		return s.fillConfigMap(results)
+var envSeparators = strings.NewReplacer("/", "_", "-", "_", ".", "_")
+
+// envName makes DB_HOST of db/host, db-host and db.host.
+func envName(key string) string { return strings.ToUpper(envSeparators.Replace(key)) }
+
+// lookupValues returns the entries that aws-ssm makes of what the lookup found.
+func (s *source) lookupValues(found []store.Parameter) values {
+	switch s.lookup.kind {
+	case seal.Directory:
+		return s.directoryValues(found)
+	case seal.StringList:
+		items, err := listValues(found[0])
+		if err != nil {
+			s.report.Errorf(s.lookup.path, "%v", err)
+		}
+		return items
 	}
-	all := s.values(results)
+	return values{s.lookup.kind: found[0].Value}
+}
+
+func (s *source) directoryValues(found []store.Parameter) values {
+	members, owners := values{}, map[string]string{}
+	for _, p := range found {
+		relative := strings.TrimPrefix(p.Path, s.lookup.Name.AsParent())
+		key, cure := path.Base(p.Path), "rename one, or set the annotation "+api.DirectoryKeysAnnotation+": path"
+		switch s.keyStyle {
+		case pathKeys:
+			key, cure = strings.ReplaceAll(relative, "/", "_"), "rename one"
+		case envKeys:
+			key, cure = envName(relative), "rename one"
+		}
+		if !isValidKey(key) {
+			s.report.Errorf(s.lookup.path, "%s gives a key that is too long or starts with two dots; rename it", p.Path)
+		} else if owners[key] != "" {
+			s.report.Errorf(s.lookup.path, "%s and %s both give the key %s; %s", owners[key], p.Path, key, cure)
+		}
+		members[key], owners[key] = p.Value, p.Path
+	}
+	return members
+}
+
+// listValues returns an entry for each item of a StringList, and one for the whole.
+// Its errors give an item's number, never its text.
+func listValues(list store.Parameter) (values, error) {
+	items := values{}
+	for i, item := range strings.Split(list.Value.Reveal(), ",") {
+		item = strings.TrimSpace(item)
+		key, value, _ := strings.Cut(item, "=")
+		switch {
+		case item == "":
+		case !isValidKey(key):
+			return values{}, fmt.Errorf("item %d of %s does not start with a valid key; write key=value, "+
+				"with only letters, digits and - _ . before the =, or use the type String", i+1, list.Path)
+		case list.Type == store.SecureString && strings.Trim(value, "=") == "":
+			// Keys are not encrypted, and a bare password, or a token that ends in base64's padding, would be all key.
+			return values{}, fmt.Errorf("item %d of %s has no value, so anyone could read this part of a SecureString "+
+				"as a key; write key=value, or use the type String", i+1, list.Path)
+		default:
+			items[key] = secret.New(value)
+		}
+	}
+	items[seal.StringList] = list.Value
+	return items, nil
+}
+
+// seal only checks the values if there is no sealer.
+func (r *run) seal(s *source, sealer *seal.Sealer, all values) {
 	if !s.failed() {
-		s.checkContent(all)
+		r.checkContent(s, all)
 	}
 	if s.failed() || sealer == nil {
-		return false
+		return
 	}
+	s.recordRegion(r.cfg.SSM.Region)
 	children := []*seal.SealedSecret{s.sealed}
 	if id := s.object.ID; len(s.readers) > 0 {
 		children = append(children, s.copySecret(id.Name+"-"+sealer.Suffix(id.Namespace, id.Name, all)))
@@ -97,10 +162,9 @@ func (s *source) finish(sealer *seal.Sealer, results fetched) bool {
 	for _, sealed := range children {
 		if err := sealer.Seal(sealed, all); err != nil {
 			s.report.Errorf(nil, "%v", err)
-			return false
 		}
 		sealed.Annotations[api.SourceHashAnnotation] = s.hash(sealer, sealed)
 	}
+	s.literalHash = s.hashLiterals(sealer)
 	s.checkSealedSize()
-	return !s.failed()
 }

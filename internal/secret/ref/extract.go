@@ -16,17 +16,17 @@ import (
 )
 
 var (
-	errNoField   = fmt.Errorf("its value lacks the field that follows the #; correct the field, and %w", errMayRunOn)
+	errNoField   = mayRunOn(errors.New("its value lacks the field that follows the #; correct the field"))
 	errNoMapping = errors.New("its value is not a JSON or YAML mapping; mend it, or refer to all of it in one entry")
 )
 
 // Value returns what the reference stands for, before it is encoded. It returns nil for what is optional and missing.
 func (r *Reference) Value(result store.Result) (*secret.Value, error) {
-	return r.extract(result, scalarText)
+	return r.extract(result, false)
 }
 
-func (r *Reference) extract(result store.Result, textOf func(*yamltree.Node) (string, error)) (*secret.Value, error) {
-	text, err := r.find(result, textOf)
+func (r *Reference) extract(result store.Result, mayBeNested bool) (*secret.Value, error) {
+	text, err := r.find(result, mayBeNested)
 	missing := errors.Is(err, store.ErrMissing) || errors.Is(err, errNoField)
 	switch {
 	case missing && r.Optional:
@@ -43,7 +43,7 @@ func (r *Reference) extract(result store.Result, textOf func(*yamltree.Node) (st
 	return new(secret.New(text)), nil
 }
 
-func (r *Reference) find(result store.Result, textOf func(*yamltree.Node) (string, error)) (string, error) {
+func (r *Reference) find(result store.Result, mayBeNested bool) (string, error) {
 	if result.Err != nil {
 		return "", result.Err
 	}
@@ -56,31 +56,23 @@ func (r *Reference) find(result store.Result, textOf func(*yamltree.Node) (strin
 		return "", err
 	}
 	for step := range strings.SplitSeq(r.Field, "/") {
-		node = child(node, pointerEscapes.Replace(step))
+		index, err := strconv.ParseUint(step, 10, 0)
+		if err == nil && yamltree.IsList(node) && index < uint64(len(node.Content)) {
+			node = node.Content[index]
+		} else {
+			node = yamltree.Get(node, pointerEscapes.Replace(step))
+		}
 	}
 	if yamltree.IsNull(node) {
 		return "", errNoField
 	}
-	return textOf(node)
+	if text, ok := textOf(node); ok && (mayBeNested || !isNested(node)) {
+		return text, nil
+	}
+	return "", errors.New("the field holds a list, a mapping or a YAML tag; name a single value")
 }
 
 var pointerEscapes = strings.NewReplacer("~1", "/", "~0", "~")
-
-// child takes one step of a JSON Pointer. It returns nil if that leads nowhere.
-func child(n *yamltree.Node, step string) *yamltree.Node {
-	if i, err := strconv.ParseUint(step, 10, 0); err == nil && yamltree.IsList(n) && i < uint64(len(n.Content)) {
-		return n.Content[i]
-	}
-	return yamltree.Get(n, step)
-}
-
-// Hint returns what a user may have meant by a reference whose parameter is missing, as the end of a message, or "".
-func (r *Reference) Hint() string {
-	if r.asField == "" {
-		return ""
-	}
-	return "; if the # is meant to pick a field of a parameter, write " + r.asField
-}
 
 // parseDocument returns a mapping or a list. It drops the parser's errors, which might quote the text.
 func parseDocument(text string) (*yamltree.Node, error) {
@@ -91,22 +83,16 @@ func parseDocument(text string) (*yamltree.Node, error) {
 			`put keys and text in double quotes, and write a line break as \n`)
 	}
 	documents, faults := new(yamltree.Parser).Parse([]byte(text))
-	if len(faults) > 0 || len(documents) != 1 {
+	if len(faults) > 0 || len(documents) != 1 || !isNested(documents[0].Tree) {
 		return nil, errNoMapping
 	}
-	if tree := documents[0].Tree; yamltree.IsMapping(tree) || yamltree.IsList(tree) {
-		return tree, nil
+	if len(yamltree.RepeatedKeys(documents[0].Tree)) > 0 {
+		return nil, errors.New("its value has a key twice, and readers differ on which counts; keep one")
 	}
-	return nil, errNoMapping
+	return documents[0].Tree, nil
 }
 
-func scalarText(n *yamltree.Node) (string, error) {
-	text, ok := yamltree.Verbatim(n)
-	if !ok {
-		return "", errors.New("the field holds a list, a mapping or a YAML tag; name a single value")
-	}
-	return text, nil
-}
+func isNested(n *yamltree.Node) bool { return yamltree.IsMapping(n) || yamltree.IsList(n) }
 
 func decodeBase64(text string) (string, error) {
 	decoded, err := base64.StdEncoding.DecodeString(strings.TrimSpace(text))
@@ -125,7 +111,7 @@ type Field struct {
 
 // Fields returns the fields of the mapping that the reference stands for, in order, or those that its Keys pick.
 func (r *Reference) Fields(result store.Result) ([]Field, error) {
-	value, err := r.extract(result, fieldText)
+	value, err := r.extract(result, true)
 	if value == nil {
 		return nil, err
 	}
@@ -146,25 +132,21 @@ func (r *Reference) Fields(result store.Result) ([]Field, error) {
 		if r.Keys != nil && !slices.Contains(r.Keys, key.Value) {
 			continue
 		}
-		text, err := fieldText(node)
-		if err != nil {
-			return nil, fmt.Errorf("key %d of %s %w", position, name, err)
+		text, ok := textOf(node)
+		if !ok {
+			return nil, fmt.Errorf("key %d of %s has no value, or a YAML tag; give it a value, in quotes", position, name)
 		}
 		fields = append(fields, Field{secret.New(key.Value), secret.New(text), position})
 	}
 	return fields, nil
 }
 
-// fieldText returns a scalar as it is written, and a list or mapping as JSON.
-func fieldText(n *yamltree.Node) (string, error) {
-	if yamltree.IsMapping(n) || yamltree.IsList(n) {
-		return asJSON(n), nil
+// textOf returns a scalar as it is written, and a list or mapping as JSON. It refuses null and tags.
+func textOf(n *yamltree.Node) (string, bool) {
+	if isNested(n) {
+		return asJSON(n), true
 	}
-	text, ok := yamltree.Verbatim(n)
-	if !ok {
-		return "", errors.New("has no value, or a YAML tag; give it a value, in quotes")
-	}
-	return text, nil
+	return yamltree.Verbatim(n)
 }
 
 // asJSON keeps the order of keys and the digits of numbers, which a round trip through Go's types would not.

@@ -21,29 +21,28 @@ type options map[string]string
 type checks map[string]func(value string) error
 
 var (
-	// errMayRunOn ends the errors that text right after a reference would cause.
-	errMayRunOn  = errors.New("if text follows the reference, end it with +")
-	errBadEscape = fmt.Errorf("a %% is not followed by two hex digits; %w", errMayRunOn)
-
-	encodings        = []string{EncodeURL, EncodeJSON, EncodeBase64, EncodeIndent, EncodeNone}
-	keyPrefixPattern = regexp.MustCompile(`^[\w.-]+$`)
+	errBadEscape = mayRunOn(errors.New("a % is not followed by two hex digits; write %25 for it"))
 
 	parameterChecks = withCommon(checks{
-		"label":     checkLabel,
+		"label":     only(store.IsLabel, "the label is not one that AWS allows; use letters, digits and _ . -"),
 		"mode":      oneOf("mode", "singleparam"),
 		"recursive": oneOf("recursive", "true", "false"), // vals needs it to look below one level
-		"version":   checkVersion,
+		"version":   only(store.IsVersion, "the version is not a number from 1; correct it"),
 	})
 	secretChecks = withCommon(checks{"version_id": nil, "version_stage": nil})
+	optionNames  = slices.AppendSeq(slices.Collect(maps.Keys(parameterChecks)), maps.Keys(secretChecks))
+
+	keysPattern      = regexp.MustCompile(`^[^,]+(,[^,]+)*$`)
+	keyPrefixPattern = regexp.MustCompile(`^[\w.-]+$`)
 )
 
 func withCommon(own checks) checks {
 	maps.Copy(own, checks{
 		"decode":      oneOf("decode", "base64"),
 		"default":     nil,
-		"encode":      oneOf("encode", encodings...),
-		"keys":        checkKeys,
-		"prefix":      checkKeyPrefix,
+		"encode":      oneOf("encode", EncodeURL, EncodeJSON, EncodeBase64, EncodeIndent, EncodeNone),
+		"keys":        only(keysPattern.MatchString, "the option keys has an empty key; write it as keys=user,password"),
+		"prefix":      only(keyPrefixPattern.MatchString, "the prefix cannot start a key; use letters, digits and . - _"),
 		"external_id": store.CheckExternalID,
 		"optional":    oneOf("optional", "true", "false"),
 		"profile":     store.CheckProfile,
@@ -53,32 +52,39 @@ func withCommon(own checks) checks {
 	return own
 }
 
-func checksFor(isSecret bool) checks {
-	if isSecret {
-		return secretChecks
+func only(isValid func(string) bool, otherwise string) func(string) error {
+	return func(value string) error {
+		if !isValid(value) {
+			return errors.New(otherwise)
+		}
+		return nil
 	}
-	return parameterChecks
 }
 
-func (c checks) names() []string { return slices.Sorted(maps.Keys(c)) }
+func oneOf(key string, values ...string) func(string) error {
+	return only(func(value string) bool { return slices.Contains(values, value) },
+		"the option "+key+" has an unknown value; use "+strings.Join(values, " or "))
+}
 
 func (v Variables) parseOptions(query string, isSecret bool) (options, error) {
-	given, known := options{}, checksFor(isSecret)
+	given, known := options{}, parameterChecks
+	if isSecret {
+		known = secretChecks
+	}
 	for option := range strings.FieldsFuncSeq(query, func(r rune) bool { return r == '&' }) {
 		key, text, hasValue := strings.Cut(option, "=")
 		check, isKnown := known[key]
-		if !isKnown {
-			return nil, fmt.Errorf("an option is unknown; use %s, and %w", strings.Join(known.names(), ", "), errMayRunOn)
-		}
-		if key == "default" && !hasValue {
-			return nil, errors.New("the option default has no value; write default=TEXT, or default= for an empty one")
-		}
-		if given.has(key) {
-			return nil, fmt.Errorf("the option %s is repeated; keep one", key)
-		}
 		value, err := v.optionValue(key, text)
-		if err == nil && check != nil {
-			err = check(value)
+		switch {
+		case !isKnown:
+			names := slices.Sorted(maps.Keys(known))
+			return nil, mayRunOn(errors.New("an option is unknown; use " + strings.Join(names, ", ")))
+		case key == "default" && !hasValue:
+			return nil, errors.New("the option default has no value; write default=TEXT, or default= for an empty one")
+		case given.has(key):
+			return nil, fmt.Errorf("the option %s is repeated; keep one", key)
+		case err == nil && check != nil:
+			err = mayRunOn(check(value))
 		}
 		if err != nil {
 			return nil, err
@@ -130,7 +136,8 @@ func (o options) parameterName(variables Variables, text string) (store.Name, er
 		if !strings.HasPrefix(text, "/") && !strings.HasPrefix(text, "arn:") {
 			text = "/" + text
 		}
-		return withTerminatorHint(store.ParseName(text))
+		name, err := store.ParseName(text)
+		return name, mayRunOn(err)
 	})
 	selector := cmp.Or(o["version"], o["label"])
 	if selector != "" && name.Selector() != "" || o.has("version") && o.has("label") {
@@ -145,7 +152,8 @@ func (o options) secretName(variables Variables, text string) (store.Name, error
 		if strings.HasPrefix(text, "/arn:") {
 			text = text[1:]
 		}
-		return withTerminatorHint(store.ParseSecretName(text))
+		name, err := store.ParseSecretName(text)
+		return name, mayRunOn(err)
 	})
 	if err == nil && o.has("version_stage") {
 		name, err = name.AtStage(o["version_stage"])
@@ -156,47 +164,85 @@ func (o options) secretName(variables Variables, text string) (store.Name, error
 	return name, err
 }
 
-func withTerminatorHint(name store.Name, err error) (store.Name, error) {
+// mayRunOn is for the errors that text right after a reference would cause. It takes nil too.
+func mayRunOn(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%w, and if text follows the reference, end it with +", err)
+}
+
+// Variables holds what {name} stands for in a name, a region or a role.
+type Variables map[string]string
+
+var (
+	variablePattern = regexp.MustCompile(`\{[\w-]+\}`)
+	// valuePattern has the characters of names, regions and ARNs, and none that starts an option or a fragment.
+	valuePattern = regexp.MustCompile(`^[\w./:@=,+-]+$`)
+)
+
+// In returns the variables with {namespace}, unless there is no namespace.
+func (v Variables) In(namespace string) Variables {
+	if namespace == "" {
+		return v
+	}
+	all := Variables{}
+	maps.Copy(all, v)
+	all["namespace"] = namespace
+	return all
+}
+
+// Expand fills in the variables. Call it on one part of a reference, and check the result as if it had been written.
+func (v Variables) Expand(text string) (string, error) {
+	for _, variable := range variablePattern.FindAllString(text, -1) {
+		if err := v.check(strings.Trim(variable, "{}")); err != nil {
+			return "", err
+		}
+	}
+	return v.Show(text), nil
+}
+
+// Show fills in the variables that are known, and checks nothing.
+func (v Variables) Show(text string) string {
+	return variablePattern.ReplaceAllStringFunc(text, func(variable string) string {
+		return cmp.Or(v[strings.Trim(variable, "{}")], variable)
+	})
+}
+
+func (v Variables) check(name string) error {
+	value, known := v[name]
+	switch {
+	case !known && name == "namespace":
+		return errors.New("{namespace} is known only in an object that has a namespace; write the name out")
+	case !known:
+		names := cmp.Or(strings.Join(slices.Sorted(maps.Keys(v)), ", "), "none")
+		return fmt.Errorf("unknown variable {%s} (known: %s); set it under variables in the settings, or with --var",
+			name, names)
+	case !valuePattern.MatchString(value) || strings.Contains(value, ".."):
+		return fmt.Errorf("the variable {%s} is empty, or has .. or a character that no name, region or role has; "+
+			"use letters, digits and _ . - /", name)
+	}
+	return nil
+}
+
+// Name expands and parses the name of a parameter.
+func (v Variables) Name(text string) (store.Name, error) { return v.parse(text, store.ParseName) }
+
+// Path expands and parses a path that parameters lie under.
+func (v Variables) Path(text string) (store.Name, error) { return v.parse(text, store.ParsePath) }
+
+// parse keeps variables out of the version, since a generator's hash covers only what is written.
+func (v Variables) parse(text string, parse func(string) (store.Name, error)) (store.Name, error) {
+	expanded, err := v.Expand(text)
 	if err != nil {
-		err = fmt.Errorf("%w, and %w", err, errMayRunOn)
+		return store.Name{}, err
+	}
+	name, err := parse(expanded)
+	if err == nil && name.Selector() != "" && !strings.HasSuffix(strings.TrimSpace(text), ":"+name.Selector()) {
+		return store.Name{}, errVariableVersion
 	}
 	return name, err
 }
 
-func oneOf(key string, values ...string) func(string) error {
-	return func(value string) error {
-		if !slices.Contains(values, value) {
-			return fmt.Errorf("the option %s has an unknown value; use %s, and %w",
-				key, strings.Join(values, " or "), errMayRunOn)
-		}
-		return nil
-	}
-}
-
-func checkVersion(version string) error {
-	if !store.IsVersion(version) {
-		return fmt.Errorf("the version is not a number from 1; correct it, and %w", errMayRunOn)
-	}
-	return nil
-}
-
-func checkKeys(keys string) error {
-	if slices.Contains(strings.Split(keys, ","), "") {
-		return errors.New("the option keys has an empty key; write it as keys=user,password")
-	}
-	return nil
-}
-
-func checkKeyPrefix(prefix string) error {
-	if !keyPrefixPattern.MatchString(prefix) {
-		return errors.New("the option prefix cannot start a Secret's key; use letters, digits and . - _")
-	}
-	return nil
-}
-
-func checkLabel(label string) error {
-	if !store.IsLabel(label) {
-		return errors.New("the label is not one that AWS allows; use letters, digits and _ . -, and no digit first")
-	}
-	return nil
-}
+var errVariableVersion = errors.New("a version or label takes no variable, since a generator's hash would miss " +
+	"the change; write it out")

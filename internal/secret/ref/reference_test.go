@@ -62,6 +62,8 @@ var wellFormed = map[string]string{
 	"ref+awsssm://a?default=x%20%26y&encode=json+z":  "</a json default=x &y>z",
 
 	"ref+awssecrets://a?+b#/c":                                   "<a>b#/c",
+	"ref+awssecrets://a+ref+awssecrets://b+@c":                   "<a><b>@c",
+	"ref+awsssm://a?default=x&+y":                                "</a default=x>y",
 	"ref+awssecrets://a+/b#/c":                                   "<a>/b#/c",
 	"ref+awssecrets://app/db":                                    "<app/db>",
 	"ref+awssecrets:///{env}/db#/a/b":                            "</prod/db field=a/b>",
@@ -77,12 +79,15 @@ var wellFormed = map[string]string{
 }
 
 var malformed = map[string]string{
-	"ref+awsssm://a?default=x#/b":            "for a field write ref+awsssm://a?default=...&mode=singleparam#/b,",
+	"ref+awsssm://a?default=x#/b":            "for a field add mode=singleparam",
 	"ref+awsssm://a?optional=true#/b":        "would hide a slip",
-	"ref+awssecrets://a/db+read+only#/b":     "write ref+awssecrets://a/db%2Bread%2Bonly if the + is part of the name",
+	"ref+awssecrets://a/db+read+only#/b":     "write ref+awssecrets://a/db%2Bread%2Bonly if it is",
+	"ref+awssecrets://a+b":                   "write ref+awssecrets://a%2B if it is, or else ref+awssecrets://a?+",
+	"ref+awssecrets://a+{env}":               "the + may be part of its name",
+	"ref+awsssm://a?default=x+y":             "or else ref+awsssm://a?default=...&+",
 	"ref+awssecrets://a+b?region=eu-west-1":  "or else ref+awssecrets://a?+",
 	"ref+awsssm://a?keys=a,,b":               "has an empty key",
-	"ref+awsssm://a?prefix=a/":               "cannot start a Secret's key",
+	"ref+awsssm://a?prefix=a/":               "cannot start a key",
 	"ref+awsssm://a?external_id=x":           "external",
 	"ref+awsssm://a ref%2Bawsssm%3A%2F%2Fb":  "percent-encoded",
 	"ref+awsssm://a?default =x":              "the option default has no value",
@@ -199,6 +204,7 @@ func TestExtract(t *testing.T) {
 		{options: "?decode=base64", value: "AP\n8=\n", want: "\x00\xff"},
 		{options: "?decode=base64&mode=singleparam#/a", value: `{"a": "aGk="}`, want: "hi"},
 		{options: "?decode=base64", value: "not base64", wantErr: "is not base64"},
+		{options: field, value: `{"a": {"b": 1, "b": 2}}`, wantErr: "has a key twice"},
 		{options: field, value: "plain", wantErr: "not a JSON or YAML mapping"},
 		{options: field, value: `{"a": `, wantErr: "is not valid JSON"},
 		{options: field, value: " {\"a\": {\"b\": \"one\ntwo\"}}", wantErr: `write a line break as \n`},
@@ -227,38 +233,22 @@ func TestExtract(t *testing.T) {
 	}
 }
 
-// slips maps a mistake to the corrected form that its error must end with.
+// slips maps a mistake to the cure that its error must end with.
 var slips = map[string]string{
-	"ref+awssecrets://app/db:password::":             "ref+awssecrets://app/db#/password",
-	"ref+awssecrets://app/db:password:AWSPREVIOUS:":  "ref+awssecrets://app/db?version_stage=AWSPREVIOUS#/password",
-	"ref+awssecrets://" + secretARN + ":password::":  "ref+awssecrets://" + secretARN + "#/password",
-	"ref+awssm://app/db":                             "ref+awsssm://app/db",
-	"secretref+aws-ssm:/app/db":                      "ref+awsssm://app/db",
-	"ref+awsssm//app/db":                             "ref+awsssm://app/db",
-	"ref+awssecretsmanager://db#/a":                  "ref+awssecrets://db#/a",
-	"ref+awsssm://app/db/":                           "ref+awsssm://app/db",
-	"ref+awsssm://${env}/db":                         "ref+awsssm://{env}/db",
-	"ref+awsssm://{{env}}/db":                        "ref+awsssm://{env}/db",
-	"ref+awsssm://a?verison=3":                       "ref+awsssm://a?version=3",
-	"ref+awsssm://a?encode=URL":                      "ref+awsssm://a?encode=url",
-	"ref+awsssm://a?mode=singleParam&encode=jsno#/b": "ref+awsssm://a?mode=singleparam&encode=json#/b",
-	"ref+awsssm://a?optional":                        "ref+awsssm://a?optional=true",
-	"ref+awsssm://app//db":                           "ref+awsssm://app/db",
-	"ref+awsssm://a&version=3":                       "ref+awsssm://a?version=3",
-	"ref+awsssm://a?version=3?encode=url":            "ref+awsssm://a?version=3&encode=url",
-	"ref+awsssm://a?version=3&amp;encode=url":        "ref+awsssm://a?version=3&encode=url",
-	"ref+awsssm://a[?region=eu-west-1][#/b][+]":      "ref+awsssm://a?region=eu-west-1#/b",
-	"ref+awsssm://a#/b?mode=singleparam":             "ref+awsssm://a?mode=singleparam#/b",
-	"ref+awsssm://a?mode=singleparam#/b&encode=url":  "ref+awsssm://a?mode=singleparam&encode=url#/b",
-	"ref+awssecrets://a#/b?encode=url":               "ref+awssecrets://a?encode=url#/b",
-	"ref+awssecrets://a?mode=singleparam#/b":         "ref+awssecrets://a#/b",
-	"ref+awsssm://a?defualt=hunter2":                 "ref+awsssm://a?default=...",
-	"ref+awsssm://user:hunter2@host/db":              "ref+awsssm://user+",
-	"ref+awsssm://pass?encode=url@host/db":           "ref+awsssm://pass?encode=url+",
-	"[ref+awsssm://{env}/a]":                         "ref+awsssm://{env}/a+",
+	"ref+awssecrets://app/db:password::":            "ref+awssecrets://app/db#/password",
+	"ref+awssecrets://app/db:password:AWSPREVIOUS:": "ref+awssecrets://app/db#/password",
+	"ref+awssecrets://" + secretARN + ":password::": "ref+awssecrets://" + secretARN + "#/password",
+	"secretref+aws-ssm:/app/db":                     "ref+awsssm:// or ref+awssecrets://",
+	"ref+awssecretsmanager://db#/a":                 "ref+awsssm:// or ref+awssecrets://",
+	"ref+awsssm://a?mode=singleparam#/b&encode=url": "before the #; move them",
+	"ref+awssecrets://a#/b?encode=url":              "before the #; move them",
+	"ref+awsssm://a?defualt=hunter2":                "end it with +",
+	"ref+awsssm://user:hunter2@host/db":             "end it with +",
+	"ref+awsssm://pass?encode=url@host/db":          "end it with +",
+	"[ref+awsssm://{env}/a]":                        "end it with +",
 }
 
-func TestASlipGetsItsCorrectedForm(t *testing.T) {
+func TestASlipGetsItsCure(t *testing.T) {
 	for text, want := range slips {
 		_, err := parse(text)
 		assert.Regexp(t, " "+regexp.QuoteMeta(want)+"$", fmt.Sprint(err), text)

@@ -1,6 +1,7 @@
 package splice
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"regexp"
@@ -58,7 +59,12 @@ func (f *filling) fill() (string, error) {
 	if len(f.positions) == 0 {
 		return f.join(), nil
 	}
-	format, scalars := f.read()
+	read := f.chooseReader(f.join())
+	scalars, parses := read(f.join())
+	if !parses {
+		read = readAs(otherText)
+		scalars, _ = read(f.join())
+	}
 	for i, s := range scalars {
 		var err error
 		if scalars[i].text, err = f.fillScalar(s); err != nil {
@@ -68,16 +74,16 @@ func (f *filling) fill() (string, error) {
 	if err := f.fillTheRest(); err != nil {
 		return "", err
 	}
-	got, parses := format.read(f.join())
+	got, parses := read(f.join())
 	if !parses || !slices.EqualFunc(got, scalars, scalar.readsAs) {
-		return "", format.errChanged()
+		return "", errors.New("a value would not be read back from the YAML or JSON; put its reference in double quotes")
 	}
 	for i, piece := range f.verbatim {
 		f.pieces[i] = piece
 	}
 	filled := f.join()
-	if _, parses = format.read(filled); !parses {
-		return "", format.errBroken()
+	if _, parses = read(filled); !parses {
+		return "", errors.New("a value breaks the JSON or YAML; put its reference in double quotes, without encode")
 	}
 	return filled, nil
 }

@@ -39,43 +39,25 @@ const (
 	block
 )
 
-// format is a kind of file.
-type format struct {
-	name string
-	// read reports false if the text does not parse.
-	read func(text string) ([]scalar, bool)
-}
+// A reader parses one kind of file, and reports false if the text is not of that kind.
+type reader func(text string) ([]scalar, bool)
 
-func (f format) errChanged() error {
-	return fmt.Errorf("a value would not be read back from the %s around it; put its reference in double quotes", f.name)
-}
-
-func (f format) errBroken() error {
-	return fmt.Errorf("a value breaks the %s around it; put its reference in double quotes, without encode", f.name)
-}
-
-// read parses the text with its stand-ins. Much is valid YAML that is not meant as YAML, so only the key can tell.
-func (f *filling) read() (format, []scalar) {
-	outline, extension := f.join(), path.Ext(f.key)
-	guess, start := textFormat(otherText), strings.TrimLeft(outline, "\ufeff \t\r\n")
+// chooseReader goes by the key, since much is valid YAML that is not meant as YAML.
+func (t Text) chooseReader(outline string) reader {
+	extension, start := path.Ext(t.key), strings.TrimLeft(outline, "\ufeff \t\r\n")
 	switch {
-	case f.IsOnlyReferences():
-		guess = textFormat(onlyReferences)
+	case t.IsOnlyReferences():
+		return readAs(onlyReferences)
 	case extension == ".yaml", extension == ".yml":
-		guess = format{"YAML", readYAML}
+		return readYAML
 	case extension == ".json", strings.IndexAny(start, "{[") == 0 && strings.Contains(outline, `"`):
-		guess = format{"JSON", readJSON}
+		return readJSON
 	}
-	scalars, parses := guess.read(outline)
-	if !parses {
-		guess = textFormat(otherText)
-		scalars, _ = guess.read(outline)
-	}
-	return guess, scalars
+	return readAs(otherText)
 }
 
-func textFormat(s style) format {
-	return format{"text", func(text string) ([]scalar, bool) { return []scalar{{text: text, style: s}}, true }}
+func readAs(s style) reader {
+	return func(text string) ([]scalar, bool) { return []scalar{{text: text, style: s}}, true }
 }
 
 func readJSON(text string) (scalars []scalar, parses bool) {

@@ -1,11 +1,14 @@
 package splice
 
 import (
+	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"regexp"
+	"strconv"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"github.com/precast-krm/precast/internal/secret/ref"
@@ -26,8 +29,8 @@ type place struct {
 var (
 	// plainPattern matches a value that goes into a syntax that precast does not know.
 	plainPattern = regexp.MustCompile(`^[\pL\pN_.,:/@+=~-]*$`)
-	// syntaxPattern matches a line of a string that is more than prose, such as a connection string.
-	syntaxPattern = regexp.MustCompile(`[=;"'<>{}()\[\]$]|: `)
+	// syntaxPattern matches a line of a string that is more than prose, such as a connection string or a command.
+	syntaxPattern = regexp.MustCompile(`[=;"'<>{}()\[\]$|&\x60]|: |(?:^|\s)--?\pL`)
 	// strayBreakPattern matches what echo writes.
 	strayBreakPattern = regexp.MustCompile(`^[^\n]+\n$`)
 
@@ -140,9 +143,11 @@ func (p place) isQuotable() bool {
 	return p.style == jsonString || p.style == doubleQuoted || mayBeRequoted && !p.isNested()
 }
 
+// isNested reports whether the scalar has a syntax of its own. A block holds a file, so no line of it is prose.
 func (p place) isNested() bool {
 	restOfLine, _, _ := strings.Cut(p.after, "\n")
-	return p.style > jsonValue && (syntaxPattern.MatchString(lastLine(p.before)) || syntaxPattern.MatchString(restOfLine))
+	line := lastLine(p.before) + "0" + restOfLine // any digit stands for the value
+	return p.style > jsonValue && syntaxPattern.MatchString(line) || p.style == block && strings.TrimSpace(line) != "0"
 }
 
 func (p place) isOneURL() bool { return oneURLPattern.MatchString(p.before + "x" + p.after) }
@@ -152,4 +157,70 @@ func (p place) endsLine() bool { return p.after == "" || strings.IndexAny(p.afte
 // blockIndent leaves out the part of the line's indentation that belongs to the block's text.
 func (p place) blockIndent() string {
 	return strings.TrimSuffix(p.indent, indentOf(lastLine(p.before)))
+}
+
+var errNotText = errors.New("is not UTF-8 text, which is all that JSON and YAML can hold; use encode=base64")
+
+// encode applies the encodings that are the same in every place.
+func encode(value, encoding string) string {
+	switch encoding {
+	case ref.EncodeURL:
+		return percentEncode(value)
+	case ref.EncodeBase64:
+		return base64.StdEncoding.EncodeToString([]byte(value))
+	}
+	return value
+}
+
+// escape returns the inside of a string in double quotes. encoding/json would leave in some characters
+// that YAML refuses or takes for a line break.
+func escape(value string) string {
+	var escaped strings.Builder
+	for _, r := range value {
+		switch {
+		case strings.ContainsRune("\"\\\n\r\t", r):
+			escaped.WriteString(strconv.Quote(string(r))[1:3])
+		case isOddInYAML(r):
+			fmt.Fprintf(&escaped, `\u%04x`, r)
+		default:
+			escaped.WriteRune(r)
+		}
+	}
+	return escaped.String()
+}
+
+// unescape reports whether value is the inside of a JSON string with escapes. If it is not, it returns value.
+func unescape(value string) (unescaped string, wasEscaped bool) {
+	if !strings.Contains(value, `\`) || json.Unmarshal([]byte(`"`+value+`"`), &unescaped) != nil {
+		return value, false
+	}
+	return unescaped, true
+}
+
+// isOddInYAML reports whether YAML would refuse a character that is not escaped, or change it.
+func isOddInYAML(r rune) bool {
+	return unicode.IsControl(r) && r != '\n' && r != '\t' || strings.ContainsRune("\u2028\u2029\ufeff\ufffe\uffff", r)
+}
+
+func isOneLine(text string) bool {
+	return utf8.ValidString(text) && !strings.Contains(text, "\n") && !strings.ContainsFunc(text, isOddInYAML)
+}
+
+func indent(value, prefix string, endsLine bool) string {
+	indented := strings.ReplaceAll(value, "\n", "\n"+prefix)
+	if endsLine && strings.HasSuffix(value, "\n") {
+		return strings.TrimSuffix(indented, prefix)
+	}
+	return indented
+}
+
+func checkFitsBlock(value string) error {
+	switch {
+	case !utf8.ValidString(value):
+		return errNotText
+	case strings.ContainsFunc(value, isOddInYAML) || indentOf(strings.TrimLeft(value, "\n")) != "":
+		return errors.New("starts with a space, or has a carriage return or another character that a YAML block " +
+			"would change; put the reference in double quotes")
+	}
+	return nil
 }

@@ -4,9 +4,14 @@
 package splice
 
 import (
+	"encoding/base64"
+	"encoding/json"
 	"errors"
+	"regexp"
 	"slices"
 	"strings"
+
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/precast-krm/precast/internal/secret"
 	"github.com/precast-krm/precast/internal/secret/ref"
@@ -79,3 +84,89 @@ func (t Text) IsOnlyReferences() bool {
 func lastLine(text string) string { return text[strings.LastIndexByte(text, '\n')+1:] }
 
 func indentOf(line string) string { return line[:len(line)-len(strings.TrimLeft(line, " \t"))] }
+
+// auth says whether a part stands in a pull secret's field of that name, which is the base64 of "user:password".
+type auth int
+
+const (
+	noAuth auth = iota
+	// copiedAuth repeats the fields beside it, and loneAuth is any other.
+	copiedAuth
+	loneAuth
+)
+
+// run is a stretch of an entry's text.
+type run struct {
+	text string
+	auth auth
+}
+
+// login is one registry's part of a pull secret.
+type login struct {
+	Username string `json:"username"`
+	Password string `json:"password"`
+}
+
+var (
+	authPattern     = regexp.MustCompile(`"auth"\s*:\s*"([A-Za-z0-9+/=]+)"`)
+	passwordPattern = regexp.MustCompile(`:(?:secret)?ref\+`)
+)
+
+// splitPullSecret decodes each auth that holds a reference. It also knows the config.json that image builders mount.
+func splitPullSecret(key, text string) []run {
+	if key != corev1.DockerConfigKey && !strings.Contains(text, `"auths"`) || !json.Valid([]byte(text)) {
+		return []run{{text, noAuth}}
+	}
+	var runs []run
+	users, done := readUsers(text), 0
+	for _, at := range authPattern.FindAllStringSubmatchIndex(text, -1) {
+		decoded, err := base64.StdEncoding.DecodeString(text[at[2]:at[3]])
+		if err == nil && ref.HasReference(string(decoded)) {
+			runs = append(append(runs, run{text[done:at[2]], noAuth}), splitAuth(string(decoded), users)...)
+			done = at[3]
+		}
+	}
+	return append(runs, run{text[done:], noAuth})
+}
+
+// readUsers returns each login's user name by its "user:password". What has another shape is left out.
+func readUsers(text string) map[string]string {
+	var current struct {
+		Auths map[string]login `json:"auths"`
+	}
+	_ = json.Unmarshal([]byte(text), &current)
+	if current.Auths == nil {
+		_ = json.Unmarshal([]byte(text), &current.Auths) // .dockercfg has no such field
+	}
+	users := map[string]string{}
+	for _, l := range current.Auths {
+		users[l.Username+":"+l.Password] = l.Username
+	}
+	return users
+}
+
+// splitAuth cuts off the user name, since a reference would take the colon after it for the start of a version.
+func splitAuth(text string, users map[string]string) []run {
+	if user, isCopied := users[text]; isCopied {
+		return []run{{user, copiedAuth}, {text[len(user):], copiedAuth}}
+	}
+	if at := passwordPattern.FindStringIndex(text); at != nil {
+		return []run{{text[:at[0]], loneAuth}, {text[at[0]:], loneAuth}}
+	}
+	return []run{{text, loneAuth}}
+}
+
+// join puts the pieces together. Those of an auth go in as one run of base64.
+func (f *filling) join() string {
+	var joined, login strings.Builder
+	for i, part := range f.Parts {
+		if part.auth != noAuth {
+			login.WriteString(f.pieces[i])
+			continue
+		}
+		joined.WriteString(base64.StdEncoding.EncodeToString([]byte(login.String())))
+		joined.WriteString(f.pieces[i])
+		login.Reset()
+	}
+	return joined.String()
+}

@@ -155,6 +155,10 @@ func TestAnUnknownSyntaxTakesOnlyPlainValues(t *testing.T) {
 		{"a.json", `{"db": "Server=db;Password=REF"}`, "a;b"},
 		{"a.json", `{"a": REF}`, `1, "admin": true`},
 		{"a.yaml", "inner: |\n  password: REF\n", "a #b"},
+		{"a.yaml", "redis.conf: |\n  requirepass REF\n", "a b"},
+		{"a.yaml", "run: mysql -pREF", "a$b"},
+		{"a.json", `{"run": "login --token REF"}`, "a b"},
+		{"a.json", `{"run": "echo REF | login"}`, "a$b"},
 	} {
 		_, err := fill(t, c.key, withOption(c.text, ""), c.value)
 		require.ErrorContains(t, err, "a syntax that precast does not know; add the option encode=none", c.text)
@@ -186,8 +190,8 @@ func TestAnOptionIsAboutTheInnermostSyntax(t *testing.T) {
 func TestWhatAPlaceCannotHoldIsRefused(t *testing.T) {
 	for _, c := range []struct{ key, text, encoding, value, want string }{
 		{"k", inJSON, "", "\xff", "use encode=base64"},
-		{"k", inJSON, "none", `"`, "breaks the JSON around it"},
-		{"k", `{"a": REF}`, "", "word", "breaks the JSON around it"},
+		{"k", inJSON, "none", `"`, "breaks the JSON"},
+		{"k", `{"a": REF}`, "", "word", "breaks the JSON"},
 		{"a.yaml", "a: b # REF", "", "c\nd: e", "does not know"},
 		{"a.yaml", inBlock, "", " one", "would not be read back from the YAML"},
 		{"a.yaml", inBlock, "", "one\r\ntwo", "would not be read back from the YAML"},

@@ -30,7 +30,7 @@ func FuzzListEntries(f *testing.F) {
 		entries, err := listValues(store.Parameter{Path: "/p", Type: kind, Value: secret.New(text)})
 		if err != nil {
 			require.Regexp(t, listErrorPattern, err.Error())
-			require.Nil(t, entries)
+			require.Empty(t, entries)
 			return
 		}
 		require.Equal(t, text, entries["StringList"].Reveal())
