@@ -90,18 +90,7 @@ func Lock(ctx context.Context, renders []RenderReads, plan LockOptions) (files [
 	fetchStale(awsstore.WithSession(ctx), updates, plan, findings)
 	reported := outages{}
 	for _, u := range updates {
-		for _, read := range u.Reads {
-			result, isStale := u.newest[read.Request]
-			if !isStale || !read.Locked {
-				continue
-			}
-			if err := u.lock.Refresh(read.Request, result, plan.Moves); err != nil && reported.isNew(err) {
-				findings.Add(krm.Finding{
-					Severity: krm.Error, Object: read.By, Field: read.Field.String(), Message: err.Error(),
-					Environments: u.Environments,
-				})
-			}
-		}
+		u.refresh(plan.Moves, reported, findings)
 		if plan.CheckCertificate && len(u.Reads) > 0 {
 			seal.NoteExpiry(u.Config, certificateNotice, findings)
 		}
@@ -123,6 +112,21 @@ type update struct {
 
 	lock   *lock.Lock
 	newest fetched
+}
+
+func (u *update) refresh(moves lock.Moves, reported outages, findings *krm.Findings) {
+	for _, read := range u.Reads {
+		result, isStale := u.newest[read.Request]
+		if !isStale || !read.Locked {
+			continue
+		}
+		if err := u.lock.Refresh(read.Request, result, moves); err != nil && reported.isNew(err) {
+			findings.Add(krm.Finding{
+				Severity: krm.Error, Object: read.By, Field: read.Field.String(), Message: err.Error(),
+				Environments: u.Environments,
+			})
+		}
+	}
 }
 
 func fetchStale(ctx context.Context, updates []*update, plan LockOptions, findings *krm.Findings) {

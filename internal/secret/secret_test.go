@@ -47,7 +47,7 @@ func TestEveryEncoderFails(t *testing.T) {
 	require.Error(t, yaml.NewEncoder(io.Discard).Encode(subject))
 	require.Error(t, xml.NewEncoder(io.Discard).Encode(subject))
 	require.Error(t, gob.NewEncoder(io.Discard).Encode(subject))
-	const refusal = "yamltree: json: error calling MarshalJSON for type secret.Value: a secret value cannot be marshalled"
+	const refusal = "yamltree: a secret value cannot be marshalled"
 	require.PanicsWithValue(t, refusal, func() { yamltree.FromStruct(subject) })
 }
 

@@ -133,7 +133,7 @@ func checkEnd(text, after string) error {
 		end = "&+"
 	}
 	return fmt.Errorf("the + may be part of its name or default; write %s%%2B%s if it is, or else %[1]s%[3]s",
-		text, strings.ReplaceAll(rest[1], "+", "%2B"), end)
+		text, cmp.Or(strings.ReplaceAll(rest[1], "+", "%2B"), "..."), end)
 }
 
 // parseReference parses PREFIX NAME[?OPTIONS][#/PATH].

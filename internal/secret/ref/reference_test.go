@@ -82,7 +82,7 @@ var malformed = map[string]string{
 	"ref+awsssm://a?default=x#/b":            "for a field add mode=singleparam",
 	"ref+awsssm://a?optional=true#/b":        "would hide a slip",
 	"ref+awssecrets://a/db+read+only#/b":     "write ref+awssecrets://a/db%2Bread%2Bonly if it is",
-	"ref+awssecrets://a+b":                   "write ref+awssecrets://a%2B if it is, or else ref+awssecrets://a?+",
+	"ref+awssecrets://a+b":                   "write ref+awssecrets://a%2B... if it is, or else ref+awssecrets://a?+",
 	"ref+awssecrets://a+{env}":               "the + may be part of its name",
 	"ref+awsssm://a?default=x+y":             "or else ref+awsssm://a?default=...&+",
 	"ref+awssecrets://a+b?region=eu-west-1":  "or else ref+awssecrets://a?+",
