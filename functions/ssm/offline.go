@@ -23,7 +23,7 @@ import (
 // keepSealed gives each source the ciphertext that the input already has for it.
 // The rest of the child is made anew, so that patches do not pile up.
 func (r *run) keepSealed(sources []*source) {
-	sealer := seal.Load(r.cfg, r.Findings)
+	sealer := seal.Load(r.cfg, r.RenderFindings)
 	if sealer == nil {
 		return
 	}

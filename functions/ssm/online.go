@@ -151,11 +151,11 @@ func (r *run) loadSealer() *seal.Sealer {
 		return nil
 	case r.cfg.Sealing.Seed != "":
 	case r.cfg.RequireSeed:
-		r.Findings.On(nil).Errorf(nil, "%s, so it could never be in sync; %s", unstable, seedCure)
+		r.RenderFindings.On(nil).Errorf(nil, "%s, so it could never be in sync; %s", unstable, seedCure)
 	default:
-		r.Findings.On(nil).Warnf(nil, "%s; %s", unstable, seedCure)
+		r.RenderFindings.On(nil).Warnf(nil, "%s; %s", unstable, seedCure)
 	}
-	return seal.Load(r.cfg, r.Findings)
+	return seal.Load(r.cfg, r.RenderFindings)
 }
 
 // withSeed returns nil if sealer is, or if a seed is set and cannot be had.
@@ -166,9 +166,8 @@ func (r *run) withSeed(sealer *seal.Sealer, result store.Result, reported outage
 	report := r.Findings.On(r.cfg.Source(seedPath))
 	if result.Err != nil {
 		reported.report(report, seedPath, result.Err)
-		return nil
 	}
-	if sealer == nil {
+	if result.Err != nil || sealer == nil {
 		return nil
 	}
 	sealer, err := sealer.WithSeed(result.Parameters[0].Value)

@@ -119,9 +119,9 @@ func (g grants) arn(request store.Request) string {
 	if name.Owner() != "" {
 		return name.Owner() + name.Path()
 	}
-	account := cmp.Or(g.Account, "*")
-	if request.Role != "" {
-		account = strings.Split(request.Role, ":")[4]
+	partition, account := partitionOf(request.Region), cmp.Or(g.Account, "*")
+	if role := strings.Split(request.Role, ":"); request.Role != "" {
+		partition, account = role[1], role[4]
 	}
 	resource := "parameter" + name.Path()
 	if name.IsSecret() {
@@ -130,7 +130,7 @@ func (g grants) arn(request store.Request) string {
 		account = "" // AWS's public parameters belong to none
 	}
 	region := cmp.Or(request.Region, "*")
-	return strings.Join([]string{"arn", partition(request), string(name.Service()), region, account, resource}, ":")
+	return strings.Join([]string{"arn", partition, string(name.Service()), region, account, resource}, ":")
 }
 
 // partitions are by the start of their regions' names. Any other region is in aws.
@@ -139,15 +139,12 @@ var partitions = map[string]string{
 	"us-iso-": "aws-iso", "us-isob-": "aws-iso-b", "eu-isoe-": "aws-iso-e", "us-isof-": "aws-iso-f",
 }
 
-func partition(request store.Request) string {
-	if request.Role != "" {
-		return strings.Split(request.Role, ":")[1]
-	}
-	if request.Region == "" {
+func partitionOf(region string) string {
+	if region == "" {
 		return "*"
 	}
 	for prefix, name := range partitions {
-		if strings.HasPrefix(request.Region, prefix) {
+		if strings.HasPrefix(region, prefix) {
 			return name
 		}
 	}

@@ -56,23 +56,21 @@ func (r *run) previewSecret(s *source) {
 // checkWithoutValues reports what a render would, as far as that needs no value. It
 // works on copies, so that the sources can still be described.
 func (r *run) checkWithoutValues(sources []*source) {
-	trial := *r
-	trial.Run = &krm.Run{Index: r.Index, Findings: r.RenderFindings}
 	var secrets []*source
 	for _, s := range sources {
 		if s.isSecret() {
 			copied, sealed := *s, *s.sealed
 			sealed.Annotations, sealed.Spec.EncryptedData = maps.Clone(sealed.Annotations), map[string]string{}
-			copied.sealed, copied.report = &sealed, trial.Findings.On(s.object)
+			copied.sealed, copied.report = &sealed, r.RenderFindings.On(s.object)
 			secrets = append(secrets, &copied)
 		}
 	}
 	if r.cfg.SSM.Offline {
-		trial.keepSealed(secrets)
+		r.keepSealed(secrets)
 		return
 	}
-	trial.loadSealer()
-	parameterSource(r.cfg, nil, trial.Findings)
+	r.loadSealer()
+	parameterSource(r.cfg, nil, r.RenderFindings)
 	for _, s := range secrets {
 		r.checkKnownEntries(s)
 	}

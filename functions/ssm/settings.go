@@ -88,11 +88,10 @@ func readSeedName(cfg *config.Config) *store.Request {
 // limits confine one app of a shared renderer. What they do not list is refused.
 type limits struct {
 	// namespace is empty if the app has none, and then nothing is allowed without anyNamespace.
-	namespace    string
-	anyNamespace bool
-	names        map[store.Service]*allowList
-	roles        []string
-	seed         *store.Request
+	namespace string
+	names     map[store.Service]*allowList
+	roles     []string
+	seed      *store.Request
 }
 
 func readLimits(cfg *config.Config, seed *store.Request) *limits {
@@ -103,7 +102,7 @@ func readLimits(cfg *config.Config, seed *store.Request) *limits {
 		cfg.Errorf(parametersFilePath, "under limits, a repository cannot put a file in place of AWS, "+
 			"as it would choose the seed; remove this, and pass --parameters where you test")
 	}
-	l := &limits{seed: seed, anyNamespace: cfg.Limits.AnyNamespace, names: map[store.Service]*allowList{
+	l := &limits{seed: seed, names: map[store.Service]*allowList{
 		store.ParameterStore: readAllowList(cfg, cfg.Limits.Parameters, limitsPath.Child("parameters"), store.CheckPrefix),
 		store.SecretsManager: readAllowList(cfg, cfg.Limits.Secrets, limitsPath.Child("secrets"), store.CheckSecretPrefix),
 	}}
@@ -130,10 +129,11 @@ func (r *run) checkReads(s *source) {
 	if l == nil && r.cfg.UnderArgoCD && !r.cfg.SSM.Offline {
 		s.report.Errorf(nil, "Argo CD reads as one AWS identity for every app, so nothing is read until limits say "+
 			"what may be; set them in the file that PRECAST_CONFIG names, as in "+
-			`limits: {parameters: ["/{namespace}/"]}, or for one team limits: {parameters: ["/"], anyNamespace: true}`)
+			`limits: {parameters: ["/{namespace}/"]}, or for one team `+
+			`limits: {parameters: ["/"], secrets: ["*"], anyNamespace: true}`)
 		return
 	}
-	if l != nil && !l.anyNamespace && !l.checkNamespace(s) {
+	if l != nil && !r.cfg.Limits.AnyNamespace && !l.checkNamespace(s) {
 		return
 	}
 	for _, read := range s.reads {

@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
@@ -79,13 +78,9 @@ type read struct {
 
 // manifest is a Secret whose data may hold references in place of base64.
 type manifest struct {
-	metav1.TypeMeta   `json:",inline"`
-	metav1.ObjectMeta `json:"metadata"`
+	corev1.Secret `json:",inline"`
 
-	Type       corev1.SecretType `json:"type"`
-	Immutable  *bool             `json:"immutable"`
-	Data       map[string]string `json:"data"`
-	StringData map[string]string `json:"stringData"`
+	Data map[string]string `json:"data"`
 }
 
 func (r *run) newSource(o *krm.Object) *source {
@@ -107,7 +102,7 @@ func (r *run) readSecret(o *krm.Object) *source {
 	// On the unsealed Secret, aws-ssm's annotations would set a leftover operator against the controller.
 	maps.DeleteFunc(m.Annotations, func(key, _ string) bool { return seal.IsOperatorAnnotation(key) })
 	scope := seal.ScopeOf(o.Annotations, r.scope)
-	s.sealed = seal.New(&corev1.Secret{ObjectMeta: m.ObjectMeta, Type: m.Type, Immutable: m.Immutable}, scope)
+	s.sealed = seal.New(&m.Secret, scope)
 	s.checkMetadata(scope)
 	s.readRole()
 	s.readLookup()
@@ -165,9 +160,9 @@ func (s *source) parse(e seal.Entry) (text splice.Text, err error) {
 		return text, err
 	}
 	// A reference may stand in data in place of base64. It must say which is stored, as a password may be valid base64.
-	r := text.Whole()
+	r := text.Parts[0].Reference
 	switch {
-	case r == nil:
+	case r == nil || len(text.Parts) > 1:
 		err = errors.New("this is neither base64 nor one whole reference; move it to stringData")
 	case r.Encoding == ref.EncodeBase64 && !r.Base64:
 		r.Encoding = "" // data would only decode it again

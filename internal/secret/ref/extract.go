@@ -34,13 +34,18 @@ func (r *Reference) extract(result store.Result, mayBeNested bool) (*secret.Valu
 	case missing && r.Default != nil:
 		text, err = r.Default.Reveal(), nil
 	}
-	if err == nil && r.Base64 {
-		text, err = decodeBase64(text)
-	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", r.Request.Name.Describe(), err)
 	}
-	return new(secret.New(text)), nil
+	if !r.Base64 {
+		return new(secret.New(text)), nil
+	}
+	decoded, err := base64.StdEncoding.DecodeString(strings.TrimSpace(text))
+	if err != nil {
+		return nil, fmt.Errorf("%s: its value is not base64; to take it as it is, use stringData, without decode=base64",
+			r.Request.Name.Describe())
+	}
+	return new(secret.New(decoded)), nil
 }
 
 func (r *Reference) find(result store.Result, mayBeNested bool) (string, error) {
@@ -93,14 +98,6 @@ func parseDocument(text string) (*yamltree.Node, error) {
 }
 
 func isNested(n *yamltree.Node) bool { return yamltree.IsMapping(n) || yamltree.IsList(n) }
-
-func decodeBase64(text string) (string, error) {
-	decoded, err := base64.StdEncoding.DecodeString(strings.TrimSpace(text))
-	if err != nil {
-		return "", errors.New("its value is not base64; to take it as it is, use stringData, without decode=base64")
-	}
-	return string(decoded), nil
-}
 
 // Field is one top-level key of a JSON or YAML value. The key is secret too until it is known to be meant as one,
 // since a password such as "hunter2: x" is a mapping too. So errors give only its Position, which starts at 1.

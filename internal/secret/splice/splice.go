@@ -67,14 +67,6 @@ func (t Text) References() (references []*ref.Reference) {
 	return references
 }
 
-// Whole returns the reference that is all of the text, or nil.
-func (t Text) Whole() *ref.Reference {
-	if len(t.Parts) != 1 {
-		return nil
-	}
-	return t.Parts[0].Reference
-}
-
 // IsOnlyReferences reports whether the text is one reference or more, with only white space around them.
 func (t Text) IsOnlyReferences() bool {
 	hasText := func(p Part) bool { return strings.TrimSpace(p.Literal.Reveal()) != "" }
