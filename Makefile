@@ -15,7 +15,7 @@ test: ## Run the tests that need only Go.
 
 # The packages that start a goroutine, themselves or through internal/parallel.
 CONCURRENT = $(sort $(dir $(shell grep -rlE --include '*.go' --exclude '*_test.go' \
-	'^[[:space:]]+go [a-z]|\.Go\(|/internal/parallel"' ./cmd ./functions ./internal ./kptfn)))
+	'^[[:space:]]+go [a-z]|\.Go[^[:alnum:]]|/internal/parallel"' ./cmd ./functions ./internal ./kptfn)))
 
 .PHONY: race
 race: ## Run the concurrent packages' tests under the race detector; needs a C compiler.
