@@ -28,7 +28,7 @@ DNS hijacking on once a gateway is ready, and keeps the rewrite rules for CoreDN
 In a cluster it uses its pod's ServiceAccount. Elsewhere, set KUBECONFIG.`
 
 func main() {
-	options := status.DefaultOptions()
+	var options status.Options
 	var level slog.Level
 	exitCode := exitUsage
 	cmd := &cobra.Command{
@@ -44,27 +44,12 @@ func main() {
 			return run(options, level)
 		},
 	}
-	bindFlags(cmd, &options, &level)
+	options.AddFlags(cmd)
+	cmd.Flags().TextVar(&level, "log-level", level, "least `LEVEL` to log: debug, info or error")
 	if err := cmd.Execute(); err != nil {
 		fmt.Fprintln(os.Stderr, "precast-status:", err)
 		os.Exit(exitCode)
 	}
-}
-
-func bindFlags(cmd *cobra.Command, o *status.Options, level *slog.Level) {
-	f := cmd.Flags()
-	f.SortFlags = false
-	f.StringVar(&o.GatewayNamespace, "gateway-namespace", o.GatewayNamespace,
-		"where gateways run, as in the setting egress.namespace")
-	f.StringVar(&o.ClusterDomain, "cluster-domain", o.ClusterDomain, "the cluster's DNS domain")
-	f.StringVar(&o.CoreDNSConfigMap, "coredns-configmap", o.CoreDNSConfigMap,
-		"`NAMESPACE/NAME` of the ConfigMap for the rewrite rules; empty for none")
-	f.StringVar(&o.CoreDNSKey, "coredns-key", o.CoreDNSKey, "the entry of that ConfigMap that holds the rules")
-	f.BoolVar(&o.LeaderElect, "leader-elect", o.LeaderElect, "work only while holding the Lease precast-status")
-	f.StringVar(&o.LeaseNamespace, "lease-namespace", o.LeaseNamespace, "the namespace of that Lease")
-	f.StringVar(&o.MetricsAddress, "metrics-address", o.MetricsAddress, "`HOST:PORT` for /metrics; 0 for none")
-	f.StringVar(&o.HealthAddress, "health-address", o.HealthAddress, "`HOST:PORT` for /healthz and /readyz; 0 for none")
-	f.TextVar(level, "log-level", level, "least `LEVEL` to log: debug, info or error")
 }
 
 func run(options status.Options, level slog.Level) error {

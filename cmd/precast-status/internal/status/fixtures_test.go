@@ -38,9 +38,11 @@ func readyOnion() onion {
 	deployment.Spec.Template.Spec.Containers = []corev1.Container{{Name: "tor"}}
 	_, _ = trim(deployment)
 	return onion{
-		parent:     &parent{ObjectMeta: metav1.ObjectMeta{Namespace: "web", Name: "site", Generation: 3}},
-		deployment: deployment,
-		service:    &corev1.Service{Spec: corev1.ServiceSpec{ClusterIP: "10.96.0.7"}},
+		daemon: daemon{
+			parent:     &parent{ObjectMeta: metav1.ObjectMeta{Namespace: "web", Name: "site", Generation: 3}},
+			deployment: deployment,
+			service:    &corev1.Service{Spec: corev1.ServiceSpec{ClusterIP: "10.96.0.7"}},
+		},
 		backends: map[types.NamespacedName]*corev1.Service{
 			nginx: {Spec: corev1.ServiceSpec{Ports: []corev1.ServicePort{{Protocol: corev1.ProtocolTCP, Port: 80}}}},
 		},
@@ -54,7 +56,7 @@ func readyGateway() gateway {
 		Operation: metav1.ManagedFieldsOperationApply,
 	}}
 	return gateway{
-		options: DefaultOptions(),
+		options: defaultOptions(),
 		parent: &parent{
 			ObjectMeta: metav1.ObjectMeta{Name: "bank", Generation: 3},
 			Spec:       parentSpec{HijackDNS: true, Ports: []egressv1.Port{{Port: 53}}},

@@ -1,15 +1,18 @@
 package status
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"slices"
+	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
+	"github.com/precast-krm/precast/api"
 	egressv1 "github.com/precast-krm/precast/api/egress/v1"
 )
 
@@ -42,67 +45,155 @@ func (c cluster) assessGateway(ctx context.Context, p *parent) (assessment, erro
 
 func (c cluster) observeGateway(ctx context.Context, p *parent) (gateway, error) {
 	key := client.ObjectKey{Namespace: c.options.GatewayNamespace, Name: p.Name}
-	deployment, deploymentErr := findChild[appsv1.Deployment](ctx, c.client, key, egressv1.Kind)
-	service, serviceErr := findChild[corev1.Service](ctx, c.client, key, egressv1.Kind)
+	deployment, deploymentErr := findChild[appsv1.Deployment](ctx, c, key, egressv1.Kind)
+	service, serviceErr := findChild[corev1.Service](ctx, c, key, egressv1.Kind)
 	rules, rulesErr := c.currentRules(ctx)
 	g := gateway{options: c.options, parent: p, deployment: deployment, service: service, rules: rules}
 	if err := errors.Join(deploymentErr, serviceErr, rulesErr); err != nil || service == nil {
 		return g, err
 	}
-	claims, err := c.claimsOn(ctx, outsideName(service))
-	for _, claim := range claims {
-		if g.winner == nil || oldestFirst(&claim, g.winner) < 0 {
-			g.winner = &claim
-		}
-	}
+	var claims corev1.ServiceList
+	err := c.client.List(ctx, &claims, client.InNamespace(key.Namespace), rivalsOf(service))
+	g.winner = oldest(claims.Items)
 	return g, err
 }
 
-func (c cluster) claimsOn(ctx context.Context, name string) ([]corev1.Service, error) {
-	var claims corev1.ServiceList
-	err := c.client.List(ctx, &claims, client.InNamespace(c.options.GatewayNamespace),
-		client.MatchingFields{byClaimedName: name})
-	return claims.Items, err
+func rivalsOf(service client.Object) client.ListOption {
+	return client.MatchingFields{byClaimedName: outsideName(service)}
 }
 
 func (c cluster) gatewayOf(_ context.Context, child client.Object) []reconcile.Request {
 	if child.GetNamespace() != c.options.GatewayNamespace {
 		return nil
 	}
-	return []reconcile.Request{requestFor("", child.GetName())}
+	return requestFor("", child.GetName())
 }
 
 // gatewayAndRivalsOf returns a Service's gateway, and those that claim the same outside name.
 func (c cluster) gatewayAndRivalsOf(ctx context.Context, service client.Object) []reconcile.Request {
-	requests := c.gatewayOf(ctx, service)
-	if requests == nil {
-		return nil
-	}
-	rivals, err := c.claimsOn(ctx, outsideName(service))
-	if err != nil {
-		log.FromContext(ctx).Error(err, "cannot list the claims on a name")
-	}
-	for _, rival := range rivals {
-		requests = append(requests, requestFor("", rival.Name))
-	}
-	return requests
+	rivals := c.parentsOfAll(ctx, &corev1.ServiceList{}, rivalsOf(service), c.gatewayOf)
+	return append(c.gatewayOf(ctx, service), rivals...)
 }
 
 // everyGateway goes by their Services, since only a gateway with one has a rule.
-func (c cluster) everyGateway(ctx context.Context, _ client.Object) (requests []reconcile.Request) {
-	all, err := c.gatewayServices(ctx)
-	if err != nil {
-		log.FromContext(ctx).Error(err, "cannot list the gateways")
-	}
-	for i := range all {
-		requests = append(requests, requestFor("", all[i].Name))
-	}
-	return requests
+func (c cluster) everyGateway(ctx context.Context, _ client.Object) []reconcile.Request {
+	return c.parentsOfAll(ctx, &corev1.ServiceList{}, client.InNamespace(c.options.GatewayNamespace), c.gatewayOf)
 }
 
-// gatewayServices returns the cache's own objects, which must not be changed.
-func (c cluster) gatewayServices(ctx context.Context) ([]corev1.Service, error) {
-	var list corev1.ServiceList
-	err := c.client.List(ctx, &list, client.InNamespace(c.options.GatewayNamespace), client.UnsafeDisableDeepCopy)
-	return list.Items, err
+// gateway is an ExternalService and what surrounds it. What is missing is nil.
+type gateway struct {
+	options    Options
+	parent     *parent
+	deployment *appsv1.Deployment
+	service    *corev1.Service
+	winner     *corev1.Service // the oldest claim on the Service's outside name
+	rules      string          // the CoreDNS entry as it is now
+	answer     *answer         // nil unless the outside name was looked up
+}
+
+func (g gateway) readyReplicas() int32 {
+	if g.deployment == nil {
+		return 0
+	}
+	return g.deployment.Status.ReadyReplicas
+}
+
+func (g gateway) hijack() string { return g.service.Labels[api.HijackLabel] }
+
+func (g gateway) nextHijack() string {
+	return nextHijack(g.parent.Spec.HijackDNS, g.readyReplicas() > 0, g.hijack())
+}
+
+// needsLabel also wants the writer among the label's field managers, of which the cache keeps no other.
+// Until it is, the label is lost when the fields of egress-operator's manager are cleared away.
+func (g gateway) needsLabel() bool {
+	return g.service != nil && (g.hijack() != g.nextHijack() || len(g.service.ManagedFields) == 0)
+}
+
+func (g gateway) status() *egressv1.ExternalServiceStatus {
+	served := g.checkAnswer()
+	ready := cmp.Or(g.checkSetUp(), served, newVerdict(healthy, reasonReady, "the gateway is ready"))
+	status := &egressv1.ExternalServiceStatus{
+		ObservedGeneration: g.parent.Generation,
+		ReadyReplicas:      g.readyReplicas(),
+		Conditions:         g.parent.conditionsAfter(ready),
+	}
+	g.recordAnswer(&status.Conditions, served)
+	if g.service != nil {
+		status.ClusterIP, status.HijackDNS = g.service.Spec.ClusterIP, g.hijack()
+	}
+	return status
+}
+
+// checkSetUp covers all that the API server can tell.
+func (g gateway) checkSetUp() verdict {
+	name := g.options.GatewayNamespace + "/" + g.parent.Name
+	switch {
+	case g.service == nil:
+		return childMissing("Service", name)
+	case g.deployment == nil:
+		return childMissing("Deployment", name)
+	}
+	return cmp.Or(g.checkClaim(), g.checkPorts(), checkPods(g.deployment), g.checkHijack())
+}
+
+// checkPorts finds what client-side apply loses: it merges ports by number, whatever their protocol.
+func (g gateway) checkPorts() verdict {
+	for _, wanted := range g.parent.Spec.Ports {
+		protocol := cmp.Or(wanted.Protocol, corev1.ProtocolTCP)
+		leadsThere := func(port corev1.ServicePort) bool {
+			return port.Protocol == protocol && (port.Port == wanted.Port || port.TargetPort.IntVal == wanted.Port)
+		}
+		if !slices.ContainsFunc(g.service.Spec.Ports, leadsThere) {
+			return newVerdict(stalled, reasonPortMissing,
+				"the Service has no %s port %d; apply precast's output with --server-side", protocol, wanted.Port)
+		}
+	}
+	return verdict{}
+}
+
+func (g gateway) checkClaim() verdict {
+	if !g.parent.Spec.HijackDNS {
+		return verdict{}
+	}
+	name := outsideName(g.service)
+	if err := checkOutsideName(name, g.options.ClusterDomain); err != nil {
+		return newVerdict(stalled, reasonDNSNameInvalid, "%.253q %v, so it is not hijacked; "+
+			"correct spec.dnsName and render again", name, err)
+	}
+	if hijacks(g.service) && g.winner != nil && g.winner.Name != g.service.Name {
+		return newVerdict(stalled, reasonDNSNameTaken,
+			"the older gateway %s hijacks %s; set hijackDns: false on one of the two", g.winner.Name, name)
+	}
+	return verdict{}
+}
+
+// checkHijack wants the right label, and the CoreDNS entry to agree with it, whether it is on or off.
+func (g gateway) checkHijack() verdict {
+	if g.needsLabel() {
+		return newVerdict(progressing, reasonHijackPending, "cannot label the Service %s=%s; see the log of %s",
+			api.HijackLabel, g.nextHijack(), writerName)
+	}
+	agrees := !strings.Contains(g.rules, " "+g.service.Name+"."+g.service.Namespace+".svc.")
+	if g.hijack() == api.HijackOn {
+		agrees = strings.Contains(g.rules, rewriteRule(g.service, g.options.ClusterDomain))
+	}
+	if agrees || !g.options.writesRules() {
+		return verdict{}
+	}
+	return newVerdict(progressing, reasonHijackPending, "the rules in ConfigMap %s are out of date; if that lasts, "+
+		"see the log of %s", g.options.CoreDNSConfigMap, writerName)
+}
+
+// nextHijack is the state table of [api.HijackLabel]. Once on, it stays on
+// without pods: else traffic would go round the gateway whenever that fails.
+func nextHijack(wanted, podReady bool, current string) string {
+	switch {
+	case !wanted:
+		return api.HijackOff
+	case podReady, current == api.HijackOn:
+		return api.HijackOn
+	default:
+		return api.HijackWaiting
+	}
 }

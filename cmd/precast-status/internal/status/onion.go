@@ -3,12 +3,17 @@ package status
 import (
 	"cmp"
 	"context"
-	"errors"
+	"slices"
+	"strconv"
+	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/precast-krm/precast/api"
 	onionv1alpha2 "github.com/precast-krm/precast/api/onion/v1alpha2"
@@ -17,44 +22,60 @@ import (
 // noClusterIP is tor-controller's targetClusterIP without a Service.
 const noClusterIP = "0.0.0.0"
 
-// onion is an OnionService and what surrounds it. What is missing is nil.
-type onion struct {
+var (
+	onionServiceKind = onionv1alpha2.GroupVersion.WithKind(onionv1alpha2.Kind)
+	parentOfDaemon   = parentBefore(api.OnionDeploymentSuffix)
+)
+
+// daemon is a parent of one of tor's kinds, with the children that all those have. What is missing is nil.
+type daemon struct {
 	parent     *parent
 	deployment *appsv1.Deployment
 	service    *corev1.Service
-	backends   services
 }
 
-func (c cluster) assessOnion(ctx context.Context, p *parent) (assessment, error) {
-	deployment, err := c.torDeployment(ctx, p, onionv1alpha2.Kind)
-	if err != nil || deployment == nil && !p.hadStatus() {
-		return assessment{}, err
+// torKind returns the row of one of tor's kinds.
+func (c cluster) torKind(name string, statusOf func(context.Context, daemon) (any, error), more ...watch) kind {
+	assess := func(ctx context.Context, p *parent) (assessment, error) {
+		deployment, deploymentErr := findChild[appsv1.Deployment](ctx, c, p.childKey(api.OnionDeploymentSuffix), name)
+		service, err := find[corev1.Service](ctx, c, p.childKey(api.OnionServiceSuffix))
+		if err := cmp.Or(deploymentErr, err); err != nil || deployment == nil && !p.hadStatus() {
+			return assessment{}, err
+		}
+		status, err := statusOf(ctx, daemon{p, deployment, service})
+		return assessment{status: status}, err
 	}
-	o := onion{parent: p, deployment: deployment}
-	var serviceErr error
-	o.service, serviceErr = find[corev1.Service](ctx, c.client, p.childKey(api.OnionServiceSuffix))
-	o.backends, err = c.findBackends(ctx, deployment)
-	if err := errors.Join(serviceErr, err); err != nil {
-		return assessment{}, err
-	}
-	return assessment{status: o.status()}, nil
+	watches := []watch{{&appsv1.Deployment{}, parentOfDaemon}, {&corev1.Service{}, parentBefore(api.OnionServiceSuffix)}}
+	return kind{onionv1alpha2.GroupVersion.WithKind(name), append(watches, more...), assess}
 }
 
-func (c cluster) torDeployment(ctx context.Context, p *parent, kind string) (*appsv1.Deployment, error) {
-	return findChild[appsv1.Deployment](ctx, c.client, p.childKey(api.OnionDeploymentSuffix), kind)
-}
-
-func clusterIPOf(service *corev1.Service) string {
-	if service == nil {
+func (d daemon) clusterIP() string {
+	if d.service == nil {
 		return noClusterIP
 	}
-	return cmp.Or(service.Spec.ClusterIP, noClusterIP)
+	return cmp.Or(d.service.Spec.ClusterIP, noClusterIP)
+}
+
+// onion is an OnionService, with the Services that it forwards to. One that is missing is nil.
+type onion struct {
+	daemon
+	backends map[types.NamespacedName]*corev1.Service
+}
+
+func (c cluster) onionStatus(ctx context.Context, d daemon) (_ any, err error) {
+	o := onion{d, map[types.NamespacedName]*corev1.Service{}}
+	for _, b := range backendsOf(d.deployment) {
+		if o.backends[b.service], err = find[corev1.Service](ctx, c, b.service); err != nil {
+			return nil, err
+		}
+	}
+	return o.status(), nil
 }
 
 func (o onion) status() *onionv1alpha2.OnionServiceStatus {
 	status := &onionv1alpha2.OnionServiceStatus{
 		Hostname:           o.parent.Status.Hostname,
-		TargetClusterIP:    clusterIPOf(o.service),
+		TargetClusterIP:    o.clusterIP(),
 		ObservedGeneration: o.parent.Generation,
 		Conditions:         o.parent.conditionsAfter(o.verdict()),
 	}
@@ -73,11 +94,19 @@ func (o onion) verdict() verdict {
 }
 
 func (o onion) checkBackends() verdict {
-	var fault verdict
 	for _, b := range backendsOf(o.deployment) {
-		fault = cmp.Or(fault, b.check(o.backends[b.service], rolloutState(o.deployment)))
+		service := o.backends[b.service]
+		switch {
+		case service == nil:
+			return newVerdict(rolloutState(o.deployment), reasonBackendMissing,
+				"backend Service %s does not exist, and tor cannot start without it; create it or correct spec.rules", b.service)
+		case service.Spec.Type == corev1.ServiceTypeExternalName: // Only a name in DNS: its ports mean nothing.
+		case !slices.ContainsFunc(service.Spec.Ports, b.isPort):
+			return newVerdict(rolloutState(o.deployment), reasonBackendPortMissing,
+				"backend Service %s has no TCP port %s; add it or correct spec.rules", b.service, b.port)
+		}
 	}
-	return fault
+	return verdict{}
 }
 
 // checkPin only warns: tor serves without a pin.
@@ -103,13 +132,9 @@ func (o onion) recordAddress(status *onionv1alpha2.OnionServiceStatus) {
 		set(&status.Conditions, conditionAddressPinned, pinned, o.parent.Generation)
 }
 
-func (c cluster) assessTor(ctx context.Context, p *parent) (assessment, error) {
-	deployment, err := c.torDeployment(ctx, p, onionv1alpha2.TorKind)
-	if err != nil || deployment == nil && !p.hadStatus() {
-		return assessment{}, err
-	}
-	conditions := p.conditionsAfter(torVerdict(p, deployment))
-	return assessment{status: &onionv1alpha2.TorStatus{ObservedGeneration: p.Generation, Conditions: conditions}}, nil
+func torStatus(_ context.Context, d daemon) (any, error) {
+	conditions := d.parent.conditionsAfter(torVerdict(d.parent, d.deployment))
+	return &onionv1alpha2.TorStatus{ObservedGeneration: d.parent.Generation, Conditions: conditions}, nil
 }
 
 func torVerdict(p *parent, deployment *appsv1.Deployment) verdict {
@@ -120,4 +145,41 @@ func torVerdict(p *parent, deployment *appsv1.Deployment) verdict {
 		return newVerdict(healthy, reasonReady, "no pod is wanted")
 	}
 	return cmp.Or(checkPods(deployment), newVerdict(healthy, reasonReady, "tor is ready"))
+}
+
+// backend is a Service's port that tor forwards to.
+type backend struct {
+	service types.NamespacedName
+	port    string
+}
+
+// backendsOf reads the [api.BackendsAnnotation] of a tor Deployment, which may be nil.
+func backendsOf(deployment *appsv1.Deployment) (backends []backend) {
+	if deployment == nil {
+		return nil
+	}
+	for entry := range strings.FieldsSeq(strings.ReplaceAll(deployment.Annotations[api.BackendsAnnotation], ",", " ")) {
+		host, port, _ := strings.Cut(entry, ":")
+		name, namespace, _ := strings.Cut(host, ".")
+		service := types.NamespacedName{Namespace: cmp.Or(namespace, deployment.Namespace), Name: name}
+		backends = append(backends, backend{service, port})
+	}
+	return backends
+}
+
+func backendKeys(deployment client.Object) (keys []string) {
+	for _, b := range backendsOf(deployment.(*appsv1.Deployment)) {
+		keys = append(keys, b.service.String())
+	}
+	return keys
+}
+
+// usersOfBackend returns the OnionServices that forward to a Service.
+func (c cluster) usersOfBackend(ctx context.Context, service client.Object) []reconcile.Request {
+	forwarding := client.MatchingFields{byBackend: client.ObjectKeyFromObject(service).String()}
+	return c.parentsOfAll(ctx, &appsv1.DeploymentList{}, forwarding, parentOfDaemon)
+}
+
+func (b backend) isPort(port corev1.ServicePort) bool {
+	return port.Protocol == corev1.ProtocolTCP && b.port == strconv.Itoa(int(port.Port))
 }

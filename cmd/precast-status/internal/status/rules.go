@@ -50,9 +50,14 @@ func claimKeys(service client.Object) []string {
 	return []string{outsideName(service)}
 }
 
-// oldestFirst orders the claims on a name: the first wins.
-func oldestFirst(a, b *corev1.Service) int {
-	return cmp.Or(a.CreationTimestamp.Compare(b.CreationTimestamp.Time), cmp.Compare(a.Name, b.Name))
+// oldest returns the claim on a name that wins, or nil if there is none.
+func oldest(claims []corev1.Service) *corev1.Service {
+	if len(claims) == 0 {
+		return nil
+	}
+	return new(slices.MinFunc(claims, func(a, b corev1.Service) int {
+		return cmp.Or(a.CreationTimestamp.Compare(b.CreationTimestamp.Time), cmp.Compare(a.Name, b.Name))
+	}))
 }
 
 // checkOutsideName guards CoreDNS, which cannot start if one line is bad.
@@ -67,32 +72,21 @@ func checkOutsideName(name, clusterDomain string) error {
 }
 
 // rewriteRules returns CoreDNS's rules for the Services in the gateways' namespace, sorted by name.
-func rewriteRules(services []corev1.Service, clusterDomain string) []string {
-	winners := map[string]*corev1.Service{}
-	for i := range services {
-		service := &services[i]
-		name := outsideName(service)
-		if !hijacks(service) || checkOutsideName(name, clusterDomain) != nil {
-			continue
-		}
-		if rival := winners[name]; rival == nil || oldestFirst(service, rival) < 0 {
-			winners[name] = service
+func rewriteRules(services []corev1.Service, clusterDomain string) (rules []string) {
+	claims := map[string][]corev1.Service{}
+	for _, service := range services {
+		if name := outsideName(&service); hijacks(&service) && checkOutsideName(name, clusterDomain) == nil {
+			claims[name] = append(claims[name], service)
 		}
 	}
-	var rules []string
-	for _, name := range slices.Sorted(maps.Keys(winners)) {
-		rules = append(rules, rewriteRule(winners[name], clusterDomain))
+	for _, name := range slices.Sorted(maps.Keys(claims)) {
+		rules = append(rules, rewriteRule(oldest(claims[name]), clusterDomain))
 	}
 	return rules
 }
 
 func rewriteRule(service *corev1.Service, clusterDomain string) string {
 	return api.RewriteRule(outsideName(service), service.Name, service.Namespace, clusterDomain)
-}
-
-// hasRuleTo reports whether any rule leads to a Service.
-func hasRuleTo(rules string, service *corev1.Service) bool {
-	return strings.Contains(rules, " "+service.Name+"."+service.Namespace+".svc.")
 }
 
 // rulesDelay gathers a burst of changes into one write.
@@ -102,9 +96,12 @@ const rulesDelay = 500 * time.Millisecond
 // starts only after the cache has synced, so it never writes a partial list.
 type rulesReconciler struct{ cluster }
 
-func (c rulesReconciler) register(mgr manager.Manager) error {
+func (c rulesReconciler) register(ctx context.Context, mgr manager.Manager) error {
 	if !c.options.writesRules() {
 		return nil
+	}
+	if _, err := mgr.GetCache().GetInformer(ctx, &corev1.ConfigMap{}); err != nil {
+		return err
 	}
 	soon := enqueueAfter(rulesDelay, reconcile.Request{NamespacedName: c.options.rulesConfigMap()})
 	ofGateways := predicate.NewPredicateFuncs(func(service client.Object) bool {
@@ -118,15 +115,13 @@ func (c rulesReconciler) register(mgr manager.Manager) error {
 		Complete(c)
 }
 
-func (c rulesReconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
-	all, err := c.gatewayServices(ctx)
-	if err != nil {
-		return reconcile.Result{}, err
-	}
-	rules := rewriteRules(all, c.options.ClusterDomain)
+func (c rulesReconciler) Reconcile(ctx context.Context, _ reconcile.Request) (reconcile.Result, error) {
+	var all corev1.ServiceList
+	listErr := c.client.List(ctx, &all, client.InNamespace(c.options.GatewayNamespace), client.UnsafeDisableDeepCopy)
+	rules := rewriteRules(all.Items, c.options.ClusterDomain)
 	current, err := c.currentRules(ctx)
 	// A cluster that never hijacks keeps its CoreDNS ConfigMap as it is, or goes without.
-	if err != nil || current == "" && len(rules) == 0 {
+	if err := cmp.Or(listErr, err); err != nil || current == "" && len(rules) == 0 {
 		return reconcile.Result{}, err
 	}
 	entry, holdsFor := nextEntry(current, rulesHeader+strings.Join(rules, ""), time.Now())
@@ -134,7 +129,7 @@ func (c rulesReconciler) Reconcile(ctx context.Context, request reconcile.Reques
 		return reconcile.Result{RequeueAfter: holdsFor}, nil
 	}
 	// The changed ConfigMap brings us back.
-	return reconcile.Result{}, c.writeEntry(ctx, request.NamespacedName, c.options.CoreDNSKey, entry)
+	return reconcile.Result{}, c.writeRules(ctx, entry)
 }
 
 // currentRules returns the entry, or "" if there is none.
@@ -142,7 +137,7 @@ func (c cluster) currentRules(ctx context.Context) (string, error) {
 	if !c.options.writesRules() {
 		return "", nil
 	}
-	configMap, err := find[corev1.ConfigMap](ctx, c.client, c.options.rulesConfigMap())
+	configMap, err := find[corev1.ConfigMap](ctx, c, c.options.rulesConfigMap())
 	if configMap == nil {
 		return "", err
 	}

@@ -61,7 +61,7 @@ func TestBalancedStatus(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			p := &parent{ObjectMeta: metav1.ObjectMeta{Name: "shop", Generation: 3}}
 			backends := []*parent{test.first, test.second}
-			status := balanced{parent: p, front: test.front, backends: backends}.status()
+			status := balanced{daemon{parent: p, deployment: test.front}, backends}.status()
 			assertVerdict(t, test.want, status.Conditions)
 			assert.Equal(t, test.serving, status.ReadyBackends)
 		})
@@ -73,10 +73,20 @@ func TestBalancedStatusListsOnlyItsOwnBackends(t *testing.T) {
 	o.deployment.Annotations[api.OnionAddressAnnotation] = "front.onion"
 	p := &parent{ObjectMeta: metav1.ObjectMeta{Name: "shop"}}
 
-	status := balanced{p, o.deployment, o.service, []*parent{backendAfter(func(*onion) {})}}.status()
+	status := balanced{daemon{p, o.deployment, o.service}, []*parent{backendAfter(func(*onion) {})}}.status()
 	assert.Equal(t, "front.onion", status.Hostname)
 	assert.Equal(t, "10.96.0.7", status.TargetClusterIP)
 	assert.Equal(t, map[string]onionv1alpha2.BackendStatus{
 		"shop-tor-obb-1": {Hostname: pinned, TargetClusterIP: "10.96.0.7", Ready: true},
 	}, status.Backends)
+}
+
+func TestAChildLeadsToItsParent(t *testing.T) {
+	child := func(name string) *appsv1.Deployment {
+		return &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Namespace: "web", Name: name}}
+	}
+	backend := api.BackendName("shop", api.MaxBackends)
+	assert.Equal(t, requestFor("web", backend), parentOfDaemon(t.Context(), child(backend+api.OnionDeploymentSuffix)))
+	assert.Equal(t, requestFor("web", "shop"), parentBefore(backendInfix)(t.Context(), child(backend)))
+	assert.Empty(t, parentOfDaemon(t.Context(), child("nginx")))
 }

@@ -59,19 +59,9 @@ func childMissing(kind, name string) verdict {
 	return newVerdict(progressing, reasonChildMissing, "%s %s is missing; apply all of precast's output", kind, name)
 }
 
-// record sets Ready, and Reconciling or Stalled while it is true.
-func (v verdict) record(conditions *[]metav1.Condition, generation int64) {
-	v.set(conditions, conditionReady, v.health == healthy, generation)
-	v.setWhile(conditions, conditionReconciling, v.health == progressing, generation)
-	v.setWhile(conditions, conditionStalled, v.health == stalled, generation)
-}
-
-func (v verdict) setWhile(conditions *[]metav1.Condition, conditionType string, holds bool, generation int64) {
-	if holds {
-		v.set(conditions, conditionType, true, generation)
-	} else {
-		meta.RemoveStatusCondition(conditions, conditionType)
-	}
+// isLike reports whether two verdicts differ too little to deserve an Event.
+func (v verdict) isLike(other verdict) bool {
+	return v.health == other.health && v.reason == other.reason
 }
 
 func (v verdict) set(conditions *[]metav1.Condition, conditionType string, holds bool, generation int64) {
@@ -84,42 +74,41 @@ func (v verdict) set(conditions *[]metav1.Condition, conditionType string, holds
 	})
 }
 
-// rolloutComplete is the reason of a Deployment's Progressing condition between rollouts.
-const rolloutComplete = "NewReplicaSetAvailable"
-
 // checkPods wants a ready pod, and no rollout: an old pod may be ready while
 // its replacement, with another key or host, cannot start.
 func checkPods(d *appsv1.Deployment) verdict {
+	const betweenRollouts = "NewReplicaSetAvailable"
 	progress := progressOf(d)
 	switch {
 	case d.Status.ReadyReplicas == 0:
 		return newVerdict(rolloutState(d), reasonPodsNotReady,
 			"no pod of Deployment %s is ready; see their events and logs%s", d.Name, secretsHint(d))
-	case isUnseen(d), progress != nil && progress.Reason != rolloutComplete && progress.Status != corev1.ConditionUnknown:
+	case progress.Reason != betweenRollouts && progress.Status != corev1.ConditionUnknown:
 		return newVerdict(rolloutState(d), reasonRollingOut,
 			"not all new pods of Deployment %s are ready; see their events and logs%s", d.Name, secretsHint(d))
 	}
 	return verdict{}
 }
 
-// isUnseen reports whether a Deployment's status still describes an earlier spec.
-func isUnseen(d *appsv1.Deployment) bool { return d.Status.ObservedGeneration < d.Generation }
-
 // rolloutState is stalled once the current rollout has passed its progress deadline.
 func rolloutState(d *appsv1.Deployment) health {
-	if progress := progressOf(d); !isUnseen(d) && progress != nil && progress.Status == corev1.ConditionFalse {
+	if progressOf(d).Status == corev1.ConditionFalse {
 		return stalled
 	}
 	return progressing
 }
 
-func progressOf(d *appsv1.Deployment) *appsv1.DeploymentCondition {
+// progressOf takes a status that still describes an earlier spec for the start of a rollout.
+func progressOf(d *appsv1.Deployment) appsv1.DeploymentCondition {
+	if d.Status.ObservedGeneration < d.Generation {
+		return appsv1.DeploymentCondition{Status: corev1.ConditionTrue}
+	}
 	for _, condition := range d.Status.Conditions {
 		if condition.Type == appsv1.DeploymentProgressing {
-			return &condition
+			return condition
 		}
 	}
-	return nil
+	return appsv1.DeploymentCondition{Status: corev1.ConditionUnknown}
 }
 
 // secretsHint names the Secrets that the pods use. The writer may not look whether they exist.

@@ -3,12 +3,13 @@ package status
 import (
 	"testing"
 
+	"github.com/spf13/cobra"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
 
 func TestOptionsValidate(t *testing.T) {
-	options := DefaultOptions()
+	options := defaultOptions()
 	require.NoError(t, options.Validate())
 	options.CoreDNSConfigMap = ""
 	require.NoError(t, options.Validate())
@@ -23,4 +24,9 @@ func TestOptionsValidate(t *testing.T) {
 	} {
 		assert.ErrorContains(t, err, "--"+flag+" ")
 	}
+}
+
+func defaultOptions() (options Options) {
+	options.AddFlags(new(cobra.Command))
+	return options
 }
