@@ -1,7 +1,10 @@
 package egress
 
 import (
+	"cmp"
 	"math"
+	"net/netip"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -18,83 +21,186 @@ import (
 const maxNameLength = validation.DNS1035LabelMaxLength - len("allowed-")
 
 var (
-	specPath  = field.NewPath("spec")
-	portsPath = specPath.Child("ports")
+	specPath   = field.NewPath("spec")
+	portsPath  = specPath.Child("ports")
+	hijackPath = specPath.Child("hijackDns")
 
 	logLevels = []string{"trace", "debug", "info", "warning", "warn", "error", "critical", "off"}
 )
 
 // check reports all that the API server or Envoy would refuse, and all that
 // would not work as its author expects.
-func (g *gateway) check(report *krm.Report) {
-	g.checkName(report)
-	g.checkDNSName(report)
-	g.checkPorts(report)
-	g.checkOverrides(report)
-	g.checkHijack(report)
-	g.checkAllowedNamespaces(report)
-	g.checkScaling(report)
-	g.checkResources(report)
-	g.checkTopologyMode(report)
-	g.checkTopologyHints(report)
-	g.checkEnvoyOptions(report)
+func (g *gateway) check() {
+	g.checkName()
+	g.checkDNSName()
+	g.checkPorts()
+	g.checkOverrides()
+	g.checkHijack()
+	g.checkAllowedNamespaces()
+	g.checkScaling()
+	g.checkResources()
+	g.checkTopologyMode()
+	g.checkEnvoyOptions()
 }
 
-func (g *gateway) checkName(report *krm.Report) {
+func (g *gateway) checkName() {
 	path := field.NewPath("metadata", "name")
 	switch {
 	case g.name == "":
-		report.Errorf(path, "is missing; name the gateway")
+		g.report.Errorf(path, "is missing; name the gateway")
 	case len(g.name) > maxNameLength:
-		report.Errorf(path, "has %d characters, too many for the label %sNAME; use at most %d",
+		g.report.Errorf(path, "has %d characters, too many for the label %sNAME; use at most %d",
 			len(g.name), api.AllowedLabelPrefix, maxNameLength)
 	case len(validation.IsDNS1035Label(g.name)) > 0:
-		report.Errorf(path,
+		g.report.Errorf(path,
 			`cannot name a Service; use lower-case letters, digits and "-", with a letter first and no "-" last`)
 	}
 }
 
-func (g *gateway) checkPorts(report *krm.Report) {
+func (g *gateway) checkPorts() {
 	if len(g.Ports) == 0 {
-		report.Errorf(portsPath, `there are no ports; list those to proxy, as in "- port: 443"`)
+		g.report.Errorf(portsPath, `there are no ports; list those to proxy, as in "- port: 443"`)
 	}
 	firstAt := make(map[egressv1.Port]int, len(g.Ports))
 	for i, port := range g.Ports {
 		path := portsPath.Index(i)
-		checkProtocol(report, path.Child("protocol"), port.Protocol)
+		if port.Protocol != corev1.ProtocolTCP && port.Protocol != corev1.ProtocolUDP {
+			g.report.Errorf(path.Child("protocol"), "the gateway cannot proxy %s; use TCP or UDP", port.Protocol)
+		}
 		first, repeated := firstAt[port]
 		switch {
 		case port.Port < 1 || port.Port > math.MaxUint16:
-			report.Errorf(path.Child("port"), "is missing or out of range; use a number from 1 to 65535")
+			g.report.Errorf(path.Child("port"), "is missing or out of range; use a number from 1 to 65535")
 		case repeated:
-			report.Errorf(path, "%s port %d repeats %s; remove one", port.Protocol, port.Port, portsPath.Index(first))
+			g.report.Errorf(path, "%s port %d repeats %s; remove one", port.Protocol, port.Port, portsPath.Index(first))
 		default:
 			firstAt[port] = i
 		}
 	}
 }
 
-func checkProtocol(report *krm.Report, path *field.Path, protocol corev1.Protocol) {
-	switch protocol {
-	case corev1.ProtocolTCP, corev1.ProtocolUDP:
-	case corev1.ProtocolSCTP:
-		report.Errorf(path, "the gateway cannot proxy SCTP; use TCP or UDP")
-	default:
-		report.Errorf(path, "unknown protocol %q; use TCP or UDP, in capitals", protocol)
-	}
-}
-
-func (g *gateway) checkEnvoyOptions(report *krm.Report) {
+func (g *gateway) checkEnvoyOptions() {
 	if g.EnvoyLogLevel != "" && !slices.Contains(logLevels, g.EnvoyLogLevel) {
-		report.Errorf(specPath.Child("envoyLogLevel"), "unknown level %q; use one of %s",
+		g.report.Errorf(specPath.Child("envoyLogLevel"), "unknown level %q; use one of %s",
 			g.EnvoyLogLevel, strings.Join(logLevels, ", "))
 	}
 	if g.EnvoyDNSRefreshRateS < 0 || g.EnvoyDNSRefreshRateS > math.MaxInt32 {
-		report.Errorf(specPath.Child("envoyDnsRefreshRateS"), "is out of range; use 1 to %d seconds, or leave it out for 5",
+		g.report.Errorf(specPath.Child("envoyDnsRefreshRateS"), "is out of range; use 1 to %d seconds, or leave it out for 5",
 			math.MaxInt32)
 	}
 	if limit := g.EnvoyClusterMaxConnections; limit != nil && *limit == 0 {
-		report.Warnf(specPath.Child("envoyClusterMaxConnections"),
+		g.report.Warnf(specPath.Child("envoyClusterMaxConnections"),
 			"0 makes the gateway refuse every connection; raise it, or leave it out for 1024")
+	}
+}
+
+const loopsBack = "would make the gateway connect to itself; name the outside host"
+
+var (
+	hostPattern = regexp.MustCompile(`^(\w([\w-]{0,61}\w)?(\.|$))+$`)
+	// No top-level domain is a number, so such a name is a slip in an address.
+	numberPattern = regexp.MustCompile(`(^|\.)\d+$`)
+	portPattern   = regexp.MustCompile(`^([\w.-]+):(\d+)$`)
+	// With an "@" anywhere, what looks like the host may be a piece of a password.
+	urlPattern = regexp.MustCompile(`^\w+://([\w.-]+)[^@]*$`)
+)
+
+func (g *gateway) checkDNSName() {
+	if fault := hostFault(g.DNSName); fault != "" {
+		// The name is not quoted: a URL may hold a password.
+		g.report.Errorf(specPath.Child("dnsName"), "%s", fault)
+	}
+}
+
+// hostFault says why Envoy could not connect to a host, or returns "".
+// It is more lenient than Kubernetes: capitals, a final dot and "_" all resolve.
+func hostFault(written string) string {
+	name := api.CanonicalHost(written)
+	address, _ := netip.ParseAddr(written)
+	switch {
+	case written == "":
+		return "is missing; name the outside host, as in api.example.com"
+	case name == "localhost" || isLocal(address):
+		return loopsBack
+	case address.Is4():
+		return ""
+	case address.Is6():
+		return "is an IPv6 address, and gateways look up only IPv4; write a host name here, and the address under ipOverride"
+	case urlPattern.MatchString(written):
+		return urlPattern.ReplaceAllString(written, `is a URL; write only its host, "$1"`)
+	case portPattern.MatchString(written):
+		return portPattern.ReplaceAllString(written, `has a port; write "$1" here, and $2 under ports`)
+	case strings.HasPrefix(name, "*"):
+		return "is a wildcard, but a gateway leads to one host; write an ExternalService for each"
+	case !hostPattern.MatchString(written) || numberPattern.MatchString(name) ||
+		len(name) > validation.DNS1123SubdomainMaxLength:
+		return "is neither a host name nor an IPv4 address; write one host alone, as in api.example.com, " +
+			"and an international name in its xn-- form"
+	case strings.HasSuffix(name, ".svc"), strings.HasSuffix(name, "."+api.DefaultClusterDomain):
+		return "is inside the cluster, and gateways use the node's resolver; name an outside host, " +
+			"or have clients connect to the Service itself"
+	}
+	return ""
+}
+
+func isLocal(address netip.Addr) bool { return address.IsLoopback() || address.Unmap().IsUnspecified() }
+
+func parseOverride(entry string) (address netip.Addr, ok bool) {
+	address, err := netip.ParseAddr(entry)
+	return address.Unmap(), err == nil && address.Zone() == ""
+}
+
+// overrides returns the addresses of ipOverride, each once.
+func (g *gateway) overrides() (addresses []string) {
+	seen := map[netip.Addr]bool{}
+	for _, entry := range g.IPOverride {
+		if address, _ := parseOverride(entry); !seen[address] {
+			seen[address] = true
+			addresses = append(addresses, address.String())
+		}
+	}
+	return addresses
+}
+
+func (g *gateway) checkOverrides() {
+	list := specPath.Child("ipOverride")
+	for i, entry := range g.IPOverride {
+		address, ok := parseOverride(entry)
+		if !ok {
+			g.report.Errorf(list.Index(i), "%q is not an IP address; write one such as 192.0.2.10, with no port, range, "+
+				"zone or leading zero", entry)
+		} else if isLocal(address) {
+			g.report.Errorf(list.Index(i), "%s %s", entry, loopsBack)
+		}
+	}
+}
+
+func (g *gateway) checkHijack() {
+	if !g.HijackDNS {
+		return
+	}
+	if _, err := netip.ParseAddr(g.DNSName); err == nil {
+		g.report.Errorf(hijackPath, "cannot work, since nobody looks up an address; remove it, "+
+			"and point clients at the gateway's Service")
+	} else if !g.settings.writerEnabled {
+		g.report.Warnf(hijackPath, "with the status writer disabled, nothing waits for the gateway's pods "+
+			"before DNS points at them; enable statusWriter, or turn hijackDns on only once the pods are ready")
+	}
+}
+
+// checkHijacks reports each gateway that hijacks a host which an earlier one has.
+func checkHijacks(gateways []*gateway) {
+	hijackers := map[string]*krm.Object{}
+	for _, g := range gateways {
+		name := api.CanonicalHost(g.DNSName)
+		if !g.HijackDNS || name == "" {
+			continue
+		}
+		first := cmp.Or(hijackers[name], g.parent)
+		hijackers[name] = first
+		if first != g.parent {
+			g.report.Errorf(hijackPath, "%s hijacks the same dnsName%s, and DNS can point at only one gateway; "+
+				"list all ports in one ExternalService, or turn one hijack off", first.ID, first.SeeLocation())
+		}
 	}
 }

@@ -1,7 +1,7 @@
 package egress
 
 import (
-	"maps"
+	"cmp"
 	"slices"
 	"strings"
 
@@ -17,46 +17,63 @@ import (
 // value. No policy has ever matched that.
 const mistakenLabel = api.AllowedLabelPrefix + "gateway"
 
+var (
+	labelsPath = field.NewPath("metadata", "labels")
+
+	// podTemplatePaths are where workloads, built in or custom, keep their pod template.
+	podTemplatePaths = [][]string{{"spec", "template"}, {"spec", "jobTemplate", "spec", "template"}}
+)
+
+// workload is a Pod, or an object that makes pods.
+type workload struct {
+	*krm.Object
+
+	report    *krm.Report
+	podLabels map[string]string
+	path      *field.Path // of podLabels
+}
+
+func asWorkload(o *krm.Object, report *krm.Report) (w workload, ok bool) {
+	for _, keys := range podTemplatePaths {
+		if template := yamltree.Get(o.Tree(), keys...); template != nil {
+			path := field.NewPath(keys[0], keys[1:]...).Child("metadata", "labels")
+			return workload{o, report, yamltree.TextMap(template, "metadata", "labels"), path}, true
+		}
+	}
+	return workload{o, report, o.Labels, labelsPath}, o.ID.GroupKind == schema.GroupKind{Kind: "Pod"}
+}
+
 // clients are the workloads whose pods are labelled for a gateway, by the gateway's name.
 type clients map[string][]workload
 
-// maxTypos is how many wrong letters a name may have and still be taken for a slip.
-const maxTypos = 2
-
-// checkClients reports workloads whose labels will not let them use a gateway, and returns the labelled ones.
-func checkClients(run *krm.Run, parents []*krm.Object, expansions []expansion) clients {
-	workloads := findWorkloads(run.Index)
-	for _, w := range workloads {
-		w.checkMistakenLabel(run.Findings)
-	}
-	labelled := groupByGateway(workloads)
-	labelled.checkSpelling(parents, run.Findings)
-	for _, e := range expansions {
-		if e.gateway != nil {
-			labelled.checkNamespaces(e.gateway, run.Findings)
+func findClients(run *krm.Run) clients {
+	found := clients{}
+	for _, o := range run.Index.Objects() {
+		if o.IsLocalConfig() || !o.MayContain(api.AllowedLabelPrefix) {
+			continue
+		}
+		if w, ok := asWorkload(o, run.Findings.On(o)); ok {
+			w.checkMistakenLabel()
+			found.add(w)
 		}
 	}
-	return labelled
+	return found
 }
 
-func groupByGateway(workloads []workload) clients {
-	grouped := clients{}
-	for _, w := range workloads {
-		for label, value := range w.podLabels {
-			if name, isOurs := strings.CutPrefix(label, api.AllowedLabelPrefix); isOurs && value == "true" {
-				grouped[name] = append(grouped[name], w)
-			}
+func (c clients) add(w workload) {
+	for label, value := range w.podLabels {
+		if name, isOurs := strings.CutPrefix(label, api.AllowedLabelPrefix); isOurs && value == "true" {
+			c[name] = append(c[name], w)
 		}
 	}
-	return grouped
 }
 
-// checkNamespaces reports a gateway's clients that it would refuse. One with no namespace may yet get an allowed one.
-func (c clients) checkNamespaces(g *gateway, findings *krm.Findings) {
+// checkClients reports those that the gateway would refuse. One with no namespace may yet get an allowed one.
+func (g *gateway) checkClients() {
 	allowed := g.allowedNamespaces()
-	for _, w := range c[g.name] {
+	for _, w := range g.clients {
 		if namespace := w.ID.Namespace; len(allowed) > 0 && namespace != "" && !slices.Contains(allowed, namespace) {
-			findings.On(w.Object).Errorf(w.path.Key(api.AllowedLabelPrefix+g.name),
+			w.report.Errorf(w.path.Key(api.AllowedLabelPrefix+g.name),
 				"the gateway %s does not admit the namespace %s; add it to the ExternalService's %s, or remove this label",
 				g.name, namespace, api.AllowedNamespacesAnnotation)
 		}
@@ -64,27 +81,28 @@ func (c clients) checkNamespaces(g *gateway, findings *krm.Findings) {
 }
 
 // checkSpelling only advises: a label may well name a gateway that is rendered elsewhere.
-func (c clients) checkSpelling(parents []*krm.Object, findings *krm.Findings) {
-	unknown := maps.Clone(c)
-	for _, o := range parents {
-		delete(unknown, o.ID.Name)
+func (c clients) checkSpelling(parents []*krm.Object) {
+	if len(c) == 0 {
+		return
 	}
-	byVariant := map[string][]string{}
-	for name := range unknown {
-		for _, variant := range variantsOf(name) {
-			byVariant[variant] = append(byVariant[variant], name)
+	known, byVariant := map[string]bool{}, map[string]string{}
+	for _, o := range parents {
+		known[o.ID.Name] = true
+		for _, variant := range variantsOf(o.ID.Name) {
+			byVariant[variant] = cmp.Or(byVariant[variant], o.ID.Name)
 		}
 	}
-	for _, o := range parents {
-		for _, variant := range variantsOf(o.ID.Name) {
-			for _, name := range byVariant[variant] {
-				for _, w := range unknown[name] {
-					findings.On(w.Object).Notef(w.path.Key(api.AllowedLabelPrefix+name),
-						"the input has no gateway %s; did you mean %s%s?", name, api.AllowedLabelPrefix, o.ID.Name)
-				}
-				delete(unknown, name)
-			}
-			delete(byVariant, variant)
+	for name, workloads := range c {
+		meant := ""
+		for _, variant := range variantsOf(name) {
+			meant = cmp.Or(meant, byVariant[variant])
+		}
+		if known[name] || meant == "" {
+			continue
+		}
+		for _, w := range workloads {
+			w.report.Notef(w.path.Key(api.AllowedLabelPrefix+name),
+				"the input has no gateway %s; did you mean %s%s?", name, api.AllowedLabelPrefix, meant)
 		}
 	}
 }
@@ -101,55 +119,14 @@ func variantsOf(name string) []string {
 }
 
 // checkMistakenLabel looks in a workload's pod template, then in its own labels.
-func (w workload) checkMistakenLabel(findings *krm.Findings) {
+func (w workload) checkMistakenLabel() {
 	name, path := w.podLabels[mistakenLabel], w.path
 	if name == "" {
 		name, path = w.Labels[mistakenLabel], labelsPath
 	}
 	// "true" is the right label for a gateway that is named "gateway".
 	if name != "" && name != "true" && name != "false" && !w.IsChild() {
-		findings.On(w.Object).Warnf(path.Key(mistakenLabel),
+		w.report.Warnf(path.Key(mistakenLabel),
 			`no gateway admits this label; label the pods %s%s: "true"`, api.AllowedLabelPrefix, name)
 	}
-}
-
-var (
-	labelsPath = field.NewPath("metadata", "labels")
-
-	// podTemplatePaths are where workloads, built in or custom, keep their pod template.
-	podTemplatePaths = [][]string{
-		{"spec", "template"},
-		{"spec", "jobTemplate", "spec", "template"},
-	}
-)
-
-// workload is a Pod, or an object that makes pods.
-type workload struct {
-	*krm.Object
-
-	podLabels map[string]string
-	path      *field.Path // of podLabels
-}
-
-// findWorkloads returns the workloads in the input that may have a gateway's label.
-func findWorkloads(index *krm.Index) (workloads []workload) {
-	for _, o := range index.Objects() {
-		if o.IsLocalConfig() || !o.MayContain(api.AllowedLabelPrefix) {
-			continue
-		}
-		if w, ok := asWorkload(o); ok {
-			workloads = append(workloads, w)
-		}
-	}
-	return workloads
-}
-
-func asWorkload(o *krm.Object) (w workload, ok bool) {
-	for _, keys := range podTemplatePaths {
-		if template := yamltree.Get(o.Tree(), keys...); template != nil {
-			path := field.NewPath(keys[0], keys[1:]...).Child("metadata", "labels")
-			return workload{o, yamltree.TextMap(template, "metadata", "labels"), path}, true
-		}
-	}
-	return workload{o, o.Labels, labelsPath}, o.ID.GroupKind == schema.GroupKind{Kind: "Pod"}
 }

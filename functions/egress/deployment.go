@@ -6,11 +6,16 @@ import (
 	"strconv"
 
 	appsv1 "k8s.io/api/apps/v1"
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/utils/ptr"
 
 	"github.com/precast-krm/precast/api"
+	"github.com/precast-krm/precast/functions/internal/kubecheck"
 )
 
 const (
@@ -25,8 +30,8 @@ const (
 )
 
 // deployment has no replicas: a sync would undo the autoscaler's work.
-func (g *gateway) deployment(envoyConfig string) *appsv1.Deployment {
-	hash := sha256.Sum256([]byte(envoyConfig))
+func (g *gateway) deployment() *appsv1.Deployment {
+	hash := sha256.Sum256([]byte(g.config))
 	return &appsv1.Deployment{
 		TypeMeta:   metav1.TypeMeta{APIVersion: "apps/v1", Kind: "Deployment"},
 		ObjectMeta: g.metadata(),
@@ -101,7 +106,7 @@ func (g *gateway) container() corev1.Container {
 // args suit the entrypoints of both the Ubuntu and the distroless image.
 func (g *gateway) args() []string {
 	args := []string{"-c", configFolder + "/" + configFile, "--disable-hot-restart"}
-	if ignoresCPULimit(g.settings.Image) {
+	if g.settings.image.minor < cpuLimitMinor {
 		args = append(args, "--cpuset-threads")
 	}
 	if g.EnvoyLogLevel != "" {
@@ -114,9 +119,106 @@ func (g *gateway) args() []string {
 // did. Applying the other form over the operator's Deployment would leave both
 // in the hook, which the API server refuses.
 func (g *gateway) drain() *corev1.LifecycleHandler {
-	if hasSleep(g.settings.Image) {
+	if g.settings.hasSleep() {
 		command := []string{"/bin/sleep", strconv.FormatInt(drainSeconds, 10)}
 		return &corev1.LifecycleHandler{Exec: &corev1.ExecAction{Command: command}}
 	}
 	return &corev1.LifecycleHandler{Sleep: &corev1.SleepAction{Seconds: drainSeconds}}
+}
+
+func (g *gateway) minReplicas() int32 { return ptr.Deref(g.MinReplicas, 3) }
+func (g *gateway) maxReplicas() int32 { return ptr.Deref(g.MaxReplicas, 12) }
+func (g *gateway) targetCPU() int32   { return ptr.Deref(g.TargetCPUUtilizationPercentage, 50) }
+
+func (g *gateway) autoscaler() *autoscalingv2.HorizontalPodAutoscaler {
+	return &autoscalingv2.HorizontalPodAutoscaler{
+		TypeMeta:   metav1.TypeMeta{APIVersion: "autoscaling/v2", Kind: "HorizontalPodAutoscaler"},
+		ObjectMeta: g.metadata(),
+		Spec: autoscalingv2.HorizontalPodAutoscalerSpec{
+			ScaleTargetRef: autoscalingv2.CrossVersionObjectReference{
+				APIVersion: "apps/v1", Kind: "Deployment", Name: g.name,
+			},
+			MinReplicas: new(g.minReplicas()),
+			MaxReplicas: g.maxReplicas(),
+			Metrics: []autoscalingv2.MetricSpec{{
+				Type: autoscalingv2.ResourceMetricSourceType,
+				Resource: &autoscalingv2.ResourceMetricSource{
+					Name: corev1.ResourceCPU,
+					Target: autoscalingv2.MetricTarget{
+						Type: autoscalingv2.UtilizationMetricType, AverageUtilization: new(g.targetCPU()),
+					},
+				},
+			}},
+		},
+	}
+}
+
+func (g *gateway) checkScaling() {
+	minPath, maxPath := specPath.Child("minReplicas"), specPath.Child("maxReplicas")
+	if g.targetCPU() < 1 {
+		g.report.Errorf(specPath.Child("targetCPUUtilizationPercentage"), "is %d; use 1 or more", g.targetCPU())
+	}
+	if g.minReplicas() < 1 {
+		g.report.Errorf(minPath, "is %d, but an autoscaler on CPU needs a pod to measure; use 1 or more", g.minReplicas())
+	}
+	switch {
+	case g.maxReplicas() < 1:
+		g.report.Errorf(maxPath, "is %d; use 1 or more", g.maxReplicas())
+	case g.minReplicas() <= g.maxReplicas():
+	case g.MinReplicas == nil:
+		g.report.Errorf(maxPath, "%d is below minReplicas (%d by default); raise it, or lower minReplicas",
+			g.maxReplicas(), g.minReplicas())
+	default:
+		limit := strconv.Itoa(int(g.maxReplicas()))
+		if g.MaxReplicas == nil {
+			limit += " by default"
+		}
+		g.report.Errorf(minPath, "%d is above maxReplicas (%s); lower it, or raise maxReplicas", g.minReplicas(), limit)
+	}
+}
+
+func (g *gateway) resources() corev1.ResourceRequirements {
+	if g.Resources != nil {
+		return *g.Resources
+	}
+	return corev1.ResourceRequirements{
+		Requests: corev1.ResourceList{"cpu": resource.MustParse("100m"), "memory": resource.MustParse("50Mi")},
+		Limits:   corev1.ResourceList{"cpu": resource.MustParse("2"), "memory": resource.MustParse("1Gi")},
+	}
+}
+
+func (g *gateway) checkResources() {
+	resourcesPath, r := specPath.Child("resources"), g.Resources
+	if r == nil {
+		return
+	}
+	if len(r.Claims) > 0 {
+		g.report.Errorf(resourcesPath.Child("claims"), "gateway pods have no resource claims; remove this, "+
+			"or add both with a patch")
+	}
+	kubecheck.Resources(g.report, resourcesPath, r)
+	if !requestsCPU(r) && g.minReplicas() < g.maxReplicas() {
+		g.report.Warnf(resourcesPath, "there is no CPU request, so the autoscaler cannot scale on CPU use; "+
+			"set requests.cpu (resources replaces all the defaults)")
+	}
+}
+
+// requestsCPU knows that a limit stands in for a request that is left out.
+func requestsCPU(r *corev1.ResourceRequirements) bool {
+	amount, requested := r.Requests[corev1.ResourceCPU]
+	if !requested {
+		amount = r.Limits[corev1.ResourceCPU]
+	}
+	return !amount.IsZero()
+}
+
+func (g *gateway) disruptionBudget() *policyv1.PodDisruptionBudget {
+	return &policyv1.PodDisruptionBudget{
+		TypeMeta:   metav1.TypeMeta{APIVersion: "policy/v1", Kind: "PodDisruptionBudget"},
+		ObjectMeta: g.metadata(),
+		Spec: policyv1.PodDisruptionBudgetSpec{
+			MaxUnavailable: new(intstr.FromString("25%")),
+			Selector:       &metav1.LabelSelector{MatchLabels: g.labels()},
+		},
+	}
 }

@@ -4,12 +4,19 @@
 package egress
 
 import (
+	"cmp"
 	"context"
 	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/validation"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/precast-krm/precast/api"
 	egressv1 "github.com/precast-krm/precast/api/egress/v1"
 	"github.com/precast-krm/precast/internal/config"
+	"github.com/precast-krm/precast/internal/host"
 	"github.com/precast-krm/precast/internal/krm"
 	"github.com/precast-krm/precast/internal/parallel"
 )
@@ -27,56 +34,109 @@ func New(cfg *config.Config) krm.Function {
 		Annotations:  []string{api.AllowedNamespacesAnnotation},
 		NotInherited: []string{api.HijackLabel},
 		Expand: func(_ context.Context, run *krm.Run, parents []*krm.Object) []krm.Family {
-			s := readSettings(cfg)
-			expansions := parallel.Map(parents, func(o *krm.Object) expansion { return s.expand(o, run.Findings.On(o)) })
-			checkHijacks(expansions)
-			labelled := checkClients(run, parents, expansions)
-			run.Facts = append(run.Facts, labelled.facts()...)
-			return families(expansions, labelled, !cfg.WriterEnabled())
+			return readSettings(cfg).expand(run, parents)
 		},
 	}}}
 }
 
-// expansion is what became of one ExternalService.
-type expansion struct {
-	parent   *krm.Object
-	report   *krm.Report
-	gateway  *gateway
-	children []krm.Child
-	// hijacks is the host whose DNS the gateway takes over, if any.
-	hijacks string
+func (s *gatewaySettings) expand(run *krm.Run, parents []*krm.Object) (families []krm.Family) {
+	gateways := parallel.Map(parents, func(o *krm.Object) *gateway { return s.newGateway(o, run.Findings.On(o)) })
+	checkHijacks(gateways)
+	labelled := findClients(run)
+	labelled.checkSpelling(parents)
+	run.Facts = append(run.Facts, labelled.facts()...)
+	for _, g := range gateways {
+		if g.report.Failed() {
+			continue
+		}
+		g.clients = labelled[g.name]
+		g.checkClients()
+		family := krm.Family{Parent: g.parent, Children: g.children(), LocalConfig: !s.writerEnabled, Facts: g.facts}
+		families = append(families, family)
+	}
+	return families
 }
 
-func (s *gatewaySettings) expand(o *krm.Object, report *krm.Report) expansion {
-	e := expansion{parent: o, report: report}
+const firstAdminPort = 11000
+
+// gateway is one ExternalService, with the settings that it is rendered under.
+type gateway struct {
+	egressv1.ExternalServiceSpec
+
+	name     string
+	parent   *krm.Object
+	report   *krm.Report
+	settings *gatewaySettings
+	// config is Envoy's bootstrap, as YAML.
+	config  string
+	clients []workload
+}
+
+// newGateway reads and checks a parent. The gateway is whole only if its report has not failed.
+func (s *gatewaySettings) newGateway(o *krm.Object, report *krm.Report) *gateway {
+	g := &gateway{name: o.ID.Name, parent: o, report: report, settings: s}
 	if !report.RequireVersion(egressv1.GroupVersion) {
-		return e
+		return g
 	}
 	var parent egressv1.ExternalService
 	report.Decode(&parent)
-	g := newGateway(s, &parent)
-	g.check(report)
-	if g.HijackDNS {
-		e.hijacks = api.CanonicalHost(g.DNSName)
+	g.ExternalServiceSpec = parent.Spec
+	for i := range g.Ports {
+		g.Ports[i].Protocol = cmp.Or(g.Ports[i].Protocol, corev1.ProtocolTCP)
 	}
-	if report.Failed() {
-		return e
+	g.check()
+	if !report.Failed() {
+		g.writeConfig()
 	}
-	envoyConfig, err := g.envoyConfig()
-	if err != nil {
-		report.Errorf(portsPath, "%v", err)
-		return e
-	}
-	e.gateway, e.children = g, g.children(envoyConfig)
-	return e
+	return g
 }
 
-func families(expansions []expansion, labelled clients, localConfig bool) []krm.Family {
-	expansions = slices.DeleteFunc(expansions, func(e expansion) bool { return e.report.Failed() })
-	result := make([]krm.Family, len(expansions))
-	for i, e := range expansions {
-		facts := func(children []krm.Child) []krm.Fact { return e.gateway.facts(children, labelled[e.gateway.name]) }
-		result[i] = krm.Family{Parent: e.parent, Children: e.children, LocalConfig: localConfig, Facts: facts}
+func (g *gateway) children() []krm.Child {
+	children := []krm.Child{g.configMap(), g.deployment(), g.autoscaler(), g.service(), g.networkPolicy()}
+	if g.settings.PodDisruptionBudgets {
+		children = append(children, g.disruptionBudget())
 	}
-	return result
+	if g.breaksClientSideApply() {
+		for _, child := range children {
+			host.AddSyncOption(child, g.parent.Annotations, "ServerSideApply=true")
+		}
+	}
+	return children
+}
+
+// breaksClientSideApply knows two faults of that. It merges ports by number, and so drops the second
+// protocol of one. And it copies an object, as JSON, into an annotation of limited size.
+func (g *gateway) breaksClientSideApply() bool {
+	numbers := sets.New[int32]()
+	for _, port := range g.Ports {
+		numbers.Insert(port.Port)
+	}
+	return len(numbers) < len(g.Ports) || len(g.config) > validation.TotalAnnotationSizeLimitB/2
+}
+
+// adminPort is the first TCP port from 11000 up that the gateway does not proxy.
+func (g *gateway) adminPort() int32 {
+	port := int32(firstAdminPort)
+	for slices.Contains(g.Ports, egressv1.Port{Port: port, Protocol: corev1.ProtocolTCP}) {
+		port++
+	}
+	return port
+}
+
+// metadata is what every child starts with.
+func (g *gateway) metadata() metav1.ObjectMeta {
+	return metav1.ObjectMeta{
+		Name:        g.name,
+		Namespace:   g.settings.Namespace,
+		Labels:      g.labels(),
+		Annotations: map[string]string{api.DNSNameAnnotation: g.DNSName},
+	}
+}
+
+func (g *gateway) labels() map[string]string {
+	return map[string]string{"app": "egress-gateway", api.GatewayLabel: g.name}
+}
+
+func (g *gateway) selector() *metav1.LabelSelector {
+	return &metav1.LabelSelector{MatchLabels: map[string]string{api.GatewayLabel: g.name}}
 }

@@ -1,15 +1,24 @@
 package egress
 
 import (
-	"errors"
 	"fmt"
+	"time"
 
 	bootstrapv3 "github.com/envoyproxy/go-control-plane/envoy/config/bootstrap/v3"
+	clusterv3 "github.com/envoyproxy/go-control-plane/envoy/config/cluster/v3"
 	corev3 "github.com/envoyproxy/go-control-plane/envoy/config/core/v3"
+	endpointv3 "github.com/envoyproxy/go-control-plane/envoy/config/endpoint/v3"
+	aggregatev3 "github.com/envoyproxy/go-control-plane/envoy/extensions/clusters/aggregate/v3"
+	commondnsv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/clusters/common/dns/v3"
+	dnsv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/clusters/dns/v3"
+	filesinkv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/health_check/event_sinks/file/v3"
 	matcherv3 "github.com/envoyproxy/go-control-plane/envoy/type/matcher/v3"
+	typev3 "github.com/envoyproxy/go-control-plane/envoy/type/v3"
 	"google.golang.org/protobuf/encoding/protojson"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/anypb"
+	"google.golang.org/protobuf/types/known/durationpb"
+	"google.golang.org/protobuf/types/known/wrapperspb"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -50,36 +59,31 @@ func must[T any](value T, err error) T {
 
 const (
 	configFile = "envoy.yaml"
+	readyPath  = "/ready"
 	// maxConfigSize is the API server's limit on a ConfigMap.
 	maxConfigSize = corev1.MaxSecretSize
 	// In the config, any port takes more than the first, and any of its addresses more than the second.
 	minPortSize, minEndpointSize = 900, 100
 )
 
-var errConfigTooLarge = errors.New("the Envoy config would not fit a ConfigMap (1 MiB); " +
-	"split the ports over several ExternalServices, or shorten ipOverride")
-
-func (g *gateway) configMap(envoyConfig string) *corev1.ConfigMap {
+func (g *gateway) configMap() *corev1.ConfigMap {
 	return &corev1.ConfigMap{
 		TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: "ConfigMap"},
 		ObjectMeta: g.metadata(),
-		Data:       map[string]string{configFile: envoyConfig},
+		Data:       map[string]string{configFile: g.config},
 	}
 }
 
-// envoyConfig returns the gateway's bootstrap as YAML.
-func (g *gateway) envoyConfig() (string, error) {
-	if len(g.Ports)*(minPortSize+minEndpointSize*len(g.overrides())) > maxConfigSize {
-		return "", errConfigTooLarge // Building it first could take gigabytes.
+// writeConfig builds none that cannot fit, since that could take gigabytes.
+func (g *gateway) writeConfig() {
+	if len(g.Ports)*(minPortSize+minEndpointSize*len(g.overrides())) <= maxConfigSize {
+		g.config = toYAML(g.bootstrap())
 	}
-	text := toYAML(g.bootstrap())
-	if len(text) > maxConfigSize {
-		return "", errConfigTooLarge
+	if g.config == "" || len(g.config) > maxConfigSize {
+		g.report.Errorf(portsPath, "the Envoy config would not fit a ConfigMap (1 MiB); "+
+			"split the ports over several ExternalServices, or shorten ipOverride")
 	}
-	return text, nil
 }
-
-const readyPath = "/ready"
 
 func (g *gateway) admin() *bootstrapv3.Admin {
 	return &bootstrapv3.Admin{
@@ -92,5 +96,105 @@ func (g *gateway) admin() *bootstrapv3.Admin {
 			{MatchPattern: &matcherv3.StringMatcher_Prefix{Prefix: "/stats?"}},
 			{MatchPattern: &matcherv3.StringMatcher_Prefix{Prefix: "/stats/prometheus"}},
 		},
+	}
+}
+
+// clusters returns a port's clusters. Its listener sends to the first.
+func (g *gateway) clusters(port egressv1.Port, overrides []string) []*clusterv3.Cluster {
+	if len(overrides) == 0 {
+		return []*clusterv3.Cluster{g.dnsCluster(port)}
+	}
+	override := g.overrideCluster(port, overrides)
+	if port.Protocol == corev1.ProtocolUDP {
+		// No health check can vouch for a UDP port, so nothing could fall back to DNS.
+		return []*clusterv3.Cluster{override}
+	}
+	override.HealthChecks = []*corev3.HealthCheck{tcpHealthCheck()}
+	override.CloseConnectionsOnHostHealthFailure = true
+	// By default Envoy ignores the checks once more than half of the addresses have failed.
+	override.CommonLbConfig = &clusterv3.Cluster_CommonLbConfig{HealthyPanicThreshold: &typev3.Percent{Value: 0}}
+	dns := g.dnsCluster(port)
+	return []*clusterv3.Cluster{g.aggregateCluster(port, override.GetName(), dns.GetName()), override, dns}
+}
+
+func (g *gateway) cluster(name string) *clusterv3.Cluster {
+	cluster := &clusterv3.Cluster{Name: name, ConnectTimeout: durationpb.New(time.Second)}
+	if limit := g.EnvoyClusterMaxConnections; limit != nil {
+		cluster.CircuitBreakers = &clusterv3.CircuitBreakers{
+			Thresholds: []*clusterv3.CircuitBreakers_Thresholds{{MaxConnections: wrapperspb.UInt32(*limit)}},
+		}
+	}
+	return cluster
+}
+
+func (g *gateway) dnsCluster(port egressv1.Port) *clusterv3.Cluster {
+	dns := &dnsv3.DnsCluster{
+		// Envoy replaces a single endpoint whenever the answer changes, which would end all its UDP sessions.
+		AllAddressesInSingleEndpoint: port.Protocol == corev1.ProtocolTCP,
+		DnsLookupFamily:              commondnsv3.DnsLookupFamily_V4_ONLY,
+		RespectDnsTtl:                g.EnvoyRespectDNSTTL,
+	}
+	if g.EnvoyDNSRefreshRateS != 0 {
+		dns.DnsRefreshRate = &durationpb.Duration{Seconds: g.EnvoyDNSRefreshRateS}
+	}
+	cluster := g.cluster(g.envoyName(port))
+	cluster.ClusterDiscoveryType = customType("envoy.cluster.dns", dns)
+	cluster.LoadAssignment = loadAssignment(cluster.GetName(), port, g.DNSName)
+	if port.Protocol == corev1.ProtocolTCP {
+		cluster.UpstreamConnectionOptions = &clusterv3.UpstreamConnectionOptions{TcpKeepalive: &corev3.TcpKeepalive{
+			KeepaliveProbes:   wrapperspb.UInt32(3),
+			KeepaliveTime:     wrapperspb.UInt32(30),
+			KeepaliveInterval: wrapperspb.UInt32(5),
+		}}
+	}
+	return cluster
+}
+
+func (g *gateway) overrideCluster(port egressv1.Port, addresses []string) *clusterv3.Cluster {
+	cluster := g.cluster(g.envoyName(port) + "-override")
+	cluster.ClusterDiscoveryType = &clusterv3.Cluster_Type{Type: clusterv3.Cluster_STATIC}
+	cluster.LoadAssignment = loadAssignment(cluster.GetName(), port, addresses...)
+	return cluster
+}
+
+// aggregateCluster shifts connections to the next of the named clusters as the hosts of one fail.
+func (g *gateway) aggregateCluster(port egressv1.Port, names ...string) *clusterv3.Cluster {
+	cluster := g.cluster(g.envoyName(port) + "-aggregate")
+	cluster.ClusterDiscoveryType = customType("envoy.clusters.aggregate", &aggregatev3.ClusterConfig{Clusters: names})
+	cluster.LbPolicy = clusterv3.Cluster_CLUSTER_PROVIDED
+	return cluster
+}
+
+func customType(name string, config proto.Message) *clusterv3.Cluster_ClusterType {
+	return &clusterv3.Cluster_ClusterType{
+		ClusterType: &clusterv3.Cluster_CustomClusterType{Name: name, TypedConfig: pack(config)},
+	}
+}
+
+func loadAssignment(cluster string, port egressv1.Port, hosts ...string) *endpointv3.ClusterLoadAssignment {
+	endpoints := make([]*endpointv3.LbEndpoint, len(hosts))
+	for i, host := range hosts {
+		endpoint := &endpointv3.Endpoint{Address: socketAddress(host, port)}
+		endpoints[i] = &endpointv3.LbEndpoint{HostIdentifier: &endpointv3.LbEndpoint_Endpoint{Endpoint: endpoint}}
+	}
+	return &endpointv3.ClusterLoadAssignment{
+		ClusterName: cluster, Endpoints: []*endpointv3.LocalityLbEndpoints{{LbEndpoints: endpoints}},
+	}
+}
+
+func tcpHealthCheck() *corev3.HealthCheck {
+	interval := durationpb.New(10 * time.Second)
+	return &corev3.HealthCheck{
+		HealthChecker:      &corev3.HealthCheck_TcpHealthCheck_{TcpHealthCheck: &corev3.HealthCheck_TcpHealthCheck{}},
+		Timeout:            durationpb.New(time.Second),
+		Interval:           interval,
+		NoTrafficInterval:  interval, // The default is a minute, until the first connection.
+		UnhealthyThreshold: wrapperspb.UInt32(2),
+		HealthyThreshold:   wrapperspb.UInt32(3),
+		ReuseConnection:    wrapperspb.Bool(false),
+		EventLogger: []*corev3.TypedExtensionConfig{{
+			Name:        "envoy.health_check.event_sinks.file",
+			TypedConfig: pack(&filesinkv3.HealthCheckEventFileSink{EventLogPath: "/dev/stdout"}),
+		}},
 	}
 }

@@ -53,7 +53,7 @@ type wayOut struct {
 	Workloads  []krm.ID `json:"workloads,omitempty"`
 }
 
-func (g *gateway) facts(children []krm.Child, labelled []workload) []krm.Fact {
+func (g *gateway) facts(children []krm.Child) []krm.Fact {
 	w := wayOut{Host: api.CanonicalHost(g.DNSName), Ports: g.Ports, Addresses: g.overrides(), HijacksDNS: g.HijackDNS}
 	for _, alias := range krm.ChildOf[appsv1.Deployment](children).Spec.Template.Spec.HostAliases {
 		if slices.ContainsFunc(alias.Hostnames, func(name string) bool { return api.CanonicalHost(name) == w.Host }) {
@@ -61,7 +61,7 @@ func (g *gateway) facts(children []krm.Child, labelled []workload) []krm.Fact {
 		}
 	}
 	w.Namespaces, w.Unlabelled = g.admitted(krm.ChildOf[networkingv1.NetworkPolicy](children))
-	for _, client := range labelled {
+	for _, client := range g.clients {
 		w.Workloads = append(w.Workloads, client.NamedID())
 	}
 	return append(w.routeFacts(), w.accessFacts()...)

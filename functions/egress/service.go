@@ -7,13 +7,14 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/precast-krm/precast/api"
 	egressv1 "github.com/precast-krm/precast/api/egress/v1"
-	"github.com/precast-krm/precast/internal/krm"
 )
 
 // topologyModes are those that plainly mean on or off. To Kubernetes, any value
@@ -56,23 +57,62 @@ func (g *gateway) topologyMode() string {
 }
 
 // checkTopologyMode lets a mode with a domain through, since that is some proxy's own.
-func (g *gateway) checkTopologyMode(report *krm.Report) {
+func (g *gateway) checkTopologyMode() {
 	path, mode := specPath.Child("serviceTopologyMode"), g.ServiceTopologyMode
 	if len(mode) > validation.DNS1123SubdomainMaxLength {
-		report.Errorf(path, "is too long for a mode; use Auto or Disabled")
+		g.report.Errorf(path, "is too long for a mode; use Auto or Disabled")
 	} else if mode != "" && !slices.Contains(topologyModes, mode) && !strings.Contains(mode, "/") {
-		report.Errorf(path, "Kubernetes would take the unknown mode %q for Disabled; use Auto or Disabled", mode)
+		g.report.Errorf(path, "Kubernetes would take the unknown mode %q for Disabled; use Auto or Disabled", mode)
 	}
 }
 
-// checkTopologyHints covers the one annotation that the Service could inherit
-// and be refused for.
-func (g *gateway) checkTopologyHints(report *krm.Report) {
-	const older = corev1.DeprecatedAnnotationTopologyAwareHints
-	hints, hasHints := g.annotations[older]
-	mode := cmp.Or(g.topologyMode(), g.annotations[corev1.AnnotationTopologyMode])
-	if hasHints && mode != "" && hints != mode {
-		report.Errorf(annotationsPath.Key(older),
-			"the Service would inherit this, and it contradicts the topology mode %q; remove it", mode)
+// networkPolicy admits labelled pods of the allowed namespaces to the proxied ports.
+func (g *gateway) networkPolicy() *networkingv1.NetworkPolicy {
+	rule := networkingv1.NetworkPolicyIngressRule{From: []networkingv1.NetworkPolicyPeer{{
+		NamespaceSelector: g.namespaceSelector(),
+		PodSelector:       &metav1.LabelSelector{MatchLabels: map[string]string{api.AllowedLabelPrefix + g.name: "true"}},
+	}}}
+	for _, port := range g.Ports {
+		rule.Ports = append(rule.Ports, networkingv1.NetworkPolicyPort{
+			Protocol: new(port.Protocol), Port: new(intstr.FromInt32(port.Port)),
+		})
+	}
+	return &networkingv1.NetworkPolicy{
+		TypeMeta:   metav1.TypeMeta{APIVersion: "networking.k8s.io/v1", Kind: "NetworkPolicy"},
+		ObjectMeta: g.metadata(),
+		Spec: networkingv1.NetworkPolicySpec{
+			PodSelector: *g.selector(),
+			PolicyTypes: []networkingv1.PolicyType{networkingv1.PolicyTypeIngress},
+			Ingress:     []networkingv1.NetworkPolicyIngressRule{rule},
+		},
+	}
+}
+
+// allowedNamespaces returns the namespaces that the gateway admits, sorted. None means all.
+func (g *gateway) allowedNamespaces() []string {
+	names := strings.Fields(strings.ReplaceAll(g.parent.Annotations[api.AllowedNamespacesAnnotation], ",", " "))
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+func (g *gateway) namespaceSelector() *metav1.LabelSelector {
+	selector := &metav1.LabelSelector{}
+	if names := g.allowedNamespaces(); len(names) > 0 {
+		// The API server keeps this label equal to the name, so a namespace cannot pose as another.
+		selector.MatchExpressions = []metav1.LabelSelectorRequirement{
+			{Key: corev1.LabelMetadataName, Operator: metav1.LabelSelectorOpIn, Values: names},
+		}
+	}
+	return selector
+}
+
+// checkAllowedNamespaces refuses a blank annotation, which would admit every namespace.
+func (g *gateway) checkAllowedNamespaces() {
+	path, names := field.NewPath("metadata", "annotations").Key(api.AllowedNamespacesAnnotation), g.allowedNamespaces()
+	if g.parent.Has(path) && len(names) == 0 {
+		g.report.Errorf(path, `is blank; list namespaces, as in "shop, billing", or remove it to admit all`)
+	}
+	for _, name := range names {
+		g.report.CheckNamespace(path, name)
 	}
 }

@@ -2,7 +2,14 @@ package egress
 
 import (
 	"cmp"
+	_ "crypto/sha512" // A digest parses only if its hash is linked in.
+	"math"
+	"path"
+	"regexp"
+	"strconv"
+	"strings"
 
+	"github.com/distribution/reference"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -20,6 +27,7 @@ var settingsPath = field.NewPath("spec", "egress")
 type gatewaySettings struct {
 	v1alpha1.Egress
 
+	image         image
 	writerEnabled bool
 }
 
@@ -29,6 +37,7 @@ func readSettings(cfg *config.Config) *gatewaySettings {
 	s := &gatewaySettings{Egress: cfg.Egress, writerEnabled: cfg.WriterEnabled()}
 	s.Namespace = cmp.Or(s.Namespace, api.DefaultGatewayNamespace)
 	s.Image = cmp.Or(s.Image, defaultImage)
+	s.image = parseImage(s.Image)
 
 	namespacePath := settingsPath.Child("namespace")
 	cfg.Report(namespacePath).CheckNamespace(namespacePath, s.Namespace)
@@ -37,8 +46,7 @@ func readSettings(cfg *config.Config) *gatewaySettings {
 	return s
 }
 
-func (s *gatewaySettings) spreadConstraints(pods *metav1.LabelSelector) []corev1.TopologySpreadConstraint {
-	var constraints []corev1.TopologySpreadConstraint
+func (s *gatewaySettings) spreadConstraints(pods *metav1.LabelSelector) (constraints []corev1.TopologySpreadConstraint) {
 	if zone := s.TopologySpread.Zone; zone != nil {
 		constraints = append(constraints, spreadOver(zone, corev1.LabelTopologyZone, pods))
 	}
@@ -63,17 +71,9 @@ func (s *gatewaySettings) checkScheduling(cfg *config.Config) {
 		kubecheck.LabelKey(cfg.Report(path), path, key)
 		kubecheck.LabelValue(cfg.Report(path), path, value)
 	}
-	s.checkSpread(cfg)
-}
-
-func (s *gatewaySettings) checkSpread(cfg *config.Config) {
 	path := settingsPath.Child("topologySpread")
 	checkConstraint(cfg, path.Child("zone"), s.TopologySpread.Zone)
 	checkConstraint(cfg, path.Child("hostname"), s.TopologySpread.Hostname)
-	c := s.spreadConstraints(nil)
-	if len(c) == 2 && c[0].TopologyKey == c[1].TopologyKey && c[0].WhenUnsatisfiable == c[1].WhenUnsatisfiable {
-		cfg.Errorf(path.Child("hostname"), "has the same topologyKey and whenUnsatisfiable as zone; change or remove one")
-	}
 }
 
 func checkConstraint(cfg *config.Config, path *field.Path, spread *v1alpha1.Spread) {
@@ -89,5 +89,62 @@ func checkConstraint(cfg *config.Config, path *field.Path, spread *v1alpha1.Spre
 	action := spread.WhenUnsatisfiable
 	if action != "" && action != corev1.ScheduleAnyway && action != corev1.DoNotSchedule {
 		cfg.Errorf(path.Child("whenUnsatisfiable"), "unknown action %q; use ScheduleAnyway or DoNotSchedule", action)
+	}
+}
+
+const (
+	// defaultImage names its registry, since CRI-O refuses a short name.
+	defaultImage = "docker.io/envoyproxy/envoy:v1.40.2"
+	// oldestMinor is the first Envoy 1.x that knows admin.allow_paths.
+	oldestMinor = 37
+	// cpuLimitMinor is the first that fits its worker threads to the CPU limit unasked.
+	cpuLimitMinor = 40
+)
+
+// image is what a reference to one tells.
+type image struct {
+	// name is the last part of the repository. It is empty if the reference is not valid.
+	name, tag string
+	// minor is the 31 in tags such as v1.31.2, 1.31 and distroless-v1.31-latest. Any other tag counts as the newest.
+	minor int
+}
+
+var versionPattern = regexp.MustCompile(`(?:^|-)v?1\.(\d+)(?:$|[.-])`)
+
+func parseImage(text string) image {
+	i := image{minor: math.MaxInt}
+	parsed, _ := reference.Parse(text)
+	if named, ok := parsed.(reference.Named); ok {
+		i.name = path.Base(named.Name())
+	}
+	if tagged, ok := parsed.(reference.Tagged); ok {
+		i.tag = tagged.Tag()
+	}
+	if version := versionPattern.FindStringSubmatch(i.tag); version != nil {
+		i.minor, _ = strconv.Atoi(version[1]) // too many digits give the largest number
+	}
+	return i
+}
+
+// IsTooOld reports whether an image's tag shows an Envoy that would refuse the gateways' config.
+func IsTooOld(image string) bool { return parseImage(image).minor < oldestMinor }
+
+// hasSleep reports whether the image is Envoy's Ubuntu image, or a mirror of it.
+func (s *gatewaySettings) hasSleep() bool {
+	return s.image.name == "envoy" && strings.HasPrefix(s.image.tag, "v1.") && !strings.Contains(s.Image, "distroless")
+}
+
+func (s *gatewaySettings) checkImage(cfg *config.Config) {
+	at := settingsPath.Child("image")
+	switch {
+	case s.image.name == "":
+		cfg.Errorf(at, "%q is not an image reference; write one such as %s", s.Image, defaultImage)
+	case s.image.minor >= oldestMinor:
+	case strings.Contains(s.image.name, "envoy"):
+		cfg.Errorf(at, "the tag shows Envoy 1.%d, which would refuse the gateways' config; use 1.%d or later, such as %s",
+			s.image.minor, oldestMinor, defaultImage)
+	default: // The version may be that of something built around Envoy.
+		cfg.Report(at).Warnf(at, "if the tag means Envoy 1.%d, it will refuse the gateways' config; use 1.%d or later, "+
+			"or name the image by its digest alone", s.image.minor, oldestMinor)
 	}
 }
