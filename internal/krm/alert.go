@@ -123,12 +123,11 @@ func finish(drafts []draft) (alerts []Alert) {
 	}
 	for _, alike := range GroupBy(drafts, withoutKeys) {
 		var keys []string
-		for _, d := range alike {
-			keys = append(keys, string(d.key))
+		for _, equal := range GroupBy(alike, func(d draft) Phrase { return d.key }) {
+			keys = append(keys, string(equal[0].key))
 		}
 		d := alike[0]
-		fill := strings.NewReplacer(
-			"{key}", keys[0], "{keys}", Join(slices.Compact(keys)), "{value}", string(d.value), "{old}", string(d.old))
+		fill := strings.NewReplacer("{key}", keys[0], "{keys}", Join(keys), "{value}", string(d.value), "{old}", string(d.old))
 		alerts = append(alerts, Alert{d.topic, d.object, Phrase(fill.Replace(d.sentence))})
 	}
 	slices.SortStableFunc(alerts, func(a, b Alert) int {

@@ -106,15 +106,6 @@ type Row struct {
 	Fields any
 }
 
-// NamedID returns the object's ID, with its generateName and a star if it has no other name.
-func (o *Object) NamedID() ID {
-	id := o.ID
-	if prefix := o.GenerateName(); prefix != "" {
-		id.Name = prefix + "*"
-	}
-	return id
-}
-
 // ChildOf returns the first child of a type, or an empty one if a patch has deleted it.
 func ChildOf[T any](children []Child) *T {
 	for _, child := range children {

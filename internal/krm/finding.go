@@ -32,14 +32,17 @@ func (s Severity) String() string {
 
 // Finding is one fault, or one piece of advice. All but Severity and Message may be empty.
 type Finding struct {
-	Severity Severity
-	Message  string
-	File     string
-	Line     int
-	Object   *Object
-	Field    string
+	Severity Severity `json:"severity"`
+	File     string   `json:"file,omitempty"`
+	Line     int      `json:"line,omitempty"`
+	Object   *Object  `json:"object,omitempty"`
+	Field    string   `json:"field,omitempty"`
+	Message  string   `json:"message"`
 	// Environments are those that have it, in a run over several.
-	Environments []string
+	Environments []string `json:"environments,omitempty"`
+
+	// blanks are the fields that have no value because of this error. It outranks other findings about those.
+	blanks []string
 }
 
 // String returns the finding as one line for standard error:
@@ -47,7 +50,11 @@ type Finding struct {
 //	site.yaml:14: error: OnionService web/site: spec.version: tor supports only version 3
 func (f Finding) String() string {
 	var parts []string
-	for _, part := range []string{Position(f.File, f.Line), f.Severity.String(), f.where(), f.subject(), f.Field} {
+	var where string
+	if len(f.Environments) > 0 {
+		where = "in " + Join(f.Environments)
+	}
+	for _, part := range []string{Position(f.File, f.Line), f.Severity.String(), where, f.subject(), f.Field} {
 		if part != "" {
 			parts = append(parts, Printable(part))
 		}
@@ -74,13 +81,6 @@ func (f Finding) subject() string {
 		return ""
 	}
 	return f.Object.ID.String()
-}
-
-func (f Finding) where() string {
-	if len(f.Environments) == 0 {
-		return ""
-	}
-	return "in " + strings.Join(f.Environments, ", ")
 }
 
 // JoinShared sorts findings by file and line, and makes one of those that differ only in their environments.
@@ -119,15 +119,6 @@ type Findings struct {
 	mutex  sync.Mutex
 	list   []Finding
 	failed bool
-	// decodeErrors outrank the other findings about the fields that they left blank.
-	decodeErrors []Finding
-	blanks       map[objectField]bool
-	holdsBlank   map[objectField]bool
-}
-
-type objectField struct {
-	object *Object
-	path   string
 }
 
 // On returns a report about one object, or about the whole run if o is nil.
@@ -149,21 +140,6 @@ func (f *Findings) AddFileError(file string, err error) {
 		finding.Message = "cannot be read: " + failure.Err.Error()
 	}
 	f.Add(finding)
-}
-
-func (f *Findings) addDecodeError(finding Finding, blanks ...string) {
-	f.mutex.Lock()
-	defer f.mutex.Unlock()
-	if f.blanks == nil {
-		f.blanks, f.holdsBlank = map[objectField]bool{}, map[objectField]bool{}
-	}
-	f.decodeErrors, f.failed = append(f.decodeErrors, finding.inParent()), true
-	for _, path := range blanks {
-		f.blanks[objectField{finding.Object, path}] = true
-		if end := strings.LastIndexAny(path, ".["); end >= 0 && path[end] == '.' {
-			f.holdsBlank[objectField{finding.Object, path[:end]}] = true
-		}
-	}
 }
 
 // Failed reports whether there is an error.
@@ -189,7 +165,7 @@ func (f *Findings) PromoteWarnings() {
 func (f *Findings) Sorted() []Finding {
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
-	sorted := append(slices.DeleteFunc(slices.Clone(f.list), f.followsFromDecodeError), f.decodeErrors...)
+	sorted := withoutConsequences(slices.Clone(f.list))
 	finder := yamltree.Finder{}
 	for i, finding := range sorted {
 		if o := finding.Object; o != nil {
@@ -199,13 +175,26 @@ func (f *Findings) Sorted() []Finding {
 	return JoinShared(sorted)
 }
 
-// followsFromDecodeError reports whether a finding is about a blank field, a part
-// of one, or the field that directly holds one.
-func (f *Findings) followsFromDecodeError(finding Finding) bool {
-	for i, c := range finding.Field + "." {
-		if (c == '.' || c == '[') && f.blanks[objectField{finding.Object, finding.Field[:i]}] {
-			return true
+// withoutConsequences drops each finding about a blank field, a part of one, or the field that directly holds one.
+func withoutConsequences(findings []Finding) []Finding {
+	type place struct {
+		object *Object
+		path   string
+	}
+	isBlank, holdsBlank := map[place]bool{}, map[place]bool{}
+	for _, f := range findings {
+		for _, path := range f.blanks {
+			isBlank[place{f.Object, path}] = true
+			if end := strings.LastIndexAny(path, ".["); end >= 0 && path[end] == '.' {
+				holdsBlank[place{f.Object, path[:end]}] = true
+			}
 		}
 	}
-	return f.holdsBlank[objectField{finding.Object, finding.Field}]
+	return slices.DeleteFunc(findings, func(f Finding) bool {
+		follows := holdsBlank[place{f.Object, f.Field}]
+		for i, c := range f.Field + "." {
+			follows = follows || (c == '.' || c == '[') && isBlank[place{f.Object, f.Field[:i]}]
+		}
+		return follows && f.blanks == nil
+	})
 }

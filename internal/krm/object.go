@@ -93,6 +93,9 @@ func groupOf(apiVersion string) string {
 	return ""
 }
 
+// MarshalJSON gives only the identity, so that a finding never carries an object's values.
+func (o *Object) MarshalJSON() ([]byte, error) { return o.ID.MarshalJSON() }
+
 // Tree returns the object's fields, without aliases. Callers must not change it.
 func (o *Object) Tree() *yamltree.Node { return o.tree() }
 
@@ -191,6 +194,15 @@ func (o *Object) GenerateName() string {
 		return ""
 	}
 	return yamltree.Text(o.Tree(), "metadata", "generateName")
+}
+
+// NamedID returns the object's ID, with its generateName and a star if it has no other name.
+func (o *Object) NamedID() ID {
+	id := o.ID
+	if prefix := o.GenerateName(); prefix != "" {
+		id.Name = prefix + "*"
+	}
+	return id
 }
 
 // Identical reports whether two objects have the same text, struct or tree. It is a

@@ -43,7 +43,7 @@ func (o *Object) DeriveChild(child *Object, field FieldInParent) *Object {
 // inParent moves a finding about a derived child to the parent.
 func (f Finding) inParent() Finding {
 	if o := f.Object; o != nil && o.Parent != nil {
-		f.Object, f.Field = o.Parent, o.FieldInParent(o.ID, f.Field)
+		f.Object, f.Field, f.blanks = o.Parent, o.FieldInParent(o.ID, f.Field), nil
 	}
 	return f
 }

@@ -2,6 +2,7 @@ package krm
 
 import (
 	"cmp"
+	"path"
 	"slices"
 	"strings"
 
@@ -59,6 +60,8 @@ type Use struct {
 	ID
 	// Node is the scalar that holds the name.
 	Node *yamltree.Node
+	// Key is the one entry that a variable reads. It is empty for any other use.
+	Key string
 }
 
 // Container is a container or an init container.
@@ -123,10 +126,12 @@ func (p PodSpec) containers() (containers []*yamltree.Node) {
 
 func (p PodSpec) usesIn(n *yamltree.Node, fields []Reference) (uses []Use) {
 	for _, f := range fields {
-		for _, name := range nodesAt(n, f.Path) {
+		holderPath, nameField := path.Split(f.Path)
+		for _, holder := range nodesAt(n, holderPath) {
+			name := yamltree.Get(holder, nameField)
 			id := ID{GroupKind: schema.GroupKind{Kind: f.Kind}, Namespace: p.namespace, Name: yamltree.Text(name)}
 			if id.Name != "" {
-				uses = append(uses, Use{id, name})
+				uses = append(uses, Use{id, name, yamltree.Text(holder, "key")})
 			}
 		}
 	}
@@ -134,18 +139,18 @@ func (p PodSpec) usesIn(n *yamltree.Node, fields []Reference) (uses []Use) {
 }
 
 // nodesAt follows a path in kustomize's notation, which goes through every item of a list.
-func nodesAt(n *yamltree.Node, path string) (found []*yamltree.Node) {
+func nodesAt(n *yamltree.Node, keys string) (found []*yamltree.Node) {
 	switch {
 	case n == nil:
 		return nil
 	case yamltree.IsList(n):
 		for _, item := range n.Content {
-			found = append(found, nodesAt(item, path)...)
+			found = append(found, nodesAt(item, keys)...)
 		}
 		return found
-	case path == "":
+	case keys == "":
 		return []*yamltree.Node{n}
 	}
-	key, rest, _ := strings.Cut(path, "/")
+	key, rest, _ := strings.Cut(keys, "/")
 	return nodesAt(yamltree.Get(n, key), rest)
 }

@@ -1,6 +1,7 @@
 package krm
 
 import (
+	"cmp"
 	"fmt"
 
 	apivalidation "k8s.io/apimachinery/pkg/api/validation"
@@ -22,35 +23,41 @@ type Report struct {
 	failed   bool
 }
 
+func (r *Report) add(severity Severity, path *field.Path, message string, blanks ...string) {
+	finding := Finding{Severity: severity, Object: r.object, Message: message, blanks: blanks}
+	if path != nil {
+		finding.Field = path.String()
+	}
+	if severity == Error {
+		r.failed = true
+	}
+	r.findings.Add(finding)
+}
+
 // Errorf adds an error.
 func (r *Report) Errorf(path *field.Path, format string, args ...any) {
-	r.failed = true
-	r.findings.Add(r.finding(Error, path, fmt.Sprintf(format, args...)))
+	r.add(Error, path, fmt.Sprintf(format, args...))
 }
 
 // Warnf adds a warning.
 func (r *Report) Warnf(path *field.Path, format string, args ...any) {
-	r.findings.Add(r.finding(Warning, path, fmt.Sprintf(format, args...)))
+	r.add(Warning, path, fmt.Sprintf(format, args...))
 }
 
 // Notef adds advice about input that works.
 func (r *Report) Notef(path *field.Path, format string, args ...any) {
-	r.findings.Add(r.finding(Note, path, fmt.Sprintf(format, args...)))
+	r.add(Note, path, fmt.Sprintf(format, args...))
 }
 
 // Refuse adds an error about a field that the caller leaves blank. Findings
 // that merely follow from the blank are dropped.
-func (r *Report) Refuse(path *field.Path, err error) {
-	r.failed = true
-	r.findings.addDecodeError(r.finding(Error, path, err.Error()), path.String())
-}
+func (r *Report) Refuse(path *field.Path, err error) { r.add(Error, path, err.Error(), path.String()) }
 
 // Invalid adds the errors of one of apimachinery's validators. They quote the
 // bad value, so this is not for anything that may be secret.
 func (r *Report) Invalid(errs field.ErrorList) {
 	for _, err := range errs {
-		r.failed = true
-		r.findings.Add(Finding{Severity: Error, Object: r.object, Field: err.Field, Message: err.ErrorBody()})
+		r.add(Error, field.NewPath(err.Field), err.ErrorBody())
 	}
 }
 
@@ -83,13 +90,7 @@ func (r *Report) CheckNamespace(path *field.Path, name string) {
 func (r *Report) Decode(into any) {
 	tree := r.object.Tree()
 	for _, problem := range append(yamltree.RepeatedKeys(tree), yamltree.DecodeCustomResource(tree, into)...) {
-		r.failed = true
-		finding := r.finding(Error, problem.Path, problem.Message)
-		blanks := []string{finding.Field}
-		if problem.Meant != nil {
-			blanks = append(blanks, problem.Meant.String())
-		}
-		r.findings.addDecodeError(finding, blanks...)
+		r.add(Error, problem.Path, problem.Message, problem.Path.String(), cmp.Or(problem.Meant, problem.Path).String())
 	}
 	if metadata, ok := into.(metav1.Object); ok {
 		r.checkMetadata(metadata)
@@ -103,12 +104,4 @@ func (r *Report) checkMetadata(metadata metav1.Object) {
 	r.CheckNamespace(path.Child("namespace"), metadata.GetNamespace())
 	r.Invalid(metavalidation.ValidateLabels(metadata.GetLabels(), path.Child("labels")))
 	r.Invalid(apivalidation.ValidateAnnotations(metadata.GetAnnotations(), path.Child("annotations")))
-}
-
-func (r *Report) finding(severity Severity, path *field.Path, message string) Finding {
-	finding := Finding{Severity: severity, Object: r.object, Message: message}
-	if path != nil {
-		finding.Field = path.String()
-	}
-	return finding
 }

@@ -2,11 +2,16 @@ package krm
 
 import (
 	"bytes"
+	"cmp"
+	"io"
 	"path/filepath"
 	"slices"
 	"strings"
 	"unicode"
 
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/precast-krm/precast/internal/parallel"
 	"github.com/precast-krm/precast/internal/yamltree"
 )
 
@@ -140,4 +145,83 @@ func resemblesObject(tree *yamltree.Node) bool {
 		return has("metadata") || has("spec") || has("data") || has("stringData") || yamltree.Text(tree, "kind") == "List"
 	}
 	return has("metadata") && (has("apiVersion") || has("kind") || has("spec"))
+}
+
+const (
+	clientsField = "authorizedClients"
+	// NoClientsMessage is for a list of an onion's clients that is there, and has none.
+	NoClientsMessage = "the list is empty, which to tor means everyone; list a client under " + clientsField +
+		", or to publish the service, remove the field, which a patch does with null"
+)
+
+// RefuseBlankClients reports each list of an onion's clients that has lost its last item, and returns whether there
+// is one. It is for every file that a host reads, since a strategic-merge patch drops such a field without a trace.
+func RefuseBlankClients(text []byte, file string, findings *Findings) (refused bool) {
+	blankClients(new(yamltree.Parser), text, func(tree *yamltree.Node, path *field.Path) {
+		finding := Finding{Severity: Error, File: file, Field: path.String(), Message: NoClientsMessage}
+		finding.Line, _ = yamltree.Finder{}.Find(tree, finding.Field)
+		if o := FromTree(tree, file); o.ID.Name != "" {
+			finding.Object = o
+		}
+		findings.Add(finding)
+		refused = true
+	})
+	return refused
+}
+
+// blankClients looks into strings too, as they may be patches. What is wrong in the text is for the host to report.
+func blankClients(parser *yamltree.Parser, text []byte, found func(*yamltree.Node, *field.Path)) {
+	text, _ = yamltree.Normalize(text)
+	if !bytes.Contains(text, []byte(clientsField)) {
+		return
+	}
+	documents, _ := parser.Parse(text)
+	for _, document := range documents {
+		yamltree.Scalars(document.Tree, nil, func(path *field.Path, value string) {
+			if value == "" && strings.HasSuffix(path.String(), "spec."+clientsField) {
+				found(document.Tree, path)
+			} else if len(value) < len(text) {
+				blankClients(parser, []byte(value), func(*yamltree.Node, *field.Path) { found(document.Tree, path) })
+			}
+		})
+	}
+}
+
+// YAML returns the object as a document without anchors. One that was read
+// as such, and has not been edited, comes back byte for byte.
+func (o *Object) YAML() ([]byte, error) {
+	if bytes.HasSuffix(o.text, []byte("\n")) {
+		return o.text, nil
+	}
+	return yamltree.Marshal(yamltree.InBlockStyle(o.Tree()))
+}
+
+// ListItem returns the object as an item of a YAML list, with its anchors.
+func (o *Object) ListItem() ([]byte, error) {
+	return yamltree.Marshal(yamltree.NewList(cmp.Or(o.withAnchors, o.Tree())))
+}
+
+// DrainTo writes objects as YAML documents. If one cannot be encoded, it writes nothing.
+// It empties the slice as it goes, so that a large run does not hold each object twice.
+func DrainTo(w io.Writer, objects []*Object) error {
+	var documents [][]byte
+	for batch := range slices.Chunk(objects, 1000) {
+		texts, err := parallel.TryMap(batch, (*Object).YAML)
+		if err != nil {
+			return err
+		}
+		documents = append(documents, texts...)
+		clear(batch)
+	}
+	for i, document := range documents {
+		if i > 0 {
+			if _, err := io.WriteString(w, "---\n"); err != nil {
+				return err
+			}
+		}
+		if _, err := w.Write(document); err != nil {
+			return err
+		}
+	}
+	return nil
 }
