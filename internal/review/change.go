@@ -159,16 +159,14 @@ type unknown struct {
 	text string
 }
 
-var tokenPattern = regexp.MustCompile(`\([0-9a-f]{10}\)|-[0-9a-z]{10}\b`)
+var tokenPattern = regexp.MustCompile(`\([0-9a-z]{10}\)|-[0-9a-z]{10}\b`)
 
 // Mask is a [krm.Mask].
 func (m *Masker) Mask(of krm.Unknown, text string) string {
 	if m.TwoEnvironments && (of == krm.UnknownValue || of == krm.UnknownCiphertext) {
 		return ""
 	}
-	random := make([]byte, 5)
-	_, _ = rand.Read(random) // it never fails
-	stored, _ := m.tokens.LoadOrStore(unknown{of, text}, hex.EncodeToString(random))
+	stored, _ := m.tokens.LoadOrStore(unknown{of, text}, strings.ToLower(rand.Text()[:10]))
 	token := stored.(string)
 	m.add(token, of)
 	if of == krm.UnknownSuffix {

@@ -156,7 +156,7 @@ func newView(side Side, masker *Masker) *view {
 
 // factsOf returns what a kind says of a parent, and what patches do to its children.
 func factsOf(family krm.Family) []krm.Fact {
-	facts := append(patchFacts(family), krm.Fact{})
+	facts := append(patchFacts(family), krm.Fact{}) // which says that the parent exists
 	if family.Facts != nil {
 		facts = append(facts, family.Facts(family.Children)...)
 	}

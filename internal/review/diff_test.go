@@ -169,3 +169,33 @@ func TestAWorkloadRestartsOnlyIfItsControllerReplacesPods(t *testing.T) {
 	assert.Equal(t, []string{"stale"}, effects("StatefulSet", "updateStrategy: {type: OnDelete}, ", "b"))
 	assert.Empty(t, effects("Job", "", "b"))
 }
+
+func TestAPodIsStaleOnlyInTheEntriesThatItReads(t *testing.T) {
+	effects := func(data string, keys ...string) (all []string) {
+		var env string
+		for _, key := range keys {
+			name, key, _ := strings.Cut(key, "/")
+			env += "{valueFrom: {configMapKeyRef: {name: " + name + ", key: " + key + "}}},"
+		}
+		side := func(data string) review.Side {
+			return review.Side{Objects: parse(t,
+				"{apiVersion: v1, kind: Pod, metadata: {name: p}, spec: {containers: [{name: c, env: ["+env+"]}]}}\n---\n"+
+					"{apiVersion: v1, kind: ConfigMap, metadata: {name: a}, data: {"+data+"}}\n---\n"+
+					"{apiVersion: v1, kind: ConfigMap, metadata: {name: b}, data: {"+data+"}}")}
+		}
+		result, err := review.Compare(side("user: u, host: h"), side(data), new(review.Masker))
+		require.NoError(t, err)
+		for _, effect := range result.Effects {
+			all = append(all, effect.Message.String())
+		}
+		return all
+	}
+	stale := func(names string) []string {
+		return []string{"its pods keep the old values of " + names + " until someone restarts them"}
+	}
+	assert.Empty(t, effects("user: u, host: new", "a/user"))
+	assert.Equal(t, stale("ConfigMap a"), effects("user: u, host: new", "a/user", "a/host"))
+	assert.Equal(t, stale("ConfigMap a"), effects("user: u", "a/host"))
+	assert.Equal(t, stale("ConfigMap a"), effects("user: u, host: h, port: p", "a/port"))
+	assert.Equal(t, stale("ConfigMap a, ConfigMap b"), effects("user: v, host: i", "a/user", "b/user", "a/host"))
+}

@@ -70,7 +70,8 @@ func ofEnvironment(facts []krm.Fact, cfg *config.Config) (kept []krm.Fact) {
 			fact = krm.Fact{Label: hasItsOwn, Key: krm.Phrase(fact.Label.Topic), Hidden: string(fact.Value)}
 		case fact.Label == hasSetting && fact.Key == krm.Quote("ssm.lockFile"):
 			fact = krm.Fact{Label: hasItsOwn, Key: "lock file", Hidden: cfg.SSM.LockFile}
-		case fact.Label.Topic == krm.TopicParameter || fact.Label.Topic == krm.TopicRotation:
+		case fact.Label.Topic == krm.TopicParameter, fact.Label.Topic == krm.TopicRotation,
+			fact.Label.Topic == krm.TopicPlaintext && fact.Object.GroupKind == krm.ConfigMapKind:
 			continue
 		}
 		kept = append(kept, fact)

@@ -47,25 +47,13 @@ func WriteFinding(w io.Writer, format Format, finding krm.Finding) error {
 	return err
 }
 
+// jsonFinding has the severity as people read it.
 type jsonFinding struct {
 	Severity string `json:"severity"`
-	File     string `json:"file,omitempty"`
-	Line     int    `json:"line,omitempty"`
-	Object   krm.ID `json:"object,omitzero"`
-	Field    string `json:"field,omitempty"`
-	Message  string `json:"message"`
-
-	Environments []string `json:"environments,omitempty"`
+	krm.Finding
 }
 
-func jsonFindingOf(f krm.Finding) jsonFinding {
-	result := jsonFinding{Severity: f.Severity.String(), File: f.File, Line: f.Line, Field: f.Field, Message: f.Message}
-	result.Environments = f.Environments
-	if f.Object != nil {
-		result.Object = f.Object.ID
-	}
-	return result
-}
+func jsonFindingOf(f krm.Finding) jsonFinding { return jsonFinding{f.Severity.String(), f} }
 
 // GitHub's runner reads a command from each line, and undoes these escapes.
 var (

@@ -1,6 +1,7 @@
 package review
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"maps"
@@ -61,11 +62,11 @@ func newPodReader(after *view, changes []Difference, masker *Masker) *podReader 
 // read adds to a side's facts, and returns those that give the effects.
 func (r *podReader) read(v *view) (running []krm.Fact) {
 	var ids []krm.ID
-	values := map[krm.ID]string{}
+	values := map[krm.ID]entries{}
 	for id, objects := range v.objects {
 		switch {
 		case holdsValues(id) && r.changed[id]:
-			values[asRead(id)] = digest(r.valuesOf(objects[0]))
+			values[asRead(id)] = r.entriesOf(objects[0])
 		case v.parents[id] || holdsValues(id): // a parent's template is read in its children
 		case r.changed[id] || r.namespaces[id.Namespace]:
 			ids = append(ids, id)
@@ -114,7 +115,7 @@ func (r *podReader) addFacts(v *view, id krm.ID, spec krm.PodSpec) {
 
 // runningFacts say what the pods were started from. What they have read is a part of their
 // template, so it is compared only if that stays the same, which is when they do not restart.
-func runningFacts(v *view, o *krm.Object, spec krm.PodSpec, values map[krm.ID]string) (facts []krm.Fact) {
+func runningFacts(v *view, o *krm.Object, spec krm.PodSpec, values map[krm.ID]entries) (facts []krm.Fact) {
 	tree := o.Tree()
 	template := yamltree.Get(tree, "spec", "template")
 	if o.RunsOnce() || template == nil && o.ID.Kind != "Pod" {
@@ -129,7 +130,8 @@ func runningFacts(v *view, o *krm.Object, spec krm.PodSpec, values map[krm.ID]st
 		for _, use := range container.Uses {
 			id := v.written(use.ID)
 			facts = append(facts, krm.Fact{
-				Object: o.ID, Part: krm.Phrase(version), Label: hasRead, Key: krm.Quote(id.String()), Hidden: values[id],
+				Object: o.ID, Part: krm.Phrase(version), Label: hasRead, Key: krm.Quote(id.String()),
+				Hidden: cmp.Or(values[id][use.Key], values[id][allEntries]),
 			})
 		}
 	}
@@ -144,16 +146,29 @@ func replacesPods(kind string, spec *yamltree.Node) bool {
 		yamltree.Text(spec, "updateStrategy", "type") != "OnDelete"
 }
 
-// valuesOf stays the same when the same values are sealed anew.
-func (r *podReader) valuesOf(o *krm.Object) string {
-	var text string
-	for _, path := range []string{"data", "stringData", "binaryData", "spec.encryptedData", "spec.template.data"} {
-		text += oneLine(yamltree.Get(o.Tree(), strings.Split(path, ".")...)) + "\n"
-	}
-	return r.masker.replace(text, func(token string, of krm.Unknown) string {
+// entries has a digest of each entry of a Secret or ConfigMap, and one of them all. That also
+// stands for an entry that is not known, as only a parameter may tell its key.
+type entries map[string]string
+
+const allEntries = ""
+
+// entriesOf stays the same when the same values are sealed anew.
+func (r *podReader) entriesOf(o *krm.Object) entries {
+	withoutCiphertext := func(token string, of krm.Unknown) string {
 		if of == krm.UnknownCiphertext {
 			return ""
 		}
 		return token
-	})
+	}
+	all, tree := entries{}, o.Tree()
+	for _, path := range []string{"data", "stringData", "binaryData", "spec.encryptedData", "spec.template.data"} {
+		for key, value := range yamltree.Pairs(yamltree.Get(tree, strings.Split(path, ".")...)) {
+			all[key.Value] = digest(r.masker.replace(oneLine(value), withoutCiphertext))
+		}
+	}
+	all[allEntries] = digest(fmt.Sprint(all)) // fmt sorts a map's keys
+	for key := range yamltree.Pairs(yamltree.Get(tree, "spec", "template", "data")) {
+		delete(all, key.Value) // it may be made of any others
+	}
+	return all
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/precast-krm/precast/internal/review"
 	"github.com/precast-krm/precast/internal/testing/rendertest"
 	"github.com/precast-krm/precast/internal/testing/sealtest"
 )
@@ -72,4 +73,32 @@ func TestAlertsAboutSettings(t *testing.T) {
 			want:  []string{"setting: the setting secretsManager.allow changes from none to [\"a/\"]"},
 		},
 	})
+}
+
+func TestTwoEnvironmentsDoNotDifferInWhatAVariableReads(t *testing.T) {
+	masker := &review.Masker{TwoEnvironments: true}
+	side := func(env string) review.Side {
+		plain := rendertest.File{Path: "app/plain.yaml", Text: `{apiVersion: v1, kind: ConfigMap,
+  metadata: {name: c, namespace: web}, data: {host: "ref+awsssm://{env}/config/host"}}`}
+		settings := "variables: {env: " + env + "}\nssm: {plain: [/dev/config/, /prod/config/]}"
+		return state{settings: settings, files: []rendertest.File{plain}}.render(t, masker)
+	}
+	result, err := review.Compare(side("dev"), side("prod"), masker)
+	require.NoError(t, err)
+	require.Len(t, result.Alerts, 1)
+	assert.Equal(t, "each has its own variable env", result.Alerts[0].Message.String())
+}
+
+func TestAnEmptyVariableIsNoPartOfAJoinedChange(t *testing.T) {
+	var all review.Review
+	for _, env := range []string{"dev", "prod"} {
+		before := state{settings: `variables: {suffix: ""}`}
+		after := state{settings: before.settings, edits: []string{"pay.example.com", env + ".example.com"}}
+		comparison := compare(t, before, after)
+		comparison.Name = env
+		all.Environments = append(all.Environments, comparison)
+	}
+	var text strings.Builder
+	require.NoError(t, all.Write(&text, review.Summary))
+	assert.Contains(t, text.String(), "ExternalService pay: it leads to the new outside host {env}.example.com")
 }

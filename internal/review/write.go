@@ -37,10 +37,7 @@ func (r Review) writeJSON(w io.Writer) error {
 		Environments []Comparison  `json:"environments,omitempty"`
 		Counts       Counts        `json:"counts"`
 		Differences
-	}{Errors: []jsonFinding{}, Differences: r.join(false)}
-	for _, finding := range r.Errors {
-		out.Errors = append(out.Errors, jsonFindingOf(finding))
-	}
+	}{Errors: mapped(r.Errors, jsonFindingOf), Differences: r.join(false)}
 	for _, c := range r.Environments {
 		out.Counts.add(c.Changes)
 		if c.Name != "" {
