@@ -32,9 +32,10 @@ var (
 // would not work as its author expects.
 func (g *gateway) check() {
 	g.checkName()
-	g.checkDNSName()
+	if fault := hostFault(g.DNSName); fault != "" {
+		g.report.Errorf(specPath.Child("dnsName"), "%s", fault)
+	}
 	g.checkPorts()
-	g.checkOverrides()
 	g.checkHijack()
 	g.checkAllowedNamespaces()
 	g.checkScaling()
@@ -105,14 +106,8 @@ var (
 	urlPattern = regexp.MustCompile(`^\w+://([\w.-]+)[^@]*$`)
 )
 
-func (g *gateway) checkDNSName() {
-	if fault := hostFault(g.DNSName); fault != "" {
-		// The name is not quoted: a URL may hold a password.
-		g.report.Errorf(specPath.Child("dnsName"), "%s", fault)
-	}
-}
-
 // hostFault says why Envoy could not connect to a host, or returns "".
+// It never quotes the whole, since a URL may hold a password.
 // It is more lenient than Kubernetes: capitals, a final dot and "_" all resolve.
 func hostFault(written string) string {
 	name := api.CanonicalHost(written)
@@ -145,32 +140,21 @@ func hostFault(written string) string {
 
 func isLocal(address netip.Addr) bool { return address.IsLoopback() || address.Unmap().IsUnspecified() }
 
-func parseOverride(entry string) (address netip.Addr, ok bool) {
-	address, err := netip.ParseAddr(entry)
-	return address.Unmap(), err == nil && address.Zone() == ""
-}
-
-// overrides returns the addresses of ipOverride, each once.
-func (g *gateway) overrides() (addresses []string) {
+// readOverrides keeps each address once.
+func (g *gateway) readOverrides() {
 	seen := map[netip.Addr]bool{}
-	for _, entry := range g.IPOverride {
-		if address, _ := parseOverride(entry); !seen[address] {
-			seen[address] = true
-			addresses = append(addresses, address.String())
-		}
-	}
-	return addresses
-}
-
-func (g *gateway) checkOverrides() {
-	list := specPath.Child("ipOverride")
 	for i, entry := range g.IPOverride {
-		address, ok := parseOverride(entry)
-		if !ok {
-			g.report.Errorf(list.Index(i), "%q is not an IP address; write one such as 192.0.2.10, with no port, range, "+
+		path := specPath.Child("ipOverride").Index(i)
+		address, err := netip.ParseAddr(entry)
+		switch {
+		case err != nil || address.Zone() != "":
+			g.report.Errorf(path, "%q is not an IP address; write one such as 192.0.2.10, with no port, range, "+
 				"zone or leading zero", entry)
-		} else if isLocal(address) {
-			g.report.Errorf(list.Index(i), "%s %s", entry, loopsBack)
+		case isLocal(address):
+			g.report.Errorf(path, "%s %s", entry, loopsBack)
+		case !seen[address.Unmap()]:
+			seen[address.Unmap()] = true
+			g.overrides = append(g.overrides, address.Unmap().String())
 		}
 	}
 }

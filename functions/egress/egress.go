@@ -67,6 +67,8 @@ type gateway struct {
 	parent   *krm.Object
 	report   *krm.Report
 	settings *gatewaySettings
+	// overrides are the addresses of ipOverride, in their usual form.
+	overrides []string
 	// config is Envoy's bootstrap, as YAML.
 	config  string
 	clients []workload
@@ -84,6 +86,7 @@ func (s *gatewaySettings) newGateway(o *krm.Object, report *krm.Report) *gateway
 	for i := range g.Ports {
 		g.Ports[i].Protocol = cmp.Or(g.Ports[i].Protocol, corev1.ProtocolTCP)
 	}
+	g.readOverrides()
 	g.check()
 	if !report.Failed() {
 		g.writeConfig()

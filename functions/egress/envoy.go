@@ -27,9 +27,9 @@ import (
 )
 
 func (g *gateway) bootstrap() *bootstrapv3.Bootstrap {
-	resources, overrides := &bootstrapv3.Bootstrap_StaticResources{}, g.overrides()
+	resources := &bootstrapv3.Bootstrap_StaticResources{}
 	for _, port := range g.Ports {
-		clusters := g.clusters(port, overrides)
+		clusters := g.clusters(port)
 		resources.Clusters = append(resources.Clusters, clusters...)
 		resources.Listeners = append(resources.Listeners, g.listener(port, clusters[0].GetName()))
 	}
@@ -76,7 +76,7 @@ func (g *gateway) configMap() *corev1.ConfigMap {
 
 // writeConfig builds none that cannot fit, since that could take gigabytes.
 func (g *gateway) writeConfig() {
-	if len(g.Ports)*(minPortSize+minEndpointSize*len(g.overrides())) <= maxConfigSize {
+	if len(g.Ports)*(minPortSize+minEndpointSize*len(g.overrides)) <= maxConfigSize {
 		g.config = toYAML(g.bootstrap())
 	}
 	if g.config == "" || len(g.config) > maxConfigSize {
@@ -100,11 +100,11 @@ func (g *gateway) admin() *bootstrapv3.Admin {
 }
 
 // clusters returns a port's clusters. Its listener sends to the first.
-func (g *gateway) clusters(port egressv1.Port, overrides []string) []*clusterv3.Cluster {
-	if len(overrides) == 0 {
+func (g *gateway) clusters(port egressv1.Port) []*clusterv3.Cluster {
+	if len(g.overrides) == 0 {
 		return []*clusterv3.Cluster{g.dnsCluster(port)}
 	}
-	override := g.overrideCluster(port, overrides)
+	override := g.overrideCluster(port)
 	if port.Protocol == corev1.ProtocolUDP {
 		// No health check can vouch for a UDP port, so nothing could fall back to DNS.
 		return []*clusterv3.Cluster{override}
@@ -150,10 +150,10 @@ func (g *gateway) dnsCluster(port egressv1.Port) *clusterv3.Cluster {
 	return cluster
 }
 
-func (g *gateway) overrideCluster(port egressv1.Port, addresses []string) *clusterv3.Cluster {
+func (g *gateway) overrideCluster(port egressv1.Port) *clusterv3.Cluster {
 	cluster := g.cluster(g.envoyName(port) + "-override")
 	cluster.ClusterDiscoveryType = &clusterv3.Cluster_Type{Type: clusterv3.Cluster_STATIC}
-	cluster.LoadAssignment = loadAssignment(cluster.GetName(), port, addresses...)
+	cluster.LoadAssignment = loadAssignment(cluster.GetName(), port, g.overrides...)
 	return cluster
 }
 

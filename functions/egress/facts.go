@@ -54,10 +54,10 @@ type wayOut struct {
 }
 
 func (g *gateway) facts(children []krm.Child) []krm.Fact {
-	w := wayOut{Host: api.CanonicalHost(g.DNSName), Ports: g.Ports, Addresses: g.overrides(), HijacksDNS: g.HijackDNS}
+	w := wayOut{Host: api.CanonicalHost(g.DNSName), Ports: g.Ports, Addresses: g.overrides, HijacksDNS: g.HijackDNS}
 	for _, alias := range krm.ChildOf[appsv1.Deployment](children).Spec.Template.Spec.HostAliases {
 		if slices.ContainsFunc(alias.Hostnames, func(name string) bool { return api.CanonicalHost(name) == w.Host }) {
-			w.Addresses = append(w.Addresses, alias.IP)
+			w.Addresses = append(slices.Clip(w.Addresses), alias.IP)
 		}
 	}
 	w.Namespaces, w.Unlabelled = g.admitted(krm.ChildOf[networkingv1.NetworkPolicy](children))

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"k8s.io/apimachinery/pkg/util/sets"
 )
 
 // Alert is a difference in facts, which a reviewer must not miss.
@@ -13,93 +15,37 @@ type Alert struct {
 	Message Phrase
 }
 
-// Compare returns the alerts for the facts that only one side has, with the gravest topic first.
-func Compare(before, after []Fact) []Alert {
-	old, current := newFactSet(before), newFactSet(after)
-	lost := map[question][]Fact{}
-	for _, f := range current.lacks(before) {
-		lost[f.question()] = append(lost[f.question()], f)
-	}
-	var drafts []draft
-	say := func(f Fact, sentence string, old Phrase) {
-		if sentence != "" {
-			drafts = append(drafts, draft{f.Label.Topic, f.Object, sentence, f.Key, f.Value, old})
-		}
-	}
-	for _, f := range after {
-		if needed := (subject{object: f.Needs}); f.Needs != (ID{}) && old.has(needed) && !current.has(needed) {
-			say(f, f.Label.Stranded, "")
-			old.answers[f.answer()] = true // whatever else differs in it follows from that
-			delete(lost, f.question())
-		}
-	}
-	for _, f := range old.lacks(after) {
-		if was := lost[f.question()]; len(was) > 0 {
-			lost[f.question()] = was[1:]
-			say(f, f.Label.Changed, was[0].Value)
-		} else if old.has(f.subject()) {
-			say(f, f.Label.Added, "")
-		} else if !f.Label.Routine {
-			say(f, cmp.Or(f.Label.New, f.Label.Added), "")
-		}
-	}
-	for _, f := range before {
-		switch {
-		case !slices.ContainsFunc(lost[f.question()], func(other Fact) bool { return other.answer() == f.answer() }):
-		case current.has(f.subject()):
-			say(f, f.Label.Removed, f.Value)
-		default:
-			say(f, f.Label.Gone, f.Value)
-		}
-	}
-	return finish(drafts)
+// claim is the part of a fact that is compared: the answer to a question about a subject.
+type claim struct {
+	object     ID
+	part       Phrase
+	label      *Label
+	key, value Phrase
+	hidden     string
 }
 
-// A fact is the answer to a question about a subject.
-type (
-	subject struct {
-		object ID
-		part   Phrase
-	}
-	question struct {
-		subject
-		label *Label
-		key   Phrase
-	}
-	answer struct {
-		question
-		value  Phrase
-		hidden string
-	}
-)
-
-func (f Fact) subject() subject   { return subject{f.Object, f.Part} }
-func (f Fact) question() question { return question{f.subject(), f.Label, f.Key} }
-func (f Fact) answer() answer     { return answer{f.question(), f.Value, f.Hidden} }
-
-type factSet struct {
-	subjects map[subject]bool
-	answers  map[answer]bool
+func (f Fact) claim() claim    { return claim{f.Object, f.Part, f.Label, f.Key, f.Value, f.Hidden} }
+func (c claim) subject() claim { return claim{object: c.object, part: c.part} }
+func (c claim) question() claim {
+	return claim{object: c.object, part: c.part, label: c.label, key: c.key}
 }
 
-func newFactSet(facts []Fact) factSet {
-	set := factSet{map[subject]bool{}, map[answer]bool{}}
+// claimsOf has the subjects too.
+func claimsOf(facts []Fact) sets.Set[claim] {
+	claims := sets.New[claim]()
 	for _, f := range facts {
-		set.subjects[f.subject()] = true
-		set.answers[f.answer()] = true
+		claims.Insert(f.claim(), f.claim().subject())
 	}
-	return set
+	return claims
 }
 
-func (s factSet) has(subject subject) bool { return s.subjects[subject] }
-
-// lacks returns those of facts that have a label and are not in the set, each once.
-func (s factSet) lacks(facts []Fact) (missing []Fact) {
-	seen := map[answer]bool{}
+// notIn returns the claims that have a label and that the other side lacks, each once.
+func notIn(other sets.Set[claim], facts []Fact) (missing []claim) {
+	seen := sets.New[claim]()
 	for _, f := range facts {
-		if f.Label != nil && !s.answers[f.answer()] && !seen[f.answer()] {
-			seen[f.answer()] = true
-			missing = append(missing, f)
+		if c := f.claim(); c.label != nil && !other.Has(c) && !seen.Has(c) {
+			seen.Insert(c)
+			missing = append(missing, c)
 		}
 	}
 	return missing
@@ -111,6 +57,48 @@ type draft struct {
 	object          ID
 	sentence        string
 	key, value, old Phrase
+}
+
+// Compare returns the alerts for the facts that only one side has, with the gravest topic first.
+func Compare(before, after []Fact) []Alert {
+	old, current := claimsOf(before), claimsOf(after)
+	gone, lost := notIn(current, before), map[claim][]claim{}
+	for _, c := range gone {
+		lost[c.question()] = append(lost[c.question()], c)
+	}
+	var drafts []draft
+	say := func(c claim, sentence string, old Phrase) {
+		if sentence != "" {
+			drafts = append(drafts, draft{c.label.Topic, c.object, sentence, c.key, c.value, old})
+		}
+	}
+	for _, f := range after {
+		if needed := (claim{object: f.Needs}); f.Needs != (ID{}) && old.Has(needed) && !current.Has(needed) {
+			say(f.claim(), f.Label.Stranded, "")
+			old.Insert(f.claim()) // whatever else differs in it follows from that
+			delete(lost, f.claim().question())
+		}
+	}
+	for _, c := range notIn(old, after) {
+		if was := lost[c.question()]; len(was) > 0 {
+			lost[c.question()] = was[1:]
+			say(c, c.label.Changed, was[0].value)
+		} else if old.Has(c.subject()) {
+			say(c, c.label.Added, "")
+		} else if !c.label.Routine {
+			say(c, cmp.Or(c.label.New, c.label.Added), "")
+		}
+	}
+	for _, c := range gone {
+		switch {
+		case !slices.Contains(lost[c.question()], c):
+		case current.Has(c.subject()):
+			say(c, c.label.Removed, c.value)
+		default:
+			say(c, c.label.Gone, c.value)
+		}
+	}
+	return finish(drafts)
 }
 
 // finish joins the drafts that differ only in {keys}.

@@ -150,32 +150,27 @@ type Masker struct {
 	// Each has values and ciphertext of its own, so those do not count.
 	TwoEnvironments bool
 
-	tokens   sync.Map // by unknown
+	tokens   sync.Map // by what they stand for, and its text
 	meanings sync.Map // a krm.Unknown by token
 }
 
-type unknown struct {
-	of   krm.Unknown
-	text string
-}
-
-var tokenPattern = regexp.MustCompile(`\([0-9a-z]{10}\)|-[0-9a-z]{10}\b`)
+var tokenPattern = regexp.MustCompile(`\([0-9a-f]{10}\)|-[0-9a-z]{10}\b`)
 
 // Mask is a [krm.Mask].
 func (m *Masker) Mask(of krm.Unknown, text string) string {
 	if m.TwoEnvironments && (of == krm.UnknownValue || of == krm.UnknownCiphertext) {
 		return ""
 	}
-	stored, _ := m.tokens.LoadOrStore(unknown{of, text}, strings.ToLower(rand.Text()[:10]))
+	random := make([]byte, 5) // in hex, it has the form of a real suffix
+	_, _ = rand.Read(random)  // it never fails
+	stored, _ := m.tokens.LoadOrStore([2]string{string(of), text}, hex.EncodeToString(random))
 	token := stored.(string)
-	m.add(token, of)
+	m.meanings.Store(token, of)
 	if of == krm.UnknownSuffix {
 		return token
 	}
 	return "(" + token + ")"
 }
-
-func (m *Masker) add(token string, of krm.Unknown) { m.meanings.Store(token, of) }
 
 // replace calls with for each token in a text.
 func (m *Masker) replace(text string, with func(token string, of krm.Unknown) string) string {

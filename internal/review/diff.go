@@ -181,7 +181,7 @@ func (v *view) addFamily(family krm.Family) {
 func (v *view) addObject(o *krm.Object, masker *Masker) {
 	id := v.stable(o.NamedID())
 	if stem, hasHash := strings.CutSuffix(krm.WithoutHash(o.ID.Name), "*"); hasHash && holdsValues(id) {
-		masker.add(strings.TrimPrefix(o.ID.Name, stem), krm.UnknownSuffix)
+		masker.meanings.Store(strings.TrimPrefix(o.ID.Name, stem), krm.UnknownSuffix)
 	}
 	v.objects[id] = append(v.objects[id], o)
 	v.facts = append(v.facts, krm.Fact{Object: asRead(id)})

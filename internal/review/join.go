@@ -101,7 +101,6 @@ func (c Comparison) generalizer() func(string) string {
 		names[c.variables[name]] = "{" + name + "}"
 	}
 	ours := path.Dir(api.OwnerAnnotation)
-	delete(names, "")
 	names[ours] = ours // which is no mention of an environment named dev
 	values := slices.SortedFunc(maps.Keys(names), func(a, b string) int { return len(b) - len(a) })
 	for i, value := range values {

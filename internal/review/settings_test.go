@@ -88,17 +88,3 @@ func TestTwoEnvironmentsDoNotDifferInWhatAVariableReads(t *testing.T) {
 	require.Len(t, result.Alerts, 1)
 	assert.Equal(t, "each has its own variable env", result.Alerts[0].Message.String())
 }
-
-func TestAnEmptyVariableIsNoPartOfAJoinedChange(t *testing.T) {
-	var all review.Review
-	for _, env := range []string{"dev", "prod"} {
-		before := state{settings: `variables: {suffix: ""}`}
-		after := state{settings: before.settings, edits: []string{"pay.example.com", env + ".example.com"}}
-		comparison := compare(t, before, after)
-		comparison.Name = env
-		all.Environments = append(all.Environments, comparison)
-	}
-	var text strings.Builder
-	require.NoError(t, all.Write(&text, review.Summary))
-	assert.Contains(t, text.String(), "ExternalService pay: it leads to the new outside host {env}.example.com")
-}

@@ -100,10 +100,6 @@ func (g gateway) readyReplicas() int32 {
 
 func (g gateway) hijack() string { return g.service.Labels[api.HijackLabel] }
 
-func (g gateway) nextHijack() string {
-	return nextHijack(g.parent.Spec.HijackDNS, g.readyReplicas() > 0, g.hijack())
-}
-
 // needsLabel also wants the writer among the label's field managers, of which the cache keeps no other.
 // Until it is, the label is lost when the fields of egress-operator's manager are cleared away.
 func (g gateway) needsLabel() bool {
@@ -187,13 +183,12 @@ func (g gateway) checkHijack() verdict {
 
 // nextHijack is the state table of [api.HijackLabel]. Once on, it stays on
 // without pods: else traffic would go round the gateway whenever that fails.
-func nextHijack(wanted, podReady bool, current string) string {
+func (g gateway) nextHijack() string {
 	switch {
-	case !wanted:
+	case !g.parent.Spec.HijackDNS:
 		return api.HijackOff
-	case podReady, current == api.HijackOn:
+	case g.readyReplicas() > 0, g.hijack() == api.HijackOn:
 		return api.HijackOn
-	default:
-		return api.HijackWaiting
 	}
+	return api.HijackWaiting
 }

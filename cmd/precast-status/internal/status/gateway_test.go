@@ -94,6 +94,14 @@ func TestGatewayStatusReportsTheChildren(t *testing.T) {
 }
 
 func TestHijackStateTable(t *testing.T) {
+	nextHijack := func(wanted, podReady bool, current string) string {
+		g := readyGateway()
+		g.parent.Spec.HijackDNS, g.service.Labels[api.HijackLabel] = wanted, current
+		if !podReady {
+			g.deployment.Status.ReadyReplicas = 0
+		}
+		return g.nextHijack()
+	}
 	for current, withoutPods := range map[string]string{
 		"":                 "waiting-for-pods",
 		"false":            "waiting-for-pods",

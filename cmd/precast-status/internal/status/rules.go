@@ -12,13 +12,10 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
-	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
-	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/precast-krm/precast/api"
@@ -89,9 +86,6 @@ func rewriteRule(service *corev1.Service, clusterDomain string) string {
 	return api.RewriteRule(outsideName(service), service.Name, service.Namespace, clusterDomain)
 }
 
-// rulesDelay gathers a burst of changes into one write.
-const rulesDelay = 500 * time.Millisecond
-
 // rulesReconciler keeps the entry of rewrite rules. Like every controller it
 // starts only after the cache has synced, so it never writes a partial list.
 type rulesReconciler struct{ cluster }
@@ -103,19 +97,22 @@ func (c rulesReconciler) register(ctx context.Context, mgr manager.Manager) erro
 	if _, err := mgr.GetCache().GetInformer(ctx, &corev1.ConfigMap{}); err != nil {
 		return err
 	}
-	soon := enqueueAfter(rulesDelay, reconcile.Request{NamespacedName: c.options.rulesConfigMap()})
-	ofGateways := predicate.NewPredicateFuncs(func(service client.Object) bool {
-		return service.GetNamespace() == c.options.GatewayNamespace
+	toEntry := handler.EnqueueRequestsFromMapFunc(func(_ context.Context, o client.Object) []reconcile.Request {
+		if _, isService := o.(*corev1.Service); isService && o.GetNamespace() != c.options.GatewayNamespace {
+			return nil
+		}
+		return requestFor("", c.options.CoreDNSKey)
 	})
 	return builder.ControllerManagedBy(mgr).
 		Named("coredns").
 		WithOptions(controllerOptions()).
-		Watches(&corev1.Service{}, soon, builder.WithPredicates(ofGateways)).
-		Watches(&corev1.ConfigMap{}, soon).
+		Watches(&corev1.Service{}, toEntry).
+		Watches(&corev1.ConfigMap{}, toEntry).
 		Complete(c)
 }
 
 func (c rulesReconciler) Reconcile(ctx context.Context, _ reconcile.Request) (reconcile.Result, error) {
+	time.Sleep(500 * time.Millisecond) // to gather a burst of changes into one write
 	var all corev1.ServiceList
 	listErr := c.client.List(ctx, &all, client.InNamespace(c.options.GatewayNamespace), client.UnsafeDisableDeepCopy)
 	rules := rewriteRules(all.Items, c.options.ClusterDomain)
@@ -142,15 +139,6 @@ func (c cluster) currentRules(ctx context.Context) (string, error) {
 		return "", err
 	}
 	return configMap.Data[c.options.CoreDNSKey], nil
-}
-
-func enqueueAfter(delay time.Duration, request reconcile.Request) handler.EventHandler {
-	type queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
-	return handler.Funcs{
-		CreateFunc: func(_ context.Context, _ event.CreateEvent, q queue) { q.AddAfter(request, delay) },
-		UpdateFunc: func(_ context.Context, _ event.UpdateEvent, q queue) { q.AddAfter(request, delay) },
-		DeleteFunc: func(_ context.Context, _ event.DeleteEvent, q queue) { q.AddAfter(request, delay) },
-	}
 }
 
 // CoreDNS reads its config twice as it starts or reloads: to load it, and then to learn what it
