@@ -46,14 +46,14 @@ func readSettings(cfg *config.Config) *gatewaySettings {
 	return s
 }
 
-func (s *gatewaySettings) spreadConstraints(pods *metav1.LabelSelector) (constraints []corev1.TopologySpreadConstraint) {
+func (s *gatewaySettings) spreadConstraints(pods *metav1.LabelSelector) (all []corev1.TopologySpreadConstraint) {
 	if zone := s.TopologySpread.Zone; zone != nil {
-		constraints = append(constraints, spreadOver(zone, corev1.LabelTopologyZone, pods))
+		all = append(all, spreadOver(zone, corev1.LabelTopologyZone, pods))
 	}
 	if hostname := s.TopologySpread.Hostname; hostname != nil {
-		constraints = append(constraints, spreadOver(hostname, corev1.LabelHostname, pods))
+		all = append(all, spreadOver(hostname, corev1.LabelHostname, pods))
 	}
-	return constraints
+	return all
 }
 
 func spreadOver(spread *v1alpha1.Spread, key string, pods *metav1.LabelSelector) corev1.TopologySpreadConstraint {

@@ -115,7 +115,8 @@ func finish(drafts []draft) (alerts []Alert) {
 			keys = append(keys, string(equal[0].key))
 		}
 		d := alike[0]
-		fill := strings.NewReplacer("{key}", keys[0], "{keys}", Join(keys), "{value}", string(d.value), "{old}", string(d.old))
+		fill := strings.NewReplacer(
+			"{key}", keys[0], "{keys}", Join(keys), "{value}", string(d.value), "{old}", string(d.old))
 		alerts = append(alerts, Alert{d.topic, d.object, Phrase(fill.Replace(d.sentence))})
 	}
 	slices.SortStableFunc(alerts, func(a, b Alert) int {

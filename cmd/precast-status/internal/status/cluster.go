@@ -106,8 +106,8 @@ func trim(object any) (any, error) {
 		noteSecrets(o)
 		o.Spec = appsv1.DeploymentSpec{Replicas: o.Spec.Replicas}
 	case *corev1.Service:
-		spec := o.Spec
-		o.Spec = corev1.ServiceSpec{Type: spec.Type, ClusterIP: spec.ClusterIP, ClusterIPs: spec.ClusterIPs, Ports: spec.Ports}
+		s := o.Spec
+		o.Spec = corev1.ServiceSpec{Type: s.Type, ClusterIP: s.ClusterIP, ClusterIPs: s.ClusterIPs, Ports: s.Ports}
 		o.Status = corev1.ServiceStatus{}
 	case *unstructured.Unstructured:
 		spec, _ := o.Object["spec"].(map[string]any)

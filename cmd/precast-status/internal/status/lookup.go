@@ -46,11 +46,11 @@ func (g gateway) checkAnswer() verdict {
 	if g.answer == nil {
 		return verdict{}
 	}
-	name, own := outsideName(g.service), g.service.Spec.ClusterIPs
-	served := newVerdict(healthy, reasonReady, "cluster DNS answers %s with the gateway, %s", name, g.service.Spec.ClusterIP)
+	name, own := outsideName(g.service), g.service.Spec
+	served := newVerdict(healthy, reasonReady, "cluster DNS answers %s with the gateway, %s", name, own.ClusterIP)
 	last := meta.FindStatusCondition(g.parent.Status.Conditions, conditionHijacked)
 	switch {
-	case len(g.answer.addresses) > 0 && sets.New(own...).HasAll(g.answer.addresses...):
+	case len(g.answer.addresses) > 0 && sets.New(own.ClusterIPs...).HasAll(g.answer.addresses...):
 		return served
 	case g.answer.isOutage && last != nil && last.Message == served.message:
 		return served // An outage says nothing about the rule.

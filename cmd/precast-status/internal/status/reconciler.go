@@ -140,9 +140,10 @@ type watch struct {
 
 // kinds is the table of all that gets a status. A new kind needs one row here.
 func (c cluster) kinds() []kind {
+	backends := watch{objectOf(onionServiceKind), parentBefore(backendInfix)}
 	return []kind{
 		c.torKind(onionv1alpha2.Kind, c.onionStatus, watch{&corev1.Service{}, c.usersOfBackend}),
-		c.torKind(onionv1alpha2.BalancedKind, c.balancedStatus, watch{objectOf(onionServiceKind), parentBefore(backendInfix)}),
+		c.torKind(onionv1alpha2.BalancedKind, c.balancedStatus, backends),
 		c.torKind(onionv1alpha2.TorKind, torStatus),
 		{egressv1.GroupVersion.WithKind(egressv1.Kind), c.gatewayWatches(), c.assessGateway},
 	}
