@@ -145,7 +145,7 @@ func TestKptFailingRenderChangesNoResource(t *testing.T) {
 
 	messages := kptRender(t, pkg).MustFail(t)
 
-	assert.Contains(t, messages, `"onion.yaml:16: error: OnionService blog/blog: spec.rules[0].backend.service.port`)
+	assert.Contains(t, messages, `"onion.yaml:17: error: OnionService blog/blog: spec.rules[0].backend.service.port`)
 	after := pkg.files(t)
 	after["Kptfile"] = before["Kptfile"] // later releases of kpt record the failure there
 	assert.Equal(t, before, after)
