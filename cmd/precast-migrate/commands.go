@@ -2,12 +2,17 @@ package main
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/spf13/cobra"
 )
 
 const backupUsage = "the `DIR` that the command backup wrote"
+
+// takeBackupDir is the Args of a command whose one argument is that folder.
+func (p *program) takeBackupDir(command *cobra.Command, args []string) error {
+	p.BackupDir = command.Flags().Arg(0)
+	return cobra.ExactArgs(1)(command, args)
+}
 
 func (p *program) export() *cobra.Command {
 	var dir string
@@ -19,16 +24,13 @@ flags, and a manifest for each resource that they run, with its onion address
 pinned. It prints no key or value, and changes nothing.`,
 		Example: "  precast-migrate export --output manifests",
 		Args:    cobra.NoArgs,
-		RunE: func(command *cobra.Command, _ []string) error {
-			return p.run(command, func(ctx context.Context) error { return p.Export(ctx, dir) })
-		},
+		RunE:    p.run(func(ctx context.Context) error { return p.Export(ctx, dir) }),
 	}
 	command.Flags().StringVarP(&dir, "output", "o", "", "write precast.yaml and parents.yaml into `DIR`")
 	return command
 }
 
 func (p *program) plan() *cobra.Command {
-	var format string
 	command := &cobra.Command{
 		Use:   "plan [PATH... | -]",
 		Short: "Compare the cluster with what the manifests render",
@@ -39,15 +41,10 @@ while there is a blocker. It changes nothing.
 The paths and settings are those of "precast render". With AWS credentials it
 reads every parameter. It needs them if a Secret is a Directory or a StringList.`,
 		Example: "  precast-migrate plan overlays/prod",
-		RunE: func(command *cobra.Command, _ []string) error {
-			if format != "text" && format != "json" {
-				return fmt.Errorf("--format: %q is unknown; use text or json", format)
-			}
-			return p.run(command, func(ctx context.Context) error { return p.Plan(ctx, format == "json") })
-		},
+		RunE:    p.run(func(ctx context.Context) error { return p.Plan(ctx, p.format == "json") }),
 	}
 	p.addRenderFlags(command)
-	command.Flags().StringVar(&format, "format", "text", "print text or json")
+	command.Flags().StringVar(&p.format, "format", "text", "print text or json")
 	return command
 }
 
@@ -63,10 +60,8 @@ address. It never overwrites: a second run adds what is new or has changed.
 DIR holds keys in the clear.`,
 		Example: `  precast-migrate backup ~/precast-backup
   precast-migrate backup ~/precast-backup --ssm /onion-keys`,
-		Args: cobra.ExactArgs(1),
-		RunE: func(command *cobra.Command, args []string) error {
-			return p.run(command, func(ctx context.Context) error { return p.Backup(ctx, args[0], prefix) })
-		},
+		Args: p.takeBackupDir,
+		RunE: p.run(func(ctx context.Context) error { return p.Backup(ctx, prefix) }),
 	}
 	command.Flags().StringVar(&prefix, "ssm", "", "also store each key in the new parameter `PREFIX`/NAMESPACE/NAME")
 	command.Flags().StringVar(&p.Render.ConfigFile, "config", "",
@@ -75,7 +70,7 @@ DIR holds keys in the clear.`,
 }
 
 func (p *program) handover() *cobra.Command {
-	var dir, deployer string
+	var deployer string
 	command := &cobra.Command{
 		Use:   "handover [PATH... | -] --backup DIR --deployer MANAGER",
 		Short: "Stop the operators, and give their objects to your deploy tool",
@@ -89,20 +84,17 @@ your deploy tool first, for your apps and for the operators.
 MANAGER is the field manager of your deploy tool's server-side apply: kubectl,
 Flux's kustomize-controller, or Argo CD's argocd-controller.`,
 		Example: "  precast-migrate handover overlays/prod --backup ~/precast-backup --deployer kustomize-controller",
-		RunE: func(command *cobra.Command, _ []string) error {
-			return p.run(command, func(ctx context.Context) error { return p.Handover(ctx, dir, deployer) })
-		},
+		RunE:    p.run(func(ctx context.Context) error { return p.Handover(ctx, deployer) }),
 	}
 	p.addRenderFlags(command)
 	p.addChangeFlags(command)
 	p.addTimeoutFlag(command)
-	addRequiredFlag(command, &dir, "backup", backupUsage)
+	addRequiredFlag(command, &p.BackupDir, "backup", backupUsage)
 	addRequiredFlag(command, &deployer, "deployer", "your deploy tool's field `MANAGER`")
 	return command
 }
 
 func (p *program) verify() *cobra.Command {
-	var dir string
 	command := &cobra.Command{
 		Use:   "verify [PATH... | -] --backup DIR",
 		Short: "Check the cluster after the deploy",
@@ -110,13 +102,11 @@ func (p *program) verify() *cobra.Command {
 Service IPs, the hijack labels and their DNS rules, the Secrets, and that no field
 is left to an operator. It exits 3 on a fault, and changes nothing.`,
 		Example: "  precast-migrate verify overlays/prod --backup ~/precast-backup",
-		RunE: func(command *cobra.Command, _ []string) error {
-			return p.run(command, func(ctx context.Context) error { return p.Verify(ctx, dir) })
-		},
+		RunE:    p.run(p.Verify),
 	}
 	p.addRenderFlags(command)
 	p.addTimeoutFlag(command)
-	addRequiredFlag(command, &dir, "backup", backupUsage)
+	addRequiredFlag(command, &p.BackupDir, "backup", backupUsage)
 	return command
 }
 
@@ -131,7 +121,7 @@ namespace, a key or the NetworkPolicy that lets the gateways out.
 Use it in place of "helm uninstall" or "kubectl delete", which delete the CRDs
 and with them every resource.`,
 		Args: cobra.NoArgs,
-		RunE: func(command *cobra.Command, _ []string) error { return p.run(command, p.Cleanup) },
+		RunE: p.run(p.Cleanup),
 	}
 	p.addChangeFlags(command)
 	return command
@@ -148,10 +138,8 @@ would run wrongly. Each tor service is down until the operator's pod is up.
 
 Suspend your deploy tool first. Revert your manifests before you resume it.`,
 		Example: "  precast-migrate rollback ~/precast-backup",
-		Args:    cobra.ExactArgs(1),
-		RunE: func(command *cobra.Command, args []string) error {
-			return p.run(command, func(ctx context.Context) error { return p.Rollback(ctx, args[0]) })
-		},
+		Args:    p.takeBackupDir,
+		RunE:    p.run(p.Rollback),
 	}
 	p.addChangeFlags(command)
 	p.addTimeoutFlag(command)

@@ -52,8 +52,8 @@ func main() {
 type program struct {
 	migrate.Migration
 
-	kubeconfig, context string
-	yes, dryRun         bool
+	kubeconfig, context, format string
+	yes, dryRun                 bool
 }
 
 func newRootCommand() *cobra.Command {
@@ -74,9 +74,10 @@ Exit codes: 0 done, 1 failed, 2 wrong usage, 3 stopped by a blocker.`,
   precast render overlays/prod | kubectl apply --server-side --force-conflicts -f -
   precast-migrate verify overlays/prod --backup ~/precast-backup
   precast-migrate cleanup`,
-		Version:       version.String(),
-		SilenceErrors: true,
-		SilenceUsage:  true,
+		PersistentPreRunE: p.checkUsage,
+		Version:           version.String(),
+		SilenceErrors:     true,
+		SilenceUsage:      true,
 	}
 	flags := root.PersistentFlags()
 	flags.StringVar(&p.kubeconfig, "kubeconfig", "",
@@ -86,38 +87,44 @@ Exit codes: 0 done, 1 failed, 2 wrong usage, 3 stopped by a blocker.`,
 	flags.StringToStringVar(&p.Scope.Deployments, "operator", nil,
 		"where an operator runs, as `NAME=NAMESPACE/DEPLOYMENT`, or NAME=none (default: found by name or image)")
 	flags.StringSliceVar(&p.Scope.Accepted, "accept", nil,
-		"accept the changes to what the resource `KIND/NAMESPACE/NAME` serves; may be repeated")
+		"accept the changes or losses that a blocker names for `KIND/NAMESPACE/NAME`; may be repeated")
 	cobra.EnableCommandSorting = false // They are in the order of a move.
 	root.AddCommand(p.export(), p.plan(), p.backup(), p.handover(), p.verify(), p.cleanup(), p.rollback())
 	return root
 }
 
-// run connects to the cluster, says which it is, and takes a step.
-func (p *program) run(command *cobra.Command, step func(context.Context) error) (err error) {
+func (p *program) checkUsage(command *cobra.Command, args []string) error {
 	// An unset shell variable must not choose the current cluster, or all operators.
 	for _, name := range []string{"kubeconfig", "context", "only", "backup", "deployer", "ssm", "output"} {
 		if f := command.Flag(name); f != nil && f.Changed && strings.Trim(f.Value.String(), "[] ") == "" {
 			return fmt.Errorf("--%s is empty; give it a value", name)
 		}
 	}
-	if slices.Contains(command.Flags().Args(), "") {
+	if slices.Contains(args, "") {
 		return errors.New("an argument is empty; give it a value")
 	}
-	if err := p.Scope.Check(); err != nil {
-		return err
+	if p.format != "text" && p.format != "json" {
+		return fmt.Errorf("--format: %q is unknown; use text or json", p.format)
 	}
-	if p.Cluster, err = migrate.Connect(p.kubeconfig, p.context); err != nil {
-		return failure{err}
+	return p.Scope.Check()
+}
+
+// run returns a RunE that connects to the cluster, says which it is, and takes a step.
+func (p *program) run(step func(context.Context) error) func(*cobra.Command, []string) error {
+	return func(command *cobra.Command, _ []string) (err error) {
+		if p.Cluster, err = migrate.Connect(p.kubeconfig, p.context); err != nil {
+			return failure{err}
+		}
+		p.Cluster.DryRun, p.Out, p.Log = p.dryRun, command.OutOrStdout(), command.ErrOrStderr()
+		if !p.yes {
+			p.Confirm = func(question string) error { return confirm(command, question) }
+		}
+		command.PrintErrln("Cluster:", p.Cluster)
+		if err := step(command.Context()); err != nil {
+			return failure{err}
+		}
+		return nil
 	}
-	p.Cluster.DryRun, p.Out, p.Log = p.dryRun, command.OutOrStdout(), command.ErrOrStderr()
-	if !p.yes {
-		p.Confirm = func(question string) error { return confirm(command, question) }
-	}
-	command.PrintErrln("Cluster:", p.Cluster)
-	if err := step(command.Context()); err != nil {
-		return failure{err}
-	}
-	return nil
 }
 
 func confirm(command *cobra.Command, question string) error {

@@ -27,13 +27,13 @@ const (
 // savedFiles requires that nobody but the owner can read any of the backup.
 func (w *world) savedFiles() map[string]string {
 	files := map[string]string{}
-	require.NoError(w, fs.WalkDir(os.DirFS(w.backupDir), ".", func(path string, entry fs.DirEntry, err error) error {
+	require.NoError(w, fs.WalkDir(os.DirFS(w.BackupDir), ".", func(path string, entry fs.DirEntry, err error) error {
 		require.NoError(w, err)
 		info, err := entry.Info()
 		require.NoError(w, err)
 		assert.Zero(w, info.Mode().Perm()&0o077, path)
 		if !entry.IsDir() {
-			text, err := os.ReadFile(filepath.Join(w.backupDir, path))
+			text, err := os.ReadFile(filepath.Join(w.BackupDir, path))
 			require.NoError(w, err)
 			files[path] = string(text)
 		}
@@ -53,7 +53,7 @@ func (w *world) replaceKey(key onionkey.Key) {
 
 func TestBackupHoldsWhatRestoresAKey(t *testing.T) {
 	w := newWorld(t)
-	require.NoError(t, os.Mkdir(w.backupDir, 0o755))
+	require.NoError(t, os.Mkdir(w.BackupDir, 0o755))
 	w.must(w.backup)
 	files := w.savedFiles()
 	for _, name := range []string{
@@ -71,9 +71,9 @@ func TestBackupHoldsWhatRestoresAKey(t *testing.T) {
 	assert.Equal(t, map[string]any{"name": "site-tor-secret", "namespace": "shop"}, saved.field("metadata"))
 	assert.Contains(t, w.out.String(),
 		"OnionService shop/site: the key of "+w.live(site).text("status", "hostname")+" is in "+
-			filepath.Join(w.backupDir, siteKeyFile))
+			filepath.Join(w.BackupDir, siteKeyFile))
 
-	above := rendertest.Run(t, render.Options{Paths: []string{filepath.Dir(w.backupDir)}})
+	above := rendertest.Run(t, render.Options{Paths: []string{filepath.Dir(w.BackupDir)}})
 	assert.Empty(t, above.Output, "a render would put the keys into its output")
 }
 
@@ -118,15 +118,15 @@ func TestBackupSavesAKeyThatDisagreesAndSaysSo(t *testing.T) {
 func TestBackupRefusesTheWrongFolder(t *testing.T) {
 	t.Run("one in other use", func(t *testing.T) {
 		w := newWorld(t)
-		w.backupDir = rendertest.Write(t, rendertest.File{Path: "notes.txt"})
+		w.BackupDir = rendertest.Write(t, rendertest.File{Path: "notes.txt"})
 		require.ErrorContains(t, w.run(w.backup), "with a new or empty folder")
-		assert.NoFileExists(t, filepath.Join(w.backupDir, ".gitignore"))
+		assert.NoFileExists(t, filepath.Join(w.BackupDir, ".gitignore"))
 	})
 	t.Run("one with a file that is merely called cluster", func(t *testing.T) {
 		w := newWorld(t)
-		w.backupDir = rendertest.Write(t, rendertest.File{Path: "cluster", Text: "prod"})
+		w.BackupDir = rendertest.Write(t, rendertest.File{Path: "cluster", Text: "prod"})
 		require.ErrorContains(t, w.run(w.backup), "another cluster")
-		assert.NoFileExists(t, filepath.Join(w.backupDir, ".gitignore"))
+		assert.NoFileExists(t, filepath.Join(w.BackupDir, ".gitignore"))
 	})
 	t.Run("another cluster's", func(t *testing.T) {
 		w := newWorld(t)
@@ -146,7 +146,7 @@ func TestBackupRefusesTheWrongFolder(t *testing.T) {
 		w := newWorld(t)
 		w.must(w.backup)
 		damaged := "[" + w.savedFiles()[siteKeyFile]
-		require.NoError(t, os.WriteFile(filepath.Join(w.backupDir, siteKeyFile), []byte(damaged), 0o600))
+		require.NoError(t, os.WriteFile(filepath.Join(w.BackupDir, siteKeyFile), []byte(damaged), 0o600))
 		require.ErrorContains(t, w.run(w.handover), "site-tor-secret@1.saved is damaged")
 	})
 }
@@ -155,7 +155,7 @@ func TestBackupStoresKeysInParameterStore(t *testing.T) {
 	server := paramstest.Start(t)
 	w := newWorld(t)
 	t.Chdir(rendertest.Write(t))
-	store := func() error { return w.Backup(t.Context(), w.backupDir, "/onions/") }
+	store := func() error { return w.Backup(t.Context(), "/onions/") }
 	w.must(store)
 	w.must(store)
 	kind, value := server.Get("/onions/shop/site")

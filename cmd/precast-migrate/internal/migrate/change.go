@@ -38,19 +38,35 @@ func deletion(o *object, what string) change {
 	return change{o.id(), what, func(ctx context.Context, c *Cluster) error { return c.delete(ctx, o) }}
 }
 
-// approve stops at a blocker. It then shows the changes and asks, unless there is nobody to ask or nothing at stake.
-func (m *Migration) approve(found *findings, changes ...[]change) error {
+// begin stops at a blocker, asks, and then scales the Deployments down and waits until they have no pods.
+func (m *Migration) begin(ctx context.Context, found *findings, deployments []*object, changes []change) error {
+	var stops []change
+	for _, d := range deployments {
+		if replicasOf(d) > 0 {
+			stops = append(stops, edit(d, "scale to 0", scaleDown))
+		}
+	}
 	if err := m.refuse(found); err != nil {
 		return err
 	}
-	all := slices.Concat(changes...)
-	if m.Confirm == nil || m.Cluster.DryRun || len(all) == 0 {
+	if err := m.ask(slices.Concat(stops, changes)); err != nil {
+		return err
+	}
+	if err := m.apply(ctx, stops); err != nil {
+		return err
+	}
+	return m.awaitStopped(ctx, deployments)
+}
+
+// ask shows the changes first. It does nothing if there is nobody to ask, or nothing at stake.
+func (m *Migration) ask(changes []change) error {
+	if m.Confirm == nil || m.Cluster.DryRun || len(changes) == 0 {
 		return nil
 	}
-	for _, c := range all {
+	for _, c := range changes {
 		m.printf("%s: %s", c.target, c.what)
 	}
-	return m.Confirm(fmt.Sprintf("Make %s to %s?", count(len(all), "change"), m.Cluster))
+	return m.Confirm(fmt.Sprintf("Make %s to %s?", count(len(changes), "change"), m.Cluster))
 }
 
 // apply makes the changes in order, and stops at the first that fails.
@@ -82,23 +98,6 @@ func leavesUnchanged(edit func(*object), o *object) bool {
 	edited := o.clone()
 	edit(edited)
 	return reflect.DeepEqual(edited, o)
-}
-
-// stop scales Deployments down, and waits until they have no pods.
-func (m *Migration) stop(ctx context.Context, deployments []*object) error {
-	if err := m.apply(ctx, stopChanges(deployments)); err != nil {
-		return err
-	}
-	return m.awaitStopped(ctx, deployments)
-}
-
-func stopChanges(deployments []*object) (changes []change) {
-	for _, d := range deployments {
-		if replicasOf(d) > 0 {
-			changes = append(changes, edit(d, "scale to 0", scaleDown))
-		}
-	}
-	return changes
 }
 
 var errLate = errors.New("gave up waiting")

@@ -1,6 +1,7 @@
 package migrate
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"path"
@@ -8,44 +9,37 @@ import (
 	"slices"
 	"strings"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"github.com/precast-krm/precast/api"
+	"github.com/precast-krm/precast/api/onion/v1alpha2"
 	"github.com/precast-krm/precast/internal/host"
-	"github.com/precast-krm/precast/internal/secret/seal"
+	"github.com/precast-krm/precast/internal/krm"
+	"github.com/precast-krm/precast/internal/onionkey"
 )
 
-// checker finds what stands in the way of a step.
-type checker struct {
-	*survey
-	*findings
-}
-
-// blockUnlessAccepted is for a change that the user may mean.
-func (c checker) blockUnlessAccepted(reason string, f *family, message, cure string) {
-	name := path.Join(f.id.Kind, f.id.Namespace, f.id.Name)
-	if slices.Contains(c.scope.Accepted, name) {
-		c.note(f.id, "accepted: "+message, "")
+// blockUnlessAccepted is for a change or a loss that the user may mean.
+func (s *survey) blockUnlessAccepted(reason string, id krm.ID, message, cure string) {
+	name := path.Join(id.Kind, id.Namespace, id.Name)
+	if slices.Contains(s.scope.Accepted, name) {
+		s.note(id, "accepted: "+message, "")
 		return
 	}
-	c.block(reason, f.id, message, cure+", or pass --accept "+name)
+	s.block(reason, id, message, cure+", or pass --accept "+name)
 }
 
-func (c checker) checkOperator(op *operator) {
-	families := c.families(op)
+func (s *survey) checkOperator(op *operator) {
+	families := s.families(op)
 	held := slices.IndexFunc(families, func(f *family) bool {
-		return c.stage(f) == stageOperator && (len(f.rendered) > 0 || c.scope.has(op) && c.isLeftBehind(f))
+		return s.stage(f) == stageOperator && (len(f.rendered) > 0 || s.scope.has(op) && s.isLeftBehind(f))
 	})
 	switch {
 	case held < 0:
-	case !c.scope.has(op):
-		c.block("OperatorLeftOut", op.name,
-			fmt.Sprintf("the manifests expand its %s, but --only leaves it running, and it %s", families[held].id, op.harm),
+	case !s.scope.has(op):
+		s.block("OperatorLeftOut", op.name,
+			fmt.Sprintf("the manifests expand its %s, but --only leaves it running, to undo each deploy", families[held].id),
 			"Add it to --only, or keep its parents out of these manifests")
-	case len(c.deployments[op]) == 0 && c.scope.Deployments[op.name] != Gone:
-		c.block("OperatorNotFound", op.name, "it has "+families[held].id.String()+", but no Deployment has its name or image",
+	case len(s.deployments[op]) == 0 && s.scope.Deployments[op.name] != Gone:
+		s.block("OperatorNotFound", op.name, "it has "+families[held].id.String()+", but no Deployment has its name or image",
 			fmt.Sprintf("Pass --operator %s=NAMESPACE/DEPLOYMENT, or %[1]s=%s if it no longer runs", op.name, Gone))
 	}
 }
@@ -57,55 +51,55 @@ func startedAgain(deployment *object) string {
 }
 
 // checkDeployTools names what would undo a handover.
-func (c checker) checkDeployTools() {
+func (s *survey) checkDeployTools() {
 	tools := sets.New[string]()
-	for _, deployment := range c.operatorDeployments() {
+	for _, deployment := range s.operatorDeployments() {
 		tools.Insert(host.SyncedBy(deployment))
 	}
-	for _, f := range c.families(c.operators()...) {
-		if f.parent != nil && c.stage(f) == stageOperator {
+	for _, f := range s.families(s.operators()...) {
+		if f.parent != nil && s.stage(f) == stageOperator {
 			tools.Insert(host.SyncedBy(f.parent))
 		}
 	}
 	for _, tool := range sets.List(tools.Delete("")) {
-		c.note(tool, "a sync would start an operator again, put its CRD back, or reset a Secret",
+		s.note(tool, "a sync would start an operator again, put its CRD back, or reset a Secret",
 			"Suspend it before the handover")
 	}
 }
 
-func (c checker) checkFamily(f *family) {
-	if f.hasKey() && f.parent != nil && (len(f.rendered) > 0 || c.isLeftBehind(f)) {
-		c.checkIdentity(f)
+func (s *survey) checkFamily(f *family) {
+	if f.hasKey() && f.parent != nil && (len(f.rendered) > 0 || s.isLeftBehind(f)) {
+		s.checkIdentity(f)
 	}
-	c.checkInManifests(f)
+	s.checkInManifests(f)
 	for _, child := range f.rendered {
-		c.checkChild(f, child)
+		s.checkChild(f, child)
 	}
 	if len(f.rendered) > 0 {
-		c.checkLeftovers(f)
-		c.checkMounts(f)
+		s.checkLeftovers(f)
+		s.checkMounts(f)
 	}
 	if f.kind == secretKind {
-		c.checkSecret(f)
+		s.checkSecret(f)
 	}
 }
 
 // checkInManifests finds what would run on with nobody to manage it.
-func (c checker) checkInManifests(f *family) {
-	c.checkOrphans(f)
-	if !c.isLeftBehind(f) {
+func (s *survey) checkInManifests(f *family) {
+	s.checkOrphans(f)
+	if !s.isLeftBehind(f) {
 		return
 	}
 	cure := "Add it to the manifests, in this namespace, or delete it. `precast-migrate export` prints it"
-	if front := c.ownerOf(f.parent); front != nil {
+	if front := s.ownerOf(f.parent); front != nil {
 		cure = "It is a backend of " + front.String() + ": render that with enough spec.backends, or delete the backend"
-	} else if c.rendered[f.id] != nil {
+	} else if s.rendered[f.id] != nil {
 		cure = "Give it aws-ssm's annotations in the manifests, and check the setting ssm.labelSelector"
 	}
-	c.block("NotInManifests", f.id, "it is in the cluster, but the manifests render nothing for it", cure)
+	s.block("NotInManifests", f.id, "it is in the cluster, but the manifests render nothing for it", cure)
 }
 
-func (c checker) checkOrphans(f *family) {
+func (s *survey) checkOrphans(f *family) {
 	if !f.isOrphaned() {
 		return
 	}
@@ -113,7 +107,7 @@ func (c checker) checkOrphans(f *family) {
 	for _, child := range f.children {
 		names = append(names, strings.ToLower(child.GetKind())+"/"+child.GetName())
 	}
-	c.block("Orphaned", f.id, "it was deleted after the handover, and its children run on",
+	s.block("Orphaned", f.id, "it was deleted after the handover, and its children run on",
 		"Create it again, or run `kubectl delete -n "+f.children[0].GetNamespace()+" "+strings.Join(names, " ")+"`")
 }
 
@@ -124,101 +118,139 @@ var immutableFields = map[kind][]string{
 	serviceKind:    {"spec", "clusterIP"},
 }
 
-func (c checker) checkChild(f *family, child *object) {
-	live, path := c.live[child.id()], immutableFields[child.kind()]
+func (s *survey) checkChild(f *family, child *object) {
+	live, path := s.live[child.id()], immutableFields[child.kind()]
 	switch {
-	case c.unserved[child.kind()]:
-		c.block("KindNotServed", f.id, "it renders a "+child.GetKind()+", and the cluster has no such kind",
+	case s.unserved[child.kind()]:
+		s.block("KindNotServed", f.id, "it renders a "+child.GetKind()+", and the cluster has no such kind",
 			"Install the controller that defines it, such as Sealed Secrets or the Prometheus operator")
 	case live == nil:
 	case path != nil && child.field(path...) != nil && !reflect.DeepEqual(child.field(path...), live.field(path...)):
-		c.block("ImmutableField", child, fmt.Sprintf("its %s cannot change, and differs in the manifests", path[len(path)-1]),
+		s.block("ImmutableField", child, fmt.Sprintf("its %s cannot change, and differs in the manifests", path[len(path)-1]),
 			"Take out the patch that changes it, or add one that renders the live value")
-	case c.familyOf(live) == nil:
-		c.note(child, "it exists, and is no operator's; the deploy will write over it", "")
+	case s.familyOf(live) == nil && live != f.parent:
+		s.blockUnlessAccepted("NameTaken", live.id(),
+			"it is no operator's, and a child of "+f.id.String()+" would replace it", "Give it another name")
 	}
 }
 
 // checkLeftovers names the children that precast does not render.
-func (c checker) checkLeftovers(f *family) {
+func (s *survey) checkLeftovers(f *family) {
 	for _, child := range f.children {
 		switch {
-		case c.rendered[child.id()] != nil || isMarked(child):
+		case s.rendered[child.id()] != nil || isMarked(child):
 		case child.is(deploymentKind):
-			c.block("ChildNotRendered", f.id, "the manifests do not replace its "+child.String()+", so clients would stay on it",
+			s.block("ChildNotRendered", f.id, "the manifests do not replace its "+child.String()+", so clients would stay on it",
 				"Leave the setting egress.namespace alone, and take out any patch that renames a child")
 		case child.is(serviceKind), child.is(monitorKind), child.is(budgetKind):
-			c.note(f.id, fmt.Sprintf("nothing will manage its %s", child),
+			s.note(f.id, fmt.Sprintf("nothing will manage its %s", child),
 				"Delete it afterwards, or take the settings and the resource from `precast-migrate export`")
 		}
 	}
 }
 
-// managedAnnotation lets the Sealed Secrets controller take over a Secret that it did not make.
-// It must be on the live Secret: in the SealedSecret it does nothing.
-const managedAnnotation = "sealedsecrets.bitnami.com/managed"
+// The volumes of precast's tor pods.
+const (
+	keyVolume       = "tor-key"
+	clientsVolume   = "tor-clients"
+	passwordsVolume = "tor-passwords"
+)
 
-func isOfferedToSealing(secret *object) bool { return secret.annotation(managedAnnotation) == "true" }
+const (
+	configSuffix = "-tor-config"
+	// tor-controller copies a service's client keys into a Secret of this type, once, and never updates it.
+	admittedType = "tor.k8s.torproject.org/authorized-clients-v3"
+	clientPrefix = "descriptor:x25519:"
+)
 
-func isUnsealed(secret *object) bool {
-	owner := metav1.GetControllerOfNoCopy(secret)
-	return owner != nil && owner.Kind == sealedKind.Kind
+// mount is a Secret or a ConfigMap that a pod reads.
+type mount struct {
+	id       krm.ID
+	entries  []string
+	volume   string
+	optional bool
 }
 
-// isFilledByAWSSSM reports whether the operator's label selector admits an annotated Secret.
-func (s *survey) isFilledByAWSSSM(secret *object) bool {
-	return len(s.deployments[awsSSM]) == 0 || slices.ContainsFunc(s.deployments[awsSSM], func(d *object) bool {
-		selector, err := labels.Parse(s.settingsOf(awsSSM, d).labelSelector())
-		return err != nil || selector.Matches(labels.Set(secret.GetLabels()))
-	})
+func mountsOf(deployment *object, k kind, field string) (mounts []mount) {
+	for _, volume := range deployment.items("spec", "template", "spec", "volumes") {
+		for _, source := range append(volume.items("projected", "sources"), volume) {
+			source = source.part(field)
+			if name := cmp.Or(source.text("name"), source.text("secretName")); name != "" {
+				id := k.id(deployment.GetNamespace(), name)
+				mounts = append(mounts, mount{id, source.textsAt("key"), volume.text("name"), source.field("optional") == true})
+			}
+		}
+	}
+	return mounts
 }
 
-// isOpenEnded reports whether a family is a Secret whose entries are named by its parameters.
-func (f *family) isOpenEnded() bool {
-	return f.parent != nil &&
-		slices.Contains([]string{seal.Directory, seal.StringList}, seal.OperatorType(f.parent.GetAnnotations()))
+func mountedSecrets(deployment *object, volume string) []mount {
+	return slices.DeleteFunc(mountsOf(deployment, secretKind, "secret"), func(m mount) bool { return m.volume != volume })
 }
 
-// checkSecret looks for what the SealedSecret would take away, as it replaces all of its Secret.
-func (c checker) checkSecret(f *family) {
-	live, sealed := c.live[f.id], c.rendered.sealedFor(f.id)
-	if live == nil || sealed == nil || isUnsealed(live) {
-		return
+// listedClients returns the clients in a parent's spec.
+func listedClients(parent *object) (clients []mount) {
+	for _, item := range parent.items("spec", "authorizedClients") {
+		id := secretKind.id(parent.GetNamespace(), item.text("name"))
+		clients = append(clients, mount{id: id, entries: decode[v1alpha2.SecretReference](item).ClientEntries()})
 	}
-	if f.parent == nil && !isOfferedToSealing(live) {
-		c.block("SecretNotManaged", f.id, "it exists and is not aws-ssm's, so Sealed Secrets would refuse to fill it",
-			"Keep it out of the manifests until the move is done, or annotate the live Secret "+managedAnnotation+"=true")
-		return
-	}
+	return clients
+}
 
-	if lost := missingFrom(sealed.keys("spec", "encryptedData"), live.keys("data")); len(lost) > 0 {
-		c.block("EntryLost", f.id, "it would lose the entry "+join(lost),
-			"Add the entry to the Secret in the manifests. If no workload reads it, remove it from the live Secret")
+// find returns the first of the entries that a Secret has. That is where a client's key is.
+func (m mount) find(v view) (entry string, value []byte) {
+	for _, entry := range m.entries {
+		if value := v.get(m.id).entry(entry); value != nil {
+			return entry, value
+		}
 	}
-	c.checkSecretCanChange(live, sealed)
-	if release := releaseOf(live); release != "" && live.annotation(host.HelmKeepAnnotation) != "keep" {
-		c.block("HeldByHelm", f.id, fmt.Sprintf("the Helm release %s would delete it once it leaves the chart", release),
-			fmt.Sprintf("Annotate it %s: keep in the chart, and upgrade the release", host.HelmKeepAnnotation))
+	return "", nil
+}
+
+func isClientLine(line []byte) bool {
+	return bytes.HasPrefix(line, []byte(clientPrefix)) && onionkey.CheckClient(line) == nil
+}
+
+func (f *family) admittedID() krm.ID { return secretKind.id(f.id.Namespace, f.id.Name+"-tor-auth") }
+
+// admitted returns tor-controller's copy of the client keys, or nil.
+func (s *survey) admitted(f *family) *object {
+	if secret := s.live[f.admittedID()]; f.kind == onionKind && secret.text("type") == admittedType {
+		return secret
 	}
-	for _, part := range []string{"labels", "annotations"} {
-		lost := missingFrom(sealed.keys("spec", "template", "metadata", part), live.keys("metadata", part))
-		lost = missingFrom([]string{managedAnnotation, api.ManagedByLabel}, lost)
-		lost = slices.DeleteFunc(lost, host.IsTracking)
-		lost = slices.DeleteFunc(lost, seal.IsOperatorAnnotation)
-		if len(lost) > 0 {
-			c.note(f.id, fmt.Sprintf("it will lose the %s %s", part, join(lost)), "Add those that you need to the manifests")
+	return nil
+}
+
+// checkMounts requires what the new pod cannot start without. The render has checked what is in the manifests.
+func (s *survey) checkMounts(f *family) {
+	deployment := f.renderedDeployment()
+	// Clients and passwords are optional to the kubelet. It is the start script that insists on them.
+	listed := cmp.Or(s.rendered[f.id], f.parent).items("spec", "control", "secretRef")
+	secrets, configMaps := mountsOf(deployment, secretKind, "secret"), mountsOf(deployment, configMapKind, "configMap")
+	for _, m := range append(secrets, configMaps...) {
+		if m.volume == passwordsVolume {
+			m.optional = len(listed) > 0 && listed[0].field("optional") == true
+			listed = listed[min(1, len(listed)):]
+		}
+		live := s.live[m.id]
+		_, key := m.find(view{s.live})
+		lacking := missingFrom(append(live.keys("data"), live.keys("binaryData")...), m.entries)
+		switch {
+		case m.id == f.admittedID():
+			s.block("ClientMissing", f.id, "it lists "+m.id.String()+", which cleanup and rollback delete",
+				"Copy the client's key into a Secret of your own, and list that")
+		case s.isInManifests(m.id):
+		case m.volume == clientsVolume && onionkey.CheckClient(key) != nil:
+			s.block("ClientMissing", f.id, fmt.Sprintf("the new pod needs a client's public key in the entry %s of %s",
+				strings.Join(m.entries, " or "), m.id), "Make or correct the Secret, or take out that client")
+		case !m.optional && (live == nil || len(lacking) > 0):
+			s.block("MountMissing", f.id, fmt.Sprintf("the new pod needs %s, with the entries [%s]", m.id, join(m.entries)),
+				"Make it, or correct the name in the manifests")
 		}
 	}
 }
 
-func (c checker) checkSecretCanChange(live, sealed *object) {
-	const cure = "Make the manifests match, or replace the live Secret before the move"
-	liveType, sealedType := cmp.Or(live.text("type"), "Opaque"), cmp.Or(sealed.text("spec", "template", "type"), "Opaque")
-	if sealedType != liveType {
-		c.block("ImmutableField", live, fmt.Sprintf("its type cannot change from %s to %s", liveType, sealedType), cure)
-	}
-	added := missingFrom(live.keys("data"), sealed.keys("spec", "encryptedData"))
-	if live.field("immutable") == true && len(added) > 0 {
-		c.block("ImmutableField", live, "it is immutable, so it cannot gain the entry "+join(added), cure)
-	}
+// isInManifests also counts a Secret that is there as a SealedSecret.
+func (s *survey) isInManifests(id krm.ID) bool {
+	return s.rendered[id] != nil || id.Kind == secretKind.Kind && s.rendered[sealedKind.id(id.Namespace, id.Name)] != nil
 }

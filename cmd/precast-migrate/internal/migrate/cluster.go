@@ -88,17 +88,10 @@ func (c *Cluster) get(ctx context.Context, o *object) (*object, error) {
 	return &object{*found}, nil
 }
 
-// snapshot is the cluster as it was a moment ago.
-type snapshot struct {
-	live objects
-	// unserved are the kinds whose CRDs are not installed.
-	unserved map[kind]bool
-}
-
 // snapshot lists each kind once, so its requests do not grow with the number of parents.
 // It looks up the shared objects by name, since a list of all CRDs may be very large.
-func (c *Cluster) snapshot(ctx context.Context, also []*object) (snapshot, error) {
-	s := snapshot{live: objects{}, unserved: map[kind]bool{}}
+func (c *Cluster) snapshot(ctx context.Context, also []*object) (live objects, unserved map[kind]bool, err error) {
+	live, unserved = objects{}, map[kind]bool{}
 	for _, k := range listedKinds {
 		var options metav1.ListOptions
 		if k == secretKind {
@@ -107,18 +100,18 @@ func (c *Cluster) snapshot(ctx context.Context, also []*object) (snapshot, error
 		list, err := c.list(ctx, k, "", options)
 		// Whatever has no Secrets is no API server.
 		if err != nil && (k == secretKind || !apierrors.IsNotFound(err)) {
-			return s, fmt.Errorf("%w; check the kubeconfig, and that you are an administrator", err)
+			return nil, nil, fmt.Errorf("%w; check the kubeconfig, and that you are an administrator", err)
 		}
-		s.unserved[k] = err != nil
-		s.live.add(list...)
+		unserved[k] = err != nil
+		live.add(list...)
 	}
 	also = append(also, newObject(namespaceKind, gatewayNamespace))
 	for _, k := range customKinds {
 		also = append(also, newObject(crdKind, k.crd()))
 	}
 	found, err := parallel.TryMap(also, func(o *object) (*object, error) { return c.get(ctx, o) })
-	s.live.add(found...)
-	return s, err
+	live.add(found...)
+	return live, unserved, err
 }
 
 func (c *Cluster) dryRun() []string {

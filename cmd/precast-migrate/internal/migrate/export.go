@@ -32,15 +32,14 @@ func (m *Migration) Export(ctx context.Context, dir string) error {
 	if err != nil {
 		return err
 	}
-	c := checker{s, new(findings)}
-	precast := settings.Precast{Spec: c.carryOver()}
+	precast := settings.Precast{Spec: s.carryOver()}
 	precast.APIVersion, precast.Kind, precast.Name = settings.GroupVersion.String(), settings.Kind, "precast"
 	settingsText, _ := yaml.Marshal(precast) // It holds only the types of JSON.
 	var manifests []byte
-	for _, o := range c.exported() {
+	for _, o := range s.exported() {
 		manifests = append(manifests, "---\n"+o.yaml()...)
 	}
-	c.write(m.Log)
+	s.write(m.Log)
 	if dir == "" {
 		_, err := fmt.Fprintf(m.Out, "# Keep this document apart, as %s.\n%s%s", config.FileName, settingsText, manifests)
 		return err
@@ -63,29 +62,29 @@ func (m *Migration) writeFile(path string, text []byte) error {
 	return err
 }
 
-func (c checker) exported() (exported []*object) {
-	for _, f := range c.families(c.operators()...) {
+func (s *survey) exported() (exported []*object) {
+	for _, f := range s.families(s.operators()...) {
 		switch {
-		case f.parent == nil || c.familyOf(f.parent) != nil: // A backend comes from its front.
+		case f.parent == nil || s.familyOf(f.parent) != nil: // A backend comes from its front.
 		case f.kind != secretKind:
-			exported = append(exported, c.exportParent(f))
-		case c.isFilledByAWSSSM(f.parent):
-			exported = append(exported, c.exportSecret(f.parent))
+			exported = append(exported, s.exportParent(f))
+		case s.isFilledByAWSSSM(f.parent):
+			exported = append(exported, s.exportSecret(f.parent))
 		}
 	}
-	if policy := c.live[sharedPolicy]; policy != nil && c.scope.has(egressOperator) {
+	if policy := s.live[sharedPolicy]; policy != nil && s.scope.has(egressOperator) {
 		exported = append(exported, manifestOf(policy, "spec"))
 	}
 	return exported
 }
 
-func (c checker) exportSecret(live *object) *object {
+func (s *survey) exportSecret(live *object) *object {
 	literals := slices.DeleteFunc(live.keys("data"), func(key string) bool {
 		manager := managerOf(live, "f:data", "f:"+key)
 		return key == seal.OperatorType(live.GetAnnotations()) || manager == awsSSM.name || manager == ""
 	})
 	if len(literals) > 0 {
-		c.note(live, "the entry "+join(literals)+" is not aws-ssm's, and is left out, as no value is printed",
+		s.note(live, "the entry "+join(literals)+" is not aws-ssm's, and is left out, as no value is printed",
 			"Add it to the Secret in your manifests")
 	}
 	return manifestOf(withoutManagedAnnotation(live), "type", "immutable")
@@ -109,28 +108,28 @@ func manifestOf(live *object, fields ...string) *object {
 	return o
 }
 
-func (c checker) exportParent(f *family) *object {
+func (s *survey) exportParent(f *family) *object {
 	o := manifestOf(f.parent, "spec")
-	dropDefaults(o, schemaOf(c.live[f.kind.crd()], f.kind))
-	for key, value := range c.pinsOf(f.parent) {
+	dropDefaults(o, schemaOf(s.live[f.kind.crd()], f.kind))
+	for key, value := range s.pinsOf(f.parent) {
 		o.annotate(key, value)
 	}
-	if _, err := c.keyOf(f.parent); err != nil && f.hasKey() {
-		c.note(f.id, "it has no pin, because "+err.Error(), keyCure)
+	if _, err := s.keyOf(f.parent); err != nil && f.hasKey() {
+		s.note(f.id, "it has no pin, because "+err.Error(), keyCure)
 	}
-	if len(listedClients(o)) > 0 || len(c.admitted(f).mapping("data")) > 0 {
+	if len(listedClients(o)) > 0 || len(s.admitted(f).mapping("data")) > 0 {
 		o.annotate(api.PrivateAnnotation, "true")
 	} else if f.kind == onionKind {
 		o.annotate(api.PrivateAnnotation, cmp.Or(o.annotation(api.PrivateAnnotation), "false"))
 	}
 	if o.field("spec", "control", "secret") != nil {
-		c.movePasswords(f, o)
+		s.movePasswords(f, o)
 	}
 	return o
 }
 
 // movePasswords names a Secret in place of a Tor's written passwords. The plan is blocked until that exists.
-func (c checker) movePasswords(f *family, o *object) {
+func (s *survey) movePasswords(f *family, o *object) {
 	name := f.id.Name + "-control-passwords"
 	written, _ := o.field("spec", "control", "secret").([]any)
 	references, _ := o.field("spec", "control", "secretRef").([]any)
@@ -139,19 +138,19 @@ func (c checker) movePasswords(f *family, o *object) {
 	}
 	o.remove("spec", "control", "secret")
 	o.set(references, "spec", "control", "secretRef")
-	c.note(f.id, "the passwords in spec.control.secret are left out",
+	s.note(f.id, "the passwords in spec.control.secret are left out",
 		fmt.Sprintf("Put them into the Secret %s, as password-1 and so on", name))
 }
 
 // schemaOf takes a CRD, which may be nil.
 func schemaOf(crd *object, k kind) *object {
-	return fromFields(crd.item("name", k.Version, "spec", "versions").mapping("schema", "openAPIV3Schema"))
+	return crd.item("name", k.Version, "spec", "versions").part("schema", "openAPIV3Schema")
 }
 
 // dropDefaults removes the fields that the API server filled in from the CRD's schema.
 func dropDefaults(o, schema *object) {
 	for name, value := range o.Object {
-		property := fromFields(schema.mapping("properties", name))
+		property := schema.part("properties", name)
 		if value != nil && reflect.DeepEqual(value, property.field("default")) {
 			delete(o.Object, name)
 		}
@@ -163,7 +162,7 @@ func dropDefaults(o, schema *object) {
 			}
 		}
 		for _, item := range o.items(name) {
-			dropDefaults(item, fromFields(property.mapping("items")))
+			dropDefaults(item, property.part("items"))
 		}
 	}
 }
@@ -234,52 +233,52 @@ func (p programSettings) labelSelector() string {
 }
 
 // carryOver returns the settings under which precast does as the operators do.
-func (c checker) carryOver() settings.PrecastSpec {
+func (s *survey) carryOver() settings.PrecastSpec {
 	var spec settings.PrecastSpec
 	for _, op := range []*operator{egressOperator, awsSSM} {
-		deployments := c.deployments[op]
+		deployments := s.deployments[op]
 		if len(deployments) == 0 {
 			continue
 		}
-		p := c.settingsOf(op, deployments[0])
+		p := s.settingsOf(op, deployments[0])
 		if op == awsSSM {
 			spec.SSM.Region = p.flagOr("region", cmp.Or(p.env["AWS_REGION"], "us-west-2"))
 			spec.SSM.LabelSelector = p.labelSelector()
-			c.note("precast.yaml", "sealing needs the Sealed Secrets controller's certificate, and a seed",
+			s.note("precast.yaml", "sealing needs the Sealed Secrets controller's certificate, and a seed",
 				"Set sealing.certificateFile and sealing.seed, and give whoever renders ssm:GetParameters too")
 		} else {
-			spec.Egress = c.egressSettings(p)
+			spec.Egress = s.egressSettings(p)
 		}
 		if len(p.secrets) > 0 {
-			c.note(deployments[0], "the variables that it takes from the Secret "+join(p.secrets)+" are not carried over", "")
+			s.note(deployments[0], "the variables that it takes from the Secret "+join(p.secrets)+" are not carried over", "")
 		}
 		for _, other := range deployments[1:] {
-			c.note(other, "its settings are not carried over; those of "+deployments[0].String()+" are", "")
+			s.note(other, "its settings are not carried over; those of "+deployments[0].String()+" are", "")
 		}
 	}
-	c.noteImages()
+	s.noteImages()
 	return spec
 }
 
 // noteImages is needed since tor-controller's images hold its agents, and so cannot be carried over.
-func (c checker) noteImages() {
+func (s *survey) noteImages() {
 	images := sets.New[string]()
-	for _, f := range c.families(torController) {
-		if c.scope.has(torController) && f.deployment() != nil && !isMarked(f.deployment()) {
+	for _, f := range s.families(torController) {
+		if s.scope.has(torController) && f.deployment() != nil && !isMarked(f.deployment()) {
 			images.Insert(f.deployment().textsAt("image")...)
 		}
 	}
 	if images.Len() > 0 {
-		c.note("precast.yaml", "tor's pods will run other images than "+join(sets.List(images)),
+		s.note("precast.yaml", "tor's pods will run other images than "+join(sets.List(images)),
 			"If your nodes need a mirror, set onion.image. For a balanced service, build and set onion.balancerImage")
 	}
 }
 
-func (c checker) egressSettings(p programSettings) settings.Egress {
+func (s *survey) egressSettings(p programSettings) settings.Egress {
 	e := settings.Egress{Image: p.env["ENVOY_IMAGE"], ServiceTopology: p.env["ENABLE_SERVICE_TOPOLOGY_MODE"] == "true"}
 	e.PodDisruptionBudgets, _ = strconv.ParseBool(p.flagOr("enable-pod-disruption-budgets", "false"))
 	if egress.IsTooOld(e.Image) {
-		c.note("precast.yaml", "ENVOY_IMAGE is not carried over: "+e.Image+" would refuse precast's config",
+		s.note("precast.yaml", "ENVOY_IMAGE is not carried over: "+e.Image+" would refuse precast's config",
 			"Set egress.image if you cannot pull the default")
 		e.Image = ""
 	}

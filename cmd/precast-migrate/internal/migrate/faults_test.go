@@ -148,9 +148,7 @@ func TestPlanBlocksEachChangeToWhatIsServed(t *testing.T) {
 
 func TestVerifyFindsAChangeThatCameAfterTheHandover(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t)
-	w.must(w.backup)
-	w.must(w.handover)
+	w := newHandedOverWorld(t)
 	says := servedChanges["a Tor's policy"](w)
 	w.deployAll()
 	w.blocked(w.verify, says)
@@ -190,8 +188,7 @@ func TestRollbackRefusesWhatTheOperatorWouldRunWrongly(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			w := newWorld(t)
-			w.move()
+			w := newMovedWorld(t)
 			w.write(c.id, c.spec)
 			w.deployAll()
 			w.must(w.backup)
@@ -202,8 +199,7 @@ func TestRollbackRefusesWhatTheOperatorWouldRunWrongly(t *testing.T) {
 
 func TestRollbackRefusesToOpenAGatewayToEveryNamespace(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t)
-	w.move()
+	w := newMovedWorld(t)
 	w.manifests[billing].annotate(api.AllowedNamespacesAnnotation, "shop")
 	w.deployAll()
 	w.blocked(w.rollback, "ExternalService billing: egress-operator would admit pods from every namespace")
@@ -211,9 +207,8 @@ func TestRollbackRefusesToOpenAGatewayToEveryNamespace(t *testing.T) {
 
 func TestRollbackEndsWhenTheWorkloadsAreBack(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t)
-	w.move()
-	rollback := func() error { return w.Rollback(t.Context(), w.backupDir) }
+	w := newMovedWorld(t)
+	rollback := func() error { return w.Rollback(t.Context()) }
 	settle := func() {
 		for _, d := range w.look().live.sorted(deploymentKind) {
 			w.edit(d.id(), func(o *object) {
@@ -272,7 +267,7 @@ func TestTheServedKeyIsFoundByItsAddress(t *testing.T) {
 			o.set(encoded(string(value)), "data", entry)
 		}
 	})
-	file := filepath.Join(w.backupDir, siteKeyFile)
+	file := filepath.Join(w.BackupDir, siteKeyFile)
 	w.blocked(w.backup, "Its key is in "+file)
 	require.Contains(t, w.savedFiles(), "keys/secret_shop_site-tor-secret@2.saved")
 	assert.Contains(t, w.savedFiles()[siteKeyFile], w.live(site).text("status", "hostname"))
@@ -285,9 +280,7 @@ func TestTheServedKeyIsFoundByItsAddress(t *testing.T) {
 
 func TestEachCommandNamesTheChildrenOfADeletedParent(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t)
-	w.must(w.backup)
-	w.must(w.handover)
+	w := newHandedOverWorld(t)
 	w.delete(site, billing)
 	delete(w.manifests, site)
 	delete(w.manifests, billing)
@@ -342,9 +335,7 @@ func TestOneOperatorsWayBackRestoresEveryCRD(t *testing.T) {
 
 func TestRollbackAfterAnUninstallWaitsForTheCRD(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t)
-	w.must(w.backup)
-	w.must(w.handover)
+	w := newHandedOverWorld(t)
 	w.delete(site, intranet, onionKind.crd(), torDeployment, secretKind.id("shop", "intranet-tor-auth"))
 	early := 2
 	w.fake.PrependReactor("create", "onionservices", func(clienttesting.Action) (bool, runtime.Object, error) {
@@ -384,8 +375,7 @@ func TestAMirrorIsNotDroppedInSilence(t *testing.T) {
 
 func TestTheCureForARestartedOperatorWorks(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t)
-	w.move()
+	w := newMovedWorld(t)
 	w.edit(egressDeployment, func(o *object) { o.set(int64(1), "spec", "replicas") })
 	w.edit(billingPods, func(o *object) {
 		o.SetManagedFields([]metav1.ManagedFieldsEntry{{

@@ -11,14 +11,13 @@ import (
 	"k8s.io/client-go/util/csaupgrade"
 
 	"github.com/precast-krm/precast/api"
-	"github.com/precast-krm/precast/internal/host"
 	"github.com/precast-krm/precast/internal/krm"
 )
 
 // Handover stops the operators, and readies all that they manage for precast's
 // output. It restarts no pod of theirs. deployer is the deploy tool's field manager.
-func (m *Migration) Handover(ctx context.Context, backupDir, deployer string) error {
-	backup, err := m.openBackup(ctx, backupDir, false)
+func (m *Migration) Handover(ctx context.Context, deployer string) error {
+	backup, err := m.openBackup(ctx, false)
 	if err != nil {
 		return err
 	}
@@ -26,11 +25,8 @@ func (m *Migration) Handover(ctx context.Context, backupDir, deployer string) er
 	if err != nil {
 		return err
 	}
-	deployments := s.operatorDeployments()
-	if err := m.approve(s.checkHandover(backup), stopChanges(deployments), handoverChanges(s, deployer)); err != nil {
-		return err
-	}
-	if err := m.stop(ctx, deployments); err != nil {
+	s.checkHandover(backup)
+	if err := m.begin(ctx, &s.findings, s.operatorDeployments(), handoverChanges(s, deployer)); err != nil {
 		return err
 	}
 	// Until they stopped, the operators could still make a key or a child. The backup would lack it.
@@ -39,33 +35,26 @@ func (m *Migration) Handover(ctx context.Context, backupDir, deployer string) er
 		return err
 	}
 	later.compare(s.rendered)
-	if err := m.refuse(&findings{Blockers: later.checkHandover(backup).Blockers}); err != nil {
+	later.checkHandover(backup)
+	if err := m.refuse(&findings{Blockers: later.Blockers}); err != nil {
 		return err
 	}
 	if err := m.apply(ctx, handoverChanges(later, deployer)); err != nil {
 		return err
 	}
-	if err := m.awaitStopped(ctx, deployments); err != nil {
+	if err := m.awaitStopped(ctx, s.operatorDeployments()); err != nil {
 		return err
 	}
 	return m.finish(nil, fmt.Sprintf("Handed over. Install the status writer, deploy with a server-side apply by %q, "+
 		"and run `precast-migrate verify`.", deployer))
 }
 
-func (s *survey) checkHandover(backup *backup) *findings {
-	found := &newPlan(s).findings
-	if missing := backup.lacks(s.objectsToBackUp()); len(missing) > 0 {
-		found.block("BackupStale", backup.dir, fmt.Sprintf("it lacks the present state of %s, such as %s",
-			count(len(missing), "object"), missing[0]), backup.staleCure())
+func (s *survey) checkHandover(b *backup) {
+	s.planFamilies()
+	if missing := s.unsaved(b); len(missing) > 0 {
+		s.block("BackupStale", b.dir, fmt.Sprintf("it lacks the present state of %s, such as %s",
+			count(len(missing), "object"), missing[0]), b.staleCure())
 	}
-	return found
-}
-
-func (s *survey) operatorDeployments() (all []*object) {
-	for _, op := range s.operators() {
-		all = append(all, s.deployments[op]...)
-	}
-	return all
 }
 
 // handoverChanges puts the keys first: once they are detached, no slip can have them collected.
@@ -120,12 +109,6 @@ func childChange(f *family, child, owner *object, deployer string) change {
 		}
 		return c.update(ctx, child, func(o *object) error { return handOver(o, owner, f.id, deployer) })
 	}}
-}
-
-// offer readies a Secret that is about to leave the manifests. Sealed Secrets clears these annotations.
-func offer(secret *object) {
-	host.KeepFromPruning(secret)
-	secret.annotate(managedAnnotation, "true")
 }
 
 // operatorManagers are the name of both controllers' program, and the name that

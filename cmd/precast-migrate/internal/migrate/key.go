@@ -1,10 +1,9 @@
 package migrate
 
 import (
-	"bytes"
 	"cmp"
+	"encoding/base64"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/precast-krm/precast/api"
@@ -122,10 +121,10 @@ func (s *survey) pinsOf(parent *object) map[string]string {
 }
 
 // checkIdentity requires that the new pod can start under no other address than today's.
-func (c checker) checkIdentity(f *family) {
-	key, err := c.keyOf(f.parent)
+func (s *survey) checkIdentity(f *family) {
+	key, err := s.keyOf(f.parent)
 	if err != nil {
-		c.block("KeyUnusable", f.id, err.Error(), keyCure)
+		s.block("KeyUnusable", f.id, err.Error(), keyCure)
 		return
 	}
 	deployment := f.renderedDeployment()
@@ -134,125 +133,90 @@ func (c checker) checkIdentity(f *family) {
 	switch {
 	case deployment == nil:
 	case pin == "":
-		c.block("PinMissing", f.id, "its address is not pinned, so tor would serve under any key", c.pinCure(f, address))
+		s.block("PinMissing", f.id, "its address is not pinned, so tor would serve under any key", s.pinCure(f, address))
 	case pin != address:
-		c.block("PinWrong", f.id, fmt.Sprintf("it serves %s, but the manifests pin %s", address, pin), c.pinCure(f, address))
-	case mounts && c.live[place.secret] != nil && place.address(c.live) != address:
-		c.block("KeyWrong", f.id, fmt.Sprintf("the new pod would mount the entry %s of %s, which is not the key of %s",
+		s.block("PinWrong", f.id, fmt.Sprintf("it serves %s, but the manifests pin %s", address, pin), s.pinCure(f, address))
+	case mounts && s.live[place.secret] != nil && place.address(s.live) != address:
+		s.block("KeyWrong", f.id, fmt.Sprintf("the new pod would mount the entry %s of %s, which is not the key of %s",
 			place.entry, place.secret, address), "Give spec.privateKeySecret the value that it has in the cluster")
 	}
 }
 
-func (c checker) pinCure(f *family, address string) string {
-	if front := c.ownerOf(f.parent); front != nil {
+func (s *survey) pinCure(f *family, address string) string {
+	if front := s.ownerOf(f.parent); front != nil {
 		return fmt.Sprintf("Give %s the annotation %s: %s",
-			front, api.BackendAddressesAnnotation, c.pinsOf(front)[api.BackendAddressesAnnotation])
+			front, api.BackendAddressesAnnotation, s.pinsOf(front)[api.BackendAddressesAnnotation])
 	}
 	return fmt.Sprintf("Give it the annotation %s: %s", api.OnionAddressAnnotation, address)
 }
 
-// The volumes of precast's tor pods.
-const (
-	keyVolume       = "tor-key"
-	clientsVolume   = "tor-clients"
-	passwordsVolume = "tor-passwords"
-)
-
-const (
-	configSuffix = "-tor-config"
-	// tor-controller copies a service's client keys into a Secret of this type, once, and never updates it.
-	admittedType = "tor.k8s.torproject.org/authorized-clients-v3"
-	clientPrefix = "descriptor:x25519:"
-)
-
-// mount is a Secret or a ConfigMap that a pod reads.
-type mount struct {
-	id       krm.ID
-	entries  []string
-	volume   string
-	optional bool
+func (s *survey) verifyAddress(f *family) {
+	const cure = "Restore the key that it served. `precast-migrate backup DIR` names its file"
+	place, mounts := mountedKey(f.deployment())
+	if !mounts {
+		return
+	}
+	key, err := place.read(s.live[place.secret])
+	switch {
+	case s.live[place.secret] == nil && s.isInManifests(place.secret): // Sealed Secrets has yet to make it.
+		s.block(reasonPending, f.id, err.Error(), cure)
+	case err != nil:
+		s.block("KeyUnusable", f.id, err.Error(), cure)
+	default:
+		saved := keyPlaceOf(cmp.Or(s.saved[f.id], newObject(f.kind, f.id))).address(s.saved)
+		pin := f.deployment().annotation(api.OnionAddressAnnotation)
+		if others := missingFrom([]string{"", string(key.Address())}, []string{saved, pin}); len(others) > 0 {
+			s.block("AddressChanged", f.id, fmt.Sprintf("its key is for %s, but it had %s", key.Address(), others[0]), cure)
+		}
+	}
 }
 
-func mountsOf(deployment *object, k kind, field string) (mounts []mount) {
-	for _, volume := range deployment.items("spec", "template", "spec", "volumes") {
-		for _, source := range append(volume.items("projected", "sources"), volume) {
-			source = fromFields(source.mapping(field))
-			if name := cmp.Or(source.text("name"), source.text("secretName")); name != "" {
-				id := k.id(deployment.GetNamespace(), name)
-				mounts = append(mounts, mount{id, source.textsAt("key"), volume.text("name"), source.field("optional") == true})
+// returnKey sees to it that tor-controller finds the served key, since it makes a new identity for a missing one.
+func (r *rollback) returnKey(f *family) {
+	place := keyPlaceOf(f.parent)
+	served := cmp.Or(r.servedAddress(f.parent), f.deployment().annotation(api.OnionAddressAnnotation))
+	live, saved := r.live[place.secret], r.backup.findKey(place, served)
+	switch {
+	case r.touched.Has(place.secret): // for another service with the same key
+	case live == nil && saved.object != nil:
+		r.restore(saved.object)
+	case !f.hasKey() || live == nil && len(f.children) == 0:
+	case live == nil:
+		r.block("KeyUnusable", f.id, fmt.Sprintf("its key, %s, is in neither the cluster nor the backup, "+
+			"so tor-controller would make a new identity", place.secret), keyCure)
+	case saved.object == nil:
+		r.block("BackupStale", f.id, fmt.Sprintf("its key, %s, is not in the backup", place.secret), r.backup.staleCure())
+	case place.address(r.live) != place.address(objects{place.secret: saved.object}):
+		r.block("AddressChanged", f.id, fmt.Sprintf("%s is not the key that it serves, which is in %s", live, saved.path),
+			"Delete that Secret, and rollback restores it")
+	default:
+		r.completeKey(place, live)
+	}
+}
+
+// completeKey is for a key that came from Parameter Store. It lacks entries that the operator's
+// pod mounts, and would be deleted with its SealedSecret when the manifests are reverted.
+func (r *rollback) completeKey(place keyPlace, live *object) {
+	key, err := place.read(live)
+	if err != nil {
+		return // It is as the backup has it.
+	}
+	sealed := r.live.sealedFor(place.secret)
+	if sealed == nil && isUnsealed(live) {
+		r.blockPruning(live.id(), "tor-controller would then make a new identity")
+	}
+	complete := func(o *object) {
+		if sealed != nil && isUnsealed(o) {
+			disown(o, sealed)
+		}
+		if place.entry == onionkey.KeyFileEntry && o.entry(addressEntry) == nil {
+			for entry, value := range key.Entries() {
+				o.set(base64.StdEncoding.EncodeToString(value), "data", entry)
 			}
 		}
 	}
-	return mounts
-}
-
-func mountedSecrets(deployment *object, volume string) []mount {
-	return slices.DeleteFunc(mountsOf(deployment, secretKind, "secret"), func(m mount) bool { return m.volume != volume })
-}
-
-// listedClients returns the clients in a parent's spec.
-func listedClients(parent *object) (clients []mount) {
-	for _, item := range parent.items("spec", "authorizedClients") {
-		id := secretKind.id(parent.GetNamespace(), item.text("name"))
-		clients = append(clients, mount{id: id, entries: decode[v1alpha2.SecretReference](item).ClientEntries()})
+	if !leavesUnchanged(complete, live) {
+		r.add(edit(live, "make it a key as tor-controller keeps them", complete))
 	}
-	return clients
-}
-
-// find returns the first of the entries that a Secret has. That is where a client's key is.
-func (m mount) find(v view) (entry string, value []byte) {
-	for _, entry := range m.entries {
-		if value := v.get(m.id).entry(entry); value != nil {
-			return entry, value
-		}
-	}
-	return "", nil
-}
-
-func isClientLine(line []byte) bool {
-	return bytes.HasPrefix(line, []byte(clientPrefix)) && onionkey.CheckClient(line) == nil
-}
-
-func (f *family) admittedID() krm.ID { return secretKind.id(f.id.Namespace, f.id.Name+"-tor-auth") }
-
-// admitted returns tor-controller's copy of the client keys, or nil.
-func (s *survey) admitted(f *family) *object {
-	if secret := s.live[f.admittedID()]; f.kind == onionKind && secret.text("type") == admittedType {
-		return secret
-	}
-	return nil
-}
-
-// checkMounts requires what the new pod cannot start without. The render has checked what is in the manifests.
-func (c checker) checkMounts(f *family) {
-	deployment := f.renderedDeployment()
-	// Clients and passwords are optional to the kubelet. It is the start script that insists on them.
-	listed := cmp.Or(c.rendered[f.id], f.parent).items("spec", "control", "secretRef")
-	secrets, configMaps := mountsOf(deployment, secretKind, "secret"), mountsOf(deployment, configMapKind, "configMap")
-	for _, m := range append(secrets, configMaps...) {
-		if m.volume == passwordsVolume {
-			m.optional = len(listed) > 0 && listed[0].field("optional") == true
-			listed = listed[min(1, len(listed)):]
-		}
-		live := c.live[m.id]
-		_, key := m.find(view{c.live})
-		lacking := missingFrom(append(live.keys("data"), live.keys("binaryData")...), m.entries)
-		switch {
-		case m.id == f.admittedID():
-			c.block("ClientMissing", f.id, "it lists "+m.id.String()+", which cleanup and rollback delete",
-				"Copy the client's key into a Secret of your own, and list that")
-		case c.isInManifests(m.id):
-		case m.volume == clientsVolume && onionkey.CheckClient(key) != nil:
-			c.block("ClientMissing", f.id, fmt.Sprintf("the new pod needs a client's public key in the entry %s of %s",
-				strings.Join(m.entries, " or "), m.id), "Make or correct the Secret, or take out that client")
-		case !m.optional && (live == nil || len(lacking) > 0):
-			c.block("MountMissing", f.id, fmt.Sprintf("the new pod needs %s, with the entries [%s]", m.id, join(m.entries)),
-				"Make it, or correct the name in the manifests")
-		}
-	}
-}
-
-// isInManifests also counts a Secret that is there as a SealedSecret.
-func (s *survey) isInManifests(id krm.ID) bool {
-	return s.rendered[id] != nil || id.Kind == secretKind.Kind && s.rendered[sealedKind.id(id.Namespace, id.Name)] != nil
+	r.deleteSealed(sealed)
 }

@@ -27,6 +27,8 @@ type Migration struct {
 	Scope   Scope
 	// Render says where the manifests and their settings are.
 	Render render.Options
+	// BackupDir is the folder that Backup writes, and that the later steps read.
+	BackupDir string
 	// Timeout bounds each wait for pods.
 	Timeout time.Duration
 
@@ -42,15 +44,13 @@ func (m *Migration) printf(format string, args ...any) { fmt.Fprintf(m.Out, form
 
 // survey lists the cluster, and finds the operators and what they manage. It also looks up the given objects.
 func (m *Migration) survey(ctx context.Context, also ...*object) (*survey, error) {
-	live, err := m.Cluster.snapshot(ctx, also)
+	live, unserved, err := m.Cluster.snapshot(ctx, also)
 	if err != nil {
 		return nil, err
 	}
-	s, err := newSurvey(live, m.Scope)
-	if err != nil {
-		return nil, err
-	}
-	return s, m.addHelmRecords(ctx, s)
+	s := newSurvey(live, m.Scope)
+	s.unserved = unserved
+	return s, m.findOperators(ctx, s)
 }
 
 func count(n int, noun string) string {

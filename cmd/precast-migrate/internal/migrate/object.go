@@ -116,10 +116,11 @@ func (o *object) mapping(path ...string) map[string]any {
 	return mapping
 }
 
-// keys returns the sorted keys of a mapping.
-func (o *object) keys(path ...string) []string { return sortedKeys(o.mapping(path...)) }
+// part returns a mapping as an object. Changing it changes o.
+func (o *object) part(path ...string) *object { return fromFields(o.mapping(path...)) }
 
-func sortedKeys[V any](mapping map[string]V) []string { return slices.Sorted(maps.Keys(mapping)) }
+// keys returns the sorted keys of a mapping.
+func (o *object) keys(path ...string) []string { return slices.Sorted(maps.Keys(o.mapping(path...))) }
 
 // items returns the mappings in a list. Changing one changes o.
 func (o *object) items(path ...string) (items []*object) {
@@ -149,7 +150,7 @@ func (o *object) textsAt(key string) []string {
 		texts = []string{text}
 	}
 	for _, name := range o.keys() {
-		for _, part := range append(o.items(name), fromFields(o.mapping(name))) {
+		for _, part := range append(o.items(name), o.part(name)) {
 			texts = append(texts, part.textsAt(key)...)
 		}
 	}

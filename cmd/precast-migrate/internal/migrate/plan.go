@@ -54,13 +54,19 @@ func (m *Migration) Plan(ctx context.Context, asJSON bool) error {
 	if err != nil {
 		return err
 	}
-	p := newPlan(s)
-	p.Cluster = m.Cluster
+	s.findings = findings{[]finding{}, []finding{}} // The lists are empty, not null, in JSON.
+	p := plan{Cluster: m.Cluster, Operators: []operatorPlan{}, Parents: s.planFamilies()}
+	p.findings = s.findings
+	for _, op := range operators {
+		for _, d := range s.deployments[op] {
+			p.Operators = append(p.Operators, operatorPlan{op.name, d.GetNamespace(), d.GetName(), replicasOf(d)})
+		}
+	}
 	if asJSON {
 		return p.writeJSON(m.Out)
 	}
 	p.writeText(m.Out)
-	return m.finish(&p.findings, "No blocker among "+count(len(p.Parents), "parent")+".")
+	return m.finish(&s.findings, "No blocker among "+count(len(p.Parents), "parent")+".")
 }
 
 // surveyAndRender lists the cluster, and compares it with the manifests.
@@ -120,52 +126,48 @@ func (m *Migration) render(ctx context.Context, mode krm.Mode) (objects, error) 
 // sharedPolicy comes with egress-operator's manifests, and lets every gateway out.
 var sharedPolicy = policyKind.id(api.DefaultGatewayNamespace, "egress-operator-public-egress")
 
-func newPlan(s *survey) *plan {
-	// The lists are empty, not null, in JSON.
-	p := &plan{Operators: []operatorPlan{}, Parents: []parentPlan{}, findings: findings{[]finding{}, []finding{}}}
-	c := checker{survey: s, findings: &p.findings}
+// planFamilies returns what becomes of each rendered parent, and finds what stands in the way.
+func (s *survey) planFamilies() []parentPlan {
+	parents := []parentPlan{}
 	for _, op := range operators {
-		c.checkOperator(op)
-		for _, d := range s.deployments[op] {
-			p.Operators = append(p.Operators, operatorPlan{op.name, d.GetNamespace(), d.GetName(), replicasOf(d)})
-		}
+		s.checkOperator(op)
 	}
 	for _, f := range s.families(s.operators()...) {
-		c.checkFamily(f)
+		s.checkFamily(f)
 		if len(f.rendered) > 0 {
-			p.Parents = append(p.Parents, c.planFor(f))
+			parents = append(parents, s.planFor(f))
 		}
 	}
 	if s.scope.has(egressOperator) && s.live[sharedPolicy] != nil && s.rendered[sharedPolicy] == nil {
-		c.note(sharedPolicy, "it lets the gateways out, and came with the operator's manifests",
+		s.note(sharedPolicy, "it lets the gateways out, and came with the operator's manifests",
 			"Move it into your own. `precast-migrate export` prints it")
 	}
 	if s.unread && slices.ContainsFunc(s.rendered.sorted(sealedKind), isMarked) {
-		c.note("AWS", "no parameter was read, so a deleted one would show only at the deploy",
+		s.note("AWS", "no parameter was read, so a deleted one would show only at the deploy",
 			"Run this with AWS credentials, and without ssm.offline")
 	}
-	if slices.ContainsFunc(p.Parents, func(parent parentPlan) bool { return parent.changesRegistry }) {
-		c.note("precast.yaml", "new pods pull from another registry, and an onion's old pod stops first",
+	if slices.ContainsFunc(parents, func(parent parentPlan) bool { return parent.changesRegistry }) {
+		s.note("precast.yaml", "new pods pull from another registry, and an onion's old pod stops first",
 			"If your nodes need a mirror, set onion.image and egress.image")
 	}
-	c.checkDeployTools()
-	return p
+	s.checkDeployTools()
+	return parents
 }
 
-func (c checker) planFor(f *family) parentPlan {
+func (s *survey) planFor(f *family) parentPlan {
 	p := parentPlan{
-		Kind: f.id.Kind, Namespace: f.id.Namespace, Name: f.id.Name, label: f.id.String(), Stage: c.stage(f),
+		Kind: f.id.Kind, Namespace: f.id.Namespace, Name: f.id.Name, label: f.id.String(), Stage: s.stage(f),
 		Address: f.renderedDeployment().annotation(api.OnionAddressAnnotation), Downtime: "none",
 	}
 	if f.hasKey() && f.parent != nil {
 		place := keyPlaceOf(f.parent)
-		p.Address, p.Stays = place.address(c.live), []string{"Secret " + place.secret.Name + " (the key)"}
+		p.Address, p.Stays = place.address(s.live), []string{"Secret " + place.secret.Name + " (the key)"}
 	}
 	if f.kind == secretKind && f.parent != nil {
 		p.Stays = []string{"Secret " + f.id.Name + " (updated in place)"}
 	}
 	for _, child := range f.rendered {
-		live, name := c.live[child.id()], child.GetKind()+" "+child.GetName()
+		live, name := s.live[child.id()], child.GetKind()+" "+child.GetName()
 		switch {
 		case live == nil:
 			p.Adds = append(p.Adds, name)
@@ -179,8 +181,8 @@ func (c checker) planFor(f *family) parentPlan {
 			p.Stays = append(p.Stays, name)
 		}
 	}
-	changes := changesOf(f, f.rendered, view{c.live}, view{c.rendered, c.live})
-	c.checkChanges(f, changes, "Make the manifests and their settings match what is served")
+	changes := changesOf(f, f.rendered, view{s.live}, view{s.rendered, s.live})
+	s.checkChanges(f, changes, "Make the manifests and their settings match what is served")
 	for _, change := range changes {
 		p.Changes = append(p.Changes, change.Message.String())
 		p.changesRegistry = p.changesRegistry || change.Topic == registryChanges

@@ -175,6 +175,14 @@ func TestEachBlocker(t *testing.T) {
 			w.edit(billingPods, func(o *object) { o.set("edge", "spec", "template", "spec", "nodeSelector", "pool") })
 			return "its pods' nodeSelector changes from pool=edge to none"
 		}},
+		"a label that something else added": {"MetadataLost", func(w *world) string {
+			w.edit(database, func(o *object) { o.SetLabels(map[string]string{"team": "shop"}) })
+			return "it would lose the labels team\n  Add them to the manifests, or pass --accept Secret/shop/database."
+		}},
+		"an object with a child's name": {"NameTaken", func(w *world) string {
+			w.add("{apiVersion: v1, kind: ConfigMap, metadata: {name: site-tor-config, namespace: shop}}")
+			return "or pass --accept ConfigMap/shop/site-tor-config."
+		}},
 		"a Secret in a chart": {"HeldByHelm", func(w *world) string {
 			w.edit(database, func(o *object) { o.annotate("meta.helm.sh/release-name", "shop") })
 			return "the Helm release shop would delete it"
@@ -236,10 +244,6 @@ func TestWhatIsNoBlocker(t *testing.T) {
 			w.edit(ssmDeployment, func(o *object) { containersOf(o)[0].set([]any{"-label-selector", "team=shop"}, "args") })
 			delete(w.manifests, database)
 			return ""
-		},
-		"a label that something else added": func(w *world) string {
-			w.edit(database, func(o *object) { o.SetLabels(map[string]string{"team": "shop"}) })
-			return "it will lose the labels team"
 		},
 		"a deploy tool": func(w *world) string {
 			w.edit(torDeployment, func(o *object) { o.annotate("argocd.argoproj.io/tracking-id", "tor:apps/Deployment:a/b") })

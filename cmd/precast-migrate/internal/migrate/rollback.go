@@ -1,9 +1,7 @@
 package migrate
 
 import (
-	"cmp"
 	"context"
-	"encoding/base64"
 	"fmt"
 	"reflect"
 	"slices"
@@ -14,13 +12,11 @@ import (
 	"github.com/precast-krm/precast/api"
 	"github.com/precast-krm/precast/internal/host"
 	"github.com/precast-krm/precast/internal/krm"
-	"github.com/precast-krm/precast/internal/onionkey"
-	"github.com/precast-krm/precast/internal/secret/seal"
 )
 
 // rollback is the way back, from any point of a move.
 type rollback struct {
-	checker
+	*survey
 	backup *backup
 	// stopped are the Deployments that could undo a change. They are stopped first, and the starts come last.
 	stopped         []*object
@@ -31,8 +27,8 @@ type rollback struct {
 }
 
 // Rollback gives everything back to the operators, and starts them. Keys stay detached from their parents.
-func (m *Migration) Rollback(ctx context.Context, backupDir string) error {
-	backup, err := m.openBackup(ctx, backupDir, false)
+func (m *Migration) Rollback(ctx context.Context) error {
+	backup, err := m.openBackup(ctx, false)
 	if err != nil {
 		return err
 	}
@@ -40,14 +36,13 @@ func (m *Migration) Rollback(ctx context.Context, backupDir string) error {
 	if err != nil {
 		return err
 	}
+	s.saved = backup.saved
 	r := planRollback(s, backup)
-	if err := m.approve(r.findings, stopChanges(r.stopped), r.returns, r.starts); err != nil {
+	changes := slices.Concat(r.returns, r.starts)
+	if err := m.begin(ctx, &s.findings, r.stopped, changes); err != nil {
 		return err
 	}
-	if err := m.stop(ctx, r.stopped); err != nil {
-		return err
-	}
-	if err := m.apply(ctx, append(r.returns, r.starts...)); err != nil {
+	if err := m.apply(ctx, changes); err != nil {
 		return err
 	}
 	if err := m.awaitReturn(ctx, r.awaited); err != nil {
@@ -57,7 +52,7 @@ func (m *Migration) Rollback(ctx context.Context, backupDir string) error {
 }
 
 func planRollback(s *survey, backup *backup) *rollback {
-	r := &rollback{checker: checker{s, new(findings)}, backup: backup, touched: sets.New[krm.ID]()}
+	r := &rollback{survey: s, backup: backup, touched: sets.New[krm.ID]()}
 	var returning []*operator
 	for _, op := range s.operators() {
 		if len(s.deployments[op]) > 0 || firstOf(deploymentKind, backup.in(op.name)) != nil {
@@ -67,7 +62,7 @@ func planRollback(s *survey, backup *backup) *rollback {
 				"To go back to it, install it with no replicas, and name it with --operator if need be")
 		}
 	}
-	stillNeeded := slices.ContainsFunc(r.families(controllers...), func(f *family) bool {
+	stillNeeded := slices.ContainsFunc(r.families(torController, egressOperator), func(f *family) bool {
 		return r.stage(f) == stagePrecast && !slices.Contains(returning, f.operator)
 	})
 	if !stillNeeded && includesController(returning) {
@@ -78,6 +73,7 @@ func planRollback(s *survey, backup *backup) *rollback {
 		r.returnFieldsToHelm(backup.in(op.name))
 	}
 	r.returnFieldsToHelm(backup.saved.sorted(crdKind))
+	r.checkLeftSealed()
 	return r
 }
 
@@ -96,10 +92,10 @@ func (r *rollback) uninstallStatusWriter() {
 		}
 	}
 	r.restoreCRDs(customKinds)
-	if lost := r.lostLabels(r.backup.saved); len(lost) > 0 {
+	if lost := r.lostLabels(); len(lost) > 0 {
 		r.add(edit(r.live[gatewayNamespace], "put back the label "+join(lost), func(o *object) {
 			for _, key := range lost {
-				o.set(r.backup.saved[gatewayNamespace].label(key), "metadata", "labels", key)
+				o.set(r.saved[gatewayNamespace].label(key), "metadata", "labels", key)
 			}
 		}))
 	}
@@ -130,7 +126,7 @@ func (r *rollback) returnTo(op *operator) {
 
 // reinstall undoes a cleanup, and returns the Deployments that it makes, with no replicas.
 func (r *rollback) reinstall(op *operator) (deployments []*object) {
-	if slices.ContainsFunc(r.deployments[op], func(d *object) bool { return r.backup.saved[d.id()] == nil }) {
+	if slices.ContainsFunc(r.deployments[op], func(d *object) bool { return r.saved[d.id()] == nil }) {
 		return nil // It has been installed anew.
 	}
 	for _, saved := range r.backup.in(op.name) {
@@ -154,7 +150,7 @@ func (r *rollback) reinstall(op *operator) (deployments []*object) {
 
 func (r *rollback) restoreCRDs(kinds []kind) {
 	for _, k := range kinds {
-		saved, live := r.backup.saved[k.crd()], r.live[k.crd()]
+		saved, live := r.saved[k.crd()], r.live[k.crd()]
 		switch {
 		case saved == nil || r.touched.Has(k.crd()):
 		case live == nil:
@@ -207,7 +203,7 @@ func (r *rollback) returnFamily(f *family) {
 // restoreParent is for one that a deploy without the status writer pruned, or that went with its CRD.
 // It never brings back one that somebody deleted.
 func (r *rollback) restoreParent(f *family) (restored bool) {
-	crd, saved := r.live[f.kind.crd()], r.backup.saved[f.id]
+	crd, saved := r.live[f.kind.crd()], r.saved[f.id]
 	wentWithCRD := crd == nil || crd.GetCreationTimestamp().After(f.children[0].GetCreationTimestamp().Time)
 	switch {
 	case f.isOrphaned() && (saved == nil || !wentWithCRD):
@@ -239,100 +235,4 @@ func giveBack(child, parent *object) {
 func (r *rollback) restore(saved *object) {
 	create := func(ctx context.Context, c *Cluster) error { return c.create(ctx, saved) }
 	r.add(change{saved.id(), "restore from the backup", create})
-}
-
-// returnKey sees to it that tor-controller finds the served key, since it makes a new identity for a missing one.
-func (r *rollback) returnKey(f *family) {
-	place := keyPlaceOf(f.parent)
-	served := cmp.Or(r.servedAddress(f.parent), f.deployment().annotation(api.OnionAddressAnnotation))
-	live, saved := r.live[place.secret], r.backup.findKey(place, served)
-	switch {
-	case r.touched.Has(place.secret): // for another service with the same key
-	case live == nil && saved.object != nil:
-		r.restore(saved.object)
-	case !f.hasKey() || live == nil && len(f.children) == 0:
-	case live == nil:
-		r.block("KeyUnusable", f.id, fmt.Sprintf("its key, %s, is in neither the cluster nor the backup, "+
-			"so tor-controller would make a new identity", place.secret), keyCure)
-	case saved.object == nil:
-		r.block("BackupStale", f.id, fmt.Sprintf("its key, %s, is not in the backup", place.secret), r.backup.staleCure())
-	case place.address(r.live) != place.address(objects{place.secret: saved.object}):
-		r.block("AddressChanged", f.id, fmt.Sprintf("%s is not the key that it serves, which is in %s", live, saved.path),
-			"Delete that Secret, and rollback restores it")
-	default:
-		r.completeKey(place, live)
-	}
-}
-
-// completeKey is for a key that came from Parameter Store. It lacks entries that the operator's
-// pod mounts, and would be deleted with its SealedSecret when the manifests are reverted.
-func (r *rollback) completeKey(place keyPlace, live *object) {
-	key, err := place.read(live)
-	if err != nil {
-		return // It is as the backup has it.
-	}
-	sealed := r.live.sealedFor(place.secret)
-	if sealed == nil && isUnsealed(live) {
-		r.note(live, "this key is deleted with its SealedSecret, and tor-controller would then make a new identity",
-			"Keep that SealedSecret in the manifests when you revert them")
-	}
-	complete := func(o *object) {
-		if sealed != nil && isUnsealed(o) {
-			disown(o, sealed)
-		}
-		if place.entry == onionkey.KeyFileEntry && o.entry(addressEntry) == nil {
-			for entry, value := range key.Entries() {
-				o.set(base64.StdEncoding.EncodeToString(value), "data", entry)
-			}
-		}
-	}
-	if !leavesUnchanged(complete, live) {
-		r.add(edit(live, "make it a key as tor-controller keeps them", complete))
-	}
-	r.deleteSealed(sealed)
-}
-
-// returnSecrets gives aws-ssm each Secret that it once filled, with the values that it has now.
-func (r *rollback) returnSecrets() {
-	for _, saved := range r.backup.saved.sorted(secretKind) {
-		live, sealed := r.live[saved.id()], r.live.sealedFor(saved.id())
-		switch {
-		case !seal.HasOperatorAnnotations(saved.GetAnnotations()):
-			continue
-		case live == nil && sealed != nil:
-			r.restore(withoutManagedAnnotation(saved))
-		case live != nil && (isOfferedToSealing(live) || sealed != nil && isUnsealed(live)):
-			r.add(edit(live, "give back to aws-ssm", func(o *object) {
-				o.SetAnnotations(withoutManagedAnnotation(saved).GetAnnotations())
-				o.SetLabels(saved.GetLabels())
-				disown(o, sealed)
-			}))
-		}
-		r.deleteSealed(sealed)
-	}
-	// A revert of the manifests would prune the others. That is right for a rolled copy, which only pods name.
-	for _, f := range r.families(awsSSM) {
-		sealed := r.live.sealedFor(f.id)
-		if sealed != nil && sealed.GetDeletionTimestamp() == nil && !r.touched.Has(sealed.id()) {
-			r.note(sealed, "aws-ssm does not take it back, and its Secret is deleted with it",
-				"Keep it in the manifests for as long as you need that Secret")
-		}
-	}
-}
-
-// withoutManagedAnnotation is for a Secret that was saved after its handover.
-func withoutManagedAnnotation(saved *object) *object {
-	o := saved.clone()
-	if isOfferedToSealing(o) {
-		o.remove("metadata", "annotations", managedAnnotation)
-		host.AllowPruning(o)
-	}
-	return o
-}
-
-// deleteSealed takes nil for none.
-func (r *rollback) deleteSealed(sealed *object) {
-	if sealed != nil && sealed.GetDeletionTimestamp() == nil {
-		r.add(deletion(sealed, "delete, and keep its Secret"))
-	}
 }

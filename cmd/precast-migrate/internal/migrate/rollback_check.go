@@ -27,11 +27,11 @@ func (r *rollback) checkOperatorCanServe(f *family) {
 	before := objects{id: cmp.Or(f.deployment(), newObject(deploymentKind, id))}
 	if isMarked(f.deployment()) {
 		for _, fault := range faults {
-			r.blockUnlessAccepted("SpecUnsupported", f, f.operator.name+" "+fault, cure)
+			r.blockUnlessAccepted("SpecUnsupported", f.id, f.operator.name+" "+fault, cure)
 		}
 	} else if f.deployment() != nil {
 		// The pod keeps the clients that it started with.
-		before[f.admittedID()] = cmp.Or(r.admitted(f), r.backup.saved[f.admittedID()])
+		before[f.admittedID()] = cmp.Or(r.admitted(f), r.saved[f.admittedID()])
 	}
 	after := r.operatorsChildren(f, before[id])
 	r.checkChanges(f, changesOf(f, after.sorted(), view{before, r.live}, view{after, r.live}), cure)
@@ -44,7 +44,7 @@ func (r *rollback) operatorsChildren(f *family, deployment *object) objects {
 	made := objects{deployment.id(): deployment.clone()}
 	made[deployment.id()].remove("metadata", "annotations", api.OwnerAnnotation)
 	if config := firstOf(configMapKind, f.children); isMarked(deployment) && config != nil && f.operator == torController {
-		rules := fromFields(f.parent.mapping("spec", "client", "socks")).textsAt("policy")
+		rules := f.parent.part("spec", "client", "socks").textsAt("policy")
 		torrc := socksPolicyLine.ReplaceAllLiteralString(config.text("data", "torrc"), "")
 		made[config.id()] = config.clone()
 		made[config.id()].set(torrc+"\nSocksPolicy "+strings.Join(rules, ","), "data", "torfile")
@@ -77,8 +77,8 @@ func (r *rollback) faultsOf(f *family) (faults []string) {
 			faults = append(faults, fault)
 		}
 	}
-	spec := fromFields(f.parent.mapping("spec"))
-	schema := fromFields(schemaOf(r.backup.saved[f.kind.crd()], f.kind).mapping("properties", "spec"))
+	spec := f.parent.part("spec")
+	schema := schemaOf(r.saved[f.kind.crd()], f.kind).part("properties", "spec")
 	for _, path := range unknownFields(spec, schema, "spec") {
 		add(true, "has no field "+path+" in its CRD, and would drop it")
 	}
@@ -98,7 +98,7 @@ func (r *rollback) faultsOf(f *family) (faults []string) {
 		}
 	}
 	for _, name := range spec.keys("client") {
-		add(len(fromFields(spec.mapping("client", name)).textsAt("flags")) > 1,
+		add(len(spec.part("client", name).textsAt("flags")) > 1,
 			"would have tor ignore spec.client."+name+".flags, as there are several")
 	}
 	add(f.parent.annotation(api.AllowedNamespacesAnnotation) != "", "would admit pods from every namespace")
@@ -120,14 +120,14 @@ var operatorsPodParts = map[kind][]string{
 func unknownFields(o, schema *object, path string) (paths []string) {
 	isOpen := schema.field("x-kubernetes-preserve-unknown-fields") == true || schema.field("additionalProperties") != nil
 	for _, name := range o.keys() {
-		property := fromFields(schema.mapping("properties", name))
+		property := schema.part("properties", name)
 		if property.Object == nil && schema.text("type") == "object" && !isOpen {
 			paths = append(paths, path+"."+name)
 		}
-		paths = append(paths, unknownFields(fromFields(o.mapping(name)), property, path+"."+name)...)
+		paths = append(paths, unknownFields(o.part(name), property, path+"."+name)...)
 		for i, item := range o.items(name) {
 			itemPath := fmt.Sprintf("%s.%s[%d]", path, name, i)
-			paths = append(paths, unknownFields(item, fromFields(property.mapping("items")), itemPath)...)
+			paths = append(paths, unknownFields(item, property.part("items"), itemPath)...)
 		}
 	}
 	return paths

@@ -3,6 +3,7 @@ package migrate
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"path"
 	"regexp"
 	"slices"
@@ -26,28 +27,25 @@ const (
 	metricsChange     krm.Topic = "MetricsChange"
 )
 
+const fromTo = " changes from {old} to {value}"
+
 var (
 	publicLabel = &krm.Label{Topic: wouldBecomePublic, Added: "it admits only its clients, and would admit anyone"}
 	clientLabel = &krm.Label{
 		Topic: trafficChanges, Added: "it gains the client {keys}", Removed: "it loses the client {keys}",
 		Changed: "its client {key} gets another key",
 	}
-	routeLabel     = newLabel(trafficChanges, "the target of its port {key}")
-	portsLabel     = newLabel(trafficChanges, "the list of its Service's ports")
-	hijackLabel    = newLabel(trafficChanges, "the name that it hijacks")
-	peersLabel     = newLabel(trafficChanges, "the set of pods that it admits")
-	optionLabel    = newLabel(trafficChanges, "tor's {key}")
-	placementLabel = newLabel(placementChanges, "its pods' {key}")
-	registryLabel  = newLabel(registryChanges, "the registry of its images")
-	metricsLabel   = newLabel(metricsChange, "who may read its metrics at {key}")
+	// A render leaves the IP to the API server, so only a change counts.
+	ipLabel        = &krm.Label{Topic: trafficChanges, Changed: "the IP of its Service {key}" + fromTo}
+	routeLabel     = krm.Setting(trafficChanges, "the target of its port {key}"+fromTo)
+	portsLabel     = krm.Setting(trafficChanges, "the list of its Service's ports"+fromTo)
+	hijackLabel    = krm.Setting(trafficChanges, "the name that it hijacks"+fromTo)
+	peersLabel     = krm.Setting(trafficChanges, "the set of pods that it admits"+fromTo)
+	optionLabel    = krm.Setting(trafficChanges, "tor's {key}"+fromTo)
+	placementLabel = krm.Setting(placementChanges, "its pods' {key}"+fromTo)
+	registryLabel  = krm.Setting(registryChanges, "the registry of its images"+fromTo)
+	metricsLabel   = krm.Setting(metricsChange, "who may read its metrics at {key}"+fromTo)
 )
-
-func newLabel(topic krm.Topic, what string) *krm.Label {
-	return &krm.Label{
-		Topic: topic, Added: what + " changes from none to {value}",
-		Changed: what + " changes from {old} to {value}", Removed: what + " changes from {old} to none",
-	}
-}
 
 // view is the cluster as it is, was or will be. An earlier layer hides a later one.
 type view []objects
@@ -78,17 +76,17 @@ func changesOf(f *family, children []*object, before, after view) []krm.Alert {
 }
 
 // checkChanges blocks those that open or cut something.
-func (c checker) checkChanges(f *family, changes []krm.Alert, cure string) {
+func (s *survey) checkChanges(f *family, changes []krm.Alert, cure string) {
 	for _, change := range changes {
 		switch change.Topic {
 		case wouldBecomePublic:
 			keep := "List its clients under spec.authorizedClients. A named entry must hold " + clientPrefix + "KEY"
-			if c.admitted(f) != nil && !isMarked(f.deployment()) {
+			if s.admitted(f) != nil && !isMarked(f.deployment()) {
 				keep = "List its clients under spec.authorizedClients. To publish it, delete " + f.admittedID().String()
 			}
-			c.block(string(change.Topic), f.id, change.Message.String(), keep)
+			s.block(string(change.Topic), f.id, change.Message.String(), keep)
 		case trafficChanges, placementChanges:
-			c.blockUnlessAccepted(string(change.Topic), f, change.Message.String(), cure)
+			s.blockUnlessAccepted(string(change.Topic), f.id, change.Message.String(), cure)
 		}
 	}
 }
@@ -121,6 +119,7 @@ func (r *reader) read(child *object) {
 	case child.is(policyKind):
 		r.readPeers(child)
 	}
+	r.add(ipLabel, child.GetName(), child.text("spec", "clusterIP"))
 	var registries []string
 	for _, container := range containersOf(child) {
 		host := strings.TrimSuffix(registryHost.FindString(container.text("image")), "/")
@@ -131,7 +130,7 @@ func (r *reader) read(child *object) {
 
 func (r *reader) readGateway(deployment *object) {
 	// Other nodes may reach the outside from other addresses, or not at all.
-	pod := fromFields(deployment.mapping("spec", "template", "spec"))
+	pod := deployment.part("spec", "template", "spec")
 	for _, key := range pod.keys("nodeSelector") {
 		r.add(placementLabel, "nodeSelector", key+"="+pod.text("nodeSelector", key))
 	}
@@ -213,7 +212,7 @@ func (r *reader) readTor(deployment *object) {
 			endpoints[words[0]] = append(endpoints[words[0]], words[1])
 		}
 	}
-	for _, option := range sortedKeys(endpoints) {
+	for _, option := range slices.Sorted(maps.Keys(endpoints)) {
 		if option == "metricsport" { // tor opens only the first
 			r.add(metricsLabel, endpoints[option][0], policyOf(options["metricsportpolicy"], "reject *"))
 		} else {

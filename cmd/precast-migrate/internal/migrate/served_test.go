@@ -43,8 +43,7 @@ func TestTheFlagThatABlockerNamesAcceptsIt(t *testing.T) {
 
 func TestNoFlagPublishesAPrivateService(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t)
-	w.move()
+	w := newMovedWorld(t)
 	w.write(intranet, "{authorizedClients: [{name: alice, key: publicKey}]}")
 	w.deployAll()
 	w.Scope.Accepted = []string{"OnionService/shop/intranet"}
@@ -57,8 +56,7 @@ func TestNoFlagPublishesAPrivateService(t *testing.T) {
 
 func TestTheOperatorsCopyIsNoPlaceForAClient(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t)
-	w.move()
+	w := newMovedWorld(t)
 	w.write(intranet, "{authorizedClients: [{name: intranet-tor-auth, key: client-0.auth}]}")
 	w.blocked(w.plan, "it lists Secret shop/intranet-tor-auth, which cleanup and rollback delete")
 	w.deployAll()
@@ -67,9 +65,7 @@ func TestTheOperatorsCopyIsNoPlaceForAClient(t *testing.T) {
 
 func TestRollbackKeepsAServicePrivateThatOnlyTheBackupKnowsOf(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t)
-	w.must(w.backup)
-	w.must(w.handover)
+	w := newHandedOverWorld(t)
 	w.edit(intranet, func(o *object) { o.remove("spec", "authorizedClients") })
 	w.delete(secretKind.id("shop", "intranet-tor-auth"))
 	w.blocked(w.rollback, "would admit anyone")
@@ -77,8 +73,7 @@ func TestRollbackKeepsAServicePrivateThatOnlyTheBackupKnowsOf(t *testing.T) {
 
 func TestRollbackChecksTheClientsOfAServiceWithoutAPod(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t)
-	w.move()
+	w := newMovedWorld(t)
 	w.must(w.rollback)
 	w.delete(alice)
 	w.blocked(w.rollback, "would admit anyone")
@@ -126,7 +121,10 @@ func changesInRecording(t *testing.T, dir string) (changes []string, found bool)
 		}
 	}
 	for _, o := range live {
-		o.SetUID(types.UID(o.GetKind() + o.GetName()))
+		o.SetUID(types.UID(strings.ToLower(o.GetKind()) + o.GetName()))
+		for _, owner := range o.items("metadata", "ownerReferences") {
+			owner.set(strings.ToLower(owner.text("kind"))+owner.text("name"), "uid")
+		}
 	}
 	for _, front := range w.manifests.sorted(balancedKind) {
 		var backends []string
@@ -141,10 +139,12 @@ func changesInRecording(t *testing.T, dir string) (changes []string, found bool)
 	if err != nil {
 		return nil, false
 	}
-	s, err := newSurvey(snapshot{live: live}, Scope{})
-	require.NoError(t, err)
+	s := newSurvey(live, Scope{})
 	s.compare(rendered)
-	for _, f := range s.families(controllers...) {
+	s.planFamilies()
+	assert.NotContains(t, reasonsOf(s.Blockers), "NameTaken", dir)
+	assert.NotContains(t, reasonsOf(s.Blockers), "MetadataLost", dir)
+	for _, f := range s.families(torController, egressOperator) {
 		found = found || len(f.rendered) > 0 && live[f.renderedDeployment().id()] != nil
 		for _, change := range changesOf(f, f.rendered, view{live}, view{rendered, live}) {
 			if change.Topic != registryChanges && change.Topic != metricsChange && change.Topic != placementChanges {

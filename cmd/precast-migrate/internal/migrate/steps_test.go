@@ -3,6 +3,8 @@ package migrate
 import (
 	"encoding/base64"
 	"errors"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -19,7 +21,7 @@ import (
 
 // rollback does not wait for the operators, since no pod runs in a fake.
 func (w *world) rollback() error {
-	err := w.Rollback(w.Context(), w.backupDir)
+	err := w.Rollback(w.Context())
 	if errors.Is(err, errLate) {
 		return nil
 	}
@@ -108,8 +110,12 @@ func TestHandoverKeepsTheUsersSyncOptions(t *testing.T) {
 }
 
 func TestVerifyFindsEachFault(t *testing.T) {
+	sound := newMovedWorld(t)
+	sound.must(sound.verify)
 	for says, cause := range map[string]func(w *world){
-		"its IP was": func(w *world) { w.edit(billingService, func(o *object) { o.set("10.96.9.9", "spec", "clusterIP") }) },
+		"the IP of its Service billing changes": func(w *world) {
+			w.edit(billingService, func(o *object) { o.set("10.97.9.9", "spec", "clusterIP") })
+		},
 		"it hijacks changes from billing.example.com to none": func(w *world) {
 			w.edit(billingService, func(o *object) { o.remove("metadata", "labels", api.HijackLabel) })
 		},
@@ -141,9 +147,7 @@ func TestVerifyFindsEachFault(t *testing.T) {
 	} {
 		t.Run(says, func(t *testing.T) {
 			t.Parallel()
-			w := newWorld(t)
-			w.move()
-			w.must(w.verify)
+			w := newMovedWorld(t)
 			cause(w)
 			w.blocked(w.verify, says)
 		})
@@ -162,8 +166,7 @@ func TestCleanupWaitsForTheMove(t *testing.T) {
 }
 
 func TestCleanupLeavesWhatOthersUse(t *testing.T) {
-	w := newWorld(t)
-	w.move()
+	w := newMovedWorld(t)
 	w.add(`
 {apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {name: auditors, namespace: shop},
   roleRef: {kind: ClusterRole, name: tor-controller-manager-role}, subjects: [{kind: Group, name: auditors}]}
@@ -208,8 +211,7 @@ func TestRollbackRefusesToLoseAnIdentityOrOpenAService(t *testing.T) {
 	} {
 		t.Run(says, func(t *testing.T) {
 			t.Parallel()
-			w := newWorld(t)
-			w.move()
+			w := newMovedWorld(t)
 			cause(w)
 			w.blocked(w.rollback, says)
 		})
@@ -242,8 +244,7 @@ func TestRollbackBeforeTheDeployRestartsNoPod(t *testing.T) {
 
 func TestRollbackGoesOnAfterEachWrite(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t)
-	w.move()
+	w := newMovedWorld(t)
 	w.must(w.cleanup)
 	writes, cut := 0, errors.New("the connection was cut")
 	w.fake.PrependReactor("*", "*", func(action clienttesting.Action) (bool, runtime.Object, error) {
@@ -275,8 +276,7 @@ func TestRollbackRestoresPrunedParents(t *testing.T) {
 }
 
 func TestRollbackFreesAKeyFromItsSealedSecret(t *testing.T) {
-	w := newWorld(t)
-	w.move()
+	w := newMovedWorld(t)
 	whole := w.live(siteKey).field("data")
 	sealed := w.add(`{apiVersion: bitnami.com/v1alpha1, kind: SealedSecret, metadata: {name: site-tor-secret,
   namespace: shop, annotations: {precast.dev/owner: Secret/site-tor-secret}}}`)[0].id()
@@ -293,8 +293,7 @@ func TestRollbackFreesAKeyFromItsSealedSecret(t *testing.T) {
 }
 
 func TestRollbackOfOneOperatorKeepsTheStatusWriter(t *testing.T) {
-	w := newWorld(t)
-	w.move()
+	w := newMovedWorld(t)
 	w.Scope.Only = []string{"egress-operator"}
 	w.must(w.rollback)
 	assert.EqualValues(t, 1, replicasOf(w.live(egressDeployment)))
@@ -304,22 +303,50 @@ func TestRollbackOfOneOperatorKeepsTheStatusWriter(t *testing.T) {
 }
 
 func TestRollbackKeepsASealedSecretThatWasNeverAWSSSMs(t *testing.T) {
-	w := newWorld(t)
-	w.move()
+	w := newMovedWorld(t)
 	newer := w.add(`{apiVersion: bitnami.com/v1alpha1, kind: SealedSecret,
   metadata: {name: newer, namespace: shop, annotations: {precast.dev/owner: Secret/newer}}}`)[0].id()
+	w.blocked(w.rollback, "Secret shop/newer: it is deleted if the reverted manifests lack its SealedSecret")
+	w.acceptAsTold()
+	assert.Equal(t, []string{"Secret/shop/newer"}, w.Scope.Accepted)
 	w.must(w.rollback)
 	assert.Equal(t, []*object{w.live(newer)}, w.look().live.sorted(sealedKind))
-	assert.Contains(t, w.out.String(), "note: SealedSecret shop/newer: aws-ssm does not take it back")
-	assert.NotContains(t, w.out.String(), "note: SealedSecret shop/mail")
 }
 
-func TestRollbackNamesAKeyThatARevertCouldPrune(t *testing.T) {
-	w := newWorld(t)
-	w.move()
+func TestRollbackWithoutAWSSSMStopsAtItsSealedSecrets(t *testing.T) {
+	w := newMovedWorld(t)
+	w.delete(ssmDeployment)
+	require.NoError(t, os.RemoveAll(filepath.Join(w.BackupDir, awsSSM.name)))
+	w.blocked(w.rollback, "--accept Secret/shop/mail")
+	w.Scope.Only = []string{"tor-controller", "egress-operator"}
+	w.must(w.rollback)
+}
+
+func TestRollbackReturnsAClientThatWasSavedAgainWhileSealed(t *testing.T) {
+	w := newMovedWorld(t)
+	w.edit(site, func(o *object) { o.set(w.fields("{c: [{name: mail}]}")["c"], "spec", "authorizedClients") })
+	w.edit(mail, func(o *object) { o.set(encoded("a-rotated-value"), "data", "user") })
+	w.must(w.backup)
+	require.Contains(t, w.savedFiles(), "secrets/secret_shop_mail@2.saved")
+	w.edit(site, func(o *object) { o.remove("spec", "authorizedClients") })
+	w.must(w.rollback)
+	assert.True(t, isAnnotatedForAWSSSM(w.live(mail)))
+	assert.Equal(t, "a-rotated-value", string(w.live(mail).entry("user")))
+}
+
+func TestVerifyCanAcceptAnotherIP(t *testing.T) {
+	w := newMovedWorld(t)
+	w.edit(billingService, func(o *object) { o.set("10.97.9.9", "spec", "clusterIP") })
+	w.Scope.Accepted = []string{"ExternalService/billing"}
+	w.must(w.verify)
+}
+
+func TestRollbackStopsAtAKeyThatARevertCouldPrune(t *testing.T) {
+	w := newMovedWorld(t)
 	sealed := w.add("{apiVersion: bitnami.com/v1alpha1, kind: SealedSecret, metadata: {name: key, namespace: shop}}")[0]
 	owner := metav1.NewControllerRef(w.live(sealed.id()), sealedKind.GroupVersionKind)
 	w.edit(siteKey, func(o *object) { o.SetOwnerReferences([]metav1.OwnerReference{*owner}) })
+	w.blocked(w.rollback, "its SealedSecret, and tor-controller would then make a new identity")
+	w.acceptAsTold()
 	w.must(w.rollback)
-	assert.Contains(t, w.out.String(), "note: Secret shop/site-tor-secret: this key is deleted with its SealedSecret")
 }

@@ -79,7 +79,7 @@ func TestRollbackFromAStoredBackup(t *testing.T) {
 	w, stored := newStoredWorld(t)
 	before, key := w.look().live, secretKind.id("shop", "intranet-tor-secret")
 	w.move()
-	w.backupDir = stored
+	w.BackupDir = stored
 	w.must(w.verify)
 	w.must(w.cleanup)
 	w.delete(key)

@@ -2,11 +2,8 @@ package migrate
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
-	"path"
 	"slices"
-	"strconv"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -14,146 +11,24 @@ import (
 	"github.com/precast-krm/precast/api"
 	"github.com/precast-krm/precast/internal/host"
 	"github.com/precast-krm/precast/internal/krm"
-	"github.com/precast-krm/precast/internal/secret/seal"
 )
 
-// operator is one of the three programs that precast replaces.
-type operator struct {
-	name string
-	// parents are the kinds that it expands.
-	parents []kind
-	// harm is what it does if it runs beside precast's output.
-	harm string
-}
-
-var (
-	torController = &operator{
-		name: "tor-controller", parents: []kind{balancedKind, onionKind, torKind},
-		harm: "resets each Deployment that it owns, and makes a new identity for a missing key",
-	}
-	egressOperator = &operator{
-		name: "egress-operator", parents: []kind{gatewayKind},
-		harm: "resets every gateway, whoever owns it",
-	}
-	awsSSM = &operator{
-		name: "aws-ssm", parents: []kind{secretKind},
-		harm: "writes to each Secret while Sealed Secrets takes it over",
-	}
-	operators = []*operator{torController, egressOperator, awsSSM}
-	// controllers are the two whose move takes the status writer.
-	controllers = []*operator{torController, egressOperator}
-)
-
-func includesController(list []*operator) bool {
-	return slices.Contains(list, torController) || slices.Contains(list, egressOperator)
-}
-
-// Gone takes the place of a Deployment's name to say that an operator no longer runs anywhere.
-const Gone = "none"
-
-// Scope says which operators a command is about. The zero value means all that can be found.
-type Scope struct {
-	// Only names the operators to move.
-	Only []string
-	// Deployments gives an operator's Deployment as NAMESPACE/NAME, or as [Gone].
-	Deployments map[string]string
-	// Accepted names the parents, as KIND/NAMESPACE/NAME, that may serve other than they do now.
-	Accepted []string
-}
-
-// Check reports a name that is not an operator's.
-func (s Scope) Check() error {
-	names := slices.Clone(s.Only)
-	for name, deployment := range s.Deployments {
-		names = append(names, name)
-		if deployment != Gone && strings.Count(deployment, "/") != 1 {
-			return fmt.Errorf("--operator: write %s=NAMESPACE/DEPLOYMENT, or %[1]s=%s", name, Gone)
-		}
-	}
-	for _, name := range names {
-		if !slices.ContainsFunc(operators, func(op *operator) bool { return op.name == name }) {
-			return fmt.Errorf("%q is not an operator; use tor-controller, egress-operator or aws-ssm", name)
-		}
-	}
-	return nil
-}
-
-func (s Scope) has(op *operator) bool { return len(s.Only) == 0 || slices.Contains(s.Only, op.name) }
-
-// find returns an operator's Deployments. tor-controller may have one in each of several namespaces.
-func (s Scope) find(op *operator, live objects) []*object {
-	return slices.DeleteFunc(live.sorted(deploymentKind), func(d *object) bool {
-		if given := s.Deployments[op.name]; given != "" {
-			return given != d.GetNamespace()+"/"+d.GetName()
-		}
-		return !op.runsIn(d)
-	})
-}
-
-const (
-	nameLabel = "app.kubernetes.io/name"
-	// managerSuffix ends the Deployment's name in the plain manifests of both controllers.
-	managerSuffix = "-controller-manager"
-)
-
-// runsIn goes by what the operator's chart or manifests call its Deployment and its image.
-func (op *operator) runsIn(deployment *object) bool {
-	// A gateway inherits its parent's labels, and may have any name.
-	if deployment.annotation(api.OwnerAnnotation) != "" || deployment.label(api.GatewayLabel) != "" {
-		return false
-	}
-	return deployment.label(nameLabel) == op.name || deployment.GetName() == op.name+managerSuffix ||
-		slices.ContainsFunc(containersOf(deployment), op.isImageOf)
-}
-
-func (op *operator) isImageOf(container *object) bool {
-	repository, _, _ := strings.Cut(container.text("image"), "@")
-	name, _, _ := strings.Cut(path.Base(repository), ":")
-	return name == op.name
-}
-
-func containersOf(deployment *object) []*object {
-	return deployment.items("spec", "template", "spec", "containers")
-}
-
-// stoppedAnnotation, on an operator's Deployment, holds the replicas that it had until it was stopped.
-const stoppedAnnotation = "precast.dev/stopped-replicas"
-
-func replicasOf(deployment *object) int64 { return deployment.number("spec", "replicas") }
-
-// usualReplicas returns the size of an operator that runs, or that is started again.
-func usualReplicas(deployment *object) int64 {
-	before, _ := strconv.ParseInt(deployment.annotation(stoppedAnnotation), 10, 32)
-	if replicas := replicasOf(deployment); replicas > 0 {
-		return replicas
-	}
-	return max(before, 1)
-}
-
-func scaleDown(deployment *object) {
-	deployment.annotate(stoppedAnnotation, strconv.FormatInt(usualReplicas(deployment), 10))
-	deployment.set(int64(0), "spec", "replicas")
-}
-
-func scaleUp(deployment *object) {
-	deployment.set(usualReplicas(deployment), "spec", "replicas")
-	deployment.remove("metadata", "annotations", stoppedAnnotation)
-}
-
-// survey is a snapshot, sorted into operators and families.
+// survey is the cluster, sorted into operators and families, and what a command has found in it.
 type survey struct {
-	snapshot
+	findings
 	scope Scope
-	// deployments are those of each operator in the scope.
-	deployments map[*operator][]*object
-	helmRecords map[*object][]*object
-	// rendered is what the manifests render, for the commands that read them.
-	rendered objects
+	// These are the objects as they are, as the manifests render them, and as the backup has them.
+	live, rendered, saved objects
+	// unserved are the kinds whose CRDs are not installed.
+	unserved map[kind]bool
 	// unread says that the render read no parameter.
 	unread bool
 
-	byParent map[krm.ID]*family
-	parents  map[types.UID]*object
+	// deployments are those of each operator in the scope. tor-controller may have one in each of several namespaces.
+	deployments map[*operator][]*object
+	helmRecords map[*object][]*object
+	byParent    map[krm.ID]*family
+	parents     map[types.UID]*object
 }
 
 // family is a parent, with its children as they are and as precast renders them.
@@ -178,29 +53,23 @@ const (
 	stageNew        stage = "new"
 )
 
-func newSurvey(live snapshot, scope Scope) (*survey, error) {
+func newSurvey(live objects, scope Scope) *survey {
 	s := &survey{
-		snapshot: live, scope: scope, deployments: map[*operator][]*object{}, helmRecords: map[*object][]*object{},
+		live: live, scope: scope, deployments: map[*operator][]*object{}, helmRecords: map[*object][]*object{},
 		byParent: map[krm.ID]*family{}, parents: map[types.UID]*object{},
-	}
-	for _, op := range s.operators() {
-		s.deployments[op] = scope.find(op, s.live)
-		if given := scope.Deployments[op.name]; given != "" && given != Gone && len(s.deployments[op]) == 0 {
-			return nil, fmt.Errorf("--operator: there is no Deployment %s; correct it, or write %s=%s", given, op.name, Gone)
-		}
 	}
 	for _, parent := range s.live.sorted(customKinds...) {
 		s.parents[parent.GetUID()] = parent
 	}
 	for _, o := range s.live.sorted() {
-		if s.parents[o.GetUID()] == o || o.is(secretKind) && seal.HasOperatorAnnotations(o.GetAnnotations()) {
+		if s.parents[o.GetUID()] == o || o.is(secretKind) && isAnnotatedForAWSSSM(o) {
 			s.family(api.Owner(o.GetKind(), o.GetName()), o).parent = o
 		}
 		if f := s.familyOf(o); f != nil {
 			f.children = append(f.children, o)
 		}
 	}
-	return s, nil
+	return s
 }
 
 // compare adds what the manifests render.
@@ -301,9 +170,9 @@ func (s *survey) shared() []*object {
 }
 
 // lostLabels returns those that the gateways' namespace had in the backup. NetworkPolicies may select it by them.
-func (s *survey) lostLabels(saved objects) []string {
-	live := cmp.Or(s.live[gatewayNamespace], saved[gatewayNamespace])
-	lost := missingFrom(live.keys("metadata", "labels"), saved[gatewayNamespace].keys("metadata", "labels"))
+func (s *survey) lostLabels() []string {
+	live := cmp.Or(s.live[gatewayNamespace], s.saved[gatewayNamespace])
+	lost := missingFrom(live.keys("metadata", "labels"), s.saved[gatewayNamespace].keys("metadata", "labels"))
 	return slices.DeleteFunc(lost, host.IsTracking)
 }
 

@@ -5,9 +5,11 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -38,7 +40,6 @@ type world struct {
 	operators operatortest.Cluster
 	manifests objects
 	settings  map[string]string
-	backupDir string
 	out, log  strings.Builder
 }
 
@@ -67,15 +68,16 @@ func TestMain(m *testing.M) {
 	} {
 		os.Setenv(name, value)
 	}
+	debug.SetGCPercent(800) // The tests make much garbage, and keep little.
 	m.Run()
 }
 
 var certificate = sync.OnceValue(func() string { return sealtest.NewKey(2048).Certificate })
 
-// newEmptyWorld has a cluster with nothing in it.
-func newEmptyWorld(t *testing.T) *world {
+func newBareWorld(t *testing.T) *world {
 	t.Helper()
-	w := &world{T: t, fake: newFake(), manifests: objects{}, backupDir: filepath.Join(t.TempDir(), "backup")}
+	w := &world{T: t, fake: newFake(), manifests: objects{}}
+	w.BackupDir = filepath.Join(t.TempDir(), "backup")
 	w.operators = operatortest.Cluster{Interface: w.fake}
 	w.Cluster, w.Out, w.Log = &Cluster{Context: "test", Server: "https://fake", client: w.fake}, &w.out, &w.log
 	w.settings = map[string]string{
@@ -83,13 +85,77 @@ func newEmptyWorld(t *testing.T) *world {
 		"ssm":     "{parametersFile: parameters.yaml}",
 		"sealing": "{certificateFile: cert.pem}",
 	}
+	return w
+}
+
+// newEmptyWorld has a cluster with nothing in it but what every cluster has.
+func newEmptyWorld(t *testing.T) *world {
+	t.Helper()
+	w := newBareWorld(t)
 	w.add("{apiVersion: v1, kind: Namespace, metadata: {name: kube-system}}")
 	return w
 }
 
+// start is a state of the world that many tests begin with. The first of them makes it, and the others get a copy.
+type start struct {
+	once      sync.Once
+	cluster   []*object
+	manifests []*object
+	backup    map[string]string
+}
+
+var operated, handedOver, moved start
+
 func newWorld(t *testing.T) *world {
 	t.Helper()
-	w := newEmptyWorld(t)
+	return operated.world(t, newEmptyWorld, (*world).installOperators)
+}
+
+func newHandedOverWorld(t *testing.T) *world {
+	t.Helper()
+	return handedOver.world(t, newWorld, func(w *world) {
+		w.must(w.backup)
+		w.must(w.handover)
+	})
+}
+
+func newMovedWorld(t *testing.T) *world {
+	t.Helper()
+	return moved.world(t, newHandedOverWorld, (*world).deployAll)
+}
+
+func (s *start) world(t *testing.T, from func(*testing.T) *world, steps func(*world)) *world {
+	t.Helper()
+	s.once.Do(func() {
+		w := from(t)
+		steps(w)
+		s.keep(w)
+	})
+	require.NotEmpty(t, s.cluster, "the test that was to make this world has failed")
+	w := newBareWorld(t)
+	for _, o := range s.cluster {
+		require.NoError(t, w.fake.Tracker().Create(o.kind().resource(), &o.Unstructured, o.GetNamespace()))
+	}
+	for _, o := range s.manifests {
+		w.manifests.add(o.clone())
+	}
+	for name, file := range s.backup {
+		path := filepath.Join(w.BackupDir, name)
+		require.NoError(t, os.MkdirAll(filepath.Dir(path), 0o700))
+		require.NoError(t, os.WriteFile(path, []byte(file), 0o600))
+	}
+	return w
+}
+
+func (s *start) keep(w *world) {
+	if _, err := os.Stat(w.BackupDir); err == nil {
+		s.backup = w.savedFiles()
+	}
+	s.manifests = w.manifests.sorted()
+	s.cluster = append(w.look().live.sorted(), w.live(namespaceKind.id("", "kube-system")))
+}
+
+func (w *world) installOperators() {
 	for _, file := range []string{
 		"egress-operator.yaml", "aws-ssm/templates/operator.yaml",
 		"tor-controller/templates/crds.yaml", "tor-controller/templates/operator.yaml",
@@ -105,27 +171,29 @@ func newWorld(t *testing.T) *world {
 		}
 	}
 	w.manifests[site].annotate(api.PrivateAnnotation, "false")
-	return w
 }
+
+// creations numbers the objects of all worlds, so that a copy never repeats a UID or an IP.
+var creations atomic.Int64
 
 func newFake() *fake.FakeDynamicClient {
 	lists := map[schema.GroupVersionResource]string{}
 	for _, k := range append([]kind{podKind}, listedKinds...) {
 		lists[k.resource()] = k.Kind + "List"
 	}
-	client, created := fake.NewSimpleDynamicClientWithCustomListKinds(runtime.NewScheme(), lists), 0
+	client := fake.NewSimpleDynamicClientWithCustomListKinds(runtime.NewScheme(), lists)
 	// This adds what the API server does to a new object.
 	client.PrependReactor("create", "*", func(action clienttesting.Action) (bool, runtime.Object, error) {
 		create := action.(clienttesting.CreateActionImpl)
 		o := fromFields(create.Object.(*unstructured.Unstructured).Object)
-		created++
+		created := creations.Add(1)
 		o.SetUID(types.UID(fmt.Sprint("uid-", created)))
 		o.SetManagedFields([]metav1.ManagedFieldsEntry{{
 			Manager: create.CreateOptions.FieldManager, Operation: metav1.ManagedFieldsOperationUpdate,
 			FieldsType: "FieldsV1", FieldsV1: metav1.NewFieldsV1(`{"f:spec": {"f:replicas": {}, "f:selector": {}}}`),
 		}})
 		if o.is(serviceKind) {
-			o.set(fmt.Sprint("10.96.0.", created), "spec", "clusterIP")
+			o.set(fmt.Sprintf("10.96.%d.%d", created/256, created%256), "spec", "clusterIP")
 		}
 		if o.is(deploymentKind) && o.field("spec", "replicas") == nil {
 			o.set(int64(1), "spec", "replicas")
@@ -217,8 +285,9 @@ func (w *world) prepare() {
 // run takes a step, and requires that it prints no key or value.
 func (w *world) run(step func() error) error {
 	w.prepare()
-	secrets := w.look().live.sorted(secretKind)
-	err := step()
+	secrets, err := w.Cluster.list(w.Context(), secretKind, "", metav1.ListOptions{})
+	require.NoError(w, err)
+	err = step()
 	printed := fmt.Sprint(w.out.String(), w.log.String(), err)
 	for _, secret := range secrets {
 		for _, key := range slices.DeleteFunc(secret.keys("data"), func(key string) bool { return key == addressEntry }) {
@@ -245,9 +314,9 @@ func (w *world) blocked(step func() error, text string) {
 }
 
 func (w *world) plan() error     { return w.Plan(w.Context(), false) }
-func (w *world) backup() error   { return w.Backup(w.Context(), w.backupDir, "") }
-func (w *world) handover() error { return w.Handover(w.Context(), w.backupDir, "flux") }
-func (w *world) verify() error   { return w.Verify(w.Context(), w.backupDir) }
+func (w *world) backup() error   { return w.Backup(w.Context(), "") }
+func (w *world) handover() error { return w.Handover(w.Context(), "flux") }
+func (w *world) verify() error   { return w.Verify(w.Context()) }
 func (w *world) cleanup() error  { return w.Cleanup(w.Context()) }
 
 // planAsJSON returns what a program would read.
