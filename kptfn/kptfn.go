@@ -27,8 +27,11 @@ import (
 // The result is an [fn.ResourceListProcessor] of the type that [fn.AsMain] takes.
 func New(ctx context.Context, names ...string) fn.ResourceListProcessorFunc {
 	return func(list *fn.ResourceList) (bool, error) {
-		if err := checkNames(names); err != nil {
-			return false, err
+		known := render.FunctionNames()
+		for _, name := range names {
+			if !slices.Contains(known, name) {
+				return false, fmt.Errorf("precast has no function %q; use %s", name, strings.Join(known, ", "))
+			}
 		}
 		input, err := fromSDK(list)
 		if err != nil {
@@ -45,16 +48,6 @@ func New(ctx context.Context, names ...string) fn.ResourceListProcessorFunc {
 		}
 		return !result.Failed, nil
 	}
-}
-
-func checkNames(names []string) error {
-	known := render.FunctionNames()
-	for _, name := range names {
-		if !slices.Contains(known, name) {
-			return fmt.Errorf("precast has no function %q; use %s", name, strings.Join(known, ", "))
-		}
-	}
-	return nil
 }
 
 // fromSDK goes through the text that a host would send, so that the input meets

@@ -1,8 +1,7 @@
 package main
 
 import (
-	"fmt"
-	"io"
+	"cmp"
 	"path/filepath"
 	"strings"
 
@@ -26,12 +25,11 @@ under envs/ for each. --certificate and --seed then apply to those that are name
 		Example: `  precast init --region eu-west-1 --seed /precast/seal-seed
   kubeseal --fetch-cert | precast init --certificate -
   precast init --env dev --env prod/eu --env prod/us --seed '/precast/{env}/seal-seed'`,
-		Args: cobra.MatchAll(cobra.MaximumNArgs(1), func(command *cobra.Command, _ []string) error {
-			return refuseEmptyFlags(command, "certificate", "seed", "region")
-		}),
+		Args: cobra.MaximumNArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
 			options.Dir, options.Stdin = filepath.Clean(strings.Join(args, "")), command.InOrStdin()
-			return runInit(command, options)
+			result := scaffold.Run(command.Context(), options)
+			return cmp.Or(printFindings(command, result.Findings), printLines(command, result.Steps...))
 		},
 	}
 	flags := command.Flags()
@@ -42,15 +40,4 @@ under envs/ for each. --certificate and --seed then apply to those that are name
 	flags.StringVar(&options.Region, "region", "",
 		"write the AWS `REGION` into the settings (default: that of your AWS profile)")
 	return command
-}
-
-func runInit(command *cobra.Command, options scaffold.Options) error {
-	result := scaffold.Run(command.Context(), options)
-	if err := printFindings(command, result.Findings); err != nil {
-		return err
-	}
-	return writeOutput(command, func(w io.Writer) error {
-		_, err := fmt.Fprintf(w, "%s\n\nNext, run:\n  %s\n", strings.Join(result.Steps, "\n"), result.Next)
-		return err
-	})
 }

@@ -38,10 +38,7 @@ which keygen adds to the .gitignore beside it.`,
   precast keygen shop -n web --ssm /web/shop/onion-key --backends 4 --from 3 -o shop-keys-3.yaml
   precast keygen --client alice -n web --address "$ADDRESS" -o alice.yaml`,
 		Args: func(command *cobra.Command, args []string) error { return checkKeygenUsage(command, args, options) },
-		RunE: func(command *cobra.Command, args []string) error {
-			options.Name = args[0]
-			return runKeygen(command, options)
-		},
+		RunE: func(command *cobra.Command, args []string) error { return runKeygen(command, args[0], options) },
 	}
 	flags := command.Flags()
 	flags.StringVarP(&options.Output, "output", "o", "", "write the manifests to the new `FILE`, or print them if it is -")
@@ -67,10 +64,7 @@ which keygen adds to the .gitignore beside it.`,
 }
 
 func checkKeygenUsage(command *cobra.Command, args []string, options keygen.Options) error {
-	// An unset shell variable must not turn an import into a new identity.
-	if err := refuseEmptyFlags(command, "import", "ssm", "address", "private-file"); err != nil {
-		return err
-	}
+	balanced, adding := command.Flag("backends").Changed, command.Flag("from").Changed
 	switch {
 	case len(args) != 1:
 		return errors.New("keygen takes one NAME: the OnionService's or, with --client, the client's")
@@ -78,31 +72,22 @@ func checkKeygenUsage(command *cobra.Command, args []string, options keygen.Opti
 		return errors.New("name a new file with -o FILE, as the shell's > would overwrite an earlier key; -o - prints")
 	case options.Plain && options.Parameter != "":
 		return errors.New("--plain writes the key out, and --ssm stores it; choose one")
-	case options.Client && (options.Import != "" || options.Parameter != ""):
-		return errors.New("--import and --ssm are for a service's key; leave them out with --client")
+	case options.Client && (options.Import != "" || options.Parameter != "" || balanced):
+		return errors.New("--import, --ssm and --backends are for a service's key; leave them out with --client")
+	case adding && options.Import != "":
+		return errors.New("--import is for the front's key, which --from leaves out; choose one")
 	case !options.Client && (options.Address != "" || options.PrivateFile != ""):
 		return errors.New("--address and --private-file are for a client's key; add --client")
-	}
-	return checkBackendsUsage(command, options)
-}
-
-func checkBackendsUsage(command *cobra.Command, options keygen.Options) error {
-	balanced, adding := command.Flag("backends").Changed, command.Flag("from").Changed
-	switch {
-	case balanced && options.Client:
-		return errors.New("--backends is for a service's keys; leave it out with --client")
 	case balanced && (options.Backends < 1 || options.Backends > api.MaxBackends):
 		return fmt.Errorf("--backends must be from 1 to %d", api.MaxBackends)
 	case adding && (options.FirstBackend < 1 || options.FirstBackend > options.Backends):
 		return errors.New("--from is the number of the first new backend; give that of the last with --backends")
-	case adding && options.Import != "":
-		return errors.New("--import is for the front's key, which --from leaves out; choose one")
 	}
 	return nil
 }
 
-func runKeygen(command *cobra.Command, options keygen.Options) error {
-	options.Stdin, options.Stdout = command.InOrStdin(), command.OutOrStdout()
+func runKeygen(command *cobra.Command, name string, options keygen.Options) error {
+	options.Name, options.Stdin, options.Stdout = name, command.InOrStdin(), command.OutOrStdout()
 	if options.Output == "-" {
 		options.Output = ""
 	}

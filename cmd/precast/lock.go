@@ -1,9 +1,12 @@
 package main
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -61,22 +64,16 @@ own nearest precast.yaml.`,
 
 // findReads prints its findings, and returns the error that ends a failed run.
 func findReads(command *cobra.Command, options render.Options, paths []string, all bool) ([]ssm.RenderReads, error) {
-	if !all {
-		options.Paths, options.Stdin = orDefault(paths), command.InOrStdin()
-		renders, findings := render.Reads(command.Context(), options)
-		return renders, printFindings(command, findings)
+	options.Paths, options.Stdin = orDefault(paths), command.InOrStdin()
+	environments := render.Apart(options)
+	if all {
+		var err error
+		if environments, err = findEnvironments(command, options, paths); err != nil {
+			return nil, err
+		}
 	}
-	environments, err := findEnvironments(command, options, paths)
-	if err != nil {
-		return nil, err
-	}
-	read := func(e render.Environment) ([]ssm.RenderReads, []krm.Finding) {
-		renders, findings := render.Reads(command.Context(), e.Options)
-		renders[0].Environments = []string{e.Name} // it has one path
-		return renders, findings
-	}
-	renders, findings := render.Each(environments, progressWriter(), read)
-	return slices.Concat(renders...), printFindings(command, findings)
+	renders, findings := render.Reads(command.Context(), environments, progressWriter())
+	return renders, printFindings(command, findings)
 }
 
 func runLock(command *cobra.Command, renders []ssm.RenderReads, plan ssm.LockOptions, check bool) error {
@@ -84,26 +81,90 @@ func runLock(command *cobra.Command, renders []ssm.RenderReads, plan ssm.LockOpt
 	if err := printFindings(command, findings); err != nil {
 		return err
 	}
-	var outcome error
+	// The changes are printed last, or a closed pipe would end the program between two files.
+	var changes strings.Builder
+	var writeErr error
 	for _, file := range files {
-		changes := file.Changes()
-		if len(changes) == 0 {
+		lines := strings.Join(file.Changes(), "\n  ")
+		if lines == "" {
 			continue
 		}
-		if check {
-			outcome = exitError(exitDifferent)
-		} else if err := file.Write(); err != nil {
-			return fail(command, err)
+		if !check {
+			writeErr = file.Write()
 		}
-		if err := writeOutput(command, func(w io.Writer) error {
-			_, err := fmt.Fprintf(w, "%s:\n  %s\n", file.Path, strings.Join(changes, "\n  "))
-			return err
-		}); err != nil {
-			return err
+		if writeErr != nil {
+			break
 		}
+		fmt.Fprintf(&changes, "%s:\n  %s\n", file.Path, lines)
 	}
-	if outcome != nil {
-		command.PrintErrln("Run it again with --update in place of --check to make these changes.")
+	_, err := io.WriteString(command.OutOrStdout(), changes.String())
+	if err == nil && check && changes.Len() > 0 {
+		printFinding(command, krm.Finding{Severity: krm.Note, Message: "run it with --update in place of --check"})
+		return exitError(exitDifferent)
 	}
-	return outcome
+	return fail(command, errors.Join(writeErr, err))
+}
+
+var accountPattern = regexp.MustCompile(`^[0-9]{12}$`)
+
+func newIAMPolicyCommand() *cobra.Command {
+	var options render.Options
+	var wanted ssm.PolicyOptions
+	var identity string
+	command := &cobra.Command{
+		Use:   "iam-policy [PATH... | -]",
+		Short: "Print the least IAM policy that a render needs, without AWS access",
+		Long: `Iam-policy prints the least IAM policy for all that a render of the paths reads:
+parameters, paths, secrets, the seed, and the roles that it assumes.
+
+Each assumed role and each profile needs a policy of its own. If there are any,
+the output is an object with a policy for each identity, and --identity picks one.
+
+An ARN has * for its account without --account, and for its region and partition
+without ssm.region. If a value is encrypted with a KMS key of your own, also
+allow kms:Decrypt on that key, which precast cannot know.`,
+		Example: `  precast iam-policy --account 123456789012 overlays/prod > policy.json
+  precast iam-policy --account 123456789012 --for-lock overlays/prod
+  precast iam-policy --identity arn:aws:iam::123456789012:role/shop overlays/prod`,
+		RunE: func(command *cobra.Command, paths []string) error {
+			if wanted.Account != "" && !accountPattern.MatchString(wanted.Account) {
+				return errors.New("--account takes the 12 digits of an AWS account")
+			}
+			renders, err := findReads(command, options, paths, false)
+			if err != nil {
+				return err
+			}
+			policies, findings := ssm.Policies(renders, wanted)
+			if err := printFindings(command, findings); err != nil || len(policies) == 0 {
+				return err
+			}
+			return printPolicies(command, policies, identity)
+		},
+	}
+	cli.AddInputFlags(command, &options)
+	flags := command.Flags()
+	flags.StringVar(&wanted.Account, "account", "", "put the account `ID` into the ARNs, in place of *")
+	flags.BoolVar(&wanted.ForLock, "for-lock", false, "print what precast lock needs, not what a render does")
+	flags.StringVar(&identity, "identity", "",
+		"print only the policy of `NAME`: default, a role's ARN, or profile and its name")
+	return command
+}
+
+func printPolicies(command *cobra.Command, policies map[string]ssm.Policy, identity string) error {
+	if _, found := policies[ssm.DefaultIdentity]; identity == "" && found && len(policies) == 1 {
+		identity = ssm.DefaultIdentity
+	}
+	policy, found := policies[identity]
+	if identity != "" && !found {
+		known := strings.Join(slices.Sorted(maps.Keys(policies)), ", ")
+		return fail(command, fmt.Errorf("nothing is read as the identity %q; use one of %s", identity, known))
+	}
+	return writeOutput(command, func(w io.Writer) error {
+		encoder := json.NewEncoder(w)
+		encoder.SetIndent("", "  ")
+		if found {
+			return encoder.Encode(policy)
+		}
+		return encoder.Encode(policies)
+	})
 }

@@ -53,7 +53,8 @@ One run reports every problem. If there is an error, nothing is written.`,
   precast render --all
   precast render --all --check
   helm template shop ./chart | precast render --namespace shop -`,
-		RunE: func(command *cobra.Command, paths []string) error { return runRender(command, options, paths) },
+		Args: options.checkUsage,
+		RunE: options.run,
 	}
 	cli.AddInputFlags(command, &options.Options)
 	cli.AddSealingFlags(command, &options.Options)
@@ -70,7 +71,7 @@ One run reports every problem. If there is an error, nothing is written.`,
 	return command
 }
 
-func (o renderOptions) checkUsage() error {
+func (o *renderOptions) checkUsage(*cobra.Command, []string) error {
 	switch {
 	case o.preview && (o.OutputDir != "" || o.check || o.folder.Kustomization || o.folder.Force):
 		return errors.New("--preview never touches a folder; leave out --output, --check, --kustomization and --force")
@@ -83,69 +84,55 @@ func (o renderOptions) checkUsage() error {
 }
 
 func orDefault(paths []string) []string {
-	if len(paths) == 0 {
-		return []string{defaultPath()}
+	if len(paths) > 0 {
+		return paths
 	}
-	return paths
-}
-
-func defaultPath() string {
 	if info, err := os.Stdin.Stat(); err == nil && (info.Mode().IsRegular() || info.Mode()&os.ModeNamedPipe != 0) {
-		return source.Stdin
+		return []string{source.Stdin}
 	}
-	return "."
+	return []string{"."}
 }
 
-func runRender(command *cobra.Command, options renderOptions, paths []string) error {
-	if err := cmp.Or(refuseEmptyFlags(command, "output"), options.checkUsage()); err != nil {
-		return err
+func (o *renderOptions) run(command *cobra.Command, paths []string) (err error) {
+	o.Paths, o.Stdin, o.Progress, o.RequireSeed = orDefault(paths), command.InOrStdin(), progressWriter(), o.check
+	if o.preview {
+		o.Mode = krm.Preview
 	}
-	options.RequireSeed = options.check
-	if options.preview {
-		options.Mode = krm.Preview
+	ctx, environments := command.Context(), []render.Environment{{Options: o.Options}}
+	if *o.all {
+		ctx = awsstore.WithSession(ctx)
+		if environments, err = findEnvironments(command, o.Options, paths); err != nil {
+			return err
+		}
 	}
-	if *options.all {
-		return renderAll(command, options, paths)
-	}
-	options.Paths, options.Stdin, options.Progress = orDefault(paths), command.InOrStdin(), progressWriter()
-	result := render.Paths(command.Context(), options.Options)
-	if err := printFindings(command, result.Findings); err != nil {
-		return err
-	}
-	if options.OutputDir == "" {
-		return writeOutput(command, func(w io.Writer) error { return krm.DrainTo(w, result.Objects) })
-	}
-	return keepFolders(command, options.check, options.folderOf(options.Options, result))
-}
-
-func renderAll(command *cobra.Command, options renderOptions, paths []string) error {
-	environments, err := findEnvironments(command, options.Options, paths)
-	if err != nil {
-		return err
-	}
-	ctx := awsstore.WithSession(command.Context())
-	run := func(e render.Environment) (outdir.Folder, []krm.Finding) {
-		if e.Options.OutputDir == "" && !options.preview {
+	prints := o.preview || !*o.all && o.OutputDir == ""
+	folders, findings := render.Each(environments, o.Progress, func(e render.Environment) (outdir.Folder, []krm.Finding) {
+		if e.Options.OutputDir == "" && !prints {
 			const message = "the settings name no folder to write into; set spec.output, as to rendered/{env}"
 			return outdir.Folder{}, []krm.Finding{{Severity: krm.Error, Message: message}}
 		}
 		result := render.Paths(ctx, e.Options)
-		return options.folderOf(e.Options, result), result.Findings
-	}
-	folders, findings := render.Each(environments, progressWriter(), run)
-	if err := printFindings(command, findings); err != nil {
+		return o.folderOf(e.Options, result), result.Findings
+	})
+	err = printFindings(command, findings)
+	switch {
+	case err != nil:
 		return err
-	}
-	if options.preview {
+	case prints:
 		return writeOutput(command, func(w io.Writer) error { return printEach(w, environments, folders) })
+	case o.check:
+		return o.checkFolders(command, folders)
 	}
-	return keepFolders(command, options.check, folders...)
+	summaries, err := outdir.Write(folders...)
+	return cmp.Or(printLines(command, summaries...), fail(command, err))
 }
 
 // printEach prints one stream, in which a comment starts each environment's objects.
 func printEach(w io.Writer, environments []render.Environment, folders []outdir.Folder) error {
 	for i, e := range environments {
-		fmt.Fprintf(w, "---\n# environment: %s\n", krm.Printable(e.Name))
+		if e.Name != "" {
+			fmt.Fprintf(w, "---\n# environment: %s\n", krm.Printable(e.Name))
+		}
 		if err := krm.DrainTo(w, folders[i].Objects); err != nil {
 			return err
 		}
@@ -159,26 +146,13 @@ func (o renderOptions) folderOf(rendered render.Options, result render.Result) o
 	return folder
 }
 
-// keepFolders writes the folders, or only checks them.
-func keepFolders(command *cobra.Command, check bool, folders ...outdir.Folder) error {
-	if check {
-		return checkFolders(command, folders)
+func (o *renderOptions) checkFolders(command *cobra.Command, folders []outdir.Folder) error {
+	differences, err := parallel.TryMap(folders, outdir.Folder.Check)
+	if *o.all && err == nil {
+		differences = append(differences, outdir.Orphans(folders))
 	}
-	summaries, err := outdir.Write(folders...)
-	for _, summary := range summaries {
-		fmt.Fprintln(command.OutOrStdout(), krm.Printable(summary.String()))
+	if printFindings(command, slices.Concat(differences...)) != nil {
+		return exitError(exitDifferent)
 	}
 	return fail(command, err)
-}
-
-func checkFolders(command *cobra.Command, folders []outdir.Folder) error {
-	stale, err := parallel.TryMap(folders, outdir.Folder.Check)
-	differences := slices.Concat(stale...)
-	if err != nil || len(differences) == 0 {
-		return fail(command, err)
-	}
-	for _, d := range differences {
-		printFinding(command, krm.Finding{Severity: krm.Error, File: d.Path, Message: d.Problem})
-	}
-	return exitError(exitDifferent)
 }

@@ -64,7 +64,7 @@ func (c checkout) render(t *testing.T) rendertest.Result {
 func (c checkout) tryLock(t *testing.T, plan ssm.LockOptions) (changes []string, messages string) {
 	t.Helper()
 	var files []*ssm.LockFile
-	renders, findings := render.Reads(t.Context(), c.options())
+	renders, findings := render.Reads(t.Context(), render.Apart(c.options()), nil)
 	if len(findings) == 0 {
 		files, findings = ssm.Lock(t.Context(), renders, plan)
 	}
@@ -321,7 +321,7 @@ func TestThePrintedPolicyIsEnoughAndAllNeeded(t *testing.T) {
 			putEverything(server, "")
 			dir := newCheckout(t, everyKindOfRead, c.spec)
 			wanted := ssm.PolicyOptions{Account: paramstest.Account, ForLock: c.forLock}
-			renders, _ := render.Reads(t.Context(), dir.options())
+			renders, _ := render.Reads(t.Context(), render.Apart(dir.options()), nil)
 			policies, _ := ssm.Policies(renders, wanted)
 			require.Empty(t, server.Calls())
 			dir.tryLock(t, update)

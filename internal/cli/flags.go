@@ -22,13 +22,24 @@ func AddInputFlags(command *cobra.Command, options *render.Options) {
 	flags.BoolVar(&options.Flags.Strict, "strict", false, "make warnings errors")
 	flags.BoolVar(&options.Flags.Kustomize.EnableHelm, "enable-helm", false,
 		"inflate a kustomization's helmCharts with the helm on PATH")
-	flags.Var(loadRestrictor{&options.Flags.Kustomize.LoadRestrictor}, "load-restrictor",
-		"LoadRestrictionsNone lets a kustomization read files outside its folder")
+	flags.Func("load-restrictor", "the `MODE` LoadRestrictionsNone lets a kustomization read files outside its folder",
+		func(value string) error {
+			options.Flags.Kustomize.LoadRestrictor = value
+			return config.CheckLoadRestrictor(value)
+		})
 }
 
 // AddVariablesFlag adds --var.
 func AddVariablesFlag(command *cobra.Command, flags *config.Flags) {
-	command.Flags().Var(variables{&flags.Variables}, "var", "set a variable of the references; may be repeated")
+	flags.Variables = map[string]string{}
+	command.Flags().Func("var", "set a variable, as `NAME=VALUE`; may be repeated", func(text string) error {
+		name, value, found := strings.Cut(text, "=")
+		if !found {
+			return errors.New("write NAME=VALUE, as in env=prod")
+		}
+		flags.Variables[name] = value
+		return config.CheckVariable(name, value)
+	})
 }
 
 // AddSealingFlags adds the flags of a command that reads parameters and seals them.
@@ -37,35 +48,4 @@ func AddSealingFlags(command *cobra.Command, options *render.Options) {
 	flags.StringVar(&options.Flags.Parameters, "parameters", "", "read parameters from `FILE`, not from AWS")
 	flags.StringVar(&options.Flags.Certificate, "certificate", "",
 		"seal with the Sealed Secrets controller's public certificate in `FILE`")
-}
-
-// variables collects each NAME=VALUE.
-type variables struct{ values *map[string]string }
-
-func (variables) Type() string { return "NAME=VALUE" }
-
-func (variables) String() string { return "" }
-
-func (v variables) Set(text string) error {
-	name, value, found := strings.Cut(text, "=")
-	if !found {
-		return errors.New("write NAME=VALUE, as in env=prod")
-	}
-	if *v.values == nil {
-		*v.values = map[string]string{}
-	}
-	(*v.values)[name] = value
-	return config.CheckVariable(name, value)
-}
-
-// loadRestrictor takes the values of kustomize's flag of that name.
-type loadRestrictor struct{ value *string }
-
-func (loadRestrictor) Type() string { return "string" }
-
-func (l loadRestrictor) String() string { return *l.value }
-
-func (l loadRestrictor) Set(value string) error {
-	*l.value = value
-	return config.CheckLoadRestrictor(value)
 }

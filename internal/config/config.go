@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"errors"
 	"io"
-	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -109,10 +108,7 @@ func (c *Config) Files() []string {
 	return slices.DeleteFunc(files, func(file string) bool { return file == "" })
 }
 
-var (
-	variablesPath = specPath.Child("variables")
-	variableName  = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9_-]*$`)
-)
+var variableName = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9_-]*$`)
 
 // VariablesFor returns the variables that a setting may use. One from the shared
 // file gets only that file's own, or a repository could steer it.
@@ -137,21 +133,6 @@ func CheckVariable(name, value string) error {
 	return nil
 }
 
-func checkVariables(variables map[string]string, report *krm.Report) {
-	for name, value := range variables {
-		if err := CheckVariable(name, value); err != nil {
-			report.Errorf(variablesPath.Key(name), "%v", err)
-		}
-	}
-}
-
-func overlay(weaker, stronger map[string]string) map[string]string {
-	merged := map[string]string{}
-	maps.Copy(merged, weaker)
-	maps.Copy(merged, stronger)
-	return merged
-}
-
 // Setting is one that is in force, and where it was set.
 type Setting struct {
 	Name  string `json:"setting"`
@@ -162,28 +143,25 @@ type Setting struct {
 }
 
 // Settings returns all that are not empty or false. A list is one setting, but each patch is its own.
-func (c *Config) Settings() []Setting {
-	spec := c.PrecastSpec
-	spec.Patches = nil
-	all := c.appendSettings(nil, specPath, yamltree.FromStruct(&spec))
+func (c *Config) Settings() (all []Setting) {
+	add := func(layer *krm.Object, path *field.Path, value *yamltree.Node) {
+		line, _ := yamltree.Finder{}.Find(layer.Tree(), path.String())
+		all = append(all, Setting{strings.TrimPrefix(path.String(), "spec."), yamltree.ToJSON(value), layer.File, line})
+	}
+	var addSection func(*field.Path, *yamltree.Node)
+	addSection = func(parent *field.Path, section *yamltree.Node) {
+		for key, value := range yamltree.Pairs(section) {
+			path := yamltree.ChildPath(parent, key.Value)
+			if yamltree.IsMapping(value) && len(value.Content) > 0 {
+				addSection(path, value)
+			} else if c.Source(path) != nil && path.String() != patchesPath.String() {
+				add(c.Source(path), path, value)
+			}
+		}
+	}
+	addSection(specPath, yamltree.FromStruct(&c.PrecastSpec))
 	for i, source := range c.PatchSources {
-		all = append(all, settingIn(source.Layer, source.Path, yamltree.FromStruct(&c.Patches[i])))
+		add(source.Layer, source.Path, yamltree.FromStruct(&c.Patches[i]))
 	}
 	return all
-}
-
-func (c *Config) appendSettings(all []Setting, path *field.Path, value *yamltree.Node) []Setting {
-	for key, inner := range yamltree.Pairs(value) {
-		all = c.appendSettings(all, yamltree.ChildPath(path, key.Value), inner)
-	}
-	isSection := path == specPath || yamltree.IsMapping(value) && len(value.Content) > 0
-	if layer := c.Source(path); layer != nil && !isSection {
-		all = append(all, settingIn(layer, path, value))
-	}
-	return all
-}
-
-func settingIn(layer *krm.Object, path *field.Path, value *yamltree.Node) Setting {
-	line, _ := yamltree.Finder{}.Find(layer.Tree(), path.String())
-	return Setting{strings.TrimPrefix(path.String(), "spec."), yamltree.ToJSON(value), layer.File, line}
 }

@@ -8,40 +8,41 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/labels"
+
 	settings "github.com/precast-krm/precast/api/settings/v1alpha1"
 	"github.com/precast-krm/precast/internal/krm"
 	"github.com/precast-krm/precast/internal/repo"
 )
 
-var (
-	environmentsPath = specPath.Child("environments")
-	// OutputPath is the setting that names an environment's rendered folder.
-	OutputPath  = specPath.Child("output")
-	placeholder = regexp.MustCompile(`\{[^{}]*\}`)
-)
+var placeholder = regexp.MustCompile(`\{[^{}]*\}`)
 
-// Top returns the nearest settings in or above dir that list environments, or nil.
-func Top(dir string, root repo.Root, findings *krm.Findings) *krm.Object {
-	for file := range root.Upwards(dir, FileName) {
-		if root.Check(file) != nil {
+// Top returns the nearest settings in or above dir that list environments, or nil. known is as for [repo.Of].
+func Top(dir string, known repo.Root, findings *krm.Findings) *krm.Object {
+	root := repo.Of(dir, known)
+	for _, file := range root.Places(dir, FileName) {
+		if _, err := repo.Lstat(file); err != nil || root.Check(file) != nil {
 			continue
 		}
-		if o := ReadFile(file, findings); o != nil && o.Sets(environmentsPath) {
+		o := ReadFile(repo.Display(file), findings)
+		if o != nil && o.Sets(environmentsPath) {
 			return o
 		}
 	}
 	return nil
 }
 
-// EnvironmentsOf returns the folders that top lists, in order, by their paths from top's own.
-func EnvironmentsOf(top *krm.Object, root repo.Root, findings *krm.Findings) []string {
+// EnvironmentsOf returns the folders that top, which may be nil, lists: in order, by their paths from top's own.
+func EnvironmentsOf(top *krm.Object, known repo.Root, findings *krm.Findings) (names []string) {
+	if top == nil {
+		return nil
+	}
 	dir, report := filepath.Dir(top.File), findings.On(top)
 	var written settings.Precast
 	top.Peek(&written)
 	if len(written.Spec.Environments) == 0 {
 		report.Errorf(environmentsPath, "list the environments' folders, as in [envs/*]")
 	}
-	var names []string
 	for i, pattern := range written.Spec.Environments {
 		matches := matchFolders(repo.DirFS(dir), path.Clean(pattern))
 		if len(matches) == 0 {
@@ -49,7 +50,7 @@ func EnvironmentsOf(top *krm.Object, root repo.Root, findings *krm.Findings) []s
 				"correct it, or remove it", pattern)
 		}
 		for _, name := range matches {
-			if err := root.Check(filepath.Join(dir, name)); err != nil {
+			if err := repo.Of(dir, known).Check(filepath.Join(dir, name)); err != nil {
 				report.Errorf(environmentsPath.Index(i), "%v", err)
 			} else if !slices.Contains(names, name) {
 				names = append(names, name)
@@ -93,7 +94,7 @@ func (c *Config) OutputOf(dir string, findings *krm.Findings) string {
 	}
 	layer := c.Source(OutputPath)
 	report := findings.On(layer)
-	variables := overlay(map[string]string{"env": filepath.Base(repo.Real(dir))}, c.VariablesFor(OutputPath))
+	variables := labels.Merge(map[string]string{"env": filepath.Base(repo.Real(dir))}, c.VariablesFor(OutputPath))
 	output := placeholder.ReplaceAllStringFunc(c.Output, func(written string) string {
 		value, known := variables[strings.Trim(written, "{}")]
 		if !known {

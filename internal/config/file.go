@@ -4,8 +4,11 @@ import (
 	"cmp"
 	"errors"
 	"path/filepath"
+	"reflect"
 	"slices"
+	"strings"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	settings "github.com/precast-krm/precast/api/settings/v1alpha1"
@@ -103,4 +106,129 @@ func withoutRetired(layer *krm.Object, findings *krm.Findings) *krm.Object {
 		}
 	}
 	return layer
+}
+
+// layers are objects that hold settings, the strongest last.
+type layers []*krm.Object
+
+// source returns the strongest layer that sets a field, or nil.
+func (l layers) source(path *field.Path) *krm.Object {
+	for _, layer := range slices.Backward(l) {
+		if layer.Sets(path) {
+			return layer
+		}
+	}
+	return nil
+}
+
+func (l layers) set(path *field.Path) bool { return l.source(path) != nil }
+
+func (l layers) setCertificate() bool { return l.set(certificatePath) || l.set(CertificateFilePath) }
+
+// withBases returns a settings object after all those that it extends. confine checks their paths.
+func withBases(top *krm.Object, confine func(string) error, findings *krm.Findings) layers {
+	chain, files := layers{top}, []string{top.File}
+	for {
+		report, name := findings.On(chain[0]), yamltree.Text(chain[0].Tree(), "spec", "extends")
+		if name == "" {
+			return chain
+		}
+		// .. leads out of the real folder, even if a symlink led into it.
+		dir, _ := filepath.EvalSymlinks(filepath.Dir(chain[0].File))
+		path := repo.Resolve(cmp.Or(dir, filepath.Dir(chain[0].File)), name)
+		if slices.ContainsFunc(files, func(file string) bool { return file != "" && repo.Real(file) == repo.Real(path) }) {
+			report.Errorf(extendsPath, "these files extend each other in a cycle: %s; remove one extends",
+				strings.Join(append(files, path), " -> "))
+			return chain
+		}
+		base := readBase(path, confine, report, findings)
+		if base == nil {
+			return chain
+		}
+		chain, files = slices.Insert(chain, 0, base), append(files, path)
+	}
+}
+
+func readBase(path string, confine func(string) error, report *krm.Report, findings *krm.Findings) *krm.Object {
+	if err := confine(path); err != nil {
+		report.Errorf(extendsPath, "%v", err)
+		return nil
+	}
+	if info, err := repo.Stat(path); err != nil || info.IsDir() {
+		report.Errorf(extendsPath, "there is no file %s; name a settings file, relative to this one", repo.Display(path))
+		return nil
+	}
+	base := ReadFile(path, findings)
+	if base == nil && !findings.Failed() {
+		report.Errorf(extendsPath, "%s is empty; restore its settings, or remove extends", repo.Display(path))
+	}
+	return base
+}
+
+// FromFunctionConfig returns the settings in a function's config, which is a
+// Precast, a ConfigMap with dotted keys, or nil.
+func FromFunctionConfig(o *krm.Object, findings *krm.Findings) *krm.Object {
+	switch {
+	case o == nil:
+		return nil
+	case o.ID.GroupKind == schema.GroupKind{Kind: "ConfigMap"}:
+		return fromConfigMap(o, findings)
+	}
+	return checked(o, findings)
+}
+
+func fromConfigMap(configMap *krm.Object, findings *krm.Findings) *krm.Object {
+	tree := yamltree.NewMapping()
+	for key, value := range yamltree.Pairs(yamltree.Get(configMap.Tree(), "data")) {
+		keys, kind := splitKey(key.Value, reflect.TypeFor[settings.PrecastSpec]())
+		setting, fault := parseSetting(value, kind)
+		if fault != nil {
+			findings.On(configMap).Errorf(field.NewPath("data").Key(key.Value), "%s", fault.Message)
+			continue
+		}
+		tree = yamltree.With(tree, setting, append([]string{"spec"}, keys...)...)
+	}
+	o := configMap.Derive(tree)
+	o.ID = configMap.ID
+	return o
+}
+
+// splitKey cuts a dotted key into the fields of t that it names, and returns the
+// kind of the last. A map's key, such as a node label, keeps its own dots.
+func splitKey(key string, t reflect.Type) ([]string, reflect.Kind) {
+	for t.Kind() == reflect.Pointer {
+		t = t.Elem()
+	}
+	if key == "" {
+		return nil, t.Kind()
+	}
+	if t.Kind() != reflect.Struct {
+		return []string{key}, reflect.String
+	}
+	name, rest, _ := strings.Cut(key, ".")
+	f, known := yamltree.FieldsOf(t)[name]
+	if !known {
+		return []string{name}, reflect.String // decoding will report it
+	}
+	keys, kind := splitKey(rest, f.Type)
+	return append([]string{name}, keys...), kind
+}
+
+// parseSetting reads a ConfigMap's value as YAML, unless the setting is a string.
+func parseSetting(value *yamltree.Node, kind reflect.Kind) (*yamltree.Node, *yamltree.Error) {
+	text := yamltree.Text(value)
+	if yamltree.IsMapping(value) || yamltree.IsList(value) {
+		return value, nil
+	}
+	if kind == reflect.String {
+		return yamltree.NewString(text), nil
+	}
+	documents, faults := new(yamltree.Parser).Parse([]byte(text))
+	if len(faults) > 0 {
+		return nil, faults[0]
+	}
+	if len(documents) != 1 {
+		return nil, &yamltree.Error{Message: "must hold one YAML value; give it one, or remove the key"}
+	}
+	return documents[0].Tree, nil
 }

@@ -7,24 +7,31 @@ import (
 	"path/filepath"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"sigs.k8s.io/kustomize/api/types"
 
 	settings "github.com/precast-krm/precast/api/settings/v1alpha1"
 	"github.com/precast-krm/precast/internal/krm"
 	"github.com/precast-krm/precast/internal/repo"
+	"github.com/precast-krm/precast/internal/yamltree"
+)
+
+// The settings that other packages report on.
+var (
+	CertificateFilePath = specPath.Child("sealing", "certificateFile")
+	SeedPath            = specPath.Child("sealing", "seed")
+	OutputPath          = specPath.Child("output")
 )
 
 var (
-	specPath            = field.NewPath("spec")
-	namespacePath       = specPath.Child("namespace")
-	writerNamespacePath = specPath.Child("statusWriter", "namespace")
-	parametersFilePath  = specPath.Child("ssm", "parametersFile")
-	certificatePath     = specPath.Child("sealing", "certificate")
-	certificateFilePath = specPath.Child("sealing", "certificateFile")
-	patchesPath         = specPath.Child("patches")
-	kustomizePath       = specPath.Child("kustomize")
-	limitsPath          = specPath.Child("limits")
+	specPath         = field.NewPath("spec")
+	namespacePath    = specPath.Child("namespace")
+	certificatePath  = specPath.Child("sealing", "certificate")
+	patchesPath      = specPath.Child("patches")
+	limitsPath       = specPath.Child("limits")
+	extendsPath      = specPath.Child("extends")
+	environmentsPath = specPath.Child("environments")
 )
 
 // Load layers the settings. From weakest to strongest they are: the
@@ -40,18 +47,19 @@ func Load(repository *krm.Object, flags Flags, env Host, findings *krm.Findings)
 	if env.SharedFile != "" {
 		c.applyShared(env.SharedFile, flags, findings)
 	}
-	findings.On(c.Source(namespacePath)).CheckNamespace(namespacePath, c.Namespace)
-	findings.On(c.Source(writerNamespacePath)).CheckNamespace(writerNamespacePath, c.StatusWriter.Namespace)
-	c.checkKustomize()
+	c.check()
 	return c
 }
 
-func (c *Config) checkKustomize() {
-	restrictorPath := kustomizePath.Child("loadRestrictor")
+func (c *Config) check() {
+	c.Report(namespacePath).CheckNamespace(namespacePath, c.Namespace)
+	writerPath := specPath.Child("statusWriter", "namespace")
+	c.Report(writerPath).CheckNamespace(writerPath, c.StatusWriter.Namespace)
+	restrictorPath := specPath.Child("kustomize", "loadRestrictor")
 	if err := CheckLoadRestrictor(c.Kustomize.LoadRestrictor); err != nil && c.Kustomize.LoadRestrictor != "" {
 		c.Errorf(restrictorPath, "unknown value %q; %v", c.Kustomize.LoadRestrictor, err)
 	}
-	helmPath := kustomizePath.Child("enableHelm")
+	helmPath := specPath.Child("kustomize", "enableHelm")
 	if c.Limits != nil && c.Kustomize.EnableHelm && !c.IsShared(helmPath) && c.Source(helmPath).File != "" {
 		// Whoever runs a shared renderer decides whether it runs helm. A build that needs it then fails.
 		c.Kustomize.EnableHelm = false
@@ -64,11 +72,6 @@ func CheckLoadRestrictor(value string) error {
 		return fmt.Errorf("use %s or %s", types.LoadRestrictionsRootOnly, types.LoadRestrictionsNone)
 	}
 	return nil
-}
-
-// LoadsAnywhere reports whether a kustomization may read files outside its folder.
-func (c *Config) LoadsAnywhere() bool {
-	return c.Kustomize.LoadRestrictor == types.LoadRestrictionsNone.String()
 }
 
 // allowAnyPath skips the check that a path stays in the repository.
@@ -115,11 +118,11 @@ func (c *Config) checkLimits(report *krm.Report) {
 		return
 	}
 	if !c.shared.setCertificate() || c.Sealing.Certificate+c.Sealing.CertificateFile == "" {
-		report.Errorf(certificateFilePath,
+		report.Errorf(CertificateFilePath,
 			"limits need the certificate in this file, or a repository could seal for a key of its own; set it")
 	}
-	if seedPath := specPath.Child("sealing", "seed"); !c.shared.set(seedPath) || c.Sealing.Seed == "" {
-		report.Errorf(seedPath, "limits need the seed in this file, or a repository could choose one that it knows; set it")
+	if !c.shared.set(SeedPath) || c.Sealing.Seed == "" {
+		report.Errorf(SeedPath, "limits need the seed in this file, or a repository could choose one that it knows; set it")
 	}
 }
 
@@ -138,9 +141,13 @@ func (c *Config) apply(chain layers, confine func(string) error, findings *krm.F
 		for i := range c.Patches {
 			c.PatchSources = append(c.PatchSources, PatchSource{layer, patchesPath.Index(i)})
 		}
-		checkVariables(c.Variables, report)
-		own = overlay(own, c.Variables)
-		c.Variables, c.Patches = overlay(variables, c.Variables), append(patches, c.Patches...)
+		for name, value := range c.Variables {
+			if err := CheckVariable(name, value); err != nil {
+				report.Errorf(specPath.Child("variables").Key(name), "%v", err)
+			}
+		}
+		own = labels.Merge(own, c.Variables)
+		c.Variables, c.Patches = labels.Merge(variables, c.Variables), append(patches, c.Patches...)
 	}
 	return own
 }
@@ -171,10 +178,58 @@ func (c *Config) resolvePaths(layer *krm.Object, confine func(string) error, rep
 			*value = ""
 		}
 	}
-	resolve(parametersFilePath, &c.SSM.ParametersFile)
+	resolve(specPath.Child("ssm", "parametersFile"), &c.SSM.ParametersFile)
 	resolve(specPath.Child("ssm", "lockFile"), &c.SSM.LockFile)
-	resolve(certificateFilePath, &c.Sealing.CertificateFile)
+	resolve(CertificateFilePath, &c.Sealing.CertificateFile)
 	for i := range c.Patches {
 		resolve(patchesPath.Index(i).Child("path"), &c.Patches[i].Path)
+	}
+}
+
+// Flags are the settings that the command line can give. Empty ones are not set.
+type Flags struct {
+	Namespace   string
+	Parameters  string
+	Certificate string
+	Strict      bool
+	Variables   map[string]string
+	Kustomize   settings.Kustomize
+}
+
+// object returns the flags as a layer of settings.
+func (f Flags) object() *krm.Object {
+	layer := &settings.Precast{Spec: settings.PrecastSpec{
+		Namespace: f.Namespace,
+		Strict:    f.Strict,
+		Variables: f.Variables,
+		Kustomize: f.Kustomize,
+		SSM:       settings.SSM{ParametersFile: f.Parameters},
+		Sealing:   settings.Sealing{CertificateFile: f.Certificate},
+	}}
+	o := krm.FromTree(yamltree.FromStruct(layer), "")
+	o.ID.Kind = "command line"
+	return o
+}
+
+// refuseOverridden reports the flags that the run would not obey.
+func (f Flags) refuseOverridden(c *Config, report *krm.Report) {
+	differs := func(flag, setting string) bool { return flag != "" && flag != setting }
+	otherFile := func(flag, setting string) bool { return flag != "" && repo.Real(flag) != repo.Real(setting) }
+	overridden := map[string]bool{
+		"--namespace":       differs(f.Namespace, c.Namespace),
+		"--parameters":      otherFile(f.Parameters, c.SSM.ParametersFile),
+		"--certificate":     otherFile(f.Certificate, c.Sealing.CertificateFile),
+		"--strict":          f.Strict && !c.Strict,
+		"--enable-helm":     f.Kustomize.EnableHelm && !c.Kustomize.EnableHelm,
+		"--load-restrictor": differs(f.Kustomize.LoadRestrictor, c.Kustomize.LoadRestrictor),
+	}
+	for name, value := range f.Variables {
+		overridden["--var "+name] = differs(value, c.Variables[name])
+	}
+	for flag, isOverridden := range overridden {
+		if isOverridden {
+			report.Errorf(nil, "%s would have no effect, as the file that PRECAST_CONFIG names has that setting; "+
+				"leave the flag out", flag)
+		}
 	}
 }

@@ -2,11 +2,15 @@
 package outdir
 
 import (
+	"bytes"
+	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
@@ -27,76 +31,84 @@ type Folder struct {
 	Force bool
 }
 
-// Summary counts what a run did to a folder's manifests.
-type Summary struct {
-	Path                        string
-	Written, Removed, Unchanged int
-}
-
-func (s Summary) String() string {
-	return fmt.Sprintf("%s: %d written, %d removed, %d unchanged", s.Path, s.Written, s.Removed, s.Unchanged)
-}
-
 // Write makes each folder equal to its objects. It waits for any other run that is using one.
 //
 // Every file of every folder is written in full before any is put in place, so a refusal, a full
 // disk or a read-only folder changes nothing. If the process is killed, each file is old or new.
-func Write(folders ...Folder) ([]Summary, error) {
+// It returns a line for each folder, which counts the manifests.
+func Write(folders ...Folder) (summaries []string, err error) {
 	var staged repo.NewFiles
 	var plans []*plan
-	var failure error
 	for _, f := range folders {
-		p, err := f.prepare(&staged)
-		if p != nil {
-			defer p.locked.Close()
-			plans = append(plans, p)
-		}
-		failure = errors.Join(failure, err)
+		p := &plan{Folder: f}
+		err = errors.Join(err, p.prepare(&staged))
+		defer p.locked.Close()
+		plans = append(plans, p)
 	}
-	if failure != nil {
-		return nil, errors.Join(failure, staged.Undo())
+	if err != nil {
+		return nil, errors.Join(err, staged.Undo())
 	}
-	var summaries []Summary
 	for _, p := range plans {
 		if err := p.commit(); err != nil {
-			return nil, err
+			return summaries, err
 		}
-		summaries = append(summaries, Summary{p.Path, len(p.create) + len(p.update), len(p.remove), p.unchanged})
+		summaries = append(summaries,
+			fmt.Sprintf("%s: %d written, %d removed, %d unchanged", p.Path, len(p.write), len(p.remove), p.unchanged))
 	}
 	return summaries, nil
 }
 
-// prepare returns a plan, even beside an error, once it holds the folder's lock.
-func (f Folder) prepare(staged *repo.NewFiles) (*plan, error) {
-	if err := staged.MakeFolder(f.Path); err != nil {
-		return nil, err
-	}
-	p := &plan{Folder: f}
-	if err := p.lock(syscall.LOCK_EX); err != nil {
-		return nil, err
-	}
-	if err := p.compare(); err != nil {
-		return p, err
-	}
-	return p, p.stage(staged)
-}
-
-// Check returns the files that [Write] would change, and the manifests that are not precast's. It changes nothing.
-func (f Folder) Check() ([]Difference, error) {
+// Check has an error for each file that [Write] would change, and each manifest that is not precast's.
+func (f Folder) Check() ([]krm.Finding, error) {
 	p := &plan{Folder: f}
 	err := p.lock(syscall.LOCK_SH)
-	if errors.Is(err, fs.ErrNotExist) {
-		p.create, err = f.layOut()
-		return p.differences(), err
-	}
-	if err != nil {
-		return nil, err
-	}
 	defer p.locked.Close()
-	if err := p.compare(); err != nil {
-		return nil, err
+	if err == nil || errors.Is(err, fs.ErrNotExist) {
+		err = p.compare()
 	}
-	return p.differences(), nil
+	for _, name := range p.foreign {
+		if isManifest(p.onDisk(name)) {
+			p.differs(name, "precast did not write this; move it to the source, or delete it")
+		}
+	}
+	return krm.JoinShared(p.differences), err
+}
+
+// Orphans has an error for each rendered folder near these whose source is gone, as after an environment
+// is removed. [Write] leaves it, since a deploy tool would prune all that it holds.
+func Orphans(folders []Folder) (findings []krm.Finding) {
+	var records []string
+	for _, siblings := range krm.GroupBy(folders, func(f Folder) string { return filepath.Dir(f.Path) }) {
+		for _, near := range []string{"../*", "../*/*", "../../*"} { // an environment may have clusters
+			matches, _ := filepath.Glob(filepath.Join(siblings[0].Path, near, recordName))
+			records = append(records, matches...)
+		}
+	}
+	for _, record := range records {
+		text, _ := os.ReadFile(record)
+		_, list, _ := bytes.Cut(text, []byte(recordKey))
+		var from []string
+		_ = json.Unmarshal(list, &from) // it stays empty
+		dir := filepath.Dir(record)
+		exists := func(path string) bool {
+			_, err := os.Stat(filepath.Join(Folder{Path: dir}.Base(dir), path))
+			return err == nil || path == "-"
+		}
+		if len(from) > 0 && !slices.ContainsFunc(from, exists) && repo.Of(folders[0].Path, "").Check(dir) == nil {
+			message := "this was rendered from " + strings.Join(from, ", ") + ", which is gone; delete the folder"
+			findings = append(findings, krm.Finding{Severity: krm.Error, File: dir, Message: message})
+		}
+	}
+	return krm.JoinShared(findings)
+}
+
+// Base returns what the paths in From start at, for one in dir: the top of its
+// repository, which is the same in every clone, or the folder if it lies in none.
+func (f Folder) Base(dir string) string {
+	if root := repo.Of(dir, ""); !root.IsAssumed() {
+		return string(root)
+	}
+	return repo.Real(f.Path)
 }
 
 // lock locks the folder itself, so there is no lock file to commit by mistake, and
@@ -110,7 +122,7 @@ func (p *plan) lock(how int) (err error) {
 		return err
 	}
 	if err := syscall.Flock(int(p.locked.Fd()), how); err != nil {
-		return errors.Join(fmt.Errorf("%s cannot be locked: %w", p.Path, err), p.locked.Close())
+		return fmt.Errorf("%s cannot be locked: %w", p.Path, err)
 	}
 	return nil
 }
@@ -126,18 +138,25 @@ func isTemporary(name string) bool {
 	return strings.HasPrefix(path.Base(name), ".") && strings.HasSuffix(name, temporarySuffix)
 }
 
-// files returns all that must be written.
-func (p *plan) files() []file { return slices.Concat(p.create, p.update, p.record) }
-
-// stage writes the temporary files.
-func (p *plan) stage(staged *repo.NewFiles) error {
+// prepare locks the folder, and writes the temporary files.
+func (p *plan) prepare(staged *repo.NewFiles) error {
+	if err := cmp.Or(staged.MakeFolder(p.Path), p.lock(syscall.LOCK_EX)); err != nil {
+		return err
+	}
+	if err := p.compare(); err != nil {
+		return err
+	}
 	if err := p.removeAll(p.leftovers); err != nil {
 		return err
 	}
-	if err := p.checkRemovable(); err != nil {
-		return err
+	// Staging finds no read-only folder in which files are only removed.
+	const mayWrite = 2 // W_OK
+	for _, name := range p.remove {
+		if err := syscall.Access(p.onDisk(path.Dir(name)), mayWrite); err != nil {
+			return fmt.Errorf("%s must go, but its folder cannot be changed: %w", p.onDisk(name), err)
+		}
 	}
-	for _, f := range p.files() {
+	for _, f := range slices.Concat(p.write, p.record) {
 		if err := staged.Write(p.onDisk(temporaryFor(f.path)), f.text); err != nil {
 			return err
 		}
@@ -147,23 +166,12 @@ func (p *plan) stage(staged *repo.NewFiles) error {
 
 // commit deletes nothing before the new files are there.
 func (p *plan) commit() error {
-	for _, f := range p.files() {
+	for _, f := range slices.Concat(p.write, p.record) {
 		if err := os.Rename(p.onDisk(temporaryFor(f.path)), p.onDisk(f.path)); err != nil {
 			return err
 		}
 	}
 	return p.removeAll(p.remove)
-}
-
-// checkRemovable finds the read-only folders that stage would not, since nothing is written in them.
-func (p *plan) checkRemovable() error {
-	const mayWrite = 2 // W_OK
-	for _, name := range p.remove {
-		if err := syscall.Access(p.onDisk(path.Dir(name)), mayWrite); err != nil {
-			return fmt.Errorf("%s must go, but its folder cannot be changed: %w", p.onDisk(name), err)
-		}
-	}
-	return nil
 }
 
 func (p *plan) removeAll(names []string) error {

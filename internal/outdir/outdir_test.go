@@ -48,7 +48,7 @@ func writeTo(folder outdir.Folder, objects []*krm.Object) error {
 	return err
 }
 
-func differences(t *testing.T, dir string, documents ...string) []outdir.Difference {
+func differences(t *testing.T, dir string, documents ...string) []krm.Finding {
 	t.Helper()
 	found, err := outdir.Folder{Path: dir, Objects: parse(t, documents...)}.Check()
 	require.NoError(t, err)
@@ -102,15 +102,19 @@ func TestAnUpdateTouchesOnlyPrecastsOwnFiles(t *testing.T) {
 	put(t, dir, "web/.configmap_killed.yaml.precast-tmp", "half a fi")
 
 	put(t, dir, ".sops.yaml", "creation_rules: []")
-	stray := outdir.Difference{
-		Path:    filepath.Join(dir, "web/copy.yaml"),
-		Problem: "precast did not write this; move it to the source, or delete it",
+	stray := krm.Finding{
+		Severity: krm.Error,
+		File:     filepath.Join(dir, "web/copy.yaml"),
+		Message:  "precast did not write this; move it to the source, or delete it",
+	}
+	stale := func(name, how string) krm.Finding {
+		return krm.Finding{Severity: krm.Error, File: filepath.Join(dir, name), Message: how + "; render without --check"}
 	}
 	next := []string{configMap("web", "kept"), configMap("web", "edited") + "data: {}\n", configMap("web", "new")}
-	assert.Equal(t, []outdir.Difference{
-		{Path: filepath.Join(dir, "old/configmap_gone.yaml"), Problem: "no longer rendered; render without --check"},
-		{Path: filepath.Join(dir, "web/configmap_edited.yaml"), Problem: "out of date; render without --check"},
-		{Path: filepath.Join(dir, "web/configmap_new.yaml"), Problem: "missing; render without --check"},
+	assert.Equal(t, []krm.Finding{
+		stale("old/configmap_gone.yaml", "no longer rendered"),
+		stale("web/configmap_edited.yaml", "out of date"),
+		stale("web/configmap_new.yaml", "missing"),
 		stray,
 	}, differences(t, dir, next...))
 
@@ -121,7 +125,7 @@ func TestAnUpdateTouchesOnlyPrecastsOwnFiles(t *testing.T) {
 		},
 		paths(t, dir))
 	assert.NoDirExists(t, filepath.Join(dir, "old"))
-	assert.Equal(t, []outdir.Difference{stray}, differences(t, dir, next...))
+	assert.Equal(t, []krm.Finding{stray}, differences(t, dir, next...))
 }
 
 func TestLineEndsThatGitChangedAreNoDifference(t *testing.T) {
@@ -224,7 +228,7 @@ func TestAFolderRemembersItsPaths(t *testing.T) {
 	dev.Force = true
 	summaries, err := outdir.Write(dev)
 	require.NoError(t, err)
-	assert.Equal(t, []outdir.Summary{{Path: dir, Written: 1, Removed: 1}}, summaries)
+	assert.Equal(t, []string{dir + ": 1 written, 1 removed, 0 unchanged"}, summaries)
 	_, err = prod.Check()
 	require.ErrorContains(t, err, `was rendered from ["dev"]`)
 }

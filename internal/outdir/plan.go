@@ -15,18 +15,21 @@ import (
 
 	"github.com/precast-krm/precast/internal/host/kustomize"
 	"github.com/precast-krm/precast/internal/krm"
+	"github.com/precast-krm/precast/internal/parallel"
+	"github.com/precast-krm/precast/internal/repo"
+	"github.com/precast-krm/precast/internal/yamltree"
 )
 
 // plan is what must change in a folder.
 type plan struct {
 	Folder
 
-	locked         *os.File
-	create, update []file
+	locked *os.File
 	// record is empty if the folder has the right one.
-	record    []file
-	remove    []string
-	unchanged int
+	write, record []file
+	remove        []string
+	unchanged     int
+	differences   []krm.Finding
 	// leftovers are the temporary files of a run that was killed, and foreign the user's YAML and JSON.
 	leftovers, foreign []string
 }
@@ -44,18 +47,23 @@ func (p *plan) compare() error {
 	obstacles := []error{p.compareRecord(rendered)}
 	for _, f := range wanted {
 		text, ours := rendered[f.path]
+		delete(rendered, f.path)
 		switch {
 		case !ours:
 			obstacles = append(obstacles, p.checkFree(f.path))
-			p.create = append(p.create, f)
+			p.differs(f.path, "missing; render without --check")
 		case !bytes.Equal(text, f.text):
-			p.update = append(p.update, f)
+			p.differs(f.path, "out of date; render without --check")
 		default:
 			p.unchanged++
+			continue
 		}
-		delete(rendered, f.path)
+		p.write = append(p.write, f)
 	}
 	p.remove = slices.Sorted(maps.Keys(rendered))
+	for _, name := range p.remove {
+		p.differs(name, "no longer rendered; render without --check")
+	}
 	if len(p.Objects) == 0 && len(p.remove) > 0 && !p.Force {
 		return fmt.Errorf("there are no objects, and writing that would empty %s; if you mean to, pass --force", p.Path)
 	}
@@ -64,7 +72,7 @@ func (p *plan) compare() error {
 
 // compareRecord takes the record out of rendered. A folder that has none, or no manifests, takes any paths.
 func (p *plan) compareRecord(rendered map[string][]byte) error {
-	start := append(header(recordName), "from: "...)
+	start := append(header(recordName), recordKey...)
 	from, _ := json.Marshal(slices.Compact(slices.Sorted(slices.Values(p.From)))) // strings cannot fail
 	text, remembers := rendered[recordName]
 	delete(rendered, recordName)
@@ -89,6 +97,7 @@ func (p *plan) scan() (map[string][]byte, error) {
 	folder := os.DirFS(p.Path)
 	err := fs.WalkDir(folder, ".", func(name string, entry fs.DirEntry, err error) error {
 		switch {
+		case name == "." && errors.Is(err, fs.ErrNotExist):
 		case err != nil:
 			return err
 		case entry.IsDir() && name != "." && entry.Name()[0] == '.':
@@ -139,25 +148,87 @@ func (p *plan) checkFree(name string) error {
 
 func (p *plan) onDisk(name string) string { return filepath.Join(p.Path, filepath.FromSlash(name)) }
 
-// Difference is a file that is not as it should be.
-type Difference struct{ Path, Problem string }
+func (p *plan) differs(name, how string) {
+	p.differences = append(p.differences, krm.Finding{Severity: krm.Error, File: p.onDisk(name), Message: how})
+}
 
-func (p *plan) differences() []Difference {
-	var all []Difference
-	for _, f := range p.create {
-		all = append(all, Difference{p.onDisk(f.path), "missing; render without --check"})
+// file is a file's text, and its path within the folder, with slashes.
+type file struct {
+	path string
+	text []byte
+}
+
+// The first line of each file says that precast wrote it, and under which path.
+// precast keeps no list of its files, so a copy under another name counts as the user's.
+// Rendered folders store this line and the paths: neither may change.
+const headerStart, headerEnd = "# Rendered by precast as ", ". Do not edit."
+
+// recordName is the file that says which paths the folder came from. No tool takes it for a manifest.
+const recordName, recordKey = ".precast-from", "from: "
+
+func header(path string) []byte { return []byte(headerStart + path + headerEnd + "\n") }
+
+// FolderOf returns the rendered folder that a file with this text belongs to, or "" if it is the user's.
+func FolderOf(file string, text []byte) string {
+	rest, isRendered := bytes.CutPrefix(text, []byte(headerStart))
+	if !isRendered {
+		return ""
 	}
-	for _, f := range p.update {
-		all = append(all, Difference{p.onDisk(f.path), "out of date; render without --check"})
+	name, _, _ := bytes.Cut(rest, []byte(headerEnd))
+	folder, isInPlace := strings.CutSuffix(repo.Real(file), "/"+string(name))
+	if !isInPlace {
+		return ""
 	}
-	for _, name := range p.remove {
-		all = append(all, Difference{p.onDisk(name), "no longer rendered; render without --check"})
-	}
-	for _, name := range p.foreign {
-		if isManifest(p.onDisk(name)) {
-			all = append(all, Difference{p.onDisk(name), "precast did not write this; move it to the source, or delete it"})
+	return folder
+}
+
+// pathOf returns NAMESPACE/KIND.GROUP_NAME.yaml, without the parts that are empty. An object without a name gets its
+// generateName, and a number where that repeats. No name gives such a path, since [krm.FileSafe] escapes an underscore.
+func pathOf(o *krm.Object, nameless map[string]int) string {
+	kind := krm.FileSafe(strings.ToLower(o.ID.GroupKind.String()))
+	stem := path.Join(krm.FileSafe(o.ID.Namespace), kind+"_"+krm.FileSafe(o.ID.Name))
+	if o.ID.Name == "" {
+		stem += "_" + krm.FileSafe(o.GenerateName())
+		nameless[stem]++
+		if nameless[stem] > 1 {
+			stem += fmt.Sprintf("_%d", nameless[stem])
 		}
 	}
-	slices.SortFunc(all, func(a, b Difference) int { return strings.Compare(a.Path, b.Path) })
-	return all
+	return stem + ".yaml"
+}
+
+// layOut returns the manifests that the folder should hold.
+func (f Folder) layOut() (files []file, err error) {
+	texts, err := parallel.TryMap(f.Objects, (*krm.Object).YAML)
+	if err != nil {
+		return nil, err
+	}
+	owners, nameless := map[string]*krm.Object{}, map[string]int{}
+	for i, o := range f.Objects {
+		name, text := pathOf(o, nameless), texts[i]
+		if other := owners[name]; other != nil {
+			return nil, fmt.Errorf("%s%s and %s%s would share the file %s; give each a name of its own",
+				other.ID, other.SeeLocation(), o.ID, o.SeeLocation(), name)
+		}
+		if f.Kustomization && o.ID.Name == "" {
+			return nil, fmt.Errorf("%s%s has no name, and kustomize refuses such an object; "+
+				"name it, or leave out --kustomization", o.ID, o.SeeLocation())
+		}
+		if bytes.HasPrefix(text, []byte(headerStart)) { // the input is itself a rendered folder
+			_, text, _ = bytes.Cut(text, []byte("\n"))
+		}
+		owners[name] = o
+		files = append(files, file{name, append(header(name), text...)})
+	}
+	if !f.Kustomization {
+		return files, nil
+	}
+	// The list need not be in order for a deploy: kustomize puts Namespaces before what lies in them.
+	resources := yamltree.NewList()
+	for _, name := range slices.Sorted(maps.Keys(owners)) {
+		resources.Content = append(resources.Content, yamltree.NewString(name))
+	}
+	list, err := yamltree.Marshal(yamltree.With(nil, resources, "resources"))
+	const name, head = "kustomization.yaml", "apiVersion: kustomize.config.k8s.io/v1beta1\nkind: Kustomization\n"
+	return append(files, file{name, slices.Concat(header(name), []byte(head), list)}), err
 }

@@ -2,16 +2,18 @@ package render
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"io"
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strings"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
-	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	"github.com/precast-krm/precast/functions/ssm"
 	"github.com/precast-krm/precast/internal/config"
 	"github.com/precast-krm/precast/internal/host/kustomize"
 	"github.com/precast-krm/precast/internal/krm"
@@ -22,8 +24,6 @@ import (
 
 // runsPerCore keeps the cores busy while some environments wait for AWS.
 const runsPerCore = 2
-
-var certificateFilePath = field.NewPath("spec", "sealing", "certificateFile")
 
 // Environment is a folder that is rendered for one cluster.
 type Environment struct {
@@ -39,15 +39,21 @@ type Environment struct {
 // list any, from options.Paths[0] upwards. It returns them even if two clash, which is an error.
 func Environments(options Options) ([]Environment, []krm.Finding) {
 	findings := new(krm.Findings)
-	top := findTop(options, findings)
-	if top == nil {
-		return nil, findings.Sorted()
+	known := hostSettings().Root
+	var top *krm.Object
+	if options.ConfigFile != "" {
+		top = config.ReadFile(options.ConfigFile, findings)
+	} else {
+		top = config.Top(source.Dir(options.Paths[0]), known, findings)
 	}
-	dir := filepath.Dir(top.File)
+	if top == nil && !findings.Failed() {
+		findings.On(nil).Errorf(nil, "--all needs a %s in or above this folder that lists the environments; "+
+			"add `environments: [envs/*]` to its spec, or run `precast init --env NAME`", config.FileName)
+	}
 	var all []Environment
-	for _, name := range config.EnvironmentsOf(top, repo.Of(dir, hostSettings().Root), findings) {
+	for _, name := range config.EnvironmentsOf(top, known, findings) {
 		e := Environment{Name: name, Options: options}
-		e.Options.Paths = []string{filepath.Join(dir, name)}
+		e.Options.Paths = []string{filepath.Join(filepath.Dir(top.File), name)}
 		e.Options.ConfigFile, e.Options.Progress, e.Options.isEnvironment = "", nil, true
 		e.cfg = LoadSettings(e.Options, new(krm.Findings)) // its run reports what is wrong there
 		e.Options.OutputDir = e.cfg.OutputOf(e.Options.Paths[0], findings)
@@ -56,20 +62,6 @@ func Environments(options Options) ([]Environment, []krm.Finding) {
 	checkOutputs(all, findings)
 	checkKeys(all, findings)
 	return all, findings.Sorted()
-}
-
-func findTop(options Options, findings *krm.Findings) (top *krm.Object) {
-	if options.ConfigFile != "" {
-		top = config.ReadFile(options.ConfigFile, findings)
-	} else {
-		dir := source.Dir(options.Paths[0])
-		top = config.Top(dir, repo.Of(dir, hostSettings().Root), findings)
-	}
-	if top == nil && !findings.Failed() {
-		findings.On(nil).Errorf(nil, "--all needs a %s in or above this folder that lists the environments; "+
-			"add `environments: [envs/*]` to its spec, or run `precast init --env NAME`", config.FileName)
-	}
-	return top
 }
 
 // checkOutputs refuses a folder within another too, since whatever deploys the outer one would deploy both.
@@ -104,7 +96,7 @@ func checkKeys(all []Environment, findings *krm.Findings) {
 		if !taken {
 			first[key] = e
 		} else if otherFile := other.cfg.Sealing.CertificateFile; repo.Real(otherFile) != repo.Real(file) {
-			findings.On(e.cfg.Source(certificateFilePath)).Errorf(certificateFilePath,
+			findings.On(e.cfg.Source(config.CertificateFilePath)).Errorf(config.CertificateFilePath,
 				"%s holds the same key as %s, so the cluster of %s could open the Secrets of %s; fetch each cluster's own, "+
 					"or if they share a cluster, name one file in both", file, otherFile, other.Name, e.Name)
 		}
@@ -115,45 +107,33 @@ func checkKeys(all []Environment, findings *krm.Findings) {
 // that several have is returned once, with their names. progress is a terminal, or nil.
 func Each[T any](all []Environment, progress io.Writer, run func(Environment) (T, []krm.Finding)) ([]T, []krm.Finding) {
 	results, findings := make([]T, len(all)), make([][]krm.Finding, len(all))
-	line := progressLine{terminal: cmp.Or(progress, io.Discard), total: len(all)}
-	if len(all) > 1 {
-		defer kustomize.ShareSchema()()
+	if len(all) == 1 {
+		results[0], findings[0] = run(all[0])
+		return results, krm.JoinShared(findings[0])
 	}
+	kustomize.ParseSchema()
+	progress = cmp.Or(progress, io.Discard)
+	const eraseLine = "\r\x1b[K"
+	defer fmt.Fprint(progress, eraseLine)
 	var group errgroup.Group
 	group.SetLimit(runsPerCore * runtime.GOMAXPROCS(0))
-	line.add(0)
+	var mutex sync.Mutex
+	var done int
 	for i, e := range all {
 		group.Go(func() error {
 			results[i], findings[i] = run(e)
 			for j := range findings[i] {
-				if len(all) > 1 {
-					findings[i][j].Environments = []string{e.Name}
-				}
+				findings[i][j].Environments = []string{e.Name}
 			}
-			line.add(1)
+			mutex.Lock()
+			defer mutex.Unlock()
+			done++
+			fmt.Fprintf(progress, eraseLine+"%d of %d environments done", done, len(all))
 			return nil
 		})
 	}
 	_ = group.Wait() // no run returns an error
 	return results, krm.JoinShared(slices.Concat(findings...))
-}
-
-// progressLine counts the environments that are done, and erases itself at the end.
-type progressLine struct {
-	mutex       sync.Mutex
-	terminal    io.Writer
-	done, total int
-}
-
-func (p *progressLine) add(done int) {
-	p.mutex.Lock()
-	defer p.mutex.Unlock()
-	p.done += done
-	text := "\r\x1b[K"
-	if p.done < p.total {
-		text += fmt.Sprintf("%d of %d environments done", p.done, p.total)
-	}
-	_, _ = io.WriteString(p.terminal, text) // progress is a courtesy
 }
 
 // strayPath returns the first of the paths that lies outside every environment of a repository that has some, or "".
@@ -164,16 +144,53 @@ func strayPath(options Options, root repo.Root) string {
 	aside := new(krm.Findings) // these settings may be no part of the run
 	for _, path := range options.Paths {
 		dir := source.Dir(path)
-		top := config.Top(dir, repo.Of(dir, root), aside)
-		if top == nil {
-			continue
-		}
+		top := config.Top(dir, root, aside)
 		holdsPath := func(name string) bool {
 			return repo.Root(repo.Real(filepath.Join(filepath.Dir(top.File), name))).Contains(repo.Real(dir))
 		}
-		if !slices.ContainsFunc(config.EnvironmentsOf(top, repo.Of(dir, root), aside), holdsPath) {
+		if top != nil && !slices.ContainsFunc(config.EnvironmentsOf(top, root, aside), holdsPath) {
 			return source.Name(path)
 		}
 	}
 	return ""
+}
+
+// Reads returns what each render would read, with no AWS access. Of the findings
+// it keeps those that a render would fail on or warn of, and not the advice.
+func Reads(ctx context.Context, all []Environment, progress io.Writer) ([]ssm.RenderReads, []krm.Finding) {
+	return Each(all, progress, func(e Environment) (ssm.RenderReads, []krm.Finding) {
+		e.Options.Mode = krm.Describe
+		result := Paths(ctx, e.Options)
+		reads := ssm.RenderReads{
+			Path: source.Name(e.Options.Paths[0]), Config: result.Config, Reads: result.Reads,
+			Empty: len(result.Objects)+len(result.Families) == 0,
+		}
+		if e.Options.isEnvironment {
+			reads.Environments = []string{e.Name}
+		}
+		return reads, slices.DeleteFunc(result.Findings, func(f krm.Finding) bool { return f.Severity == krm.Note })
+	})
+}
+
+// Apart returns the renders that the paths stand for, each named by its folders.
+func Apart(options Options) (renders []Environment) {
+	for _, paths := range krm.GroupBy(options.Paths, options.renderKey) {
+		options.Paths = paths
+		var folders []string
+		for _, path := range paths {
+			folders = append(folders, filepath.Clean(source.Dir(path)))
+		}
+		renders = append(renders, Environment{Name: strings.Join(slices.Compact(folders), ","), Options: options})
+	}
+	return renders
+}
+
+// renderKey is the same for paths that would be rendered together: each kustomization
+// is alone, and any other path is with those that share its settings.
+func (o Options) renderKey(path string) string {
+	if kustomize.IsFile(path) || kustomize.FileIn(path) != "" {
+		return repo.Real(source.Dir(path))
+	}
+	// The run reports what is wrong with them.
+	return cmp.Or(o.ConfigFile, config.Nearest(source.Dir(path), hostSettings().Root, new(krm.Findings)))
 }

@@ -30,6 +30,8 @@ func TestEnvironmentsSideBySideGiveWhatEachGivesAlone(t *testing.T) {
 				"patches: [{patch: '{apiVersion: apps/v1, kind: Deployment, metadata: {name: mine}, spec: {replicas: %[1]d}}'}]",
 			i)})
 	}
+	// A build with a schema of its own runs alone.
+	files[len(files)-1].Text += "\nopenapi: {version: v1.21.2}"
 	environments, findings := render.Environments(render.Options{Paths: []string{rendertest.Write(t, files...)}})
 	require.Empty(t, findings)
 	run := func(e render.Environment) (string, []krm.Finding) {
@@ -48,5 +50,5 @@ func TestEnvironmentsSideBySideGiveWhatEachGivesAlone(t *testing.T) {
 	}
 	require.Len(t, findings, 1)
 	assert.Equal(t, names, findings[0].Environments)
-	assert.True(t, strings.HasSuffix(progress.String(), "7 of 8 environments done\r\x1b[K"), progress.String())
+	assert.True(t, strings.HasSuffix(progress.String(), "8 of 8 environments done\r\x1b[K"), progress.String())
 }

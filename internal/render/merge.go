@@ -4,9 +4,12 @@ import (
 	"context"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	"github.com/precast-krm/precast/api"
+	"github.com/precast-krm/precast/internal/host"
 	"github.com/precast-krm/precast/internal/krm"
 	"github.com/precast-krm/precast/internal/parallel"
 )
@@ -125,4 +128,43 @@ func (m *merger) isStale(o *krm.Object) bool {
 		parent.Namespace = ""
 	}
 	return m.Index.Get(parent) != nil || m.Host != nil && m.Host.Abandoned(o, parent)
+}
+
+// adopt gives a child its mark, and what it inherits from its parent.
+// It makes new maps, since a child's own may also be its selector.
+func adopt(child krm.Child, parent *krm.Object, kind krm.Kind) {
+	inherited := host.Inheritable(parent.Labels)
+	for _, label := range kind.NotInherited {
+		delete(inherited, label)
+	}
+	ownLabels := labels.Merge(child.GetLabels(), labels.Set{api.ManagedByLabel: api.ManagedBy})
+	child.SetLabels(labels.Merge(inherited, ownLabels))
+	mark := labels.Set{api.OwnerAnnotation: api.Owner(parent.ID.Kind, parent.ID.Name)}
+	child.SetAnnotations(labels.Merge(host.Inheritable(parent.Annotations), labels.Merge(child.GetAnnotations(), mark)))
+}
+
+// appendFamily appends an object, and after it all that descends from it.
+func (m *merger) appendFamily(output []*krm.Object, o *krm.Object) []*krm.Object {
+	switch {
+	case !m.Expanding.Has(o.ID.GroupKind):
+		output = append(output, o)
+	case m.Host == nil && m.localConfig[o]: // only a host that keeps the input needs it
+	default:
+		output = append(output, m.markLocalConfig(o))
+	}
+	for _, child := range m.children[o] {
+		output = m.appendFamily(output, child)
+	}
+	return output
+}
+
+// markLocalConfig adds the mark if the parent needs it, and takes back one that precast added if not.
+func (m *merger) markLocalConfig(o *krm.Object) *krm.Object {
+	switch {
+	case m.localConfig[o] && !o.IsLocalConfig():
+		return o.WithAnnotation(host.LocalConfigAnnotation, "true").WithAnnotation(krm.AddedLocalConfig, "true")
+	case !m.localConfig[o] && o.Annotations[krm.AddedLocalConfig] != "":
+		return o.WithAnnotation(host.LocalConfigAnnotation, "").WithAnnotation(krm.AddedLocalConfig, "")
+	}
+	return o
 }

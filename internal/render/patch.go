@@ -1,15 +1,19 @@
 package render
 
 import (
+	"crypto/sha256"
+	"fmt"
+	"maps"
 	"reflect"
 	"slices"
-	"sync/atomic"
+	"strings"
 
-	"k8s.io/apimachinery/pkg/util/validation/field"
-	"sigs.k8s.io/kustomize/kyaml/kio"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
-	"github.com/precast-krm/precast/internal/config"
+	"github.com/precast-krm/precast/api"
 	"github.com/precast-krm/precast/internal/host/kustomize"
 	"github.com/precast-krm/precast/internal/krm"
 	"github.com/precast-krm/precast/internal/yamltree"
@@ -22,31 +26,6 @@ type patchSet struct {
 	// so that a child is not compared with the patches for all the others.
 	byPrefix map[string][]int
 	findings *krm.Findings
-}
-
-type patch struct {
-	// source is the object that lists the patch, and path its place there.
-	source *krm.Object
-	path   *field.Path
-	patchTarget
-	// filterFor returns a filter of its own for each child, as filters change
-	// the patch that they hold.
-	filterFor func(*krm.Object) kio.Filter
-	used      atomic.Bool
-}
-
-// compilePatches reads and checks the settings' patches.
-func compilePatches(cfg *config.Config, findings *krm.Findings) *patchSet {
-	set := &patchSet{byPrefix: map[string][]int{}, findings: findings}
-	var parser yamltree.Parser
-	for i, source := range cfg.PatchSources {
-		for _, p := range compilePatch(cfg.Patches[i], &parser, source.Path, findings.On(source.Layer)) {
-			p.source = source.Layer
-			set.byPrefix[p.namePrefix] = append(set.byPrefix[p.namePrefix], len(set.patches))
-			set.patches = append(set.patches, p)
-		}
-	}
-	return set
 }
 
 // candidates returns, in order, the patches that may be for a child with those names.
@@ -85,18 +64,13 @@ func (s *patchSet) Apply(family krm.Family, protected [][]string) []krm.Child {
 // applyOne returns the child as it was if the patch is not for it, or fails.
 func (s *patchSet) applyOne(p *patch, child krm.Child, names []string, protected [][]string) krm.Child {
 	target := krm.FromChild(child)
-	selectsAs := func(name string) bool {
-		alias := *target
-		alias.ID.Name = name
-		return p.selects(&alias)
-	}
-	if !slices.ContainsFunc(names, selectsAs) {
+	if !slices.ContainsFunc(names, func(name string) bool { return p.selects(target, name) }) {
 		return child
 	}
 	p.used.Store(true)
 	report := s.findings.On(p.source)
 	defer kustomize.ShareSchema()()
-	results, err := p.filterFor(target).Filter([]*yaml.RNode{yaml.NewRNode(quoteStrings(target.Tree()))})
+	results, err := p.filter(target).Filter([]*yaml.RNode{yaml.NewRNode(quoteStrings(target.Tree()))})
 	if err != nil {
 		report.Errorf(p.path, "cannot be applied to %s: %v", target.ID, err)
 		return child
@@ -139,8 +113,8 @@ func (s *patchSet) ReportUnused(input []*krm.Object, kinds krm.Kinds) {
 	}
 	for _, o := range input {
 		for _, i := range s.candidates(o.ID.Name) {
-			if p := s.patches[i]; o.IsChild() && p.selects(o) {
-				p.used.Store(true)
+			if o.IsChild() && s.patches[i].selects(o, o.ID.Name) {
+				s.patches[i].used.Store(true)
 			}
 		}
 	}
@@ -148,11 +122,70 @@ func (s *patchSet) ReportUnused(input []*krm.Object, kinds krm.Kinds) {
 		report := s.findings.On(p.source)
 		switch {
 		case p.used.Load():
-		case slices.ContainsFunc(kinds, func(k krm.Kind) bool { return slices.ContainsFunc(k.Children, p.selectsKind) }):
+		case slices.ContainsFunc(kinds, p.mayBeFor):
 			report.Notef(p.path, "this patch matches no child here; unless it is for other apps, correct its target")
 		default:
 			report.Errorf(p.path, "precast makes no object of this patch's kind, and patches nothing else; "+
 				"correct the kind, or move the patch to a kustomization")
 		}
 	}
+}
+
+// protectedFields are a child's identity, mark and selector.
+var protectedFields = [][]string{
+	{"apiVersion"},
+	{"kind"},
+	{"metadata", "name"},
+	{"metadata", "namespace"},
+	{"metadata", "labels", api.ManagedByLabel},
+	{"spec", "selector"},
+	{"spec", "podSelector"},
+}
+
+// changedProtectedField names the first field that differs but must not, or "".
+// more are the fields that the parent's kind protects.
+func changedProtectedField(before, after *krm.Object, more [][]string) string {
+	old, patched := before.Tree(), after.Tree()
+	fields := slices.Concat(protectedFields, more)
+	for _, key := range slices.Sorted(maps.Keys(before.Annotations)) {
+		if strings.HasPrefix(key, "precast.dev/") {
+			fields = append(fields, []string{"metadata", "annotations", key})
+		}
+	}
+	for key := range yamltree.Pairs(yamltree.Get(old, "spec", "selector", "matchLabels")) {
+		fields = append(fields, []string{"spec", "template", "metadata", "labels", key.Value})
+	}
+	for _, keys := range fields {
+		if !reflect.DeepEqual(yamltree.Get(old, keys...), yamltree.Get(patched, keys...)) {
+			return strings.Join(keys, ".")
+		}
+	}
+	return ""
+}
+
+const patchedConfigAnnotation = "precast.dev/patched-config-hash"
+
+// rollOnPatchedConfig makes a family's pods roll when a patch changes its
+// ConfigMap. The hash that the function put on them is of the unpatched one.
+func rollOnPatchedConfig(before, after []krm.Child) {
+	hash := configHash(after)
+	if hash == configHash(before) {
+		return
+	}
+	for _, child := range after {
+		if deployment, ok := child.(*appsv1.Deployment); ok {
+			pods := &deployment.Spec.Template
+			pods.Annotations = labels.Merge(labels.Set{patchedConfigAnnotation: hash}, pods.Annotations)
+		}
+	}
+}
+
+func configHash(children []krm.Child) string {
+	hash := sha256.New()
+	for _, child := range children {
+		if configMap, ok := child.(*corev1.ConfigMap); ok {
+			fmt.Fprintf(hash, "%q", configMap.Data) // fmt sorts a map's keys
+		}
+	}
+	return fmt.Sprintf("%.8x", hash.Sum(nil))
 }

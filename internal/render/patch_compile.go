@@ -5,7 +5,9 @@ import (
 	"encoding/json"
 	"errors"
 	"regexp"
+	"slices"
 	"strings"
+	"sync/atomic"
 
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -17,41 +19,43 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
 	settings "github.com/precast-krm/precast/api/settings/v1alpha1"
+	"github.com/precast-krm/precast/internal/config"
 	"github.com/precast-krm/precast/internal/krm"
 	"github.com/precast-krm/precast/internal/secret/ref"
 	"github.com/precast-krm/precast/internal/yamltree"
 )
 
-// compilePatch returns a patch for each document in one entry of the settings.
-func compilePatch(spec settings.Patch, parser *yamltree.Parser, path *field.Path, report *krm.Report) []*patch {
-	var patches []*patch
-	for _, document := range parsePatch(spec, parser, path, report) {
-		tree, target := document.Tree, spec.Target
-		p := &patch{path: path}
-		switch {
-		case yamltree.IsList(tree) && target != nil:
-			p.filterFor = jsonPatch(tree)
-		case yamltree.IsMapping(tree) && target != nil:
-			p.filterFor = strategicMerge(tree)
-		case yamltree.Text(tree, "kind") != "" && yamltree.Text(tree, "metadata", "name") != "":
-			p.filterFor, target = strategicMerge(tree), namedBy(krm.FromTree(tree, "").ID)
-		case target == nil:
-			report.Errorf(path, "nothing says which children to patch; add a target, "+
-				"or give a strategic-merge patch a kind and a metadata.name")
-			continue
-		default:
-			report.Errorf(path, "this is neither a strategic-merge patch nor a JSON patch; "+
-				"write a mapping or a list of operations")
-			continue
+// patch is one document of an entry in the settings' patches.
+type patch struct {
+	// source is the object that lists the patch, and path its place there.
+	source *krm.Object
+	path   *field.Path
+	// tree is a strategic-merge patch, or the list of a JSON patch.
+	tree *yamltree.Node
+	used atomic.Bool
+
+	identity              *types.SelectorRegex
+	kind                  *regexp.Regexp
+	byLabel, byAnnotation labels.Selector
+	// namePrefix starts the name of every child that it selects.
+	namePrefix string
+}
+
+// compilePatches reads and checks the settings' patches.
+func compilePatches(cfg *config.Config, findings *krm.Findings) *patchSet {
+	set := &patchSet{byPrefix: map[string][]int{}, findings: findings}
+	var parser yamltree.Parser
+	for i, source := range cfg.PatchSources {
+		report := findings.On(source.Layer)
+		for _, document := range parsePatch(cfg.Patches[i], &parser, source.Path, report) {
+			p := &patch{source: source.Layer, path: source.Path, tree: document.Tree}
+			if p.compile(cfg.Patches[i].Target, report) {
+				set.byPrefix[p.namePrefix] = append(set.byPrefix[p.namePrefix], len(set.patches))
+				set.patches = append(set.patches, p)
+			}
 		}
-		var err error
-		if p.patchTarget, err = compileTarget(target); err != nil {
-			report.Errorf(path.Child("target"), "%v", err)
-			continue
-		}
-		patches = append(patches, p)
 	}
-	return patches
+	return set
 }
 
 func parsePatch(
@@ -84,62 +88,65 @@ func parsePatch(
 	return documents
 }
 
-func namedBy(id krm.ID) *settings.Target {
-	return &settings.Target{
-		Group:     regexp.QuoteMeta(id.Group),
-		Kind:      regexp.QuoteMeta(id.Kind),
-		Namespace: regexp.QuoteMeta(id.Namespace),
-		Name:      regexp.QuoteMeta(id.Name),
+// compile reports whether the patch can be used. Without a target, it names its child.
+func (p *patch) compile(target *settings.Target, report *krm.Report) bool {
+	id := krm.FromTree(p.tree, "").ID
+	switch {
+	case target == nil && (id.Kind == "" || id.Name == ""):
+		report.Errorf(p.path, "nothing says which children to patch; add a target, "+
+			"or give a strategic-merge patch a kind and a metadata.name")
+		return false
+	case target == nil:
+		target = &settings.Target{
+			Group: regexp.QuoteMeta(id.Group), Kind: regexp.QuoteMeta(id.Kind),
+			Namespace: regexp.QuoteMeta(id.Namespace), Name: regexp.QuoteMeta(id.Name),
+		}
+	case !yamltree.IsList(p.tree) && !yamltree.IsMapping(p.tree):
+		report.Errorf(p.path, "this is neither a strategic-merge patch nor a JSON patch; "+
+			"write a mapping or a list of operations")
+		return false
 	}
-}
-
-func jsonPatch(operations *yamltree.Node) func(*krm.Object) kio.Filter {
-	// Text that JSON cannot hold, such as .inf, leaves a patch that fails to apply.
-	text, _ := json.Marshal(yamltree.ToJSON(operations))
-	return func(*krm.Object) kio.Filter { return patchjson6902.Filter{Patch: string(text)} }
-}
-
-// strategicMerge leaves out the name and kind in a patch: as in kustomize, they
-// only say what the patch is for.
-func strategicMerge(tree *yamltree.Node) func(*krm.Object) kio.Filter {
-	return func(target *krm.Object) kio.Filter {
-		own := yamltree.With(tree, yamltree.NewString(target.APIVersion), "apiVersion")
-		own = yamltree.With(own, yamltree.NewString(target.ID.Kind), "kind")
-		own = yamltree.With(own, yamltree.NewString(target.ID.Name), "metadata", "name")
-		own = yamltree.With(own, nil, "metadata", "namespace")
-		return patchstrategicmerge.Filter{Patch: yaml.NewRNode(own).Copy()}
-	}
-}
-
-// patchTarget says which children a patch is for.
-type patchTarget struct {
-	selects     func(*krm.Object) bool
-	selectsKind func(kind string) bool
-	// namePrefix starts the name of every child that it selects.
-	namePrefix string
-}
-
-func compileTarget(target *settings.Target) (t patchTarget, err error) {
-	identity, identityErr := types.NewSelectorRegex(&types.Selector{ResId: resid.ResId{
-		Gvk:       resid.Gvk{Group: target.Group, Version: target.Version, Kind: target.Kind},
-		Name:      target.Name,
-		Namespace: target.Namespace,
+	var identityErr, labelErr, annotationErr error
+	p.identity, identityErr = types.NewSelectorRegex(&types.Selector{ResId: resid.ResId{
+		Gvk:  resid.Gvk{Group: target.Group, Version: target.Version, Kind: target.Kind},
+		Name: target.Name, Namespace: target.Namespace,
 	}})
-	byLabel, labelErr := labels.Parse(target.LabelSelector)
-	byAnnotation, annotationErr := labels.Parse(target.AnnotationSelector)
+	p.byLabel, labelErr = labels.Parse(target.LabelSelector)
+	p.byAnnotation, annotationErr = labels.Parse(target.AnnotationSelector)
 	if err := errors.Join(identityErr, labelErr, annotationErr); err != nil {
-		return t, err
+		report.Errorf(p.path.Child("target"), "%v", err)
+		return false
 	}
 	if name, err := regexp.Compile(target.Name); err == nil {
-		t.namePrefix, _ = name.LiteralPrefix()
+		p.namePrefix, _ = name.LiteralPrefix()
 	}
-	kind, err := regexp.Compile("^(?:" + cmp.Or(target.Kind, ".*") + ")$")
-	t.selectsKind = kind.MatchString
-	t.selects = func(o *krm.Object) bool {
-		version := strings.TrimPrefix(o.APIVersion, o.ID.Group+"/")
-		return byLabel.Matches(labels.Set(o.Labels)) && byAnnotation.Matches(labels.Set(o.Annotations)) &&
-			identity.MatchName(o.ID.Name) && identity.MatchNamespace(o.ID.Namespace) &&
-			identity.MatchGvk(resid.Gvk{Group: o.ID.Group, Version: version, Kind: o.ID.Kind})
+	p.kind = regexp.MustCompile("^(?:" + cmp.Or(target.Kind, ".*") + ")$") // as identity has, without an error
+	return true
+}
+
+// selects reports whether the patch is for a child, if that goes by name.
+func (p *patch) selects(o *krm.Object, name string) bool {
+	version := strings.TrimPrefix(o.APIVersion, o.ID.Group+"/")
+	return p.byLabel.Matches(labels.Set(o.Labels)) && p.byAnnotation.Matches(labels.Set(o.Annotations)) &&
+		p.identity.MatchName(name) && p.identity.MatchNamespace(o.ID.Namespace) &&
+		p.identity.MatchGvk(resid.Gvk{Group: o.ID.Group, Version: version, Kind: o.ID.Kind})
+}
+
+func (p *patch) mayBeFor(parent krm.Kind) bool {
+	return slices.ContainsFunc(parent.Children, p.kind.MatchString)
+}
+
+// filter returns one of its own for each child, as a filter changes the patch that it holds.
+func (p *patch) filter(child *krm.Object) kio.Filter {
+	if yamltree.IsList(p.tree) {
+		// Text that JSON cannot hold, such as .inf, leaves a patch that fails to apply.
+		text, _ := json.Marshal(yamltree.ToJSON(p.tree))
+		return patchjson6902.Filter{Patch: string(text)}
 	}
-	return t, err
+	// As in kustomize, the name and kind in a patch only say what it is for.
+	own := yamltree.With(p.tree, yamltree.NewString(child.APIVersion), "apiVersion")
+	own = yamltree.With(own, yamltree.NewString(child.ID.Kind), "kind")
+	own = yamltree.With(own, yamltree.NewString(child.ID.Name), "metadata", "name")
+	own = yamltree.With(own, nil, "metadata", "namespace")
+	return patchstrategicmerge.Filter{Patch: yaml.NewRNode(own).Copy()}
 }

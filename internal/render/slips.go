@@ -13,36 +13,24 @@ import (
 	"github.com/precast-krm/precast/internal/yamltree"
 )
 
-const annotationPrefix = "precast.dev/"
-
-// maxAnnotationSlip takes precast.io/seal for precast.dev/seal.
-const maxAnnotationSlip = 3
-
-var (
-	annotationsPath    = field.NewPath("metadata", "annotations")
-	labelsPath         = field.NewPath("metadata", "labels")
-	podAnnotationsPath = field.NewPath("spec", "template", "metadata", "annotations")
+const (
+	annotationPrefix = "precast.dev/"
+	// maxAnnotationSlip takes precast.io/seal for precast.dev/seal.
+	maxAnnotationSlip = 3
+	// maxSlip is how many letters of a kind or group may be off for it to count as a
+	// slip, rather than as another project's. A short kind is that close to too many.
+	maxSlip, minKindLength = 2, 6
 )
 
 // annotationRule says which kinds each annotation of precast's has an effect on.
 type annotationRule struct {
 	kinds map[string][]string
-	names []string
 	// slips holds the annotation that each foreign key was meant to be, or "".
 	slips map[string]string
 }
 
 // checkAnnotations refuses an annotation that nothing would read, since its author relies on it.
 func checkAnnotations(objects []*krm.Object, kinds krm.Kinds, findings *krm.Findings) {
-	rule := newAnnotationRule(kinds)
-	for _, o := range objects {
-		if !o.IsChild() {
-			rule.check(o, findings.On(o))
-		}
-	}
-}
-
-func newAnnotationRule(kinds krm.Kinds) annotationRule {
 	readOn := map[string][]string{krm.AddedLocalConfig: {krm.AnyKind}, markerAnnotation: {config.Kind.Kind}}
 	for _, kind := range kinds {
 		for _, name := range kind.Annotations {
@@ -52,27 +40,38 @@ func newAnnotationRule(kinds krm.Kinds) annotationRule {
 			readOn[name] = append(readOn[name], others...)
 		}
 	}
-	return annotationRule{kinds: readOn, names: slices.Sorted(maps.Keys(readOn)), slips: map[string]string{}}
+	rule := annotationRule{readOn, map[string]string{}}
+	for _, o := range objects {
+		if !o.IsChild() {
+			rule.check(o, findings.On(o))
+		}
+	}
 }
 
 func (r annotationRule) check(o *krm.Object, report *krm.Report) {
+	isIgnored := func(name string) bool {
+		return !slices.Contains(r.kinds[name], o.ID.Kind) && !slices.Contains(r.kinds[name], krm.AnyKind)
+	}
 	for key := range o.Annotations {
+		path := field.NewPath("metadata", "annotations").Key(key)
 		switch {
-		case r.isRead(key, o.ID.Kind):
+		case !isIgnored(key):
 		case r.kinds[key] != nil:
-			report.Errorf(annotationsPath.Key(key), "this has no effect on the kind %s; move it to the %s",
-				o.ID.Kind, r.placeOf(key))
+			report.Errorf(path, "this has no effect on the kind %s; move it to the %s", o.ID.Kind, r.placeOf(key))
 		case r.meant(key) != "":
-			report.Errorf(annotationsPath.Key(key), "unknown annotation; did you mean %s?", r.meant(key))
+			report.Errorf(path, "unknown annotation; did you mean %s?", r.meant(key))
 		case strings.HasPrefix(key, annotationPrefix):
-			report.Errorf(annotationsPath.Key(key), "unknown annotation; remove it, or use one of %s", r.choices(o.ID.Kind))
+			choices := slices.DeleteFunc(slices.Sorted(maps.Keys(r.kinds)), func(name string) bool {
+				return isIgnored(name) || name == krm.AddedLocalConfig
+			})
+			report.Errorf(path, "unknown annotation; remove it, or use one of %s", strings.Join(choices, ", "))
 		}
 	}
-	r.checkMisplaced(o.Labels, labelsPath, report)
+	r.checkMisplaced(o.Labels, field.NewPath("metadata", "labels"), report)
 	// Only a pod's template is checked, as a SealedSecret's holds its Secret's annotations.
 	if o.MayContain(annotationPrefix) && yamltree.Get(o.Tree(), "spec", "template", "spec", "containers") != nil {
 		onPods := yamltree.TextMap(o.Tree(), "spec", "template", "metadata", "annotations")
-		r.checkMisplaced(onPods, podAnnotationsPath, report)
+		r.checkMisplaced(onPods, field.NewPath("spec", "template", "metadata", "annotations"), report)
 	}
 }
 
@@ -84,16 +83,12 @@ func (r annotationRule) checkMisplaced(metadata map[string]string, path *field.P
 	}
 }
 
-func (r annotationRule) isRead(name, kind string) bool {
-	return slices.Contains(r.kinds[name], kind) || slices.Contains(r.kinds[name], krm.AnyKind)
-}
-
 func (r annotationRule) placeOf(name string) string { return strings.Join(r.kinds[name], " or ") }
 
 func (r annotationRule) meant(key string) string {
 	if _, known := r.slips[key]; !known {
 		r.slips[key] = ""
-		nearest, ok := yamltree.Nearest(key, r.names)
+		nearest, ok := yamltree.Nearest(key, slices.Sorted(maps.Keys(r.kinds)))
 		if ok && yamltree.Distance(key, nearest) <= maxAnnotationSlip {
 			r.slips[key] = nearest
 		}
@@ -101,24 +96,22 @@ func (r annotationRule) meant(key string) string {
 	return r.slips[key]
 }
 
-func (r annotationRule) choices(kind string) string {
-	names := slices.DeleteFunc(slices.Clone(r.names), func(name string) bool {
-		return !r.isRead(name, kind) || name == krm.AddedLocalConfig
-	})
-	return strings.Join(names, ", ")
-}
-
-// maxSlip is how many letters of a kind or group may be off for it to count as a
-// slip, rather than as another project's. A short kind is that close to too many.
-const maxSlip, minKindLength = 2, 6
-
 // reportNearMisses finds objects that were meant to be parents, and would
 // otherwise pass through in silence.
 func reportNearMisses(index *krm.Index, parents krm.Kinds, findings *krm.Findings) {
 	for kind, objects := range index.ByKind() {
 		for _, parent := range parents {
-			for i := 0; i < len(objects) && kind != parent.GroupKind && isNearMiss(kind, parent.GroupKind); i++ {
-				reportNearMiss(kind, parent.GroupKind, findings.On(objects[i]))
+			if !isNearMiss(kind, parent.GroupKind) {
+				continue
+			}
+			for _, o := range objects {
+				if kind.Kind != parent.Kind {
+					findings.On(o).Errorf(field.NewPath("kind"), "unknown kind; did you mean %q?", parent.Kind)
+				}
+				if kind.Group != parent.Group {
+					findings.On(o).Errorf(field.NewPath("apiVersion"), "the group of %s is %s; put that before the version",
+						parent.Kind, parent.Group)
+				}
 			}
 		}
 	}
@@ -131,14 +124,4 @@ func isNearMiss(kind, parent schema.GroupKind) bool {
 	}
 	// The core group has no kind like ours, so there the group was left out.
 	return kind.Group == "" || parent.Group != "" && yamltree.Distance(kind.Group, parent.Group) <= maxSlip
-}
-
-func reportNearMiss(kind, parent schema.GroupKind, report *krm.Report) {
-	if kind.Kind != parent.Kind {
-		report.Errorf(field.NewPath("kind"), "unknown kind; did you mean %q?", parent.Kind)
-	}
-	if kind.Group != parent.Group {
-		report.Errorf(field.NewPath("apiVersion"), "the group of %s is %s; put that before the version",
-			parent.Kind, parent.Group)
-	}
 }

@@ -10,10 +10,8 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"maps"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 )
 
@@ -23,19 +21,6 @@ func git(ctx context.Context, dir string, args ...string) (string, error) {
 		err = errors.New(strings.Join(strings.Fields(string(exit.Stderr)), " "))
 	}
 	return strings.TrimSuffix(string(output), "\n"), err
-}
-
-// mergeBase returns the last commit that HEAD shares with a revision.
-func mergeBase(ctx context.Context, dir, revision string) (string, error) {
-	commit, err := git(ctx, dir, "merge-base", "--end-of-options", revision, "HEAD")
-	if _, silent := errors.AsType[*exec.ExitError](err); silent {
-		return "", fmt.Errorf("--base: HEAD and %q share no commit in this clone; fetch the history with "+
-			"`git fetch --unshallow`, or with `fetch-depth: 0` in actions/checkout", revision)
-	}
-	if err != nil {
-		return "", fmt.Errorf("--base: Git knows no commit %q; check the name, or fetch it", revision)
-	}
-	return commit, nil
 }
 
 // objectReader asks one git process for the objects of a repository.
@@ -75,12 +60,10 @@ func (r *objectReader) read(object, path string) ([]byte, error) {
 	return nil, fmt.Errorf("--base: git cannot read %s; `git cat-file --filters --path=%[1]s %s` says why", path, object)
 }
 
-// The modes that Git gives to what is not a plain file.
-const (
-	folderMode    = "40000"
-	symlinkMode   = "120000"
-	submoduleMode = "160000"
-)
+const submoduleMode = "160000"
+
+// fileTypes has the modes that Git gives to what is not a plain file.
+var fileTypes = map[string]fs.FileMode{"40000": fs.ModeDir, submoduleMode: fs.ModeDir, "120000": fs.ModeSymlink}
 
 // treeEntry is a name in a folder of a commit.
 type treeEntry struct {
@@ -90,18 +73,9 @@ type treeEntry struct {
 }
 
 func (e *treeEntry) Name() string               { return filepath.Base(e.path) }
+func (e *treeEntry) Type() fs.FileMode          { return fileTypes[e.mode] }
 func (e *treeEntry) IsDir() bool                { return e.Type().IsDir() }
 func (e *treeEntry) Info() (fs.FileInfo, error) { return Lstat(e.path) }
-
-func (e *treeEntry) Type() fs.FileMode {
-	switch e.mode {
-	case folderMode, submoduleMode:
-		return fs.ModeDir
-	case symlinkMode:
-		return fs.ModeSymlink
-	}
-	return 0
-}
 
 // folder holds entries by name.
 type folder map[string]*treeEntry
@@ -121,11 +95,4 @@ func (r *objectReader) readTree(object, dir string) (folder, error) {
 		content = rest[hashSize:]
 	}
 	return entries, err
-}
-
-func (f folder) sorted() (entries []fs.DirEntry) {
-	for _, name := range slices.Sorted(maps.Keys(f)) {
-		entries = append(entries, f[name])
-	}
-	return entries
 }

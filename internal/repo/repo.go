@@ -1,13 +1,15 @@
 // Package repo finds the repository that a path lies in, keeps paths that come
-// from it inside it, and reads its files, as they are now or were in a commit.
+// from it inside it, reads its files as they are now or were in a commit, and adds new ones.
 package repo
 
 import (
+	"errors"
 	"fmt"
 	"io/fs"
-	"iter"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -22,12 +24,9 @@ func Of(dir string, known Root) Root {
 	if known != "" && known.Contains(dir) {
 		return known
 	}
-	for up := dir; ; up = filepath.Dir(up) {
-		if !Root(up).IsAssumed() {
-			return Root(up)
-		}
-		if up == filepath.Dir(up) {
-			break
+	for _, marker := range Root("/").Places(dir, ".git") {
+		if root := Root(filepath.Dir(marker)); !root.IsAssumed() {
+			return root
 		}
 	}
 	if Root(cwd).Contains(dir) {
@@ -68,22 +67,12 @@ func (r Root) Places(dir, name string) (paths []string) {
 	return paths
 }
 
-// Upwards yields each of [Root.Places] at which there is a file.
-func (r Root) Upwards(dir, name string) iter.Seq[string] {
-	return func(yield func(string) bool) {
-		for _, path := range r.Places(dir, name) {
-			_, err := Lstat(path)
-			if err == nil && !yield(Display(path)) {
-				return
-			}
-		}
-	}
-}
-
-// Nearest returns the first that [Root.Upwards] yields, or "".
+// Nearest returns the first of [Root.Places] at which there is a file, or "".
 func (r Root) Nearest(dir, name string) string {
-	for path := range r.Upwards(dir, name) {
-		return path
+	for _, path := range r.Places(dir, name) {
+		if _, err := Lstat(path); err == nil {
+			return Display(path)
+		}
 	}
 	return ""
 }
@@ -91,13 +80,14 @@ func (r Root) Nearest(dir, name string) string {
 // Real returns path as an absolute one, without symlinks as far as it exists.
 func Real(path string) string {
 	fill(path)
-	if resolved, err := filepath.EvalSymlinks(path); err == nil && filepath.IsAbs(resolved) {
+	resolved, err := filepath.EvalSymlinks(path)
+	switch {
+	case filepath.IsAbs(resolved):
 		return resolved
-	} else if err == nil {
+	case err == nil:
 		return filepath.Join(workingDirectory(), resolved)
-	}
-	if parent := filepath.Dir(path); parent != path {
-		return filepath.Join(Real(parent), filepath.Base(path))
+	case filepath.Dir(path) != path:
+		return filepath.Join(Real(filepath.Dir(path)), filepath.Base(path))
 	}
 	return path
 }
@@ -153,11 +143,15 @@ func Lstat(path string) (fs.FileInfo, error) {
 }
 
 // ReadDir is [os.ReadDir].
-func ReadDir(dir string) ([]fs.DirEntry, error) {
-	if entries := fill(dir); len(entries) > 0 {
-		return entries.sorted(), nil
+func ReadDir(dir string) (entries []fs.DirEntry, err error) {
+	inSnapshot := fill(dir)
+	if len(inSnapshot) == 0 {
+		return os.ReadDir(dir)
 	}
-	return os.ReadDir(dir)
+	for _, name := range slices.Sorted(maps.Keys(inSnapshot)) {
+		entries = append(entries, inSnapshot[name])
+	}
+	return entries, nil
 }
 
 // DirFS is [os.DirFS].
@@ -192,4 +186,64 @@ func Under(path string) []string {
 		}
 	}
 	return paths
+}
+
+// WriteNew writes a file that must not exist yet, and returns once it is on disk. If the path is taken, even by a
+// link, the error is [fs.ErrExist]. After any other error no file is left. It makes no temporary copy of data.
+func WriteNew(path string, data []byte, mode fs.FileMode) error {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(data)
+	err = errors.Join(err, file.Sync(), file.Close())
+	if err != nil {
+		return errors.Join(err, os.Remove(path))
+	}
+	return nil
+}
+
+// NewFiles makes files and folders, and can take them all back. Unlike [WriteNew] it does not wait
+// for the disk, as its files are many and can be made again. The zero value is ready to use.
+type NewFiles struct{ made []string }
+
+// Write makes a file, and the folders above it. If the path is taken, the error is [fs.ErrExist].
+func (n *NewFiles) Write(path string, text []byte) error {
+	if err := n.MakeFolder(filepath.Dir(path)); err != nil {
+		return err
+	}
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if err != nil {
+		return err
+	}
+	n.made = append(n.made, path)
+	_, err = file.Write(text)
+	return errors.Join(err, file.Close())
+}
+
+// MakeFolder makes dir and those above it, unless they exist.
+func (n *NewFiles) MakeFolder(dir string) error {
+	if _, err := os.Lstat(dir); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	if err := n.MakeFolder(filepath.Dir(filepath.Clean(dir))); err != nil {
+		return err
+	}
+	err := os.Mkdir(dir, 0o777)
+	if errors.Is(err, fs.ErrExist) {
+		return nil // another run was first
+	}
+	if err == nil {
+		n.made = append(n.made, dir)
+	}
+	return err
+}
+
+// Undo removes all that was made.
+func (n *NewFiles) Undo() (err error) {
+	for _, path := range slices.Backward(n.made) {
+		err = errors.Join(err, os.Remove(path))
+	}
+	n.made = nil
+	return err
 }

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"os/exec"
 	"os/signal"
 	"path/filepath"
 	"slices"
@@ -46,9 +47,13 @@ func MergeBase(ctx context.Context, dir, revision string) (*Snapshot, error) {
 	if err != nil {
 		return nil, fmt.Errorf("--base needs git, and %s in a Git repository: %w", dir, err)
 	}
-	commit, err := mergeBase(ctx, root, revision)
+	commit, err := git(ctx, root, "merge-base", "--end-of-options", revision, "HEAD")
+	if _, silent := errors.AsType[*exec.ExitError](err); silent {
+		return nil, fmt.Errorf("--base: HEAD and %q share no commit in this clone; fetch the history with "+
+			"`git fetch --unshallow`, or with `fetch-depth: 0` in actions/checkout", revision)
+	}
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("--base: Git knows no commit %q; check the name, or fetch it", revision)
 	}
 	ctx, stopGit := context.WithCancel(ctx)
 	s := &Snapshot{
@@ -155,14 +160,14 @@ func (s *Snapshot) follow(dir, path string) string {
 			entry.written = true
 			s.err = cmp.Or(s.write(entry), s.err)
 		}
-		if entry != nil && entry.mode == symlinkMode {
+		if entry != nil && entry.Type() == fs.ModeSymlink {
 			dir, _ = filepath.EvalSymlinks(dir) // if it leads nowhere, so does the path
 		}
 	}
 	return dir
 }
 
-func (s *Snapshot) write(entry *treeEntry) (err error) {
+func (s *Snapshot) write(entry *treeEntry) error {
 	if entry.IsDir() {
 		return s.writeFolder(entry)
 	}
@@ -170,15 +175,12 @@ func (s *Snapshot) write(entry *treeEntry) (err error) {
 	if err != nil {
 		return err
 	}
-	if entry.mode == symlinkMode {
+	if entry.Type() == fs.ModeSymlink {
 		s.follow(filepath.Dir(entry.path), string(content))
 		return os.Symlink(string(content), entry.path)
 	}
 	// Where letter case is ignored, two entries may have one place, and the first may be a symlink.
-	if _, err := os.Lstat(entry.path); !errors.Is(err, fs.ErrNotExist) {
-		return cmp.Or(err, fs.ErrExist)
-	}
-	return os.WriteFile(entry.path, content, 0o600)
+	return new(NewFiles).Write(entry.path, content)
 }
 
 func (s *Snapshot) writeFolder(entry *treeEntry) error {

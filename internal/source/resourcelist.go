@@ -4,17 +4,13 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"slices"
 	"strconv"
 
 	"github.com/precast-krm/precast/internal/host/kpt"
 	"github.com/precast-krm/precast/internal/krm"
 	"github.com/precast-krm/precast/internal/parallel"
 	"github.com/precast-krm/precast/internal/yamltree"
-)
-
-const (
-	apiVersion = "config.kubernetes.io/v1"
-	kind       = "ResourceList"
 )
 
 // ResourceList is a function's input.
@@ -35,13 +31,10 @@ func ReadResourceList(r io.Reader) (*ResourceList, error) {
 	if len(faults) > 0 {
 		return nil, faults[0]
 	}
-	if len(documents) != 1 || yamltree.Text(documents[0].Tree, "kind") != kind {
+	if len(documents) != 1 || yamltree.Text(documents[0].Tree, "kind") != "ResourceList" {
 		return nil, errors.New("a function reads one ResourceList; for plain manifests, use `precast render -`")
 	}
-	return fromDocument(documents[0])
-}
-
-func fromDocument(document yamltree.Document) (*ResourceList, error) {
+	document := documents[0]
 	var list ResourceList
 	if config := yamltree.Get(document.Tree, "functionConfig"); yamltree.IsMapping(config) && len(config.Content) > 0 {
 		list.Config = newItem(config, config)
@@ -54,11 +47,11 @@ func fromDocument(document yamltree.Document) (*ResourceList, error) {
 		return nil, &yamltree.Error{Line: items.Line, Message: "the ResourceList's items must be a list"}
 	}
 	for i, item := range items.Content {
+		asWritten := item
 		if yamltree.IsList(written) && yamltree.SelfContained(written.Content[i]) {
-			list.Items = append(list.Items, newItem(item, written.Content[i]))
-		} else {
-			list.Items = append(list.Items, newItem(item, item))
+			asWritten = written.Content[i]
 		}
+		list.Items = append(list.Items, newItem(item, asWritten))
 	}
 	return &list, nil
 }
@@ -70,34 +63,26 @@ func newItem(tree, written *yamltree.Node) *krm.Object {
 	return o
 }
 
-// The parts of a result that precast fills. kyaml has these types too, in a
+// result has the parts of one that precast fills. kyaml has this type too, in a
 // package that would add its templates and validators to every start.
-type (
-	result struct {
-		Message     string       `json:"message"`
-		Severity    krm.Severity `json:"severity"`
-		ResourceRef resourceRef  `json:"resourceRef,omitzero"`
-		Field       fieldRef     `json:"field,omitzero"`
-		File        fileRef      `json:"file,omitzero"`
-		Tags        tags         `json:"tags,omitzero"`
-	}
-	resourceRef struct {
+type result struct {
+	Message     string       `json:"message"`
+	Severity    krm.Severity `json:"severity"`
+	ResourceRef struct {
 		APIVersion string `json:"apiVersion"`
 		Kind       string `json:"kind"`
 		Name       string `json:"name"`
 		Namespace  string `json:"namespace,omitempty"`
-	}
-	fieldRef struct {
+	} `json:"resourceRef,omitzero"`
+	Field struct {
 		Path string `json:"path"`
-	}
-	fileRef struct {
+	} `json:"field,omitzero"`
+	File struct {
 		Path  string `json:"path"`
 		Index int    `json:"index,omitempty"`
-	}
-	tags struct {
-		Line string `json:"line"`
-	}
-)
+	} `json:"file,omitzero"`
+	Tags map[string]string `json:"tags,omitempty"`
+}
 
 // WriteResourceList writes a ResourceList. If an item cannot be encoded, it writes nothing.
 func WriteResourceList(w io.Writer, items []*krm.Object, findings []krm.Finding) error {
@@ -105,44 +90,33 @@ func WriteResourceList(w io.Writer, items []*krm.Object, findings []krm.Finding)
 	if err != nil {
 		return err
 	}
-	results, err := resultsField(findings)
-	if err != nil {
-		return err
-	}
-	head := "apiVersion: " + apiVersion + "\nkind: " + kind + "\nitems:\n"
+	head := "apiVersion: config.kubernetes.io/v1\nkind: ResourceList\nitems:\n"
 	if len(items) == 0 {
 		head = head[:len(head)-1] + " []\n"
 	}
-	_, err = w.Write(bytes.Join(append(append([][]byte{[]byte(head)}, texts...), results), nil))
+	var tail []byte
+	if len(findings) > 0 {
+		results := yamltree.NewList(parallel.Map(findings, resultOf)...)
+		tail, err = yamltree.Marshal(yamltree.With(nil, results, "results"))
+	}
+	if err == nil {
+		_, err = w.Write(bytes.Join(slices.Concat([][]byte{[]byte(head)}, texts, [][]byte{tail}), nil))
+	}
 	return err
 }
 
-func resultsField(findings []krm.Finding) ([]byte, error) {
-	if len(findings) == 0 {
-		return nil, nil
-	}
-	var list struct {
-		Results []result `json:"results"`
-	}
-	for _, finding := range findings {
-		list.Results = append(list.Results, newResult(finding))
-	}
-	return yamltree.Marshal(yamltree.FromStruct(&list))
-}
-
-func newResult(finding krm.Finding) result {
-	r := result{
-		Message: finding.Message, Severity: finding.Severity,
-		Field: fieldRef{finding.Field}, File: fileRef{Path: finding.File},
-	}
+func resultOf(finding krm.Finding) *yamltree.Node {
+	r := &result{Message: finding.Message, Severity: finding.Severity}
+	r.Field.Path, r.File.Path = finding.Field, finding.File
 	if o := finding.Object; o != nil {
-		r.ResourceRef = resourceRef{APIVersion: o.APIVersion, Kind: o.ID.Kind, Name: o.ID.Name, Namespace: o.ID.Namespace}
+		r.ResourceRef.APIVersion, r.ResourceRef.Kind = o.APIVersion, o.ID.Kind
+		r.ResourceRef.Name, r.ResourceRef.Namespace = o.ID.Name, o.ID.Namespace
 		if kpt.Path(o) != "" {
 			r.File.Index = kpt.Index(o)
 		}
 	}
 	if finding.Line > 0 && finding.File != "" {
-		r.Tags.Line = strconv.Itoa(finding.Line)
+		r.Tags = map[string]string{"line": strconv.Itoa(finding.Line)}
 	}
-	return r
+	return yamltree.FromStruct(r)
 }

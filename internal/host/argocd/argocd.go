@@ -9,51 +9,33 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/precast-krm/precast/internal/config"
 	"github.com/precast-krm/precast/internal/repo"
 )
 
-const (
-	// SkipMarker keeps Argo CD from reading a file that holds it anywhere.
-	SkipMarker = "+argocd:skip-file-rendering"
-	// GeneratePathsAnnotation on an Application can make Argo CD send only a part of the repository.
-	GeneratePathsAnnotation = "argocd.argoproj.io/manifest-generate-paths"
-)
+// SkipMarker keeps Argo CD from reading a file that holds it anywhere.
+const SkipMarker = "+argocd:skip-file-rendering"
 
-// App is the zero value unless Argo CD runs precast.
-type App struct {
-	Name, Namespace string
-	// Root is the top of Argo CD's copy of the repository, if the app's path shows where that is.
-	Root repo.Root
-	// Partial says that the copy starts below the top of the repository.
-	Partial bool
-
-	servedAPIs []string
-}
-
-// FromEnv returns the app that the environment describes.
-func FromEnv() App {
-	app := App{
-		Name:       os.Getenv("ARGOCD_APP_NAME"),
-		Namespace:  os.Getenv("ARGOCD_APP_NAMESPACE"),
-		servedAPIs: strings.FieldsFunc(os.Getenv("KUBE_API_VERSIONS"), func(r rune) bool { return r == ',' }),
+// FromEnv returns what the environment says about the app, which is nothing unless Argo CD runs precast.
+func FromEnv() config.Host {
+	isApp := os.Getenv("ARGOCD_APP_NAME") != ""
+	app := config.Host{
+		UnderArgoCD: isApp, RequireSeed: isApp, HostNamespace: os.Getenv("ARGOCD_APP_NAMESPACE"), Lacks: lacks,
 	}
 	if path := os.Getenv("ARGOCD_APP_SOURCE_PATH"); path != "" {
-		cwd := repo.Real(".")
-		app.Root = rootAbove(cwd, path)
-		appDir := repo.Real(filepath.Join(string(repo.Of(cwd, app.Root)), path))
-		app.Partial = !repo.Root(appDir).Contains(cwd)
+		app.Root = rootAbove(repo.Real("."), path)
 	}
 	return app
 }
 
-// Lacks reports whether the cluster is known not to serve a kind.
-func (a App) Lacks(kind schema.GroupVersionKind) bool {
+func lacks(kind schema.GroupVersionKind) bool {
 	// Argo CD lists each group's version, and recent releases each kind too.
+	served := strings.FieldsFunc(os.Getenv("KUBE_API_VERSIONS"), func(r rune) bool { return r == ',' })
 	version := kind.GroupVersion().String()
-	if slices.Contains(a.servedAPIs, "v1/Service") {
+	if slices.Contains(served, "v1/Service") {
 		version += "/" + kind.Kind
 	}
-	return len(a.servedAPIs) > 0 && !slices.Contains(a.servedAPIs, version)
+	return len(served) > 0 && !slices.Contains(served, version)
 }
 
 // rootAbove returns the outermost folder from which the app's path leads to cwd, or "". The path may pass through

@@ -15,7 +15,7 @@ import (
 func TestTheAppsPathLeadsToTheTopOfTheCopy(t *testing.T) {
 	for name, c := range map[string]struct {
 		appPath, workingDir string
-		hasGit, partial     bool
+		hasGit              bool
 	}{
 		"the top":                         {appPath: ".", workingDir: "."},
 		"a folder":                        {appPath: "./shop/prod/", workingDir: "shop/prod"},
@@ -25,10 +25,10 @@ func TestTheAppsPathLeadsToTheTopOfTheCopy(t *testing.T) {
 		"a link on the way":               {appPath: "envs/store/prod", workingDir: "envs/store/prod"},
 		"a path that leads to cwd from /": {appPath: "proc/self/cwd", workingDir: "proc/self/cwd"},
 		"a script that went further down": {appPath: "shop", workingDir: "shop/prod", hasGit: true},
-		"only the end of the path":        {appPath: "teams/shop/prod", workingDir: "shop/prod", partial: true},
-		"only the end, and a link":        {appPath: "teams/envs/prod", workingDir: "envs/prod", partial: true},
-		"only the app's folder":           {appPath: "teams/web", workingDir: ".", partial: true},
-		"only a folder with its namesake": {appPath: "shop", workingDir: ".", partial: true},
+		"only the end of the path":        {appPath: "teams/shop/prod", workingDir: "shop/prod"},
+		"only the end, and a link":        {appPath: "teams/envs/prod", workingDir: "envs/prod"},
+		"only the app's folder":           {appPath: "teams/web", workingDir: "."},
+		"only a folder with its namesake": {appPath: "shop", workingDir: "."},
 	} {
 		t.Run(name, func(t *testing.T) {
 			top := repo.Real(t.TempDir())
@@ -50,7 +50,6 @@ func TestTheAppsPathLeadsToTheTopOfTheCopy(t *testing.T) {
 			app := FromEnv()
 
 			assert.Equal(t, repo.Root(top), repo.Of(".", app.Root))
-			assert.Equal(t, c.partial, app.Partial)
 		})
 	}
 }

@@ -83,12 +83,10 @@ func (p *Package) Check(output []*krm.Object) {
 	if len(p.items) == 0 || p.items[0].Annotations[selectionAnnotation] == "" {
 		return
 	}
-	shown := map[krm.ID]bool{}
-	for _, o := range p.items {
-		shown[o.ID] = true
-	}
+	shown := krm.NewByName(p.items)
 	for _, o := range output {
-		if earlier := p.find(o); !shown[o.ID] && earlier != nil && earlier.ID == o.ID {
+		earlier := p.find(o)
+		if shown[o.ID] == nil && earlier != nil && earlier.ID == o.ID {
 			p.Findings.Add(krm.Finding{Severity: krm.Error, File: earlier.File, Message: "the function's selectors hide " +
 				"children in this file, so each would be there twice; remove the selectors, or select by a label of the parent"})
 		}

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	settings "github.com/precast-krm/precast/api/settings/v1alpha1"
 	"github.com/precast-krm/precast/internal/krm"
 	"github.com/precast-krm/precast/internal/repo"
 )
@@ -55,7 +56,7 @@ func TestKustomizesErrorsQuoteNoValue(t *testing.T) {
 			require.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600))
 		}
 		reader := krm.Reader{Findings: new(krm.Findings)}
-		assert.Empty(t, Build(dir, repo.Of(dir, ""), Options{}, nil, &reader))
+		assert.Empty(t, Build(dir, repo.Of(dir, ""), settings.Kustomize{}, nil, &reader))
 		findings := slices.DeleteFunc(reader.Findings.Sorted(), func(f krm.Finding) bool { return f.Severity == krm.Note })
 		if assert.Len(t, findings, 1, c.want) {
 			assert.Contains(t, findings[0].Message, c.want)

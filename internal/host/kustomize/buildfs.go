@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 
+	settings "github.com/precast-krm/precast/api/settings/v1alpha1"
 	"github.com/precast-krm/precast/internal/krm"
 	"github.com/precast-krm/precast/internal/repo"
 	"github.com/precast-krm/precast/internal/yamltree"
@@ -29,7 +30,7 @@ type buildFS struct {
 	globals
 
 	reader  *krm.Reader
-	options Options
+	options settings.Kustomize
 	root    repo.Root
 	// dir is the top kustomization's folder as the user named it, and top its real path.
 	dir, top string
@@ -91,9 +92,6 @@ func (f *buildFS) ReadFile(path string) ([]byte, error) {
 	text, err := f.reader.Parser.ReadFile(path)
 	if err != nil {
 		return nil, err
-	}
-	if !f.logs {
-		f.restoreOutput() // kustomize has printed what is deprecated before it reads on
 	}
 	f.reported = krm.RefuseBlankClients(text, f.shown(path), f.reader.Findings) || f.reported
 	switch {

@@ -1,7 +1,7 @@
 package kustomize
 
 import (
-	"errors"
+	"io"
 	"log"
 	"os"
 	"regexp"
@@ -11,34 +11,59 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"sigs.k8s.io/kustomize/api/types"
+	"sigs.k8s.io/kustomize/api/resource"
 	"sigs.k8s.io/kustomize/kyaml/openapi"
 )
 
-// kustomize keeps its schema in globals, and warns on os.Stderr and in the log. These let builds run at once.
+// kustomize expects to be alone in its process. These let builds run at once.
 var (
 	// schemaLock is shared while the built-in schema is parsed, since it is then only read.
 	schemaLock   sync.RWMutex
 	schemaParsed atomic.Bool
-	// outputLock is held while os.Stderr and the logger are turned away.
-	outputLock sync.Mutex
+	// turn is held by the one build that may log, or pull a chart into a folder that others share.
+	turn sync.Mutex
 	// cores lets the first builds end early, so that their calls to AWS overlap with the later builds.
 	cores = make(chan struct{}, runtime.GOMAXPROCS(0))
 
-	errOwnSchema = errors.New("the kustomization has a schema of its own")
-	// safeLogLines are what kustomize logs in a build, up to where it would quote a value.
-	safeLogLines = regexp.MustCompile(`well-defined vars that .*|bad replacement type=\S+|Forcing the git protocol .*`)
+	// setUp silences the log, which may quote values, and has kustomize leave the history on its results.
+	setUp = sync.OnceFunc(func() {
+		log.SetOutput(io.Discard)
+		resource.BuildAnnotations = slices.DeleteFunc(resource.BuildAnnotations, func(key string) bool {
+			return slices.Contains(historyAnnotations, key)
+		})
+	})
+	deprecationWarning = regexp.MustCompile(`# Warning: '\w+' is deprecated.*\n`)
 )
 
-// ShareSchema parses kustomize's built-in schema, and keeps it as it is until release is called.
-// Parsing takes longer than a small build, so until something has asked for it, builds take turns.
-func ShareSchema() (release func()) {
+// FilterStderr replaces [os.Stderr], so a program calls it before all else. kustomize prints there what
+// [Build] gives as notes. The rest passes, such as the prompt of a program that AWS's SDK runs.
+func FilterStderr() {
+	reader, writer, err := os.Pipe()
+	if err != nil {
+		return
+	}
+	go func(stderr *os.File) {
+		buffer := make([]byte, 1<<20) // all that a pipe holds, so no warning is cut in two
+		for n, err := reader.Read(buffer); err == nil; n, err = reader.Read(buffer) {
+			_, _ = stderr.Write(deprecationWarning.ReplaceAll(buffer[:n], nil)) // there is nowhere left to say so
+		}
+	}(os.Stderr)
+	os.Stderr = writer
+}
+
+// ParseSchema parses the built-in schema. That takes longer than a small build, so until then builds take turns.
+func ParseSchema() {
 	if !schemaParsed.Load() {
 		schemaLock.Lock()
+		defer schemaLock.Unlock()
 		openapi.Schema()
 		schemaParsed.Store(true)
-		schemaLock.Unlock()
 	}
+}
+
+// ShareSchema keeps the built-in schema as it is until release is called. No build may start in between.
+func ShareSchema() (release func()) {
+	ParseSchema()
 	schemaLock.RLock()
 	return schemaLock.RUnlock
 }
@@ -47,14 +72,13 @@ func ShareSchema() (release func()) {
 type globals struct {
 	// ownSchema is set if the build may replace the schema, and needsOwnSchema once it would.
 	ownSchema, needsOwnSchema bool
-	// logs is set once the build may log, which it does at its end.
-	logs   bool
-	logged strings.Builder
-	unmute func()
+	hasTurn                   bool
+	logged                    strings.Builder
 }
 
-// hold calls build while no other goroutine can change the state.
+// hold calls build while no other goroutine can change the schema.
 func (g *globals) hold(build func()) {
+	setUp()
 	cores <- struct{}{}
 	defer func() { <-cores }()
 	if !g.ownSchema && schemaParsed.Load() {
@@ -67,7 +91,7 @@ func (g *globals) hold(build func()) {
 		openapi.ResetOpenAPI()
 		defer resetSchema()
 	}
-	defer g.restoreOutput()
+	defer g.endTurn()
 	build()
 }
 
@@ -78,32 +102,18 @@ func resetSchema() {
 	}
 }
 
-// beforeLoading takes a kustomization that kustomize is about to load.
-func (g *globals) beforeLoading(k types.Kustomization) error {
-	if k.OpenAPI != nil && !g.ownSchema {
-		g.needsOwnSchema = true
-		return errOwnSchema
-	}
-	forcesGit := func(entry string) bool { return strings.HasPrefix(strings.ToLower(entry), "git::") }
-	//nolint:staticcheck // users still write the deprecated fields
-	g.logs = g.logs || k.Vars != nil || slices.ContainsFunc(slices.Concat(k.Resources, k.Bases, k.Components), forcesGit)
-	if g.unmute == nil && (g.logs || len(*k.CheckDeprecatedFields()) > 0) {
-		outputLock.Lock()
-		stderr, logger := os.Stderr, log.Writer()
-		os.Stderr = nil // a write to it fails, in silence
+func (g *globals) takeTurn() {
+	if !g.hasTurn {
+		turn.Lock()
+		g.hasTurn = true
 		log.SetOutput(&g.logged)
-		g.unmute = func() {
-			os.Stderr = stderr
-			log.SetOutput(logger)
-			outputLock.Unlock()
-		}
 	}
-	return nil
 }
 
-func (g *globals) restoreOutput() {
-	if g.unmute != nil {
-		g.unmute()
-		g.unmute = nil
+func (g *globals) endTurn() {
+	if g.hasTurn {
+		log.SetOutput(io.Discard)
+		g.hasTurn = false
+		turn.Unlock()
 	}
 }

@@ -2,12 +2,13 @@ package kustomize
 
 import (
 	"cmp"
-	"maps"
+	"errors"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/kustomize/api/konfig"
 	"sigs.k8s.io/kustomize/api/resource"
 	"sigs.k8s.io/kustomize/api/types"
@@ -51,8 +52,16 @@ func (f *buildFS) kustomization(dir, path string, text []byte) ([]byte, error) {
 		return text, nil //nolint:nilerr // kustomize says what is wrong with it
 	}
 	written := krm.FromTree(documents[0].Tree, f.shown(path))
-	if err := f.beforeLoading(k); err != nil {
-		return nil, err
+	if k.OpenAPI != nil && !f.ownSchema {
+		f.needsOwnSchema = true
+		return nil, errors.New("the kustomization has a schema of its own")
+	}
+	if k.Vars != nil { //nolint:staticcheck // users still write it
+		f.takeTurn() // kustomize logs their faults at the end of the build
+	}
+	if dir == f.top && slices.Contains(k.BuildMetadata, types.ManagedByLabelOption) {
+		return nil, f.report(path, errors.New("kustomize's library knows no version for managedByLabel, and writes "+
+			"a value that a cluster refuses; set app.kubernetes.io/managed-by under labels instead"))
 	}
 	f.noteDeprecated(k, written)
 	f.expectFiles(dir, k)
@@ -105,14 +114,22 @@ func (f *buildFS) expectFiles(dir string, k types.Kustomization) {
 }
 
 // exposeChart makes a local chart part of the input, since Helm reads it from the disk itself.
-func (f *buildFS) exposeChart(dir string, settings types.HelmGlobals, chart types.HelmChart) {
-	home := repo.Resolve(dir, cmp.Or(settings.ChartHome, types.HelmDefaultHome))
+func (f *buildFS) exposeChart(dir string, globals types.HelmGlobals, chart types.HelmChart) {
+	if !f.options.EnableHelm {
+		return
+	}
+	home := repo.Resolve(dir, cmp.Or(globals.ChartHome, types.HelmDefaultHome))
 	if chart.Version != "" && chart.Repo != "" {
 		home = filepath.Join(home, chart.Name+"-"+chart.Version)
 	}
-	if f.options.EnableHelm {
-		f.reader.Looked = append(f.reader.Looked, repo.Under(filepath.Join(home, chart.Name))...)
+	if chart.Repo != "" && !f.hasTurn {
+		// Helm unpacks a chart in place. Another build would pull it again, or render the half that is there.
+		f.takeTurn()
+		if _, err := repo.Stat(filepath.Join(home, chart.Name)); err == nil {
+			f.endTurn()
+		}
 	}
+	f.reader.Looked = append(f.reader.Looked, repo.Under(filepath.Join(home, chart.Name))...)
 }
 
 // exposeChartOf takes a plugin's config. Its paths start at whichever kustomization lists it.
@@ -120,12 +137,12 @@ func (f *buildFS) exposeChartOf(config *yamltree.Node) {
 	if yamltree.Text(config, "kind") != "HelmChartInflationGenerator" {
 		return
 	}
-	var settings types.HelmGlobals
+	var globals types.HelmGlobals
 	var chart types.HelmChart
-	yamltree.Decode(config, &settings)
+	yamltree.Decode(config, &globals)
 	yamltree.Decode(config, &chart)
 	for _, dir := range f.generating {
-		f.exposeChart(dir, settings, chart)
+		f.exposeChart(dir, globals, chart)
 	}
 }
 
@@ -156,12 +173,10 @@ func (f *buildFS) stamp(document yamltree.Document, file string) (stamped []*yam
 		}
 		return stamped
 	}
-	if yamltree.Text(tree, "kind") == "" || isBuiltin(tree) {
-		return []*yamltree.Node{tree}
-	}
 	written := krm.NewObject(document, file)
 	// kustomize hashes the whole of any other kind, so a stamp would change its name.
-	if needsHash(written) && written.ID.Kind != "ConfigMap" && written.ID.Kind != "Secret" {
+	hashesAll := needsHash(written) && written.ID.Kind != "ConfigMap" && written.ID.Kind != "Secret"
+	if written.ID.Kind == "" || isBuiltin(tree) || hashesAll {
 		return []*yamltree.Node{tree}
 	}
 	return []*yamltree.Node{yamltree.With(tree, yamltree.NewString(""), stampPrefix+f.number(written.Origin))}
@@ -177,9 +192,8 @@ func (f *buildFS) stampGenerated(k *types.Kustomization, written *krm.Object) bo
 			origin.Written.ID.Name = generator.Name
 		}
 		generator.Options = cmp.Or(generator.Options, new(types.GeneratorOptions))
-		annotations := map[string]string{stampAnnotation: f.number(origin)}
-		maps.Copy(annotations, generator.Options.Annotations)
-		generator.Options.Annotations = annotations
+		generator.Options.Annotations = labels.Merge(labels.Set{stampAnnotation: f.number(origin)},
+			generator.Options.Annotations)
 	}
 	for i := range k.ConfigMapGenerator {
 		stamp(&k.ConfigMapGenerator[i].GeneratorArgs, "configMapGenerator", i)
@@ -189,19 +203,16 @@ func (f *buildFS) stampGenerated(k *types.Kustomization, written *krm.Object) bo
 	}
 	// A component would also stamp the charts of the kustomization that lists it.
 	if f.options.EnableHelm && len(k.HelmCharts)+len(k.Generators) > 0 && k.Kind != types.ComponentKind {
-		k.Replacements = append(k.Replacements, chartStamper(f.number(krm.Origin{File: written.File})))
+		unstamped := &types.TargetSelector{
+			Select:     &types.Selector{AnnotationSelector: konfig.HelmGeneratedAnnotation + ",!" + stampAnnotation},
+			FieldPaths: []string{"metadata.annotations.[" + stampAnnotation + "]"},
+			Options:    &types.FieldOptions{Create: true},
+		}
+		k.Replacements = append(k.Replacements, types.ReplacementField{Replacement: types.Replacement{
+			SourceValue: new(f.number(krm.Origin{File: written.File})), Targets: []*types.TargetSelector{unstamped},
+		}})
 	}
 	return len(f.origins) > before
-}
-
-func chartStamper(number string) types.ReplacementField {
-	unstamped := &types.TargetSelector{
-		Select:     &types.Selector{AnnotationSelector: konfig.HelmGeneratedAnnotation + ",!" + stampAnnotation},
-		FieldPaths: []string{"metadata.annotations.[" + stampAnnotation + "]"},
-		Options:    &types.FieldOptions{Create: true},
-	}
-	replacement := types.Replacement{SourceValue: &number, Targets: []*types.TargetSelector{unstamped}}
-	return types.ReplacementField{Replacement: replacement}
 }
 
 // unstamp takes a resource's stamps off, and returns its origin, which is empty unless they agree.

@@ -15,19 +15,13 @@ import (
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 
+	settings "github.com/precast-krm/precast/api/settings/v1alpha1"
 	"github.com/precast-krm/precast/internal/host"
 	"github.com/precast-krm/precast/internal/krm"
 	"github.com/precast-krm/precast/internal/parallel"
 	"github.com/precast-krm/precast/internal/repo"
 	"github.com/precast-krm/precast/internal/yamltree"
 )
-
-// Options are the flags of `kustomize build` that precast has too.
-type Options struct {
-	EnableHelm bool
-	// LoadAnywhere lets a kustomization read files outside its own folder.
-	LoadAnywhere bool
-}
 
 // IsFile reports whether path has the name of a kustomization.
 func IsFile(path string) bool {
@@ -46,8 +40,7 @@ func FileIn(dir string) string {
 
 // Build returns what `kustomize build` would print for dir, and the parents that
 // it would leave out as local config.
-func Build(dir string, root repo.Root, options Options, kinds krm.Kinds, reader *krm.Reader) []*krm.Object {
-	keepHistory()
+func Build(dir string, root repo.Root, options settings.Kustomize, kinds krm.Kinds, reader *krm.Reader) []*krm.Object {
 	var f *buildFS
 	var texts []builtText
 	var err error
@@ -95,7 +88,7 @@ func (f *buildFS) run(kinds krm.Kinds) (texts []builtText, err error) {
 	options := krusty.MakeDefaultOptions()
 	options.Reorder = krusty.ReorderOptionUnspecified
 	options.PluginConfig.HelmConfig = types.HelmConfig{Enabled: f.options.EnableHelm, Command: "helm"}
-	if f.options.LoadAnywhere {
+	if f.options.LoadRestrictor == types.LoadRestrictionsNone.String() {
 		options.LoadRestrictions = types.LoadRestrictionsNone
 	}
 	built, err := krusty.MakeKustomizer(options).Run(f, f.top)
@@ -122,6 +115,9 @@ func (f *buildFS) run(kinds krm.Kinds) (texts []builtText, err error) {
 		return builtText{text, origin}, err
 	})
 }
+
+// safeLogLines are what kustomize logs about vars, up to where it would quote a value.
+var safeLogLines = regexp.MustCompile(`well-defined vars that .*|bad replacement type=\S+`)
 
 // safePhrases are the parts of kustomize's errors that quote no value. Others may
 // quote literals, patches or whole objects. PATH stands for a file's path, SOURCE for
@@ -169,9 +165,12 @@ func (f *buildFS) fileAtFault(err error) (file string) {
 
 // buildMessage returns the safe parts of kustomize's error.
 func buildMessage(err error) string {
-	if regexp.MustCompile(`external plugins disabled|Plugin.* not enabled`).MatchString(err.Error()) {
+	switch {
+	case regexp.MustCompile(`external plugins disabled|Plugin.* not enabled`).MatchString(err.Error()):
 		return "the kustomization uses a plugin, and `precast render` runs none; if the plugin is precast, remove it; " +
 			"otherwise pipe `kustomize build` into `precast render -`"
+	case strings.Contains(err.Error(), `exec: "helm": executable file not found`):
+		return "the kustomization has a chart, and there is no helm on PATH; install Helm"
 	}
 	const path = `[\pL\pN _./~+@-]+`
 	holes := strings.NewReplacer("PATH", path, "SOURCE", `\[path: "`+path+`"\]`, "POINTER", `[\w./~-]+`,

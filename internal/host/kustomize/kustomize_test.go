@@ -7,13 +7,16 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	settings "github.com/precast-krm/precast/api/settings/v1alpha1"
 	"github.com/precast-krm/precast/internal/krm"
+	"github.com/precast-krm/precast/internal/parallel"
 	"github.com/precast-krm/precast/internal/repo"
 	"github.com/precast-krm/precast/internal/testing/repogen"
 	"github.com/precast-krm/precast/internal/yamltree"
@@ -36,7 +39,7 @@ func write(t *testing.T, texts files) string {
 // Each object also has a note, which shows its origin.
 func build(top, dir string) (output, messages string) {
 	reader := krm.Reader{Findings: new(krm.Findings)}
-	for _, o := range Build(filepath.Join(top, dir), repo.Root(repo.Real(top)), Options{}, nil, &reader) {
+	for _, o := range Build(filepath.Join(top, dir), repo.Root(repo.Real(top)), settings.Kustomize{}, nil, &reader) {
 		text, _ := o.YAML()
 		output += "---\n" + string(text)
 		reader.Findings.On(o).Notef(nil, "is here")
@@ -109,6 +112,7 @@ func TestKustomizesWarningsAreNotes(t *testing.T) {
 	require.NoError(t, err)
 	defer func(was *os.File) { os.Stderr = was }(os.Stderr)
 	os.Stderr = stderr
+	FilterStderr()
 
 	_, messages := build(write(t, deprecated), "top")
 	assert.Regexp(t, `
@@ -117,10 +121,48 @@ top/kustomization.yaml: note: kustomize: well-defined vars that were never repla
 top/kustomization.yaml:1: note: kustomize: 'bases' is deprecated.*
 top/kustomization.yaml:2: note: kustomize: 'vars' is deprecated.*
 $`, messages)
-	assert.Same(t, stderr, os.Stderr)
-	printed, err := os.ReadFile(stderr.Name())
-	require.NoError(t, err)
-	assert.Empty(t, printed)
+	fmt.Fprint(os.Stderr, "MFA code: ")
+	require.EventuallyWithT(t, func(t *assert.CollectT) {
+		printed, err := os.ReadFile(stderr.Name())
+		require.NoError(t, err)
+		assert.Equal(t, "MFA code: ", string(printed))
+	}, time.Minute, time.Millisecond)
+}
+
+func TestBuildsThatShareAChartPullItOnce(t *testing.T) {
+	top := write(t, files{
+		"kustomization.yaml": "helmCharts: [{name: a, repo: 'https://charts.invalid', version: 1.0.0}]",
+		"bin/helm": `#!/bin/sh
+case $1 in
+version) echo v3.19.0 ;;
+pull) mkdir -p "$4" && mkdir "$4/a" && sleep 0.3 && echo '{}' > "$4/a/values.yaml" ;;
+template) echo '{apiVersion: v1, kind: ConfigMap, metadata: {name: a}}' ;;
+esac`,
+	})
+	buildAll := func() (findings *krm.Findings) {
+		findings = new(krm.Findings)
+		ParseSchema()
+		parallel.Map(make([]int, 4), func(int) []*krm.Object {
+			reader := krm.Reader{Findings: findings}
+			return Build(top, repo.Root(repo.Real(top)), settings.Kustomize{EnableHelm: true}, nil, &reader)
+		})
+		return findings
+	}
+	path := os.Getenv("PATH")
+	t.Setenv("PATH", top)
+	assert.Contains(t, fmt.Sprint(buildAll().Sorted()), "there is no helm on PATH; install Helm")
+
+	require.NoError(t, os.Chmod(top+"/bin/helm", 0o700))
+	t.Setenv("PATH", top+"/bin:"+path)
+	assert.Empty(t, buildAll().Sorted())
+}
+
+func TestALabelThatAClusterWouldRefuseIsAnError(t *testing.T) {
+	output, messages := build(write(t, files{
+		"kustomization.yaml": "resources: [a.yaml]\nbuildMetadata: [managedByLabel]", "a.yaml": configMap,
+	}), ".")
+	assert.Contains(t, messages, "error: kustomize's library knows no version")
+	assert.Empty(t, output)
 }
 
 // withSchema patches a list of a custom kind. Under the schema the lists merge, and without it they do not.
@@ -166,7 +208,7 @@ func TestBuildsAtOnceGiveWhatEachGivesAlone(t *testing.T) {
 			group.Go(func() { assert.Equal(t, alone[i], fmt.Sprint(build(j.top, j.dir))) })
 		}
 		if round == 0 { // those so far take turns, and may be under way
-			ShareSchema()()
+			ParseSchema()
 		}
 	}
 	group.Wait()
@@ -239,7 +281,8 @@ func TestAParentsNamesFollowOnce(t *testing.T) {
 			"all.yaml":           objects,
 			"names.yaml":         "nameReference: [{kind: Secret, fieldSpecs: [{kind: OnionService, path: " + path + "}]}]",
 		})
-		built := Build(top, repo.Root(repo.Real(top)), Options{}, kinds, &krm.Reader{Findings: new(krm.Findings)})
+		reader := krm.Reader{Findings: new(krm.Findings)}
+		built := Build(top, repo.Root(repo.Real(top)), settings.Kustomize{}, kinds, &reader)
 		require.Len(t, built, 4)
 		var names []string
 		yamltree.Scalars(yamltree.Get(built[3].Tree(), "spec"), nil, func(_ *field.Path, name string) {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"sync"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/kustomize/api/filters/fieldspec"
@@ -28,13 +27,6 @@ var historyAnnotations = []string{
 	internalPrefix + "previousKinds", internalPrefix + "previousNames", internalPrefix + "previousNamespaces",
 	internalPrefix + "prefixes", internalPrefix + "suffixes", internalPrefix + "refBy",
 }
-
-// keepHistory has kustomize leave those on its results.
-var keepHistory = sync.OnceFunc(func() {
-	resource.BuildAnnotations = slices.DeleteFunc(resource.BuildAnnotations, func(key string) bool {
-		return slices.Contains(historyAnnotations, key)
-	})
-})
 
 // link says that an object names another of its namespace, by the name that it has now.
 type link struct{ from, to string }

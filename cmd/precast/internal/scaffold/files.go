@@ -1,8 +1,10 @@
 package scaffold
 
 import (
+	"bytes"
 	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -15,8 +17,13 @@ import (
 
 	"github.com/precast-krm/precast/internal/config"
 	"github.com/precast-krm/precast/internal/host/kustomize"
+	"github.com/precast-krm/precast/internal/secret"
+	"github.com/precast-krm/precast/internal/secret/ref"
+	"github.com/precast-krm/precast/internal/secret/seal"
+	"github.com/precast-krm/precast/internal/source"
 	"github.com/precast-krm/precast/internal/store"
-	"github.com/precast-krm/precast/internal/store/lock"
+	"github.com/precast-krm/precast/internal/store/awsstore"
+	"github.com/precast-krm/precast/internal/yamltree"
 )
 
 const environmentsDir = "envs"
@@ -64,30 +71,30 @@ const (
 	noApps        = "[] # list each app's folder"
 )
 
-type file struct{ path, text string }
-
-// files returns what a new repository starts with.
-func (r *run) files(ctx context.Context) []file {
+// writeSettings writes what a new repository starts with.
+func (r *run) writeSettings(ctx context.Context) {
 	top, region := filepath.Join(r.Dir, config.FileName), r.regionLine(ctx)
 	if len(r.Environments) == 0 {
-		return []file{{top, fmt.Sprintf(soleSettings, region, cmp.Or(r.Seed, "/precast/seal-seed"))}}
+		r.create(top, fmt.Sprintf(soleSettings, region, cmp.Or(r.Seed, "/precast/seal-seed")))
+		r.dirs = []string{r.Dir}
+		return
 	}
-	apps := kustomizationIn(filepath.Join(r.Dir, "apps"), noApps)
-	files := []file{{top, fmt.Sprintf(commonSettings, region, cmp.Or(r.Seed, "/precast/{env}/seal-seed"))}}
-	files = append(files, apps...)
-	for i, dir := range r.targetDirs() {
-		env, cluster, isCluster := strings.Cut(r.Environments[i], "/")
+	r.create(top, fmt.Sprintf(commonSettings, region, cmp.Or(r.Seed, "/precast/{env}/seal-seed")))
+	hasApps := r.createKustomization(filepath.Join(r.Dir, "apps"), noApps)
+	for _, name := range r.Environments {
+		env, cluster, isCluster := strings.Cut(name, "/")
 		settings, resources := fmt.Sprintf(environmentSettings, env), "[../../apps]"
 		if isCluster {
 			settings, resources = fmt.Sprintf(clusterSettings, env, cluster), "[../../../apps]"
 		}
-		if apps == nil {
+		if !hasApps {
 			resources = noApps
 		}
-		files = append(files, file{filepath.Join(dir, config.FileName), settings})
-		files = append(files, kustomizationIn(dir, resources)...)
+		dir := filepath.Join(r.Dir, environmentsDir, name)
+		r.create(filepath.Join(dir, config.FileName), settings)
+		r.createKustomization(dir, resources)
+		r.dirs = append(r.dirs, dir)
 	}
-	return files
 }
 
 // regionLine falls back on the region of whoever runs init, so that later runs do not depend on whoever runs them.
@@ -100,14 +107,16 @@ func (r *run) regionLine(ctx context.Context) string {
 	return "region: " + region
 }
 
-// kustomizationIn takes the name of the one that is there, since kustomize refuses a second.
-// It returns none for a folder of plain manifests, which one would hide from every render.
-func kustomizationIn(dir, resources string) []file {
+// createKustomization reports whether the folder has one now. It keeps one under any name, since kustomize
+// refuses a second. A folder of plain manifests gets none, which would hide them from every render.
+func (r *run) createKustomization(dir, resources string) bool {
 	existing := kustomize.FileIn(dir)
-	if entries, _ := os.ReadDir(dir); existing == "" && slices.ContainsFunc(entries, mayHoldManifests) {
-		return nil
+	entries, _ := os.ReadDir(dir)
+	if existing == "" && slices.ContainsFunc(entries, mayHoldManifests) {
+		return false
 	}
-	return []file{{cmp.Or(existing, filepath.Join(dir, "kustomization.yaml")), fmt.Sprintf(kustomization, resources)}}
+	r.create(cmp.Or(existing, filepath.Join(dir, "kustomization.yaml")), fmt.Sprintf(kustomization, resources))
+	return true
 }
 
 func mayHoldManifests(entry fs.DirEntry) bool {
@@ -115,27 +124,90 @@ func mayHoldManifests(entry fs.DirEntry) bool {
 }
 
 // create writes a file unless something has its name, be it a symlink.
-func (r *run) create(f file) {
-	if r.findings.Failed() {
-		return
-	}
-	err := r.created.Write(f.path, []byte(f.text))
+func (r *run) create(path, text string) {
+	err := r.created.Write(path, []byte(text))
 	switch {
 	case errors.Is(err, fs.ErrExist):
-		r.steps = append(r.steps, "Kept "+f.path)
+		r.steps = append(r.steps, "Kept "+path)
 	case err != nil:
-		r.report.Errorf(nil, "%s cannot be written: %v", f.path, err)
+		r.report.Errorf(nil, "%s cannot be written: %v", path, err)
 	default:
-		r.steps = append(r.steps, "Wrote "+f.path)
+		r.steps = append(r.steps, "Wrote "+path)
 	}
 }
 
-// createLock writes the empty lock that the settings name.
-func (r *run) createLock(cfg *config.Config) {
-	if r.findings.Failed() || cfg.SSM.LockFile == "" {
+func (r *run) readCertificate() {
+	var text []byte
+	var parser yamltree.Parser
+	var err error
+	switch r.Certificate {
+	case "":
+		return
+	case source.Stdin:
+		text, err = parser.Read(r.Stdin)
+	default:
+		text, err = parser.ReadFile(r.Certificate)
+	}
+	if err != nil {
+		r.findings.AddFileError(source.Name(r.Certificate), err)
 		return
 	}
-	empty, _ := lock.Parse(cfg.SSM.LockFile, nil)
-	text, _ := empty.Marshal() // it has no entry to fail on
-	r.create(file{cfg.SSM.LockFile, string(text)})
+	r.certificate = asText(text)
+	if _, err := seal.ParseCertificate(r.certificate); err != nil {
+		r.report.Errorf(nil, "--certificate: %v; give it what `kubeseal --fetch-cert` prints", err)
+	}
+}
+
+// saveCertificate puts the certificate where the settings look for it.
+func (r *run) saveCertificate(cfg *config.Config) {
+	path := cfg.Sealing.CertificateFile
+	saved, err := os.ReadFile(path)
+	switch {
+	case path == "":
+		refuseFlag("--certificate", cfg, config.CertificateFilePath, "no file")
+	case err == nil && !bytes.Equal(bytes.TrimSpace(asText(saved)), bytes.TrimSpace(r.certificate)):
+		r.report.Errorf(nil, "%s holds another certificate, and init changes no file that exists; delete it first", path)
+	default:
+		r.create(path, string(r.certificate))
+		if fingerprint, err := seal.KeyFingerprint(cfg); err == nil {
+			r.steps = append(r.steps, "Its key is "+fingerprint)
+		}
+	}
+}
+
+// asText undoes what PowerShell does to a command's output.
+func asText(saved []byte) []byte {
+	return bytes.ReplaceAll(yamltree.WithoutMark(saved), []byte("\r\n"), []byte("\n"))
+}
+
+// createSeeds makes each seed that the settings name, unless it exists.
+func (r *run) createSeeds(ctx context.Context) {
+	for _, cfg := range r.targets {
+		aws := awsstore.New(cfg.SSM, nil, cfg.Errorf)
+		if r.Seed == "" || r.findings.Failed() {
+			return
+		}
+		name, err := ref.Variables(cfg.VariablesFor(config.SeedPath)).Name(r.Seed)
+		if err == nil {
+			// Each text has 130 random bits.
+			err = aws.Create(ctx, name, secret.New(rand.Text()+rand.Text()), "precast's sealing seed")
+		}
+		step := "Created the seed "
+		if errors.Is(err, awsstore.ErrExists) {
+			step, err = "Kept the seed ", checkSeed(ctx, aws, name)
+		}
+		if err != nil {
+			r.report.Errorf(nil, "--seed: %v", err)
+		}
+		r.steps = append(r.steps, step+name.String())
+	}
+}
+
+func checkSeed(ctx context.Context, aws awsstore.AWS, name store.Name) error {
+	request := store.Request{Name: name}
+	result := aws.Fetch(ctx, []store.Request{request})[request]
+	if result.Err == nil && result.Parameters[0].Value.Len() < seal.MinSeedSize {
+		return errors.New(name.Describe() + " exists, and is too short for a seed; choose another name")
+	}
+	return result.Err
 }

@@ -22,12 +22,7 @@ import (
 	"github.com/precast-krm/precast/internal/render"
 	"github.com/precast-krm/precast/internal/repo"
 	"github.com/precast-krm/precast/internal/store"
-)
-
-var (
-	regionPath      = field.NewPath("spec", "ssm", "region")
-	seedPath        = field.NewPath("spec", "sealing", "seed")
-	certificatePath = field.NewPath("spec", "sealing", "certificateFile")
+	"github.com/precast-krm/precast/internal/store/lock"
 )
 
 // Options say what [Run] adds.
@@ -43,11 +38,9 @@ type Options struct {
 	Region string
 }
 
-// Result says what was done, unless there is an error among its Findings.
+// Result says what was done and what to run next, unless there is an error among its Findings.
 type Result struct {
-	Steps []string
-	// Next is the command to run next.
-	Next     string
+	Steps    []string
 	Findings []krm.Finding
 }
 
@@ -58,38 +51,34 @@ type run struct {
 	report   *krm.Report
 	steps    []string
 	created  repo.NewFiles
+	// certificate is the checked text of the option.
+	certificate []byte
+	// dirs are the folders that will be rendered, and targets their settings.
+	dirs    []string
+	targets []*config.Config
 }
 
 // Run sets a repository up. After an error, the files are as they were.
 func Run(ctx context.Context, options Options) Result {
 	findings := new(krm.Findings)
-	r := run{Options: options, findings: findings, report: findings.On(nil)}
-	r.checkOptions()
-	r.checkSurroundings()
-	certificate := r.readCertificate()
-	for _, file := range r.files(ctx) {
-		r.create(file)
-	}
-	var targets []*config.Config
-	for _, dir := range r.targetDirs() {
-		targets = append(targets, r.settingsOf(dir))
-	}
-	for _, cfg := range targets {
-		r.createLock(cfg)
-		r.saveCertificate(cfg, certificate)
-	}
-	r.checkEnvironments()
+	r := &run{Options: options, findings: findings, report: findings.On(nil)}
 	// Seeds come last, since they are not taken back.
-	for _, cfg := range targets {
-		r.createSeed(ctx, cfg)
-	}
-	if findings.Failed() {
-		if err := r.created.Undo(); err != nil {
-			r.report.Errorf(nil, "%v; remove it yourself", err)
+	createSeeds := func() { r.createSeeds(ctx) }
+	writeSettings := func() { r.writeSettings(ctx) }
+	for _, step := range []func(){r.checkOptions, writeSettings, r.fillTargets, r.checkEnvironments, createSeeds} {
+		step()
+		if findings.Failed() {
+			if err := r.created.Undo(); err != nil {
+				r.report.Errorf(nil, "%v; remove it yourself", err)
+			}
+			return Result{Findings: findings.Sorted()}
 		}
-		return Result{Findings: findings.Sorted()}
 	}
-	return Result{Steps: r.steps, Next: r.next(targets), Findings: findings.Sorted()}
+	next := r.next()
+	if r.Dir != "." {
+		next = "cd " + quote(r.Dir) + " && " + next
+	}
+	return Result{append(r.steps, "", "Next, run:", "  "+next), findings.Sorted()}
 }
 
 func (r *run) checkOptions() {
@@ -103,10 +92,7 @@ func (r *run) checkOptions() {
 	if err := store.CheckRegion(r.Region); err != nil && r.Region != "" {
 		r.report.Errorf(nil, "--region: %v", err)
 	}
-}
-
-// checkSurroundings looks for settings below and above those that init would write.
-func (r *run) checkSurroundings() {
+	r.readCertificate()
 	if existing := r.existing("*", "*/*"); len(existing) > 0 && len(r.Environments) == 0 {
 		r.report.Errorf(nil, "this repository has environments; say which to set up, as in --env %s", existing[0])
 	}
@@ -129,9 +115,6 @@ func (r *run) existing(patterns ...string) (names []string) {
 
 // checkEnvironments looks at the repository as --all will, with the new files in it.
 func (r *run) checkEnvironments() {
-	if r.findings.Failed() || len(r.Environments) == 0 {
-		return
-	}
 	for _, name := range r.Environments {
 		env, _, _ := strings.Cut(name, "/")
 		if clusters := r.existing(env + "/*"); len(clusters) > 0 && len(r.existing(env)) > 0 {
@@ -142,7 +125,7 @@ func (r *run) checkEnvironments() {
 	}
 	top := filepath.Join(r.Dir, config.FileName)
 	var listed []render.Environment
-	if config.Top(r.Dir, repo.Root(repo.Real(r.Dir)), r.findings) != nil {
+	if len(r.Environments) > 0 && config.Top(r.Dir, repo.Root(repo.Real(r.Dir)), r.findings) != nil {
 		var findings []krm.Finding
 		listed, findings = render.Environments(render.Options{ConfigFile: top})
 		for _, finding := range findings {
@@ -157,28 +140,30 @@ func (r *run) checkEnvironments() {
 	}
 }
 
-// targetDirs returns the folders that will be rendered.
-func (r *run) targetDirs() (dirs []string) {
-	for _, name := range r.Environments {
-		dirs = append(dirs, filepath.Join(r.Dir, environmentsDir, name))
+// fillTargets reads their settings back, since those may not be what init wrote, and adds the files that they name.
+func (r *run) fillTargets() {
+	for _, dir := range r.dirs {
+		file := config.ReadFile(filepath.Join(dir, config.FileName), r.findings)
+		cfg := config.Load(file, config.Flags{}, config.Host{Root: repo.Of(r.Dir, "")}, r.findings)
+		if r.findings.Failed() {
+			return
+		}
+		if r.Region != "" && r.Region != cfg.SSM.Region {
+			refuseFlag("--region", cfg, field.NewPath("spec", "ssm", "region"), cmp.Or(cfg.SSM.Region, "nothing"))
+		}
+		if r.Seed != "" && r.Seed != cfg.Sealing.Seed {
+			refuseFlag("--seed", cfg, config.SeedPath, cmp.Or(cfg.Sealing.Seed, "no seed"))
+		}
+		if cfg.SSM.LockFile != "" {
+			empty, _ := lock.Parse(cfg.SSM.LockFile, nil)
+			text, _ := empty.Marshal() // it has no entry to fail on
+			r.create(cfg.SSM.LockFile, string(text))
+		}
+		if r.certificate != nil {
+			r.saveCertificate(cfg)
+		}
+		r.targets = append(r.targets, cfg)
 	}
-	if dirs == nil {
-		return []string{r.Dir}
-	}
-	return dirs
-}
-
-// settingsOf reads a folder's settings back, since they may not be those that init wrote.
-func (r *run) settingsOf(dir string) *config.Config {
-	if r.findings.Failed() {
-		return nil
-	}
-	file := config.ReadFile(filepath.Join(dir, config.FileName), r.findings)
-	cfg := config.Load(file, config.Flags{}, config.Host{Root: repo.Of(r.Dir, "")}, r.findings)
-	if !r.findings.Failed() && r.Region != "" && r.Region != cfg.SSM.Region {
-		refuseFlag("--region", cfg, regionPath, cmp.Or(cfg.SSM.Region, "nothing"))
-	}
-	return cfg
 }
 
 // refuseFlag reports that settings which exist, and so stay, disagree with a flag.
@@ -187,15 +172,8 @@ func refuseFlag(flag string, cfg *config.Config, setting *field.Path, has string
 		"%s names %s here, and init changes no file that exists; edit it to agree with %s", config.FileName, has, flag)
 }
 
-func (r *run) next(targets []*config.Config) string {
-	if r.Dir == "." {
-		return r.nextInDir(targets)
-	}
-	return "cd " + quote(r.Dir) + " && " + r.nextInDir(targets)
-}
-
-// nextInDir returns the command for the first thing that a render would lack, or else the render.
-func (r *run) nextInDir(targets []*config.Config) string {
+// next returns the command for the first thing that a render would lack, or else the render.
+func (r *run) next() string {
 	flags, path := []string{""}, "."
 	if len(r.Environments) > 0 {
 		flags, path = nil, "--all"
@@ -203,16 +181,16 @@ func (r *run) nextInDir(targets []*config.Config) string {
 	for _, name := range r.Environments {
 		flags = append(flags, " --env "+name)
 	}
-	for i, cfg := range targets {
+	for i, cfg := range r.targets {
 		if _, err := os.Stat(cfg.Sealing.CertificateFile); err != nil && cfg.Sealing.CertificateFile != "" {
 			return "kubeseal --fetch-cert | precast init" + flags[i] + " --certificate -"
 		}
 	}
 	// Only AWS knows whether the seed exists, and init keeps one that does.
-	if seed := targets[0].Sealing.Seed; r.Seed == "" && seed != "" {
+	if seed := r.targets[0].Sealing.Seed; r.Seed == "" && seed != "" {
 		return "precast init" + strings.Join(flags, "") + " --seed " + quote(seed)
 	}
-	if targets[0].SSM.LockFile != "" {
+	if r.targets[0].SSM.LockFile != "" {
 		return "precast lock " + path + " && precast render " + path
 	}
 	return "precast render " + path
