@@ -79,9 +79,9 @@ func TestOnionServesAsManyClientsAsPrecastAllows(t *testing.T) {
 	others := map[string]string{}
 	site.clients = []string{"alice"}
 	for i := 1; i < limit; i++ {
-		key, err := onionkey.GenerateClient()
+		public, _, err := onionkey.GenerateClient("")
 		require.NoError(t, err)
-		others[fmt.Sprint("c", i)] = key.Public()
+		others[fmt.Sprint("c", i)] = public
 		site.clients = append(site.clients, fmt.Sprint("others, key: c", i))
 	}
 	entries, err := json.Marshal(others)

@@ -59,23 +59,20 @@ type expander func(torpod.Reader) torpod.Family
 
 func (f function) kind(name string, expand expander, kind krm.Kind) krm.Kind {
 	kind.GroupKind = v1alpha2.GroupVersion.WithKind(name).GroupKind()
-	kind.Expand = func(_ context.Context, run *krm.Run, parents []*krm.Object) []krm.Family {
-		return f.expandEach(run, parents, expand)
+	kind.Expand = func(_ context.Context, run *krm.Run, parents []*krm.Object) (families []krm.Family) {
+		f.checkImage("image", f.cfg.Onion.Image)
+		f.checkImage("balancerImage", f.cfg.Onion.BalancerImage)
+		parents = slices.DeleteFunc(parents, func(o *krm.Object) bool {
+			return !run.Findings.On(o).RequireVersion(v1alpha2.GroupVersion)
+		})
+		reader := torpod.NewReader(run, f.cfg)
+		for _, family := range parallel.Map(parents, func(o *krm.Object) torpod.Family { return expand(reader.For(o)) }) {
+			f.claimIdentity(family, run.Findings.On(family.Parent))
+			families = append(families, family.Family)
+		}
+		return families
 	}
 	return kind
-}
-
-func (f function) expandEach(run *krm.Run, parents []*krm.Object, expand expander) (families []krm.Family) {
-	checkImages(f.cfg)
-	parents = slices.DeleteFunc(parents, func(o *krm.Object) bool {
-		return !run.Findings.On(o).RequireVersion(v1alpha2.GroupVersion)
-	})
-	reader := torpod.NewReader(run, f.cfg)
-	for _, family := range parallel.Map(parents, func(o *krm.Object) torpod.Family { return expand(reader.For(o)) }) {
-		f.claimIdentity(family, run.Findings.On(family.Parent))
-		families = append(families, family.Family)
-	}
-	return families
 }
 
 func (f function) claimIdentity(family torpod.Family, report *krm.Report) {
@@ -92,11 +89,8 @@ func (f function) claimIdentity(family torpod.Family, report *krm.Report) {
 	}
 }
 
-func checkImages(cfg *config.Config) {
-	for name, image := range map[string]string{"image": cfg.Onion.Image, "balancerImage": cfg.Onion.BalancerImage} {
-		path := field.NewPath("spec", "onion", name)
-		if strings.ContainsFunc(image, unicode.IsSpace) {
-			cfg.Errorf(path, "%q is not an image; remove the white space", image)
-		}
+func (f function) checkImage(setting, image string) {
+	if strings.ContainsFunc(image, unicode.IsSpace) {
+		f.cfg.Errorf(field.NewPath("spec", "onion", setting), "%q is not an image; remove the white space", image)
 	}
 }

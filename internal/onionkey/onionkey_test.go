@@ -101,22 +101,23 @@ func TestParseAddress(t *testing.T) {
 }
 
 func TestClientKeyHalvesBelongTogether(t *testing.T) {
-	key, err := GenerateClient()
+	public, line, err := GenerateClient(rfcAddress)
 	require.NoError(t, err)
-	encoded, found := strings.CutPrefix(key.PrivateLine(rfcAddress),
+	encoded, found := strings.CutPrefix(line.Reveal(),
 		strings.TrimSuffix(rfcAddress, ".onion")+":descriptor:x25519:")
 	require.True(t, found)
 	raw, err := torBase32.DecodeString(strings.TrimSpace(encoded))
 	require.NoError(t, err)
 	private, err := ecdh.X25519().NewPrivateKey(raw)
 	require.NoError(t, err)
-	assert.Equal(t, torBase32.EncodeToString(private.PublicKey().Bytes()), key.Public())
+	assert.Equal(t, torBase32.EncodeToString(private.PublicKey().Bytes()), public)
 }
 
 func TestCheckClient(t *testing.T) {
-	key, err := GenerateClient()
+	public, line, err := GenerateClient(rfcAddress)
 	require.NoError(t, err)
-	public := key.Public()
+	_, unaddressed, err := GenerateClient("")
+	require.NoError(t, err)
 	for _, text := range []string{public, strings.ToLower(public), public + "\r\n", "descriptor:x25519:" + public + "\n"} {
 		require.NoError(t, CheckClient([]byte(text)))
 	}
@@ -126,8 +127,8 @@ func TestCheckClient(t *testing.T) {
 		public + "====":                 "is not 52",
 		public[:20] + "0" + public[21:]: "is not 52",
 		"descriptor:ed25519:" + public:  "is not 52",
-		key.PrivateLine(rfcAddress):     "private line",
-		key.PrivateLine(""):             "private line",
+		line.Reveal():                   "private line",
+		unaddressed.Reveal():            "private line",
 	} {
 		assert.ErrorContains(t, CheckClient([]byte(text)), message)
 	}

@@ -1,3 +1,8 @@
+// Package v1alpha2 holds the types OnionService, OnionBalancedService and Tor,
+// which are compatible with tor-controller's.
+//
+// +kubebuilder:object:generate=true
+// +groupName=tor.k8s.torproject.org
 package v1alpha2
 
 import (
@@ -5,6 +10,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/precast-krm/precast/api"
 	"github.com/precast-krm/precast/internal/onionkey"
@@ -150,4 +157,18 @@ type OnionServiceStatus struct {
 	// +listType=map
 	// +listMapKey=type
 	Conditions []metav1.Condition `json:"conditions,omitempty"`
+}
+
+// GroupVersion is the API group and version of this package's types.
+var GroupVersion = schema.GroupVersion{Group: "tor.k8s.torproject.org", Version: "v1alpha2"}
+
+// Kind is the kind of an [OnionService].
+const Kind = "OnionService"
+
+// AddToScheme registers this package's types.
+func AddToScheme(scheme *runtime.Scheme) error {
+	scheme.AddKnownTypes(GroupVersion, &OnionService{}, &OnionServiceList{},
+		&OnionBalancedService{}, &OnionBalancedServiceList{}, &Tor{}, &TorList{})
+	metav1.AddToGroupVersion(scheme, GroupVersion)
+	return nil
 }

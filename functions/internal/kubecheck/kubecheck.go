@@ -4,8 +4,7 @@ package kubecheck
 
 import (
 	"math"
-	"slices"
-	"strings"
+	"regexp"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -13,15 +12,6 @@ import (
 
 	"github.com/precast-krm/precast/internal/krm"
 )
-
-// Label reports a name that is not a DNS label, and returns whether it is one.
-func Label(report *krm.Report, path *field.Path, name string) bool {
-	valid := len(validation.IsDNS1123Label(name)) == 0
-	if !valid {
-		report.Errorf(path, `%q is not a valid name; use 1 to 63 lower-case letters, digits and "-"`, name)
-	}
-	return valid
-}
 
 // LabelKey reports a key that no label may have.
 func LabelKey(report *krm.Report, path *field.Path, key string) {
@@ -38,13 +28,11 @@ func LabelValue(report *krm.Report, path *field.Path, value string) {
 	}
 }
 
-// Port reports a number that is not a port, and returns whether it is one.
-func Port(report *krm.Report, path *field.Path, number int32) bool {
-	valid := len(validation.IsValidPortNum(int(number))) == 0
-	if !valid {
+// Port reports a number that is not a port.
+func Port(report *krm.Report, path *field.Path, number int32) {
+	if len(validation.IsValidPortNum(int(number))) > 0 {
 		report.Errorf(path, "a port from 1 to 65535 is required")
 	}
-	return valid
 }
 
 // maxQuantity still fits an int64 in thousandths, as the API server needs it to.
@@ -67,7 +55,7 @@ func checkAmounts(report *krm.Report, path *field.Path, amounts corev1.ResourceL
 	for name, amount := range amounts {
 		at := path.Key(string(name))
 		switch {
-		case !isResource(string(name)):
+		case !resourceName.MatchString(string(name)):
 			report.Errorf(at, "unknown resource; use cpu, memory, ephemeral-storage, hugepages-SIZE "+
 				"or a name with a domain, such as example.com/device")
 		case amount.Sign() < 0:
@@ -81,7 +69,4 @@ func checkAmounts(report *krm.Report, path *field.Path, amounts corev1.ResourceL
 	return valid
 }
 
-func isResource(name string) bool {
-	return slices.Contains([]string{"cpu", "memory", "ephemeral-storage"}, name) ||
-		strings.HasPrefix(name, corev1.ResourceHugePagesPrefix) || strings.Contains(name, "/")
-}
+var resourceName = regexp.MustCompile(`^(cpu|memory|ephemeral-storage)$|^hugepages-|/`)

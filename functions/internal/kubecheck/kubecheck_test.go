@@ -43,11 +43,7 @@ func TestResources(t *testing.T) {
 	}
 }
 
-func TestNamesAndPorts(t *testing.T) {
-	label := func(r *krm.Report, path *field.Path, name *string) { kubecheck.Label(r, path, *name) }
-	assertFinds(t, "a-1", "", label)
-	assertFinds(t, "a.b", `"a.b" is not a valid name`, label)
-
+func TestPorts(t *testing.T) {
 	port := func(r *krm.Report, path *field.Path, number *int32) { kubecheck.Port(r, path, *number) }
 	for number, want := range map[string]string{"0": "a port from 1", "1": "", "65535": "", "65536": "a port from 1"} {
 		assertFinds(t, number, want, port)

@@ -2,9 +2,13 @@
 package balanced
 
 import (
+	_ "embed"
+	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
@@ -17,8 +21,9 @@ import (
 
 var (
 	specPath        = field.NewPath("spec")
-	annotationsPath = field.NewPath("metadata", "annotations")
 	backendSpecPath = specPath.Child("template", "spec")
+	backendKeysPath = specPath.Child("backendKeySecrets")
+	annotationsPath = field.NewPath("metadata", "annotations")
 )
 
 const (
@@ -27,11 +32,11 @@ const (
 		"use an OnionService, or remove this to publish it"
 )
 
-var refusedInBackends = []torpod.Refusal{
-	{Option: "HiddenServicePoWDefensesEnabled", Reason: noProofOfWork},
-	{Option: "HiddenServicePoWQueueRate", Reason: noProofOfWork},
-	{Option: "HiddenServicePoWQueueBurst", Reason: noProofOfWork},
-	{Option: "HiddenServiceOnionbalanceInstance", Reason: "is already set, and tor refuses a second one; remove it"},
+var refusedInBackends = torpod.Refusals{
+	"HiddenServicePoWDefensesEnabled":   noProofOfWork,
+	"HiddenServicePoWQueueRate":         noProofOfWork,
+	"HiddenServicePoWQueueBurst":        noProofOfWork,
+	"HiddenServiceOnionbalanceInstance": "is already set, and tor refuses a second one; remove it",
 }
 
 // References lists the fields of an OnionBalancedService that name other objects.
@@ -50,9 +55,11 @@ type Service struct {
 	torpod.Reader
 
 	// front has the address that clients use.
-	front    *service.Identity
-	backends []*v1alpha2.OnionService
-	routes   service.Routes
+	front  *service.Identity
+	routes service.Routes
+	// backends are OnionServices, with these addresses.
+	backends  []krm.Child
+	addresses []string
 }
 
 // Expand checks an OnionBalancedService, and returns its front and an OnionService for each backend.
@@ -72,11 +79,8 @@ func Expand(r torpod.Reader) torpod.Family {
 	b.checkBackendTemplate()
 	b.readBackends()
 
-	family := r.Family(b.describePod(), b.Facts)
+	family := b.describePod().Family(b.Facts, b.backends...)
 	family.Key, family.Address, family.FieldInParent = b.front.Key, b.front.Address, fieldOfBackend
-	for _, backend := range b.backends {
-		family.Children = append(family.Children, backend)
-	}
 	return family
 }
 
@@ -94,13 +98,8 @@ func (b *Service) checkBackendTemplate() {
 		b.Report.Errorf(backendSpecPath.Child("masterOnionAddress"),
 			"the backends answer for this service's own address; remove the field")
 	}
-	torpod.CheckOptions(b.Report, backendSpecPath.Child("extraConfig"), spec.ExtraConfig, refusedInBackends...)
+	torpod.CheckOptions(b.Report, backendSpecPath.Child("extraConfig"), spec.ExtraConfig, refusedInBackends)
 }
-
-var (
-	backendKeysPath = specPath.Child("backendKeySecrets")
-	backendPinsPath = annotationsPath.Key(api.BackendAddressesAnnotation)
-)
 
 // readBackends looks up what the front needs of its backends. The rest is checked when they are expanded.
 func (b *Service) readBackends() {
@@ -127,7 +126,7 @@ func (b *Service) readBackends() {
 		} else if identity.Address != "" {
 			child.Annotations[api.OnionAddressAnnotation] = string(identity.Address)
 		}
-		b.backends = append(b.backends, child)
+		b.backends, b.addresses = append(b.backends, child), append(b.addresses, string(identity.Address))
 	}
 }
 
@@ -169,7 +168,7 @@ func fieldOfBackend(backend krm.ID, field string) string {
 	rest, inSpec := strings.CutPrefix(field, "spec.")
 	switch {
 	case field == annotationsPath.Key(api.OnionAddressAnnotation).String():
-		return backendPinsPath.String()
+		return annotationsPath.Key(api.BackendAddressesAnnotation).String()
 	case inSpec:
 		return backendSpecPath.String() + "." + rest
 	}
@@ -181,8 +180,73 @@ func (b *Service) Facts([]krm.Child) []krm.Fact {
 	onion := b.front.Onion(b.Spec.PrivateKeySecret)
 	torrc := torpod.Options(strings.Join(b.routes.Torrc(), "\n"))
 	onion.Backends = b.routes.Targets(torrc, b.Spec.Template.Spec.Template.Spec.HostAliases)
-	for _, backend := range b.backends {
-		onion.Instances = append(onion.Instances, backend.Annotations[api.OnionAddressAnnotation])
-	}
+	onion.Instances = b.addresses
 	return append(onion.Facts(), torpod.OptionFacts(torpod.Options(b.Spec.BalancerTemplate.ExtraConfig))...)
+}
+
+const neededByOnionbalance = "is how Onionbalance reaches tor; remove it"
+
+var refusedInFront = torpod.Refusals{
+	"ControlSocket":        neededByOnionbalance,
+	"CookieAuthentication": neededByOnionbalance,
+	"CookieAuthFile":       neededByOnionbalance,
+	"HiddenServiceDir":     "would start a service with a new key; write an OnionService",
+}
+
+var (
+	//go:embed front.py
+	frontSource string
+	frontScript = torpod.Script(frontSource)
+)
+
+// describePod returns the front. It carries no traffic: it only tells clients where the backends are.
+func (b *Service) describePod() *torpod.Pod {
+	front, path := &b.Spec.BalancerTemplate, specPath.Child("balancerTemplate")
+	template := v1alpha2.PodTemplate{Metadata: front.Metadata, Spec: front.Spec, Resources: front.TorResources}
+	pod := torpod.NewPod(b.Reader, template, path, path.Child("extraConfig"))
+	pod.Tor.ResourcesField = "torResources"
+	pod.Ports = b.routes.Ports()
+	pod.Annotations[api.OnionAddressAnnotation] = string(b.front.Address)
+	pod.StartClient(nil)
+	b.addBalancer(pod)
+
+	const control = torpod.RunDir + "/control" // only tor's user can enter it
+	lines := []string{
+		"ControlSocket " + control + "/socket", "CookieAuthentication 1", "CookieAuthFile " + control + "/cookie",
+	}
+	defaults := append([]string{"SocksPort 0"}, pod.ServeMetrics(b.Spec.ServiceMonitor)...)
+	torpod.CheckOptions(b.Report, pod.OptionsPath, front.ExtraConfig, refusedInFront, torpod.RefusedInClient)
+	pod.SetTorrc(defaults, lines, front.ExtraConfig)
+	return pod
+}
+
+func (b *Service) addBalancer(pod *torpod.Pod) {
+	const name = "onionbalance"
+	hasImage := func(c corev1.Container) bool { return c.Name == name && c.Image != "" }
+	if b.Config.Onion.BalancerImage == "" && !slices.ContainsFunc(pod.Template.Spec.Containers, hasImage) {
+		b.Report.Errorf(nil, "Onionbalance has no official image; build one from precast's release/onionbalance, "+
+			"and name it in the setting onion.balancerImage")
+	}
+	pod.Files["config.yaml"] = b.balancerConfig()
+	script := []string{"python3", "-I", pod.AddFile("front.py", frontScript)}
+	pod.Containers = append(pod.Containers, &torpod.Container{
+		Name: name, Image: b.Config.Onion.BalancerImage,
+		Command:   script,
+		Args:      []string{"start", string(b.front.Address)},
+		Ready:     slices.Concat(script, []string{"ready"}),
+		Live:      slices.Concat(script, []string{"alive"}),
+		Volumes:   []corev1.Volume{b.front.Volume()},
+		Resources: b.Spec.BalancerTemplate.BalancerResources, ResourcesField: "balancerResources",
+	})
+}
+
+// balancerConfig is Onionbalance's config.yaml. front.py puts the key on standard input once it has checked it.
+func (b *Service) balancerConfig() string {
+	var text strings.Builder
+	fmt.Fprintf(&text, "status-socket-location: %s/onionbalance\n", torpod.RunDir)
+	text.WriteString("services:\n- key: /dev/stdin\n  instances:\n")
+	for i, backend := range b.backends {
+		fmt.Fprintf(&text, "  - name: %s\n    address: %s\n", backend.GetName(), b.addresses[i])
+	}
+	return text.String()
 }

@@ -93,6 +93,7 @@ func TestAnInterruptedRunCanBeRunAgain(t *testing.T) {
 	imported := options
 	imported.Import, imported.Stdin = "-", bytes.NewReader(onionkey.Generate().File())
 	assert.Contains(t, runHere(t, imported).message, "/key exists already", "an imported key is never swapped for another")
+	assert.FileExists(t, "keys.yaml.pending")
 
 	p := runHere(t, options)
 	require.Empty(t, p.message)
@@ -107,5 +108,6 @@ func TestAnInterruptedRunCanBeRunAgain(t *testing.T) {
 	options.Output = "staging.yaml"
 	for range 2 {
 		assert.Contains(t, runHere(t, options).message, "/key exists already", "a finished run's key is not taken")
+		assert.NoFileExists(t, "staging.yaml.pending", "nothing is left to finish")
 	}
 }

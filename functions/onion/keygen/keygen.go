@@ -73,6 +73,8 @@ type run struct {
 	findings *krm.Findings
 	report   *krm.Report
 	notes    []string
+	// journal is what interrupted runs have left.
+	journal []byte
 }
 
 // Run makes the keys that options ask for. It checks all it can before it stores or writes anything.
@@ -90,7 +92,7 @@ func Run(ctx context.Context, options Options) Result {
 		r.identities(ctx)
 	}
 	if findings.Failed() {
-		return Result{Findings: findings.Sorted()}
+		r.notes = nil
 	}
 	return Result{Notes: r.notes, Findings: findings.Sorted()}
 }
@@ -157,18 +159,22 @@ func (r *run) client() {
 	if err != nil && r.Address != "" {
 		r.report.Errorf(nil, "--address %v; copy it from the service's key Secret or status", err)
 	}
-	key, err := onionkey.GenerateClient()
+	public, privateLine, err := onionkey.GenerateClient(address)
 	if err != nil {
 		r.report.Errorf(nil, "no key can be made: %v", err)
 	}
 	file := cmp.Or(r.PrivateFile, r.Name+".auth_private")
 	r.checkNew(file, "--private-file")
-	if r.findings.Failed() || !r.writePrivate(file, key.PrivateLine(address)) {
+	if r.findings.Failed() {
+		return
+	}
+	if err := writePrivate(file, privateLine.Reveal()); err != nil {
+		r.report.Errorf(nil, "the private key cannot be written: %v; name another file with --private-file", err)
 		return
 	}
 
 	s := r.newSecret(r.Name)
-	s.StringData = map[string]string{onionkey.ClientPublicEntry: key.Public()}
+	s.StringData = map[string]string{onionkey.ClientPublicEntry: public}
 	if !r.write(krm.FromChild(s)) {
 		_ = os.Remove(file) // it is of no use without its public half, and the next run would name it if it stayed
 	}
@@ -178,21 +184,10 @@ func (r *run) client() {
 	}
 }
 
-func (r *run) writePrivate(path, line string) (written bool) {
-	err := hideFromGit(path)
-	if err == nil {
-		err = repo.WriteNew(path, []byte(line), 0o600)
-	}
-	if err != nil {
-		r.report.Errorf(nil, "the private key cannot be written: %v; name another file with --private-file", err)
-	}
-	return err == nil
-}
-
 var specialToGit = regexp.MustCompile(`[\\*?\[ ]`)
 
-// hideFromGit adds a file to the end of the .gitignore beside it, which outranks every other rule.
-func hideFromGit(path string) error {
+// writePrivate first adds the file to the end of the .gitignore beside it, which outranks every other rule.
+func writePrivate(path, text string) error {
 	list := filepath.Join(filepath.Dir(path), ".gitignore")
 	if strings.ContainsAny(filepath.Base(path), "\r\n") {
 		return errors.New("a .gitignore cannot list a name with a line break")
@@ -200,7 +195,10 @@ func hideFromGit(path string) error {
 	if info, err := repo.Lstat(list); err == nil && !info.Mode().IsRegular() {
 		return errors.New(list + " is no plain file, so Git would not read it")
 	}
-	return appendLine(list, "/"+specialToGit.ReplaceAllString(filepath.Base(path), `\$0`))
+	if err := appendLine(list, "/"+specialToGit.ReplaceAllString(filepath.Base(path), `\$0`)); err != nil {
+		return err
+	}
+	return repo.WriteNew(path, []byte(text), 0o600)
 }
 
 // appendLine makes line the last one of a file, and returns once that is on disk.

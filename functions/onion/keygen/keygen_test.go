@@ -139,7 +139,7 @@ func TestAnErrorStoresAndPrintsNothing(t *testing.T) {
 		"--import absent cannot be":     {Name: "site", Parameter: "/key", Import: "absent"},
 		"--import - is empty":           {Name: "site", Plain: true, Import: "-", Stdin: strings.NewReader("")},
 		"--ssm: the name has a":         {Name: "site", Parameter: "not a name"},
-		"AWS keeps names":               {Name: "site", Parameter: "/AWS-prod/key"},
+		"AWS keeps the names":           {Name: "site", Parameter: "/AWS-prod/key"},
 		"that start with":               {Name: "site", Parameter: "ssmkey"},
 		"unknown variable {env}":        {Name: "site", Parameter: "/{env}/key"},
 		"absent is no folder":           {Name: "site", Parameter: "/key", Output: "absent/key.yaml"},

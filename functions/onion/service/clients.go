@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/precast-krm/precast/api"
@@ -30,12 +31,8 @@ func ReadPrivacy(r torpod.Reader) string {
 }
 
 func (s *Service) readClients() {
-	written := writtenSpec(s.Reader).AuthorizedClients
 	for i, client := range s.Spec.AuthorizedClients {
 		s.clients = append(s.clients, s.readClient(client, clientsPath.Index(i)))
-		if i < len(written) {
-			checkRenaming(s.Reader, written[i].Name, s.clients[i].Name, clientsPath.Index(i))
-		}
 	}
 	if len(s.clients) > 0 {
 		s.checkPrivate()
@@ -62,7 +59,7 @@ func (s *Service) checkPrivate() {
 func (s *Service) checkClientCount() {
 	const groupsInDescriptor, clientsInGroup = 26, 16
 	points := 3
-	for _, o := range torpod.Options(s.Spec.ExtraConfig) {
+	for _, o := range s.options {
 		if o.Abbreviates("HiddenServiceNumIntroductionPoints") {
 			points, _ = strconv.Atoi(strings.Join(o.Words(), ""))
 		}
@@ -101,7 +98,7 @@ func (s *Service) readClient(client v1alpha2.SecretReference, path *field.Path) 
 	if !s.CheckSecretReference(client, path) {
 		return client
 	}
-	found := s.ResolveSecret(client.Name)
+	found := s.ResolveSecret(client.Name, path)
 	if found == nil {
 		s.Report.Warnf(path.Child("name"), "Secret %s is not in the input; tor will serve no client until it is in "+
 			"the cluster", client.Name)
@@ -126,4 +123,16 @@ func checkClientKey(text []byte) error {
 		return fmt.Errorf("%w; it must hold the client's public key", err)
 	}
 	return nil
+}
+
+// clientSources names each entry to mount, so that no client's private key comes along.
+func (s *Service) clientSources() (sources []corev1.VolumeProjection) {
+	for i, client := range s.clients {
+		var items []corev1.KeyToPath
+		for _, entry := range client.ClientEntries() {
+			items = append(items, corev1.KeyToPath{Key: entry, Path: fmt.Sprintf("%d.%.200s", i, entry)})
+		}
+		sources = append(sources, torpod.Revocable(client.Name, items...))
+	}
+	return sources
 }

@@ -6,7 +6,6 @@ import (
 	"net"
 	"slices"
 	"strconv"
-	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -85,7 +84,7 @@ func (s *Service) Facts(children []krm.Child) []krm.Fact {
 	for _, client := range s.clients {
 		o.Clients = append(o.Clients, s.Key(client, client.ClientEntries()...))
 	}
-	facts := append(o.Facts(), torpod.OptionFacts(torpod.Options(s.Spec.ExtraConfig))...)
+	facts := append(o.Facts(), torpod.OptionFacts(s.options)...)
 	if pod.DNSConfig != nil {
 		facts = append(facts, krm.Fact{Label: resolvesBy, Key: "dnsConfig", Hidden: pod.DNSConfig.String()})
 	}
@@ -115,20 +114,13 @@ func (routes Routes) Targets(torrc []torpod.Option, aliases []corev1.HostAlias) 
 		}
 		port, _ := strconv.ParseInt(words[0], 10, 32) // tor refuses any other
 		target := words[len(words)-1]
-		targets = append(targets, Target{int32(port), cmp.Or(aliased(target, aliases), names[target], target)})
+		host, targetPort, _ := net.SplitHostPort(target)
+		if address := aliasOf(host, aliases); address != "" {
+			target = net.JoinHostPort(address, targetPort)
+		}
+		targets = append(targets, Target{int32(port), cmp.Or(names[target], target)})
 	}
 	return targets
-}
-
-// aliased returns the address that hostAliases gives a target, or "".
-func aliased(target string, aliases []corev1.HostAlias) string {
-	host, port, _ := net.SplitHostPort(target)
-	for _, alias := range aliases {
-		if slices.ContainsFunc(alias.Hostnames, func(name string) bool { return strings.EqualFold(name, host) }) {
-			return net.JoinHostPort(alias.IP, port)
-		}
-	}
-	return ""
 }
 
 // Facts returns all that the fields say.

@@ -1,6 +1,7 @@
 package service_test
 
 import (
+	"os"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -69,6 +70,11 @@ func TestAnotherBasesKeyIsNotMounted(t *testing.T) {
 	// A configuration of the user's has kustomize follow one kind alone.
 	result = rendertest.RunIn(t, dir, render.Options{Paths: []string{dir + "/taught"}})
 	assertOnly(t, result, "error", `kustomize takes "key" for the Secret a-key, not for SealedSecret web/b-key`)
+
+	// So it does if the service's own base has no prefix.
+	require.NoError(t, os.WriteFile(dir+"/b/kustomization.yaml", []byte("resources: [all.yaml]"), 0o666))
+	result = rendertest.RunIn(t, dir, render.Options{Paths: []string{dir + "/taught"}})
+	assertOnly(t, result, "error", `kustomize takes "key" for the Secret a-key, not for SealedSecret web/key`)
 }
 
 func TestAListThatAPatchRemovesIsMissedEvenWithoutAPin(t *testing.T) {

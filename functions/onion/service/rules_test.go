@@ -102,7 +102,7 @@ func TestBadRules(t *testing.T) {
 		{ruleTo("name: absent, port: {name: http}"), `its port "http" cannot be looked up`},
 		{ruleTo("name: web.dev, port: {number: 80}"), "any namespace in service.namespace"},
 		{ruleTo(`name: "web:1\nHiddenServiceDir /x", port: {number: 80}`), "is not a Service's name"},
-		{ruleTo(`name: web, namespace: "a b", port: {number: 80}`), `"a b" is not a valid name`},
+		{ruleTo(`name: web, namespace: "a b", port: {number: 80}`), `"a b" cannot name a namespace`},
 	} {
 		t.Run(c.rules, func(t *testing.T) { assertOnly(t, renderWeb(t, site(pin+public, c.rules)), "error", c.message) })
 	}

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/precast-krm/precast/api/onion/v1alpha2"
 	"github.com/precast-krm/precast/functions/onion/internal/torpod"
 	"github.com/precast-krm/precast/internal/krm"
 )
@@ -47,15 +48,15 @@ func (p *Tor) Facts(children []krm.Child) []krm.Fact {
 		facts = append(facts, krm.Fact{Label: listensOn, Key: krm.Quote(port.String()), Value: openTo})
 	}
 	// These fields can change all that an option can, so they count as options.
-	options := append(torpod.Options(p.Spec.Config), p.included...)
+	options := slices.Concat(p.config, p.included)
 	if len(p.Spec.ExtraArgs) > 0 {
 		options = append(options, torpod.Option{Name: "extraArgs", Value: strings.Join(p.Spec.ExtraArgs, "\n")})
 	}
 	for _, file := range p.Spec.ConfigMapKeyRef {
 		options = append(options, torpod.Option{Name: "configMapKeyRef", Value: krm.WithoutHash(file.Name) + "/" + file.Key})
 	}
-	for _, pw := range p.passwords {
-		fact := p.Key(pw.SecretReference, pw.Key).Fact(hasPassword)
+	for _, password := range p.passwords {
+		fact := p.Key(v1alpha2.SecretReference{Name: password.Name, Key: password.Key}, password.Key).Fact(hasPassword)
 		facts = append(facts, fact)
 		options = append(options, torpod.Option{Name: "control.secretRef", Value: string(fact.Key) + fact.Hidden})
 	}

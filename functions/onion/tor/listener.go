@@ -14,6 +14,7 @@ import (
 
 	"github.com/precast-krm/precast/api/onion/v1alpha2"
 	"github.com/precast-krm/precast/functions/internal/kubecheck"
+	"github.com/precast-krm/precast/functions/onion/internal/torpod"
 	"github.com/precast-krm/precast/internal/krm"
 )
 
@@ -38,13 +39,12 @@ type listener struct {
 	flags, policy []string
 }
 
-// listeners holds a Tor's listeners, in the order of tor-controller's Service.
-type listeners []listener
-
-// readListeners returns the listeners that a spec enables, and reports what tor would refuse or ignore.
-func readListeners(report *krm.Report, spec *v1alpha2.TorSpec) listeners {
-	client := &spec.Client
-	var set listeners
+// readListeners adds the listeners that the spec enables, and reports what tor would refuse or ignore.
+func (p *Tor) readListeners() {
+	spec, client := &p.Spec, &p.Spec.Client
+	// Without these, tor would have nothing to do but for its SOCKS port.
+	others := []v1alpha2.TorListener{client.DNS, client.HTTPTunnel, client.NATD, client.Trans, spec.Server}
+	hasOthers := slices.ContainsFunc(others, func(l v1alpha2.TorListener) bool { return ptr.Deref(l.Enable, false) })
 	for _, l := range []listener{
 		{name: controlPort, option: "ControlPort", port: 9051, spec: &spec.Control.TorListener},
 		{name: metricsPort, option: "MetricsPort", port: 9035, spec: &spec.Metrics},
@@ -55,25 +55,36 @@ func readListeners(report *krm.Report, spec *v1alpha2.TorSpec) listeners {
 		{name: socksPort, option: "SocksPort", port: 9050, spec: &client.Socks},
 		{name: "trans", option: "TransPort", port: 8081, spec: &client.Trans},
 	} {
-		if ptr.Deref(l.spec.Enable, l.name == socksPort && isOnlyAProxy(spec)) {
-			l.read(report)
-			set = append(set, l)
+		if ptr.Deref(l.spec.Enable, l.name == socksPort && !hasOthers) {
+			l.read(p.Report)
+			p.addListener(l)
 		}
 	}
-	set.checkPortsDiffer(report)
-	set.shareClientPolicy(report)
-	if l := set.get("trans"); l != nil && !strings.EqualFold(cmp.Or(client.TransProxyType, "default"), "default") {
-		report.Errorf(field.NewPath("spec", "client", "transproxytype"),
+	if p.listener("trans") != nil && !strings.EqualFold(cmp.Or(client.TransProxyType, "default"), "default") {
+		p.Report.Errorf(specPath.Child("client", "transproxytype"),
 			`only "default" works in a pod: TPROXY needs privileges, and the other types need BSD; remove the field`)
 	}
-	return set
 }
 
-// isOnlyAProxy reports whether tor would have nothing to do without its SOCKS port.
-func isOnlyAProxy(spec *v1alpha2.TorSpec) bool {
-	client := &spec.Client
-	others := []v1alpha2.TorListener{client.DNS, client.HTTPTunnel, client.NATD, client.Trans, spec.Server}
-	return !slices.ContainsFunc(others, func(l v1alpha2.TorListener) bool { return ptr.Deref(l.Enable, false) })
+func (p *Tor) addListener(l listener) {
+	for _, other := range p.listeners {
+		if l.port == other.port && l.protocol == other.protocol {
+			p.Report.Errorf(l.path.Child("port"), "%s has port %d too; give one of them another", other.path, l.port)
+		}
+	}
+	if l.isClient() && l.policy != nil {
+		if p.policy != nil && !slices.Equal(l.policy, p.policy) {
+			p.Report.Errorf(l.path.Child("policy"), "tor has one policy for all client ports, and another port's differs; "+
+				"make them the same, or write a Tor for each")
+		}
+		p.policy = l.policy
+	}
+	p.listeners = append(p.listeners, l)
+	port := torpod.TCPPort(l.name, l.port)
+	port.Protocol = l.protocol
+	p.pod.Ports = append(p.pod.Ports, port)
+	tor := p.pod.Tor
+	tor.Ports = append(tor.Ports, corev1.ContainerPort{Name: l.name, ContainerPort: l.port, Protocol: l.protocol})
 }
 
 func (l *listener) read(report *krm.Report) {
@@ -131,52 +142,21 @@ func (l listener) isClient() bool {
 	return l.name != controlPort && l.name != metricsPort && l.name != serverPort
 }
 
-// isOpenProxy reports whether it is a client port that any pod may use.
-func (l listener) isOpenProxy() bool {
+// isReachableProxy reports whether it is a client port that other pods can reach.
+func (l listener) isReachableProxy() bool {
 	reachable := func(address netip.Addr) bool { return !address.IsLoopback() }
-	return l.isClient() && l.policy == nil && slices.ContainsFunc(l.addresses, reachable)
+	return l.isClient() && slices.ContainsFunc(l.addresses, reachable)
 }
 
-// get returns the listener of that name, or nil.
-func (s listeners) get(name string) *listener {
-	if i := slices.IndexFunc(s, func(l listener) bool { return l.name == name }); i >= 0 {
-		return &s[i]
+// listener returns the one of that name, or nil.
+func (p *Tor) listener(name string) *listener {
+	if i := slices.IndexFunc(p.listeners, func(l listener) bool { return l.name == name }); i >= 0 {
+		return &p.listeners[i]
 	}
 	return nil
 }
 
-func (s listeners) checkPortsDiffer(report *krm.Report) {
-	for i, l := range s {
-		if first := slices.IndexFunc(s[:i], l.clashesWith); first >= 0 {
-			report.Errorf(l.path.Child("port"), "%s has port %d too; give one of them another", s[first].path, l.port)
-		}
-	}
-}
-
-func (l listener) clashesWith(other listener) bool {
-	return l.port == other.port && l.protocol == other.protocol
-}
-
-// torrc returns the lines that open the ports, and the defaults that the user's own lines may replace.
-func (s listeners) torrc() (defaults, lines []string) {
-	for _, l := range s {
-		lines = append(lines, l.portLines()...)
-	}
-	if s.get(socksPort) == nil {
-		defaults = append(defaults, "SocksPort 0") // or tor would open its default port
-	}
-	if i := slices.IndexFunc(s, listener.isClient); i >= 0 && s[i].policy != nil {
-		lines = append(lines, "SocksPolicy "+strings.Join(s[i].policy, ","))
-	}
-	if metrics := s.get(metricsPort); metrics != nil && metrics.policy != nil {
-		lines = append(lines, "MetricsPortPolicy "+strings.Join(metrics.policy, ","))
-	} else if metrics != nil {
-		defaults = append(defaults, "MetricsPortPolicy accept *")
-	}
-	return defaults, lines
-}
-
-func (l listener) portLines() (lines []string) {
+func (l listener) torrc() (lines []string) {
 	for i, address := range l.addresses {
 		if l.name == serverPort || l.name == metricsPort && i > 0 {
 			break
@@ -243,21 +223,6 @@ func parsePattern(text string) (pattern string, valid bool) {
 		pattern, err = pattern+"/"+bits, cmp.Or(err, rangeErr)
 	}
 	return pattern, err == nil && address.Zone() == ""
-}
-
-// shareClientPolicy gives every client port the one policy that tor has for them all.
-func (s listeners) shareClientPolicy(report *krm.Report) {
-	first := slices.IndexFunc(s, func(l listener) bool { return l.isClient() && l.policy != nil })
-	for i, l := range s {
-		switch {
-		case first < 0 || !l.isClient():
-		case l.policy == nil:
-			s[i].policy = s[first].policy
-		case !slices.Equal(l.policy, s[first].policy):
-			report.Errorf(l.path.Child("policy"), "tor has one policy for all client ports, and %s has another; "+
-				"make them the same, or write a Tor for each", s[first].path)
-		}
-	}
 }
 
 // clientFlag matches the flags of tor 0.4.9 for a client port on an IP address.

@@ -2,6 +2,7 @@ package tor
 
 import (
 	"encoding/base64"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -18,23 +19,29 @@ import (
 
 // options returns all that the user sets, in the order in which tor reads them.
 func (p *Tor) options() []torpod.Option {
-	return slices.Concat(torpod.Options(p.Spec.Config), p.included, p.arguments)
+	return slices.Concat(p.config, p.included, p.arguments)
 }
 
 // readOptions holds the three places for options to the same rules.
 func (p *Tor) readOptions() {
-	p.readTorrc(p.Spec.Config, torConfigPath)
+	p.config = p.readTorrc(p.Spec.Config, p.pod.OptionsPath)
+	var sources []corev1.VolumeProjection
 	for i := range p.Spec.ConfigMapKeyRef {
-		path := specPath.Child("configMapKeyRef").Index(i)
-		text := p.readInclude(&p.Spec.ConfigMapKeyRef[i], path)
+		file, path := &p.Spec.ConfigMapKeyRef[i], specPath.Child("configMapKeyRef").Index(i)
+		text := p.readInclude(file, path)
 		p.included = append(p.included, p.readTorrc(text, path)...)
+		// tor sorts the files by name.
+		items := []corev1.KeyToPath{{Key: file.Key, Path: fmt.Sprintf("%04d.conf", i)}}
+		sources = append(sources, corev1.VolumeProjection{ConfigMap: &corev1.ConfigMapProjection{
+			LocalObjectReference: file.LocalObjectReference, Items: items, Optional: file.Optional,
+		}})
 	}
+	p.pod.Tor.Project("tor-includes", sources)
 	p.readArguments()
 }
 
 func (p *Tor) readTorrc(text string, path *field.Path) []torpod.Option {
-	torpod.CheckOptions(p.Report, path, text, torpod.RefusedInClient...)
-	options := torpod.Options(text)
+	options := torpod.CheckOptions(p.Report, path, text, torpod.RefusedInClient)
 	for _, o := range options {
 		p.checkOnionKey(o, path)
 	}
@@ -87,21 +94,23 @@ func (p *Tor) readArguments() {
 			i++
 			o.Value = args[i]
 		}
-		o.Check(p.Report, path, torpod.RefusedInClient...)
+		o.Check(p.Report, path, torpod.RefusedInClient)
 		p.checkOnionKey(o, path)
 		p.arguments = append(p.arguments, o)
 	}
 }
 
+func startsOnion(o torpod.Option) bool { return o.Abbreviates("HiddenServiceDir") }
+
 func (p *Tor) checkOnionKey(o torpod.Option, path *field.Path) {
-	if o.Abbreviates("HiddenServiceDir") && !p.pod.Keeps(strings.Join(o.Words(), " ")) {
+	if startsOnion(o) && !p.pod.Keeps(strings.Join(o.Words(), " ")) {
 		p.Report.Errorf(path, "HiddenServiceDir is on no lasting volume, so each new pod would lose the onion's key and "+
 			"address; write an OnionService, or mount a claim there")
 	}
 }
 
 func (p *Tor) checkServer() {
-	server := p.listeners.get(serverPort)
+	server := p.listener(serverPort)
 	if server == nil {
 		return
 	}
@@ -112,5 +121,37 @@ func (p *Tor) checkServer() {
 	if !slices.ContainsFunc(p.options(), opensPort) {
 		p.Report.Errorf(server.path, "this gives the Service a port, but makes no relay that listens there; "+
 			"remove it, or set `ORPort %d` in spec.config", server.port)
+	}
+}
+
+// setTorrc opens the ports. The user's own options may replace the defaults.
+func (p *Tor) setTorrc() {
+	var defaults, lines []string
+	for _, l := range p.listeners {
+		lines = append(lines, l.torrc()...)
+	}
+	if p.listener(socksPort) == nil {
+		defaults = append(defaults, "SocksPort 0") // or tor would open its default port
+	}
+	if p.policy != nil {
+		lines = append(lines, "SocksPolicy "+strings.Join(p.policy, ","))
+	}
+	metrics := p.listener(metricsPort)
+	switch {
+	case metrics == nil:
+	case metrics.policy != nil:
+		lines = append(lines, "MetricsPortPolicy "+strings.Join(metrics.policy, ","))
+	case !p.Spec.ServiceMonitor && slices.ContainsFunc(p.options(), startsOnion): // they would give away its address
+		defaults = append(defaults, "MetricsPortPolicy accept 127.0.0.1")
+	default:
+		defaults = append(defaults, "MetricsPortPolicy accept *")
+	}
+	if len(p.passwords) > 0 {
+		lines = append(lines, "%include "+torpod.RunDir+"/passwords") // the start script writes their hashes there
+	}
+	p.pod.SetTorrc(defaults, lines, p.Spec.Config, slices.Concat(p.included, p.arguments)...)
+	if len(p.Spec.ConfigMapKeyRef) > 0 {
+		// The blank line ends a value that the user's text may have left open with a backslash.
+		p.pod.Files["torrc"] += "\n%include " + torpod.MountDir + "/includes\n"
 	}
 }

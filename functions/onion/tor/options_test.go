@@ -38,6 +38,7 @@ func TestAnOptionIsRefusedWhereverItIsSet(t *testing.T) {
 	for name, message := range map[string]string{
 		"RunAsDaemon": "RunAsDaemon would end the container", "+runasd": "RunAsDaemon would end the container",
 		"User": "User needs tor to start as root", "HashedControlPassword": "would let anyone",
+		"HiddenServiceAuthorizeClient": "would serve everyone",
 	} {
 		for place, result := range inEachPlace(t, name, "hunter2", closedSocks) {
 			t.Run(name+" in "+place, func(t *testing.T) {
@@ -85,4 +86,18 @@ func TestAnOnionsKeyMustOutliveThePod(t *testing.T) {
 	}
 	const state = "template: {spec: {volumes: [{name: tor-data, persistentVolumeClaim: {claimName: state}}]}}"
 	assert.Empty(t, renderWeb(t, siteTor(closedSocks, state, "config: HiddenServiceDir /var/lib/tor/site")).Messages)
+}
+
+func TestMetricsThatGiveAwayAnOnionAnswerOtherPodsOnlyOnRequest(t *testing.T) {
+	t.Parallel()
+	const state = "template: {spec: {volumes: [{name: tor-data, persistentVolumeClaim: {claimName: state}}]}}"
+	for metrics, want := range map[string]string{
+		"metrics: {enable: true}":                              "accept 127.0.0.1",
+		"metrics: {enable: true}\n  serviceMonitor: true":      "accept *",
+		"metrics: {enable: true, policy: [accept 10.0.0.0/8]}": "accept 10.0.0.0/8,reject *",
+	} {
+		for place, result := range inEachPlace(t, "HiddenServiceDir", "/var/lib/tor/site", closedSocks, state, metrics) {
+			assert.Contains(t, configOf(t, result)["torrc"], "\nMetricsPortPolicy "+want+"\n", place)
+		}
+	}
 }

@@ -3,23 +3,22 @@ package tor
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/utils/ptr"
 
 	"github.com/precast-krm/precast/api"
 	"github.com/precast-krm/precast/api/onion/v1alpha2"
 	"github.com/precast-krm/precast/functions/onion/internal/torpod"
 	"github.com/precast-krm/precast/internal/krm"
+	"github.com/precast-krm/precast/internal/secret/seal"
 )
 
-var (
-	specPath      = field.NewPath("spec")
-	torConfigPath = specPath.Child("config")
-)
+var specPath = field.NewPath("spec")
 
 // References lists the fields of a Tor that name other objects.
 func References() []krm.Reference {
@@ -32,33 +31,39 @@ type Tor struct {
 	v1alpha2.Tor
 	torpod.Reader
 
-	listeners listeners
-	passwords []password
-	// included has the options of the further torrc files that are in the input, and arguments those of extraArgs.
-	included, arguments []torpod.Option
-	pod                 *torpod.Pod
+	// listeners are in the order of tor-controller's Service.
+	listeners []listener
+	// policy is that of all client ports. It is empty if anyone may connect.
+	policy    []string
+	passwords []corev1.SecretKeySelector
+	// These are the options of spec.config, of the further torrc files that are in the input, and of extraArgs.
+	config, included, arguments []torpod.Option
+	pod                         *torpod.Pod
 }
 
 // Expand checks a Tor, and returns its family.
 func Expand(r torpod.Reader) torpod.Family {
 	p := &Tor{Reader: r}
 	r.Report.Decode(&p.Tor)
-	p.listeners = readListeners(r.Report, &p.Spec)
-	p.checkNameAndMetrics()
-	if replicas := p.Spec.Replicas; replicas != nil && *replicas < 0 {
+	p.pod = torpod.NewPod(r, p.Spec.Template, specPath.Child("template"), specPath.Child("config"))
+	p.pod.ServiceMonitor, p.pod.Rollout.Replicas = p.Spec.ServiceMonitor, p.Spec.Replicas
+	if ptr.Deref(p.Spec.Replicas, 1) < 0 {
 		r.Report.Errorf(specPath.Child("replicas"), "the number of pods cannot be negative; use 0 or more")
 	}
+	p.readListeners()
+	p.checkNameAndMetrics()
+	p.allowLowPorts()
 	p.readPasswords()
-	p.pod = p.describePod()
+	p.startTor()
 	p.readOptions()
-	p.addOptions()
+	p.setTorrc()
 	p.checkServer()
 	p.noteOpenProxy()
-	return r.Family(p.pod, p.Facts)
+	return p.pod.Family(p.Facts)
 }
 
 func (p *Tor) checkNameAndMetrics() {
-	if p.listeners.get(metricsPort) != nil {
+	if p.listener(metricsPort) != nil {
 		p.CheckName(api.OnionMetricsSuffix)
 		return
 	}
@@ -69,66 +74,21 @@ func (p *Tor) checkNameAndMetrics() {
 }
 
 func (p *Tor) noteOpenProxy() {
-	i := slices.IndexFunc(p.listeners, listener.isOpenProxy)
-	if i >= 0 && !torpod.Sets(p.options(), "SocksPolicy") {
+	i := slices.IndexFunc(p.listeners, listener.isReachableProxy)
+	if i >= 0 && p.policy == nil && !torpod.Sets(p.options(), "SocksPolicy") {
 		p.Report.Notef(p.listeners[i].path, "every pod in the cluster may use this proxy to reach any host; "+
 			`limit it with a NetworkPolicy or with policy, or set policy: ["accept *"] to say that this is meant`)
 	}
 }
 
-func (p *Tor) describePod() *torpod.Pod {
-	pod := &torpod.Pod{
-		Name: p.Name, Namespace: p.Namespace, Resource: "tors",
-		Template:     corev1.PodTemplateSpec{ObjectMeta: p.Spec.Template.Metadata, Spec: p.Spec.Template.Spec},
-		TemplatePath: specPath.Child("template"), OptionsPath: torConfigPath,
-		Containers:     []torpod.Container{p.torContainer()},
-		ServiceMonitor: p.Spec.ServiceMonitor,
-	}
-	pod.Rollout.Replicas = p.Spec.Replicas
-	for _, l := range p.listeners {
-		port := torpod.TCPPort(l.name, l.port)
-		port.Protocol = l.protocol
-		pod.Ports = append(pod.Ports, port)
-	}
-	p.allowLowPorts(&pod.Template.Spec)
-	return pod
-}
-
-func (p *Tor) torContainer() torpod.Container {
-	tor := torpod.TorContainer(torpod.ClientScriptEntry, p.requiredPasswords())
-	tor.Args = append(tor.Args, p.Spec.ExtraArgs...)
-	tor.Resources, tor.ResourcesField = p.Spec.Template.Resources, "resources"
-	for _, l := range p.listeners {
-		tor.Ports = append(tor.Ports, corev1.ContainerPort{Name: l.name, ContainerPort: l.port, Protocol: l.protocol})
-	}
-	if len(p.passwords) > 0 {
-		tor.Volumes = append(tor.Volumes, p.passwordsVolume())
-	}
-	return tor
-}
-
-// addOptions gives the pod its torrc and the included files.
-func (p *Tor) addOptions() {
-	defaults, lines := p.listeners.torrc()
-	if len(p.passwords) > 0 {
-		lines = append(lines, "%include "+torpod.RunDir+"/passwords") // the start script writes their hashes there
-	}
-	torrc := p.pod.Torrc(defaults, lines, p.Spec.Config, slices.Concat(p.included, p.arguments)...)
-	if len(p.Spec.ConfigMapKeyRef) > 0 {
-		// The blank line ends a value that the user's text may have left open with a backslash.
-		torrc += "\n%include " + torpod.MountDir + "/includes\n"
-		p.pod.Containers[0].Volumes = append(p.pod.Containers[0].Volumes, p.includesVolume())
-	}
-	p.pod.Files = map[string]string{"torrc": torrc, torpod.ClientScriptEntry: torpod.ClientScript}
-}
-
 // allowLowPorts lets tor open a port such as 53 without a capability. The
 // restricted Pod Security level allows the setting, which holds for this pod alone.
-func (p *Tor) allowLowPorts(pod *corev1.PodSpec) {
+func (p *Tor) allowLowPorts() {
 	const sysctl, firstHighPort = "net.ipv4.ip_unprivileged_port_start", 1024
 	if len(p.listeners) == 0 {
 		return
 	}
+	pod := &p.pod.Template.Spec
 	lowest := slices.MinFunc(p.listeners, func(a, b listener) int { return cmp.Compare(a.port, b.port) })
 	context := cmp.Or(pod.SecurityContext.DeepCopy(), &corev1.PodSecurityContext{})
 	switch {
@@ -142,15 +102,58 @@ func (p *Tor) allowLowPorts(pod *corev1.PodSpec) {
 	}
 }
 
-// includesVolume names the files so that tor, which sorts them, reads them in the order of the list.
-func (p *Tor) includesVolume() corev1.Volume {
-	var projected corev1.ProjectedVolumeSource
-	for i, file := range p.Spec.ConfigMapKeyRef {
-		projected.Sources = append(projected.Sources, corev1.VolumeProjection{ConfigMap: &corev1.ConfigMapProjection{
-			LocalObjectReference: file.LocalObjectReference,
-			Items:                []corev1.KeyToPath{{Key: file.Key, Path: fmt.Sprintf("%04d.conf", i)}},
-			Optional:             file.Optional,
-		}})
+// readPasswords leaves a Secret that is not in the input to the start script.
+func (p *Tor) readPasswords() {
+	control, path := &p.Spec.Control, specPath.Child("control")
+	if len(control.Secret) > 0 {
+		p.Report.Errorf(path.Child("secret"), "anyone who can read this resource would have the passwords; "+
+			"move them to a Secret, which may hold SSM references, and name it in spec.control.secretRef")
+		return
 	}
-	return corev1.Volume{Name: "tor-includes", VolumeSource: corev1.VolumeSource{Projected: &projected}}
+	if p.listener(controlPort) == nil {
+		return
+	}
+	if len(control.SecretRef) == 0 {
+		password := corev1.SecretKeySelector{Key: "control"} // where tor-controller put the one that it made
+		password.Name = p.Name + api.OnionKeySecretSuffix
+		p.addPassword(password, p.Secret(password.Name), path)
+	}
+	for i, password := range control.SecretRef {
+		at := path.Child("secretRef").Index(i)
+		if password.Key == "" {
+			p.Report.Errorf(at.Child("key"), "the entry that holds the password is required; name it")
+		} else if p.CheckSecretReference(v1alpha2.SecretReference{Name: password.Name, Key: password.Key}, at) {
+			p.addPassword(password, p.ResolveSecret(password.Name, at), at)
+		}
+	}
+}
+
+func (p *Tor) addPassword(password corev1.SecretKeySelector, found *seal.Secret, path *field.Path) {
+	if found != nil {
+		password.Name = found.ID.Name
+		p.CheckRevocable(found, path)
+		if !ptr.Deref(password.Optional, false) {
+			p.FirstEntry(found, []string{password.Key}, path)
+		}
+		if entry := found.Entries[password.Key]; entry.Known && strings.Trim(entry.Text.Reveal(), "\n") == "" {
+			p.Report.Errorf(path, "the entry %s of %s%s is empty, so anyone could control tor; put a password there",
+				password.Key, found.ID, found.SeeLocation())
+		}
+	}
+	p.passwords = append(p.passwords, password)
+}
+
+// startTor gives the start script each password in a file that is named after its place in the list.
+func (p *Tor) startTor() {
+	var required []string
+	var sources []corev1.VolumeProjection
+	for i, password := range p.passwords {
+		file := strconv.Itoa(i)
+		sources = append(sources, torpod.Revocable(password.Name, corev1.KeyToPath{Key: password.Key, Path: file}))
+		if !ptr.Deref(password.Optional, false) {
+			required = append(required, file)
+		}
+	}
+	p.pod.Tor.Project("tor-passwords", sources)
+	p.pod.StartClient(required, p.Spec.ExtraArgs...)
 }

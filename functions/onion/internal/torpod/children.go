@@ -1,7 +1,7 @@
 package torpod
 
 import (
-	"cmp"
+	"strings"
 
 	monitoringv1 "github.com/prometheus-operator/prometheus-operator/pkg/apis/monitoring/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -16,14 +16,6 @@ import (
 	"github.com/precast-krm/precast/internal/onionkey"
 )
 
-const (
-	defaultImage = "containers.torproject.org/tpo/onion-services/onimages/tor:trixie"
-
-	configSuffix  = "-tor-config"
-	accountSuffix = "-tor-sa"
-	roleSuffix    = "-tor-role"
-)
-
 // Family is what a parent expands to, with the identity under which it serves, if any.
 type Family struct {
 	krm.Family
@@ -32,11 +24,13 @@ type Family struct {
 	Address onionkey.Address
 }
 
-// Family checks the parent's pod, and returns it among the objects that go with it.
-func (r Reader) Family(pod *Pod, facts func([]krm.Child) []krm.Fact) Family {
-	pod.check(r.Report)
+// Family checks the pod, and returns it among the objects that go with it.
+func (p *Pod) Family(facts func([]krm.Child) []krm.Fact, others ...krm.Child) Family {
+	cfg := p.reader.Config
+	p.check(p.reader.Report)
 	return Family{Family: krm.Family{
-		Parent: r.Parent, Children: pod.children(r.Config), Facts: facts, LocalConfig: !r.Config.WriterEnabled(),
+		Parent: p.reader.Parent, Children: append(p.children(cfg), others...), Facts: facts,
+		LocalConfig: !cfg.WriterEnabled(),
 	}}
 }
 
@@ -49,20 +43,20 @@ func (p *Pod) children(cfg *config.Config) []krm.Child {
 		},
 	}
 	if cfg.WriterEnabled() {
-		children = append(children, p.role(), p.roleBinding(cfg.WriterNamespace()))
+		children = append(children, p.writerRights(cfg.WriterNamespace())...)
 	}
 	if len(p.Ports) > 0 {
 		children = append(children, p.service(api.OnionServiceSuffix, p.Ports...))
 	}
-	for _, port := range p.Containers[0].Ports {
-		if port.Name == MetricsPort.Name {
+	for _, port := range p.Tor.Ports {
+		if port.Name == metricsPort {
 			metrics := p.service(api.OnionMetricsSuffix, TCPPort(port.Name, port.ContainerPort))
-			metrics.Spec.Ports[0].Port = MetricsPort.ContainerPort // whichever port tor listens on
+			metrics.Spec.Ports[0].Port = metricsNumber // whichever port tor listens on
 			metrics.Labels = p.labels(api.OnionMetricsSuffix)
 			children = append(children, metrics)
 		}
 	}
-	children = append(children, p.deployment(cmp.Or(cfg.Onion.Image, defaultImage)))
+	children = append(children, p.deployment())
 	if monitor := p.serviceMonitor(); p.ServiceMonitor && !cfg.Lacks(monitor.GroupVersionKind()) {
 		children = append(children, monitor)
 	}
@@ -72,38 +66,29 @@ func (p *Pod) children(cfg *config.Config) []krm.Child {
 func core(kind string) metav1.TypeMeta { return metav1.TypeMeta{APIVersion: "v1", Kind: kind} }
 
 func (p *Pod) meta(suffix string) metav1.ObjectMeta {
-	return metav1.ObjectMeta{Name: p.Name + suffix, Namespace: p.Namespace}
+	return metav1.ObjectMeta{Name: p.parent.Name + suffix, Namespace: p.parent.Namespace}
 }
 
 func (p *Pod) selector() map[string]string { return p.labels(api.OnionServiceSuffix) }
 
 func (p *Pod) labels(suffix string) map[string]string {
-	return map[string]string{"app": p.Name + suffix, "controller": p.Name}
+	return map[string]string{"app": p.parent.Name + suffix, "controller": p.parent.Name}
 }
 
-// role lets the status writer write this one parent's status.
-func (p *Pod) role() *rbacv1.Role {
-	return &rbacv1.Role{
-		TypeMeta:   metav1.TypeMeta{APIVersion: rbacv1.SchemeGroupVersion.String(), Kind: "Role"},
-		ObjectMeta: p.meta(roleSuffix),
-		Rules: []rbacv1.PolicyRule{{
-			APIGroups:     []string{v1alpha2.GroupVersion.Group},
-			Resources:     []string{p.Resource + "/status"},
-			ResourceNames: []string{p.Name},
-			Verbs:         []string{"patch"},
-		}},
-	}
-}
-
-func (p *Pod) roleBinding(writerNamespace string) *rbacv1.RoleBinding {
-	return &rbacv1.RoleBinding{
-		TypeMeta:   metav1.TypeMeta{APIVersion: rbacv1.SchemeGroupVersion.String(), Kind: "RoleBinding"},
-		ObjectMeta: p.meta(roleSuffix),
-		RoleRef:    rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: "Role", Name: p.Name + roleSuffix},
-		Subjects: []rbacv1.Subject{
-			{Kind: rbacv1.ServiceAccountKind, Name: api.StatusWriterServiceAccount, Namespace: writerNamespace},
-		},
-	}
+// writerRights let the status writer write this one parent's status.
+func (p *Pod) writerRights(namespace string) []krm.Child {
+	role := &rbacv1.Role{ObjectMeta: p.meta(roleSuffix), Rules: []rbacv1.PolicyRule{{
+		APIGroups:     []string{p.parent.Group},
+		Resources:     []string{strings.ToLower(p.parent.Kind) + "s/status"},
+		ResourceNames: []string{p.parent.Name},
+		Verbs:         []string{"patch"},
+	}}}
+	role.SetGroupVersionKind(rbacv1.SchemeGroupVersion.WithKind("Role"))
+	writer := rbacv1.Subject{Kind: rbacv1.ServiceAccountKind, Name: api.StatusWriterServiceAccount, Namespace: namespace}
+	binding := &rbacv1.RoleBinding{ObjectMeta: p.meta(roleSuffix), Subjects: []rbacv1.Subject{writer}}
+	binding.SetGroupVersionKind(rbacv1.SchemeGroupVersion.WithKind("RoleBinding"))
+	binding.RoleRef = rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: role.Kind, Name: role.Name}
+	return []krm.Child{role, binding}
 }
 
 func (p *Pod) service(suffix string, ports ...corev1.ServicePort) *corev1.Service {
@@ -121,9 +106,9 @@ func (p *Pod) serviceMonitor() *monitoringv1.ServiceMonitor {
 	monitor.SetGroupVersionKind(monitoringv1.SchemeGroupVersion.WithKind(monitoringv1.ServiceMonitorsKind))
 	monitor.Labels = p.labels(api.OnionMetricsSuffix)
 	monitor.Spec.Selector.MatchLabels = p.labels(api.OnionMetricsSuffix)
-	monitor.Spec.Endpoints = []monitoringv1.Endpoint{{Port: MetricsPort.Name, Path: "/metrics"}}
-	if p.Namespace != "" {
-		monitor.Spec.NamespaceSelector.MatchNames = []string{p.Namespace}
+	monitor.Spec.Endpoints = []monitoringv1.Endpoint{{Port: metricsPort, Path: "/metrics"}}
+	if p.parent.Namespace != "" {
+		monitor.Spec.NamespaceSelector.MatchNames = []string{p.parent.Namespace}
 	}
 	return monitor
 }

@@ -2,7 +2,9 @@ package torpod
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 	"sync"
@@ -10,12 +12,14 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/utils/ptr"
 
 	"github.com/precast-krm/precast/api"
 	"github.com/precast-krm/precast/api/onion/v1alpha2"
 	"github.com/precast-krm/precast/internal/config"
 	"github.com/precast-krm/precast/internal/krm"
 	"github.com/precast-krm/precast/internal/secret/seal"
+	"github.com/precast-krm/precast/internal/yamltree"
 )
 
 // Reader looks up what a parent of any kind names, and reports on that parent.
@@ -33,7 +37,16 @@ type Reader struct {
 
 // NewReader returns a reader that has no parent yet.
 func NewReader(run *krm.Run, cfg *config.Config) Reader {
-	suffixed := sync.OnceValue(func() map[krm.ID]*krm.Object { return withoutSuffixes(run.Index) })
+	suffixed := sync.OnceValue(func() map[krm.ID]*krm.Object {
+		secrets := map[krm.ID]*krm.Object{}
+		for _, o := range slices.Concat(run.Index.OfKind(krm.SecretKind), run.Index.OfKind(seal.SealedKind)) {
+			written := cmp.Or(o.Written, o).ID.Name
+			if prefix, suffix, _ := strings.Cut(o.ID.Name, written); suffix != "" {
+				secrets[krm.ID{Namespace: o.ID.Namespace, Name: prefix + written}] = o
+			}
+		}
+		return secrets
+	})
 	return Reader{Run: run, Config: cfg, secrets: seal.NewReader(cfg), serviceSpecs: new(sync.Map), suffixed: suffixed}
 }
 
@@ -77,27 +90,35 @@ func (r Reader) Secret(name string) *seal.Secret {
 	})
 }
 
-// ResolveSecret returns the one that a field of the parent names, which kustomize may have renamed, or nil.
-func (r Reader) ResolveSecret(name string) *seal.Secret {
-	return r.findSecret(name, func(ids ...krm.ID) *krm.Object { return r.Run.Index.Resolve(r.Parent, ids...) })
+// ResolveSecret returns the one that the parent names in the reference at path, or nil. kustomize may have renamed it.
+func (r Reader) ResolveSecret(name string, path *field.Path) *seal.Secret {
+	found := r.findSecret(name, func(ids ...krm.ID) *krm.Object { return r.Run.Index.Resolve(r.Parent, ids...) })
+	if found != nil && found.ID.GroupKind == krm.SecretKind && found.Written != nil && r.Parent.Written != nil {
+		r.checkRenaming(found.Object, path.Child("name"))
+	}
+	return found
+}
+
+// checkRenaming catches kustomize pointing a field at another base's Secret, when the parent's own base has a
+// SealedSecret of that name. kustomize settles the names of each kind apart, so it never weighs the two.
+func (r Reader) checkRenaming(taken *krm.Object, path *field.Path) {
+	id, name := r.Parent.ID, taken.Written.ID.Name
+	prefix, suffix, _ := strings.Cut(id.Name, r.Parent.Written.ID.Name)
+	own := r.Run.Index.Get(krm.ID{GroupKind: seal.SealedKind, Namespace: id.Namespace, Name: prefix + name + suffix})
+	if own == nil || taken.ID.Name == name || strings.HasPrefix(taken.ID.Name, own.ID.Name) {
+		return
+	}
+	// The user may have named that Secret on purpose.
+	_, written := yamltree.Finder{}.Find(r.Parent.Written.Tree(), path.String())
+	if yamltree.Text(written) == name {
+		r.Report.Errorf(path, "kustomize takes %q for the Secret %s, not for %s; give those two different names",
+			name, taken.ID.Name, own.ID)
+	}
 }
 
 // SuffixedSecret returns the one that would have a name if kustomize had not added a suffix or a hash, or nil.
 func (r Reader) SuffixedSecret(name string) *krm.Object {
 	return r.suffixed()[krm.ID{Namespace: r.Parent.ID.Namespace, Name: name}]
-}
-
-func withoutSuffixes(index *krm.Index) map[krm.ID]*krm.Object {
-	secrets := map[krm.ID]*krm.Object{}
-	for _, o := range slices.Concat(index.OfKind(krm.SecretKind), index.OfKind(seal.SealedKind)) {
-		if o.Written == nil {
-			continue
-		}
-		if prefix, suffix, _ := strings.Cut(o.ID.Name, o.Written.ID.Name); suffix != "" {
-			secrets[krm.ID{Namespace: o.ID.Namespace, Name: prefix + o.Written.ID.Name}] = o
-		}
-	}
-	return secrets
 }
 
 func (r Reader) findSecret(name string, lookup func(...krm.ID) *krm.Object) *seal.Secret {
@@ -148,30 +169,19 @@ func (r Reader) CheckSecretReference(ref v1alpha2.SecretReference, path *field.P
 // CheckRevocable refuses a Secret whose credential could not be replaced. A node reads
 // an immutable Secret once, and may give even a new pod what it read then.
 func (r Reader) CheckRevocable(secret *seal.Secret, path *field.Path) {
-	if isImmutable(secret) && !isRolled(secret) {
+	var fields struct {
+		Immutable bool      `json:"immutable"`
+		Spec      seal.Spec `json:"spec"`
+	}
+	secret.Peek(&fields)
+	// Each new value of a Secret that rolls gets a new name.
+	_, source, isChild := secret.Owner()
+	rolls := secret.Annotations[api.RollAnnotation] == "true" || isChild && source != secret.ID.Name
+	if !rolls && ptr.Deref(fields.Spec.Template.Immutable, fields.Immutable) {
 		r.Report.Errorf(path, "%s%s is immutable, so what it holds could never be revoked; use a mutable Secret, "+
 			`under a new name if this one is in a cluster, or for a Secret with references set %s: "true"`,
 			secret.ID, secret.SeeLocation(), api.RollAnnotation)
 	}
-}
-
-func isImmutable(secret *seal.Secret) bool {
-	var fields struct {
-		Immutable bool `json:"immutable"`
-		Spec      struct {
-			Template struct {
-				Immutable bool `json:"immutable"`
-			} `json:"template"`
-		} `json:"spec"`
-	}
-	secret.Peek(&fields)
-	return fields.Immutable || fields.Spec.Template.Immutable
-}
-
-// isRolled reports whether each new value gets a new name.
-func isRolled(secret *seal.Secret) bool {
-	_, source, isChild := secret.Owner()
-	return secret.Annotations[api.RollAnnotation] == "true" || isChild && source != secret.ID.Name
 }
 
 // References lists the fields of a parent that name other objects: those of the
@@ -181,10 +191,55 @@ func References(pod string, secrets ...string) []krm.Reference {
 	for _, path := range secrets {
 		all = append(all, krm.Reference{Path: path, Kind: krm.SecretKind.Kind})
 	}
-	for _, reference := range slices.Clone(all) {
+	for _, reference := range all {
 		if reference.Kind == krm.SecretKind.Kind {
 			all = append(all, krm.Reference{Path: reference.Path, Group: seal.SealedKind.Group, Kind: seal.SealedKind.Kind})
 		}
 	}
 	return append(all, krm.Reference{Path: pod + "volumes/persistentVolumeClaim/claimName", Kind: "PersistentVolumeClaim"})
+}
+
+// Key says where a key or a password is kept.
+type Key struct {
+	Secret string `json:"secret"`
+	// Entry is empty if the default applies.
+	Entry string `json:"entry,omitempty"`
+
+	id krm.ID
+	// source is all in the input that decides what the entry will hold.
+	source string
+}
+
+// Key takes the entries that may hold it.
+func (r Reader) Key(reference v1alpha2.SecretReference, entries ...string) Key {
+	key := Key{Secret: reference.Name, Entry: reference.Key}
+	key.id = krm.ID{GroupKind: krm.SecretKind, Namespace: r.Parent.ID.Namespace, Name: reference.Name}
+	found := r.Secret(reference.Name)
+	if found == nil {
+		return key
+	}
+	var sources []string
+	ciphertexts := yamltree.TextMap(found.Tree(), "spec", "encryptedData")
+	for _, name := range entries {
+		sources = append(sources, found.Entries[name].Text.Reveal(), ciphertexts[name])
+		// A SealedSecret's template may make an entry from any of the others.
+		if template := yamltree.Text(found.Tree(), "spec", "template", "data", name); template != "" {
+			sources = append(sources, template, fmt.Sprint(ciphertexts))
+		}
+	}
+	// Annotations may name the parameter that an entry comes from.
+	if found.Open || found.Annotated {
+		sources = append(append(sources, entries...), fmt.Sprint(found.Annotations))
+	}
+	key.source = fmt.Sprintf("%q", sources)
+	return key
+}
+
+// String returns SECRET, or SECRET/ENTRY.
+func (k Key) String() string { return path.Join(k.Secret, k.Entry) }
+
+// Fact returns one that has the key's place for its key, and that differs when what the place holds does.
+func (k Key) Fact(label *krm.Label) krm.Fact {
+	place := path.Join(krm.WithoutHash(k.Secret), k.Entry)
+	return krm.Fact{Label: label, Key: krm.Quote(place), Hidden: k.source, Needs: k.id}
 }

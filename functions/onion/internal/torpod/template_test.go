@@ -118,10 +118,16 @@ func TestRefusedTemplates(t *testing.T) {
 		{podTemplate("initContainers: [{name: tor, image: a}]"), "another container is called tor"},
 		{podTemplate("containers: [{name: tor}, {name: tor}]"), "containers[1].name: another container is called tor"},
 		{podTemplate("containers: [{name: a}]"), "an image is required"},
-		{torTemplate("ports: [{containerPort: 9035}]"), "tor's metrics port"},
 	} {
 		t.Run(c.message, func(t *testing.T) {
 			assertOnly(t, renderWeb(t, site(pin+public, oneRule, c.template)), "error", c.message)
 		})
 	}
+}
+
+func TestAPortThatTheTemplateListsIsNotRepeated(t *testing.T) {
+	t.Parallel()
+	result := renderSpec(t, torTemplate("ports: [{name: mine, containerPort: 9035}]"))
+	assert.Equal(t, []corev1.ContainerPort{{Name: "mine", ContainerPort: 9035}}, podOf(t, result).Containers[0].Ports)
+	assert.NotNil(t, result.Find("Service", "site-tor-metrics-svc"))
 }

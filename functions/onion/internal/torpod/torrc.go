@@ -2,6 +2,7 @@ package torpod
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"unicode"
@@ -15,29 +16,32 @@ import (
 // torSpace is what tor takes for white space.
 const torSpace = " \t\n\v\f\r"
 
-// Torrc returns a torrc that ends with the user's extra text. A default line is
+// SetTorrc adds a torrc that ends with the user's extra text. A default line is
 // left out if the user sets its option, there or elsewhere: tor would add the two up, and refuse a port beside "0".
-func (p *Pod) Torrc(defaults, lines []string, extra string, elsewhere ...Option) string {
+func (p *Pod) SetTorrc(defaults, lines []string, extra string, elsewhere ...Option) {
 	own := append(Options(extra), elsewhere...)
 	defaults = slices.Concat([]string{"DataDirectory " + DataDir + "/data", "Log notice stdout"}, p.queueLimit(), defaults)
 	defaults = slices.DeleteFunc(defaults, func(line string) bool { return Sets(own, strings.Fields(line)[0]) })
-	return strings.TrimSuffix(strings.Join(slices.Concat(defaults, lines, []string{extra}), "\n"), "\n") + "\n"
+	torrc := strings.Join(slices.Concat(defaults, lines, []string{extra}), "\n")
+	p.Files["torrc"] = strings.TrimSuffix(torrc, "\n") + "\n"
 }
 
-// MetricsLines opens [MetricsPort]. The metrics give away the onion address, so
-// other pods get an answer only if a ServiceMonitor is to read them.
-func (p *Pod) MetricsLines() []string {
+// ServeMetrics gives tor a port for metrics, and returns the lines that open it. The metrics give
+// away the onion address, so other pods get an answer only if a ServiceMonitor is to read them.
+func (p *Pod) ServeMetrics(monitor bool) []string {
+	p.ServiceMonitor = monitor
+	p.Tor.Ports = []corev1.ContainerPort{{Name: metricsPort, ContainerPort: metricsNumber, Protocol: corev1.ProtocolTCP}}
 	readers := "127.0.0.1"
-	if p.ServiceMonitor {
+	if monitor {
 		readers = "0.0.0.0/0"
 	}
-	return []string{fmt.Sprint("MetricsPort 0.0.0.0:", MetricsPort.ContainerPort), "MetricsPortPolicy accept " + readers}
+	return []string{fmt.Sprint("MetricsPort 0.0.0.0:", metricsNumber), "MetricsPortPolicy accept " + readers}
 }
 
 // queueLimit gives tor's queues half of its memory limit. tor would size them by the
 // node's memory, and so be killed under a flood where it could have dropped circuits.
 func (p *Pod) queueLimit() []string {
-	limit := p.container(p.Containers[0], "").Resources.Limits[corev1.ResourceMemory]
+	limit := p.container(p.Tor).Resources.Limits[corev1.ResourceMemory]
 	if pod := p.Template.Spec.Resources; limit.IsZero() && pod != nil {
 		limit = pod.Limits[corev1.ResourceMemory]
 	}
@@ -116,38 +120,68 @@ func Sets(options []Option, name string) bool {
 	return slices.ContainsFunc(options, func(o Option) bool { return o.Is(name) })
 }
 
-// Refusal is an option that users may not set. Reason continues a sentence that starts with its name.
-type Refusal struct{ Option, Reason string }
+// Refusals give the reason for each option that users may not set. It continues a sentence that starts with the name.
+type Refusals map[string]string
 
-var refusedInAnyPod = []Refusal{
-	{"RunAsDaemon", "would end the container; remove it"},
-	{"User", "needs tor to start as root; set runAsUser in spec.template"},
+var refusedInAnyPod = Refusals{
+	"HiddenServiceAuthorizeClient": "is ignored by tor, which would serve everyone; " +
+		"use spec.authorizedClients of an OnionService",
+	"RunAsDaemon": "would end the container; remove it",
+	"User":        "needs tor to start as root; set runAsUser in spec.template",
 }
 
-// CheckOptions checks each option of the user's torrc text.
-func CheckOptions(report *krm.Report, path *field.Path, text string, refused ...Refusal) {
+// RefusedInClient are for [Pod.StartClient].
+var RefusedInClient = Refusals{
+	"HashedControlPassword": "would let anyone who reads the manifests test guesses; " +
+		"name the password in spec.control.secretRef",
+}
+
+// CheckOptions checks each option of the user's torrc text, and returns them.
+func CheckOptions(report *krm.Report, path *field.Path, text string, refused ...Refusals) []Option {
 	isControl := func(r rune) bool { return unicode.IsControl(r) && !strings.ContainsRune(torSpace, r) }
 	if strings.ContainsFunc(text, isControl) {
 		report.Errorf(path, "the text holds a control character; remove it")
 	}
-	for _, o := range Options(text) {
+	options := Options(text)
+	for _, o := range options {
 		o.Check(report, path, refused...)
 	}
+	return options
 }
 
 // Check reports an option that is refused, or that works in no pod.
-func (o Option) Check(report *krm.Report, path *field.Path, refused ...Refusal) {
+func (o Option) Check(report *krm.Report, path *field.Path, refused ...Refusals) {
 	var line string
 	if o.Line > 0 {
 		line = fmt.Sprintf("line %d: ", o.Line)
 	}
-	for _, r := range slices.Concat(refused, refusedInAnyPod) {
-		if o.Abbreviates(r.Option) {
-			report.Errorf(path, "%s%s %s", line, r.Option, r.Reason)
+	for _, reasons := range append(refused, refusedInAnyPod) {
+		names := slices.Sorted(maps.Keys(reasons))
+		if i := slices.IndexFunc(names, o.Abbreviates); i >= 0 {
+			report.Errorf(path, "%s%s %s", line, names[i], reasons[names[i]])
 			return
 		}
 	}
 	if strings.HasPrefix(strings.ToLower(o.Name), "/hiddenservice") {
 		report.Errorf(path, `%s"/" before a HiddenService option makes tor forget the whole service; remove it`, line)
 	}
+}
+
+const optionsChange = "its own options for tor change: {keys}"
+
+var setsOption = &krm.Label{
+	Topic: krm.TopicTorOption, Added: optionsChange, Changed: optionsChange, Removed: optionsChange,
+}
+
+// RenderedOptions returns the entries of the torrc among a parent's children.
+func RenderedOptions(children []krm.Child) []Option {
+	return Options(krm.ChildOf[corev1.ConfigMap](children).Data["torrc"])
+}
+
+// OptionFacts never print a value, since it may be a password.
+func OptionFacts(options []Option) (facts []krm.Fact) {
+	for _, o := range options {
+		facts = append(facts, krm.Fact{Label: setsOption, Key: krm.Quote(o.Name), Hidden: o.Value})
+	}
+	return facts
 }

@@ -4,12 +4,20 @@ package onionkey
 
 import (
 	"bytes"
+	"cmp"
+	"crypto/ecdh"
 	"crypto/rand"
+	"crypto/sha3"
 	"crypto/sha512"
+	"encoding/base32"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 
 	"filippo.io/edwards25519"
+
+	"github.com/precast-krm/precast/internal/secret"
 )
 
 const (
@@ -119,4 +127,84 @@ func (k Key) Entries() map[string][]byte {
 		"publicKey":     append([]byte(nil), k.public...),
 		"onionAddress":  []byte(k.Address()),
 	}
+}
+
+const (
+	addressSuffix  = ".onion"
+	addressLength  = 56
+	addressVersion = 3
+	publicKeySize  = 32
+)
+
+var torBase32 = base32.StdEncoding.WithPadding(base32.NoPadding)
+
+// Address is an onion address as tor writes it: in lower case, with ".onion".
+type Address string
+
+func addressOf(public []byte) Address {
+	version := []byte{addressVersion}
+	checksum := sha3.Sum256(slices.Concat([]byte(".onion checksum"), public, version))
+	encoded := torBase32.EncodeToString(slices.Concat(public, checksum[:2], version))
+	return Address(strings.ToLower(encoded) + addressSuffix)
+}
+
+// ParseAddress reads an address in either letter case, with or without ".onion".
+// Its errors continue a sentence about the text, as in "has a wrong checksum".
+func ParseAddress(text string) (Address, error) {
+	name := strings.TrimSuffix(strings.ToLower(strings.TrimSpace(text)), addressSuffix)
+	decoded, err := torBase32.DecodeString(strings.ToUpper(name))
+	if err != nil || len(name) != addressLength || len(decoded) < publicKeySize {
+		return "", errors.New(`is not 56 letters and digits followed by ".onion"`)
+	}
+	address := addressOf(decoded[:publicKeySize])
+	if string(address) != name+addressSuffix {
+		return "", errors.New("has a wrong checksum, so it was mistyped")
+	}
+	return address, nil
+}
+
+const (
+	clientPrefix    = "descriptor:x25519:"
+	clientKeyLength = 52
+	clientAlphabet  = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz234567"
+)
+
+// GenerateClient returns a new client's public key in base32, and its .auth_private file for a service.
+func GenerateClient(service Address) (public string, private secret.Value, err error) {
+	key, err := ecdh.X25519().GenerateKey(rand.Reader)
+	if err != nil {
+		return "", private, err
+	}
+	name := cmp.Or(strings.TrimSuffix(string(service), addressSuffix), UnknownAddress)
+	line := name + ":" + clientPrefix + torBase32.EncodeToString(key.Bytes()) + "\n"
+	return torBase32.EncodeToString(key.PublicKey().Bytes()), secret.New(line), nil
+}
+
+// UnknownAddress starts the private line for a service whose address is not known.
+const UnknownAddress = "ADDRESS"
+
+// CheckClient checks a client's public key, which may have "descriptor:x25519:"
+// before it and white space anywhere. Its errors continue a sentence about the text.
+func CheckClient(text []byte) error {
+	line := strings.NewReplacer(" ", "", "\t", "", "\r", "", "\n", "").Replace(string(text))
+	key := strings.TrimPrefix(line, clientPrefix)
+	switch {
+	case line == "":
+		return errors.New("is empty")
+	case strings.Contains(line, ":"+clientPrefix):
+		return errors.New("is a client's private line, which only the client may have")
+	case len(key) != clientKeyLength || strings.Trim(key, clientAlphabet) != "":
+		return errors.New(`is not 52 base32 characters, alone or after "` + clientPrefix + `"`)
+	}
+	return nil
+}
+
+// IsPublicClientEntry reports whether a Secret's entry can only be part of a client's public key.
+// A private key looks like a bare public one, so that counts only under its usual names.
+func IsPublicClientEntry(key, text string) bool {
+	if key == "keyType" { // as tor-controller's manual has it
+		return text == "x25519"
+	}
+	isNamed := key == ClientPublicEntry || key == ClientLineEntry || strings.HasPrefix(text, clientPrefix)
+	return isNamed && CheckClient([]byte(text)) == nil
 }
