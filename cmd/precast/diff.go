@@ -21,9 +21,8 @@ import (
 )
 
 type diffOptions struct {
-	render.Options
+	input
 
-	all      *bool
 	base     string
 	format   *formatFlag
 	exitCode bool
@@ -48,10 +47,8 @@ the new side would fail. Without --exit-code, a difference exits 0.`,
 		Args: options.checkUsage,
 		RunE: options.run,
 	}
-	cli.AddInputFlags(command, &options.Options)
+	options.addFlags(command)
 	cli.AddSealingFlags(command, &options.Options)
-	addFindingsFlag(command)
-	options.all = addAllFlag(command)
 	options.format = addFormatFlag(command, "format", "write the changes", review.ChangeFormats)
 	flags := command.Flags()
 	flags.StringVar(&options.base, "base", "", "compare each PATH (default: this folder) with the merge base of `REF`")
@@ -62,7 +59,7 @@ the new side would fail. Without --exit-code, a difference exits 0.`,
 func (o *diffOptions) checkUsage(command *cobra.Command, paths []string) error {
 	hasBase := command.Flag("base").Changed
 	switch {
-	case *o.all && (!hasBase || len(paths) > 0):
+	case o.all && (!hasBase || len(paths) > 0):
 		return errors.New("--all compares every environment with a revision; give --base REF, and no path")
 	case !hasBase && len(paths) != 2:
 		return errors.New("diff takes two paths, OLD and NEW, or else --base REF")
@@ -78,7 +75,7 @@ func (o *diffOptions) run(command *cobra.Command, paths []string) error {
 	var result review.Review
 	var findings []krm.Finding
 	if command.Flag("base").Changed {
-		result.Environments, findings = d.withBase(command.Context(), o.Options, *o.all)
+		result.Environments, findings = d.withBase(command.Context(), o.Options, o.all)
 	} else {
 		result.Environments, findings = d.twoPaths(command.Context(), o.Options)
 	}

@@ -9,16 +9,14 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/precast-krm/precast/internal/cli"
 	"github.com/precast-krm/precast/internal/krm"
 	"github.com/precast-krm/precast/internal/render"
 	"github.com/precast-krm/precast/internal/review"
 )
 
 type listOptions struct {
-	render.Options
+	input
 
-	all    *bool
 	format *formatFlag
 }
 
@@ -46,20 +44,16 @@ reads no parameter. Every row names its environment.
 		},
 		RunE: func(command *cobra.Command, args []string) error { return options.run(command, args[0], args[1:]) },
 	}
-	cli.AddInputFlags(command, &options.Options)
-	addFindingsFlag(command)
-	options.all = addAllFlag(command)
+	options.addFlags(command)
 	options.format = addFormatFlag(command, "format", "write the list", review.ListFormats)
 	return command
 }
 
-func (o *listOptions) run(command *cobra.Command, list string, paths []string) (err error) {
-	o.Paths, o.Stdin, o.Mode = orDefault(paths), command.InOrStdin(), krm.Describe
-	environments := render.Apart(o.Options)
-	if *o.all {
-		if environments, err = findEnvironments(command, o.Options, paths); err != nil {
-			return err
-		}
+func (o *listOptions) run(command *cobra.Command, list string, paths []string) error {
+	o.Mode = krm.Describe
+	environments, err := o.environments(command, paths, render.Apart)
+	if err != nil {
+		return err
 	}
 	entriesOf := func(e render.Environment) ([]review.Entry, []krm.Finding) {
 		if list == "settings" {

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -16,13 +15,13 @@ import (
 	"github.com/precast-krm/precast/internal/cli"
 	"github.com/precast-krm/precast/internal/krm"
 	"github.com/precast-krm/precast/internal/render"
+	"github.com/precast-krm/precast/internal/review"
 )
 
 func newLockCommand() *cobra.Command {
-	var options render.Options
+	var options input
 	var plan ssm.LockOptions
 	var update, check bool
-	var all *bool
 	command := &cobra.Command{
 		Use:   "lock [PATH... | - | --all]",
 		Short: "Record which version of each parameter a render reads",
@@ -43,16 +42,14 @@ own nearest precast.yaml.`,
 			}
 			plan.Moves.All, plan.CheckCertificate = (update || check) && plan.Moves.Under == nil, check
 			plan.Progress = progressWriter()
-			renders, err := findReads(command, options, paths, *all)
+			renders, err := options.reads(command, paths)
 			if err != nil {
 				return err
 			}
 			return runLock(command, renders, plan, check)
 		},
 	}
-	cli.AddInputFlags(command, &options)
-	addFindingsFlag(command)
-	all = addAllFlag(command)
+	options.addFlags(command)
 	flags := command.Flags()
 	flags.StringVar(&options.Flags.Parameters, "parameters", "", "read versions from `FILE`, not from AWS")
 	flags.BoolVar(&update, "update", false, "move each entry to the newest version")
@@ -62,15 +59,11 @@ own nearest precast.yaml.`,
 	return command
 }
 
-// findReads prints its findings, and returns the error that ends a failed run.
-func findReads(command *cobra.Command, options render.Options, paths []string, all bool) ([]ssm.RenderReads, error) {
-	options.Paths, options.Stdin = orDefault(paths), command.InOrStdin()
-	environments := render.Apart(options)
-	if all {
-		var err error
-		if environments, err = findEnvironments(command, options, paths); err != nil {
-			return nil, err
-		}
+// reads prints its findings, and returns the error that ends a failed run.
+func (in *input) reads(command *cobra.Command, paths []string) ([]ssm.RenderReads, error) {
+	environments, err := in.environments(command, paths, render.Apart)
+	if err != nil {
+		return nil, err
 	}
 	renders, findings := render.Reads(command.Context(), environments, progressWriter())
 	return renders, printFindings(command, findings)
@@ -108,7 +101,7 @@ func runLock(command *cobra.Command, renders []ssm.RenderReads, plan ssm.LockOpt
 var accountPattern = regexp.MustCompile(`^[0-9]{12}$`)
 
 func newIAMPolicyCommand() *cobra.Command {
-	var options render.Options
+	var options input
 	var wanted ssm.PolicyOptions
 	var identity string
 	command := &cobra.Command{
@@ -130,7 +123,7 @@ allow kms:Decrypt on that key, which precast cannot know.`,
 			if wanted.Account != "" && !accountPattern.MatchString(wanted.Account) {
 				return errors.New("--account takes the 12 digits of an AWS account")
 			}
-			renders, err := findReads(command, options, paths, false)
+			renders, err := options.reads(command, paths)
 			if err != nil {
 				return err
 			}
@@ -141,7 +134,7 @@ allow kms:Decrypt on that key, which precast cannot know.`,
 			return printPolicies(command, policies, identity)
 		},
 	}
-	cli.AddInputFlags(command, &options)
+	cli.AddInputFlags(command, &options.Options)
 	flags := command.Flags()
 	flags.StringVar(&wanted.Account, "account", "", "put the account `ID` into the ARNs, in place of *")
 	flags.BoolVar(&wanted.ForLock, "for-lock", false, "print what precast lock needs, not what a render does")
@@ -160,11 +153,9 @@ func printPolicies(command *cobra.Command, policies map[string]ssm.Policy, ident
 		return fail(command, fmt.Errorf("nothing is read as the identity %q; use one of %s", identity, known))
 	}
 	return writeOutput(command, func(w io.Writer) error {
-		encoder := json.NewEncoder(w)
-		encoder.SetIndent("", "  ")
 		if found {
-			return encoder.Encode(policy)
+			return review.WriteJSON(w, policy, "  ")
 		}
-		return encoder.Encode(policies)
+		return review.WriteJSON(w, policies, "  ")
 	})
 }

@@ -119,21 +119,6 @@ func refuseEmptyFlags(command *cobra.Command, _ []string) (err error) {
 	return err
 }
 
-// addAllFlag adds --all.
-func addAllFlag(command *cobra.Command) *bool {
-	return command.Flags().Bool("all", false, "take every environment that precast.yaml lists, each with its own settings")
-}
-
-// findEnvironments serves --all. It prints its findings, and returns the error that ends a failed run.
-func findEnvironments(command *cobra.Command, options render.Options, paths []string) ([]render.Environment, error) {
-	if len(paths) > 0 {
-		return nil, errors.New("--all takes every environment; leave out the path, or --all")
-	}
-	options.Paths = []string{"."}
-	environments, findings := render.Environments(options)
-	return environments, printFindings(command, findings)
-}
-
 func newFnCommand() *cobra.Command {
 	names := render.FunctionNames()
 	return &cobra.Command{
@@ -179,7 +164,11 @@ func printFindings(command *cobra.Command, findings []krm.Finding) error {
 }
 
 func printFinding(command *cobra.Command, finding krm.Finding) {
-	_ = review.WriteFinding(command.ErrOrStderr(), findingsFormat(command), finding) // there is nowhere left to say so
+	format := review.Text
+	if flag := command.Flag("findings"); flag != nil {
+		format = review.Format(flag.Value.String())
+	}
+	_ = review.WriteFinding(command.ErrOrStderr(), format, finding) // there is nowhere left to say so
 }
 
 // fail prints err, unless it is nil, and returns the error that ends the run.
@@ -221,18 +210,6 @@ func addFormatFlag(command *cobra.Command, name, purpose string, choices []revie
 	flag := &formatFlag{value: choices[0], choices: choices}
 	command.Flags().Var(flag, name, purpose+" in this `FORMAT`: "+krm.Join(choices))
 	return flag
-}
-
-// addFindingsFlag adds the flag that printFindings and fail obey.
-func addFindingsFlag(command *cobra.Command) {
-	addFormatFlag(command, "findings", "write errors, warnings and notes", review.FindingFormats)
-}
-
-func findingsFormat(command *cobra.Command) review.Format {
-	if flag := command.Flag("findings"); flag != nil {
-		return review.Format(flag.Value.String())
-	}
-	return review.Text
 }
 
 func (*formatFlag) Type() string { return "string" }

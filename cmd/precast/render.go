@@ -15,16 +15,16 @@ import (
 	"github.com/precast-krm/precast/internal/outdir"
 	"github.com/precast-krm/precast/internal/parallel"
 	"github.com/precast-krm/precast/internal/render"
+	"github.com/precast-krm/precast/internal/review"
 	"github.com/precast-krm/precast/internal/source"
 	"github.com/precast-krm/precast/internal/store/awsstore"
 )
 
 type renderOptions struct {
-	render.Options
+	input
 
 	// folder has the flags that every rendered folder shares.
 	folder  outdir.Folder
-	all     *bool
 	check   bool
 	preview bool
 }
@@ -56,10 +56,8 @@ One run reports every problem. If there is an error, nothing is written.`,
 		Args: options.checkUsage,
 		RunE: options.run,
 	}
-	cli.AddInputFlags(command, &options.Options)
+	options.addFlags(command)
 	cli.AddSealingFlags(command, &options.Options)
-	addFindingsFlag(command)
-	options.all = addAllFlag(command)
 	flags := command.Flags()
 	flags.StringVarP(&options.OutputDir, "output", "o", "", "write one file per object into `DIR`")
 	flags.BoolVar(&options.folder.Kustomization, "kustomization", false,
@@ -75,37 +73,63 @@ func (o *renderOptions) checkUsage(*cobra.Command, []string) error {
 	switch {
 	case o.preview && (o.OutputDir != "" || o.check || o.folder.Kustomization || o.folder.Force):
 		return errors.New("--preview never touches a folder; leave out --output, --check, --kustomization and --force")
-	case *o.all && o.OutputDir != "":
+	case o.all && o.OutputDir != "":
 		return errors.New("--all writes where each environment's setting output says; leave out --output")
-	case !*o.all && o.OutputDir == "" && (o.check || o.folder.Kustomization || o.folder.Force):
+	case !o.all && o.OutputDir == "" && (o.check || o.folder.Kustomization || o.folder.Force):
 		return errors.New("--check, --kustomization and --force are about a folder; name it with --output, or use --all")
 	}
 	return nil
 }
 
-func orDefault(paths []string) []string {
-	if len(paths) > 0 {
-		return paths
-	}
-	if info, err := os.Stdin.Stat(); err == nil && (info.Mode().IsRegular() || info.Mode()&os.ModeNamedPipe != 0) {
-		return []string{source.Stdin}
-	}
-	return []string{"."}
+// input is what a command reads: paths, or every environment.
+type input struct {
+	render.Options
+
+	all bool
 }
 
-func (o *renderOptions) run(command *cobra.Command, paths []string) (err error) {
-	o.Paths, o.Stdin, o.Progress, o.RequireSeed = orDefault(paths), command.InOrStdin(), progressWriter(), o.check
+func (in *input) addFlags(command *cobra.Command) {
+	cli.AddInputFlags(command, &in.Options)
+	addFormatFlag(command, "findings", "write errors, warnings and notes", review.FindingFormats)
+	command.Flags().BoolVar(&in.all, "all", false,
+		"take every environment that precast.yaml lists, each with its own settings")
+}
+
+// environments returns those of --all, or else what split makes of the paths. It prints its findings.
+func (in *input) environments(
+	command *cobra.Command, paths []string, split func(render.Options) []render.Environment,
+) ([]render.Environment, error) {
+	in.Paths, in.Stdin = []string{"."}, command.InOrStdin()
+	info, err := os.Stdin.Stat()
+	switch {
+	case in.all && len(paths) > 0:
+		return nil, errors.New("--all takes every environment; leave out the path, or --all")
+	case in.all:
+		environments, findings := render.Environments(in.Options)
+		return environments, printFindings(command, findings)
+	case len(paths) > 0:
+		in.Paths = paths
+	case err == nil && (info.Mode().IsRegular() || info.Mode()&os.ModeNamedPipe != 0):
+		in.Paths = []string{source.Stdin}
+	}
+	return split(in.Options), nil
+}
+
+func (o *renderOptions) run(command *cobra.Command, paths []string) error {
+	o.Progress, o.RequireSeed = progressWriter(), o.check
 	if o.preview {
 		o.Mode = krm.Preview
 	}
-	ctx, environments := command.Context(), []render.Environment{{Options: o.Options}}
-	if *o.all {
-		ctx = awsstore.WithSession(ctx)
-		if environments, err = findEnvironments(command, o.Options, paths); err != nil {
-			return err
-		}
+	together := func(options render.Options) []render.Environment { return []render.Environment{{Options: options}} }
+	environments, err := o.environments(command, paths, together)
+	if err != nil {
+		return err
 	}
-	prints := o.preview || !*o.all && o.OutputDir == ""
+	ctx := command.Context()
+	if o.all {
+		ctx = awsstore.WithSession(ctx)
+	}
+	prints := o.preview || !o.all && o.OutputDir == ""
 	folders, findings := render.Each(environments, o.Progress, func(e render.Environment) (outdir.Folder, []krm.Finding) {
 		if e.Options.OutputDir == "" && !prints {
 			const message = "the settings name no folder to write into; set spec.output, as to rendered/{env}"
@@ -148,7 +172,7 @@ func (o renderOptions) folderOf(rendered render.Options, result render.Result) o
 
 func (o *renderOptions) checkFolders(command *cobra.Command, folders []outdir.Folder) error {
 	differences, err := parallel.TryMap(folders, outdir.Folder.Check)
-	if *o.all && err == nil {
+	if o.all && err == nil {
 		differences = append(differences, outdir.Orphans(folders))
 	}
 	if printFindings(command, slices.Concat(differences...)) != nil {

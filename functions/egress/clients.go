@@ -54,18 +54,14 @@ func findClients(run *krm.Run) clients {
 		}
 		if w, ok := asWorkload(o, run.Findings.On(o)); ok {
 			w.checkMistakenLabel()
-			found.add(w)
+			for label, value := range w.podLabels {
+				if name, isOurs := strings.CutPrefix(label, api.AllowedLabelPrefix); isOurs && value == "true" {
+					found[name] = append(found[name], w)
+				}
+			}
 		}
 	}
 	return found
-}
-
-func (c clients) add(w workload) {
-	for label, value := range w.podLabels {
-		if name, isOurs := strings.CutPrefix(label, api.AllowedLabelPrefix); isOurs && value == "true" {
-			c[name] = append(c[name], w)
-		}
-	}
 }
 
 // checkClients reports those that the gateway would refuse. One with no namespace may yet get an allowed one.

@@ -3,6 +3,7 @@ package egress
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"slices"
 	"strconv"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -15,7 +16,9 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/precast-krm/precast/api"
+	egressv1 "github.com/precast-krm/precast/api/egress/v1"
 	"github.com/precast-krm/precast/functions/internal/kubecheck"
+	"github.com/precast-krm/precast/internal/krm"
 )
 
 const (
@@ -51,6 +54,10 @@ func (g *gateway) deployment() *appsv1.Deployment {
 }
 
 func (g *gateway) pod() corev1.PodSpec {
+	spreads := slices.Clone(g.settings.spreads)
+	for i := range spreads {
+		spreads[i].LabelSelector = g.selector()
+	}
 	return corev1.PodSpec{
 		Containers: []corev1.Container{g.container()},
 		Volumes: []corev1.Volume{{Name: configVolume, VolumeSource: corev1.VolumeSource{
@@ -61,33 +68,32 @@ func (g *gateway) pod() corev1.PodSpec {
 		AutomountServiceAccountToken:  new(false),
 		EnableServiceLinks:            new(false), // Every gateway is a Service in this namespace.
 		TerminationGracePeriodSeconds: new(graceSeconds),
-		SecurityContext:               g.podSecurity(),
-		NodeSelector:                  g.settings.NodeSelector,
-		Tolerations:                   g.settings.Tolerations,
-		TopologySpreadConstraints:     g.settings.spreadConstraints(g.selector()),
-	}
-}
-
-func (g *gateway) podSecurity() *corev1.PodSecurityContext {
-	return &corev1.PodSecurityContext{
-		RunAsNonRoot:   new(true),
-		RunAsUser:      new(envoyUser),
-		RunAsGroup:     new(envoyUser),
-		SeccompProfile: &corev1.SeccompProfile{Type: corev1.SeccompProfileTypeRuntimeDefault},
-		// For ports below 1024. NET_BIND_SERVICE does nothing for a user other than root.
-		Sysctls: []corev1.Sysctl{{Name: "net.ipv4.ip_unprivileged_port_start", Value: "0"}},
+		SecurityContext: &corev1.PodSecurityContext{
+			RunAsNonRoot:   new(true),
+			RunAsUser:      new(envoyUser),
+			RunAsGroup:     new(envoyUser),
+			SeccompProfile: &corev1.SeccompProfile{Type: corev1.SeccompProfileTypeRuntimeDefault},
+			// For ports below 1024. NET_BIND_SERVICE does nothing for a user other than root.
+			Sysctls: []corev1.Sysctl{{Name: "net.ipv4.ip_unprivileged_port_start", Value: "0"}},
+		},
+		NodeSelector:              g.settings.NodeSelector,
+		Tolerations:               g.settings.Tolerations,
+		TopologySpreadConstraints: spreads,
 	}
 }
 
 func (g *gateway) container() corev1.Container {
-	container := corev1.Container{
+	return corev1.Container{
 		Name:            "gateway",
 		Image:           g.settings.Image,
 		ImagePullPolicy: corev1.PullIfNotPresent,
 		Args:            g.args(),
 		Resources:       g.resources(),
 		VolumeMounts:    []corev1.VolumeMount{{Name: configVolume, MountPath: configFolder, ReadOnly: true}},
-		Lifecycle:       &corev1.Lifecycle{PreStop: g.drain()},
+		Ports: krm.Map(g.Ports, func(port egressv1.Port) corev1.ContainerPort {
+			return corev1.ContainerPort{ContainerPort: port.Port, Protocol: port.Protocol}
+		}),
+		Lifecycle: &corev1.Lifecycle{PreStop: g.drain()},
 		ReadinessProbe: &corev1.Probe{ProbeHandler: corev1.ProbeHandler{
 			HTTPGet: &corev1.HTTPGetAction{Path: readyPath, Port: intstr.FromInt32(g.adminPort())},
 		}},
@@ -97,10 +103,6 @@ func (g *gateway) container() corev1.Container {
 			Capabilities:             &corev1.Capabilities{Drop: []corev1.Capability{"ALL"}},
 		},
 	}
-	for _, port := range g.Ports {
-		container.Ports = append(container.Ports, corev1.ContainerPort{ContainerPort: port.Port, Protocol: port.Protocol})
-	}
-	return container
 }
 
 // args suit the entrypoints of both the Ubuntu and the distroless image.
@@ -197,19 +199,14 @@ func (g *gateway) checkResources() {
 			"or add both with a patch")
 	}
 	kubecheck.Resources(g.report, resourcesPath, r)
-	if !requestsCPU(r) && g.minReplicas() < g.maxReplicas() {
+	cpu, requested := r.Requests[corev1.ResourceCPU]
+	if !requested { // a limit stands in for a request that is left out
+		cpu = r.Limits[corev1.ResourceCPU]
+	}
+	if cpu.IsZero() && g.minReplicas() < g.maxReplicas() {
 		g.report.Warnf(resourcesPath, "there is no CPU request, so the autoscaler cannot scale on CPU use; "+
 			"set requests.cpu (resources replaces all the defaults)")
 	}
-}
-
-// requestsCPU knows that a limit stands in for a request that is left out.
-func requestsCPU(r *corev1.ResourceRequirements) bool {
-	amount, requested := r.Requests[corev1.ResourceCPU]
-	if !requested {
-		amount = r.Limits[corev1.ResourceCPU]
-	}
-	return !amount.IsZero()
 }
 
 func (g *gateway) disruptionBudget() *policyv1.PodDisruptionBudget {

@@ -110,10 +110,7 @@ func (g *gateway) children() []krm.Child {
 // breaksClientSideApply knows two faults of that. It merges ports by number, and so drops the second
 // protocol of one. And it copies an object, as JSON, into an annotation of limited size.
 func (g *gateway) breaksClientSideApply() bool {
-	numbers := sets.New[int32]()
-	for _, port := range g.Ports {
-		numbers.Insert(port.Port)
-	}
+	numbers := sets.New(krm.Map(g.Ports, func(port egressv1.Port) int32 { return port.Port })...)
 	return len(numbers) < len(g.Ports) || len(g.config) > validation.TotalAnnotationSizeLimitB/2
 }
 

@@ -104,7 +104,9 @@ func (g *gateway) clusters(port egressv1.Port) []*clusterv3.Cluster {
 	if len(g.overrides) == 0 {
 		return []*clusterv3.Cluster{g.dnsCluster(port)}
 	}
-	override := g.overrideCluster(port)
+	override := g.cluster(g.envoyName(port) + "-override")
+	override.ClusterDiscoveryType = &clusterv3.Cluster_Type{Type: clusterv3.Cluster_STATIC}
+	override.LoadAssignment = loadAssignment(override.GetName(), port, g.overrides...)
 	if port.Protocol == corev1.ProtocolUDP {
 		// No health check can vouch for a UDP port, so nothing could fall back to DNS.
 		return []*clusterv3.Cluster{override}
@@ -114,7 +116,12 @@ func (g *gateway) clusters(port egressv1.Port) []*clusterv3.Cluster {
 	// By default Envoy ignores the checks once more than half of the addresses have failed.
 	override.CommonLbConfig = &clusterv3.Cluster_CommonLbConfig{HealthyPanicThreshold: &typev3.Percent{Value: 0}}
 	dns := g.dnsCluster(port)
-	return []*clusterv3.Cluster{g.aggregateCluster(port, override.GetName(), dns.GetName()), override, dns}
+	// The aggregate shifts connections to the next member as the hosts of one fail.
+	aggregate := g.cluster(g.envoyName(port) + "-aggregate")
+	members := &aggregatev3.ClusterConfig{Clusters: []string{override.GetName(), dns.GetName()}}
+	aggregate.ClusterDiscoveryType = customType("envoy.clusters.aggregate", members)
+	aggregate.LbPolicy = clusterv3.Cluster_CLUSTER_PROVIDED
+	return []*clusterv3.Cluster{aggregate, override, dns}
 }
 
 func (g *gateway) cluster(name string) *clusterv3.Cluster {
@@ -147,21 +154,6 @@ func (g *gateway) dnsCluster(port egressv1.Port) *clusterv3.Cluster {
 			KeepaliveInterval: wrapperspb.UInt32(5),
 		}}
 	}
-	return cluster
-}
-
-func (g *gateway) overrideCluster(port egressv1.Port) *clusterv3.Cluster {
-	cluster := g.cluster(g.envoyName(port) + "-override")
-	cluster.ClusterDiscoveryType = &clusterv3.Cluster_Type{Type: clusterv3.Cluster_STATIC}
-	cluster.LoadAssignment = loadAssignment(cluster.GetName(), port, g.overrides...)
-	return cluster
-}
-
-// aggregateCluster shifts connections to the next of the named clusters as the hosts of one fail.
-func (g *gateway) aggregateCluster(port egressv1.Port, names ...string) *clusterv3.Cluster {
-	cluster := g.cluster(g.envoyName(port) + "-aggregate")
-	cluster.ClusterDiscoveryType = customType("envoy.clusters.aggregate", &aggregatev3.ClusterConfig{Clusters: names})
-	cluster.LbPolicy = clusterv3.Cluster_CLUSTER_PROVIDED
 	return cluster
 }
 

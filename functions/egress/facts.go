@@ -61,13 +61,11 @@ func (g *gateway) facts(children []krm.Child) []krm.Fact {
 		}
 	}
 	w.Namespaces, w.Unlabelled = g.admitted(krm.ChildOf[networkingv1.NetworkPolicy](children))
-	for _, client := range g.clients {
-		w.Workloads = append(w.Workloads, client.NamedID())
-	}
-	return append(w.routeFacts(), w.accessFacts()...)
+	w.Workloads = krm.Map(g.clients, workload.NamedID)
+	return w.facts()
 }
 
-func (w wayOut) routeFacts() []krm.Fact {
+func (w wayOut) facts() []krm.Fact {
 	host := krm.Quote(w.Host)
 	facts := []krm.Fact{leadsTo.Of(w.Host, krm.Join(w.ports())).In(host), {Row: w.row}}
 	for _, port := range w.ports() {
@@ -79,10 +77,6 @@ func (w wayOut) routeFacts() []krm.Fact {
 	if w.HijacksDNS {
 		facts = append(facts, hijacks.Of(w.Host, ""))
 	}
-	return facts
-}
-
-func (w wayOut) accessFacts() (facts []krm.Fact) {
 	if len(w.Namespaces) == 0 {
 		facts = append(facts, admitsAll.Of(w.Host, ""))
 	}
@@ -98,11 +92,8 @@ func (w wayOut) accessFacts() (facts []krm.Fact) {
 	return facts
 }
 
-func (w wayOut) ports() (ports []string) {
-	for _, port := range w.Ports {
-		ports = append(ports, fmt.Sprintf("%d/%s", port.Port, port.Protocol))
-	}
-	return ports
+func (w wayOut) ports() []string {
+	return krm.Map(w.Ports, func(port egressv1.Port) string { return fmt.Sprintf("%d/%s", port.Port, port.Protocol) })
 }
 
 func (w wayOut) row() krm.Row {

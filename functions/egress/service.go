@@ -35,8 +35,8 @@ func (g *gateway) service() *corev1.Service {
 	if !g.settings.writerEnabled { // Otherwise the writer sets the label, and every sync would reset it.
 		service.Labels[api.HijackLabel] = strconv.FormatBool(g.HijackDNS)
 	}
-	if mode := g.topologyMode(); mode != "" {
-		service.Annotations[corev1.AnnotationTopologyMode] = mode
+	if g.ServiceTopologyMode != "" || g.settings.ServiceTopology {
+		service.Annotations[corev1.AnnotationTopologyMode] = cmp.Or(g.ServiceTopologyMode, "Auto")
 	}
 	return service
 }
@@ -46,14 +46,6 @@ func (g *gateway) portName(port egressv1.Port) string {
 	suffix := "-" + strings.ToLower(string(port.Protocol)) + "-" + strconv.Itoa(int(port.Port))
 	room := validation.DNS1123LabelMaxLength - len(suffix)
 	return strings.TrimRight(g.name[:min(len(g.name), room)], "-") + suffix
-}
-
-// topologyMode is empty if the Service gets none.
-func (g *gateway) topologyMode() string {
-	if g.settings.ServiceTopology {
-		return cmp.Or(g.ServiceTopologyMode, "Auto")
-	}
-	return g.ServiceTopologyMode
 }
 
 // checkTopologyMode lets a mode with a domain through, since that is some proxy's own.
@@ -68,8 +60,15 @@ func (g *gateway) checkTopologyMode() {
 
 // networkPolicy admits labelled pods of the allowed namespaces to the proxied ports.
 func (g *gateway) networkPolicy() *networkingv1.NetworkPolicy {
+	namespaces := &metav1.LabelSelector{}
+	if names := g.allowedNamespaces(); len(names) > 0 {
+		// The API server keeps this label equal to the name, so a namespace cannot pose as another.
+		namespaces.MatchExpressions = []metav1.LabelSelectorRequirement{
+			{Key: corev1.LabelMetadataName, Operator: metav1.LabelSelectorOpIn, Values: names},
+		}
+	}
 	rule := networkingv1.NetworkPolicyIngressRule{From: []networkingv1.NetworkPolicyPeer{{
-		NamespaceSelector: g.namespaceSelector(),
+		NamespaceSelector: namespaces,
 		PodSelector:       &metav1.LabelSelector{MatchLabels: map[string]string{api.AllowedLabelPrefix + g.name: "true"}},
 	}}}
 	for _, port := range g.Ports {
@@ -93,17 +92,6 @@ func (g *gateway) allowedNamespaces() []string {
 	names := strings.Fields(strings.ReplaceAll(g.parent.Annotations[api.AllowedNamespacesAnnotation], ",", " "))
 	slices.Sort(names)
 	return slices.Compact(names)
-}
-
-func (g *gateway) namespaceSelector() *metav1.LabelSelector {
-	selector := &metav1.LabelSelector{}
-	if names := g.allowedNamespaces(); len(names) > 0 {
-		// The API server keeps this label equal to the name, so a namespace cannot pose as another.
-		selector.MatchExpressions = []metav1.LabelSelectorRequirement{
-			{Key: corev1.LabelMetadataName, Operator: metav1.LabelSelectorOpIn, Values: names},
-		}
-	}
-	return selector
 }
 
 // checkAllowedNamespaces refuses a blank annotation, which would admit every namespace.

@@ -11,7 +11,6 @@ import (
 
 	"github.com/distribution/reference"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/utils/ptr"
 
@@ -29,6 +28,8 @@ type gatewaySettings struct {
 
 	image         image
 	writerEnabled bool
+	// spreads lack only a gateway's selector.
+	spreads []corev1.TopologySpreadConstraint
 }
 
 // readSettings reports the settings that are wrong. It returns them even so,
@@ -42,54 +43,35 @@ func readSettings(cfg *config.Config) *gatewaySettings {
 	namespacePath := settingsPath.Child("namespace")
 	cfg.Report(namespacePath).CheckNamespace(namespacePath, s.Namespace)
 	s.checkImage(cfg)
-	s.checkScheduling(cfg)
-	return s
-}
-
-func (s *gatewaySettings) spreadConstraints(pods *metav1.LabelSelector) (all []corev1.TopologySpreadConstraint) {
-	if zone := s.TopologySpread.Zone; zone != nil {
-		all = append(all, spreadOver(zone, corev1.LabelTopologyZone, pods))
-	}
-	if hostname := s.TopologySpread.Hostname; hostname != nil {
-		all = append(all, spreadOver(hostname, corev1.LabelHostname, pods))
-	}
-	return all
-}
-
-func spreadOver(spread *v1alpha1.Spread, key string, pods *metav1.LabelSelector) corev1.TopologySpreadConstraint {
-	return corev1.TopologySpreadConstraint{
-		MaxSkew:           ptr.Deref(spread.MaxSkew, 1),
-		TopologyKey:       cmp.Or(spread.TopologyKey, key),
-		WhenUnsatisfiable: cmp.Or(spread.WhenUnsatisfiable, corev1.ScheduleAnyway),
-		LabelSelector:     pods,
-	}
-}
-
-func (s *gatewaySettings) checkScheduling(cfg *config.Config) {
 	for key, value := range s.NodeSelector {
 		path := settingsPath.Child("nodeSelector").Key(key)
 		kubecheck.LabelKey(cfg.Report(path), path, key)
 		kubecheck.LabelValue(cfg.Report(path), path, value)
 	}
-	path := settingsPath.Child("topologySpread")
-	checkConstraint(cfg, path.Child("zone"), s.TopologySpread.Zone)
-	checkConstraint(cfg, path.Child("hostname"), s.TopologySpread.Hostname)
+	s.readSpread(cfg, "zone", s.TopologySpread.Zone, corev1.LabelTopologyZone)
+	s.readSpread(cfg, "hostname", s.TopologySpread.Hostname, corev1.LabelHostname)
+	return s
 }
 
-func checkConstraint(cfg *config.Config, path *field.Path, spread *v1alpha1.Spread) {
+// readSpread adds the constraint that a setting under topologySpread asks for, if it is set.
+func (s *gatewaySettings) readSpread(cfg *config.Config, name string, spread *v1alpha1.Spread, key string) {
 	if spread == nil {
 		return
 	}
-	if skew := spread.MaxSkew; skew != nil && *skew < 1 {
-		cfg.Errorf(path.Child("maxSkew"), "is %d; use 1 or more", *skew)
+	path := settingsPath.Child("topologySpread", name)
+	c := corev1.TopologySpreadConstraint{
+		MaxSkew:           ptr.Deref(spread.MaxSkew, 1),
+		TopologyKey:       cmp.Or(spread.TopologyKey, key),
+		WhenUnsatisfiable: cmp.Or(spread.WhenUnsatisfiable, corev1.ScheduleAnyway),
 	}
-	if at := path.Child("topologyKey"); spread.TopologyKey != "" {
-		kubecheck.LabelKey(cfg.Report(at), at, spread.TopologyKey)
+	if c.MaxSkew < 1 {
+		cfg.Errorf(path.Child("maxSkew"), "is %d; use 1 or more", c.MaxSkew)
 	}
-	action := spread.WhenUnsatisfiable
-	if action != "" && action != corev1.ScheduleAnyway && action != corev1.DoNotSchedule {
+	kubecheck.LabelKey(cfg.Report(path.Child("topologyKey")), path.Child("topologyKey"), c.TopologyKey)
+	if action := c.WhenUnsatisfiable; action != corev1.ScheduleAnyway && action != corev1.DoNotSchedule {
 		cfg.Errorf(path.Child("whenUnsatisfiable"), "unknown action %q; use ScheduleAnyway or DoNotSchedule", action)
 	}
+	s.spreads = append(s.spreads, c)
 }
 
 const (

@@ -187,14 +187,10 @@ type sealedSecret struct {
 // facts returns what a source reads, and how it is sealed.
 func (r *run) facts(s *source) (facts []krm.Fact) {
 	item := sealedSecret{Parameters: []parameter{}}
-	seen := map[store.Request]bool{}
-	for _, read := range s.reads {
-		if !seen[read.Request] {
-			seen[read.Request] = true
-			p := r.locking.parameter(read.Request)
-			p.Plain = !s.isSecret()
-			facts, item.Parameters = append(facts, p.facts()...), append(item.Parameters, p)
-		}
+	for _, equal := range krm.GroupBy(s.reads, func(r read) store.Request { return r.Request }) {
+		p := r.locking.parameter(equal[0].Request)
+		p.Plain = !s.isSecret()
+		facts, item.Parameters = append(facts, p.facts()...), append(item.Parameters, p)
 	}
 	if !s.isSecret() {
 		return facts

@@ -163,16 +163,16 @@ func (r *run) withSeed(sealer *seal.Sealer, result store.Result, reported outage
 	if !r.needsSeed() {
 		return sealer
 	}
-	report := r.Findings.On(r.cfg.Source(seedPath))
+	report := r.cfg.Report(config.SeedPath)
 	if result.Err != nil {
-		reported.report(report, seedPath, result.Err)
+		reported.report(report, config.SeedPath, result.Err)
 	}
 	if result.Err != nil || sealer == nil {
 		return nil
 	}
 	sealer, err := sealer.WithSeed(result.Parameters[0].Value)
 	if err != nil {
-		report.Errorf(seedPath, "%v; store what `openssl rand -base64 48` prints in %s", err, r.seed.Name)
+		report.Errorf(config.SeedPath, "%v; store what `openssl rand -base64 48` prints in %s", err, r.seed.Name)
 	}
 	return sealer
 }
@@ -199,7 +199,7 @@ type locking struct {
 
 // seedLocking has no lock for the shared file's seed, whose version no repository may choose.
 func (r *run) seedLocking() locking {
-	if r.cfg.IsShared(seedPath) {
+	if r.cfg.IsShared(config.SeedPath) {
 		return locking{region: r.seedRegion()}
 	}
 	return r.locking
@@ -242,14 +242,14 @@ func (r *run) checkLock(sources []*source) {
 		slices.SortFunc(s.locked, slices.Compare)
 	}
 	if r.needsSeed() {
-		r.addRead(r.seedLocking(), read{Request: *r.seed, path: seedPath}, r.cfg.Source(seedPath))
+		r.addRead(r.seedLocking(), read{Request: *r.seed, path: config.SeedPath}, r.cfg.Source(config.SeedPath))
 	}
 }
 
 func (r *run) addRead(l locking, read read, by *krm.Object) (entry lock.Entry, isLocked bool) {
 	request, isLocked := l.located(read.Request), l.applies(read.Request)
 	r.Reads = append(r.Reads, krm.Read{Request: request, By: by, Field: read.path, Locked: isLocked})
-	if !isLocked || read.path == seedPath && r.cfg.SSM.Offline { // an offline render needs no seed
+	if !isLocked || read.path == config.SeedPath && r.cfg.SSM.Offline { // an offline render needs no seed
 		return entry, false
 	}
 	entry, err := l.lock.Entry(request)

@@ -212,10 +212,7 @@ func isBookkeeping(path string) bool {
 // been moved out of their scope. Those of this run's sources are replaced or
 // pruned, so they do not count.
 func (r *run) checkRenamed(sources []*source) {
-	remade := sets.New[krm.ID]()
-	for _, s := range sources {
-		remade.Insert(s.object.ID)
-	}
+	remade := sets.New(krm.Map(sources, func(s *source) krm.ID { return s.object.ID })...)
 	for _, o := range r.Index.OfKind(seal.SealedKind) {
 		kind, owner, _ := o.Owner()
 		id := func(name string) krm.ID {

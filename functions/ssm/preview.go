@@ -89,12 +89,11 @@ func (r *run) checkKnownEntries(s *source) (known values, complete bool) {
 		known[key] = anyValue
 	}
 	if s.lookup != nil && s.lookup.Directory && r.locking.applies(s.lookup.Request) {
-		var members []store.Parameter
-		for _, member := range r.locking.reads(s.lookup.Request) {
-			members = append(members, store.Parameter{Path: member.Name.Path(), Value: anyValue})
-		}
+		members := krm.Map(r.locking.reads(s.lookup.Request), func(member store.Request) store.Parameter {
+			return store.Parameter{Path: member.Name.Path(), Value: anyValue}
+		})
 		maps.Copy(known, s.directoryValues(members))
-		complete = members != nil && s.from == nil
+		complete = len(members) > 0 && s.from == nil
 	}
 	if complete {
 		s.checkType(known)

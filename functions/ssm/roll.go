@@ -82,12 +82,8 @@ func (s *source) copyConfigMap(filled *krm.Object) {
 func (s *source) setCopy(rolled krm.Child) {
 	rolled.SetLabels(map[string]string{api.RolledLabel: "true"})
 	host.AddSyncOption(rolled, s.object.Annotations, "PruneLast=true")
-	own := host.SyncWave(s.object.Annotations)
-	earliest := own
-	for _, reader := range s.readers {
-		earliest = min(earliest, host.SyncWave(reader.Annotations))
-	}
-	if earliest < own {
+	waves := krm.Map(s.readers, func(reader *krm.Object) int { return host.SyncWave(reader.Annotations) })
+	if earliest := slices.Min(waves); earliest < host.SyncWave(s.object.Annotations) { // there is no copy without readers
 		rolled.GetAnnotations()[host.SyncWaveAnnotation] = strconv.Itoa(earliest)
 	}
 	s.rolled = rolled

@@ -28,7 +28,6 @@ var (
 	plainPath          = field.NewPath("spec", "ssm", "plain")
 	plainSecretsPath   = field.NewPath("spec", "sealing", "plainSecrets")
 	limitsPath         = field.NewPath("spec", "limits")
-	seedPath           = field.NewPath("spec", "sealing", "seed")
 )
 
 // settings are the function's own, parsed.
@@ -72,13 +71,13 @@ func readSettings(cfg *config.Config, findings *krm.Findings) settings {
 
 // readSeedName returns nil if no seed is set, or if there is an error.
 func readSeedName(cfg *config.Config) *store.Request {
-	name, err := ref.Variables(cfg.VariablesFor(seedPath)).Name(cfg.Sealing.Seed)
+	name, err := ref.Variables(cfg.VariablesFor(config.SeedPath)).Name(cfg.Sealing.Seed)
 	switch {
 	case cfg.Sealing.Seed == "":
 	case strings.Contains(cfg.Sealing.Seed, namespaceVariable):
-		cfg.Errorf(seedPath, "one seed serves every namespace, so its name cannot hold %s; remove that", namespaceVariable)
+		cfg.Errorf(config.SeedPath, "one seed serves every namespace, so its name cannot hold {namespace}; remove that")
 	case err != nil:
-		cfg.Errorf(seedPath, "this names the parameter that holds the seed, and %v", err)
+		cfg.Errorf(config.SeedPath, "this names the parameter that holds the seed, and %v", err)
 	default:
 		return &store.Request{Name: name}
 	}
@@ -222,16 +221,15 @@ func readOwnAllowList(cfg *config.Config, prefixes []string, path *field.Path, c
 	if prefixes == nil {
 		return nil
 	}
-	variables, expanded := ref.Variables(cfg.VariablesFor(path)), make([]string, len(prefixes))
+	variables := ref.Variables(cfg.VariablesFor(path))
 	for i, prefix := range prefixes {
 		// The namespace is each Secret's own, so it is filled in later.
 		if _, err := variables.In("any").Expand(prefix); err != nil {
 			cfg.Errorf(path.Index(i), "%v", err)
 			return nil
 		}
-		expanded[i] = variables.Show(prefix)
 	}
-	return readAllowList(cfg, expanded, path, check)
+	return readAllowList(cfg, krm.Map(prefixes, variables.Show), path, check)
 }
 
 // inNamespace leaves the variable in place if there is no namespace, so that the text matches nothing.
@@ -244,10 +242,7 @@ func (l *allowList) check(request store.Request, namespace string) error {
 	if l == nil {
 		return nil
 	}
-	prefixes := make([]string, len(l.prefixes))
-	for i, prefix := range l.prefixes {
-		prefixes[i] = inNamespace(prefix, namespace)
-	}
+	prefixes := krm.Map(l.prefixes, func(prefix string) string { return inNamespace(prefix, namespace) })
 	switch {
 	case slices.ContainsFunc(prefixes, request.IsUnder):
 		return nil

@@ -38,7 +38,8 @@ func (s *source) checkMetadata(scope seal.Scope) {
 	}
 	if id.Namespace == "" && scope != seal.ClusterWide {
 		s.report.Errorf(namespacePath, "sealing in the scope %s needs a namespace; "+
-			"set one here, in the kustomization or the settings, or with --namespace", scope)
+			"set one here, in the settings, with --namespace or in the kustomization, "+
+			"where a Helm chart's Secret needs a patch that adds /metadata/namespace", scope)
 	}
 	s.readChoice(seal.ClusterWide.Annotation(), "true", "false")
 	s.readChoice(seal.NamespaceWide.Annotation(), "true", "false")

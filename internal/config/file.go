@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	settings "github.com/precast-krm/precast/api/settings/v1alpha1"
@@ -81,12 +80,10 @@ func checked(o *krm.Object, findings *krm.Findings) *krm.Object {
 	if o.ID.Kind != settings.Kind {
 		report.Errorf(field.NewPath("kind"), "settings start with `apiVersion: %s` and `kind: %s`, and lie under `spec`",
 			settings.GroupVersion, settings.Kind)
-		return nil
+	} else if report.RequireVersion(settings.GroupVersion) {
+		return o
 	}
-	if !report.RequireVersion(settings.GroupVersion) {
-		return nil
-	}
-	return o
+	return nil
 }
 
 // retiredFields were part of precast.dev/v1alpha1, so stored settings may hold them.
@@ -171,7 +168,7 @@ func FromFunctionConfig(o *krm.Object, findings *krm.Findings) *krm.Object {
 	switch {
 	case o == nil:
 		return nil
-	case o.ID.GroupKind == schema.GroupKind{Kind: "ConfigMap"}:
+	case o.ID.GroupKind == krm.ConfigMapKind:
 		return fromConfigMap(o, findings)
 	}
 	return checked(o, findings)
@@ -217,17 +214,15 @@ func splitKey(key string, t reflect.Type) ([]string, reflect.Kind) {
 // parseSetting reads a ConfigMap's value as YAML, unless the setting is a string.
 func parseSetting(value *yamltree.Node, kind reflect.Kind) (*yamltree.Node, *yamltree.Error) {
 	text := yamltree.Text(value)
-	if yamltree.IsMapping(value) || yamltree.IsList(value) {
-		return value, nil
-	}
-	if kind == reflect.String {
-		return yamltree.NewString(text), nil
-	}
 	documents, faults := new(yamltree.Parser).Parse([]byte(text))
-	if len(faults) > 0 {
+	switch {
+	case yamltree.IsMapping(value) || yamltree.IsList(value):
+		return value, nil
+	case kind == reflect.String:
+		return yamltree.NewString(text), nil
+	case len(faults) > 0:
 		return nil, faults[0]
-	}
-	if len(documents) != 1 {
+	case len(documents) != 1:
 		return nil, &yamltree.Error{Message: "must hold one YAML value; give it one, or remove the key"}
 	}
 	return documents[0].Tree, nil

@@ -39,7 +39,17 @@ var (
 func Load(repository *krm.Object, flags Flags, env Host, findings *krm.Findings) *Config {
 	c := &Config{Host: env, AppNamespace: cmp.Or(env.HostNamespace, flags.Namespace), findings: findings}
 	if repository != nil {
-		c.applyRepository(repository, findings)
+		confine := repo.Of(filepath.Dir(repository.File), c.Root).Check
+		chain := withBases(repository, confine, findings)
+		c.apply(chain, confine, findings)
+		if !repository.Sets(environmentsPath) {
+			c.Environments = nil
+		}
+		if c.Limits != nil {
+			findings.On(chain.source(limitsPath)).Errorf(limitsPath,
+				"only the file that PRECAST_CONFIG names may set limits; move them there")
+			c.Limits = nil
+		}
 	}
 	withHost := flags
 	withHost.Namespace = cmp.Or(flags.Namespace, env.HostNamespace)
@@ -76,20 +86,6 @@ func CheckLoadRestrictor(value string) error {
 
 // allowAnyPath skips the check that a path stays in the repository.
 func allowAnyPath(string) error { return nil }
-
-func (c *Config) applyRepository(top *krm.Object, findings *krm.Findings) {
-	confine := repo.Of(filepath.Dir(top.File), c.Root).Check
-	chain := withBases(top, confine, findings)
-	c.apply(chain, confine, findings)
-	if !top.Sets(environmentsPath) {
-		c.Environments = nil
-	}
-	if c.Limits != nil {
-		findings.On(chain.source(limitsPath)).Errorf(limitsPath,
-			"only the file that PRECAST_CONFIG names may set limits; move them there")
-		c.Limits = nil
-	}
-}
 
 func (c *Config) applyShared(path string, flags Flags, findings *krm.Findings) {
 	top := ReadFile(path, findings)

@@ -109,11 +109,9 @@ func finish(drafts []draft) (alerts []Alert) {
 		}
 		return d
 	}
+	keyOf := func(d draft) Phrase { return d.key }
 	for _, alike := range GroupBy(drafts, withoutKeys) {
-		var keys []string
-		for _, equal := range GroupBy(alike, func(d draft) Phrase { return d.key }) {
-			keys = append(keys, string(equal[0].key))
-		}
+		keys := Map(GroupBy(alike, keyOf), func(equal []draft) string { return string(equal[0].key) })
 		d := alike[0]
 		fill := strings.NewReplacer(
 			"{key}", keys[0], "{keys}", Join(keys), "{value}", string(d.value), "{old}", string(d.old))
@@ -136,4 +134,13 @@ func GroupBy[T any, K comparable](items []T, keyOf func(T) K) (groups [][]T) {
 		groups[places[key]] = append(groups[places[key]], item)
 	}
 	return groups
+}
+
+// Map returns f of each item. It never returns nil.
+func Map[T, U any](items []T, f func(T) U) []U {
+	results := make([]U, len(items))
+	for i, item := range items {
+		results[i] = f(item)
+	}
+	return results
 }

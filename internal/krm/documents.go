@@ -204,22 +204,20 @@ func (o *Object) ListItem() ([]byte, error) {
 // DrainTo writes objects as YAML documents. If one cannot be encoded, it writes nothing.
 // It empties the slice as it goes, so that a large run does not hold each object twice.
 func DrainTo(w io.Writer, objects []*Object) error {
-	var documents [][]byte
+	var pieces [][]byte
+	separator := []byte("---\n")
 	for batch := range slices.Chunk(objects, 1000) {
 		texts, err := parallel.TryMap(batch, (*Object).YAML)
 		if err != nil {
 			return err
 		}
-		documents = append(documents, texts...)
+		for _, text := range texts {
+			pieces = append(pieces, separator, text)
+		}
 		clear(batch)
 	}
-	for i, document := range documents {
-		if i > 0 {
-			if _, err := io.WriteString(w, "---\n"); err != nil {
-				return err
-			}
-		}
-		if _, err := w.Write(document); err != nil {
+	for i := 1; i < len(pieces); i++ { // nothing comes before the first document
+		if _, err := w.Write(pieces[i]); err != nil {
 			return err
 		}
 	}

@@ -124,10 +124,7 @@ func Quote(text string) Phrase { return Phrase(strconv.Quote(text)) }
 
 // Words returns a phrase with one of texts for each %s in format.
 func Words(format string, texts ...string) Phrase {
-	quoted := make([]any, len(texts))
-	for i, text := range texts {
-		quoted[i] = strconv.Quote(text)
-	}
+	quoted := Map(texts, func(text string) any { return strconv.Quote(text) })
 	return Phrase(fmt.Sprintf(format, quoted...))
 }
 
@@ -157,9 +154,5 @@ func (p Phrase) MarshalText() ([]byte, error) { return []byte(p.String()), nil }
 
 // Join returns a list as people read it.
 func Join[T any](items []T) string {
-	texts := make([]string, len(items))
-	for i, item := range items {
-		texts[i] = fmt.Sprint(item)
-	}
-	return strings.Join(texts, ", ")
+	return strings.Join(Map(items, func(item T) string { return fmt.Sprint(item) }), ", ")
 }

@@ -49,21 +49,14 @@ type Finding struct {
 //
 //	site.yaml:14: error: OnionService web/site: spec.version: tor supports only version 3
 func (f Finding) String() string {
-	var parts []string
 	var where string
 	if len(f.Environments) > 0 {
 		where = "in " + Join(f.Environments)
 	}
-	for _, part := range []string{Position(f.File, f.Line), f.Severity.String(), where, f.subject(), f.Field} {
-		if part != "" {
-			parts = append(parts, Printable(part))
-		}
-	}
+	parts := Map([]string{Position(f.File, f.Line), f.Severity.String(), where, f.subject(), f.Field}, Printable)
+	parts = slices.DeleteFunc(parts, func(part string) bool { return part == "" })
 	// A message may end in an example of several lines.
-	lines := strings.Split(f.Message, "\n")
-	for i, line := range lines {
-		lines[i] = Printable(line)
-	}
+	lines := Map(strings.Split(f.Message, "\n"), Printable)
 	return strings.Join(append(parts, strings.Join(lines, "\n")), ": ")
 }
 
@@ -124,11 +117,14 @@ type Findings struct {
 // On returns a report about one object, or about the whole run if o is nil.
 func (f *Findings) On(o *Object) *Report { return &Report{findings: f, object: o} }
 
-// Add adds a finding.
+// Add adds a finding. One about a derived child goes to its parent.
 func (f *Findings) Add(finding Finding) {
+	if o := finding.Object; o != nil && o.Parent != nil {
+		finding.Object, finding.Field, finding.blanks = o.Parent, o.FieldInParent(o.ID, finding.Field), nil
+	}
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
-	f.list, f.failed = append(f.list, finding.inParent()), f.failed || finding.Severity == Error
+	f.list, f.failed = append(f.list, finding), f.failed || finding.Severity == Error
 }
 
 // AddFileError adds an error in reading or parsing a file.

@@ -5,8 +5,6 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
-	"iter"
-	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -47,7 +45,15 @@ func NewIndex(objects []*Object, findings *Findings) *Index {
 		byFormerID: map[ID][]*Object{},
 	}
 	for _, o := range objects {
-		index.add(o, findings)
+		if first := index.byID[o.ID]; first == nil || o.ID.Name == "" {
+			index.byID[o.ID] = o
+		} else if !mayRepeat(first, o, findings.On(o)) {
+			continue
+		}
+		index.byKind[o.ID.GroupKind] = append(index.byKind[o.ID.GroupKind], o)
+		for _, former := range o.FormerIDs {
+			index.byFormerID[former] = append(index.byFormerID[former], o)
+		}
 	}
 	return index
 }
@@ -59,18 +65,6 @@ func (x *Index) AddChildren(kind schema.GroupKind, children []*Object) {
 		replaced[x.byID[child.ID]], x.byID[child.ID] = true, child
 	}
 	x.byKind[kind] = append(slices.DeleteFunc(x.byKind[kind], func(o *Object) bool { return replaced[o] }), children...)
-}
-
-func (x *Index) add(o *Object, findings *Findings) {
-	if first := x.byID[o.ID]; first == nil || o.ID.Name == "" {
-		x.byID[o.ID] = o
-	} else if !mayRepeat(first, o, findings.On(o)) {
-		return
-	}
-	x.byKind[o.ID.GroupKind] = append(x.byKind[o.ID.GroupKind], o)
-	for _, former := range o.FormerIDs {
-		x.byFormerID[former] = append(x.byFormerID[former], o)
-	}
 }
 
 // mayRepeat reports on an object that has the identity of an earlier one. If
@@ -96,9 +90,6 @@ func (x *Index) Objects() []*Object { return x.objects }
 
 // OfKind returns the objects of one kind, at any version, in the input's order.
 func (x *Index) OfKind(kind schema.GroupKind) []*Object { return x.byKind[kind] }
-
-// ByKind yields the objects of each kind, in no order of kinds.
-func (x *Index) ByKind() iter.Seq2[schema.GroupKind, []*Object] { return maps.All(x.byKind) }
 
 // Get returns the object with that identity, or nil.
 func (x *Index) Get(id ID) *Object { return x.byID[id] }

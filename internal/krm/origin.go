@@ -40,14 +40,6 @@ func (o *Object) DeriveChild(child *Object, field FieldInParent) *Object {
 	return derived
 }
 
-// inParent moves a finding about a derived child to the parent.
-func (f Finding) inParent() Finding {
-	if o := f.Object; o != nil && o.Parent != nil {
-		f.Object, f.Field, f.blanks = o.Parent, o.FieldInParent(o.ID, f.Field), nil
-	}
-	return f
-}
-
 // ByName finds objects by the kind and name that they were written with.
 type ByName map[ID][]*Object
 

@@ -28,9 +28,7 @@ func (r *Report) add(severity Severity, path *field.Path, message string, blanks
 	if path != nil {
 		finding.Field = path.String()
 	}
-	if severity == Error {
-		r.failed = true
-	}
+	r.failed = r.failed || severity == Error
 	r.findings.Add(finding)
 }
 
@@ -92,16 +90,11 @@ func (r *Report) Decode(into any) {
 	for _, problem := range append(yamltree.RepeatedKeys(tree), yamltree.DecodeCustomResource(tree, into)...) {
 		r.add(Error, problem.Path, problem.Message, problem.Path.String(), cmp.Or(problem.Meant, problem.Path).String())
 	}
-	if metadata, ok := into.(metav1.Object); ok {
-		r.checkMetadata(metadata)
+	if metadata, ok := into.(metav1.Object); ok { // children take these over from a parent
+		path := field.NewPath("metadata")
+		r.CheckNamespace(path.Child("namespace"), metadata.GetNamespace())
+		r.Invalid(metavalidation.ValidateLabels(metadata.GetLabels(), path.Child("labels")))
+		r.Invalid(apivalidation.ValidateAnnotations(metadata.GetAnnotations(), path.Child("annotations")))
 		metadata.SetNamespace(r.object.ID.Namespace)
 	}
-}
-
-// checkMetadata checks what children take over from a parent.
-func (r *Report) checkMetadata(metadata metav1.Object) {
-	path := field.NewPath("metadata")
-	r.CheckNamespace(path.Child("namespace"), metadata.GetNamespace())
-	r.Invalid(metavalidation.ValidateLabels(metadata.GetLabels(), path.Child("labels")))
-	r.Invalid(apivalidation.ValidateAnnotations(metadata.GetAnnotations(), path.Child("annotations")))
 }

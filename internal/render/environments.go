@@ -176,10 +176,7 @@ func Reads(ctx context.Context, all []Environment, progress io.Writer) ([]ssm.Re
 func Apart(options Options) (renders []Environment) {
 	for _, paths := range krm.GroupBy(options.Paths, options.renderKey) {
 		options.Paths = paths
-		var folders []string
-		for _, path := range paths {
-			folders = append(folders, filepath.Clean(source.Dir(path)))
-		}
+		folders := krm.Map(krm.Map(paths, source.Dir), filepath.Clean)
 		renders = append(renders, Environment{Name: strings.Join(slices.Compact(folders), ","), Options: options})
 	}
 	return renders

@@ -120,9 +120,10 @@ func (s *patchSet) ReportUnused(input []*krm.Object, kinds krm.Kinds) {
 	}
 	for _, p := range s.patches {
 		report := s.findings.On(p.source)
+		yieldsItsKind := func(parent krm.Kind) bool { return slices.ContainsFunc(parent.Children, p.kind.MatchString) }
 		switch {
 		case p.used.Load():
-		case slices.ContainsFunc(kinds, p.mayBeFor):
+		case slices.ContainsFunc(kinds, yieldsItsKind):
 			report.Notef(p.path, "this patch matches no child here; unless it is for other apps, correct its target")
 		default:
 			report.Errorf(p.path, "precast makes no object of this patch's kind, and patches nothing else; "+

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"regexp"
-	"slices"
 	"strings"
 	"sync/atomic"
 
@@ -130,10 +129,6 @@ func (p *patch) selects(o *krm.Object, name string) bool {
 	return p.byLabel.Matches(labels.Set(o.Labels)) && p.byAnnotation.Matches(labels.Set(o.Annotations)) &&
 		p.identity.MatchName(name) && p.identity.MatchNamespace(o.ID.Namespace) &&
 		p.identity.MatchGvk(resid.Gvk{Group: o.ID.Group, Version: version, Kind: o.ID.Kind})
-}
-
-func (p *patch) mayBeFor(parent krm.Kind) bool {
-	return slices.ContainsFunc(parent.Children, p.kind.MatchString)
 }
 
 // filter returns one of its own for each child, as a filter changes the patch that it holds.

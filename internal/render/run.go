@@ -13,6 +13,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	settings "github.com/precast-krm/precast/api/settings/v1alpha1"
+	"github.com/precast-krm/precast/functions/egress"
+	"github.com/precast-krm/precast/functions/onion"
+	"github.com/precast-krm/precast/functions/ssm"
 	"github.com/precast-krm/precast/internal/config"
 	"github.com/precast-krm/precast/internal/host"
 	"github.com/precast-krm/precast/internal/host/kpt"
@@ -55,7 +58,7 @@ func expand(ctx context.Context, m *merger, cfg *config.Config, input []*krm.Obj
 		kustomize.ReadHistory(o)
 	}
 	m.Index = krm.NewIndex(input, m.Findings)
-	reportNearMisses(m.Index, m.Expanding, m.Findings)
+	reportNearMisses(input, m.Expanding, m.Findings)
 	checkAnnotations(input, m.Kinds, m.Findings)
 	m.RenderFindings = m.Findings
 	if m.Mode != krm.Render {
@@ -148,4 +151,24 @@ func marker(name string) *krm.Object {
 		TypeMeta:   metav1.TypeMeta{APIVersion: settings.GroupVersion.String(), Kind: "Marker"},
 		ObjectMeta: metav1.ObjectMeta{Name: name, Annotations: map[string]string{host.LocalConfigAnnotation: "true"}},
 	})
+}
+
+type constructor = func(*config.Config) krm.Function
+
+// constructors lists the functions, in the order in which they run. A new one needs only a place here.
+var constructors = []constructor{onion.New, egress.New, ssm.New}
+
+// FunctionNames returns the names that `precast fn` takes.
+func FunctionNames() []string {
+	return krm.Map(constructors, func(construct constructor) string { return construct(new(config.Config)).Name })
+}
+
+// kindsOf returns the kinds of the named functions, or of all if none is named.
+func kindsOf(cfg *config.Config, names ...string) (kinds krm.Kinds) {
+	for _, construct := range constructors {
+		if f := construct(cfg); len(names) == 0 || slices.Contains(names, f.Name) {
+			kinds = append(kinds, f.Kinds...)
+		}
+	}
+	return kinds
 }

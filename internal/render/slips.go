@@ -98,8 +98,9 @@ func (r annotationRule) meant(key string) string {
 
 // reportNearMisses finds objects that were meant to be parents, and would
 // otherwise pass through in silence.
-func reportNearMisses(index *krm.Index, parents krm.Kinds, findings *krm.Findings) {
-	for kind, objects := range index.ByKind() {
+func reportNearMisses(input []*krm.Object, parents krm.Kinds, findings *krm.Findings) {
+	for _, objects := range krm.GroupBy(input, func(o *krm.Object) schema.GroupKind { return o.ID.GroupKind }) {
+		kind := objects[0].ID.GroupKind
 		for _, parent := range parents {
 			if !isNearMiss(kind, parent.GroupKind) {
 				continue

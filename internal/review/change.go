@@ -133,7 +133,7 @@ func decodeLine(line string) string {
 }
 
 func eachPart(text, separator string, change func(string) string) string {
-	return strings.Join(mapped(strings.Split(text, separator), change), separator)
+	return strings.Join(krm.Map(strings.Split(text, separator), change), separator)
 }
 
 // hunksOf escapes what would steer a terminal or hide text. A tab stays.

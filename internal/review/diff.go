@@ -106,7 +106,7 @@ func Compare(before, after Side, masker *Masker) (c Comparison, err error) {
 }
 
 func differences(before, after []krm.Fact) []Difference {
-	return mapped(krm.Compare(before, after), func(alert krm.Alert) Difference {
+	return krm.Map(krm.Compare(before, after), func(alert krm.Alert) Difference {
 		return Difference{Topic: alert.Topic, Object: alert.Object, Message: alert.Message}
 	})
 }
@@ -141,7 +141,15 @@ func newView(side Side, masker *Masker) *view {
 		v.facts = []krm.Fact{{Part: "its fault", Label: hasFault, Value: krm.Phrase(side.Fault)}}
 	}
 	for _, family := range side.Families {
-		v.addFamily(family)
+		parent := family.Parent.ID
+		v.parents[v.stable(parent)] = true
+		for _, child := range slices.Concat(family.Unpatched, family.Children) {
+			id := krm.IDOf(child)
+			if holdsValues(parent) && id.Name != parent.Name {
+				v.copies[asRead(id)] = parent.Name
+			}
+			v.parentOf[v.stable(id)] = v.stable(parent)
+		}
 	}
 	for _, o := range side.Objects {
 		v.addObject(o, masker)
@@ -164,18 +172,6 @@ func factsOf(family krm.Family) []krm.Fact {
 		facts[i].Object = cmp.Or(facts[i].Object, family.Parent.ID)
 	}
 	return facts
-}
-
-func (v *view) addFamily(family krm.Family) {
-	parent := family.Parent.ID
-	v.parents[v.stable(parent)] = true
-	for _, child := range slices.Concat(family.Unpatched, family.Children) {
-		id := krm.IDOf(child)
-		if holdsValues(parent) && id.Name != parent.Name {
-			v.copies[asRead(id)] = parent.Name
-		}
-		v.parentOf[v.stable(id)] = v.stable(parent)
-	}
 }
 
 func (v *view) addObject(o *krm.Object, masker *Masker) {

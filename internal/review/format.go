@@ -24,7 +24,8 @@ const (
 	Table    Format = "table"
 )
 
-func writeJSON(w io.Writer, value any, indent string) error {
+// WriteJSON writes a value as every command does. With no indent, that is one line.
+func WriteJSON(w io.Writer, value any, indent string) error {
 	encoder := json.NewEncoder(w)
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", indent)
@@ -39,7 +40,7 @@ func WriteFinding(w io.Writer, format Format, finding krm.Finding) error {
 	text := finding.String()
 	switch format {
 	case JSON:
-		return writeJSON(w, jsonFindingOf(finding), "")
+		return WriteJSON(w, jsonFindingOf(finding), "")
 	case GitHub:
 		text = workflowCommand(finding)
 	}

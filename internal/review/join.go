@@ -103,9 +103,7 @@ func (c Comparison) generalizer() func(string) string {
 	ours := path.Dir(api.OwnerAnnotation)
 	names[ours] = ours // which is no mention of an environment named dev
 	values := slices.SortedFunc(maps.Keys(names), func(a, b string) int { return len(b) - len(a) })
-	for i, value := range values {
-		values[i] = regexp.QuoteMeta(strings.ToValidUTF8(value, "?"))
-	}
+	values = krm.Map(values, func(value string) string { return regexp.QuoteMeta(strings.ToValidUTF8(value, "?")) })
 	pattern := regexp.MustCompile(`\b(` + strings.Join(values, "|") + `)\b`)
 	return func(text string) string {
 		return pattern.ReplaceAllStringFunc(text, func(value string) string { return cmp.Or(names[value], value) })

@@ -75,15 +75,13 @@ func ListSettings(cfg *config.Config, environment string) (entries []Entry) {
 // WriteList writes the entries of one list.
 func WriteList(w io.Writer, format Format, name string, entries []Entry) error {
 	if format == JSON {
-		return writeJSON(w, append([]Entry{}, entries...), "  ")
+		return WriteJSON(w, append([]Entry{}, entries...), "  ")
 	}
 	table := tabwriter.NewWriter(w, 0, 0, 3, ' ', 0)
 	fmt.Fprintln(table, "ENVIRONMENT\t"+strings.Join(Lists[name], "\t"))
 	for _, e := range entries {
-		for i, cell := range e.row.Cells {
-			e.row.Cells[i] = krm.Printable(cmp.Or(cell, "-"))
-		}
-		fmt.Fprintln(table, strings.Join(e.row.Cells, "\t"))
+		cells := krm.Map(e.row.Cells, func(cell string) string { return krm.Printable(cmp.Or(cell, "-")) })
+		fmt.Fprintln(table, strings.Join(cells, "\t"))
 	}
 	return table.Flush()
 }

@@ -33,7 +33,7 @@ func (o outline) markdown() string {
 
 // markdown gives each topic the same share, so that a flood of one cannot push out another.
 func (s section) markdown(room int) string {
-	topics := mapped(s.topics, func(lines []string) string { return fit("- %s", lines, room/len(s.topics)) })
+	topics := krm.Map(s.topics, func(lines []string) string { return fit("- %s", lines, room/len(s.topics)) })
 	if lines := strings.Join(topics, ""); lines != "" {
 		return "### " + s.heading + "\n\n" + lines
 	}

@@ -37,14 +37,14 @@ func (r Review) writeJSON(w io.Writer) error {
 		Environments []Comparison  `json:"environments,omitempty"`
 		Counts       Counts        `json:"counts"`
 		Differences
-	}{Errors: mapped(r.Errors, jsonFindingOf), Differences: r.join(false)}
+	}{Errors: krm.Map(r.Errors, jsonFindingOf), Differences: r.join(false)}
 	for _, c := range r.Environments {
 		out.Counts.add(c.Changes)
 		if c.Name != "" {
 			out.Environments = append(out.Environments, c)
 		}
 	}
-	return writeJSON(w, out, "  ")
+	return WriteJSON(w, out, "  ")
 }
 
 // outline is a review as people read it, with users' text quoted for one format.
@@ -83,9 +83,9 @@ func (o outline) where(format string, in []string) string {
 	case len(in) == 0 || len(others) == 0:
 		return ""
 	case len(in) >= manyNames && len(in) > len(others):
-		return fmt.Sprintf(format, "all of them but "+krm.Join(mapped(others, o.quote)))
+		return fmt.Sprintf(format, "all of them but "+krm.Join(krm.Map(others, o.quote)))
 	}
-	return fmt.Sprintf(format, krm.Join(mapped(in, o.quote)))
+	return fmt.Sprintf(format, krm.Join(krm.Map(in, o.quote)))
 }
 
 func nameOf(c Comparison) string { return c.Name }
@@ -95,7 +95,7 @@ func (o outline) statuses() string {
 	var sentences []string
 	for _, status := range []Action{Failed, Added, Removed, Changed, Untouched} {
 		alike := slices.DeleteFunc(slices.Clone(o.Environments), func(c Comparison) bool { return c.Status != status })
-		names := krm.Join(mapped(mapped(alike, nameOf), o.quote))
+		names := krm.Join(krm.Map(krm.Map(alike, nameOf), o.quote))
 		switch {
 		case len(alike) == 0 || alike[0].Name == "":
 			continue
@@ -115,8 +115,9 @@ func (o outline) counts() []string {
 		return []string{"No difference."}
 	}
 	differing := slices.DeleteFunc(slices.Clone(o.Environments), func(c Comparison) bool { return !c.differs() })
-	return mapped(krm.GroupBy(differing, func(c Comparison) Counts { return c.Counts }), func(equal []Comparison) string {
-		subject, n := "Objects"+o.where(" in %s", mapped(equal, nameOf)), equal[0].Counts
+	byCounts := krm.GroupBy(differing, func(c Comparison) Counts { return c.Counts })
+	return krm.Map(byCounts, func(equal []Comparison) string {
+		subject, n := "Objects"+o.where(" in %s", krm.Map(equal, nameOf)), equal[0].Counts
 		if len(equal) > 1 {
 			subject += ", each"
 		}
@@ -126,7 +127,7 @@ func (o outline) counts() []string {
 
 // sections name at most limit objects in a line.
 func (o outline) sections(limit int) (errors, alerts, effects section) {
-	errors = section{"The render would fail", [][]string{mapped(o.Errors, func(f krm.Finding) string {
+	errors = section{"The render would fail", [][]string{krm.Map(o.Errors, func(f krm.Finding) string {
 		where := o.where(" (in %s)", f.Environments)
 		f.Environments = nil
 		return o.quote(f.String()) + where
@@ -142,8 +143,8 @@ func (o outline) sections(limit int) (errors, alerts, effects section) {
 func (o outline) lines(alerts []Difference, limit int) (topics [][]string) {
 	sentence := func(d Difference) string { return d.Message.Text(o.quote) + o.where(" (in %s)", d.Environments) + "." }
 	for _, ofTopic := range krm.GroupBy(alerts, func(d Difference) krm.Topic { return d.Topic }) {
-		topics = append(topics, mapped(krm.GroupBy(ofTopic, sentence), func(equal []Difference) string {
-			objects := krm.Join(mapped(equal[:min(limit, len(equal))], func(d Difference) string {
+		topics = append(topics, krm.Map(krm.GroupBy(ofTopic, sentence), func(equal []Difference) string {
+			objects := krm.Join(krm.Map(equal[:min(limit, len(equal))], func(d Difference) string {
 				return o.quote(d.Object.String())
 			}))
 			if equal[0].Object == (krm.ID{}) {
@@ -226,7 +227,7 @@ func (o outline) unified() string {
 }
 
 func diffOf(changes []Difference) string {
-	return strings.Join(mapped(changes, func(d Difference) string { return d.Diff }), "")
+	return strings.Join(krm.Map(changes, func(d Difference) string { return d.Diff }), "")
 }
 
 // eachLine puts each text that is not empty into format.
@@ -241,11 +242,3 @@ func eachLine(format string, texts ...string) string {
 }
 
 func capitalized(text string) string { return strings.ToUpper(text[:1]) + text[1:] }
-
-func mapped[T, U any](items []T, f func(T) U) []U {
-	results := make([]U, len(items))
-	for i, item := range items {
-		results[i] = f(item)
-	}
-	return results
-}

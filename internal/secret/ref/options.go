@@ -131,28 +131,20 @@ func (o options) reference(text string) *Reference {
 	return r
 }
 
-func (o options) parameterName(variables Variables, text string) (store.Name, error) {
+// name parses a parameter's name or a secret's, at the version that the options ask for.
+func (o options) name(variables Variables, text string, isSecret bool) (store.Name, error) {
 	name, err := variables.parse(text, func(text string) (store.Name, error) {
-		if !strings.HasPrefix(text, "/") && !strings.HasPrefix(text, "arn:") {
+		parse := store.ParseName
+		if isSecret {
+			parse = store.ParseSecretName
+		}
+		switch {
+		case isSecret && strings.HasPrefix(text, "/arn:"): // any other leading slash is part of the name, as in vals
+			text = text[1:]
+		case !isSecret && !strings.HasPrefix(text, "/") && !strings.HasPrefix(text, "arn:"):
 			text = "/" + text
 		}
-		name, err := store.ParseName(text)
-		return name, mayRunOn(err)
-	})
-	selector := cmp.Or(o["version"], o["label"])
-	if selector != "" && name.Selector() != "" || o.has("version") && o.has("label") {
-		return store.Name{}, errors.New("it has more than one version or label; keep one")
-	}
-	return name.At(cmp.Or(selector, name.Selector())), err
-}
-
-// secretName takes a leading slash as part of the name, as vals does, unless an ARN follows.
-func (o options) secretName(variables Variables, text string) (store.Name, error) {
-	name, err := variables.parse(text, func(text string) (store.Name, error) {
-		if strings.HasPrefix(text, "/arn:") {
-			text = text[1:]
-		}
-		name, err := store.ParseSecretName(text)
+		name, err := parse(text)
 		return name, mayRunOn(err)
 	})
 	if err == nil && o.has("version_stage") {
@@ -161,7 +153,14 @@ func (o options) secretName(variables Variables, text string) (store.Name, error
 	if err == nil && o.has("version_id") {
 		name, err = name.AtVersionID(o["version_id"])
 	}
-	return name, err
+	selector := cmp.Or(o["version"], o["label"])
+	switch {
+	case selector == "":
+		return name, err
+	case name.Selector() != "" || o.has("version") && o.has("label"):
+		return store.Name{}, errors.New("it has more than one version or label; keep one")
+	}
+	return name.At(selector), err
 }
 
 // mayRunOn is for the errors that text right after a reference would cause. It takes nil too.

@@ -169,11 +169,7 @@ func (v Variables) parseReference(text string) (*Reference, error) {
 	} else {
 		r.Field = path
 	}
-	if isSecret {
-		r.Request.Name, err = given.secretName(v, name)
-	} else {
-		r.Request.Name, err = given.parameterName(v, name)
-	}
+	r.Request.Name, err = given.name(v, name, isSecret)
 	mayBeMissing, region := r.Optional || r.Default != nil, r.Request.Name.Region()
 	switch {
 	case err != nil:
