@@ -139,7 +139,10 @@ func (d *differ) withBase(ctx context.Context, options render.Options, all bool)
 	}
 	environments, findings := eachPath(options), []krm.Finding(nil)
 	if all {
-		environments, findings = d.environmentsOfBothSides(options)
+		d.listedNow, findings = render.Environments(options)
+		d.listedBefore, _ = render.Environments(d.inBase(options)) // its faults are not the change's
+		remains := func(e render.Environment) bool { return !leavesOut(d.listedNow, e.Name) }
+		environments = slices.Concat(d.listedNow, slices.DeleteFunc(slices.Clone(d.listedBefore), remains))
 	}
 	compare := func(e render.Environment) (review.Comparison, []krm.Finding) {
 		return d.compare(ctx, d.inBase(e.Options), e)
@@ -162,16 +165,6 @@ func eachPath(options render.Options) (environments []render.Environment) {
 		environments = append(environments, e)
 	}
 	return environments
-}
-
-// environmentsOfBothSides ends with those that only the base lists.
-func (d *differ) environmentsOfBothSides(options render.Options) (all []render.Environment, findings []krm.Finding) {
-	d.listedNow, findings = render.Environments(options)
-	d.listedBefore, _ = render.Environments(d.inBase(options)) // its faults are not the change's
-	removed := slices.DeleteFunc(slices.Clone(d.listedBefore), func(e render.Environment) bool {
-		return !leavesOut(d.listedNow, e.Name)
-	})
-	return slices.Concat(d.listedNow, removed), findings
 }
 
 // leavesOut is false if there is no list.
@@ -253,10 +246,8 @@ func (d *differ) describeOldSide(ctx context.Context, old render.Options, absent
 	if d.base != nil {
 		nameFiles = strings.NewReplacer(repo.Display(d.base.Dir)+"/", d.revision+":", d.base.Dir+"/", d.revision+":")
 	}
-	notes := errorsAmong(result.Findings)
-	for i, finding := range notes {
+	return side, krm.Map(errorsAmong(result.Findings), func(finding krm.Finding) krm.Finding {
 		// The note has no file of its own, as the line would be that of another version.
-		notes[i] = krm.Finding{Severity: krm.Note, Message: "on the old side: " + nameFiles.Replace(finding.String())}
-	}
-	return side, notes
+		return krm.Finding{Severity: krm.Note, Message: "on the old side: " + nameFiles.Replace(finding.String())}
+	})
 }

@@ -207,13 +207,11 @@ func (r *run) facts(s *source) (facts []krm.Fact) {
 func (r *run) secretRow(s *source, item sealedSecret) krm.Row {
 	item.File, item.Line = s.object.File, s.object.Line()
 	item.Key, item.Workloads = r.keyFingerprint(), r.users()[s.object.ID]
-	var names []string
-	regions := sets.New[string]()
-	for _, p := range item.Parameters {
+	names := krm.Map(item.Parameters, func(p parameter) string {
 		name, version := p.cells()
-		names = append(names, name+" ("+version+")")
-		regions.Insert(p.Region)
-	}
+		return name + " (" + version + ")"
+	})
+	regions := sets.New(krm.Map(item.Parameters, func(p parameter) string { return p.Region })...)
 	source, region := krm.Position(item.File, item.Line), krm.Join(sets.List(regions.Delete("")))
 	cells := []string{source, krm.Join(names), region, item.Key, krm.Join(item.Workloads)}
 	return krm.Row{List: "secrets", Cells: cells, Fields: item}

@@ -112,7 +112,19 @@ const (
 // hash sums up all that the SealedSecret is made from, but for values. Of a
 // literal it takes only the place, since anyone could test guesses against it.
 func (s *source) hash(sealer *seal.Sealer, sealed *seal.SealedSecret) string {
-	fields := slices.Concat(templateFields(sealed), s.annotationFields())
+	template := sealed.Spec.Template
+	immutable := strconv.FormatBool(template.Immutable != nil && *template.Immutable)
+	fields := slices.Concat(
+		[]string{sealed.Namespace, sealed.Name, string(sealed.Scope()), string(template.Type), immutable},
+		mapFields("label", template.Metadata.Labels),
+		mapFields("annotation", template.Metadata.Annotations))
+	if l := s.lookup; l != nil {
+		fields = append(fields, "lookup", l.kind, l.Name.String(), l.Role, strconv.FormatBool(s.keyStyle == pathKeys))
+	}
+	for _, r := range s.from {
+		fields = append(append(fields, "entries-from"), referenceFields(r)...)
+	}
+	fields = slices.Concat(fields, fieldsIf(s.keyStyle == envKeys, "env"), fieldsIf(s.rolls, "roll"))
 	for _, e := range s.sortedEntries() {
 		fields = append(fields, "entry", e.key)
 		for _, part := range e.text.Parts {
@@ -147,31 +159,11 @@ func (s *source) sortedEntries() []entry {
 	return slices.SortedFunc(slices.Values(s.entries), func(a, b entry) int { return cmp.Compare(a.key, b.key) })
 }
 
-func templateFields(sealed *seal.SealedSecret) []string {
-	template := sealed.Spec.Template
-	immutable := strconv.FormatBool(template.Immutable != nil && *template.Immutable)
-	return slices.Concat(
-		[]string{sealed.Namespace, sealed.Name, string(sealed.Scope()), string(template.Type), immutable},
-		mapFields("label", template.Metadata.Labels),
-		mapFields("annotation", template.Metadata.Annotations))
-}
-
 func mapFields(tag string, m map[string]string) (fields []string) {
 	for _, key := range slices.Sorted(maps.Keys(m)) {
 		fields = append(fields, tag, key, m[key])
 	}
 	return fields
-}
-
-func (s *source) annotationFields() (fields []string) {
-	if l := s.lookup; l != nil {
-		byPath := strconv.FormatBool(s.keyStyle == pathKeys)
-		fields = []string{"lookup", l.kind, l.Name.String(), l.Role, byPath}
-	}
-	for _, r := range s.from {
-		fields = append(append(fields, "entries-from"), referenceFields(r)...)
-	}
-	return slices.Concat(fields, fieldsIf(s.keyStyle == envKeys, "env"), fieldsIf(s.rolls, "roll"))
 }
 
 // referenceFields takes nil for a literal.

@@ -23,12 +23,6 @@ import (
 // substitutedPattern matches what Flux's substitution changes: a variable, or the escape for a dollar sign.
 var substitutedPattern = regexp.MustCompile(`\$[{$]`)
 
-// mayBePlain reports whether a reference in this field is [run.readConfigMap]'s to judge.
-func (r *run) mayBePlain(o *krm.Object, path *field.Path) bool {
-	isEntry := yamltree.IsMapping(yamltree.Get(o.Tree(), "data")) && path.Root().String() == "data"
-	return r.plain != nil && o.ID.GroupKind == krm.ConfigMapKind && isEntry
-}
-
 // readConfigMap returns nil for a ConfigMap that is not precast's to fill.
 func (r *run) readConfigMap(o *krm.Object) *source {
 	if r.plain == nil || r.mayHoldAnyText(o) || !o.MayContain("ref+") {
@@ -176,15 +170,18 @@ func (r *run) checkStrayReferences(o *krm.Object) (none struct{}) {
 		return none
 	}
 	report, isSecret := r.Findings.On(o), o.ID.GroupKind == krm.SecretKind
-	// The entries of such an object are checked when it is read.
+	// The entries of such a Secret, or of such a ConfigMap, are checked when it is read.
 	isRead := isSecret && r.reader.Read(o).NamesParameters
+	mayBePlain := r.plain != nil && o.ID.GroupKind == krm.ConfigMapKind &&
+		yamltree.IsMapping(yamltree.Get(o.Tree(), "data"))
 	yamltree.Scalars(o.Tree(), nil, func(path *field.Path, value string) {
 		at, names := path.String(), ref.NamesParameter(value)
 		switch {
 		case isSecret && names && seal.IsSection(at):
 			report.Errorf(path, "this must be a mapping of keys to values; for an entry for each key of a JSON or "+
 				"YAML value, move the reference to the annotation %s", api.EntriesFromAnnotation)
-		case isBookkeeping(at), isRead && seal.IsSection(path.Root().String()), names && r.mayBePlain(o, path):
+		case isBookkeeping(at), isRead && seal.IsSection(path.Root().String()):
+		case names && mayBePlain && path.Root().String() == "data":
 		case names:
 			report.Errorf(path, "%s; move it to an entry of a Secret, %s", onlyInSecrets, mereTextCure)
 		case ref.CheckNotEncoded(value) != nil:

@@ -55,7 +55,13 @@ func Policies(renders []RenderReads, wanted PolicyOptions) (map[string]Policy, [
 			}
 		}
 	}
-	policies, report := g.policies(), findings.On(nil)
+	policies := map[string]Policy{}
+	byAction := func(a, b grant) int { return cmp.Compare(a.action, b.action) }
+	for _, to := range slices.SortedFunc(maps.Keys(g.resources), byAction) {
+		statement := Statement{Effect: "Allow", Action: to.action, Resource: sets.List(sets.New(g.resources[to]...))}
+		policies[to.identity] = Policy{"2012-10-17", append(policies[to.identity].Statement, statement)}
+	}
+	report := findings.On(nil)
 	if len(policies) == 0 && !findings.Failed() {
 		report.Notef(nil, "nothing is read from AWS, so no policy is needed")
 	}
@@ -163,14 +169,4 @@ func secretResources(name store.Name, arn string) []string {
 		return []string{arn}
 	}
 	return []string{arn, arn + "-??????"}
-}
-
-func (g grants) policies() map[string]Policy {
-	policies := map[string]Policy{}
-	byAction := func(a, b grant) int { return cmp.Compare(a.action, b.action) }
-	for _, to := range slices.SortedFunc(maps.Keys(g.resources), byAction) {
-		statement := Statement{Effect: "Allow", Action: to.action, Resource: sets.List(sets.New(g.resources[to]...))}
-		policies[to.identity] = Policy{"2012-10-17", append(policies[to.identity].Statement, statement)}
-	}
-	return policies
 }

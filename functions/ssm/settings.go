@@ -30,22 +30,10 @@ var (
 	limitsPath         = field.NewPath("spec", "limits")
 )
 
-// settings are the function's own, parsed.
-type settings struct {
-	scope seal.Scope
-	aws   awsstore.AWS
-	// seed and limits are nil unless they are set.
-	seed   *store.Request
-	limits *limits
-	// plain is nil unless a ConfigMap may have some parameters in the clear.
-	plain *allowList
-	// allow has the repository's own list for each service, or nil.
-	allow map[store.Service]*allowList
-}
-
-func readSettings(cfg *config.Config, findings *krm.Findings) settings {
-	s := settings{aws: awsstore.New(cfg.SSM, cfg.Progress, cfg.Errorf)}
-	s.scope = seal.DefaultScope(cfg, findings)
+func (r *run) readSettings() {
+	cfg := r.cfg
+	r.aws = awsstore.New(cfg.SSM, cfg.Progress, cfg.Errorf)
+	r.scope = seal.DefaultScope(cfg, r.Findings)
 	if _, err := labels.Parse(cfg.SSM.LabelSelector); err != nil {
 		cfg.Errorf(selectorPath, "%q is not a label selector; write it as for kubectl -l, as in team=shop,tier!=test",
 			cfg.SSM.LabelSelector)
@@ -54,19 +42,18 @@ func readSettings(cfg *config.Config, findings *krm.Findings) settings {
 	if value := cfg.Sealing.PlainSecrets; value != "" && !slices.Contains(choices, value) {
 		cfg.Errorf(plainSecretsPath, "unknown value %q; %s", value, suggestOneOf(value, choices))
 	}
-	s.seed = readSeedName(cfg)
-	s.limits = readLimits(cfg, s.seed)
+	r.seed = readSeedName(cfg)
+	r.limits = readLimits(cfg, r.seed)
 	if len(cfg.SSM.Plain) > 0 {
-		s.plain = readOwnAllowList(cfg, cfg.SSM.Plain, plainPath, store.CheckPrefix)
+		r.plain = readOwnAllowList(cfg, cfg.SSM.Plain, plainPath, store.CheckPrefix)
 		if cfg.Limits != nil && !cfg.IsShared(plainPath) {
 			cfg.Errorf(plainPath, "under limits, only the file that PRECAST_CONFIG names may set this; move it there")
 		}
 	}
-	s.allow = map[store.Service]*allowList{
+	r.allow = map[store.Service]*allowList{
 		store.ParameterStore: readOwnAllowList(cfg, cfg.SSM.Allow, allowPath, store.CheckPrefix),
 		store.SecretsManager: readOwnAllowList(cfg, cfg.SecretsManager.Allow, allowSecretsPath, store.CheckSecretPrefix),
 	}
-	return s
 }
 
 // readSeedName returns nil if no seed is set, or if there is an error.
@@ -119,21 +106,30 @@ func readLimits(cfg *config.Config, seed *store.Request) *limits {
 
 // checkReads reports all that the settings do not let a source do. Each request has the name that will be sent.
 func (r *run) checkReads(s *source) {
-	if r.cfg.StrayPath != "" {
+	l := r.limits
+	isConfined := l != nil && !r.cfg.Limits.AnyNamespace
+	switch {
+	case r.cfg.StrayPath != "":
 		s.report.Errorf(nil, "%s lies outside every environment, so this would skip their locks and certificates; "+
 			"render an environment, or choose its settings with --config", r.cfg.StrayPath)
 		return
-	}
-	l := r.limits
-	if l == nil && r.cfg.UnderArgoCD && !r.cfg.SSM.Offline {
+	case l == nil && r.cfg.UnderArgoCD && !r.cfg.SSM.Offline:
 		s.report.Errorf(nil, "Argo CD reads as one AWS identity for every app, so nothing is read until limits say "+
 			"what may be; set them in the file that PRECAST_CONFIG names, as in "+
 			`limits: {parameters: ["/{namespace}/"]}, or for one team `+
 			`limits: {parameters: ["/"], secrets: ["*"], anyNamespace: true}`)
 		return
-	}
-	if l != nil && !r.cfg.Limits.AnyNamespace && !l.checkNamespace(s) {
+	case isConfined && l.namespace == "":
+		s.report.Errorf(nil, "this renderer's limits need the app's namespace; "+
+			"give the Application a destination namespace, or pass --namespace")
 		return
+	case isConfined && s.object.ID.Namespace != l.namespace:
+		s.report.Errorf(namespacePath,
+			"this renderer's limits let this app seal only for the namespace %s; move the Secret there", l.namespace)
+	}
+	if isConfined && s.isSecret() && s.sealed.Scope() == seal.ClusterWide {
+		s.report.Errorf(annotationsPath.Key(seal.ClusterWide.Annotation()),
+			"this renderer's limits refuse the scope %s; use %s or %s", seal.ClusterWide, seal.Strict, seal.NamespaceWide)
 	}
 	for _, read := range s.reads {
 		own := r.allow[read.Name.Service()]
@@ -144,24 +140,6 @@ func (r *run) checkReads(s *source) {
 			s.report.Errorf(read.path, "external_id is for assuming a role; add role_arn, or remove it")
 		}
 	}
-}
-
-// checkNamespace reports whether it makes sense to go on to the source's requests.
-func (l *limits) checkNamespace(s *source) bool {
-	if l.namespace == "" {
-		s.report.Errorf(nil, "this renderer's limits need the app's namespace; "+
-			"give the Application a destination namespace, or pass --namespace")
-		return false
-	}
-	if s.object.ID.Namespace != l.namespace {
-		s.report.Errorf(namespacePath,
-			"this renderer's limits let this app seal only for the namespace %s; move the Secret there", l.namespace)
-	}
-	if s.isSecret() && s.sealed.Scope() == seal.ClusterWide {
-		s.report.Errorf(annotationsPath.Key(seal.ClusterWide.Annotation()),
-			"this renderer's limits refuse the scope %s; use %s or %s", seal.ClusterWide, seal.Strict, seal.NamespaceWide)
-	}
-	return true
 }
 
 // check allows all if there are no limits.

@@ -12,6 +12,8 @@ import (
 	"github.com/precast-krm/precast/internal/krm"
 	"github.com/precast-krm/precast/internal/parallel"
 	"github.com/precast-krm/precast/internal/secret/seal"
+	"github.com/precast-krm/precast/internal/store"
+	"github.com/precast-krm/precast/internal/store/awsstore"
 )
 
 // New returns the function.
@@ -46,11 +48,20 @@ func New(cfg *config.Config) krm.Function {
 // run is one pass over the input.
 type run struct {
 	*krm.Run
-	settings
 
 	cfg     *config.Config
 	reader  seal.Reader
 	locking locking
+	scope   seal.Scope
+	aws     awsstore.AWS
+	// seed and limits are nil unless they are set.
+	seed   *store.Request
+	limits *limits
+	// plain is nil unless a ConfigMap may have some parameters in the clear.
+	plain *allowList
+	// allow has the repository's own list for each service, or nil.
+	allow map[store.Service]*allowList
+
 	// seals says that the input has a Secret to seal, so that the run needs the certificate and the seed.
 	seals bool
 	// earlierCopies has the rolled copies that this run replaces, by their Secret, and ownNames has
@@ -66,7 +77,8 @@ type run struct {
 }
 
 func newRun(cfg *config.Config, shared *krm.Run) *run {
-	r := &run{Run: shared, settings: readSettings(cfg, shared.Findings), cfg: cfg, reader: seal.NewReader(cfg)}
+	r := &run{Run: shared, cfg: cfg, reader: seal.NewReader(cfg)}
+	r.readSettings()
 	r.locking = locking{readLock(cfg, shared.Findings), cfg.SSM.Region}
 	r.users = sync.OnceValue(r.findUsers)
 	r.keyFingerprint = sync.OnceValue(func() string {

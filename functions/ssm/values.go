@@ -55,8 +55,17 @@ func (s *source) entryValue(e entry, results fetched) (secret.Value, bool) {
 // annotationValues returns the entries that aws-ssm's annotations yield, and one for each key of each mapping.
 func (s *source) annotationValues(results fetched) values {
 	all, origins := values{}, map[string]string{}
-	if s.lookup != nil {
-		all = s.lookupValues(results[s.lookup.Request].Parameters)
+	switch {
+	case s.lookup == nil:
+	case s.lookup.Directory:
+		all = s.directoryValues(results[s.lookup.Request].Parameters)
+	case s.lookup.kind == seal.StringList:
+		var err error
+		if all, err = listValues(results[s.lookup.Request].Parameters[0]); err != nil {
+			s.report.Errorf(s.lookup.path, "%v", err)
+		}
+	default:
+		all[s.lookup.kind] = results[s.lookup.Request].Parameters[0].Value
 	}
 	for _, r := range s.from {
 		fields, err := r.Fields(results[r.Request])
@@ -85,21 +94,6 @@ var envSeparators = strings.NewReplacer("/", "_", "-", "_", ".", "_")
 
 // envName makes DB_HOST of db/host, db-host and db.host.
 func envName(key string) string { return strings.ToUpper(envSeparators.Replace(key)) }
-
-// lookupValues returns the entries that aws-ssm makes of what the lookup found.
-func (s *source) lookupValues(found []store.Parameter) values {
-	switch s.lookup.kind {
-	case seal.Directory:
-		return s.directoryValues(found)
-	case seal.StringList:
-		items, err := listValues(found[0])
-		if err != nil {
-			s.report.Errorf(s.lookup.path, "%v", err)
-		}
-		return items
-	}
-	return values{s.lookup.kind: found[0].Value}
-}
 
 func (s *source) directoryValues(found []store.Parameter) values {
 	members, owners := values{}, map[string]string{}

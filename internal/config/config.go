@@ -98,13 +98,9 @@ func (c *Config) IsShared(path *field.Path) bool { return c.shared.set(path) }
 
 // Files returns the files that hold the settings, and those that they name.
 func (c *Config) Files() []string {
-	files := []string{c.SSM.ParametersFile, c.SSM.LockFile, c.Sealing.CertificateFile}
-	for _, layer := range c.layers {
-		files = append(files, layer.File)
-	}
-	for _, patch := range c.Patches {
-		files = append(files, patch.Path)
-	}
+	files := slices.Concat([]string{c.SSM.ParametersFile, c.SSM.LockFile, c.Sealing.CertificateFile},
+		krm.Map(c.layers, func(layer *krm.Object) string { return layer.File }),
+		krm.Map(c.Patches, func(patch settings.Patch) string { return patch.Path }))
 	return slices.DeleteFunc(files, func(file string) bool { return file == "" })
 }
 

@@ -133,33 +133,23 @@ func withBases(top *krm.Object, confine func(string) error, findings *krm.Findin
 		// .. leads out of the real folder, even if a symlink led into it.
 		dir, _ := filepath.EvalSymlinks(filepath.Dir(chain[0].File))
 		path := repo.Resolve(cmp.Or(dir, filepath.Dir(chain[0].File)), name)
-		if slices.ContainsFunc(files, func(file string) bool { return file != "" && repo.Real(file) == repo.Real(path) }) {
+		isSame := func(file string) bool { return file != "" && repo.Real(file) == repo.Real(path) }
+		var base *krm.Object
+		if slices.ContainsFunc(files, isSame) {
 			report.Errorf(extendsPath, "these files extend each other in a cycle: %s; remove one extends",
 				strings.Join(append(files, path), " -> "))
-			return chain
+		} else if err := confine(path); err != nil {
+			report.Errorf(extendsPath, "%v", err)
+		} else if info, err := repo.Stat(path); err != nil || info.IsDir() {
+			report.Errorf(extendsPath, "there is no file %s; name a settings file, relative to this one", repo.Display(path))
+		} else if base = ReadFile(path, findings); base == nil && !findings.Failed() {
+			report.Errorf(extendsPath, "%s is empty; restore its settings, or remove extends", repo.Display(path))
 		}
-		base := readBase(path, confine, report, findings)
 		if base == nil {
 			return chain
 		}
 		chain, files = slices.Insert(chain, 0, base), append(files, path)
 	}
-}
-
-func readBase(path string, confine func(string) error, report *krm.Report, findings *krm.Findings) *krm.Object {
-	if err := confine(path); err != nil {
-		report.Errorf(extendsPath, "%v", err)
-		return nil
-	}
-	if info, err := repo.Stat(path); err != nil || info.IsDir() {
-		report.Errorf(extendsPath, "there is no file %s; name a settings file, relative to this one", repo.Display(path))
-		return nil
-	}
-	base := ReadFile(path, findings)
-	if base == nil && !findings.Failed() {
-		report.Errorf(extendsPath, "%s is empty; restore its settings, or remove extends", repo.Display(path))
-	}
-	return base
 }
 
 // FromFunctionConfig returns the settings in a function's config, which is a
@@ -168,26 +158,20 @@ func FromFunctionConfig(o *krm.Object, findings *krm.Findings) *krm.Object {
 	switch {
 	case o == nil:
 		return nil
-	case o.ID.GroupKind == krm.ConfigMapKind:
-		return fromConfigMap(o, findings)
+	case o.ID.GroupKind != krm.ConfigMapKind:
+		return checked(o, findings)
 	}
-	return checked(o, findings)
-}
-
-func fromConfigMap(configMap *krm.Object, findings *krm.Findings) *krm.Object {
 	tree := yamltree.NewMapping()
-	for key, value := range yamltree.Pairs(yamltree.Get(configMap.Tree(), "data")) {
+	for key, value := range yamltree.Pairs(yamltree.Get(o.Tree(), "data")) {
 		keys, kind := splitKey(key.Value, reflect.TypeFor[settings.PrecastSpec]())
 		setting, fault := parseSetting(value, kind)
 		if fault != nil {
-			findings.On(configMap).Errorf(field.NewPath("data").Key(key.Value), "%s", fault.Message)
+			findings.On(o).Errorf(field.NewPath("data").Key(key.Value), "%s", fault.Message)
 			continue
 		}
 		tree = yamltree.With(tree, setting, append([]string{"spec"}, keys...)...)
 	}
-	o := configMap.Derive(tree)
-	o.ID = configMap.ID
-	return o
+	return o.WithTree(tree)
 }
 
 // splitKey cuts a dotted key into the fields of t that it names, and returns the

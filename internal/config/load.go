@@ -41,7 +41,7 @@ func Load(repository *krm.Object, flags Flags, env Host, findings *krm.Findings)
 	if repository != nil {
 		confine := repo.Of(filepath.Dir(repository.File), c.Root).Check
 		chain := withBases(repository, confine, findings)
-		c.apply(chain, confine, findings)
+		c.apply(chain, confine)
 		if !repository.Sets(environmentsPath) {
 			c.Environments = nil
 		}
@@ -53,7 +53,7 @@ func Load(repository *krm.Object, flags Flags, env Host, findings *krm.Findings)
 	}
 	withHost := flags
 	withHost.Namespace = cmp.Or(flags.Namespace, env.HostNamespace)
-	c.apply(layers{withHost.object()}, allowAnyPath, findings)
+	c.apply(layers{withHost.object()}, allowAnyPath)
 	if env.SharedFile != "" {
 		c.applyShared(env.SharedFile, flags, findings)
 	}
@@ -97,7 +97,7 @@ func (c *Config) applyShared(path string, flags Flags, findings *krm.Findings) {
 		return
 	}
 	c.shared = withBases(top, allowAnyPath, findings)
-	c.sharedVariables = c.apply(c.shared, allowAnyPath, findings)
+	c.sharedVariables = c.apply(c.shared, allowAnyPath)
 	flags.refuseOverridden(c, findings.On(nil))
 	if c.shared.set(namespacePath) {
 		c.AppNamespace = c.Namespace
@@ -124,13 +124,13 @@ func (c *Config) checkLimits(report *krm.Report) {
 
 // apply lays a file and its bases over the settings so far, and returns their own
 // variables. Their patches add up, and replace those of weaker sources.
-func (c *Config) apply(chain layers, confine func(string) error, findings *krm.Findings) (own map[string]string) {
+func (c *Config) apply(chain layers, confine func(string) error) (own map[string]string) {
 	if chain.set(patchesPath) {
 		c.Patches, c.PatchSources = nil, nil
 	}
 	for _, layer := range chain {
-		layer = withoutRetired(layer, findings)
-		report, variables, patches := findings.On(layer), c.Variables, c.Patches
+		layer = withoutRetired(layer, c.findings)
+		report, variables, patches := c.findings.On(layer), c.Variables, c.Patches
 		c.Variables, c.Patches = nil, nil
 		c.decode(layer, report)
 		c.resolvePaths(layer, confine, report)

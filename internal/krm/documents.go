@@ -72,11 +72,8 @@ func (r *Reader) Parse(text []byte, file string, other OtherYAML) []*Object {
 func (r *Reader) objectsIn(document yamltree.Document, file string, other OtherYAML) []*Object {
 	tree := document.Tree
 	if items, isList := ListItems(tree); isList {
-		var objects []*Object
-		for _, item := range items {
-			objects = append(objects, r.objectsIn(yamltree.Document{Tree: item}, file, other)...)
-		}
-		return objects
+		objectsOf := func(item *yamltree.Node) []*Object { return r.objectsIn(yamltree.Document{Tree: item}, file, other) }
+		return slices.Concat(Map(items, objectsOf)...)
 	}
 	if problem := whyNoObject(tree); problem != "" {
 		if other == RefuseOther || resemblesObject(tree) {

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/precast-krm/precast/internal/host"
+	"github.com/precast-krm/precast/internal/yamltree"
 )
 
 // Index is the input, for functions to look things up in.
@@ -98,11 +99,10 @@ func (x *Index) Get(id ID) *Object { return x.byID[id] }
 // Under a kustomize transformer that object may already have another name or
 // namespace, while the field still has the old ones.
 func (x *Index) Resolve(referrer *Object, ids ...ID) *Object {
-	var current, former []*Object
+	candidates := Map(ids, x.Get)
 	for _, id := range ids {
-		current, former = append(current, x.byID[id]), append(former, x.byFormerID[id]...)
+		candidates = append(candidates, x.byFormerID[id]...)
 	}
-	candidates := slices.Concat(current, former)
 	i := slices.IndexFunc(candidates, func(o *Object) bool { return o != nil && o.Affixes == referrer.Affixes })
 	if i >= 0 {
 		return candidates[i]
@@ -165,4 +165,84 @@ func FileSafe(part string) string {
 		return safe.String()
 	}
 	return fmt.Sprintf("%.80s~%.8x", safe.String(), sha256.Sum256([]byte(part)))
+}
+
+// Origin is where an object came from. A host fills it in, and functions only read it.
+type Origin struct {
+	// File is the user's file, if that is known.
+	File string
+	// BuiltBy is the folder of the kustomization that precast built it from, if any.
+	BuiltBy string
+	// Written is the object as the user wrote it, or nil. It is never a guess.
+	Written *Object
+
+	// FormerIDs are those that the object had before the host renamed or moved it.
+	FormerIDs []ID
+	// Affixes, the prefixes and suffixes of the name, are equal for the objects of one base.
+	Affixes string
+	// PendingHash says that the host will yet add a hash to the name.
+	PendingHash bool
+
+	// Parent and FieldInParent are set by [Object.DeriveChild].
+	Parent        *Object
+	FieldInParent FieldInParent
+}
+
+// FieldInParent returns the field of a parent that a field of its child was made from.
+type FieldInParent func(child ID, field string) string
+
+// DeriveChild returns a child that is to be expanded in turn. With field, a finding
+// about the child is reported on o, where the user can mend it, and only once for all children.
+func (o *Object) DeriveChild(child *Object, field FieldInParent) *Object {
+	derived := o.Derive(child.Tree())
+	if field != nil {
+		derived.Parent, derived.FieldInParent, derived.Written = o, field, nil
+	}
+	return derived
+}
+
+// ByName finds objects by the kind and name that they were written with.
+type ByName map[ID][]*Object
+
+// NewByName indexes objects.
+func NewByName(objects []*Object) ByName {
+	n := ByName{}
+	for _, o := range objects {
+		anywhere := ID{GroupKind: o.ID.GroupKind, Name: o.ID.Name, Namespace: "*"}
+		n[o.ID], n[anywhere] = append(n[o.ID], o), append(n[anywhere], o)
+	}
+	return n
+}
+
+// Only returns the one object that has id or, failing that, the one that has it
+// in another namespace. It returns nil if there is none, or several.
+func (n ByName) Only(id ID) *Object {
+	if n[id] == nil {
+		id.Namespace = "*"
+	}
+	if found := slices.Compact(slices.Clone(n[id])); len(found) == 1 {
+		return found[0]
+	}
+	return nil
+}
+
+// SeeLocation returns " (see FILE:LINE)", for a message that points to a second
+// object, or "" if its file is not known.
+func (o *Object) SeeLocation() string {
+	if at := Position(o.File, o.Line()); at != "" {
+		return " (see " + at + ")"
+	}
+	return ""
+}
+
+// Line returns where in its file the user wrote the object, or 0.
+func (o Origin) Line() int { return o.line("", nil) }
+
+// line returns where in its file the user wrote a field, or 0.
+func (o Origin) line(path string, finder yamltree.Finder) int {
+	if o.Written == nil {
+		return 0
+	}
+	line, _ := finder.Find(o.Written.Tree(), path)
+	return line
 }

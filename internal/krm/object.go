@@ -142,6 +142,9 @@ func (o *Object) IsLocalConfig() bool {
 // AddedLocalConfig is an annotation on an object that precast, not its author, made local config.
 const AddedLocalConfig = "precast.dev/added-local-config"
 
+// IsForTools reports whether the object is local config by its author's wish, and not only since precast expanded it.
+func (o *Object) IsForTools() bool { return o.IsLocalConfig() && o.Annotations[AddedLocalConfig] == "" }
+
 // WithAnnotation returns a copy of the object with an annotation set, or
 // removed if value is empty.
 func (o *Object) WithAnnotation(key, value string) *Object {

@@ -66,7 +66,15 @@ func expand(ctx context.Context, m *merger, cfg *config.Config, input []*krm.Obj
 	}
 	objects := m.Merge(ctx)
 	described := cfg.AsRender && !m.Findings.Failed()
-	m.addRenderFindings(cfg.AsRender)
+	// A run that only describes drops these, since `precast lock` starts from an unlocked reference.
+	if m.Mode == krm.Preview || m.Mode == krm.Describe && cfg.AsRender {
+		for _, finding := range m.RenderFindings.Sorted() {
+			if m.Mode == krm.Preview {
+				finding.Severity, finding.Message = krm.Note, "a render will fail: "+finding.Message
+			}
+			m.Findings.Add(finding)
+		}
+	}
 	if cfg.Namespace != "" {
 		objects = parallel.Map(objects, withAssumedNamespace)
 	}
@@ -78,19 +86,6 @@ func expand(ctx context.Context, m *merger, cfg *config.Config, input []*krm.Obj
 		result.Objects, result.Families, result.Reads = objects, m.Families, m.Reads
 	}
 	return result
-}
-
-// addRenderFindings drops them if the run only describes, since `precast lock` starts from an unlocked reference.
-func (m *merger) addRenderFindings(asRender bool) {
-	if m.Mode == krm.Render || m.Mode == krm.Describe && !asRender {
-		return
-	}
-	for _, finding := range m.RenderFindings.Sorted() {
-		if m.Mode == krm.Preview {
-			finding.Severity, finding.Message = krm.Note, "a render will fail: "+finding.Message
-		}
-		m.Findings.Add(finding)
-	}
 }
 
 // withoutNamespace has Kubernetes' own cluster-scoped kinds, and the files of kpt and kustomize. As in
@@ -106,8 +101,7 @@ var withoutNamespace = strings.Fields(`Kptfile Kustomization Component
 func withAssumedNamespace(o *krm.Object) *krm.Object {
 	kind := o.ID.GroupKind
 	isBuiltIn := kind.Group == "" || kind.Group == "kpt.dev" || strings.HasSuffix(kind.Group, ".k8s.io")
-	isForTools := o.IsLocalConfig() && o.Annotations[krm.AddedLocalConfig] == ""
-	if isForTools || isBuiltIn && slices.Contains(withoutNamespace, kind.Kind) {
+	if o.IsForTools() || isBuiltIn && slices.Contains(withoutNamespace, kind.Kind) {
 		return o
 	}
 	return o.WithNamespace()
@@ -137,7 +131,11 @@ func Transform(ctx context.Context, list *source.ResourceList, names []string) R
 			result.Findings[i].Line = 0
 		}
 	case list.Config != nil && list.Config.Annotations[markerAnnotation] != "":
-		result.Objects = append(result.Objects, marker(list.Config.Annotations[markerAnnotation]))
+		marker := &metav1.PartialObjectMetadata{}
+		marker.APIVersion, marker.Kind = settings.GroupVersion.String(), "Marker"
+		marker.Name = list.Config.Annotations[markerAnnotation]
+		marker.Annotations = map[string]string{host.LocalConfigAnnotation: "true"}
+		result.Objects = append(result.Objects, krm.FromChild(marker))
 	}
 	return result
 }
@@ -145,13 +143,6 @@ func Transform(ctx context.Context, list *source.ResourceList, names []string) R
 // markerAnnotation, on a function config, names a Marker to add to the output. kustomize skips an exec
 // function in silence without --enable-exec, but it fails if the patch that deletes the Marker finds none.
 const markerAnnotation = "precast.dev/marker"
-
-func marker(name string) *krm.Object {
-	return krm.FromChild(&metav1.PartialObjectMetadata{
-		TypeMeta:   metav1.TypeMeta{APIVersion: settings.GroupVersion.String(), Kind: "Marker"},
-		ObjectMeta: metav1.ObjectMeta{Name: name, Annotations: map[string]string{host.LocalConfigAnnotation: "true"}},
-	})
-}
 
 type constructor = func(*config.Config) krm.Function
 

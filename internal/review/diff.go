@@ -5,6 +5,7 @@ package review
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
@@ -98,7 +99,11 @@ func Compare(before, after Side, masker *Masker) (c Comparison, err error) {
 	} else {
 		c.Alerts, c.Effects = differences(old.facts, current.facts), differences(oldRunning, running)
 	}
-	c.Status, c.variables = actionOf(before.Fault != Absent, after.Fault != Absent), sharedVariables(before, after)
+	if before.Config != nil && after.Config != nil {
+		c.variables = maps.Clone(after.Config.Variables)
+		maps.DeleteFunc(c.variables, func(name, value string) bool { return before.Config.Variables[name] != value })
+	}
+	c.Status = actionOf(before.Fault != Absent, after.Fault != Absent)
 	if !c.differs() {
 		c.Status = Untouched
 	}
@@ -152,7 +157,15 @@ func newView(side Side, masker *Masker) *view {
 		}
 	}
 	for _, o := range side.Objects {
-		v.addObject(o, masker)
+		id := v.stable(o.NamedID())
+		if stem, hasHash := strings.CutSuffix(krm.WithoutHash(o.ID.Name), "*"); hasHash && holdsValues(id) {
+			masker.meanings.Store(strings.TrimPrefix(o.ID.Name, stem), krm.UnknownSuffix)
+		}
+		v.objects[id] = append(v.objects[id], o)
+		v.facts = append(v.facts, krm.Fact{Object: asRead(id)})
+		if id.GroupKind == krm.SecretKind {
+			v.facts = append(v.facts, krm.Fact{Object: id, Label: isInTheClear})
+		}
 	}
 	stated := slices.Concat(parallel.Map(side.Families, factsOf)...)
 	for _, fact := range slices.Concat(settingFacts(side.Config), side.Facts, stated) {
@@ -172,18 +185,6 @@ func factsOf(family krm.Family) []krm.Fact {
 		facts[i].Object = cmp.Or(facts[i].Object, family.Parent.ID)
 	}
 	return facts
-}
-
-func (v *view) addObject(o *krm.Object, masker *Masker) {
-	id := v.stable(o.NamedID())
-	if stem, hasHash := strings.CutSuffix(krm.WithoutHash(o.ID.Name), "*"); hasHash && holdsValues(id) {
-		masker.meanings.Store(strings.TrimPrefix(o.ID.Name, stem), krm.UnknownSuffix)
-	}
-	v.objects[id] = append(v.objects[id], o)
-	v.facts = append(v.facts, krm.Fact{Object: asRead(id)})
-	if id.GroupKind == krm.SecretKind {
-		v.facts = append(v.facts, krm.Fact{Object: id, Label: isInTheClear})
-	}
 }
 
 // stable puts a star in place of a generator's hash, and of a copy's suffix.

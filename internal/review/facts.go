@@ -82,15 +82,6 @@ func ofEnvironment(facts []krm.Fact, cfg *config.Config) (kept []krm.Fact) {
 	return kept
 }
 
-func sharedVariables(before, after Side) map[string]string {
-	if before.Config == nil || after.Config == nil {
-		return nil
-	}
-	shared := maps.Clone(after.Config.Variables)
-	maps.DeleteFunc(shared, func(name, value string) bool { return before.Config.Variables[name] != value })
-	return shared
-}
-
 func oneLine(value *yamltree.Node) string {
 	if !yamltree.IsMapping(value) && !yamltree.IsList(value) {
 		return yamltree.Text(value)

@@ -122,7 +122,9 @@ func runningFacts(v *view, o *krm.Object, spec krm.PodSpec, values map[krm.ID]en
 		return nil
 	}
 	var version string
-	if template != nil && replacesPods(o.ID.Kind, yamltree.Get(tree, "spec")) {
+	keepsPods := o.ID.Kind == "ReplicaSet" || yamltree.Text(tree, "spec", "paused") == "true" ||
+		yamltree.Text(tree, "spec", "updateStrategy", "type") == "OnDelete"
+	if template != nil && !keepsPods {
 		version = digest(oneLine(template))
 		facts = append(facts, krm.Fact{Object: o.ID, Label: hasTemplate, Hidden: version})
 	}
@@ -139,12 +141,6 @@ func runningFacts(v *view, o *krm.Object, spec krm.PodSpec, values map[krm.ID]en
 }
 
 func digest(text string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(text))) }
-
-// replacesPods reports whether a workload does so when its template changes.
-func replacesPods(kind string, spec *yamltree.Node) bool {
-	return kind != "ReplicaSet" && yamltree.Text(spec, "paused") != "true" &&
-		yamltree.Text(spec, "updateStrategy", "type") != "OnDelete"
-}
 
 // entries has a digest of each entry of a Secret or ConfigMap, and one of them all. That also
 // stands for an entry that is not known, as only a parameter may tell its key.

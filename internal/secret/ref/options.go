@@ -194,8 +194,18 @@ func (v Variables) In(namespace string) Variables {
 // Expand fills in the variables. Call it on one part of a reference, and check the result as if it had been written.
 func (v Variables) Expand(text string) (string, error) {
 	for _, variable := range variablePattern.FindAllString(text, -1) {
-		if err := v.check(strings.Trim(variable, "{}")); err != nil {
-			return "", err
+		name := strings.Trim(variable, "{}")
+		value, known := v[name]
+		switch {
+		case !known && name == "namespace":
+			return "", errors.New("{namespace} is known only in an object that has a namespace; write the name out")
+		case !known:
+			names := cmp.Or(strings.Join(slices.Sorted(maps.Keys(v)), ", "), "none")
+			return "", fmt.Errorf("unknown variable {%s} (known: %s); set it under variables in the settings, or with --var",
+				name, names)
+		case !valuePattern.MatchString(value) || strings.Contains(value, ".."):
+			return "", fmt.Errorf("the variable {%s} is empty, or has .. or a character that no name, region or role has; "+
+				"use letters, digits and _ . - /", name)
 		}
 	}
 	return v.Show(text), nil
@@ -206,22 +216,6 @@ func (v Variables) Show(text string) string {
 	return variablePattern.ReplaceAllStringFunc(text, func(variable string) string {
 		return cmp.Or(v[strings.Trim(variable, "{}")], variable)
 	})
-}
-
-func (v Variables) check(name string) error {
-	value, known := v[name]
-	switch {
-	case !known && name == "namespace":
-		return errors.New("{namespace} is known only in an object that has a namespace; write the name out")
-	case !known:
-		names := cmp.Or(strings.Join(slices.Sorted(maps.Keys(v)), ", "), "none")
-		return fmt.Errorf("unknown variable {%s} (known: %s); set it under variables in the settings, or with --var",
-			name, names)
-	case !valuePattern.MatchString(value) || strings.Contains(value, ".."):
-		return fmt.Errorf("the variable {%s} is empty, or has .. or a character that no name, region or role has; "+
-			"use letters, digits and _ . - /", name)
-	}
-	return nil
 }
 
 // Name expands and parses the name of a parameter.

@@ -78,20 +78,16 @@ func (s *Secret) readWritten() {
 				text, e.NotBase64 = decode(text)
 				_, e.Overridden = overrides[e.Key]
 			}
-			s.add(e, text)
+			// One that cannot be resolved counts too, so that it is reported and does not pass through.
+			refers := !IgnoresReferences(s.Object) && (!ref.IsPlainText(text) || ref.HasReference(e.Key))
+			e.Encrypted = strings.Contains(text, sopsMark)
+			e.Text, e.Known = secret.New(text), !refers && !e.Encrypted && !IsFilledInLater(text)
+			s.NamesParameters = s.NamesParameters || refers
+			s.Written = append(s.Written, e)
+			if !e.Overridden {
+				s.Entries[e.Key] = e
+			}
 		}
-	}
-}
-
-func (s *Secret) add(e Entry, text string) {
-	// One that cannot be resolved counts too, so that it is reported and does not pass through.
-	refers := !IgnoresReferences(s.Object) && (!ref.IsPlainText(text) || ref.HasReference(e.Key))
-	e.Encrypted = strings.Contains(text, sopsMark)
-	e.Text, e.Known = secret.New(text), !refers && !e.Encrypted && !IsFilledInLater(text)
-	s.NamesParameters = s.NamesParameters || refers
-	s.Written = append(s.Written, e)
-	if !e.Overridden {
-		s.Entries[e.Key] = e
 	}
 }
 
@@ -178,7 +174,7 @@ func (r Reader) Read(o *krm.Object) *Secret {
 	}
 	// Any word but false counts, so that a slip is reported and does not leave the values in the clear.
 	asked, isSet := o.Annotations[api.SealAnnotation]
-	exposed := s.holdsValues() && isForCluster(o)
+	exposed := s.holdsValues() && !o.IsForTools()
 	s.Sealed = s.NamesParameters || isSet && asked != "false" || exposed && r.sealPlain
 	s.Exposed = exposed && !s.Sealed
 	kind := OperatorType(o.Annotations)
@@ -208,11 +204,6 @@ func (e Entry) isConfidential() bool {
 	text := strings.TrimSpace(e.Text.Reveal())
 	isEmpty := text == "" || text == "{}" // a pull secret has to hold an object
 	return !isEmpty && !onionkey.IsPublicClientEntry(e.Key, text)
-}
-
-// isForCluster is true of a Secret that is local config only because an earlier run sealed it.
-func isForCluster(o *krm.Object) bool {
-	return !o.IsLocalConfig() || o.Annotations[krm.AddedLocalConfig] != ""
 }
 
 // The two families of aws-ssm's annotations, and those that name a parameter and its type.

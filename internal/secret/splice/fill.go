@@ -103,7 +103,11 @@ func (f *filling) fillScalar(s scalar) (string, error) {
 		want.WriteString(s.text[done:at[0]])
 		outline.WriteString(s.text[done:at[0]])
 		done = at[1]
-		p := f.placeOf(i, s, outline.String(), s.text[done:])
+		p := place{scalar: s, indent: f.Parts[i].indent}
+		p.before = outline.String()[max(0, outline.Len()-lookAround):]
+		p.after = s.text[done:min(len(s.text), done+lookAround)]
+		p.startsLine = i > 0 && strings.Trim(lastLine(f.Parts[i-1].Literal.Reveal()), " -") == ""
+		p.url = urlPartAt(p.before, p.after)
 		value, isVerbatim, err := p.fit(f.values[i], f.Parts[i].Reference.Encoding)
 		if err != nil {
 			return "", f.Parts[i].fault(err)
@@ -126,18 +130,6 @@ func (f *filling) fillScalar(s scalar) (string, error) {
 		f.doubleQuote(s, want.String(), filled[0], filled[len(filled)-1])
 	}
 	return want.String(), nil
-}
-
-func (f *filling) placeOf(i int, s scalar, before, after string) place {
-	p := place{
-		scalar: s, indent: f.Parts[i].indent,
-		before: before[max(0, len(before)-lookAround):], after: after[:min(len(after), lookAround)],
-	}
-	if i > 0 {
-		p.startsLine = strings.Trim(lastLine(f.Parts[i-1].Literal.Reveal()), " -") == ""
-	}
-	p.url = urlPartAt(p.before, p.after)
-	return p
 }
 
 // doubleQuote writes a bare or single-quoted scalar anew. first and last are the parts of its outermost references.

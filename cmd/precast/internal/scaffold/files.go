@@ -112,15 +112,14 @@ func (r *run) regionLine(ctx context.Context) string {
 func (r *run) createKustomization(dir, resources string) bool {
 	existing := kustomize.FileIn(dir)
 	entries, _ := os.ReadDir(dir)
+	mayHoldManifests := func(entry fs.DirEntry) bool {
+		return entry.Name()[0] != '.' && !slices.Contains([]string{config.FileName, "cert.pem", "precast.lock"}, entry.Name())
+	}
 	if existing == "" && slices.ContainsFunc(entries, mayHoldManifests) {
 		return false
 	}
 	r.create(cmp.Or(existing, filepath.Join(dir, "kustomization.yaml")), fmt.Sprintf(kustomization, resources))
 	return true
-}
-
-func mayHoldManifests(entry fs.DirEntry) bool {
-	return entry.Name()[0] != '.' && !slices.Contains([]string{config.FileName, "cert.pem", "precast.lock"}, entry.Name())
 }
 
 // create writes a file unless something has its name, be it a symlink.

@@ -176,10 +176,7 @@ func refuseFlag(flag string, cfg *config.Config, setting *field.Path, has string
 func (r *run) next() string {
 	flags, path := []string{""}, "."
 	if len(r.Environments) > 0 {
-		flags, path = nil, "--all"
-	}
-	for _, name := range r.Environments {
-		flags = append(flags, " --env "+name)
+		flags, path = krm.Map(r.Environments, func(name string) string { return " --env " + name }), "--all"
 	}
 	for i, cfg := range r.targets {
 		if _, err := os.Stat(cfg.Sealing.CertificateFile); err != nil && cfg.Sealing.CertificateFile != "" {
