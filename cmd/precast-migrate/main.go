@@ -17,6 +17,7 @@ import (
 
 	"github.com/precast-krm/precast/cmd/precast-migrate/internal/migrate"
 	"github.com/precast-krm/precast/internal/cli"
+	"github.com/precast-krm/precast/internal/host/kustomize"
 	"github.com/precast-krm/precast/internal/version"
 )
 
@@ -27,23 +28,22 @@ const (
 	exitBlocked = 3
 )
 
-// failure is an error that is not one of usage.
-type failure struct{ error }
+// stderr is the real one, which main replaces.
+var stderr = os.Stderr
 
 func main() {
-	command, err := newRootCommand().ExecuteC()
-	failed, isFailure := errors.AsType[failure](err)
+	kustomize.FilterStderr()
+	p := new(program)
+	command, err := p.root().ExecuteC()
 	switch {
 	case err == nil:
-	case !isFailure:
-		fmt.Fprintf(os.Stderr, "error: %v\nRun '%s --help' for usage.\n", err, command.CommandPath())
+	case !p.started:
+		fmt.Fprintf(stderr, "error: %v\nRun '%s --help' for usage.\n", err, command.CommandPath())
 		os.Exit(exitUsage)
-	case errors.Is(failed.error, migrate.ErrBlocked):
+	case errors.Is(err, migrate.ErrBlocked):
 		os.Exit(exitBlocked)
 	default:
-		for line := range strings.SplitSeq(err.Error(), "\n") {
-			fmt.Fprintln(os.Stderr, "error:", line)
-		}
+		fmt.Fprintln(stderr, "error:", strings.ReplaceAll(err.Error(), "\n", "\nerror: "))
 		os.Exit(exitFailed)
 	}
 }
@@ -54,10 +54,11 @@ type program struct {
 
 	kubeconfig, context, format string
 	yes, dryRun                 bool
+	// started says that an error is no longer one of usage.
+	started bool
 }
 
-func newRootCommand() *cobra.Command {
-	p := new(program)
+func (p *program) root() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "precast-migrate",
 		Short: "Move a cluster from tor-controller, egress-operator and aws-ssm to precast",
@@ -79,6 +80,7 @@ Exit codes: 0 done, 1 failed, 2 wrong usage, 3 stopped by a blocker.`,
 		SilenceErrors:     true,
 		SilenceUsage:      true,
 	}
+	root.SetErr(stderr)
 	flags := root.PersistentFlags()
 	flags.StringVar(&p.kubeconfig, "kubeconfig", "",
 		"read the kubeconfig `FILE` (default: $KUBECONFIG, or ~/.kube/config)")
@@ -112,28 +114,24 @@ func (p *program) checkUsage(command *cobra.Command, args []string) error {
 // run returns a RunE that connects to the cluster, says which it is, and takes a step.
 func (p *program) run(step func(context.Context) error) func(*cobra.Command, []string) error {
 	return func(command *cobra.Command, _ []string) (err error) {
+		p.started = true
 		if p.Cluster, err = migrate.Connect(p.kubeconfig, p.context); err != nil {
-			return failure{err}
+			return err
 		}
 		p.Cluster.DryRun, p.Out, p.Log = p.dryRun, command.OutOrStdout(), command.ErrOrStderr()
 		if !p.yes {
-			p.Confirm = func(question string) error { return confirm(command, question) }
+			p.Confirm = func(question string) error {
+				command.PrintErr(question, " [y/N] ")
+				answer, _ := bufio.NewReader(command.InOrStdin()).ReadString('\n') // No answer is no.
+				if !slices.Contains([]string{"y", "yes"}, strings.ToLower(strings.TrimSpace(answer))) {
+					return errors.New("nothing was changed; answer yes, or pass --yes")
+				}
+				return nil
+			}
 		}
 		command.PrintErrln("Cluster:", p.Cluster)
-		if err := step(command.Context()); err != nil {
-			return failure{err}
-		}
-		return nil
+		return step(command.Context())
 	}
-}
-
-func confirm(command *cobra.Command, question string) error {
-	command.PrintErr(question, " [y/N] ")
-	answer, _ := bufio.NewReader(command.InOrStdin()).ReadString('\n') // No answer is no.
-	if !slices.Contains([]string{"y", "yes"}, strings.ToLower(strings.TrimSpace(answer))) {
-		return errors.New("nothing was changed; answer yes, or pass --yes")
-	}
-	return nil
 }
 
 // addRenderFlags adds those of `precast render`, and takes its paths.

@@ -1,6 +1,9 @@
 package main
 
 import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os/exec"
 	"slices"
 	"strings"
@@ -13,7 +16,20 @@ import (
 
 func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"precast-migrate": main}) }
 
-func TestCommandLines(t *testing.T) { testscript.Run(t, testscript.Params{Dir: "testdata"}) }
+// TestCommandLines gives each script the address of a cluster that holds nothing.
+func TestCommandLines(t *testing.T) {
+	routes := http.NewServeMux()
+	routes.HandleFunc("/api/v1/secrets", func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Type", "application/json")
+		fmt.Fprint(w, `{"apiVersion": "v1", "kind": "SecretList", "items": []}`)
+	})
+	cluster := httptest.NewServer(routes)
+	t.Cleanup(cluster.Close)
+	testscript.Run(t, testscript.Params{Dir: "testdata", Setup: func(env *testscript.Env) error {
+		env.Setenv("SERVER", cluster.URL)
+		return nil
+	}})
+}
 
 func TestPrecastLinksNoClusterClient(t *testing.T) {
 	linksClient := func(program string) bool {
