@@ -61,14 +61,10 @@ func run(options status.Options, level slog.Level) error {
 	if err != nil {
 		return fmt.Errorf("find the cluster: %w; set KUBECONFIG", err)
 	}
-	if isInPod() {
+	// Only a process in the cluster that it reports on can ask that cluster's DNS.
+	_, err = rest.InClusterConfig()
+	if err == nil && os.Getenv(clientcmd.RecommendedConfigPathEnvVar) == "" { //nolint:forbidigo // As client-go does.
 		options.Resolver = net.DefaultResolver
 	}
 	return status.Run(signals.SetupSignalHandler(), cluster, options)
-}
-
-// isInPod reports whether this process runs in the cluster that it reports on.
-func isInPod() bool {
-	_, err := rest.InClusterConfig()
-	return err == nil && os.Getenv(clientcmd.RecommendedConfigPathEnvVar) == "" //nolint:forbidigo // As client-go does.
 }

@@ -161,8 +161,9 @@ func (c cluster) writeStatus(ctx context.Context, object *unstructured.Unstructu
 	}
 	writes.WithLabelValues("status").Inc()
 	after, err := parentFrom(object)
-	if err == nil && !after.verdict().isLike(before.verdict()) {
-		c.announce(ctx, object, after.verdict())
+	was, now := before.verdict(), after.verdict()
+	if err == nil && (now.health != was.health || now.reason != was.reason) { // A new message alone deserves no Event.
+		c.announce(ctx, object, now)
 	}
 	return err
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -16,31 +17,36 @@ import (
 	egressv1 "github.com/precast-krm/precast/api/egress/v1"
 )
 
-func (c cluster) gatewayWatches() []watch {
+// gatewayKind returns the row of ExternalService.
+func (c cluster) gatewayKind() kind {
 	watches := []watch{{&appsv1.Deployment{}, c.gatewayOf}, {&corev1.Service{}, c.gatewayAndRivalsOf}}
-	if c.options.writesRules() {
-		watches = append(watches, watch{&corev1.ConfigMap{}, c.everyGateway})
+	// It goes by their Services, since only a gateway with one has a rule.
+	everyGateway := func(ctx context.Context, _ client.Object) []reconcile.Request {
+		return c.parentsOfAll(ctx, &corev1.ServiceList{}, client.InNamespace(c.options.GatewayNamespace), c.gatewayOf)
 	}
-	return watches
+	if c.options.writesRules() {
+		watches = append(watches, watch{&corev1.ConfigMap{}, everyGateway})
+	}
+	return kind{c, egressv1.GroupVersion.WithKind(egressv1.Kind), watches, c.assessGateway}
 }
 
 // assessGateway also keeps the hijack label of the gateway's Service.
-func (c cluster) assessGateway(ctx context.Context, p *parent) (assessment, error) {
+func (c cluster) assessGateway(ctx context.Context, p *parent) (any, time.Duration, error) {
 	g, err := c.observeGateway(ctx, p)
 	if err != nil || g.deployment == nil && g.service == nil && !p.hadStatus() {
-		return assessment{}, err
+		return nil, 0, err
 	}
 	if g.needsLabel() {
 		err = c.writeHijack(ctx, g.service, g.nextHijack())
 		if err == nil {
-			return assessment{}, nil // The changed Service brings us back for the status.
+			return nil, 0, nil // The changed Service brings us back for the status.
 		}
 	}
 	if c.options.Resolver == nil || !p.Spec.HijackDNS || g.checkSetUp() != (verdict{}) {
-		return assessment{status: g.status()}, err
+		return g.status(), 0, err
 	}
 	g.answer = lookUp(ctx, c.options.Resolver, outsideName(g.service))
-	return assessment{status: g.status(), recheckAfter: g.recheckAfter()}, nil
+	return g.status(), g.recheckAfter(), nil
 }
 
 func (c cluster) observeGateway(ctx context.Context, p *parent) (gateway, error) {
@@ -73,11 +79,6 @@ func (c cluster) gatewayOf(_ context.Context, child client.Object) []reconcile.R
 func (c cluster) gatewayAndRivalsOf(ctx context.Context, service client.Object) []reconcile.Request {
 	rivals := c.parentsOfAll(ctx, &corev1.ServiceList{}, rivalsOf(service), c.gatewayOf)
 	return append(c.gatewayOf(ctx, service), rivals...)
-}
-
-// everyGateway goes by their Services, since only a gateway with one has a rule.
-func (c cluster) everyGateway(ctx context.Context, _ client.Object) []reconcile.Request {
-	return c.parentsOfAll(ctx, &corev1.ServiceList{}, client.InNamespace(c.options.GatewayNamespace), c.gatewayOf)
 }
 
 // gateway is an ExternalService and what surrounds it. What is missing is nil.

@@ -64,19 +64,24 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 func (c cluster) setUp(ctx context.Context, mgr manager.Manager) error {
 	informers := mgr.GetCache()
 	for _, k := range c.kinds() {
-		if _, err := informers.GetInformer(ctx, objectOf(k.GroupVersionKind)); err != nil {
+		if err := k.register(ctx, mgr); err != nil {
 			return err
 		}
-		if err := (statusReconciler{c, k}).register(mgr); err != nil {
-			return err
+	}
+	hasSynced := func(request *http.Request) error {
+		ctx, cancel := context.WithTimeout(request.Context(), 500*time.Millisecond)
+		defer cancel()
+		if !informers.WaitForCacheSync(ctx) {
+			return errors.New("the cache has not synced")
 		}
+		return nil
 	}
 	return errors.Join(
 		informers.IndexField(ctx, &appsv1.Deployment{}, byBackend, backendKeys),
 		informers.IndexField(ctx, &corev1.Service{}, byClaimedName, claimKeys),
 		rulesReconciler{c}.register(ctx, mgr),
 		mgr.AddHealthzCheck("ping", healthz.Ping),
-		mgr.AddReadyzCheck("cache", cacheSynced(mgr)),
+		mgr.AddReadyzCheck("cache", hasSynced),
 	)
 }
 
@@ -87,17 +92,6 @@ func controllerOptions() controller.Options {
 		ReconciliationTimeout:   time.Minute,
 		// No event tells that a missing Role has arrived, so retries stay frequent.
 		RateLimiter: workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](firstRetry, slowestRetry),
-	}
-}
-
-func cacheSynced(mgr manager.Manager) healthz.Checker {
-	return func(request *http.Request) error {
-		ctx, cancel := context.WithTimeout(request.Context(), 500*time.Millisecond)
-		defer cancel()
-		if !mgr.GetCache().WaitForCacheSync(ctx) {
-			return errors.New("the cache has not synced")
-		}
-		return nil
 	}
 }
 

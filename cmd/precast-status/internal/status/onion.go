@@ -19,41 +19,16 @@ import (
 	onionv1alpha2 "github.com/precast-krm/precast/api/onion/v1alpha2"
 )
 
-// noClusterIP is tor-controller's targetClusterIP without a Service.
-const noClusterIP = "0.0.0.0"
-
 var (
 	onionServiceKind = onionv1alpha2.GroupVersion.WithKind(onionv1alpha2.Kind)
 	parentOfDaemon   = parentBefore(api.OnionDeploymentSuffix)
 )
 
-// daemon is a parent of one of tor's kinds, with the children that all those have. What is missing is nil.
-type daemon struct {
-	parent     *parent
-	deployment *appsv1.Deployment
-	service    *corev1.Service
-}
-
-// torKind returns the row of one of tor's kinds.
-func (c cluster) torKind(name string, statusOf func(context.Context, daemon) (any, error), more ...watch) kind {
-	assess := func(ctx context.Context, p *parent) (assessment, error) {
-		deployment, deploymentErr := findChild[appsv1.Deployment](ctx, c, p.childKey(api.OnionDeploymentSuffix), name)
-		service, err := find[corev1.Service](ctx, c, p.childKey(api.OnionServiceSuffix))
-		if err := cmp.Or(deploymentErr, err); err != nil || deployment == nil && !p.hadStatus() {
-			return assessment{}, err
-		}
-		status, err := statusOf(ctx, daemon{p, deployment, service})
-		return assessment{status: status}, err
-	}
-	watches := []watch{{&appsv1.Deployment{}, parentOfDaemon}, {&corev1.Service{}, parentBefore(api.OnionServiceSuffix)}}
-	return kind{onionv1alpha2.GroupVersion.WithKind(name), append(watches, more...), assess}
-}
-
 func (d daemon) clusterIP() string {
-	if d.service == nil {
-		return noClusterIP
+	if d.service == nil || d.service.Spec.ClusterIP == "" {
+		return "0.0.0.0" // as tor-controller has it
 	}
-	return cmp.Or(d.service.Spec.ClusterIP, noClusterIP)
+	return d.service.Spec.ClusterIP
 }
 
 // onion is an OnionService, with the Services that it forwards to. One that is missing is nil.
@@ -96,12 +71,15 @@ func (o onion) verdict() verdict {
 func (o onion) checkBackends() verdict {
 	for _, b := range backendsOf(o.deployment) {
 		service := o.backends[b.service]
+		isWanted := func(port corev1.ServicePort) bool {
+			return port.Protocol == corev1.ProtocolTCP && b.port == strconv.Itoa(int(port.Port))
+		}
 		switch {
 		case service == nil:
 			return newVerdict(rolloutState(o.deployment), reasonBackendMissing,
 				"backend Service %s does not exist, and tor cannot start without it; create it or correct spec.rules", b.service)
 		case service.Spec.Type == corev1.ServiceTypeExternalName: // Only a name in DNS: its ports mean nothing.
-		case !slices.ContainsFunc(service.Spec.Ports, b.isPort):
+		case !slices.ContainsFunc(service.Spec.Ports, isWanted):
 			return newVerdict(rolloutState(o.deployment), reasonBackendPortMissing,
 				"backend Service %s has no TCP port %s; add it or correct spec.rules", b.service, b.port)
 		}
@@ -180,6 +158,81 @@ func (c cluster) usersOfBackend(ctx context.Context, service client.Object) []re
 	return c.parentsOfAll(ctx, &appsv1.DeploymentList{}, forwarding, parentOfDaemon)
 }
 
-func (b backend) isPort(port corev1.ServicePort) bool {
-	return port.Protocol == corev1.ProtocolTCP && b.port == strconv.Itoa(int(port.Port))
+// backendInfix lies between a balanced service's name and the number of its backend.
+var backendInfix = strings.TrimSuffix(api.BackendName("", 1), "1")
+
+// balanced is an OnionBalancedService, whose own Deployment is the front.
+type balanced struct {
+	daemon
+	// backends has one item for each that the spec asks for, in order. One that is missing is nil.
+	backends []*parent
+}
+
+// balancedStatus takes the state of the backends from the status that they have been given.
+func (c cluster) balancedStatus(ctx context.Context, d daemon) (any, error) {
+	b := balanced{daemon: d}
+	for i := range min(int(d.parent.Spec.Backends), api.MaxBackends) {
+		var backend *parent
+		object := objectOf(onionServiceKind)
+		err := c.client.Get(ctx, d.parent.childKey(api.BackendName("", i+1)), object)
+		if err == nil && isLiveChild(object, onionv1alpha2.BalancedKind) {
+			backend, err = parentFrom(object)
+		}
+		if client.IgnoreNotFound(err) != nil {
+			return nil, err
+		}
+		b.backends = append(b.backends, backend)
+	}
+	return b.status(), nil
+}
+
+func (b balanced) status() *onionv1alpha2.OnionBalancedServiceStatus {
+	status := &onionv1alpha2.OnionBalancedServiceStatus{
+		Hostname:           b.parent.Status.Hostname,
+		TargetClusterIP:    b.clusterIP(),
+		Backends:           map[string]onionv1alpha2.BackendStatus{},
+		ObservedGeneration: b.parent.Generation,
+		Conditions:         b.parent.conditionsAfter(b.verdict()),
+	}
+	if b.deployment != nil {
+		status.Hostname = b.deployment.Annotations[api.OnionAddressAnnotation]
+	}
+	for i, backend := range b.backends {
+		var described onionv1alpha2.BackendStatus
+		if backend != nil {
+			described.Hostname, described.TargetClusterIP = backend.Status.Hostname, backend.Status.TargetClusterIP
+			described.Ready = backend.verdict().health == healthy || backend.verdict().reason == reasonRollingOut
+		}
+		status.Backends[api.BackendName(b.parent.Name, i+1)] = described
+		if described.Ready {
+			status.ReadyBackends++
+		}
+	}
+	return status
+}
+
+// verdict is the first of the worst. So it names a backend before the front, which cannot be ready until a backend is.
+func (b balanced) verdict() verdict {
+	if b.deployment == nil {
+		return childMissing("Deployment", b.parent.Name+api.OnionDeploymentSuffix)
+	}
+	verdicts := []verdict{newVerdict(healthy, reasonReady, "the front and every backend are ready")}
+	for i, backend := range b.backends {
+		verdicts = append(verdicts, checkBalancedBackend(api.BackendName(b.parent.Name, i+1), backend))
+	}
+	return slices.MaxFunc(append(verdicts, checkPods(b.deployment)), func(a, b verdict) int {
+		return cmp.Compare(a.health, b.health)
+	})
+}
+
+// checkBalancedBackend repeats what a backend's own conditions say.
+func checkBalancedBackend(name string, backend *parent) verdict {
+	if backend == nil {
+		return childMissing(onionv1alpha2.Kind, name)
+	}
+	v := backend.verdict()
+	if v == (verdict{}) || backend.Status.ObservedGeneration != backend.Generation {
+		return newVerdict(progressing, reasonRollingOut, "OnionService %s has no current status yet", name)
+	}
+	return newVerdict(v.health, v.reason, "OnionService %s: %s", name, v.message)
 }

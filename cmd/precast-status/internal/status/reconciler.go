@@ -1,12 +1,14 @@
 package status
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
 	"strings"
 	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -20,6 +22,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
+	"github.com/precast-krm/precast/api"
 	egressv1 "github.com/precast-krm/precast/api/egress/v1"
 	onionv1alpha2 "github.com/precast-krm/precast/api/onion/v1alpha2"
 )
@@ -83,59 +86,51 @@ func (p *parent) childKey(suffix string) client.ObjectKey {
 	return client.ObjectKey{Namespace: p.Namespace, Name: p.Name + suffix}
 }
 
-// assessment is what a kind makes of one parent.
-type assessment struct {
-	// status points to the kind's own status type. It is nil if there is none to write.
-	status any
-	// recheckAfter, unless zero, says that the status depends on something that cannot be watched.
-	recheckAfter time.Duration
-}
-
-// statusReconciler writes the status of one kind's parents.
-type statusReconciler struct {
+// kind is a kind of parent, and the reconciler that writes their status.
+type kind struct {
 	cluster
-	kind kind
+	schema.GroupVersionKind
+	// watches lead from what else changes to the parents whose status depends on it.
+	watches []watch
+	// assess returns a pointer to the kind's own status type, or nil if there is none to write.
+	// recheckAfter, unless zero, says that the status depends on something that cannot be watched.
+	assess func(context.Context, *parent) (status any, recheckAfter time.Duration, err error)
 }
 
-func (r statusReconciler) register(mgr manager.Manager) error {
-	b := builder.ControllerManagedBy(mgr).WithOptions(controllerOptions()).For(objectOf(r.kind.GroupVersionKind))
-	for _, w := range r.kind.watches {
+type watch struct {
+	object  client.Object
+	parents handler.MapFunc
+}
+
+func (k kind) register(ctx context.Context, mgr manager.Manager) error {
+	if _, err := mgr.GetCache().GetInformer(ctx, objectOf(k.GroupVersionKind)); err != nil {
+		return err
+	}
+	b := builder.ControllerManagedBy(mgr).WithOptions(controllerOptions()).For(objectOf(k.GroupVersionKind))
+	for _, w := range k.watches {
 		b.Watches(w.object, handler.EnqueueRequestsFromMapFunc(w.parents))
 	}
-	return b.Complete(r)
+	return b.Complete(k)
 }
 
-func (r statusReconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
-	object := objectOf(r.kind.GroupVersionKind)
-	if err := r.client.Get(ctx, request.NamespacedName, object); err != nil {
+func (k kind) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
+	object := objectOf(k.GroupVersionKind)
+	if err := k.client.Get(ctx, request.NamespacedName, object); err != nil {
 		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
 	p, err := parentFrom(object)
 	if err != nil {
 		return reconcile.Result{}, reconcile.TerminalError(err)
 	}
-	found, err := r.kind.assess(ctx, p)
-	if found.status != nil {
-		err = errors.Join(err, r.writeStatus(ctx, object, p, found.status))
+	status, recheckAfter, err := k.assess(ctx, p)
+	if status != nil {
+		err = errors.Join(err, k.writeStatus(ctx, object, p, status))
 	}
 	if err != nil {
 		return reconcile.Result{}, err
 	}
 	// Slow lookups during a DNS outage must not hold up the answer to a change.
-	return reconcile.Result{RequeueAfter: found.recheckAfter, Priority: new(handler.LowPriority)}, nil
-}
-
-// kind is a kind of parent, and how to work out its status.
-type kind struct {
-	schema.GroupVersionKind
-	// watches lead from what else changes to the parents whose status depends on it.
-	watches []watch
-	assess  func(context.Context, *parent) (assessment, error)
-}
-
-type watch struct {
-	object  client.Object
-	parents handler.MapFunc
+	return reconcile.Result{RequeueAfter: recheckAfter, Priority: new(handler.LowPriority)}, nil
 }
 
 // kinds is the table of all that gets a status. A new kind needs one row here.
@@ -145,8 +140,30 @@ func (c cluster) kinds() []kind {
 		c.torKind(onionv1alpha2.Kind, c.onionStatus, watch{&corev1.Service{}, c.usersOfBackend}),
 		c.torKind(onionv1alpha2.BalancedKind, c.balancedStatus, backends),
 		c.torKind(onionv1alpha2.TorKind, torStatus),
-		{egressv1.GroupVersion.WithKind(egressv1.Kind), c.gatewayWatches(), c.assessGateway},
+		c.gatewayKind(),
 	}
+}
+
+// daemon is a parent of one of tor's kinds, with the children that all those have. What is missing is nil.
+type daemon struct {
+	parent     *parent
+	deployment *appsv1.Deployment
+	service    *corev1.Service
+}
+
+// torKind returns the row of one of tor's kinds.
+func (c cluster) torKind(name string, statusOf func(context.Context, daemon) (any, error), more ...watch) kind {
+	assess := func(ctx context.Context, p *parent) (any, time.Duration, error) {
+		deployment, deploymentErr := findChild[appsv1.Deployment](ctx, c, p.childKey(api.OnionDeploymentSuffix), name)
+		service, err := find[corev1.Service](ctx, c, p.childKey(api.OnionServiceSuffix))
+		if err := cmp.Or(deploymentErr, err); err != nil || deployment == nil && !p.hadStatus() {
+			return nil, 0, err
+		}
+		status, err := statusOf(ctx, daemon{p, deployment, service})
+		return status, 0, err
+	}
+	watches := []watch{{&appsv1.Deployment{}, parentOfDaemon}, {&corev1.Service{}, parentBefore(api.OnionServiceSuffix)}}
+	return kind{c, onionv1alpha2.GroupVersion.WithKind(name), append(watches, more...), assess}
 }
 
 // parentBefore finds the parent of a child that has the parent's name, and then a separator.

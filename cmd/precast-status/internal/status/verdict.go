@@ -59,11 +59,6 @@ func childMissing(kind, name string) verdict {
 	return newVerdict(progressing, reasonChildMissing, "%s %s is missing; apply all of precast's output", kind, name)
 }
 
-// isLike reports whether two verdicts differ too little to deserve an Event.
-func (v verdict) isLike(other verdict) bool {
-	return v.health == other.health && v.reason == other.reason
-}
-
 func (v verdict) set(conditions *[]metav1.Condition, conditionType string, holds bool, generation int64) {
 	status := metav1.ConditionFalse
 	if holds {
@@ -78,14 +73,17 @@ func (v verdict) set(conditions *[]metav1.Condition, conditionType string, holds
 // its replacement, with another key or host, cannot start.
 func checkPods(d *appsv1.Deployment) verdict {
 	const betweenRollouts = "NewReplicaSetAvailable"
-	progress := progressOf(d)
+	progress, hint := progressOf(d), ""
+	if names := d.Annotations[secretsAnnotation]; names != "" { // The writer may not look whether they exist.
+		hint = ", and check that these Secrets exist: " + names
+	}
 	switch {
 	case d.Status.ReadyReplicas == 0:
 		return newVerdict(rolloutState(d), reasonPodsNotReady,
-			"no pod of Deployment %s is ready; see their events and logs%s", d.Name, secretsHint(d))
+			"no pod of Deployment %s is ready; see their events and logs%s", d.Name, hint)
 	case progress.Reason != betweenRollouts && progress.Status != corev1.ConditionUnknown:
 		return newVerdict(rolloutState(d), reasonRollingOut,
-			"not all new pods of Deployment %s are ready; see their events and logs%s", d.Name, secretsHint(d))
+			"not all new pods of Deployment %s are ready; see their events and logs%s", d.Name, hint)
 	}
 	return verdict{}
 }
@@ -109,12 +107,4 @@ func progressOf(d *appsv1.Deployment) appsv1.DeploymentCondition {
 		}
 	}
 	return appsv1.DeploymentCondition{Status: corev1.ConditionUnknown}
-}
-
-// secretsHint names the Secrets that the pods use. The writer may not look whether they exist.
-func secretsHint(d *appsv1.Deployment) string {
-	if names := d.Annotations[secretsAnnotation]; names != "" {
-		return ", and check that these Secrets exist: " + names
-	}
-	return ""
 }
