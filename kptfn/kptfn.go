@@ -4,6 +4,7 @@ package kptfn
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -38,8 +39,10 @@ func New(ctx context.Context, names ...string) fn.ResourceListProcessorFunc {
 			return false, fmt.Errorf("precast: reading the items: %w", err)
 		}
 		result := render.Transform(ctx, input, names)
-		output, err := toSDK(result)
-		if err != nil {
+		var text bytes.Buffer
+		writeErr := source.WriteResourceList(&text, result.Objects, result.Findings)
+		output, err := fn.ParseResourceList(text.Bytes())
+		if err := cmp.Or(writeErr, err); err != nil {
 			return false, fmt.Errorf("precast: writing the items: %w", err)
 		}
 		list.Results = append(list.Results, output.Results...)
@@ -67,12 +70,4 @@ func fromSDK(list *fn.ResourceList) (*source.ResourceList, error) {
 		return nil, err
 	}
 	return source.ReadResourceList(bytes.NewReader(text))
-}
-
-func toSDK(result render.Result) (*fn.ResourceList, error) {
-	var text bytes.Buffer
-	if err := source.WriteResourceList(&text, result.Objects, result.Findings); err != nil {
-		return nil, err
-	}
-	return fn.ParseResourceList(text.Bytes())
 }

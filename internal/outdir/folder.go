@@ -15,6 +15,7 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/precast-krm/precast/internal/host/kustomize"
 	"github.com/precast-krm/precast/internal/krm"
 	"github.com/precast-krm/precast/internal/repo"
 )
@@ -67,7 +68,9 @@ func (f Folder) Check() ([]krm.Finding, error) {
 		err = p.compare()
 	}
 	for _, name := range p.foreign {
-		if isManifest(p.onDisk(name)) {
+		// Only a file that a deploy tool would apply, or stumble over, counts.
+		file, reader := p.onDisk(name), krm.Reader{Findings: new(krm.Findings)}
+		if kustomize.IsFile(file) || len(reader.ReadFile(file, krm.SkipOther)) > 0 || reader.Findings.Failed() {
 			p.differs(name, "precast did not write this; move it to the source, or delete it")
 		}
 	}
@@ -132,10 +135,6 @@ const temporarySuffix = ".precast-tmp"
 // temporaryFor returns a name that no tool takes for a manifest.
 func temporaryFor(name string) string {
 	return path.Join(path.Dir(name), "."+path.Base(name)+temporarySuffix)
-}
-
-func isTemporary(name string) bool {
-	return strings.HasPrefix(path.Base(name), ".") && strings.HasSuffix(name, temporarySuffix)
 }
 
 // prepare locks the folder, and writes the temporary files.

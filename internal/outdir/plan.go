@@ -13,7 +13,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/precast-krm/precast/internal/host/kustomize"
 	"github.com/precast-krm/precast/internal/krm"
 	"github.com/precast-krm/precast/internal/parallel"
 	"github.com/precast-krm/precast/internal/repo"
@@ -103,7 +102,7 @@ func (p *plan) scan() (map[string][]byte, error) {
 		case entry.IsDir() && name != "." && entry.Name()[0] == '.':
 			return fs.SkipDir
 		case entry.IsDir():
-		case isTemporary(name):
+		case entry.Name()[0] == '.' && strings.HasSuffix(name, temporarySuffix):
 			p.leftovers = append(p.leftovers, name)
 		case name != recordName && !krm.IsManifestName(name):
 		case !entry.Type().IsRegular():
@@ -125,12 +124,6 @@ func (p *plan) scan() (map[string][]byte, error) {
 		return nil, fmt.Errorf("reading %s: %w", p.Path, err)
 	}
 	return rendered, nil
-}
-
-// isManifest reports whether a deploy tool would apply a file, or stumble over it.
-func isManifest(file string) bool {
-	reader := krm.Reader{Findings: new(krm.Findings)}
-	return kustomize.IsFile(file) || len(reader.ReadFile(file, krm.SkipOther)) > 0 || reader.Findings.Failed()
 }
 
 // checkFree returns an error unless a new file can go at name.
@@ -224,10 +217,7 @@ func (f Folder) layOut() (files []file, err error) {
 		return files, nil
 	}
 	// The list need not be in order for a deploy: kustomize puts Namespaces before what lies in them.
-	resources := yamltree.NewList()
-	for _, name := range slices.Sorted(maps.Keys(owners)) {
-		resources.Content = append(resources.Content, yamltree.NewString(name))
-	}
+	resources := yamltree.NewList(parallel.Map(slices.Sorted(maps.Keys(owners)), yamltree.NewString)...)
 	list, err := yamltree.Marshal(yamltree.With(nil, resources, "resources"))
 	const name, head = "kustomization.yaml", "apiVersion: kustomize.config.k8s.io/v1beta1\nkind: Kustomization\n"
 	return append(files, file{name, slices.Concat(header(name), []byte(head), list)}), err

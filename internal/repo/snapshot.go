@@ -169,7 +169,14 @@ func (s *Snapshot) follow(dir, path string) string {
 
 func (s *Snapshot) write(entry *treeEntry) error {
 	if entry.IsDir() {
-		return s.writeFolder(entry)
+		err := os.Mkdir(entry.path, 0o700)
+		if err == nil && entry.mode == submoduleMode {
+			// One whose commit is not here stays empty. A side that needs it then does not render, and says so.
+			_ = s.writeRepository(entry.object, entry.path)
+		} else if err == nil {
+			s.folders[entry.path], err = entry.objects.readTree(entry.object, entry.path)
+		}
+		return err
 	}
 	content, err := entry.objects.read(entry.object, entry.path)
 	if err != nil {
@@ -181,19 +188,6 @@ func (s *Snapshot) write(entry *treeEntry) error {
 	}
 	// Where letter case is ignored, two entries may have one place, and the first may be a symlink.
 	return new(NewFiles).Write(entry.path, content)
-}
-
-func (s *Snapshot) writeFolder(entry *treeEntry) error {
-	err := os.Mkdir(entry.path, 0o700)
-	switch {
-	case err != nil:
-	case entry.mode == submoduleMode:
-		// One whose commit is not here stays empty. A side that needs it then does not render, and says so.
-		_ = s.writeRepository(entry.object, entry.path)
-	default:
-		s.folders[entry.path], err = entry.objects.readTree(entry.object, entry.path)
-	}
-	return err
 }
 
 func (s *Snapshot) writeRepository(commit, top string) error {

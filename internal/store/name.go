@@ -37,9 +37,8 @@ func (n Name) String() string {
 		return base + "?version_id=" + n.version
 	case n.version == "":
 		return base + "?version_stage=" + n.label
-	default:
-		return base + "?version_id=" + n.version + "&version_stage=" + n.label
 	}
+	return base + "?version_id=" + n.version + "&version_stage=" + n.label
 }
 
 // Describe returns the name for a message, after the word "parameter" or "secret".

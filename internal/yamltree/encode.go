@@ -2,9 +2,14 @@ package yamltree
 
 import (
 	"bytes"
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+	"k8s.io/apimachinery/pkg/runtime"
 )
 
 // Marshal returns a tree as YAML, laid out as kustomize and kpt lay it out.
@@ -71,4 +76,157 @@ func InBlockStyle(n *Node) *Node {
 	block := *n
 	block.Style &^= yaml.FlowStyle
 	return &block
+}
+
+// FromStruct returns the tree of a struct's JSON. It panics on a value that JSON cannot hold.
+func FromStruct(pointer any) *Node {
+	fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(pointer)
+	if err != nil {
+		panic("yamltree: " + err.Error())
+	}
+	return FromJSON(fields)
+}
+
+// FromJSON returns the tree of what encoding/json decodes into an interface.
+// Keys are sorted, with those that say what a thing is first.
+func FromJSON(value any) *Node {
+	switch value := value.(type) {
+	case nil:
+		return newScalar(nullTag, "null")
+	case string:
+		return NewString(strings.ToValidUTF8(value, "\ufffd"))
+	case map[string]any:
+		return fromObject(value)
+	case []any:
+		items := make([]*Node, len(value))
+		for i, item := range value {
+			items[i] = FromJSON(item)
+		}
+		return NewList(items...)
+	case bool:
+		return newScalar(boolTag, strconv.FormatBool(value))
+	case float64:
+		return newNumber(strconv.FormatFloat(value, 'f', -1, 64))
+	}
+	return newNumber(fmt.Sprint(value))
+}
+
+func fromObject(fields map[string]any) *Node {
+	keys := make([]string, 0, len(fields))
+	for key, value := range fields {
+		if value != nil {
+			keys = append(keys, key)
+		}
+	}
+	slices.SortFunc(keys, func(a, b string) int {
+		return cmp.Or(slices.Index(leadingKeys, b)-slices.Index(leadingKeys, a), strings.Compare(a, b))
+	})
+	n := NewMapping()
+	n.Content = make([]*Node, 0, 2*len(keys))
+	for _, key := range keys {
+		n.Content = append(n.Content, NewString(key), FromJSON(fields[key]))
+	}
+	return n
+}
+
+// leadingKeys go before all others, the last of them first.
+var leadingKeys = []string{"metadata", "namespace", "name", "kind", "apiVersion", "@type"}
+
+// ToJSON is the reverse of [FromJSON].
+func ToJSON(n *Node) any {
+	switch {
+	case IsMapping(n):
+		fields := make(map[string]any, len(n.Content)/2)
+		for key, value := range Pairs(n) {
+			fields[key.Value] = ToJSON(value)
+		}
+		return fields
+	case IsList(n):
+		items := make([]any, len(n.Content))
+		for i, item := range n.Content {
+			items[i] = ToJSON(item)
+		}
+		return items
+	}
+	switch tagOf(n) {
+	case nullTag:
+		return nil
+	case boolTag:
+		value, _ := oldBool(n.Value)
+		return value
+	case intTag, floatTag:
+		var number any
+		if n.Decode(&number) == nil {
+			return number
+		}
+	}
+	return n.Value
+}
+
+// oldBool reads the booleans of YAML 1.1, which kubectl speaks.
+func oldBool(text string) (value, ok bool) {
+	switch text {
+	case "y", "Y", "yes", "Yes", "YES", "on", "On", "ON", "true", "True", "TRUE":
+		return true, true
+	case "n", "N", "no", "No", "NO", "off", "Off", "OFF", "false", "False", "FALSE":
+		return false, true
+	}
+	return false, false
+}
+
+// tagOf returns the type that kubectl gives to a scalar.
+func tagOf(n *Node) string {
+	if _, ok := oldBool(n.Value); ok && n.Style == 0 {
+		return boolTag
+	}
+	tag := n.ShortTag()
+	switch tag {
+	case boolTag, intTag, floatTag, nullTag:
+		return tag
+	}
+	return stringTag
+}
+
+func newScalar(tag, text string) *Node {
+	return &Node{Kind: yaml.ScalarNode, Tag: tag, Value: text}
+}
+
+// newNumber lets YAML say whether text is an integer, as one may be too long for that.
+func newNumber(text string) *Node {
+	n := newScalar("", text)
+	n.Tag = n.ShortTag()
+	return n
+}
+
+// NewString returns a scalar that every YAML reader takes for that string.
+func NewString(text string) *Node {
+	n := newScalar(stringTag, text)
+	switch {
+	case strings.Contains(text, "\n"):
+		n.Style = yaml.LiteralStyle
+	case ambiguous(text):
+		n.Style = yaml.DoubleQuotedStyle
+	}
+	return n
+}
+
+// ambiguous reports whether YAML 1.1 could read text as something else. What
+// YAML 1.2 would, the encoder quotes by itself.
+func ambiguous(text string) bool {
+	if _, ok := oldBool(text); ok || text == "<<" || text == "=" {
+		return true
+	}
+	// Base 60, as in 12:30, and timestamps.
+	digits := strings.TrimLeft(text, "+-")
+	return digits != "" && '0' <= digits[0] && digits[0] <= '9' &&
+		strings.Contains(digits, ":") && strings.Trim(digits, "0123456789:._+- TtZ") == ""
+}
+
+// Verbatim returns a scalar as it is written, so that 012 and 1e3 stay as they
+// are. It refuses a tag: that is what YAML makes of a bare password such as !x9.
+func Verbatim(n *Node) (string, bool) {
+	if IsNull(n) || n.Kind != yaml.ScalarNode || n.Style&yaml.TaggedStyle != 0 && n.Tag != "!!str" {
+		return "", false
+	}
+	return n.Value, true
 }

@@ -63,7 +63,12 @@ func (f *buildFS) kustomization(dir, path string, text []byte) ([]byte, error) {
 		return nil, f.report(path, errors.New("kustomize's library knows no version for managedByLabel, and writes "+
 			"a value that a cluster refuses; set app.kubernetes.io/managed-by under labels instead"))
 	}
-	f.noteDeprecated(k, written)
+	for _, warning := range *k.CheckDeprecatedFields() {
+		message := strings.TrimPrefix(warning, "# Warning: ")
+		name, _, _ := strings.Cut(strings.TrimPrefix(message, "'"), "'")
+		line, _ := yamltree.Finder{}.Find(written.Tree(), name)
+		f.addFinding(krm.Note, written.File, line, message)
+	}
 	f.expectFiles(dir, k)
 	stamped := f.stampGenerated(&k, written)
 	if dir == f.top {
@@ -73,15 +78,6 @@ func (f *buildFS) kustomization(dir, path string, text []byte) ([]byte, error) {
 		return text, nil
 	}
 	return yaml.Marshal(k)
-}
-
-func (f *buildFS) noteDeprecated(k types.Kustomization, written *krm.Object) {
-	for _, warning := range *k.CheckDeprecatedFields() {
-		message := strings.TrimPrefix(warning, "# Warning: ")
-		name, _, _ := strings.Cut(strings.TrimPrefix(message, "'"), "'")
-		line, _ := yamltree.Finder{}.Find(written.Tree(), name)
-		f.addFinding(krm.Note, written.File, line, message)
-	}
 }
 
 func (f *buildFS) expectFiles(dir string, k types.Kustomization) {

@@ -58,7 +58,12 @@ func Build(dir string, root repo.Root, options settings.Kustomize, kinds krm.Kin
 		f.addFinding(krm.Note, top, 0, line)
 	}
 	if err != nil && !f.reported {
-		f.addFinding(krm.Error, cmp.Or(f.fileAtFault(err), top), 0, buildMessage(err))
+		// The innermost kustomization that the error passed through is at fault.
+		file, layers := top, regexp.MustCompile(`(?:accumulation of|target for|Component' for) path '([^']+)'`)
+		for _, layer := range layers.FindAllStringSubmatch(err.Error(), -1) {
+			file = cmp.Or(f.kustomizations[layer[1]], file)
+		}
+		f.addFinding(krm.Error, file, 0, buildMessage(err))
 	}
 	return slices.Concat(parallel.Map(texts, func(built builtText) []*krm.Object {
 		objects := reader.Parse(built.text, cmp.Or(built.origin.File, top), krm.RefuseOther)
@@ -152,15 +157,6 @@ var safePhrases = []string{
 	`the field 'sortOptions.order' must be one of \[[\w, ]+\]`, `unable to load builtin \w+`,
 	`must specify --enable-helm`, `no repo specified for pull`, `unable to run: 'helm \w+`, `executable file not found`,
 	`(execution|parse) error at \(PATH:[\d:]+\)`, `invalid schema file`, `the specified OpenAPI version is not built in`,
-}
-
-// fileAtFault returns the innermost kustomization that an error passed through, or "".
-func (f *buildFS) fileAtFault(err error) (file string) {
-	layers := regexp.MustCompile(`(?:accumulation of|target for|Component' for) path '([^']+)'`)
-	for _, layer := range layers.FindAllStringSubmatch(err.Error(), -1) {
-		file = cmp.Or(f.kustomizations[layer[1]], file)
-	}
-	return file
 }
 
 // buildMessage returns the safe parts of kustomize's error.

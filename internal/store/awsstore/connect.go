@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"fmt"
 	"io"
 	"math"
 	"math/rand/v2"
@@ -104,8 +105,12 @@ func (s *session) signIn(ctx context.Context, cfg aws.Config, who store.Access) 
 			func(o *stscreds.AssumeRoleOptions) {
 				o.RoleSessionName, o.ExternalID = "precast", nilIfEmpty(who.ExternalID)
 			}))
-		if _, err := assumed.Retrieve(ctx); err != nil {
-			return nil, explainAssumeRole(ctx, err, who.Role)
+		if _, err := assumed.Retrieve(ctx); isDenial(err) {
+			return nil, fmt.Errorf("the role %s cannot be assumed; allow sts:AssumeRole on it, and under EKS Pod Identity "+
+				"sts:TagSession too, both to the AWS identity and in the role's trust policy, which may also "+
+				"ask for an external_id", who.Role)
+		} else if err != nil {
+			return nil, explainOutage(ctx, err, "AWS STS")
 		}
 		return assumed, nil
 	})

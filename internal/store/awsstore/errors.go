@@ -113,15 +113,6 @@ func explainCredentials(ctx context.Context, err error) error {
 		"set AWS_PROFILE (and run `aws sso login`), or AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY")
 }
 
-func explainAssumeRole(ctx context.Context, err error, role string) error {
-	if isDenial(err) {
-		return fmt.Errorf("the role %s cannot be assumed; allow sts:AssumeRole on it, and under EKS Pod Identity "+
-			"sts:TagSession too, both to the AWS identity and in the role's trust policy, which may also "+
-			"ask for an external_id", role)
-	}
-	return explainOutage(ctx, err, "AWS STS")
-}
-
 func explainOutage(ctx context.Context, err error, service string) error {
 	_, unsent := errors.AsType[*smithyhttp.RequestSendError](err)
 	code := errorCode(err)

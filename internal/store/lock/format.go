@@ -5,20 +5,17 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
-	"os"
-	"path/filepath"
-	"reflect"
 	"slices"
 	"strconv"
-	"syscall"
+	"strings"
+	"time"
 
-	"github.com/google/renameio/v2"
 	"go.yaml.in/yaml/v3"
-	"k8s.io/apimachinery/pkg/util/sets"
 
-	"github.com/precast-krm/precast/internal/repo"
 	"github.com/precast-krm/precast/internal/store"
+	"github.com/precast-krm/precast/internal/yamltree"
 )
 
 // The file is a stored format, which docs/lock.md specifies.
@@ -100,45 +97,135 @@ func pinItemOf(name store.Name, pin Pin) pinItem {
 	return it
 }
 
-// WriteChangesSince makes l's changes in the file, and keeps those that other runs have made since it held old.
-// It replaces the file in one step, so that no reader and no crash sees half of it.
-func (l *Lock) WriteChangesSince(old *Lock) error {
-	target := repo.Real(l.Path) // a symlink stays one
-	// The folder is locked, since the file is replaced and may not exist.
-	folder, err := os.OpenFile(filepath.Dir(target), os.O_RDONLY|syscall.O_DIRECTORY, 0)
-	if err != nil {
-		return err
+const restoreCure = "restore the file from Git, and change it only with `precast lock`"
+
+// Read reads a lock file, and returns every fault that it finds. A file that does not exist is an empty lock.
+func Read(path string) (*Lock, []error) {
+	text, err := new(yamltree.Parser).ReadFile(path)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, []error{err}
 	}
-	defer folder.Close()
-	if err := syscall.Flock(int(folder.Fd()), syscall.LOCK_EX); err != nil {
-		return fmt.Errorf("the folder of %s cannot be locked: %w", l.Path, err)
-	}
-	current, faults := Read(l.Path)
-	if faults != nil {
-		return fmt.Errorf("%s changed meanwhile: %w", l.Path, errors.Join(faults...))
-	}
-	for key := range sets.KeySet(old.entries).Union(sets.KeySet(l.entries)) {
-		entry, kept := l.entries[key]
-		switch {
-		case l.agrees(old, key), l.agrees(current, key):
-		case !current.agrees(old, key):
-			return fmt.Errorf("another run changed the same entry of %s meanwhile; run this one again", l.Path)
-		case kept:
-			current.entries[key] = entry
-		default:
-			delete(current.entries, key)
-		}
-	}
-	text, err := current.Marshal()
-	if err != nil {
-		return err
-	}
-	return renameio.WriteFile(target, text, 0o644, renameio.WithTempDir(folder.Name()))
+	return Parse(path, text)
 }
 
-// agrees reports whether two locks have the same entry for a key, or both have none.
-func (l *Lock) agrees(other *Lock, key store.Request) bool {
-	ours, inOurs := l.entries[key]
-	theirs, inTheirs := other.entries[key]
-	return inOurs == inTheirs && reflect.DeepEqual(ours, theirs)
+// Parse is [Read] for a file's text. Whoever may commit can write that, so it trusts none of it.
+func Parse(path string, text []byte) (*Lock, []error) {
+	tree, fault := parseDocument(text)
+	if fault != nil {
+		return nil, []error{fault}
+	}
+	var d document
+	var faults []error
+	finder := yamltree.Finder{}
+	for _, problem := range append(yamltree.RepeatedKeys(tree), yamltree.Decode(tree, &d)...) {
+		line, _ := finder.Find(tree, problem.Path.String())
+		faults = append(faults, &yamltree.Error{Line: line, Message: problem.Path.String() + ": " + problem.Message})
+	}
+	if faults != nil {
+		return nil, faults
+	}
+	l, written := &Lock{Path: path, entries: map[store.Request]Entry{}}, yamltree.Get(tree, "entries")
+	for i, it := range d.Entries {
+		if err := l.add(it); err != nil {
+			faults = append(faults, &yamltree.Error{Line: written.Content[i].Line, Message: err.Error()})
+		}
+	}
+	if faults != nil {
+		return nil, faults
+	}
+	return l, nil
+}
+
+// parseDocument returns the tree of a lock in this release's format. An empty file has no entries.
+func parseDocument(text []byte) (*yamltree.Node, *yamltree.Error) {
+	if before, _, found := bytes.Cut(text, []byte("\n<<<<<<< ")); found {
+		return nil, &yamltree.Error{
+			Line:    bytes.Count(before, []byte("\n")) + 2,
+			Message: "this is a merge conflict; take either side's file, and run `precast lock`",
+		}
+	}
+	documents, faults := new(yamltree.Parser).Parse(text)
+	switch {
+	case len(faults) > 0:
+		return nil, faults[0]
+	case len(documents) == 0:
+		return yamltree.NewMapping(), nil
+	case len(documents) > 1:
+		return nil, &yamltree.Error{Line: documents[1].Line, Message: "a lock is one document; " + restoreCure}
+	}
+	tree := documents[0].Tree
+	switch yamltree.Text(tree, "lockVersion") {
+	case strconv.Itoa(formatVersion):
+		return tree, nil
+	case "":
+		return nil, &yamltree.Error{Message: "this has no lockVersion, so it is not a lock; correct ssm.lockFile"}
+	}
+	return nil, &yamltree.Error{Message: fmt.Sprintf("this precast reads only lockVersion %d; upgrade it", formatVersion)}
+}
+
+func (l *Lock) add(it item) error {
+	key, isKey := it.key()
+	entry, isEntry := it.entry(key)
+	if !isKey || !isEntry {
+		return errors.New("this entry is not one that precast writes; " + restoreCure)
+	}
+	if _, taken := l.entries[key]; taken {
+		return fmt.Errorf("%s is locked twice, as after a merge; keep one entry", describe(key))
+	}
+	l.entries[key] = entry
+	return nil
+}
+
+func (it item) key() (key store.Request, valid bool) {
+	var err error
+	switch {
+	case it.Store == store.SecretsManager:
+		key.Name, err = store.ParseSecretName(it.Name)
+		valid = true
+		if err == nil && it.Label != "" {
+			key.Name, err = key.Name.AtStage(it.Label)
+		}
+	case it.Store == store.ParameterStore && strings.HasSuffix(it.Name, "/"):
+		key.Name, err = store.ParsePath(it.Name)
+		key.Directory, valid = true, it.Label == ""
+	case it.Store == store.ParameterStore:
+		key.Name, err = store.ParseName(it.Name)
+		valid = key.Name.Selector() == "" && (it.Label == "" || store.IsLabel(it.Label))
+		key.Name = key.Name.At(it.Label)
+	}
+	key.Access = store.Access{Region: it.Region, Profile: it.Profile, Role: it.Role}
+	// Text that could pass for something else stays out of messages and pull requests.
+	return keyOf(key), valid && err == nil &&
+		(it.Region == "" || store.CheckRegion(it.Region) == nil) &&
+		(it.Role == "" || store.CheckRole(it.Role) == nil) &&
+		(it.Profile == "" || store.CheckProfile(it.Profile) == nil)
+}
+
+// entry takes just one of absence, a version and members.
+func (it item) entry(key store.Request) (entry Entry, valid bool) {
+	unpinned := it.pinItem == pinItem{Name: it.Name}
+	if it.Absent {
+		return Entry{}, unpinned && it.Members == nil && !key.Directory
+	}
+	if !key.Directory {
+		entry.Pin, valid = it.pin(key.Name)
+		return entry, valid && it.Members == nil
+	}
+	entry.Members = map[string]Pin{}
+	for _, member := range it.Members {
+		// Only plain names under the path, so that a lock can make a Secret read nothing else.
+		name, err := store.ParseName(member.Name)
+		entry.Members[member.Name], valid = member.pin(name)
+		if !valid || err != nil || name.Path() != member.Name || !key.Name.Holds(member.Name) {
+			return Entry{}, false
+		}
+	}
+	return entry, unpinned && len(it.Members) > 0 && len(it.Members) == len(entry.Members)
+}
+
+func (it pinItem) pin(name store.Name) (pin Pin, valid bool) {
+	modified, err := time.Parse(time.RFC3339, it.Modified)
+	pin = Pin{cmp.Or(it.VersionID, strconv.FormatInt(it.Version, 10)), rounded(modified)}
+	isTime := it.Modified == "" || err == nil && pin.Modified.Year() >= 1970 && pin.Modified.Year() <= 9999
+	return pin, isTime && name.AllowsVersion(pin.Version) && (it.VersionID == "" || it.Version == 0)
 }

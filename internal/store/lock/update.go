@@ -5,10 +5,16 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"os"
+	"path/filepath"
+	"reflect"
 	"slices"
+	"syscall"
 
+	"github.com/google/renameio/v2"
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/precast-krm/precast/internal/repo"
 	"github.com/precast-krm/precast/internal/store"
 )
 
@@ -56,7 +62,11 @@ func (l *Lock) Refresh(request store.Request, newest store.Result, moves Moves) 
 		if !key.Name.AllowsVersion(p.Version) {
 			return fmt.Errorf("%s has no version to lock; in a parameters file, give it a Version or VersionId", p.Path)
 		}
-		pins[p.Path] = cmp.Or(old.Members[p.Path], old.Pin).movedTo(pinOf(p))
+		pins[p.Path] = pinOf(p)
+		// A version that has not changed keeps its time, as a parameters file gives none.
+		if was := cmp.Or(old.Members[p.Path], old.Pin); was.Version == p.Version && pins[p.Path].Modified.IsZero() {
+			pins[p.Path] = was
+		}
 	}
 	if key.Directory {
 		l.entries[key] = Entry{Members: moves.apply(old.Members, pins)}
@@ -80,14 +90,6 @@ func (m Moves) apply(old, newest map[string]Pin) map[string]Pin {
 		return newest
 	}
 	return members
-}
-
-// movedTo keeps the time of a version that has not changed, as a parameters file gives none.
-func (p Pin) movedTo(newest Pin) Pin {
-	if newest.Version == p.Version && newest.Modified.IsZero() {
-		return p
-	}
-	return newest
 }
 
 // Prune drops the entries that none of the requests uses.
@@ -143,4 +145,47 @@ func (p Pin) String() string {
 		return "absent"
 	}
 	return "version " + p.Version
+}
+
+// WriteChangesSince makes l's changes in the file, and keeps those that other runs have made since it held old.
+// It replaces the file in one step, so that no reader and no crash sees half of it.
+func (l *Lock) WriteChangesSince(old *Lock) error {
+	target := repo.Real(l.Path) // a symlink stays one
+	// The folder is locked, since the file is replaced and may not exist.
+	folder, err := os.OpenFile(filepath.Dir(target), os.O_RDONLY|syscall.O_DIRECTORY, 0)
+	if err != nil {
+		return err
+	}
+	defer folder.Close()
+	if err := syscall.Flock(int(folder.Fd()), syscall.LOCK_EX); err != nil {
+		return fmt.Errorf("the folder of %s cannot be locked: %w", l.Path, err)
+	}
+	current, faults := Read(l.Path)
+	if faults != nil {
+		return fmt.Errorf("%s changed meanwhile: %w", l.Path, errors.Join(faults...))
+	}
+	for key := range sets.KeySet(old.entries).Union(sets.KeySet(l.entries)) {
+		entry, kept := l.entries[key]
+		switch {
+		case l.agrees(old, key), l.agrees(current, key):
+		case !current.agrees(old, key):
+			return fmt.Errorf("another run changed the same entry of %s meanwhile; run this one again", l.Path)
+		case kept:
+			current.entries[key] = entry
+		default:
+			delete(current.entries, key)
+		}
+	}
+	text, err := current.Marshal()
+	if err != nil {
+		return err
+	}
+	return renameio.WriteFile(target, text, 0o644, renameio.WithTempDir(folder.Name()))
+}
+
+// agrees reports whether two locks have the same entry for a key, or both have none.
+func (l *Lock) agrees(other *Lock, key store.Request) bool {
+	ours, inOurs := l.entries[key]
+	theirs, inTheirs := other.entries[key]
+	return inOurs == inTheirs && reflect.DeepEqual(ours, theirs)
 }

@@ -1,7 +1,6 @@
 package migrate
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
 	"path"
@@ -205,10 +204,6 @@ func (m mount) find(v view) (entry string, value []byte) {
 		}
 	}
 	return "", nil
-}
-
-func isClientLine(line []byte) bool {
-	return bytes.HasPrefix(line, []byte(clientPrefix)) && onionkey.CheckClient(line) == nil
 }
 
 func (f *family) admittedID() krm.ID { return secretKind.id(f.id.Namespace, f.id.Name+"-tor-auth") }

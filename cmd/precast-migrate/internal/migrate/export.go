@@ -123,23 +123,19 @@ func (s *survey) exportParent(f *family) *object {
 		o.annotate(api.PrivateAnnotation, cmp.Or(o.annotation(api.PrivateAnnotation), "false"))
 	}
 	if o.field("spec", "control", "secret") != nil {
-		s.movePasswords(f, o)
+		// A Secret takes the place of a Tor's written passwords. The plan is blocked until that exists.
+		name := f.id.Name + "-control-passwords"
+		written, _ := o.field("spec", "control", "secret").([]any)
+		references, _ := o.field("spec", "control", "secretRef").([]any)
+		for i := range written {
+			references = append(references, map[string]any{"name": name, "key": fmt.Sprint("password-", i+1)})
+		}
+		o.remove("spec", "control", "secret")
+		o.set(references, "spec", "control", "secretRef")
+		s.note(f.id, "the passwords in spec.control.secret are left out",
+			fmt.Sprintf("Put them into the Secret %s, as password-1 and so on", name))
 	}
 	return o
-}
-
-// movePasswords names a Secret in place of a Tor's written passwords. The plan is blocked until that exists.
-func (s *survey) movePasswords(f *family, o *object) {
-	name := f.id.Name + "-control-passwords"
-	written, _ := o.field("spec", "control", "secret").([]any)
-	references, _ := o.field("spec", "control", "secretRef").([]any)
-	for i := range written {
-		references = append(references, map[string]any{"name": name, "key": fmt.Sprint("password-", i+1)})
-	}
-	o.remove("spec", "control", "secret")
-	o.set(references, "spec", "control", "secretRef")
-	s.note(f.id, "the passwords in spec.control.secret are left out",
-		fmt.Sprintf("Put them into the Secret %s, as password-1 and so on", name))
 }
 
 // schemaOf takes a CRD, which may be nil.
@@ -282,22 +278,18 @@ func (s *survey) egressSettings(p programSettings) settings.Egress {
 			"Set egress.image if you cannot pull the default")
 		e.Image = ""
 	}
-	if key, value, set := p.pair("TAINT_TOLERATION"); set {
+	key, hasKey := p.env["TAINT_TOLERATION_KEY"]
+	if value, hasValue := p.env["TAINT_TOLERATION_VALUE"]; hasKey && hasValue {
 		e.Tolerations = []corev1.Toleration{{Key: key, Value: value, Effect: corev1.TaintEffectNoSchedule}}
 	}
-	if key, value, set := p.pair("NODE_SELECTOR"); set {
+	key, hasKey = p.env["NODE_SELECTOR_KEY"]
+	if value, hasValue := p.env["NODE_SELECTOR_VALUE"]; hasKey && hasValue {
 		e.NodeSelector = map[string]string{key: value}
 	}
 	if p.env["ENABLE_POD_TOPOLOGY_SPREAD"] == "true" {
 		e.TopologySpread = settings.TopologySpread{Zone: p.spread("ZONE"), Hostname: p.spread("HOSTNAME")}
 	}
 	return e
-}
-
-func (p programSettings) pair(prefix string) (key, value string, set bool) {
-	key, hasKey := p.env[prefix+"_KEY"]
-	value, hasValue := p.env[prefix+"_VALUE"]
-	return key, value, hasKey && hasValue
 }
 
 func (p programSettings) spread(over string) *settings.Spread {

@@ -188,11 +188,6 @@ func handOver(child, owner *object, parent krm.ID, deployer string) error {
 	return nil
 }
 
-// giveToHelm gives it what this program wrote. Helm's server-side upgrade would refuse to change another's fields.
-func giveToHelm(o *object) error {
-	return csaupgrade.UpgradeManagedFields(o, sets.New(fieldManager), "helm")
-}
-
 // hasOwnEntry reports whether this program holds fields of an object by that operation.
 func hasOwnEntry(o *object, operation metav1.ManagedFieldsOperationType) bool {
 	return slices.ContainsFunc(managersOf(o), func(entry *object) bool {

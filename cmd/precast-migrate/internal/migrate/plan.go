@@ -62,11 +62,17 @@ func (m *Migration) Plan(ctx context.Context, asJSON bool) error {
 			p.Operators = append(p.Operators, operatorPlan{op.name, d.GetNamespace(), d.GetName(), replicasOf(d)})
 		}
 	}
-	if asJSON {
-		return p.writeJSON(m.Out)
+	if !asJSON {
+		p.writeText(m.Out)
+		return m.finish(&s.findings, "No blocker among "+count(len(p.Parents), "parent")+".")
 	}
-	p.writeText(m.Out)
-	return m.finish(&s.findings, "No blocker among "+count(len(p.Parents), "parent")+".")
+	encoder := json.NewEncoder(m.Out)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(p); err != nil || len(p.Blockers) == 0 {
+		return err
+	}
+	return ErrBlocked
 }
 
 // surveyAndRender lists the cluster, and compares it with the manifests.
@@ -230,14 +236,4 @@ func writeRow(w io.Writer, name, value string) {
 	if value != "" {
 		fmt.Fprintf(w, "  %-9s %s\n", name, value)
 	}
-}
-
-func (p *plan) writeJSON(w io.Writer) error {
-	encoder := json.NewEncoder(w)
-	encoder.SetIndent("", "  ")
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(p); err != nil || len(p.Blockers) == 0 {
-		return err
-	}
-	return ErrBlocked
 }

@@ -8,6 +8,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/client-go/util/csaupgrade"
 
 	"github.com/precast-krm/precast/api"
 	"github.com/precast-krm/precast/internal/host"
@@ -167,6 +168,8 @@ func (r *rollback) restoreCRDs(kinds []kind) {
 
 // returnFieldsToHelm comes last, since each write before it claims the fields that it changes.
 func (r *rollback) returnFieldsToHelm(installed []*object) {
+	// Helm's server-side upgrade would refuse to change another's fields.
+	giveToHelm := func(o *object) error { return csaupgrade.UpgradeManagedFields(o, sets.New(fieldManager), "helm") }
 	for _, saved := range installed {
 		written := r.touched.Has(saved.id()) || hasOwnEntry(r.live[saved.id()], metav1.ManagedFieldsOperationUpdate)
 		if written && releaseOf(saved) != "" {

@@ -50,24 +50,20 @@ func (r *rollback) operatorsChildren(f *family, deployment *object) objects {
 		made[config.id()].set(torrc+"\nSocksPolicy "+strings.Join(rules, ","), "data", "torfile")
 	}
 	if f.kind == onionKind && (isMarked(deployment) || r.admitted(f) == nil) {
-		made[f.admittedID()] = r.copyClients(f)
+		// tor-controller skips a client that it cannot find, and completes only a default entry.
+		admitted := newObject(secretKind, f.admittedID())
+		for i, client := range listedClients(f.parent) {
+			entry, line := client.find(view{r.live})
+			if entry == onionkey.ClientPublicEntry && len(client.entries) > 1 {
+				line = append([]byte(clientPrefix), line...)
+			}
+			if client.id != f.admittedID() { // The old copy is deleted first.
+				admitted.set(base64.StdEncoding.EncodeToString(line), "data", fmt.Sprintf("client-%d.auth", i))
+			}
+		}
+		made.add(admitted)
 	}
 	return made
-}
-
-// copyClients does as tor-controller does. It skips a client that it cannot find, and completes only a default entry.
-func (r *rollback) copyClients(f *family) *object {
-	admitted := newObject(secretKind, f.admittedID())
-	for i, client := range listedClients(f.parent) {
-		entry, line := client.find(view{r.live})
-		if entry == onionkey.ClientPublicEntry && len(client.entries) > 1 {
-			line = append([]byte(clientPrefix), line...)
-		}
-		if client.id != f.admittedID() { // The old copy is deleted first.
-			admitted.set(base64.StdEncoding.EncodeToString(line), "data", fmt.Sprintf("client-%d.auth", i))
-		}
-	}
-	return admitted
 }
 
 // faultsOf returns what in a spec the operator would ignore or fail on. Each continues a sentence after its name.

@@ -58,7 +58,15 @@ func (s *survey) checkSecret(f *family) {
 		s.block("EntryLost", f.id, "it would lose the entry "+join(lost),
 			"Add the entry to the Secret in the manifests. If no workload reads it, remove it from the live Secret")
 	}
-	s.checkSecretCanChange(live, sealed)
+	const cure = "Make the manifests match, or replace the live Secret before the move"
+	liveType, sealedType := cmp.Or(live.text("type"), "Opaque"), cmp.Or(sealed.text("spec", "template", "type"), "Opaque")
+	if sealedType != liveType {
+		s.block("ImmutableField", live, fmt.Sprintf("its type cannot change from %s to %s", liveType, sealedType), cure)
+	}
+	added := missingFrom(live.keys("data"), sealed.keys("spec", "encryptedData"))
+	if live.field("immutable") == true && len(added) > 0 {
+		s.block("ImmutableField", live, "it is immutable, so it cannot gain the entry "+join(added), cure)
+	}
 	if release := releaseOf(live); release != "" && live.annotation(host.HelmKeepAnnotation) != "keep" {
 		s.block("HeldByHelm", f.id, fmt.Sprintf("the Helm release %s would delete it once it leaves the chart", release),
 			fmt.Sprintf("Annotate it %s: keep in the chart, and upgrade the release", host.HelmKeepAnnotation))
@@ -71,18 +79,6 @@ func (s *survey) checkSecret(f *family) {
 		if len(lost) > 0 {
 			s.blockUnlessAccepted("MetadataLost", f.id, "it would lose the "+part+" "+join(lost), "Add them to the manifests")
 		}
-	}
-}
-
-func (s *survey) checkSecretCanChange(live, sealed *object) {
-	const cure = "Make the manifests match, or replace the live Secret before the move"
-	liveType, sealedType := cmp.Or(live.text("type"), "Opaque"), cmp.Or(sealed.text("spec", "template", "type"), "Opaque")
-	if sealedType != liveType {
-		s.block("ImmutableField", live, fmt.Sprintf("its type cannot change from %s to %s", liveType, sealedType), cure)
-	}
-	added := missingFrom(live.keys("data"), sealed.keys("spec", "encryptedData"))
-	if live.field("immutable") == true && len(added) > 0 {
-		s.block("ImmutableField", live, "it is immutable, so it cannot gain the entry "+join(added), cure)
 	}
 }
 
@@ -102,21 +98,18 @@ func (s *survey) verifySecret(sealed *object) {
 	case synced.text("status") != "True" || live == nil:
 		s.block(reasonPending, sealed, "it is not synced", "See its status, and the Sealed Secrets controller's log")
 	default:
-		s.verifyEntries(live, s.saved[live.id()])
-	}
-}
-
-func (s *survey) verifyEntries(live, saved *object) {
-	if lost := missingFrom(live.keys("data"), saved.keys("data")); len(lost) > 0 {
-		s.block("EntryLost", live, "it has lost the entry "+join(lost),
-			"Add the entry to the manifests. Its value is in the backup's folder "+secretsFolder)
-	}
-	changed := slices.DeleteFunc(live.keys("data"), func(key string) bool {
-		return saved.entry(key) == nil || saved.text("data", key) == live.text("data", key)
-	})
-	if len(changed) > 0 {
-		s.note(live, "the entry "+join(changed)+" has another value than in the backup",
-			"That is right if the parameter has changed, or if aws-ssm did not decrypt it")
+		saved := s.saved[live.id()]
+		if lost := missingFrom(live.keys("data"), saved.keys("data")); len(lost) > 0 {
+			s.block("EntryLost", live, "it has lost the entry "+join(lost),
+				"Add the entry to the manifests. Its value is in the backup's folder "+secretsFolder)
+		}
+		changed := slices.DeleteFunc(live.keys("data"), func(key string) bool {
+			return saved.entry(key) == nil || saved.text("data", key) == live.text("data", key)
+		})
+		if len(changed) > 0 {
+			s.note(live, "the entry "+join(changed)+" has another value than in the backup",
+				"That is right if the parameter has changed, or if aws-ssm did not decrypt it")
+		}
 	}
 }
 

@@ -1,6 +1,7 @@
 package migrate
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"maps"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/precast-krm/precast/api"
 	"github.com/precast-krm/precast/internal/krm"
+	"github.com/precast-krm/precast/internal/onionkey"
 )
 
 // The operators never carry out some edits, so a spec does not tell what is served. These facts
@@ -271,7 +273,8 @@ func (r *reader) readClients(deployment *object) {
 	default:
 		clients = nil
 		for _, entry := range admitted.keys("data") {
-			if line := admitted.entry(entry); isClientLine(line) {
+			line := admitted.entry(entry)
+			if bytes.HasPrefix(line, []byte(clientPrefix)) && onionkey.CheckClient(line) == nil {
 				r.addClient(path.Join(admitted.GetName(), entry), line)
 			}
 		}
