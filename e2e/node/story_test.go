@@ -87,6 +87,7 @@ func (s *story) setApps(t *testing.T, files ...string) {
 }
 
 func (s *story) firstSync(t *testing.T) {
+	t.Helper()
 	await(t, "the onion key's namespace", func() error { return s.Client.Create(t.Context(), s.key) })
 	s.awaitHealthy(t)
 	s.requireServing(t, firstPassword)
@@ -115,6 +116,7 @@ func (s *story) assertGatewayUntouched(t *testing.T) {
 const secondPassword = "second-password"
 
 func (s *story) rotation(t *testing.T) {
+	t.Helper()
 	s.setApps(t, "shop.yaml", "site.yaml", "gateway.yaml", "onion.yaml", "migration.yaml")
 	s.rotate(t, secondPassword)
 	s.awaitHealthy(t)
@@ -129,6 +131,7 @@ func (s *story) rotation(t *testing.T) {
 }
 
 func (s *story) brokenRotation(t *testing.T) {
+	t.Helper()
 	serving := s.readyShopPods(t)
 	s.deployer.sealFor(t, foreignKey().Certificate)
 	s.rotate(t, "third-password")
@@ -151,6 +154,7 @@ func (s *story) brokenRotation(t *testing.T) {
 }
 
 func (s *story) oldSecretsGo(t *testing.T) {
+	t.Helper()
 	current := s.readyShopPods(t)[0].Spec.Containers[0].EnvFrom[0].SecretRef.Name
 	require.Regexp(t, "^database-[0-9a-f]{10}$", current)
 	want := []string{"SealedSecret database", "SealedSecret " + current, "Secret database", "Secret " + current}
@@ -160,6 +164,7 @@ func (s *story) oldSecretsGo(t *testing.T) {
 }
 
 func (s *story) removal(t *testing.T) {
+	t.Helper()
 	require.Subset(t, s.families(t), []string{
 		"ExternalService " + s.name, "Deployment " + s.name, "Service " + s.name, "NetworkPolicy " + s.name,
 		"OnionService site", "Deployment site-tor-daemon", "ConfigMap site-tor-config",
