@@ -40,7 +40,9 @@ func TestEachEnvironmentOfTheExampleGetsItsOwnValues(t *testing.T) {
 	c.InstallCRDs(t)
 	harness.StartSealedSecrets(t, c)
 
-	lock := harness.Command{Args: []string{harness.PrecastBinary(t), "lock", "--all", "--update"}, Dir: string(example), Env: moto.Env}
+	lock := harness.Command{
+		Args: []string{harness.PrecastBinary(t), "lock", "--all", "--update"}, Dir: string(example), Env: moto.Env,
+	}
 	lock.MustRun(t)
 	for _, env := range []string{"prod", "staging", "dev"} {
 		example.write(t, "envs/"+env+"/cert.pem", harness.SealingKey().Certificate)

@@ -305,7 +305,8 @@ func (m *migration) replay(t *testing.T, recorded manifestList) {
 	t.Helper()
 	// A backend must exist before its own children.
 	for _, o := range append(ofKind(recorded, "OnionService"), recorded...) {
-		switch live := m.operators.Get(t, o); {
+		live := m.operators.Get(t, o)
+		switch {
 		case live == nil:
 			child, owner := o.DeepCopy(), o.GetOwnerReferences()[0]
 			parent := operatortest.Stub(owner.APIVersion, owner.Kind, o.GetNamespace(), owner.Name)

@@ -31,7 +31,7 @@ spec:
 	})
 	apply := func(args ...string) harness.Result {
 		apply := c.KubectlCommand("apply", "-f", "-")
-		apply.Stdin = harness.Command{Args: append([]string{harness.PrecastBinary(t), "render"}, args...), Dir: dir}.MustRun(t)
+		apply.Stdin = renderCommand(t, folder(dir), args...).MustRun(t)
 		return apply.Run(t)
 	}
 	assert.Zero(t, apply("--preview", "secret.yaml", "configmap.yaml").ExitCode, "without the policy, a preview is valid")

@@ -18,7 +18,7 @@ import (
 	"github.com/precast-krm/precast/e2e/harness"
 )
 
-// publishCheckout commits the checkout as it is now to a Git server, as main and under the tag [harness.ReleaseVersion].
+// publishCheckout commits the checkout as it is now to a Git server, as main and the tag [harness.ReleaseVersion].
 func publishCheckout(t *testing.T) harness.GitServer {
 	t.Helper()
 	server := harness.StartGitServer(t)
@@ -117,8 +117,8 @@ func TestWorkflowForATagPublishesEverything(t *testing.T) {
 	r.runWorkflow(t, ".github/workflows/release.yaml")
 
 	archive := filepath.Base(harness.ReleaseArchive(t))
-	assert.Regexp(t, "^release create "+harness.ReleaseVersion+" .* dist/"+archive+" dist/install.yaml dist/checksums.txt\n",
-		tools.read(t, "gh.args"))
+	files := "dist/" + archive + " dist/install.yaml dist/checksums.txt\n"
+	assert.Regexp(t, "^release create "+harness.ReleaseVersion+" .* "+files, tools.read(t, "gh.args"))
 	puller := harness.NewEngine(t)
 	for _, name := range []string{"", "-onion", "-egress", "-ssm", "-status", "-onionbalance"} {
 		list := harness.MustRun(t, "curl", "--fail", "--header", "Accept: "+manifestLists,

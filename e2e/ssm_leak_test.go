@@ -42,7 +42,7 @@ pipeline: {mutators: [{exec: ` + precast + `, configPath: precast.yaml}]}
 		"home/.keep": "", "tmp/.keep": "",
 		"good/precast.yaml": settings, "good/Kptfile": kptfile, "bad/precast.yaml": settings, "bad/Kptfile": kptfile,
 		"good/secret.yaml": secretManifest("name: s", "stringData: {k: 'ref+awsssm://leak/value'}"),
-		"good/url.yaml":    secretManifest("name: u", "stringData: {url: 'postgres://shop:ref+awsssm://leak/value+@db/shop'}"),
+		"good/url.yaml":    secretManifest("name: u", "stringData: {url: 'postgres://shop:ref+awsssm://leak/value+@db/s'}"),
 		"good/encoded.yaml": secretManifest(
 			`name: e, annotations: {precast.dev/entries-from: "ref+awsssm://leak/json", precast.dev/roll: "true"}`,
 			`stringData: {a: 'ref+awsssm://leak/odd?encode=url', b: 'ref+awsssm://leak/odd?encode=json', `+

@@ -34,7 +34,7 @@ const fetchTreasury = `while :; do
 done`
 
 func TestMigrateAGatewayUnderTraffic(t *testing.T) {
-	// precast-migrate looks at every gateway in the cluster, so the other tests wait until it has finished.
+	// precast-migrate looks at every gateway in the cluster, and a busy node drops lookups. So the other tests wait.
 	require.NotEmpty(t, nodeDir, "these tests need namespaces of their own: run them with `make e2e`")
 	n := sharedNode.Get(t, startNode)
 	namespace := n.NewNamespace(t)
@@ -71,7 +71,6 @@ func TestMigrateAGatewayUnderTraffic(t *testing.T) {
 	migrate("verify gateway.yaml --backup backup --timeout 6m")
 	migrate("cleanup --yes")
 
-	t.Parallel()
 	harness.WaitFor(t, "the operator's pods to end", func() bool {
 		pods := n.pods(t, api.DefaultGatewayNamespace, map[string]string{api.GatewayLabel: "treasury"})
 		return !strings.Contains(fmt.Sprint(pods), "ENVOY_UID")

@@ -209,7 +209,8 @@ func torrcDifferences(t *testing.T, ours, theirs string) []string {
 	var differences []string
 	shared := func(torrc, other string) (lines []string) {
 		for line := range strings.Lines(torrc) {
-			switch text := strings.TrimSpace(line); {
+			text := strings.TrimSpace(line)
+			switch {
 			case text == "" || text[0] == '#':
 			case strings.Contains("\n"+other, "\n"+line):
 				lines = append(lines, text)

@@ -327,7 +327,8 @@ func TestThePrintedPolicyIsEnoughAndAllNeeded(t *testing.T) {
 			dir.tryLock(t, update)
 			server.PutSecret("key", marker)
 			run := func(granted map[string]paramstest.Policy) string {
-				if server.Enforce(granted); c.forLock {
+				server.Enforce(granted)
+				if c.forLock {
 					_, messages := dir.tryLock(t, update)
 					return messages
 				}

@@ -48,7 +48,8 @@ func compareWithRecording(t *testing.T, dir string) {
 	}
 	parameters := rendertest.File{Path: "parameters.json", Text: read("parameters.json") + store{}.file().Text}
 	result := renderWith(t, render.Options{}, read("input.yaml"), fromFile, parameters)
-	switch departure := departures[filepath.Base(dir)]; {
+	departure := departures[filepath.Base(dir)]
+	switch {
 	case departure.err != "":
 		assert.True(t, result.Failed)
 		assert.Contains(t, result.Messages, departure.err)

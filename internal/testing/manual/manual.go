@@ -58,7 +58,8 @@ func Read(tb testing.TB, root, path string) Page {
 	var indent, previous, section, heading string
 	for i, line := range strings.Split(string(text), "\n") {
 		before, language, hasFence := strings.Cut(line, "```")
-		switch isFence := hasFence && strings.TrimSpace(before) == ""; {
+		isFence := hasFence && strings.TrimSpace(before) == ""
+		switch {
 		case isFence && open == nil:
 			open, indent = &Block{Language: language, Line: i + 1, Heading: heading, Note: comment(previous)}, before
 		case isFence:

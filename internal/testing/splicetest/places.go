@@ -63,7 +63,8 @@ func Arbitrary(random *rand.Rand) string {
 	}
 	var text strings.Builder
 	for range random.IntN(3)*random.IntN(4) + 1 {
-		switch n := random.IntN(20); {
+		n := random.IntN(20)
+		switch {
 		case n == 0:
 			text.WriteByte(byte(random.UintN(256)))
 		case n < 10:
