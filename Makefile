@@ -19,7 +19,7 @@ CONCURRENT = $(sort $(dir $(shell grep -rlE --include '*.go' --exclude '*_test.g
 
 .PHONY: race
 race: ## Run the concurrent packages' tests under the race detector; needs a C compiler.
-	CGO_ENABLED=1 go test -race $(CONCURRENT)
+	CGO_ENABLED=1 GORACE=atexit_sleep_ms=0 go test -race $(CONCURRENT)
 
 .PHONY: lint
 lint: $(GOLANGCI_LINT) ## Lint all Go code.
