@@ -70,7 +70,7 @@ const manifestLists = "application/vnd.oci.image.index.v1+json, " +
 	"application/vnd.docker.distribution.manifest.list.v2+json"
 
 const registryConfig = `version: 0.1
-log: {level: fatal, accesslog: {disabled: true}}
+log: {level: error, accesslog: {disabled: true}}
 http: {addr: %q}
 storage: {filesystem: {rootdirectory: %q}}
 `

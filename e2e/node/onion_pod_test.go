@@ -132,7 +132,13 @@ func TestOnionProbes(t *testing.T) {
 	before := site.tor()
 	require.Zero(t, run("kill $(cat /run/tor/watchers)"))
 	site.waitForRestart(before)
-	assert.Zero(t, site.tor().LastTerminationState.Terminated.ExitCode, "tor, not a shell, must get the signal")
+	// The kubelet may report the restart before it reports how the last run ended.
+	var ended *corev1.ContainerStateTerminated
+	site.waitFor("to say how it ended", func(c corev1.ContainerStatus) bool {
+		ended = c.LastTerminationState.Terminated
+		return ended != nil
+	})
+	assert.Zero(t, ended.ExitCode, "tor, not a shell, must get the signal")
 
 	site.waitForTor()
 	otherKey, otherAddress := site.newKey()

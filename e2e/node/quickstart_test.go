@@ -74,8 +74,11 @@ func TestTheQuickstartRuns(t *testing.T) {
 		result := n.exec(t, "shop", "shop", fetch)
 		return result.Stdout == "paid" && strings.Contains(result.Stderr, "("+gateway+":443)")
 	})
-	refused := n.exec(t, other, "stranger", fetch)
-	assert.Contains(t, refused.Stderr, "("+gateway+":443)")
+	var refused harness.Result
+	harness.WaitFor(t, "the stranger to resolve the host to the gateway", func() bool {
+		refused = n.exec(t, other, "stranger", fetch)
+		return strings.Contains(refused.Stderr, "("+gateway+":443)")
+	})
 	assert.NotZero(t, refused.ExitCode)
 	assert.Empty(t, refused.Stdout)
 }
