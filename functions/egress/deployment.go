@@ -95,7 +95,7 @@ func (g *gateway) container() corev1.Container {
 		}),
 		Lifecycle: &corev1.Lifecycle{PreStop: g.drain()},
 		ReadinessProbe: &corev1.Probe{ProbeHandler: corev1.ProbeHandler{
-			HTTPGet: &corev1.HTTPGetAction{Path: readyPath, Port: intstr.FromInt32(g.adminPort())},
+			HTTPGet: &corev1.HTTPGetAction{Path: "/ready", Port: intstr.FromInt32(g.adminPort())},
 		}},
 		SecurityContext: &corev1.SecurityContext{
 			AllowPrivilegeEscalation: new(false),
