@@ -87,7 +87,7 @@ linters:
       # These are no part of a render's input.
       - {path: '^cmd/precast(-|/internal/scaffold)|keygen/|^internal/(outdir|repo)/', linters: [forbidigo], text: use repo}
       # These cannot be wrapped.
-      - {source: '^\s*(//go:generate|// \+kubebuilder)', linters: [lll]}
+      - {source: '^\s*// \+kubebuilder', linters: [lll]}
 formatters:
   enable: [gofumpt, goimports]
   settings:

@@ -40,14 +40,17 @@ check-envoy: ## Have Envoy validate the golden gateways. ENVOY=/path/to/envoy pi
 
 .PHONY: generate
 generate: ## Regenerate what is derived from api/.
-	go -C tools generate
+	go -C tools tool controller-gen object paths=../api paths=../api/egress/... paths=../api/onion/v1alpha2
+	go -C tools tool controller-gen crd:generateEmbeddedObjectMeta=true \
+		paths=../api/egress/... paths=../api/onion/... output:crd:dir=../deploy/crds
+	go -C tools run ./schemagen ../schemas ../api/egress/v1 ../api/onion/v1alpha2 ../api/settings/v1alpha1
 
 generated_checksums = find api deploy schemas -type f -exec cksum {} + | sort -k 3
 
 .PHONY: check-generated
 check-generated: ## Regenerate, and fail if that changed a file.
 	@before=$$(mktemp) && trap 'rm -f "$$before"' EXIT && $(generated_checksums) >"$$before" && \
-	go -C tools generate && \
+	$(MAKE) --no-print-directory generate && \
 	{ $(generated_checksums) | diff "$$before" - || { echo 'These files were stale. Commit them as they are now.' >&2; exit 1; }; }
 
 FUZZTIME ?= 10m

@@ -134,19 +134,25 @@ func TestKustomizeRefusesToSealBeforeAHashIsAdded(t *testing.T) {
 	assert.Regexp(t, `sealed-for: wiki/prod-token-\w{10}\n`, renderCommand(t, example, "prod").Quietly(t))
 }
 
-func TestKustomizeNeedsTheNamespaceToAddHashesToChildren(t *testing.T) {
+// kustomize adds a hash to a name only within a namespace, and here only precast knows which that is.
+func TestKustomizeAddsHashesToChildrenInAnAssumedNamespace(t *testing.T) {
 	t.Parallel()
 	example := copyExample(t, "kustomize")
 	example.edit(t, "prod/kustomization.yaml", "namespace: wiki\n", "")
-	build := kustomizeExec(t, example, "exec")
-	inArgoCD := func(namespace string) harness.Command {
-		c := build
-		c.Env = append([]string{"ARGOCD_APP_NAMESPACE=" + namespace}, c.Env...)
-		return c
+	for _, namespace := range []string{"wiki", "default"} {
+		build := kustomizeExec(t, example, "exec")
+		build.Env = append([]string{"ARGOCD_APP_NAMESPACE=" + namespace}, build.Env...)
+		manifests := build.Quietly(t)
+
+		var mounted []string
+		for _, d := range harness.ObjectsOfKind[appsv1.Deployment](t, manifests, "Deployment") {
+			mounted = append(mounted, mountedSecrets(d.Spec.Template.Spec)...)
+		}
+		client := harness.ObjectsOfKind[corev1.Secret](t, manifests, "Secret")[0]
+		assert.Regexp(t, `^prod-editor-\w{10}$`, client.Name)
+		assert.Equal(t, namespace, client.Namespace)
+		assert.Contains(t, mounted, client.Name)
 	}
-	assert.Contains(t, inArgoCD("wiki").MustFail(t),
-		"Secret wiki/prod-editor: Deployment wiki/prod-wiki-tor-daemon names it")
-	assert.NotContains(t, inArgoCD("default").Quietly(t), "name: prod-editor\n")
 }
 
 func TestKustomizeOnionFollowsRenamedObjects(t *testing.T) {

@@ -4,6 +4,9 @@ import (
 	"context"
 
 	"github.com/spf13/cobra"
+
+	"github.com/precast-krm/precast/internal/cli"
+	"github.com/precast-krm/precast/internal/review"
 )
 
 const backupUsage = "the `DIR` that the command backup wrote"
@@ -31,6 +34,7 @@ pinned. It prints no key or value, and changes nothing.`,
 }
 
 func (p *program) plan() *cobra.Command {
+	var format review.Format
 	command := &cobra.Command{
 		Use:   "plan [PATH... | -]",
 		Short: "Compare the cluster with what the manifests render",
@@ -41,10 +45,10 @@ while there is a blocker. It changes nothing.
 The paths and settings are those of "precast render". With AWS credentials it
 reads every parameter. It needs them if a Secret is a Directory or a StringList.`,
 		Example: "  precast-migrate plan overlays/prod",
-		RunE:    p.run(func(ctx context.Context) error { return p.Plan(ctx, p.format == "json") }),
+		RunE:    p.run(func(ctx context.Context) error { return p.Plan(ctx, format == review.JSON) }),
 	}
 	p.addRenderFlags(command)
-	command.Flags().StringVar(&p.format, "format", "text", "print text or json")
+	cli.AddFormatFlag(command, &format, "format", "print the plan", review.Text, review.JSON)
 	return command
 }
 

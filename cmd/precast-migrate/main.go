@@ -6,8 +6,6 @@ import (
 	"bufio"
 	"context"
 	"errors"
-	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"time"
@@ -17,45 +15,15 @@ import (
 
 	"github.com/precast-krm/precast/cmd/precast-migrate/internal/migrate"
 	"github.com/precast-krm/precast/internal/cli"
-	"github.com/precast-krm/precast/internal/host/kustomize"
-	"github.com/precast-krm/precast/internal/version"
 )
 
-// Exit codes other than 0.
-const (
-	exitFailed  = 1
-	exitUsage   = 2
-	exitBlocked = 3
-)
-
-// stderr is the real one, which main replaces.
-var stderr = os.Stderr
-
-func main() {
-	kustomize.FilterStderr()
-	p := new(program)
-	command, err := p.root().ExecuteC()
-	switch {
-	case err == nil:
-	case !p.started:
-		fmt.Fprintf(stderr, "error: %v\nRun '%s --help' for usage.\n", err, command.CommandPath())
-		os.Exit(exitUsage)
-	case errors.Is(err, migrate.ErrBlocked):
-		os.Exit(exitBlocked)
-	default:
-		fmt.Fprintln(stderr, "error:", strings.ReplaceAll(err.Error(), "\n", "\nerror: "))
-		os.Exit(exitFailed)
-	}
-}
+func main() { cli.Run(new(program).root()) }
 
 // program holds the flags that several commands have.
 type program struct {
 	migrate.Migration
-
-	kubeconfig, context, format string
-	yes, dryRun                 bool
-	// started says that an error is no longer one of usage.
-	started bool
+	kubeconfig, context string
+	yes, dryRun         bool
 }
 
 func (p *program) root() *cobra.Command {
@@ -75,12 +43,7 @@ Exit codes: 0 done, 1 failed, 2 wrong usage, 3 stopped by a blocker.`,
   precast render overlays/prod | kubectl apply --server-side --force-conflicts -f -
   precast-migrate verify overlays/prod --backup ~/precast-backup
   precast-migrate cleanup`,
-		PersistentPreRunE: p.checkUsage,
-		Version:           version.String(),
-		SilenceErrors:     true,
-		SilenceUsage:      true,
 	}
-	root.SetErr(stderr)
 	flags := root.PersistentFlags()
 	flags.StringVar(&p.kubeconfig, "kubeconfig", "",
 		"read the kubeconfig `FILE` (default: $KUBECONFIG, or ~/.kube/config)")
@@ -95,28 +58,14 @@ Exit codes: 0 done, 1 failed, 2 wrong usage, 3 stopped by a blocker.`,
 	return root
 }
 
-func (p *program) checkUsage(command *cobra.Command, args []string) error {
-	// An unset shell variable must not choose the current cluster, or all operators.
-	for _, name := range []string{"kubeconfig", "context", "only", "backup", "deployer", "ssm", "output"} {
-		if f := command.Flag(name); f != nil && f.Changed && strings.Trim(f.Value.String(), "[] ") == "" {
-			return fmt.Errorf("--%s is empty; give it a value", name)
-		}
-	}
-	if slices.Contains(args, "") {
-		return errors.New("an argument is empty; give it a value")
-	}
-	if p.format != "text" && p.format != "json" {
-		return fmt.Errorf("--format: %q is unknown; use text or json", p.format)
-	}
-	return p.Scope.Check()
-}
-
 // run returns a RunE that connects to the cluster, says which it is, and takes a step.
 func (p *program) run(step func(context.Context) error) func(*cobra.Command, []string) error {
 	return func(command *cobra.Command, _ []string) (err error) {
-		p.started = true
-		if p.Cluster, err = migrate.Connect(p.kubeconfig, p.context); err != nil {
+		if err := p.Scope.Check(); err != nil {
 			return err
+		}
+		if p.Cluster, err = migrate.Connect(p.kubeconfig, p.context); err != nil {
+			return cli.Fail(command, err)
 		}
 		p.Cluster.DryRun, p.Out, p.Log = p.dryRun, command.OutOrStdout(), command.ErrOrStderr()
 		if !p.yes {
@@ -130,7 +79,11 @@ func (p *program) run(step func(context.Context) error) func(*cobra.Command, []s
 			}
 		}
 		command.PrintErrln("Cluster:", p.Cluster)
-		return step(command.Context())
+		err = step(command.Context())
+		if errors.Is(err, migrate.ErrBlocked) {
+			return cli.ErrFound
+		}
+		return cli.Fail(command, err)
 	}
 }
 

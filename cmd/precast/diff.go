@@ -24,7 +24,7 @@ type diffOptions struct {
 	input
 
 	base     string
-	format   *formatFlag
+	format   review.Format
 	exitCode bool
 }
 
@@ -49,7 +49,7 @@ the new side would fail. Without --exit-code, a difference exits 0.`,
 	}
 	options.addFlags(command)
 	cli.AddSealingFlags(command, &options.Options)
-	options.format = addFormatFlag(command, "format", "write the changes", review.ChangeFormats)
+	cli.AddFormatFlag(command, &options.format, "format", "write the changes", review.ChangeFormats...)
 	flags := command.Flags()
 	flags.StringVar(&options.base, "base", "", "compare each PATH (default: this folder) with the merge base of `REF`")
 	flags.BoolVar(&options.exitCode, "exit-code", false, "exit 3 if there is a difference")
@@ -79,13 +79,13 @@ func (o *diffOptions) run(command *cobra.Command, paths []string) error {
 	} else {
 		result.Environments, findings = d.twoPaths(command.Context(), o.Options)
 	}
-	failure := printFindings(command, findings)
+	failure := cli.PrintFindings(command, findings)
 	result.Errors, result.ChangesFirst = errorsAmong(findings), d.masker.TwoEnvironments
 	// An error with a line is more likely the change's own than one about the whole run.
 	slices.SortStableFunc(result.Errors, func(a, b krm.Finding) int { return min(b.Line, 1) - min(a.Line, 1) })
-	err := writeOutput(command, func(w io.Writer) error { return result.Write(w, o.format.value) })
+	err := writeOutput(command, func(w io.Writer) error { return result.Write(w, o.format) })
 	if err == nil && failure == nil && o.exitCode && result.Differs() {
-		return exitError(exitDifferent)
+		return cli.ErrFound
 	}
 	return cmp.Or(failure, err)
 }
@@ -147,7 +147,7 @@ func (d *differ) withBase(ctx context.Context, options render.Options, all bool)
 	compare := func(e render.Environment) (review.Comparison, []krm.Finding) {
 		return d.compare(ctx, d.inBase(e.Options), e)
 	}
-	comparisons, found := render.Each(environments, progressWriter(), compare)
+	comparisons, found := render.Each(environments, cli.Progress(), compare)
 	if err := d.base.Close(); err != nil {
 		return nil, asFindings(err)
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/precast-krm/precast/cmd/precast/internal/scaffold"
+	"github.com/precast-krm/precast/internal/cli"
 )
 
 func newInitCommand() *cobra.Command {
@@ -29,7 +30,7 @@ under envs/ for each. --certificate and --seed then apply to those that are name
 		RunE: func(command *cobra.Command, args []string) error {
 			options.Dir, options.Stdin = filepath.Clean(strings.Join(args, "")), command.InOrStdin()
 			result := scaffold.Run(command.Context(), options)
-			return cmp.Or(printFindings(command, result.Findings), printLines(command, result.Steps...))
+			return cmp.Or(cli.PrintFindings(command, result.Findings), printLines(command, result.Steps...))
 		},
 	}
 	flags := command.Flags()

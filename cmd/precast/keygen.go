@@ -93,7 +93,7 @@ func runKeygen(command *cobra.Command, name string, options keygen.Options) erro
 	}
 	signal.Ignore(syscall.SIGPIPE) // or a closed pipe would end the program before it could clean up
 	result := keygen.Run(command.Context(), options)
-	err := printFindings(command, result.Findings)
+	err := cli.PrintFindings(command, result.Findings)
 	for _, note := range result.Notes {
 		command.PrintErrln(note)
 	}

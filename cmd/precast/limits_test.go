@@ -68,7 +68,7 @@ func TestLimitsHoldUnderAMemoryCap(t *testing.T) {
 		capped := exec.CommandContext(t.Context(), "sh", "-c", script)
 		capped.Dir, capped.Env = dir, append(os.Environ(), "GOMAXPROCS=2")
 		output, _ := capped.CombinedOutput()
-		assert.Equal(t, exitFailed, capped.ProcessState.ExitCode(), command)
+		assert.Equal(t, 1, capped.ProcessState.ExitCode(), command)
 		assert.Contains(t, fmt.Sprintf("%.300s", output), want, command)
 	}
 }

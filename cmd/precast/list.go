@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/precast-krm/precast/internal/cli"
 	"github.com/precast-krm/precast/internal/krm"
 	"github.com/precast-krm/precast/internal/render"
 	"github.com/precast-krm/precast/internal/review"
@@ -17,7 +18,7 @@ import (
 type listOptions struct {
 	input
 
-	format *formatFlag
+	format review.Format
 }
 
 func newListCommand() *cobra.Command {
@@ -45,7 +46,7 @@ reads no parameter. Every row names its environment.
 		RunE: func(command *cobra.Command, args []string) error { return options.run(command, args[0], args[1:]) },
 	}
 	options.addFlags(command)
-	options.format = addFormatFlag(command, "format", "write the list", review.ListFormats)
+	cli.AddFormatFlag(command, &options.format, "format", "write the list", review.ListFormats...)
 	return command
 }
 
@@ -64,11 +65,11 @@ func (o *listOptions) run(command *cobra.Command, list string, paths []string) e
 		result := render.Paths(command.Context(), e.Options)
 		return sideOf(result).List(list, e.Name), result.Findings
 	}
-	entries, findings := render.Each(environments, progressWriter(), entriesOf)
-	if err := printFindings(command, findings); err != nil {
+	entries, findings := render.Each(environments, cli.Progress(), entriesOf)
+	if err := cli.PrintFindings(command, findings); err != nil {
 		return err
 	}
 	return writeOutput(command, func(w io.Writer) error {
-		return review.WriteList(w, o.format.value, list, slices.Concat(entries...))
+		return review.WriteList(w, o.format, list, slices.Concat(entries...))
 	})
 }

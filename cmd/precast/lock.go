@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -41,7 +42,7 @@ own nearest precast.yaml.`,
 				return errors.New("--only narrows --update or --check; add one of them")
 			}
 			plan.Moves.All, plan.CheckCertificate = (update || check) && plan.Moves.Under == nil, check
-			plan.Progress = progressWriter()
+			plan.Progress = cli.Progress()
 			renders, err := options.reads(command, paths)
 			if err != nil {
 				return err
@@ -65,13 +66,13 @@ func (in *input) reads(command *cobra.Command, paths []string) ([]ssm.RenderRead
 	if err != nil {
 		return nil, err
 	}
-	renders, findings := render.Reads(command.Context(), environments, progressWriter())
-	return renders, printFindings(command, findings)
+	renders, findings := render.Reads(command.Context(), environments, cli.Progress())
+	return renders, cli.PrintFindings(command, findings)
 }
 
 func runLock(command *cobra.Command, renders []ssm.RenderReads, plan ssm.LockOptions, check bool) error {
 	files, findings := ssm.Lock(command.Context(), renders, plan)
-	if err := printFindings(command, findings); err != nil {
+	if err := cli.PrintFindings(command, findings); err != nil {
 		return err
 	}
 	// The changes are printed last, or a closed pipe would end the program between two files.
@@ -92,10 +93,10 @@ func runLock(command *cobra.Command, renders []ssm.RenderReads, plan ssm.LockOpt
 	}
 	_, err := io.WriteString(command.OutOrStdout(), changes.String())
 	if err == nil && check && changes.Len() > 0 {
-		printFinding(command, krm.Finding{Severity: krm.Note, Message: "run it with --update in place of --check"})
-		return exitError(exitDifferent)
+		note := krm.Finding{Severity: krm.Note, Message: "run it with --update in place of --check"}
+		return cmp.Or[error](cli.PrintFindings(command, []krm.Finding{note}), cli.ErrFound)
 	}
-	return fail(command, errors.Join(writeErr, err))
+	return cli.Fail(command, errors.Join(writeErr, err))
 }
 
 var accountPattern = regexp.MustCompile(`^[0-9]{12}$`)
@@ -128,7 +129,7 @@ allow kms:Decrypt on that key, which precast cannot know.`,
 				return err
 			}
 			policies, findings := ssm.Policies(renders, wanted)
-			if err := printFindings(command, findings); err != nil || len(policies) == 0 {
+			if err := cli.PrintFindings(command, findings); err != nil || len(policies) == 0 {
 				return err
 			}
 			return printPolicies(command, policies, identity)
@@ -150,7 +151,7 @@ func printPolicies(command *cobra.Command, policies map[string]ssm.Policy, ident
 	policy, found := policies[identity]
 	if identity != "" && !found {
 		known := strings.Join(slices.Sorted(maps.Keys(policies)), ", ")
-		return fail(command, fmt.Errorf("nothing is read as the identity %q; use one of %s", identity, known))
+		return cli.Fail(command, fmt.Errorf("nothing is read as the identity %q; use one of %s", identity, known))
 	}
 	return writeOutput(command, func(w io.Writer) error {
 		if found {

@@ -90,7 +90,8 @@ type input struct {
 
 func (in *input) addFlags(command *cobra.Command) {
 	cli.AddInputFlags(command, &in.Options)
-	addFormatFlag(command, "findings", "write errors, warnings and notes", review.FindingFormats)
+	cli.AddFormatFlag(command, new(review.Format), "findings", "write errors, warnings and notes",
+		review.FindingFormats...)
 	command.Flags().BoolVar(&in.all, "all", false,
 		"take every environment that precast.yaml lists, each with its own settings")
 }
@@ -106,7 +107,7 @@ func (in *input) environments(
 		return nil, errors.New("--all takes every environment; leave out the path, or --all")
 	case in.all:
 		environments, findings := render.Environments(in.Options)
-		return environments, printFindings(command, findings)
+		return environments, cli.PrintFindings(command, findings)
 	case len(paths) > 0:
 		in.Paths = paths
 	case err == nil && (info.Mode().IsRegular() || info.Mode()&os.ModeNamedPipe != 0):
@@ -116,7 +117,7 @@ func (in *input) environments(
 }
 
 func (o *renderOptions) run(command *cobra.Command, paths []string) error {
-	o.Progress, o.RequireSeed = progressWriter(), o.check
+	o.Progress, o.RequireSeed = cli.Progress(), o.check
 	if o.preview {
 		o.Mode = krm.Preview
 	}
@@ -138,7 +139,7 @@ func (o *renderOptions) run(command *cobra.Command, paths []string) error {
 		result := render.Paths(ctx, e.Options)
 		return o.folderOf(e.Options, result), result.Findings
 	})
-	err = printFindings(command, findings)
+	err = cli.PrintFindings(command, findings)
 	switch {
 	case err != nil:
 		return err
@@ -148,7 +149,7 @@ func (o *renderOptions) run(command *cobra.Command, paths []string) error {
 		return o.checkFolders(command, folders)
 	}
 	summaries, err := outdir.Write(folders...)
-	return cmp.Or(printLines(command, summaries...), fail(command, err))
+	return cmp.Or(printLines(command, summaries...), cli.Fail(command, err))
 }
 
 // printEach prints one stream, in which a comment starts each environment's objects.
@@ -175,8 +176,8 @@ func (o *renderOptions) checkFolders(command *cobra.Command, folders []outdir.Fo
 	if o.all && err == nil {
 		differences = append(differences, outdir.Orphans(folders))
 	}
-	if printFindings(command, slices.Concat(differences...)) != nil {
-		return exitError(exitDifferent)
+	if cli.PrintFindings(command, slices.Concat(differences...)) != nil {
+		return cli.ErrFound
 	}
-	return fail(command, err)
+	return cli.Fail(command, err)
 }

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
@@ -22,8 +23,12 @@ import (
 func NewClient(tb testing.TB, config *rest.Config) client.Client {
 	tb.Helper()
 	scheme := runtime.NewScheme()
-	kinds := runtime.NewSchemeBuilder(clientgoscheme.AddToScheme, egressv1.AddToScheme, onionv1alpha2.AddToScheme)
-	require.NoError(tb, kinds.AddToScheme(scheme))
+	require.NoError(tb, clientgoscheme.AddToScheme(scheme))
+	scheme.AddKnownTypes(egressv1.GroupVersion, &egressv1.ExternalService{})
+	scheme.AddKnownTypes(onionv1alpha2.GroupVersion,
+		&onionv1alpha2.OnionService{}, &onionv1alpha2.OnionBalancedService{}, &onionv1alpha2.Tor{})
+	metav1.AddToGroupVersion(scheme, egressv1.GroupVersion)
+	metav1.AddToGroupVersion(scheme, onionv1alpha2.GroupVersion)
 	c, err := client.New(config, client.Options{Scheme: scheme})
 	require.NoError(tb, err)
 	return c

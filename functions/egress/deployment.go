@@ -17,7 +17,6 @@ import (
 
 	"github.com/precast-krm/precast/api"
 	egressv1 "github.com/precast-krm/precast/api/egress/v1"
-	"github.com/precast-krm/precast/functions/internal/kubecheck"
 	"github.com/precast-krm/precast/internal/krm"
 )
 
@@ -198,7 +197,7 @@ func (g *gateway) checkResources() {
 		g.report.Errorf(resourcesPath.Child("claims"), "gateway pods have no resource claims; remove this, "+
 			"or add both with a patch")
 	}
-	kubecheck.Resources(g.report, resourcesPath, r)
+	g.report.CheckResources(resourcesPath, *r)
 	cpu, requested := r.Requests[corev1.ResourceCPU]
 	if !requested { // a limit stands in for a request that is left out
 		cpu = r.Limits[corev1.ResourceCPU]

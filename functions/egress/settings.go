@@ -11,12 +11,12 @@ import (
 
 	"github.com/distribution/reference"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/utils/ptr"
 
 	"github.com/precast-krm/precast/api"
 	"github.com/precast-krm/precast/api/settings/v1alpha1"
-	"github.com/precast-krm/precast/functions/internal/kubecheck"
 	"github.com/precast-krm/precast/internal/config"
 )
 
@@ -44,9 +44,7 @@ func readSettings(cfg *config.Config) *gatewaySettings {
 	cfg.Report(namespacePath).CheckNamespace(namespacePath, s.Namespace)
 	s.checkImage(cfg)
 	for key, value := range s.NodeSelector {
-		path := settingsPath.Child("nodeSelector").Key(key)
-		kubecheck.LabelKey(cfg.Report(path), path, key)
-		kubecheck.LabelValue(cfg.Report(path), path, value)
+		checkLabel(cfg, settingsPath.Child("nodeSelector").Key(key), key, value)
 	}
 	s.readSpread(cfg, "zone", s.TopologySpread.Zone, corev1.LabelTopologyZone)
 	s.readSpread(cfg, "hostname", s.TopologySpread.Hostname, corev1.LabelHostname)
@@ -67,11 +65,21 @@ func (s *gatewaySettings) readSpread(cfg *config.Config, name string, spread *v1
 	if c.MaxSkew < 1 {
 		cfg.Errorf(path.Child("maxSkew"), "is %d; use 1 or more", c.MaxSkew)
 	}
-	kubecheck.LabelKey(cfg.Report(path.Child("topologyKey")), path.Child("topologyKey"), c.TopologyKey)
+	checkLabel(cfg, path.Child("topologyKey"), c.TopologyKey, "")
 	if action := c.WhenUnsatisfiable; action != corev1.ScheduleAnyway && action != corev1.DoNotSchedule {
 		cfg.Errorf(path.Child("whenUnsatisfiable"), "unknown action %q; use ScheduleAnyway or DoNotSchedule", action)
 	}
 	s.spreads = append(s.spreads, c)
+}
+
+func checkLabel(cfg *config.Config, path *field.Path, key, value string) {
+	if len(validation.IsQualifiedName(key)) > 0 {
+		cfg.Errorf(path, "%q is not a label key; write one such as pool or example.com/pool", key)
+	}
+	if len(validation.IsValidLabelValue(value)) > 0 {
+		cfg.Errorf(path, `%q is not a label value; use at most 63 letters, digits, "-", "_" and ".", `+
+			`with a letter or digit at each end`, value)
+	}
 }
 
 const (

@@ -1,14 +1,17 @@
-// Package cli holds the flags by which precast and precast-migrate say what to render.
 package cli
 
 import (
 	"errors"
+	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/precast-krm/precast/internal/config"
+	"github.com/precast-krm/precast/internal/krm"
 	"github.com/precast-krm/precast/internal/render"
+	"github.com/precast-krm/precast/internal/review"
 )
 
 // AddInputFlags adds the flags of every command that reads manifests.
@@ -48,4 +51,27 @@ func AddSealingFlags(command *cobra.Command, options *render.Options) {
 	flags.StringVar(&options.Flags.Parameters, "parameters", "", "read parameters from `FILE`, not from AWS")
 	flags.StringVar(&options.Flags.Certificate, "certificate", "",
 		"seal with the Sealed Secrets controller's public certificate in `FILE`")
+}
+
+// AddFormatFlag adds a flag that takes one of choices, by default the first.
+func AddFormatFlag(command *cobra.Command, value *review.Format, name, purpose string, choices ...review.Format) {
+	*value = choices[0]
+	command.Flags().Var(formatFlag{value, choices}, name, purpose+" in this `FORMAT`: "+krm.Join(choices))
+}
+
+type formatFlag struct {
+	value   *review.Format
+	choices []review.Format
+}
+
+func (formatFlag) Type() string { return "string" }
+
+func (f formatFlag) String() string { return string(*f.value) }
+
+func (f formatFlag) Set(value string) error {
+	if !slices.Contains(f.choices, review.Format(value)) {
+		return fmt.Errorf("use one of %s", krm.Join(f.choices))
+	}
+	*f.value = review.Format(value)
+	return nil
 }

@@ -3,7 +3,10 @@ package krm
 import (
 	"cmp"
 	"fmt"
+	"math"
+	"regexp"
 
+	corev1 "k8s.io/api/core/v1"
 	apivalidation "k8s.io/apimachinery/pkg/api/validation"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
@@ -45,6 +48,14 @@ func (r *Report) Warnf(path *field.Path, format string, args ...any) {
 // Notef adds advice about input that works.
 func (r *Report) Notef(path *field.Path, format string, args ...any) {
 	r.add(Note, path, fmt.Sprintf(format, args...))
+}
+
+// Check adds err as an error, unless it is nil. It reports whether it is.
+func (r *Report) Check(path *field.Path, err error) bool {
+	if err != nil {
+		r.add(Error, path, err.Error())
+	}
+	return err == nil
 }
 
 // Refuse adds an error about a field that the caller leaves blank. Findings
@@ -98,3 +109,46 @@ func (r *Report) Decode(into any) {
 		metadata.SetNamespace(r.object.ID.Namespace)
 	}
 }
+
+// CheckPort reports a number that is not a port.
+func (r *Report) CheckPort(path *field.Path, number int32) {
+	if len(validation.IsValidPortNum(int(number))) > 0 {
+		r.Errorf(path, "a port from 1 to 65535 is required")
+	}
+}
+
+// maxQuantity still fits an int64 in thousandths, as the API server needs it to.
+const maxQuantity = math.MaxInt64 / 1000
+
+// CheckResources reports a misspelt resource, an amount out of range, and a request above its limit.
+func (r *Report) CheckResources(path *field.Path, resources corev1.ResourceRequirements) {
+	limits := r.checkAmounts(path.Child("limits"), resources.Limits)
+	for name, request := range r.checkAmounts(path.Child("requests"), resources.Requests) {
+		if limit, limited := limits[name]; limited && request.Cmp(limit) > 0 {
+			r.Errorf(path.Child("requests").Key(string(name)),
+				"%s is above the limit of %s; lower it, or raise the limit", &request, &limit)
+		}
+	}
+}
+
+// checkAmounts reports the entries that are wrong in themselves, and returns the others.
+func (r *Report) checkAmounts(path *field.Path, amounts corev1.ResourceList) corev1.ResourceList {
+	valid := corev1.ResourceList{}
+	for name, amount := range amounts {
+		at := path.Key(string(name))
+		switch {
+		case !resourceName.MatchString(string(name)):
+			r.Errorf(at, "unknown resource; use cpu, memory, ephemeral-storage, hugepages-SIZE "+
+				"or a name with a domain, such as example.com/device")
+		case amount.Sign() < 0:
+			r.Errorf(at, "is negative; use 0 or more")
+		case amount.AsApproximateFloat64() > maxQuantity: // comparing 1e999999999 exactly would take hours
+			r.Errorf(at, "is too large; use less than 9P")
+		default:
+			valid[name] = amount
+		}
+	}
+	return valid
+}
+
+var resourceName = regexp.MustCompile(`^(cpu|memory|ephemeral-storage)$|^hugepages-|/`)

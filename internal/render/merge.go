@@ -20,8 +20,6 @@ type keeper interface {
 	Place(families []krm.Family)
 	// Abandoned reports whether a child, whose parent is not in the input, must go.
 	Abandoned(child *krm.Object, parent krm.ID) bool
-	// Check reports what the host would get wrong in the output.
-	Check(output []*krm.Object)
 }
 
 // merger merges the families of one run.
@@ -51,9 +49,6 @@ func (m *merger) Merge(ctx context.Context) []*krm.Object {
 	output := m.output()
 	for _, edit := range m.Edits {
 		edit(output)
-	}
-	if m.Host != nil {
-		m.Host.Check(output)
 	}
 	return output
 }

@@ -111,10 +111,10 @@ func withAssumedNamespace(o *krm.Object) *krm.Object {
 // the result's objects are the list's own items.
 func Transform(ctx context.Context, list *source.ResourceList, names []string) Result {
 	findings := new(krm.Findings)
-	var keeps keeper
+	var keeps keeper = kpt.Files{Findings: findings}
 	fromKustomize := kustomize.Sent(list.Items, list.Config)
 	if fromKustomize {
-		keeps = kustomize.NewTransformer(list.Items, list.Config, findings)
+		kustomize.Trace(list.Items, list.Config, findings)
 	} else {
 		keeps = kpt.NewPackage(list.Items, list.Config, findings)
 	}

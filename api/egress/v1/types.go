@@ -8,8 +8,9 @@ package v1
 import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/precast-krm/precast/api"
 )
 
 // GroupVersion is the API group and version of this package's types.
@@ -17,13 +18,6 @@ var GroupVersion = schema.GroupVersion{Group: "egress.monzo.com", Version: "v1"}
 
 // Kind is the kind of an [ExternalService].
 const Kind = "ExternalService"
-
-// AddToScheme registers this package's types.
-func AddToScheme(scheme *runtime.Scheme) error {
-	scheme.AddKnownTypes(GroupVersion, &ExternalService{}, &ExternalServiceList{})
-	metav1.AddToGroupVersion(scheme, GroupVersion)
-	return nil
-}
 
 // ExternalService is a host outside the cluster that pods reach through a gateway.
 //
@@ -45,16 +39,6 @@ type ExternalService struct {
 	Spec ExternalServiceSpec `json:"spec,omitempty"`
 	// +kubebuilder:default={"observedGeneration":-1}
 	Status ExternalServiceStatus `json:"status,omitempty"`
-}
-
-// ExternalServiceList is a list of ExternalServices.
-//
-// +kubebuilder:object:root=true
-type ExternalServiceList struct {
-	metav1.TypeMeta `json:",inline"`
-	metav1.ListMeta `json:"metadata,omitempty"`
-
-	Items []ExternalService `json:"items"`
 }
 
 // ExternalServiceSpec describes the outside host and its gateway.
@@ -111,13 +95,6 @@ type ExternalServiceStatus struct {
 	// +optional
 	ReadyReplicas int32 `json:"readyReplicas"`
 	// HijackDNS is the value of the Service's egress.monzo.com/hijack-dns label.
-	HijackDNS string `json:"hijackDns,omitempty"`
-	// ObservedGeneration is the generation that this status describes, or
-	// -1 until precast-status has written one.
-	// +kubebuilder:default=-1
-	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
-	// Conditions follow the kstatus conventions.
-	// +listType=map
-	// +listMapKey=type
-	Conditions []metav1.Condition `json:"conditions,omitempty"`
+	HijackDNS  string `json:"hijackDns,omitempty"`
+	api.Status `json:",inline"`
 }

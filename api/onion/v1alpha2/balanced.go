@@ -3,6 +3,8 @@ package v1alpha2
 import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/precast-krm/precast/api"
 )
 
 // BalancedKind is the kind of an [OnionBalancedService].
@@ -27,16 +29,6 @@ type OnionBalancedService struct {
 	Spec OnionBalancedServiceSpec `json:"spec,omitempty"`
 	// +kubebuilder:default={"observedGeneration":-1}
 	Status OnionBalancedServiceStatus `json:"status,omitempty"`
-}
-
-// OnionBalancedServiceList is a list of OnionBalancedServices.
-//
-// +kubebuilder:object:root=true
-type OnionBalancedServiceList struct {
-	metav1.TypeMeta `json:",inline"`
-	metav1.ListMeta `json:"metadata,omitempty"`
-
-	Items []OnionBalancedService `json:"items"`
 }
 
 // OnionBalancedServiceSpec describes the backends, which carry the traffic, and
@@ -99,14 +91,7 @@ type OnionBalancedServiceStatus struct {
 	// ReadyBackends counts the backends that are ready.
 	// +optional
 	ReadyBackends int32 `json:"readyBackends"`
-	// ObservedGeneration is the generation that this status describes, or
-	// -1 until precast-status has written one.
-	// +kubebuilder:default=-1
-	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
-	// Conditions follow the kstatus conventions.
-	// +listType=map
-	// +listMapKey=type
-	Conditions []metav1.Condition `json:"conditions,omitempty"`
+	api.Status    `json:",inline"`
 }
 
 // BackendStatus describes one backend.

@@ -3,6 +3,8 @@ package v1alpha2
 import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/precast-krm/precast/api"
 )
 
 // TorKind is the kind of a [Tor].
@@ -24,16 +26,6 @@ type Tor struct {
 	Spec TorSpec `json:"spec,omitempty"`
 	// +kubebuilder:default={"observedGeneration":-1}
 	Status TorStatus `json:"status,omitempty"`
-}
-
-// TorList is a list of Tors.
-//
-// +kubebuilder:object:root=true
-type TorList struct {
-	metav1.TypeMeta `json:",inline"`
-	metav1.ListMeta `json:"metadata,omitempty"`
-
-	Items []Tor `json:"items"`
 }
 
 // TorSpec says which ports tor opens. An empty one is a SOCKS proxy.
@@ -107,13 +99,6 @@ type TorControl struct {
 // TorStatus is written by precast-status.
 type TorStatus struct {
 	// Config is in tor-controller's schema, where it has no meaning.
-	Config string `json:"config,omitempty"`
-	// ObservedGeneration is the generation that this status describes, or
-	// -1 until precast-status has written one.
-	// +kubebuilder:default=-1
-	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
-	// Conditions follow the kstatus conventions.
-	// +listType=map
-	// +listMapKey=type
-	Conditions []metav1.Condition `json:"conditions,omitempty"`
+	Config     string `json:"config,omitempty"`
+	api.Status `json:",inline"`
 }

@@ -10,7 +10,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/precast-krm/precast/api"
@@ -35,16 +34,6 @@ type OnionService struct {
 	Spec OnionServiceSpec `json:"spec,omitempty"`
 	// +kubebuilder:default={"observedGeneration":-1}
 	Status OnionServiceStatus `json:"status,omitempty"`
-}
-
-// OnionServiceList is a list of OnionServices.
-//
-// +kubebuilder:object:root=true
-type OnionServiceList struct {
-	metav1.TypeMeta `json:",inline"`
-	metav1.ListMeta `json:"metadata,omitempty"`
-
-	Items []OnionService `json:"items"`
 }
 
 // OnionServiceSpec says what to publish, under which key, and to whom.
@@ -149,14 +138,7 @@ type OnionServiceStatus struct {
 	Hostname string `json:"hostname,omitempty"`
 	// TargetClusterIP is the cluster IP of "<name>-tor-svc", or 0.0.0.0 without it.
 	TargetClusterIP string `json:"targetClusterIP,omitempty"`
-	// ObservedGeneration is the generation that this status describes, or
-	// -1 until precast-status has written one.
-	// +kubebuilder:default=-1
-	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
-	// Conditions follow the kstatus conventions.
-	// +listType=map
-	// +listMapKey=type
-	Conditions []metav1.Condition `json:"conditions,omitempty"`
+	api.Status      `json:",inline"`
 }
 
 // GroupVersion is the API group and version of this package's types.
@@ -164,11 +146,3 @@ var GroupVersion = schema.GroupVersion{Group: "tor.k8s.torproject.org", Version:
 
 // Kind is the kind of an [OnionService].
 const Kind = "OnionService"
-
-// AddToScheme registers this package's types.
-func AddToScheme(scheme *runtime.Scheme) error {
-	scheme.AddKnownTypes(GroupVersion, &OnionService{}, &OnionServiceList{},
-		&OnionBalancedService{}, &OnionBalancedServiceList{}, &Tor{}, &TorList{})
-	metav1.AddToGroupVersion(scheme, GroupVersion)
-	return nil
-}

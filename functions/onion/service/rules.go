@@ -15,7 +15,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/precast-krm/precast/api/onion/v1alpha2"
-	"github.com/precast-krm/precast/functions/internal/kubecheck"
 	"github.com/precast-krm/precast/functions/onion/internal/torpod"
 	"github.com/precast-krm/precast/internal/krm"
 )
@@ -40,7 +39,7 @@ func ReadRoutes(r torpod.Reader, rules []v1alpha2.Rule) (routes Routes) {
 	numbers, names := map[int32]int{}, map[string]int{}
 	for i, rule := range rules {
 		port, at := rule.Port, path.Index(i).Child("port")
-		kubecheck.Port(r.Report, at.Child("number"), port.Number)
+		r.Report.CheckPort(at.Child("number"), port.Number)
 		if other, repeated := numbers[port.Number]; repeated && port.Number != 0 {
 			r.Report.Errorf(at.Child("number"), "rules[%d] has port %d too, and tor would pick a backend at random; "+
 				"keep one rule for each port", other, port.Number)
@@ -189,7 +188,7 @@ func readBackend(r torpod.Reader, spec v1alpha2.Backend, path *field.Path) backe
 		}
 		report.CheckNamespace(at.Child("namespace"), service.Namespace)
 		if service.Port.Name == "" || service.Port.Number != 0 {
-			kubecheck.Port(report, at.Child("port", "number"), service.Port.Number)
+			report.CheckPort(at.Child("port", "number"), service.Port.Number)
 		}
 	}
 	if report.Failed() {

@@ -13,7 +13,6 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/precast-krm/precast/api/onion/v1alpha2"
-	"github.com/precast-krm/precast/functions/internal/kubecheck"
 	"github.com/precast-krm/precast/functions/onion/internal/torpod"
 	"github.com/precast-krm/precast/internal/krm"
 )
@@ -93,7 +92,7 @@ func (l *listener) read(report *krm.Report) {
 	if l.isClient() {
 		l.path = specPath.Child("client", l.name)
 	}
-	kubecheck.Port(report, l.path.Child("port"), l.port)
+	report.CheckPort(l.path.Child("port"), l.port)
 	l.addresses = readAddresses(report, l.path.Child("address"), l.spec.Address)
 	l.flags = readFlags(report, l.path.Child("flags"), l.spec.Flags)
 	l.policy = readPolicy(report, l.path.Child("policy"), l.spec.Policy)

@@ -4,6 +4,7 @@ package kpt
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"path"
 	"path/filepath"
@@ -77,18 +78,21 @@ func (p *Package) settingsFile(config *krm.Object) string {
 	return repo.Display(filepath.Join(p.dir, cmp.Or(file, "Kptfile")))
 }
 
-// Check finds children whose earlier versions the function's selectors hide: kpt
+// Place also finds children whose earlier versions the function's selectors hide: kpt
 // would keep both. In a container there is no file to tell by.
-func (p *Package) Check(output []*krm.Object) {
+func (p *Package) Place(families []krm.Family) {
+	p.Files.Place(families)
 	if len(p.items) == 0 || p.items[0].Annotations[selectionAnnotation] == "" {
 		return
 	}
 	shown := krm.NewByName(p.items)
-	for _, o := range output {
-		earlier := p.find(o)
-		if shown[o.ID] == nil && earlier != nil && earlier.ID == o.ID {
-			p.Findings.Add(krm.Finding{Severity: krm.Error, File: earlier.File, Message: "the function's selectors hide " +
-				"children in this file, so each would be there twice; remove the selectors, or select by a label of the parent"})
+	for _, family := range families {
+		for _, child := range krm.Map(family.Children, krm.FromChild) {
+			earlier := p.find(child)
+			if earlier != nil && earlier.ID == child.ID && shown[child.ID] == nil {
+				p.Findings.AddFileError(earlier.File, errors.New("the function's selectors hide children in this file, "+
+					"so each would be there twice; remove the selectors, or select by a label of the parent"))
+			}
 		}
 	}
 }

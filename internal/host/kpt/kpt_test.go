@@ -80,8 +80,10 @@ func TestAChildThatSelectorsHideIsAnError(t *testing.T) {
 	parent, findings := item("Widget", "site", "blog", "site.yaml"), new(krm.Findings)
 	parent.Annotations[selectionAnnotation] = "0"
 
-	NewPackage([]*krm.Object{parent}, nil, findings).
-		Check([]*krm.Object{parent, item("Service", "site", "blog", "widget_site.precast.yaml")})
+	child := &corev1.Service{}
+	child.APIVersion, child.Kind, child.Name, child.Annotations = "v1", "Service", "site", map[string]string{}
+
+	NewPackage([]*krm.Object{parent}, nil, findings).Place([]krm.Family{{Parent: parent, Children: []krm.Child{child}}})
 
 	require.True(t, findings.Failed())
 	assert.Contains(t, findings.Sorted()[0].Message, "each would be there twice")

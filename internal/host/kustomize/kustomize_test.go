@@ -242,7 +242,7 @@ func TestABlankClientListInAnyFileIsAnError(t *testing.T) {
 
 		t.Chdir(top)
 		findings := new(krm.Findings)
-		NewTransformer(nil, nil, findings)
+		Trace(nil, nil, findings)
 		assert.Regexp(t, want, fmt.Sprint(findings.Sorted()), c.kustomization)
 	}
 }

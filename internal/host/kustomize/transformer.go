@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"sigs.k8s.io/kustomize/api/resource"
 	"sigs.k8s.io/kustomize/api/types"
@@ -22,9 +20,6 @@ import (
 
 const internalPrefix = "internal.config.kubernetes.io/"
 
-// Transformer is kustomize as the host of a function. It keeps files as kpt does.
-type Transformer struct{ kpt.Files }
-
 // Sent reports whether kustomize sent a function these items and config, which may be nil.
 func Sent(items []*krm.Object, config *krm.Object) bool {
 	hasID := func(o *krm.Object) bool { return o.Annotations["kustomize.config.k8s.io/id"] != "" }
@@ -37,9 +32,8 @@ func isForGenerator(items []*krm.Object, config *krm.Object) bool {
 		len(items) == 1 && items[0].ID == config.ID && kpt.Path(items[0]) == ""
 }
 
-// NewTransformer fills in the origins of what kustomize sent. kustomize runs a
-// function in the kustomization's folder.
-func NewTransformer(items []*krm.Object, config *krm.Object, findings *krm.Findings) Transformer {
+// Trace fills in the origins of what kustomize sent. kustomize runs a function in the kustomization's folder.
+func Trace(items []*krm.Object, config *krm.Object, findings *krm.Findings) {
 	if isForGenerator(items, config) {
 		findings.On(config).Errorf(nil,
 			"kustomize gives a generator no resources to expand; list this file under transformers:, not generators:")
@@ -53,7 +47,6 @@ func NewTransformer(items []*krm.Object, config *krm.Object, findings *krm.Findi
 	if config != nil {
 		trace(config, files.byFile)
 	}
-	return Transformer{kpt.Files{Findings: findings}}
 }
 
 // trace finds an object under its oldest identity, in the file that kustomize names, if it names one.
@@ -145,32 +138,5 @@ func (w *writtenFiles) readKustomization(path string) {
 		if o.APIVersion == "builtin" {
 			yamltree.Scalars(o.Tree(), nil, readNamed)
 		}
-	}
-}
-
-// Check finds children that would name a generated object without its
-// hash suffix. kustomize adds that after the last transformer, and only within a
-// namespace; one that just precast's settings supply does not count.
-func (t Transformer) Check(objects []*krm.Object) {
-	unplaced := map[krm.ID]*krm.Object{}
-	for _, o := range objects {
-		inDefault := o.ID.Namespace == "" || o.ID.Namespace == metav1.NamespaceDefault
-		if o.PendingHash && !inDefault && !o.HasOwnNamespace {
-			unplaced[o.ID] = o
-		}
-	}
-	for _, o := range objects {
-		if len(unplaced) == 0 || !o.IsChild() {
-			continue
-		}
-		yamltree.Scalars(o.Tree(), nil, func(path *field.Path, name string) {
-			for _, kind := range []string{"Secret", "ConfigMap"} {
-				named := unplaced[krm.ID{GroupKind: schema.GroupKind{Kind: kind}, Namespace: o.ID.Namespace, Name: name}]
-				if named != nil && strings.Contains(strings.ToLower(path.String()), strings.ToLower(kind)) {
-					t.Findings.On(named).Errorf(nil, "%s names it, and kustomize adds a hash suffix there only if it knows "+
-						"that they share a namespace; set `namespace: %s` in the kustomization", o.ID, o.ID.Namespace)
-				}
-			}
-		})
 	}
 }

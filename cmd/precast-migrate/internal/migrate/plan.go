@@ -2,7 +2,6 @@ package migrate
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -14,6 +13,7 @@ import (
 	"github.com/precast-krm/precast/internal/krm"
 	"github.com/precast-krm/precast/internal/parallel"
 	"github.com/precast-krm/precast/internal/render"
+	"github.com/precast-krm/precast/internal/review"
 )
 
 // plan is what a handover and the deploy after it would do.
@@ -66,10 +66,7 @@ func (m *Migration) Plan(ctx context.Context, asJSON bool) error {
 		p.writeText(m.Out)
 		return m.finish(&s.findings, "No blocker among "+count(len(p.Parents), "parent")+".")
 	}
-	encoder := json.NewEncoder(m.Out)
-	encoder.SetIndent("", "  ")
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(p); err != nil || len(p.Blockers) == 0 {
+	if err := review.WriteJSON(m.Out, p, "  "); err != nil || len(p.Blockers) == 0 {
 		return err
 	}
 	return ErrBlocked

@@ -110,11 +110,7 @@ func (g gateway) needsLabel() bool {
 func (g gateway) status() *egressv1.ExternalServiceStatus {
 	served := g.checkAnswer()
 	ready := cmp.Or(g.checkSetUp(), served, newVerdict(healthy, reasonReady, "the gateway is ready"))
-	status := &egressv1.ExternalServiceStatus{
-		ObservedGeneration: g.parent.Generation,
-		ReadyReplicas:      g.readyReplicas(),
-		Conditions:         g.parent.conditionsAfter(ready),
-	}
+	status := &egressv1.ExternalServiceStatus{ReadyReplicas: g.readyReplicas(), Status: g.parent.statusAfter(ready)}
 	g.recordAnswer(&status.Conditions, served)
 	if g.service != nil {
 		status.ClusterIP, status.HijackDNS = g.service.Spec.ClusterIP, g.hijack()

@@ -49,10 +49,9 @@ func (c cluster) onionStatus(ctx context.Context, d daemon) (_ any, err error) {
 
 func (o onion) status() *onionv1alpha2.OnionServiceStatus {
 	status := &onionv1alpha2.OnionServiceStatus{
-		Hostname:           o.parent.Status.Hostname,
-		TargetClusterIP:    o.clusterIP(),
-		ObservedGeneration: o.parent.Generation,
-		Conditions:         o.parent.conditionsAfter(o.verdict()),
+		Hostname:        o.parent.Status.Hostname,
+		TargetClusterIP: o.clusterIP(),
+		Status:          o.parent.statusAfter(o.verdict()),
 	}
 	if o.deployment != nil {
 		o.recordAddress(status)
@@ -111,8 +110,7 @@ func (o onion) recordAddress(status *onionv1alpha2.OnionServiceStatus) {
 }
 
 func torStatus(_ context.Context, d daemon) (any, error) {
-	conditions := d.parent.conditionsAfter(torVerdict(d.parent, d.deployment))
-	return &onionv1alpha2.TorStatus{ObservedGeneration: d.parent.Generation, Conditions: conditions}, nil
+	return &onionv1alpha2.TorStatus{Status: d.parent.statusAfter(torVerdict(d.parent, d.deployment))}, nil
 }
 
 func torVerdict(p *parent, deployment *appsv1.Deployment) verdict {
@@ -188,11 +186,10 @@ func (c cluster) balancedStatus(ctx context.Context, d daemon) (any, error) {
 
 func (b balanced) status() *onionv1alpha2.OnionBalancedServiceStatus {
 	status := &onionv1alpha2.OnionBalancedServiceStatus{
-		Hostname:           b.parent.Status.Hostname,
-		TargetClusterIP:    b.clusterIP(),
-		Backends:           map[string]onionv1alpha2.BackendStatus{},
-		ObservedGeneration: b.parent.Generation,
-		Conditions:         b.parent.conditionsAfter(b.verdict()),
+		Hostname:        b.parent.Status.Hostname,
+		TargetClusterIP: b.clusterIP(),
+		Backends:        map[string]onionv1alpha2.BackendStatus{},
+		Status:          b.parent.statusAfter(b.verdict()),
 	}
 	if b.deployment != nil {
 		status.Hostname = b.deployment.Annotations[api.OnionAddressAnnotation]

@@ -54,8 +54,8 @@ func parentFrom(object *unstructured.Unstructured) (*parent, error) {
 // hadStatus reports whether precast rendered the parent earlier, even if its children are gone.
 func (p *parent) hadStatus() bool { return p.Status.ObservedGeneration > 0 }
 
-// conditionsAfter returns the parent's conditions with a new verdict: Ready, and Reconciling or Stalled while true.
-func (p *parent) conditionsAfter(v verdict) []metav1.Condition {
+// statusAfter returns the parent's conditions with a new verdict: Ready, and Reconciling or Stalled while true.
+func (p *parent) statusAfter(v verdict) api.Status {
 	conditions := slices.Clone(p.Status.Conditions)
 	v.set(&conditions, conditionReady, v.health == healthy, p.Generation)
 	for state, condition := range map[health]string{progressing: conditionReconciling, stalled: conditionStalled} {
@@ -65,7 +65,7 @@ func (p *parent) conditionsAfter(v verdict) []metav1.Condition {
 			meta.RemoveStatusCondition(&conditions, condition)
 		}
 	}
-	return conditions
+	return api.Status{ObservedGeneration: p.Generation, Conditions: conditions}
 }
 
 // verdict reads back what the conditions say. It is zero if there are none.

@@ -21,7 +21,7 @@ func TestTorStatus(t *testing.T) {
 		{}:                      {progressing, "PodsNotReady", ""},
 		scaledToZero:            {healthy, "Ready", "no pod is wanted"},
 	} {
-		assertVerdict(t, want, p.conditionsAfter(torVerdict(p, deployment)))
+		assertVerdict(t, want, p.statusAfter(torVerdict(p, deployment)).Conditions)
 	}
 }
 

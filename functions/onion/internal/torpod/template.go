@@ -12,7 +12,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/utils/ptr"
 
-	"github.com/precast-krm/precast/functions/internal/kubecheck"
 	"github.com/precast-krm/precast/internal/krm"
 )
 
@@ -135,7 +134,7 @@ func (p *Pod) check(report *krm.Report) {
 	}
 	p.checkMetadata(report, p.TemplatePath.Child("metadata"))
 	for _, c := range p.Containers {
-		kubecheck.Resources(report, p.TemplatePath.Child(c.ResourcesField), &c.Resources)
+		report.CheckResources(p.TemplatePath.Child(c.ResourcesField), c.Resources)
 	}
 	pod, path := &p.Template.Spec, p.TemplatePath.Child("spec")
 	account := p.parent.Name + accountSuffix
@@ -175,7 +174,7 @@ func (p *Pod) checkContainers(report *krm.Report, pod *field.Path) {
 		}
 		merged[ours] = true
 		p.checkOverrides(report, path, &c, ours)
-		kubecheck.Resources(report, path.Child("resources"), &c.Resources)
+		report.CheckResources(path.Child("resources"), c.Resources)
 		for i, mount := range c.VolumeMounts {
 			checkMountPath(report, path.Child("volumeMounts").Index(i).Child("mountPath"), mount.MountPath)
 		}

@@ -1,4 +1,4 @@
-package kubecheck_test
+package krm_test
 
 import (
 	"testing"
@@ -8,18 +8,17 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"sigs.k8s.io/yaml"
 
-	"github.com/precast-krm/precast/functions/internal/kubecheck"
 	"github.com/precast-krm/precast/internal/krm"
 )
 
 // assertFinds asserts that check finds nothing in the YAML if want is empty, and
 // otherwise one error whose field and message start with want.
-func assertFinds[T any](t *testing.T, text, want string, check func(*krm.Report, *field.Path, *T)) {
+func assertFinds[T any](t *testing.T, text, want string, check func(*krm.Report, *field.Path, T)) {
 	t.Helper()
 	var value T
 	require.NoError(t, yaml.UnmarshalStrict([]byte(text), &value))
 	var findings krm.Findings
-	check(findings.On(nil), nil, &value)
+	check(findings.On(nil), nil, value)
 	found := findings.Sorted()
 	if want == "" {
 		assert.Empty(t, found, text)
@@ -39,13 +38,12 @@ func TestResources(t *testing.T) {
 		"limits: {cpu: -1}":                      "limits[cpu]: is negative",
 		"limits: {memory: 10P}":                  "limits[memory]: is too large",
 	} {
-		assertFinds(t, text, want, kubecheck.Resources)
+		assertFinds(t, text, want, (*krm.Report).CheckResources)
 	}
 }
 
 func TestPorts(t *testing.T) {
-	port := func(r *krm.Report, path *field.Path, number *int32) { kubecheck.Port(r, path, *number) }
 	for number, want := range map[string]string{"0": "a port from 1", "1": "", "65535": "", "65536": "a port from 1"} {
-		assertFinds(t, number, want, port)
+		assertFinds(t, number, want, (*krm.Report).CheckPort)
 	}
 }
