@@ -56,9 +56,7 @@ func (s *source) readLookup() {
 	switch {
 	case !slices.Contains(lookupTypes, kind):
 		s.report.Errorf(kindPath, "unknown type %q; %s", kind, suggestOneOf(kind, lookupTypes))
-	case err != nil:
-		s.report.Errorf(path, "%v", err)
-	default:
+	case s.report.Check(path, err):
 		request := store.Request{Access: store.Access{Role: s.role}, Name: name, Directory: kind == seal.Directory}
 		s.lookup = &lookup{read{Request: request, path: path}, kind}
 		s.reads = append(s.reads, s.lookup.read)
@@ -96,10 +94,8 @@ func (s *source) readKeyStyle() {
 func (s *source) readRole() {
 	text, path := s.readEither(seal.RoleAnnotation, seal.LegacyRoleAnnotation)
 	role, err := s.variables.Expand(text)
-	if err = cmp.Or(err, store.CheckRole(role)); err == nil {
+	if text != "" && s.report.Check(path, cmp.Or(err, store.CheckRole(role))) {
 		s.role = role
-	} else if text != "" {
-		s.report.Errorf(path, "%v", err)
 	}
 }
 

@@ -63,7 +63,7 @@ func (c checkout) render(t *testing.T) rendertest.Result {
 // tryLock returns the changes and the findings.
 func (c checkout) tryLock(t *testing.T, plan ssm.LockOptions) (changes []string, messages string) {
 	t.Helper()
-	var files []*ssm.LockFile
+	var files []*lock.Lock
 	renders, findings := render.Reads(t.Context(), render.Apart(c.options()), nil)
 	if len(findings) == 0 {
 		files, findings = ssm.Lock(t.Context(), renders, plan)

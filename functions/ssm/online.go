@@ -47,11 +47,9 @@ func (r *run) fetchAndSeal(ctx context.Context, sources []*source) {
 // already failed reads a file, to report all it can, but does not go to AWS.
 func parameterSource(cfg *config.Config, aws store.Source, findings *krm.Findings) store.Source {
 	if name := cfg.SSM.ParametersFile; name != "" {
-		parameters, errs := file.Read(name)
-		for _, err := range errs {
-			findings.AddFileError(name, err)
-		}
-		if errs == nil {
+		parameters, err := file.Read(name)
+		findings.AddFileError(name, err)
+		if err == nil {
 			return parameters
 		}
 	} else if !findings.Failed() {
@@ -182,10 +180,8 @@ func readLock(cfg *config.Config, findings *krm.Findings) *lock.Lock {
 	if cfg.SSM.LockFile == "" {
 		return nil
 	}
-	l, faults := lock.Read(cfg.SSM.LockFile)
-	for _, fault := range faults {
-		findings.AddFileError(cfg.SSM.LockFile, fault)
-	}
+	l, err := lock.Read(cfg.SSM.LockFile)
+	findings.AddFileError(cfg.SSM.LockFile, err)
 	return l
 }
 
@@ -253,8 +249,6 @@ func (r *run) addRead(l locking, read read, by *krm.Object) (entry lock.Entry, i
 		return entry, false
 	}
 	entry, err := l.lock.Entry(request)
-	if err != nil {
-		r.RenderFindings.On(by).Errorf(read.path, "%v", err)
-	}
+	r.RenderFindings.On(by).Check(read.path, err)
 	return entry, true
 }

@@ -61,9 +61,7 @@ func (s *source) addPlainEntry(key string, value *yamltree.Node) {
 		if at != path {
 			err = errors.New("a ConfigMap's entry is text, not a list or a mapping; put it in a | block")
 		}
-		if err != nil {
-			s.report.Errorf(path, "%v", err)
-		}
+		s.report.Check(path, err)
 		s.entries = append(s.entries, entry{key, path, text})
 		s.addReads(path, text.References())
 	})

@@ -6,10 +6,9 @@ import (
 	"slices"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/precast-krm/precast/internal/config"
 	"github.com/precast-krm/precast/internal/krm"
+	"github.com/precast-krm/precast/internal/parallel"
 	"github.com/precast-krm/precast/internal/repo"
 	"github.com/precast-krm/precast/internal/secret/seal"
 	"github.com/precast-krm/precast/internal/store"
@@ -58,91 +57,56 @@ type LockOptions struct {
 	Progress io.Writer
 }
 
-// LockFile is a lock as it should be. It has not been written.
-type LockFile struct {
-	*lock.Lock
-
-	before *lock.Lock
-}
-
-// Changes returns a line for each difference from the file as it was read.
-func (f *LockFile) Changes() []string { return f.ChangesSince(f.before) }
-
-// Write makes the changes in the file.
-func (f *LockFile) Write() error { return f.WriteChangesSince(f.before) }
-
-// Lock returns the renders' lock files, brought up to date, or none if there is an error. It decrypts nothing.
-func Lock(ctx context.Context, renders []RenderReads, plan LockOptions) (files []*LockFile, _ []krm.Finding) {
+// Lock returns the renders' lock files, brought up to date, to be written unless there is an error.
+// It decrypts nothing.
+func Lock(ctx context.Context, renders []RenderReads, plan LockOptions) (files []*lock.Lock, _ []krm.Finding) {
 	findings := new(krm.Findings)
 	checkPlan(renders, plan, findings)
-	groups := krm.GroupBy(renders, func(r RenderReads) string { return repo.Real(r.Config.SSM.LockFile) })
-	var updates []*update
-	for _, sharing := range groups {
+	byFile := map[string]*lock.Lock{}
+	fileOf := func(r RenderReads) string { return repo.Real(r.Config.SSM.LockFile) }
+	for _, sharing := range krm.GroupBy(renders, fileOf) {
 		l := readLock(sharing[0].Config, findings)
 		if findings.Failed() {
 			return nil, findings.Sorted()
 		}
-		files = append(files, &LockFile{Lock: l, before: l.Clone()})
-		for _, r := range sharing {
-			updates = append(updates, &update{RenderReads: r, lock: l})
+		if plan.Prune {
+			l.Prune(lockable(sharing...))
 		}
+		byFile[fileOf(sharing[0])], files = l, append(files, l)
 	}
-	fetchStale(awsstore.WithSession(ctx), updates, plan, findings)
+	ctx = awsstore.WithSession(ctx)
+	newest := make([]fetched, len(renders))
+	parallel.Each(maxFetches, renders, func(i int, r RenderReads) {
+		aws := awsstore.New(r.Config.SSM, plan.Progress, r.Config.Errorf)
+		aws.VersionsOnly = true
+		if from := parameterSource(r.Config, aws, findings); from != nil {
+			newest[i] = from.Fetch(ctx, byFile[fileOf(r)].Stale(lockable(r), plan.Moves))
+		}
+	})
 	reported := outages{}
-	for _, u := range updates {
-		u.refresh(plan.Moves, reported, findings)
-		if plan.CheckCertificate && len(u.Reads) > 0 {
-			seal.NoteExpiry(u.Config, certificateNotice, findings)
-		}
-	}
-	if findings.Failed() {
-		return nil, findings.Sorted()
-	}
-	if plan.Prune {
-		for i, file := range files {
-			file.Prune(lockable(groups[i]...))
+	for i, r := range renders {
+		r.refresh(byFile[fileOf(r)], newest[i], plan.Moves, reported, findings)
+		if plan.CheckCertificate && len(r.Reads) > 0 {
+			seal.NoteExpiry(r.Config, certificateNotice, findings)
 		}
 	}
 	return files, findings.Sorted()
 }
 
-// update is one render's part in a lock. newest has the newest version of all that the lock lacks or may move.
-type update struct {
-	RenderReads
-
-	lock   *lock.Lock
-	newest fetched
-}
-
-func (u *update) refresh(moves lock.Moves, reported outages, findings *krm.Findings) {
-	for _, read := range u.Reads {
-		result, isStale := u.newest[read.Request]
+// refresh takes the newest version of all that the lock lacks or may move.
+func (r RenderReads) refresh(l *lock.Lock, newest fetched, moves lock.Moves, reported outages, findings *krm.Findings) {
+	for _, read := range r.Reads {
+		result, isStale := newest[read.Request]
 		if !isStale || !read.Locked {
 			continue
 		}
-		if err := u.lock.Refresh(read.Request, result, moves); err != nil && reported.isNew(err) {
+		if err := l.Refresh(read.Request, result, moves); err != nil && reported.isNew(err) {
 			findings.Add(krm.Finding{
 				Severity: krm.Error, Object: read.By, Field: read.Field.String(), Message: err.Error(),
-				Environments: u.Environments,
+				Environments: r.Environments,
 			})
 		}
 	}
-}
-
-func fetchStale(ctx context.Context, updates []*update, plan LockOptions, findings *krm.Findings) {
-	var group errgroup.Group
-	group.SetLimit(maxFetches)
-	for _, u := range updates {
-		aws := awsstore.New(u.Config.SSM, plan.Progress, u.Config.Errorf)
-		aws.VersionsOnly = true
-		if from := parameterSource(u.Config, aws, findings); from != nil {
-			group.Go(func() error {
-				u.newest = from.Fetch(ctx, u.lock.Stale(lockable(u.RenderReads), plan.Moves))
-				return nil
-			})
-		}
-	}
-	_ = group.Wait() // errors are among the results
 }
 
 // checkPlan reports the slips that would otherwise end in a lock that is quietly not what was meant.

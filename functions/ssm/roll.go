@@ -15,6 +15,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation"
+	"sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"github.com/precast-krm/precast/api"
 	"github.com/precast-krm/precast/internal/host"
@@ -182,7 +183,9 @@ func (r *run) renameIn(o *krm.Object, copies map[krm.ID]string) *krm.Object {
 	if isSecret || len(r.ownNames) == 0 && !slices.ContainsFunc(r.uses(o), hasCopy) {
 		return o
 	}
-	renamed := o.WithTree(r.withOwnNames(o.Tree()))
+	renamed := o.WithTree(yaml.CopyYNode(o.Tree()))
+	// No field may name an earlier copy, since that is about to be pruned.
+	yamltree.Walk(renamed.Tree(), func(n *yamltree.Node) { n.Value = cmp.Or(r.ownNames[n.Value], n.Value) })
 	for _, use := range r.uses(renamed) {
 		if hasCopy(use) {
 			use.Node.Value = copies[use.ID]
@@ -192,14 +195,4 @@ func (r *run) renameIn(o *krm.Object, copies map[krm.ID]string) *krm.Object {
 		return o
 	}
 	return renamed
-}
-
-// withOwnNames returns a deep copy in which no field names an earlier copy, since that is about to be pruned.
-func (r *run) withOwnNames(n *yamltree.Node) *yamltree.Node {
-	duplicate := *n
-	duplicate.Value, duplicate.Content = cmp.Or(r.ownNames[n.Value], n.Value), slices.Clone(n.Content)
-	for i, child := range n.Content {
-		duplicate.Content[i] = r.withOwnNames(child)
-	}
-	return &duplicate
 }

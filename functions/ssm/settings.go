@@ -28,6 +28,7 @@ var (
 	plainPath          = field.NewPath("spec", "ssm", "plain")
 	plainSecretsPath   = field.NewPath("spec", "sealing", "plainSecrets")
 	limitsPath         = field.NewPath("spec", "limits")
+	rolesPath          = limitsPath.Child("roles")
 )
 
 func (r *run) readSettings() {
@@ -96,9 +97,7 @@ func readLimits(cfg *config.Config, seed *store.Request) *limits {
 		l.namespace = cfg.AppNamespace
 	}
 	for i, role := range cfg.Limits.Roles {
-		if err := store.CheckRole(inNamespace(role, "any")); err != nil {
-			cfg.Errorf(limitsPath.Child("roles").Index(i), "%v", err)
-		}
+		cfg.Report(rolesPath).Check(rolesPath.Index(i), store.CheckRole(inNamespace(role, "any")))
 		l.roles = append(l.roles, inNamespace(role, l.namespace))
 	}
 	return l
@@ -133,9 +132,7 @@ func (r *run) checkReads(s *source) {
 	}
 	for _, read := range s.reads {
 		own := r.allow[read.Name.Service()]
-		if err := cmp.Or(l.check(read.Request), own.check(read.Request, s.object.ID.Namespace)); err != nil {
-			s.report.Errorf(read.path, "%v", err)
-		}
+		s.report.Check(read.path, cmp.Or(l.check(read.Request), own.check(read.Request, s.object.ID.Namespace)))
 		if read.ExternalID != "" && read.Role == "" {
 			s.report.Errorf(read.path, "external_id is for assuming a role; add role_arn, or remove it")
 		}
@@ -186,9 +183,7 @@ type allowList struct {
 func readAllowList(cfg *config.Config, prefixes []string, path *field.Path, check func(string) error) *allowList {
 	l := &allowList{setting: strings.TrimPrefix(path.String(), "spec."), prefixes: prefixes}
 	for i, prefix := range prefixes {
-		if err := check(inNamespace(prefix, "any")); err != nil {
-			cfg.Errorf(path.Index(i), "%v", err)
-		}
+		cfg.Report(path).Check(path.Index(i), check(inNamespace(prefix, "any")))
 	}
 	return l
 }

@@ -108,7 +108,7 @@ func (r *run) readSecret(o *krm.Object) *source {
 	s.readLookup()
 	s.readEntriesFrom()
 	s.readKeyStyle()
-	for _, e := range s.written.Written {
+	for _, e := range s.written.Listed {
 		s.readEntry(e)
 	}
 	r.readRoll(s)
@@ -142,9 +142,7 @@ func (s *source) readEntry(written seal.Entry) {
 		s.report.Errorf(written.Path, "this cannot be a Secret's key; use at most 253 letters, digits and - _ .")
 	}
 	text, err := s.parse(written)
-	if err != nil {
-		s.report.Errorf(written.Path, "%v", err)
-	} else if !written.Overridden {
+	if s.report.Check(written.Path, err) && !written.Overridden {
 		s.entries = append(s.entries, entry{written.Key, written.Path, text})
 		s.addReads(written.Path, text.References())
 		s.checkNothingIsFrozen(written)

@@ -36,9 +36,8 @@ func (s *source) values(results fetched) values {
 func (s *source) entryValue(e entry, results fetched) (secret.Value, bool) {
 	found, references := map[*ref.Reference]secret.Value{}, e.text.References()
 	for _, r := range references {
-		if value, err := r.Value(results[r.Request]); err != nil {
-			s.report.Errorf(e.path, "%v", err)
-		} else if value != nil {
+		value, err := r.Value(results[r.Request])
+		if s.report.Check(e.path, err) && value != nil {
 			found[r] = *value
 		}
 	}
@@ -46,10 +45,7 @@ func (s *source) entryValue(e entry, results fetched) (secret.Value, bool) {
 		return secret.Value{}, false
 	}
 	value, err := e.text.Fill(found)
-	if err != nil {
-		s.report.Errorf(e.path, "%v", err)
-	}
-	return value, err == nil
+	return value, s.report.Check(e.path, err)
 }
 
 // annotationValues returns the entries that aws-ssm's annotations yield, and one for each key of each mapping.
@@ -61,17 +57,14 @@ func (s *source) annotationValues(results fetched) values {
 		all = s.directoryValues(results[s.lookup.Request].Parameters)
 	case s.lookup.kind == seal.StringList:
 		var err error
-		if all, err = listValues(results[s.lookup.Request].Parameters[0]); err != nil {
-			s.report.Errorf(s.lookup.path, "%v", err)
-		}
+		all, err = listValues(results[s.lookup.Request].Parameters[0])
+		s.report.Check(s.lookup.path, err)
 	default:
 		all[s.lookup.kind] = results[s.lookup.Request].Parameters[0].Value
 	}
 	for _, r := range s.from {
 		fields, err := r.Fields(results[r.Request])
-		if err != nil {
-			s.report.Errorf(entriesFromPath, "%v", err)
-		}
+		s.report.Check(entriesFromPath, err)
 		for _, f := range fields {
 			key, origin := r.Prefix+f.Key.Reveal(), fmt.Sprintf("key %d of %s", f.Position, r.Request.Name.Describe())
 			if s.keyStyle == envKeys {
@@ -154,9 +147,7 @@ func (r *run) seal(s *source, sealer *seal.Sealer, all values) {
 		children = append(children, s.copySecret(id.Name+"-"+sealer.Suffix(id.Namespace, id.Name, all)))
 	}
 	for _, sealed := range children {
-		if err := sealer.Seal(sealed, all); err != nil {
-			s.report.Errorf(nil, "%v", err)
-		}
+		s.report.Check(nil, sealer.Seal(sealed, all))
 		sealed.Annotations[api.SourceHashAnnotation] = s.hash(sealer, sealed)
 	}
 	s.literalHash = s.hashLiterals(sealer)

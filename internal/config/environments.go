@@ -50,9 +50,8 @@ func EnvironmentsOf(top *krm.Object, known repo.Root, findings *krm.Findings) (n
 				"correct it, or remove it", pattern)
 		}
 		for _, name := range matches {
-			if err := repo.Of(dir, known).Check(filepath.Join(dir, name)); err != nil {
-				report.Errorf(environmentsPath.Index(i), "%v", err)
-			} else if !slices.Contains(names, name) {
+			err := repo.Of(dir, known).Check(filepath.Join(dir, name))
+			if report.Check(environmentsPath.Index(i), err) && !slices.Contains(names, name) {
 				names = append(names, name)
 			}
 		}

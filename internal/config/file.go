@@ -51,15 +51,9 @@ func folderOf(file string) string { return repo.Real(filepath.Dir(file)) }
 // there was an error.
 func ReadFile(path string, findings *krm.Findings) *krm.Object {
 	var parser yamltree.Parser
-	text, err := parser.ReadFile(path)
-	if err != nil {
-		findings.AddFileError(path, err)
-		return nil
-	}
-	documents, faults := parser.Parse(text)
-	for _, fault := range faults {
-		findings.AddFileError(path, fault)
-	}
+	text, readErr := parser.ReadFile(path)
+	documents, err := parser.Parse(text)
+	findings.AddFileError(path, cmp.Or(readErr, err))
 	// A transformer's file also holds the patch that looks for precast's marker.
 	documents = slices.DeleteFunc(documents, func(d yamltree.Document) bool {
 		return yamltree.Text(d.Tree, "apiVersion") == "builtin"
@@ -164,11 +158,8 @@ func FromFunctionConfig(o *krm.Object, findings *krm.Findings) *krm.Object {
 	tree := yamltree.NewMapping()
 	for key, value := range yamltree.Pairs(yamltree.Get(o.Tree(), "data")) {
 		keys, kind := splitKey(key.Value, reflect.TypeFor[settings.PrecastSpec]())
-		setting, fault := parseSetting(value, kind)
-		if fault != nil {
-			findings.On(o).Errorf(field.NewPath("data").Key(key.Value), "%s", fault.Message)
-			continue
-		}
+		setting, err := parseSetting(value, kind)
+		findings.On(o).Check(field.NewPath("data").Key(key.Value), err)
 		tree = yamltree.With(tree, setting, append([]string{"spec"}, keys...)...)
 	}
 	return o.WithTree(tree)
@@ -196,18 +187,18 @@ func splitKey(key string, t reflect.Type) ([]string, reflect.Kind) {
 }
 
 // parseSetting reads a ConfigMap's value as YAML, unless the setting is a string.
-func parseSetting(value *yamltree.Node, kind reflect.Kind) (*yamltree.Node, *yamltree.Error) {
+func parseSetting(value *yamltree.Node, kind reflect.Kind) (*yamltree.Node, error) {
 	text := yamltree.Text(value)
-	documents, faults := new(yamltree.Parser).Parse([]byte(text))
+	documents, err := new(yamltree.Parser).Parse([]byte(text))
 	switch {
-	case yamltree.IsMapping(value) || yamltree.IsList(value):
+	case yamltree.IsNested(value):
 		return value, nil
 	case kind == reflect.String:
 		return yamltree.NewString(text), nil
-	case len(faults) > 0:
-		return nil, faults[0]
+	case err != nil:
+		return nil, errors.New(yamltree.Faults(err)[0].Message) // its line is not the file's
 	case len(documents) != 1:
-		return nil, &yamltree.Error{Message: "must hold one YAML value; give it one, or remove the key"}
+		return nil, errors.New("must hold one YAML value; give it one, or remove the key")
 	}
 	return documents[0].Tree, nil
 }

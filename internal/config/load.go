@@ -138,9 +138,7 @@ func (c *Config) apply(chain layers, confine func(string) error) (own map[string
 			c.PatchSources = append(c.PatchSources, PatchSource{layer, patchesPath.Index(i)})
 		}
 		for name, value := range c.Variables {
-			if err := CheckVariable(name, value); err != nil {
-				report.Errorf(specPath.Child("variables").Key(name), "%v", err)
-			}
+			report.Check(specPath.Child("variables").Key(name), CheckVariable(name, value))
 		}
 		own = labels.Merge(own, c.Variables)
 		c.Variables, c.Patches = labels.Merge(variables, c.Variables), append(patches, c.Patches...)

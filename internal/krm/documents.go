@@ -41,30 +41,22 @@ type Reader struct {
 // ReadFile returns the objects in a file.
 func (r *Reader) ReadFile(path string, other OtherYAML) []*Object {
 	text, err := r.Parser.ReadFile(path)
-	if err != nil {
-		r.Findings.AddFileError(path, err)
-		return nil
-	}
+	r.Findings.AddFileError(path, err)
 	return r.Parse(text, path, other)
 }
 
 // Parse returns the objects in a file's text.
 func (r *Reader) Parse(text []byte, file string, other OtherYAML) []*Object {
-	text, fault := yamltree.Normalize(text)
-	if fault != nil {
-		r.Findings.AddFileError(file, fault)
-		return nil
-	}
+	text, err := yamltree.Normalize(text)
+	r.Findings.AddFileError(file, err)
 	// kubectl ends the last line, which shows in a block scalar that ends there.
 	if !bytes.HasSuffix(text, []byte("\n")) {
 		text = slices.Concat(text, []byte("\n"))
 	}
-	objects, faults := yamltree.ParseEach(&r.Parser, text, func(document yamltree.Document) []*Object {
+	objects, err := yamltree.ParseEach(&r.Parser, text, func(document yamltree.Document) []*Object {
 		return r.objectsIn(document, file, other)
 	})
-	for _, fault := range faults {
-		r.Findings.AddFileError(file, fault)
-	}
+	r.Findings.AddFileError(file, err)
 	return slices.Concat(objects...)
 }
 

@@ -2,8 +2,6 @@ package krm
 
 import (
 	"cmp"
-	"errors"
-	"io/fs"
 	"slices"
 	"strconv"
 	"strings"
@@ -127,15 +125,11 @@ func (f *Findings) Add(finding Finding) {
 	f.list, f.failed = append(f.list, finding), f.failed || finding.Severity == Error
 }
 
-// AddFileError adds an error in reading or parsing a file.
+// AddFileError adds what went wrong in reading or parsing a file, unless err is nil.
 func (f *Findings) AddFileError(file string, err error) {
-	finding := Finding{Severity: Error, File: file, Message: err.Error()}
-	if fault, ok := errors.AsType[*yamltree.Error](err); ok {
-		finding.Line, finding.Message = fault.Line, fault.Message
-	} else if failure, ok := errors.AsType[*fs.PathError](err); ok {
-		finding.Message = "cannot be read: " + failure.Err.Error()
+	for _, fault := range yamltree.Faults(err) {
+		f.Add(Finding{Severity: Error, File: file, Line: fault.Line, Message: fault.Message})
 	}
-	f.Add(finding)
 }
 
 // Failed reports whether there is an error.

@@ -15,8 +15,8 @@ import (
 
 func object(t *testing.T, text string) *Object {
 	t.Helper()
-	documents, faults := new(yamltree.Parser).Parse([]byte("apiVersion: v1\nkind: Service\n" + text))
-	require.Empty(t, faults)
+	documents, err := new(yamltree.Parser).Parse([]byte("apiVersion: v1\nkind: Service\n" + text))
+	require.NoError(t, err)
 	return NewObject(documents[0], "app.yaml")
 }
 

@@ -42,11 +42,7 @@ var (
 func PodFields(prefix string) []Reference { return under(prefix, podFields) }
 
 func under(prefix string, fields []Reference) []Reference {
-	moved := slices.Clone(fields)
-	for i := range moved {
-		moved[i].Path = prefix + moved[i].Path
-	}
-	return moved
+	return Map(fields, func(f Reference) Reference { return Reference{Path: prefix + f.Path, Kind: f.Kind} })
 }
 
 // PodSpec is the spec of a pod or of a pod template.
@@ -115,13 +111,9 @@ func (p PodSpec) Containers() (containers []Container) {
 	return containers
 }
 
-func (p PodSpec) containers() (containers []*yamltree.Node) {
-	for _, key := range []string{"initContainers", "containers"} {
-		if list := yamltree.Get(p.node, key); yamltree.IsList(list) {
-			containers = append(containers, list.Content...)
-		}
-	}
-	return containers
+func (p PodSpec) containers() []*yamltree.Node {
+	return slices.Concat(
+		yamltree.Items(yamltree.Get(p.node, "initContainers")), yamltree.Items(yamltree.Get(p.node, "containers")))
 }
 
 func (p PodSpec) usesIn(n *yamltree.Node, fields []Reference) (uses []Use) {

@@ -41,8 +41,8 @@ func namesOf(uses []Use) (names []string) {
 }
 
 func TestPodSpecsAreFoundByTheirShape(t *testing.T) {
-	documents, faults := new(yamltree.Parser).Parse([]byte(customWorkload))
-	require.Empty(t, faults)
+	documents, err := new(yamltree.Parser).Parse([]byte(customWorkload))
+	require.NoError(t, err)
 	specs := NewObject(documents[0], "").PodSpecs()
 	require.Len(t, specs, 2)
 	assert.ElementsMatch(t, []string{

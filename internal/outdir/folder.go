@@ -114,20 +114,13 @@ func (f Folder) Base(dir string) string {
 	return repo.Real(f.Path)
 }
 
-// lock locks the folder itself, so there is no lock file to commit by mistake, and
-// a run that is killed holds nothing.
+// lock waits for any other run that is using the folder.
 func (p *plan) lock(how int) (err error) {
-	p.locked, err = os.OpenFile(p.Path, os.O_RDONLY|syscall.O_DIRECTORY, 0)
+	p.locked, err = repo.LockFolder(p.Path, how)
 	if errors.Is(err, syscall.ENOTDIR) {
 		return fmt.Errorf("%s is a file, and --output takes a folder; for one file, redirect standard output", p.Path)
 	}
-	if err != nil {
-		return err
-	}
-	if err := syscall.Flock(int(p.locked.Fd()), how); err != nil {
-		return fmt.Errorf("%s cannot be locked: %w", p.Path, err)
-	}
-	return nil
+	return err
 }
 
 const temporarySuffix = ".precast-tmp"

@@ -18,21 +18,26 @@ func Map[In, Out any](items []In, f func(In) Out) []Out {
 // that failed, whichever failed soonest, so that messages do not vary.
 func TryMap[In, Out any](items []In, f func(In) (Out, error)) ([]Out, error) {
 	results, errs := make([]Out, len(items)), make([]error, len(items))
-	// A goroutine for each item would grow a new stack for each.
-	var taken atomic.Int64
-	work := func() {
-		for i := taken.Add(1) - 1; i < int64(len(items)); i = taken.Add(1) - 1 {
-			results[i], errs[i] = f(items[i])
-		}
-	}
-	var others sync.WaitGroup
-	for range min(runtime.GOMAXPROCS(0), len(items)) - 1 {
-		others.Go(work)
-	}
-	work()
-	others.Wait()
+	Each(runtime.GOMAXPROCS(0), items, func(i int, item In) { results[i], errs[i] = f(item) })
 	if err := cmp.Or(errs...); err != nil {
 		return nil, err
 	}
 	return results, nil
+}
+
+// Each calls f for each item, for at most limit of them at a time.
+func Each[T any](limit int, items []T, f func(i int, item T)) {
+	// A goroutine for each item would grow a new stack for each.
+	var taken atomic.Int64
+	work := func() {
+		for i := int(taken.Add(1) - 1); i < len(items); i = int(taken.Add(1) - 1) {
+			f(i, items[i])
+		}
+	}
+	var others sync.WaitGroup
+	for range min(limit, len(items)) - 1 {
+		others.Go(work)
+	}
+	work()
+	others.Wait()
 }

@@ -9,14 +9,13 @@ import (
 	"runtime"
 	"slices"
 	"strings"
-	"sync"
-
-	"golang.org/x/sync/errgroup"
+	"sync/atomic"
 
 	"github.com/precast-krm/precast/functions/ssm"
 	"github.com/precast-krm/precast/internal/config"
 	"github.com/precast-krm/precast/internal/host/kustomize"
 	"github.com/precast-krm/precast/internal/krm"
+	"github.com/precast-krm/precast/internal/parallel"
 	"github.com/precast-krm/precast/internal/repo"
 	"github.com/precast-krm/precast/internal/secret/seal"
 	"github.com/precast-krm/precast/internal/source"
@@ -115,24 +114,14 @@ func Each[T any](all []Environment, progress io.Writer, run func(Environment) (T
 	progress = cmp.Or(progress, io.Discard)
 	const eraseLine = "\r\x1b[K"
 	defer fmt.Fprint(progress, eraseLine)
-	var group errgroup.Group
-	group.SetLimit(runsPerCore * runtime.GOMAXPROCS(0))
-	var mutex sync.Mutex
-	var done int
-	for i, e := range all {
-		group.Go(func() error {
-			results[i], findings[i] = run(e)
-			for j := range findings[i] {
-				findings[i][j].Environments = []string{e.Name}
-			}
-			mutex.Lock()
-			defer mutex.Unlock()
-			done++
-			fmt.Fprintf(progress, eraseLine+"%d of %d environments done", done, len(all))
-			return nil
-		})
-	}
-	_ = group.Wait() // no run returns an error
+	var done atomic.Int64
+	parallel.Each(runsPerCore*runtime.GOMAXPROCS(0), all, func(i int, e Environment) {
+		results[i], findings[i] = run(e)
+		for j := range findings[i] {
+			findings[i][j].Environments = []string{e.Name}
+		}
+		fmt.Fprintf(progress, eraseLine+"%d of %d environments done", done.Add(1), len(all))
+	})
 	return results, krm.JoinShared(slices.Concat(findings...))
 }
 

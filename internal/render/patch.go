@@ -70,7 +70,9 @@ func (s *patchSet) applyOne(p *patch, child krm.Child, names []string, protected
 	p.used.Store(true)
 	report := s.findings.On(p.source)
 	defer kustomize.ShareSchema()()
-	results, err := p.filter(target).Filter([]*yaml.RNode{yaml.NewRNode(quoteStrings(target.Tree()))})
+	tree := target.Tree()
+	yamltree.Walk(tree, quoteString)
+	results, err := p.filter(target).Filter([]*yaml.RNode{yaml.NewRNode(tree)})
 	if err != nil {
 		report.Errorf(p.path, "cannot be applied to %s: %v", target.ID, err)
 		return child
@@ -93,16 +95,11 @@ func (s *patchSet) applyOne(p *patch, child krm.Child, names []string, protected
 	return patched
 }
 
-// quoteStrings changes a tree in place. A merged value takes on the style of the
-// one that it replaces, and without its quotes a patch's "off" is a boolean.
-func quoteStrings(n *yamltree.Node) *yamltree.Node {
+// quoteString keeps a patch's "off" from becoming a boolean, as a merged value takes on the style of the old one.
+func quoteString(n *yamltree.Node) {
 	if n.Tag == yaml.NodeTagString {
 		n.Style = yaml.DoubleQuotedStyle
 	}
-	for _, child := range n.Content {
-		quoteStrings(child)
-	}
-	return n
 }
 
 // ReportUnused reports the patches that no call of Apply had a child for. A child

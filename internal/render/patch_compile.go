@@ -65,23 +65,17 @@ func parsePatch(
 		return nil
 	}
 	text, textPath := []byte(spec.Patch), path.Child("patch")
+	var readErr error
 	if spec.Path != "" {
-		var err error
+		text, readErr = parser.ReadFile(spec.Path)
 		textPath = path.Child("path")
-		if text, err = parser.ReadFile(spec.Path); err != nil {
-			report.Errorf(textPath, "%v", err)
-			return nil
-		}
 	}
 	if ref.NamesParameter(string(text)) {
 		report.Errorf(textPath, "a reference works only in a Secret's data or stringData, "+
 			"since its value would be plaintext here; move it to a Secret, and name that Secret in the patch")
 	}
-	documents, faults := parser.Parse(text)
-	for _, fault := range faults {
-		report.Errorf(textPath, "%v", fault)
-	}
-	if len(documents)+len(faults) == 0 {
+	documents, err := parser.Parse(text)
+	if report.Check(textPath, cmp.Or(readErr, err)) && len(documents) == 0 {
 		report.Errorf(textPath, "the patch is empty; write it, or remove this entry")
 	}
 	return documents
@@ -100,7 +94,7 @@ func (p *patch) compile(target *settings.Target, report *krm.Report) bool {
 			Group: regexp.QuoteMeta(id.Group), Kind: regexp.QuoteMeta(id.Kind),
 			Namespace: regexp.QuoteMeta(id.Namespace), Name: regexp.QuoteMeta(id.Name),
 		}
-	case !yamltree.IsList(p.tree) && !yamltree.IsMapping(p.tree):
+	case !yamltree.IsNested(p.tree):
 		report.Errorf(p.path, "this is neither a strategic-merge patch nor a JSON patch; "+
 			"write a mapping or a list of operations")
 		return false
@@ -112,8 +106,7 @@ func (p *patch) compile(target *settings.Target, report *krm.Report) bool {
 	}})
 	p.byLabel, labelErr = labels.Parse(target.LabelSelector)
 	p.byAnnotation, annotationErr = labels.Parse(target.AnnotationSelector)
-	if err := errors.Join(identityErr, labelErr, annotationErr); err != nil {
-		report.Errorf(p.path.Child("target"), "%v", err)
+	if !report.Check(p.path.Child("target"), errors.Join(identityErr, labelErr, annotationErr)) {
 		return false
 	}
 	if name, err := regexp.Compile(target.Name); err == nil {

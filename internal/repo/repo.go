@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 )
 
 // Root is the absolute path of a repository's top folder, without symlinks.
@@ -246,4 +247,17 @@ func (n *NewFiles) Undo() (err error) {
 	}
 	n.made = nil
 	return err
+}
+
+// LockFolder holds a lock of [syscall.Flock] until the result is closed. It locks the folder itself,
+// so there is no lock file to commit by mistake, and a run that is killed holds nothing.
+func LockFolder(dir string, how int) (*os.File, error) {
+	folder, err := os.OpenFile(dir, os.O_RDONLY|syscall.O_DIRECTORY, 0)
+	if err != nil {
+		return nil, err
+	}
+	if err := syscall.Flock(int(folder.Fd()), how); err != nil {
+		return nil, errors.Join(fmt.Errorf("%s cannot be locked: %w", dir, err), folder.Close())
+	}
+	return folder, nil
 }

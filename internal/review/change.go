@@ -101,7 +101,7 @@ var lineMark = rand.Text()
 func textsOf(objects []*krm.Object, masker *Masker) (texts []string, err error) {
 	for _, o := range objects {
 		tree := yamltree.FromJSON(yamltree.ToJSON(masker.hideValues(o)))
-		encodeLines(tree)
+		yamltree.Walk(tree, encodeLines)
 		text, err := yamltree.Marshal(tree)
 		if err != nil {
 			return nil, err
@@ -120,9 +120,6 @@ func encodeLines(n *yamltree.Node) {
 			}
 		}
 		n.Value = strings.Join(lines, "\n")
-	}
-	for _, child := range n.Content {
-		encodeLines(child)
 	}
 }
 
@@ -218,27 +215,20 @@ func (m *Masker) hideValues(o *krm.Object) *yamltree.Node {
 	// A misspelt or misplaced stringData is as secret as a correct one.
 	for key, value := range yamltree.Pairs(tree) {
 		if !slices.Contains(publicFields, key.Value) {
-			tree = yamltree.With(tree, m.hideAll(value), key.Value)
+			tree = yamltree.With(tree, m.hideAll(value, false), key.Value)
 		}
 	}
 	for _, name := range host.CopyAnnotations {
 		if value := yamltree.Get(tree, "metadata", "annotations", name); value != nil {
-			tree = yamltree.With(tree, m.hideAll(value), "metadata", "annotations", name)
+			tree = yamltree.With(tree, m.hideAll(value, false), "metadata", "annotations", name)
 		}
 	}
 	return tree
 }
 
-func (m *Masker) hideAll(n *yamltree.Node) *yamltree.Node {
-	if !yamltree.IsNull(n) && !yamltree.IsMapping(n) && !yamltree.IsList(n) {
-		return yamltree.NewString(m.Mask(krm.UnknownLiteral, n.Value))
+func (m *Masker) hideAll(n *yamltree.Node, isKey bool) *yamltree.Node {
+	if isKey || yamltree.IsNull(n) || yamltree.IsNested(n) {
+		return yamltree.MapContent(n, m.hideAll)
 	}
-	masked := *n
-	masked.Content = slices.Clone(n.Content)
-	for i, child := range n.Content {
-		if isKey := yamltree.IsMapping(n) && i%2 == 0; !isKey {
-			masked.Content[i] = m.hideAll(child)
-		}
-	}
-	return &masked
+	return yamltree.NewString(m.Mask(krm.UnknownLiteral, n.Value))
 }

@@ -6,10 +6,10 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"reflect"
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/precast-krm/precast/internal/config"
@@ -83,7 +83,7 @@ func ofEnvironment(facts []krm.Fact, cfg *config.Config) (kept []krm.Fact) {
 }
 
 func oneLine(value *yamltree.Node) string {
-	if !yamltree.IsMapping(value) && !yamltree.IsList(value) {
+	if !yamltree.IsNested(value) {
 		return yamltree.Text(value)
 	}
 	text, _ := json.Marshal(yamltree.ToJSON(value)) // it was decoded, so it can be encoded
@@ -114,52 +114,41 @@ func patchFacts(family krm.Family) (facts []krm.Fact) {
 		if i < 0 {
 			facts = append(facts, krm.Fact{Object: id, Label: isDeleted})
 		} else if family.Children[i] != child {
-			facts = append(facts, fieldFacts(id, nil, krm.FromChild(child).Tree(), krm.FromChild(family.Children[i]).Tree())...)
+			facts = append(facts, fieldFacts(child, family.Children[i])...)
 		}
 	}
 	return facts
 }
 
-func fieldFacts(child krm.ID, path *field.Path, before, after *yamltree.Node) (facts []krm.Fact) {
-	if reflect.DeepEqual(before, after) {
-		return nil
-	}
-	old, oldHasParts := parts(path, before)
-	current, hasParts := parts(path, after)
-	if !oldHasParts || !hasParts || len(old)+len(current) == 0 {
-		return []krm.Fact{{Object: child, Label: isPatched, Key: krm.Quote(path.String()), Hidden: oneLine(after)}}
-	}
-	both := maps.Clone(old)
-	maps.Copy(both, current)
-	for _, name := range slices.Sorted(maps.Keys(both)) {
-		if path == nil || path.Root().String() != "spec" || !slices.Contains(harmlessFields, name) {
-			facts = append(facts, fieldFacts(child, both[name].path, old[name].value, current[name].value)...)
+func fieldFacts(child, patched krm.Child) (facts []krm.Fact) {
+	before, after := fields{}, fields{}
+	before.add(nil, krm.FromChild(child).Tree())
+	after.add(nil, krm.FromChild(patched).Tree())
+	for _, path := range sets.List(sets.KeySet(before).Union(sets.KeySet(after))) {
+		if before[path] != after[path] {
+			facts = append(facts, krm.Fact{Object: krm.IDOf(child), Label: isPatched, Key: krm.Quote(path), Hidden: after[path]})
 		}
 	}
 	return facts
 }
 
-type part struct {
-	path  *field.Path
-	value *yamltree.Node
-}
+// fields has the values that are not harmless, by path.
+type fields map[string]string
 
-// parts returns a mapping's fields, or a list's items by their names, which hold still
-// when the parent adds an item. It reports false for a value that is compared whole.
-func parts(path *field.Path, n *yamltree.Node) (map[string]part, bool) {
-	all := map[string]part{}
-	if !yamltree.IsList(n) {
-		for key, value := range yamltree.Pairs(n) {
-			all[key.Value] = part{path.Child(key.Value), value}
-		}
-		return all, n == nil || yamltree.IsMapping(n)
+// add tells a list's items apart by their names, which hold still when the parent adds one. Any other list is one value.
+func (f fields) add(path *field.Path, n *yamltree.Node) {
+	items := yamltree.Items(n)
+	names := krm.Map(items, func(item *yamltree.Node) string { return yamltree.Text(item, "name") })
+	if len(n.Content) == 0 || len(sets.New(names...).Delete("")) < len(items) {
+		f[path.String()] = "=" + oneLine(n)
+		return
 	}
-	for _, item := range n.Content {
-		name := yamltree.Text(item, "name")
-		if _, repeated := all["["+name+"]"]; repeated || name == "" {
-			return nil, false
-		}
-		all["["+name+"]"] = part{path.Key(name), item}
+	for i, item := range items {
+		f.add(path.Key(names[i]), item)
 	}
-	return all, true
+	for key, value := range yamltree.Pairs(n) {
+		if path == nil || path.Root().String() != "spec" || !slices.Contains(harmlessFields, key.Value) {
+			f.add(path.Child(key.Value), value)
+		}
+	}
 }

@@ -2,6 +2,7 @@ package source
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"io"
 	"slices"
@@ -23,13 +24,10 @@ type ResourceList struct {
 // ReadResourceList reads the list that a host sends.
 func ReadResourceList(r io.Reader) (*ResourceList, error) {
 	parser := yamltree.Parser{LargeDocuments: true}
-	text, err := parser.Read(r)
-	if err != nil {
+	text, readErr := parser.Read(r)
+	documents, err := parser.Parse(text)
+	if err := cmp.Or(readErr, err); err != nil {
 		return nil, err
-	}
-	documents, faults := parser.Parse(text)
-	if len(faults) > 0 {
-		return nil, faults[0]
 	}
 	if len(documents) != 1 || yamltree.Text(documents[0].Tree, "kind") != "ResourceList" {
 		return nil, errors.New("a function reads one ResourceList; for plain manifests, use `precast render -`")
@@ -40,13 +38,10 @@ func ReadResourceList(r io.Reader) (*ResourceList, error) {
 		list.Config = newItem(config, config)
 	}
 	items, written := yamltree.Get(document.Tree, "items"), yamltree.Get(document.Written, "items")
-	if yamltree.IsNull(items) {
-		return &list, nil
-	}
-	if !yamltree.IsList(items) {
+	if !yamltree.IsNull(items) && !yamltree.IsList(items) {
 		return nil, &yamltree.Error{Line: items.Line, Message: "the ResourceList's items must be a list"}
 	}
-	for i, item := range items.Content {
+	for i, item := range yamltree.Items(items) {
 		asWritten := item
 		if yamltree.IsList(written) && yamltree.SelfContained(written.Content[i]) {
 			asWritten = written.Content[i]

@@ -79,10 +79,7 @@ func (r *Reader) Read(path string) []*krm.Object {
 func (r *Reader) read(path string) []*krm.Object {
 	if path == Stdin {
 		text, err := r.Parser.Read(r.Stdin)
-		if err != nil {
-			r.Findings.AddFileError(Name(path), err)
-			return nil
-		}
+		r.Findings.AddFileError(Name(path), err)
 		return r.Parse(text, Name(path), krm.RefuseOther)
 	}
 	path = filepath.Clean(path)
@@ -190,10 +187,7 @@ func (w *walk) visit(path, realPath string, mode fs.FileMode) {
 // readFile reads one of a folder's manifests.
 func (w *walk) readFile(path string) []*krm.Object {
 	text, err := w.Parser.ReadFile(path)
-	if err != nil {
-		w.Findings.AddFileError(path, err)
-		return nil
-	}
+	w.Findings.AddFileError(path, err)
 	if w.isOutput(path, text) || w.UnderArgoCD && hasSkipMarker(text) {
 		return nil
 	}

@@ -32,17 +32,9 @@ func writable(n *Node, mustShow bool) *Node {
 	if n.Kind == yaml.ScalarNode {
 		return writableScalar(n, mustShow)
 	}
-	result := n
-	for i, child := range n.Content {
-		isKey := n.Kind == yaml.MappingNode && i%2 == 0
-		if safe := writable(child, mustShow || isKey || n.Style&yaml.FlowStyle != 0); safe != child {
-			if result == n {
-				result = shallowCopy(n)
-			}
-			result.Content[i] = safe
-		}
-	}
-	return result
+	return MapContent(n, func(child *Node, isKey bool) *Node {
+		return writable(child, mustShow || isKey || n.Style&yaml.FlowStyle != 0)
+	})
 }
 
 // hasOddLineBreak looks for those that YAML 1.1 has besides \r and \n.

@@ -36,7 +36,7 @@ func (f Finder) Find(n *Node, path string) (line int, value *Node) {
 		var part string
 		part, path = cutPart(path)
 		at, next := f.entry(n, part)
-		if i, err := strconv.Atoi(part); err == nil && IsList(n) && i >= 0 && i < len(n.Content) {
+		if i, err := strconv.Atoi(part); err == nil && i >= 0 && i < len(Items(n)) {
 			at, next = n.Content[i], n.Content[i]
 		}
 		if next == nil {
@@ -70,7 +70,7 @@ func ChildPath(parent *field.Path, key string) *field.Path {
 // Scalars calls visit with the path and text of every scalar value under n.
 func Scalars(n *Node, path *field.Path, visit func(path *field.Path, text string)) {
 	walkPaths(n, path, func(n *Node, path *field.Path) {
-		if !IsMapping(n) && !IsList(n) {
+		if !IsNested(n) {
 			visit(path, n.Value)
 		}
 	})
@@ -82,8 +82,8 @@ func walkPaths(n *Node, path *field.Path, visit func(*Node, *field.Path)) {
 	for key, value := range Pairs(n) {
 		walkPaths(value, ChildPath(path, key.Value), visit)
 	}
-	for i := 0; IsList(n) && i < len(n.Content); i++ {
-		walkPaths(n.Content[i], path.Index(i), visit)
+	for i, item := range Items(n) {
+		walkPaths(item, path.Index(i), visit)
 	}
 }
 

@@ -31,6 +31,17 @@ func IsMapping(n *Node) bool { return n != nil && n.Kind == yaml.MappingNode }
 // IsList reports whether n is a sequence.
 func IsList(n *Node) bool { return n != nil && n.Kind == yaml.SequenceNode }
 
+// IsNested reports whether n is a mapping or a sequence.
+func IsNested(n *Node) bool { return IsMapping(n) || IsList(n) }
+
+// Items returns a sequence's items, or nil for anything else.
+func Items(n *Node) []*Node {
+	if !IsList(n) {
+		return nil
+	}
+	return n.Content
+}
+
 // IsNull reports whether n is absent or null.
 func IsNull(n *Node) bool { return n == nil || n.Kind == yaml.ScalarNode && n.ShortTag() == nullTag }
 
@@ -85,11 +96,11 @@ func TextMap(n *Node, keys ...string) map[string]string {
 	return texts
 }
 
-// walk visits n and every node written under it. It does not follow aliases.
-func walk(n *Node, visit func(*Node)) {
+// Walk visits n and every node written under it. It does not follow aliases.
+func Walk(n *Node, visit func(*Node)) {
 	visit(n)
 	for _, child := range n.Content {
-		walk(child, visit)
+		Walk(child, visit)
 	}
 }
 
@@ -134,9 +145,23 @@ func shallowCopy(n *Node) *Node {
 	return &duplicate
 }
 
+// MapContent returns n if change leaves all that is directly under it alone, and otherwise a changed copy.
+func MapContent(n *Node, change func(child *Node, isKey bool) *Node) *Node {
+	result := n
+	for i, child := range n.Content {
+		if changed := change(child, n.Kind == yaml.MappingNode && i%2 == 0); changed != child {
+			if result == n {
+				result = shallowCopy(n)
+			}
+			result.Content[i] = changed
+		}
+	}
+	return result
+}
+
 // expand replaces aliases and merge keys by what they stand for. It returns n
 // itself if there is nothing to replace under it, and otherwise a copy.
-func (p *Parser) expand(n *Node, depth int, inAlias bool) (*Node, *Error) {
+func (p *Parser) expand(n *Node, depth int, inAlias bool) (*Node, error) {
 	if depth > maxDepth {
 		return nil, tooDeep(n.Line)
 	}
@@ -147,27 +172,21 @@ func (p *Parser) expand(n *Node, depth int, inAlias bool) (*Node, *Error) {
 	if n.Kind == yaml.AliasNode {
 		return p.expand(n.Alias, depth+1, true)
 	}
-	result := n
+	var err error
+	result := MapContent(n, func(child *Node, _ bool) *Node {
+		if err == nil {
+			child, err = p.expand(child, depth+1, inAlias)
+		}
+		return child
+	})
 	if n.Anchor != "" {
-		result = shallowCopy(n)
+		result = shallowCopy(result)
 		result.Anchor = ""
 	}
-	for i, child := range n.Content {
-		expanded, fault := p.expand(child, depth+1, inAlias)
-		if fault != nil {
-			return nil, fault
-		}
-		if expanded != child {
-			if result == n {
-				result = shallowCopy(n)
-			}
-			result.Content[i] = expanded
-		}
-	}
-	if hasMergeKey(result) {
+	if err == nil && hasMergeKey(result) {
 		return merged(result)
 	}
-	return result, nil
+	return result, err
 }
 
 func hasMergeKey(n *Node) bool {
@@ -181,7 +200,7 @@ func hasMergeKey(n *Node) bool {
 
 // merged applies a mapping's merge keys. Its own entries win, then the earlier
 // of those merged in.
-func merged(n *Node) (*Node, *Error) {
+func merged(n *Node) (*Node, error) {
 	result := shallowCopy(n)
 	result.Content = nil
 	taken := map[string]bool{}
@@ -218,7 +237,7 @@ func merged(n *Node) (*Node, *Error) {
 func SelfContained(n *Node) bool {
 	anchors := map[*Node]bool{}
 	contained := true
-	walk(n, func(n *Node) {
+	Walk(n, func(n *Node) {
 		if n.Anchor != "" {
 			anchors[n] = true
 		}

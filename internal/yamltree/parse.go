@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"runtime"
 	"slices"
 	"sync/atomic"
 
@@ -34,12 +35,11 @@ type Parser struct {
 	read, expanded, kept atomic.Int64
 }
 
-// Parse returns the documents in text that hold something, and the faults of
-// those that it cannot read.
-func (p *Parser) Parse(text []byte) ([]Document, []*Error) {
-	text, fault := Normalize(text)
-	if fault != nil {
-		return nil, []*Error{fault}
+// Parse returns the documents in text that hold something. The error joins the [Faults] of those that it cannot read.
+func (p *Parser) Parse(text []byte) ([]Document, error) {
+	text, err := Normalize(text)
+	if err != nil {
+		return nil, err
 	}
 	return ParseEach(p, text, func(d Document) Document { return d })
 }
@@ -47,43 +47,32 @@ func (p *Parser) Parse(text []byte) ([]Document, []*Error) {
 // ParseEach is [Parser.Parse] for large input that has been through [Normalize].
 // It calls convert for each document, from several goroutines, and keeps only
 // what convert returns.
-func ParseEach[T any](p *Parser, text []byte, convert func(Document) T) ([]T, []*Error) {
-	type outcome struct {
-		results []T
-		fault   *Error
-	}
-	outcomes := parallel.Map(split(text), func(s span) (o outcome) {
-		o.fault = p.parseSpan(s, func(d Document) { o.results = append(o.results, convert(d)) })
-		return o
+func ParseEach[T any](p *Parser, text []byte, convert func(Document) T) ([]T, error) {
+	spans := split(text)
+	results, errs := make([][]T, len(spans)), make([]error, len(spans))
+	parallel.Each(runtime.GOMAXPROCS(0), spans, func(i int, s span) {
+		errs[i] = p.parseSpan(s, func(d Document) { results[i] = append(results[i], convert(d)) })
 	})
-	var results []T
-	var faults []*Error
-	for _, o := range outcomes {
-		results = append(results, o.results...)
-		if o.fault != nil {
-			faults = append(faults, o.fault)
-		}
-	}
-	return results, slices.CompactFunc(faults, func(a, b *Error) bool { return *a == *b })
+	return slices.Concat(results...), errors.Join(errs...)
 }
 
-func (p *Parser) parseSpan(s span, yield func(Document)) *Error {
-	if fault := p.checkSize(s); fault != nil {
-		return fault
+func (p *Parser) parseSpan(s span, yield func(Document)) error {
+	if err := p.checkSize(s); err != nil {
+		return err
 	}
 	roots, isJSON := parseJSON(s)
 	if !isJSON {
-		root, fault := parseYAML(s)
-		if fault != nil {
-			return fault
+		root, err := parseYAML(s)
+		if err != nil {
+			return err
 		}
 		roots = []*Node{root}
 	}
 	staysTree := false
 	for _, root := range slices.DeleteFunc(roots, IsNull) {
-		tree, fault := p.expand(root, 0, false)
-		if fault != nil {
-			return fault
+		tree, err := p.expand(root, 0, false)
+		if err != nil {
+			return err
 		}
 		document := Document{Tree: tree, Written: root, Line: s.line}
 		if !isJSON && tree == root && root.Style&yaml.FlowStyle == 0 {
@@ -100,14 +89,14 @@ func (p *Parser) parseSpan(s span, yield func(Document)) *Error {
 
 // Reparse returns the tree of a [Document] again, from its Text and Line.
 func Reparse(text []byte, line int) *Node {
-	root, fault := parseYAML(span{text, line})
-	if fault != nil {
+	root, err := parseYAML(span{text, line})
+	if err != nil {
 		panic("yamltree: Reparse was given text that Parse did not return")
 	}
 	return root
 }
 
-func parseYAML(s span) (*Node, *Error) {
+func parseYAML(s span) (*Node, error) {
 	var document Node
 	decoder := yaml.NewDecoder(bytes.NewReader(s.text))
 	err := decoder.Decode(&document)
@@ -127,7 +116,7 @@ func parseYAML(s span) (*Node, *Error) {
 	root := document.Content[0]
 	root.HeadComment = joinComments(document.HeadComment, root.HeadComment)
 	root.FootComment = joinComments(root.FootComment, document.FootComment)
-	walk(root, func(n *Node) { n.Line += s.line - 1 })
+	Walk(root, func(n *Node) { n.Line += s.line - 1 })
 	return root, nil
 }
 

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"io"
+	"io/fs"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -23,7 +24,7 @@ func WithoutMark(text []byte) []byte {
 }
 
 // Normalize returns text as UTF-8 with Unix line ends and no byte order mark.
-func Normalize(text []byte) ([]byte, *Error) {
+func Normalize(text []byte) ([]byte, error) {
 	text = WithoutMark(text)
 	// Files that were joined with cat keep their marks, at the start of a line.
 	for _, old := range []string{"\r\n", "\r", "\n" + byteOrderMark} {
@@ -112,7 +113,7 @@ const trailingText = "did not find expected <document start>"
 
 // syntaxError turns the parser's error into one that has the line in the file,
 // quotes nothing from the file and, where it can, names the cause.
-func syntaxError(err error, s span) *Error {
+func syntaxError(err error, s span) error {
 	message, line := strings.TrimPrefix(err.Error(), "yaml: "), 1
 	if rest, ok := strings.CutPrefix(message, "line "); ok {
 		var number string
@@ -198,6 +199,24 @@ func (e *Error) Error() string {
 	return fmt.Sprintf("line %d: %s", e.Line, e.Message)
 }
 
+// Faults returns each of the errors that err joins, which may be about a file that could not be read.
+func Faults(err error) (faults []*Error) {
+	switch err := err.(type) { //nolint:errorlint // one that wraps another has words of its own
+	case nil:
+	case *Error:
+		faults = append(faults, err)
+	case *fs.PathError:
+		faults = append(faults, &Error{Message: "cannot be read: " + err.Err.Error()})
+	case interface{ Unwrap() []error }:
+		for _, err := range err.Unwrap() {
+			faults = append(faults, Faults(err)...)
+		}
+	default:
+		faults = append(faults, &Error{Message: err.Error()})
+	}
+	return faults
+}
+
 func overLimit(line int, format string, limit int) *Error {
 	return &Error{Line: line, Message: fmt.Sprintf(format, limit), OverLimit: true}
 }
@@ -209,7 +228,7 @@ func tooDeep(line int) *Error {
 }
 
 // checkSize refuses a document before it is parsed, which is when it takes memory.
-func (p *Parser) checkSize(s span) *Error {
+func (p *Parser) checkSize(s span) error {
 	switch {
 	case p.LargeDocuments:
 	case len(s.text) > MaxDocument:

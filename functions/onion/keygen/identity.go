@@ -172,8 +172,7 @@ func (r *run) store(ctx context.Context, ids []identity) {
 	}
 	for i, name := range names {
 		err = r.put(ctx, aws, name, &ids[i])
-		if err != nil {
-			r.report.Errorf(nil, "%v", err)
+		if !r.report.Check(nil, err) {
 			break
 		}
 		stored = append(stored, name.String())

@@ -133,10 +133,7 @@ func (r *run) write(manifests ...*krm.Object) (written bool) {
 	case r.Stdout != nil:
 		_, err = text.WriteTo(r.Stdout)
 	}
-	if err != nil {
-		r.report.Errorf(nil, "%v", err)
-	}
-	return err == nil
+	return r.report.Check(nil, err)
 }
 
 func (r *run) notef(format string, args ...any) {

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
@@ -19,6 +20,7 @@ import (
 
 var (
 	errReported = errors.New("see the findings")
+	errRestart  = errors.New("the build must start again, alone")
 	cloneFolder = regexp.MustCompile(`^.*/kustomize-\d+/`)
 )
 
@@ -27,8 +29,6 @@ var (
 // objects get stamps.
 type buildFS struct {
 	filesys.FileSystem
-	globals
-
 	reader  *krm.Reader
 	options settings.Kustomize
 	root    repo.Root
@@ -46,6 +46,9 @@ type buildFS struct {
 	generating []string
 	// origins holds what each number in a stamp stands for.
 	origins []krm.Origin
+	// has is what the build holds of kustomize's global state. It starts again if it wants more.
+	has, wants share
+	logged     strings.Builder
 	// reported is set once a finding explains why the build fails.
 	reported bool
 }
@@ -109,12 +112,12 @@ func (f *buildFS) ReadFile(path string) ([]byte, error) {
 	return text, f.checkAliases(path, text)
 }
 
-func (f *buildFS) parse(path string, text []byte) (documents []yamltree.Document, err error) {
-	documents, faults := f.reader.Parser.Parse(text)
-	for _, fault := range faults {
-		err = f.report(path, fault)
+func (f *buildFS) parse(path string, text []byte) ([]yamltree.Document, error) {
+	documents, err := f.reader.Parser.Parse(text)
+	if err != nil {
+		return nil, f.report(path, err)
 	}
-	return documents, err
+	return documents, nil
 }
 
 // manifest returns a file in the one form of which kustomize reads every document.
@@ -140,6 +143,9 @@ func (f *buildFS) manifest(path string, text []byte, isResource bool) (stream []
 			stream, err = append(append(stream, "---\n"...), text...), cmp.Or(err, treeErr)
 		}
 	}
+	if f.wants > f.has {
+		return nil, errRestart
+	}
 	return stream, err
 }
 
@@ -157,7 +163,8 @@ func (f *buildFS) checkAliases(path string, text []byte) (err error) {
 	if !bytes.ContainsRune(text, '&') || !bytes.ContainsRune(text, '*') {
 		return nil
 	}
-	documents, faults := f.reader.Parser.Parse(text)
+	documents, parseErr := f.reader.Parser.Parse(text)
+	faults := yamltree.Faults(parseErr)
 	if i := slices.IndexFunc(faults, func(fault *yamltree.Error) bool { return fault.OverLimit }); i >= 0 {
 		return f.report(path, errors.New(faults[i].Message)) // its line may be one of an inline patch
 	}

@@ -7,7 +7,6 @@ import (
 	"regexp"
 	"runtime"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -20,8 +19,6 @@ var (
 	// schemaLock is shared while the built-in schema is parsed, since it is then only read.
 	schemaLock   sync.RWMutex
 	schemaParsed atomic.Bool
-	// turn is held by the one build that may log, or pull a chart into a folder that others share.
-	turn sync.Mutex
 	// cores lets the first builds end early, so that their calls to AWS overlap with the later builds.
 	cores = make(chan struct{}, runtime.GOMAXPROCS(0))
 
@@ -68,30 +65,34 @@ func ShareSchema() (release func()) {
 	return schemaLock.RUnlock
 }
 
-// globals is one build's hold on that state.
-type globals struct {
-	// ownSchema is set if the build may replace the schema, and needsOwnSchema once it would.
-	ownSchema, needsOwnSchema bool
-	hasTurn                   bool
-	logged                    strings.Builder
-}
+// share is how much of that state a build has to itself.
+type share int
+
+const (
+	besideOthers share = iota
+	// alone is for a build that logs, or that pulls a chart into a folder that others read.
+	alone
+	withOwnSchema
+)
 
 // hold calls build while no other goroutine can change the schema.
-func (g *globals) hold(build func()) {
+func (f *buildFS) hold(build func()) {
 	setUp()
 	cores <- struct{}{}
 	defer func() { <-cores }()
-	if !g.ownSchema && schemaParsed.Load() {
+	if f.has == besideOthers && schemaParsed.Load() {
 		defer ShareSchema()()
 	} else {
+		f.has = max(f.has, alone)
 		schemaLock.Lock()
 		defer schemaLock.Unlock()
+		log.SetOutput(&f.logged)
+		defer log.SetOutput(io.Discard)
 	}
-	if g.ownSchema {
+	if f.has == withOwnSchema {
 		openapi.ResetOpenAPI()
 		defer resetSchema()
 	}
-	defer g.endTurn()
 	build()
 }
 
@@ -99,21 +100,5 @@ func resetSchema() {
 	openapi.ResetOpenAPI()
 	if schemaParsed.Load() {
 		openapi.Schema()
-	}
-}
-
-func (g *globals) takeTurn() {
-	if !g.hasTurn {
-		turn.Lock()
-		g.hasTurn = true
-		log.SetOutput(&g.logged)
-	}
-}
-
-func (g *globals) endTurn() {
-	if g.hasTurn {
-		log.SetOutput(io.Discard)
-		g.hasTurn = false
-		turn.Unlock()
 	}
 }

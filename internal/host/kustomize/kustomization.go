@@ -52,12 +52,11 @@ func (f *buildFS) kustomization(dir, path string, text []byte) ([]byte, error) {
 		return text, nil //nolint:nilerr // kustomize says what is wrong with it
 	}
 	written := krm.FromTree(documents[0].Tree, f.shown(path))
-	if k.OpenAPI != nil && !f.ownSchema {
-		f.needsOwnSchema = true
-		return nil, errors.New("the kustomization has a schema of its own")
+	if k.OpenAPI != nil {
+		f.wants = withOwnSchema
 	}
 	if k.Vars != nil { //nolint:staticcheck // users still write it
-		f.takeTurn() // kustomize logs their faults at the end of the build
+		f.wants = max(f.wants, alone) // kustomize logs their faults at the end of the build
 	}
 	if dir == f.top && slices.Contains(k.BuildMetadata, types.ManagedByLabelOption) {
 		return nil, f.report(path, errors.New("kustomize's library knows no version for managedByLabel, and writes "+
@@ -70,6 +69,9 @@ func (f *buildFS) kustomization(dir, path string, text []byte) ([]byte, error) {
 		f.addFinding(krm.Note, written.File, line, message)
 	}
 	f.expectFiles(dir, k)
+	if f.wants > f.has {
+		return nil, errRestart
+	}
 	stamped := f.stampGenerated(&k, written)
 	if dir == f.top {
 		// Extending this one, rather than wrapping it, keeps the fields that count only at the top.
@@ -118,12 +120,9 @@ func (f *buildFS) exposeChart(dir string, globals types.HelmGlobals, chart types
 	if chart.Version != "" && chart.Repo != "" {
 		home = filepath.Join(home, chart.Name+"-"+chart.Version)
 	}
-	if chart.Repo != "" && !f.hasTurn {
+	if _, err := repo.Stat(filepath.Join(home, chart.Name)); err != nil && chart.Repo != "" {
 		// Helm unpacks a chart in place. Another build would pull it again, or render the half that is there.
-		f.takeTurn()
-		if _, err := repo.Stat(filepath.Join(home, chart.Name)); err == nil {
-			f.endTurn()
-		}
+		f.wants = max(f.wants, alone)
 	}
 	f.reader.Looked = append(f.reader.Looked, repo.Under(filepath.Join(home, chart.Name))...)
 }
@@ -183,8 +182,8 @@ func (f *buildFS) stampGenerated(k *types.Kustomization, written *krm.Object) bo
 	before := len(f.origins)
 	stamp := func(generator *types.GeneratorArgs, list string, i int) {
 		origin := krm.Origin{File: written.File}
-		if entries := yamltree.Get(written.Tree(), list); yamltree.IsList(entries) && i < len(entries.Content) {
-			origin.Written = krm.FromTree(entries.Content[i], written.File)
+		if entries := yamltree.Items(yamltree.Get(written.Tree(), list)); i < len(entries) {
+			origin.Written = krm.FromTree(entries[i], written.File)
 			origin.Written.ID.Name = generator.Name
 		}
 		generator.Options = cmp.Or(generator.Options, new(types.GeneratorOptions))

@@ -44,10 +44,9 @@ func Build(dir string, root repo.Root, options settings.Kustomize, kinds krm.Kin
 	var f *buildFS
 	var texts []builtText
 	var err error
-	// A build that turns out to have a schema of its own starts again, alone.
-	for f == nil || f.needsOwnSchema {
+	for wants := besideOthers; f == nil || f.wants > f.has; wants = f.wants {
 		f = &buildFS{
-			FileSystem: filesys.MakeFsOnDisk(), globals: globals{ownSchema: f != nil},
+			FileSystem: filesys.MakeFsOnDisk(), has: wants,
 			reader: reader, options: options, root: root, dir: dir, top: repo.Real(dir),
 			kustomizations: map[string]string{}, resources: map[string]int{}, patches: map[string]int{},
 		}

@@ -62,7 +62,7 @@ func (r *Reference) find(result store.Result, mayBeNested bool) (string, error) 
 	}
 	for step := range strings.SplitSeq(r.Field, "/") {
 		index, err := strconv.ParseUint(step, 10, 0)
-		if err == nil && yamltree.IsList(node) && index < uint64(len(node.Content)) {
+		if err == nil && index < uint64(len(yamltree.Items(node))) {
 			node = node.Content[index]
 		} else {
 			node = yamltree.Get(node, pointerEscapes.Replace(step))
@@ -71,7 +71,7 @@ func (r *Reference) find(result store.Result, mayBeNested bool) (string, error) 
 	if yamltree.IsNull(node) {
 		return "", errNoField
 	}
-	if text, ok := textOf(node); ok && (mayBeNested || !isNested(node)) {
+	if text, ok := textOf(node); ok && (mayBeNested || !yamltree.IsNested(node)) {
 		return text, nil
 	}
 	return "", errors.New("the field holds a list, a mapping or a YAML tag; name a single value")
@@ -87,8 +87,8 @@ func parseDocument(text string) (*yamltree.Node, error) {
 		return nil, errors.New(`its value starts like JSON, but is not valid JSON; ` +
 			`put keys and text in double quotes, and write a line break as \n`)
 	}
-	documents, faults := new(yamltree.Parser).Parse([]byte(text))
-	if len(faults) > 0 || len(documents) != 1 || !isNested(documents[0].Tree) {
+	documents, err := new(yamltree.Parser).Parse([]byte(text))
+	if err != nil || len(documents) != 1 || !yamltree.IsNested(documents[0].Tree) {
 		return nil, errNoMapping
 	}
 	if len(yamltree.RepeatedKeys(documents[0].Tree)) > 0 {
@@ -96,8 +96,6 @@ func parseDocument(text string) (*yamltree.Node, error) {
 	}
 	return documents[0].Tree, nil
 }
-
-func isNested(n *yamltree.Node) bool { return yamltree.IsMapping(n) || yamltree.IsList(n) }
 
 // Field is one top-level key of a JSON or YAML value. The key is secret too until it is known to be meant as one,
 // since a password such as "hunter2: x" is a mapping too. So errors give only its Position, which starts at 1.
@@ -140,7 +138,7 @@ func (r *Reference) Fields(result store.Result) ([]Field, error) {
 
 // textOf returns a scalar as it is written, and a list or mapping as JSON. It refuses null and tags.
 func textOf(n *yamltree.Node) (string, bool) {
-	if isNested(n) {
+	if yamltree.IsNested(n) {
 		return asJSON(n), true
 	}
 	return yamltree.Verbatim(n)

@@ -24,8 +24,8 @@ var SealedKind = Kind.GroupKind()
 // Secret is what the input tells of a Secret that the cluster will have.
 type Secret struct {
 	*krm.Object
-	// Written has the entries of data and stringData, in the input's order.
-	Written []Entry
+	// Listed has the entries of data and stringData, in the input's order.
+	Listed []Entry
 	// Entries has the cluster's entries by key, and Open says that there may be more.
 	Entries map[string]Entry
 	Open    bool
@@ -83,7 +83,7 @@ func (s *Secret) readWritten() {
 			e.Encrypted = strings.Contains(text, sopsMark)
 			e.Text, e.Known = secret.New(text), !refers && !e.Encrypted && !IsFilledInLater(text)
 			s.NamesParameters = s.NamesParameters || refers
-			s.Written = append(s.Written, e)
+			s.Listed = append(s.Listed, e)
 			if !e.Overridden {
 				s.Entries[e.Key] = e
 			}
@@ -96,8 +96,8 @@ const sopsMark = "ENC[AES256_GCM,"
 // isAllEncrypted is true of what a secretGenerator makes of SOPS's files. An .env file adds entries of SOPS's own.
 func (s *Secret) isAllEncrypted() bool {
 	inTheClear := func(e Entry) bool { return !e.Encrypted && e.Text.Len() > 0 && !strings.HasPrefix(e.Key, "sops_") }
-	return slices.ContainsFunc(s.Written, func(e Entry) bool { return e.Encrypted }) &&
-		!slices.ContainsFunc(s.Written, inTheClear)
+	return slices.ContainsFunc(s.Listed, func(e Entry) bool { return e.Encrypted }) &&
+		!slices.ContainsFunc(s.Listed, inTheClear)
 }
 
 func decode(text string) (decoded string, failed bool) {
@@ -196,7 +196,7 @@ func (s *Secret) holdsValues() bool {
 			return true
 		}
 	}
-	return slices.ContainsFunc(s.Written, Entry.isConfidential)
+	return slices.ContainsFunc(s.Listed, Entry.isConfidential)
 }
 
 // isConfidential is false of a placeholder for a controller to fill, and of an onion client's public key.

@@ -17,8 +17,8 @@ import (
 
 func read(t *testing.T, text string) *seal.Secret {
 	t.Helper()
-	documents, faults := new(yamltree.Parser).Parse([]byte(text))
-	require.Empty(t, faults)
+	documents, err := new(yamltree.Parser).Parse([]byte(text))
+	require.NoError(t, err)
 	cfg := new(config.Config)
 	cfg.SSM.LabelSelector = "team!=other"
 	return seal.NewReader(cfg).Read(krm.NewObject(documents[0], ""))

@@ -14,10 +14,10 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/ssm"
 	"github.com/aws/aws-sdk-go-v2/service/ssm/types"
-	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	settings "github.com/precast-krm/precast/api/settings/v1alpha1"
+	"github.com/precast-krm/precast/internal/parallel"
 	"github.com/precast-krm/precast/internal/secret"
 	"github.com/precast-krm/precast/internal/store"
 )
@@ -153,16 +153,10 @@ func (a AWS) Fetch(ctx context.Context, requests []store.Request) map[store.Requ
 	s := sessionOf(ctx)
 	jobs, fresh := s.claim(ctx, a, requests)
 	s.showProgress(a.Progress, 0)
-	var group errgroup.Group
-	group.SetLimit(maxCalls)
-	for _, batch := range batches(fresh) {
-		group.Go(func() error {
-			s.call(ctx, a, batch)
-			s.showProgress(a.Progress, len(batch))
-			return nil
-		})
-	}
-	_ = group.Wait() // errors are among the results
+	parallel.Each(maxCalls, batches(fresh), func(_ int, batch []*job) {
+		s.call(ctx, a, batch)
+		s.showProgress(a.Progress, len(batch))
+	})
 	for _, j := range jobs {
 		<-j.done // another fetch may have claimed it
 	}

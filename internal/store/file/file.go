@@ -126,45 +126,40 @@ func (f *File) latest(matches []record) store.Result {
 }
 
 // Read reads a parameters file: items with Name, Value and optionally Type,
-// bare or as the AWS CLI prints them. It returns every fault that it finds.
-func Read(name string) (*File, []error) {
+// bare or as the AWS CLI prints them. The error joins every fault that it finds.
+func Read(name string) (*File, error) {
 	parser := yamltree.Parser{LargeDocuments: true}
-	text, err := parser.ReadFile(name)
-	if err != nil {
-		return nil, []error{err}
-	}
-	documents, faults := parser.Parse(text)
+	text, readErr := parser.ReadFile(name)
+	documents, err := parser.Parse(text)
 	file := &File{name: name, records: map[store.Name][]record{}}
-	var errs []error
-	for _, fault := range faults {
-		errs = append(errs, fault)
-	}
+	items := yamltree.NewList()
 	for _, document := range documents {
-		errs = append(errs, file.add(document.Tree)...)
+		items.Content = append(items.Content, document.Tree)
 	}
-	slices.Sort(file.paths)
-	file.paths = slices.Compact(file.paths)
-	return file, errs
+	err = errors.Join(err, file.add(items))
+	file.paths = slices.Compact(slices.Sorted(slices.Values(file.paths)))
+	return file, cmp.Or(readErr, err)
 }
 
 // add takes an item, a list, or the CLI's wrapping of either.
-func (f *File) add(n *yamltree.Node) (errs []error) {
+func (f *File) add(n *yamltree.Node) error {
 	if yamltree.IsList(n) {
-		for _, item := range n.Content {
-			errs = append(errs, f.add(item)...)
+		errs := make([]error, len(n.Content))
+		for i, item := range n.Content {
+			errs[i] = f.add(item)
 		}
-		return errs
+		return errors.Join(errs...)
 	}
 	if keys := yamltree.Repeats(n); keys != nil { // not quoted: in a damaged file, a key may be part of a value
 		const message = `this key is repeated; keep one, and start each item with "- "`
-		return []error{&yamltree.Error{Line: keys[0].Line, Message: message}}
+		return &yamltree.Error{Line: keys[0].Line, Message: message}
 	}
 	inner := cmp.Or(yamltree.Get(n, "Parameters"), yamltree.Get(n, "Parameter"), yamltree.Get(n, "SecretValues"))
 	if inner != nil {
 		return f.add(inner)
 	}
 	if err := f.addItem(n); err != nil {
-		return []error{&yamltree.Error{Line: n.Line, Message: err.Error()}}
+		return &yamltree.Error{Line: n.Line, Message: err.Error()}
 	}
 	return nil
 }
@@ -259,10 +254,8 @@ func (r *record) readValue(n *yamltree.Node, key string) error {
 
 // texts returns the items of a list, or nil for anything else.
 func texts(list *yamltree.Node) (items []string) {
-	if yamltree.IsList(list) {
-		for _, item := range list.Content {
-			items = append(items, yamltree.Text(item))
-		}
+	for _, item := range yamltree.Items(list) {
+		items = append(items, yamltree.Text(item))
 	}
 	return items
 }

@@ -20,11 +20,11 @@ func readFile(t *testing.T, text string) (*file.File, string) {
 	t.Chdir(t.TempDir())
 	require.NoError(t, os.WriteFile("p.yaml", []byte(text), 0o600))
 	findings := new(krm.Findings)
-	parsed, errs := file.Read("p.yaml")
-	for _, err := range errs {
+	parsed, err := file.Read("p.yaml")
+	if err != nil {
 		parsed = nil
-		findings.AddFileError("p.yaml", err)
 	}
+	findings.AddFileError("p.yaml", err)
 	return parsed, fmt.Sprint(findings.Sorted())
 }
 
@@ -166,8 +166,8 @@ func TestFileFaultsInSecrets(t *testing.T) {
 }
 
 func TestTheManualsSample(t *testing.T) {
-	parsed, faults := file.Read("testdata/parameters.yaml")
-	require.Empty(t, faults)
+	parsed, err := file.Read("testdata/parameters.yaml")
+	require.NoError(t, err)
 	assert.Equal(t, []string{"last-years-password", `{"token": "a-demo-token"}`},
 		paramstest.Fetch(t, parsed, "shop/db/password:1", "secret shop/api"))
 }

@@ -99,20 +99,20 @@ func pinItemOf(name store.Name, pin Pin) pinItem {
 
 const restoreCure = "restore the file from Git, and change it only with `precast lock`"
 
-// Read reads a lock file, and returns every fault that it finds. A file that does not exist is an empty lock.
-func Read(path string) (*Lock, []error) {
+// Read reads a lock file, and joins every fault that it finds. A file that does not exist is an empty lock.
+func Read(path string) (*Lock, error) {
 	text, err := new(yamltree.Parser).ReadFile(path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, []error{err}
+		return nil, err
 	}
 	return Parse(path, text)
 }
 
 // Parse is [Read] for a file's text. Whoever may commit can write that, so it trusts none of it.
-func Parse(path string, text []byte) (*Lock, []error) {
-	tree, fault := parseDocument(text)
-	if fault != nil {
-		return nil, []error{fault}
+func Parse(path string, text []byte) (*Lock, error) {
+	tree, err := parseDocument(text)
+	if err != nil {
+		return nil, err
 	}
 	var d document
 	var faults []error
@@ -122,32 +122,33 @@ func Parse(path string, text []byte) (*Lock, []error) {
 		faults = append(faults, &yamltree.Error{Line: line, Message: problem.Path.String() + ": " + problem.Message})
 	}
 	if faults != nil {
-		return nil, faults
+		return nil, errors.Join(faults...)
 	}
-	l, written := &Lock{Path: path, entries: map[store.Request]Entry{}}, yamltree.Get(tree, "entries")
+	l, written := &Lock{Path: path, entries: entries{}}, yamltree.Get(tree, "entries")
 	for i, it := range d.Entries {
 		if err := l.add(it); err != nil {
 			faults = append(faults, &yamltree.Error{Line: written.Content[i].Line, Message: err.Error()})
 		}
 	}
 	if faults != nil {
-		return nil, faults
+		return nil, errors.Join(faults...)
 	}
+	l.read = maps.Clone(l.entries)
 	return l, nil
 }
 
 // parseDocument returns the tree of a lock in this release's format. An empty file has no entries.
-func parseDocument(text []byte) (*yamltree.Node, *yamltree.Error) {
+func parseDocument(text []byte) (*yamltree.Node, error) {
 	if before, _, found := bytes.Cut(text, []byte("\n<<<<<<< ")); found {
 		return nil, &yamltree.Error{
 			Line:    bytes.Count(before, []byte("\n")) + 2,
 			Message: "this is a merge conflict; take either side's file, and run `precast lock`",
 		}
 	}
-	documents, faults := new(yamltree.Parser).Parse(text)
+	documents, err := new(yamltree.Parser).Parse(text)
 	switch {
-	case len(faults) > 0:
-		return nil, faults[0]
+	case err != nil:
+		return nil, err
 	case len(documents) == 0:
 		return yamltree.NewMapping(), nil
 	case len(documents) > 1:
@@ -158,9 +159,9 @@ func parseDocument(text []byte) (*yamltree.Node, *yamltree.Error) {
 	case strconv.Itoa(formatVersion):
 		return tree, nil
 	case "":
-		return nil, &yamltree.Error{Message: "this has no lockVersion, so it is not a lock; correct ssm.lockFile"}
+		return nil, errors.New("this has no lockVersion, so it is not a lock; correct ssm.lockFile")
 	}
-	return nil, &yamltree.Error{Message: fmt.Sprintf("this precast reads only lockVersion %d; upgrade it", formatVersion)}
+	return nil, fmt.Errorf("this precast reads only lockVersion %d; upgrade it", formatVersion)
 }
 
 func (l *Lock) add(it item) error {

@@ -16,9 +16,12 @@ import (
 // Lock is the contents of a lock file.
 type Lock struct {
 	// Path is the file's, as messages show it.
-	Path    string
-	entries map[store.Request]Entry
+	Path string
+	// entries are as they should be, and read as they were in the file.
+	entries, read entries
 }
+
+type entries map[store.Request]Entry
 
 // Entry is what one request is locked to. The zero Entry says that the parameter did not exist.
 type Entry struct {

@@ -20,8 +20,8 @@ const role = "arn:aws:iam::123456789012:role/reader"
 
 func parse(t *testing.T, text string) *lock.Lock {
 	t.Helper()
-	l, faults := lock.Parse("precast.lock", []byte(text))
-	require.Empty(t, faults)
+	l, err := lock.Parse("precast.lock", []byte(text))
+	require.NoError(t, err)
 	return l
 }
 
@@ -44,18 +44,21 @@ func requests(t *testing.T, texts ...string) (all []store.Request) {
 	return all
 }
 
-// refresh returns the changes, and takes the lock through its text, as a commit would.
-func refresh(t *testing.T, l *lock.Lock, moves lock.Moves, texts ...string) []string {
+func update(t *testing.T, l *lock.Lock, moves lock.Moves, texts ...string) {
 	t.Helper()
-	before := l.Clone()
 	stale := l.Stale(requests(t, texts...), moves)
 	for request, newest := range (awsstore.AWS{VersionsOnly: true}).Fetch(t.Context(), stale) {
 		require.NoError(t, l.Refresh(request, newest, moves))
 	}
-	path := l.Path
+}
+
+// refresh returns the changes, and takes the lock through its text, as a commit would.
+func refresh(t *testing.T, l *lock.Lock, moves lock.Moves, texts ...string) []string {
+	t.Helper()
+	update(t, l, moves, texts...)
+	changes := l.Changes()
 	*l = *parse(t, marshal(t, l))
-	l.Path = path
-	return l.ChangesSince(before)
+	return changes
 }
 
 func locked(t *testing.T, texts ...string) *lock.Lock {
@@ -232,23 +235,21 @@ func TestPruneKeepsWhatIsUsed(t *testing.T) {
 		server.Put(name, "v")
 	}
 	l := locked(t, "kept", "pinned", "unused")
-	before := l.Clone()
 	l.Prune(requests(t, "kept", "pinned:1"))
-	assert.Equal(t, []string{"- parameter /pinned: version 1", "- parameter /unused: version 1"}, l.ChangesSince(before))
+	assert.Equal(t, []string{"- parameter /pinned: version 1", "- parameter /unused: version 1"}, l.Changes())
 }
 
 func TestWriteReplacesTheFileAndLeavesNothingElse(t *testing.T) {
 	dir := t.TempDir()
-	l, faults := lock.Read(filepath.Join(dir, "precast.lock"))
-	require.Empty(t, faults)
-	before := l.Clone()
-	require.NoError(t, l.WriteChangesSince(before))
+	l, err := lock.Read(filepath.Join(dir, "precast.lock"))
+	require.NoError(t, err)
+	require.NoError(t, l.Write())
 	require.NoError(t, os.Link(l.Path, filepath.Join(dir, "held")))
 	empty := marshal(t, l)
 
 	paramstest.Start(t).Put("/key", "v")
-	refresh(t, l, lock.Moves{}, "key")
-	require.NoError(t, l.WriteChangesSince(before))
+	update(t, l, lock.Moves{}, "key")
+	require.NoError(t, l.Write())
 	files := map[string]string{}
 	entries, err := os.ReadDir(dir)
 	require.NoError(t, err)
@@ -265,37 +266,38 @@ func TestRunsThatOverlapBothTakeEffectOrOneSaysSo(t *testing.T) {
 	for _, name := range []string{"/a", "/b", "/c", "/unused"} {
 		server.Put(name, "old")
 	}
-	start := locked(t, "a", "b", "unused")
-	start.Path = filepath.Join(t.TempDir(), "precast.lock")
-	require.NoError(t, start.WriteChangesSince(parse(t, "")))
+	path := filepath.Join(t.TempDir(), "precast.lock")
+	read := func() *lock.Lock {
+		l, err := lock.Read(path)
+		require.NoError(t, err)
+		return l
+	}
+	start := read()
+	update(t, start, lock.Moves{}, "a", "b", "unused")
+	require.NoError(t, start.Write())
 	server.Put("/a", "new")
 	server.Put("/b", "new")
 
 	var runs []*lock.Lock
 	for _, name := range []string{"a", "a", "b", "c"} {
-		run := start.Clone()
-		refresh(t, run, lock.Moves{All: true}, name)
+		run := read()
+		update(t, run, lock.Moves{All: true}, name)
 		runs = append(runs, run)
 	}
 	runs[0].Prune(requests(t, "a", "b"))
+	late := read()
 	var writes sync.WaitGroup
 	for _, run := range runs {
-		writes.Go(func() { assert.NoError(t, run.WriteChangesSince(start)) })
+		writes.Go(func() { assert.NoError(t, run.Write()) })
 	}
 	writes.Wait()
-	written, faults := lock.Read(start.Path)
-	require.Empty(t, faults)
-	assert.Equal(t, []string{
-		"~ parameter /a: version 1 -> version 2", "~ parameter /b: version 1 -> version 2",
-		"+ parameter /c: version 1", "- parameter /unused: version 1",
-	}, written.ChangesSince(start))
+	newest := marshal(t, locked(t, "a", "b", "c"))
+	assert.Equal(t, newest, marshal(t, read()))
 
 	server.Put("/a", "newer")
-	late := start.Clone()
-	refresh(t, late, lock.Moves{All: true}, "a")
-	require.ErrorContains(t, late.WriteChangesSince(start), "another run changed the same entry")
-	unchanged, _ := lock.Read(start.Path)
-	assert.Empty(t, unchanged.ChangesSince(written))
+	update(t, late, lock.Moves{All: true}, "a")
+	require.ErrorContains(t, late.Write(), "another run changed the same entry")
+	assert.Equal(t, newest, marshal(t, read()))
 }
 
 func TestALockedSecretThatWasRotatedIsAnError(t *testing.T) {

@@ -27,7 +27,7 @@ func TestGitMergesChangesToNeighbouringEntries(t *testing.T) {
 	for _, name := range names {
 		server.Put(name, "new")
 	}
-	ours, theirs, both := base.Clone(), base.Clone(), base.Clone()
+	ours, theirs, both := parse(t, marshal(t, base)), parse(t, marshal(t, base)), parse(t, marshal(t, base))
 	refresh(t, ours, lock.Moves{All: true}, "a", "c")
 	refresh(t, theirs, lock.Moves{All: true}, "b", "d")
 	refresh(t, both, lock.Moves{All: true}, names...)

@@ -1,7 +1,6 @@
 package lock_test
 
 import (
-	"fmt"
 	"os"
 	"strings"
 	"testing"
@@ -63,15 +62,15 @@ var faulty = map[string]string{
 
 func TestFaults(t *testing.T) {
 	for text, want := range faulty {
-		l, faults := lock.Parse("precast.lock", []byte(text))
+		l, err := lock.Parse("precast.lock", []byte(text))
 		assert.Nil(t, l, text)
-		assert.Contains(t, fmt.Sprint(faults), want, text)
+		assert.ErrorContains(t, err, want, text)
 	}
 }
 
 func TestALockOfTooManyValuesIsRefusedUnparsed(t *testing.T) {
-	_, faults := lock.Parse("precast.lock", []byte(start+"- ["+strings.Repeat("1,", 1_000_000)+"]"))
-	assert.Contains(t, fmt.Sprint(faults), "more values than the limit")
+	_, err := lock.Parse("precast.lock", []byte(start+"- ["+strings.Repeat("1,", 1_000_000)+"]"))
+	assert.ErrorContains(t, err, "more values than the limit")
 }
 
 func TestALockAsEditorsSaveIt(t *testing.T) {
@@ -94,14 +93,14 @@ func FuzzParse(f *testing.F) {
 	f.Add(entry("name: a, label: live, absent: true, region: eu-west-1, profile: p, role: '" + role + "'"))
 	f.Add(start + "- {store: secretsmanager, name: a, label: b, versionId: " + strings.Repeat("a", 32) + "}")
 	f.Fuzz(func(t *testing.T, text string) {
-		l, faults := lock.Parse("precast.lock", []byte(text))
-		if faults != nil {
+		l, err := lock.Parse("precast.lock", []byte(text))
+		if err != nil {
 			return
 		}
 		written := marshal(t, l)
 		again := parse(t, written)
 		require.Equal(t, written, marshal(t, again))
-		require.Empty(t, again.ChangesSince(l))
+		require.Equal(t, l, again)
 		for _, read := range l.Reads(paramstest.Request(t, "/dir/*")) {
 			require.Regexp(t, `^/dir(/[\w.-]+)+:[1-9][0-9]*$`, read.Name.String())
 			require.NotContains(t, read.Name.Path()+"/", "/../")

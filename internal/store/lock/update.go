@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"path/filepath"
 	"reflect"
 	"slices"
@@ -34,9 +33,6 @@ func (m Moves) Touches(request store.Request) bool {
 	key := keyOf(request)
 	return m.covers(key) || key.Directory && slices.ContainsFunc(m.Under, key.Name.Holds)
 }
-
-// Clone returns a lock that changes to l do not reach.
-func (l *Lock) Clone() *Lock { return &Lock{Path: l.Path, entries: maps.Clone(l.entries)} }
 
 // Stale returns what to fetch for [Lock.Refresh]: the requests that lack an entry, or whose entry may move.
 func (l *Lock) Stale(requests []store.Request, moves Moves) []store.Request {
@@ -103,9 +99,9 @@ func (l *Lock) Prune(requests []store.Request) {
 	maps.DeleteFunc(l.entries, func(key store.Request, _ Entry) bool { return !used[key] })
 }
 
-// ChangesSince returns a line for each version that was added, moved or dropped, sorted by name.
-func (l *Lock) ChangesSince(old *Lock) []string {
-	before, after := old.pins(), l.pins()
+// Changes returns a line for each version that has been added, moved or dropped, sorted by name.
+func (l *Lock) Changes() []string {
+	before, after := l.read.pins(), l.entries.pins()
 	var lines []string
 	for _, name := range sets.List(sets.KeySet(before).Union(sets.KeySet(after))) {
 		from, had := before[name]
@@ -127,9 +123,9 @@ func (l *Lock) ChangesSince(old *Lock) []string {
 }
 
 // pins returns every pin, those of members too, by its description.
-func (l *Lock) pins() map[string]Pin {
+func (e entries) pins() map[string]Pin {
 	pins := map[string]Pin{}
-	for key, entry := range l.entries {
+	for key, entry := range e {
 		if !key.Directory {
 			pins[describe(key)] = entry.Pin
 		}
@@ -147,28 +143,25 @@ func (p Pin) String() string {
 	return "version " + p.Version
 }
 
-// WriteChangesSince makes l's changes in the file, and keeps those that other runs have made since it held old.
+// Write makes the changes in the file, and keeps those that other runs have made since it was read.
 // It replaces the file in one step, so that no reader and no crash sees half of it.
-func (l *Lock) WriteChangesSince(old *Lock) error {
+func (l *Lock) Write() error {
 	target := repo.Real(l.Path) // a symlink stays one
 	// The folder is locked, since the file is replaced and may not exist.
-	folder, err := os.OpenFile(filepath.Dir(target), os.O_RDONLY|syscall.O_DIRECTORY, 0)
+	folder, err := repo.LockFolder(filepath.Dir(target), syscall.LOCK_EX)
 	if err != nil {
 		return err
 	}
 	defer folder.Close()
-	if err := syscall.Flock(int(folder.Fd()), syscall.LOCK_EX); err != nil {
-		return fmt.Errorf("the folder of %s cannot be locked: %w", l.Path, err)
+	current, err := Read(l.Path)
+	if err != nil {
+		return fmt.Errorf("%s changed meanwhile: %w", l.Path, err)
 	}
-	current, faults := Read(l.Path)
-	if faults != nil {
-		return fmt.Errorf("%s changed meanwhile: %w", l.Path, errors.Join(faults...))
-	}
-	for key := range sets.KeySet(old.entries).Union(sets.KeySet(l.entries)) {
+	for key := range sets.KeySet(l.read).Union(sets.KeySet(l.entries)) {
 		entry, kept := l.entries[key]
 		switch {
-		case l.agrees(old, key), l.agrees(current, key):
-		case !current.agrees(old, key):
+		case l.entries.agree(l.read, key), l.entries.agree(current.entries, key):
+		case !current.entries.agree(l.read, key):
 			return fmt.Errorf("another run changed the same entry of %s meanwhile; run this one again", l.Path)
 		case kept:
 			current.entries[key] = entry
@@ -183,9 +176,9 @@ func (l *Lock) WriteChangesSince(old *Lock) error {
 	return renameio.WriteFile(target, text, 0o644, renameio.WithTempDir(folder.Name()))
 }
 
-// agrees reports whether two locks have the same entry for a key, or both have none.
-func (l *Lock) agrees(other *Lock, key store.Request) bool {
-	ours, inOurs := l.entries[key]
-	theirs, inTheirs := other.entries[key]
+// agree reports whether both have the same entry for a key, or both have none.
+func (e entries) agree(other entries, key store.Request) bool {
+	ours, inOurs := e[key]
+	theirs, inTheirs := other[key]
 	return inOurs == inTheirs && reflect.DeepEqual(ours, theirs)
 }

@@ -93,7 +93,7 @@ func (r Reader) Secret(name string) *seal.Secret {
 // ResolveSecret returns the one that the parent names in the reference at path, or nil. kustomize may have renamed it.
 func (r Reader) ResolveSecret(name string, path *field.Path) *seal.Secret {
 	found := r.findSecret(name, func(ids ...krm.ID) *krm.Object { return r.Run.Index.Resolve(r.Parent, ids...) })
-	if found != nil && found.ID.GroupKind == krm.SecretKind && found.Object.Written != nil && r.Parent.Written != nil {
+	if found != nil && found.ID.GroupKind == krm.SecretKind && found.Written != nil && r.Parent.Written != nil {
 		r.checkRenaming(found.Object, path.Child("name"))
 	}
 	return found
