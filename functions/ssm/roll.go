@@ -148,7 +148,7 @@ func (r *run) uses(o *krm.Object) (uses []krm.Use) {
 	for _, spec := range o.PodSpecs() {
 		for _, use := range spec.Uses() {
 			use.Name = cmp.Or(r.ownNames[use.Name], use.Name)
-			if used := r.Index.Resolve(o, use.ID); used != nil {
+			if used, _ := r.Index.Resolve(o, use.ID); used != nil { // kustomize refuses a name that is ambiguous
 				use.ID = used.ID
 			}
 			uses = append(uses, use)

@@ -57,8 +57,8 @@ func (kinds Kinds) Has(kind schema.GroupKind) bool {
 type Reference struct {
 	// Path is in kustomize's notation, as in spec/rules/backend/service/name.
 	Path string
-	// Group and Kind are those of the object that the field names.
-	Group, Kind string
+	// GroupKind is that of the object that the field names.
+	schema.GroupKind
 }
 
 // Mode says what a run is for.

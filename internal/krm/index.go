@@ -95,19 +95,41 @@ func (x *Index) OfKind(kind schema.GroupKind) []*Object { return x.byKind[kind] 
 // Get returns the object with that identity, or nil.
 func (x *Index) Get(id ID) *Object { return x.byID[id] }
 
-// Resolve returns the object that a field of referrer means by one of ids, or nil.
-// Under a kustomize transformer that object may already have another name or
-// namespace, while the field still has the old ones.
-func (x *Index) Resolve(referrer *Object, ids ...ID) *Object {
-	candidates := Map(ids, x.Get)
-	for _, id := range ids {
-		candidates = append(candidates, x.byFormerID[id]...)
+// Resolve returns the object that a field of referrer means by one of ids, or nil. kustomize may have renamed or
+// moved that object, while the field has the old name. If several bases have such an object, this picks as kustomize does.
+func (x *Index) Resolve(referrer *Object, ids ...ID) (*Object, error) {
+	named := Map(ids, x.Get)
+	candidates := slices.Concat(append(Map(ids, func(id ID) []*Object { return x.byFormerID[id] }), named)...)
+	candidates = slices.DeleteFunc(candidates, func(o *Object) bool {
+		return o == nil || o.ID.Namespace != ids[0].Namespace && o.ID.Namespace != referrer.ID.Namespace
+	})
+	if i := slices.IndexFunc(candidates, func(o *Object) bool { return o.Affixes == referrer.Affixes }); i >= 0 {
+		return candidates[i], nil
 	}
-	i := slices.IndexFunc(candidates, func(o *Object) bool { return o != nil && o.Affixes == referrer.Affixes })
-	if i >= 0 {
-		return candidates[i]
+	isRival := func(o *Object) bool { return o.ID.Name != candidates[0].ID.Name }
+	for _, noneMatchesAny := range []bool{true, false} {
+		if slices.ContainsFunc(candidates, isRival) {
+			candidates = slices.DeleteFunc(candidates, func(o *Object) bool {
+				return !o.Affixes.nestWith(referrer.Affixes, noneMatchesAny)
+			})
+		}
 	}
-	return cmp.Or(candidates...)
+	if i := slices.IndexFunc(candidates, isRival); i >= 0 {
+		return nil, fmt.Errorf("kustomize has renamed both %s and %s from %q; write the final name of one",
+			candidates[0].ID, candidates[i].ID, ids[0].Name)
+	}
+	return cmp.Or(append(candidates, named...)...), nil
+}
+
+// Affixes are the prefixes and the suffixes that kustomize has given a name: each with commas, the outermost last.
+type Affixes [2]string
+
+// nestWith reports whether one object's kustomization may lie within the other's.
+func (a Affixes) nestWith(b Affixes, noneMatchesAny bool) bool {
+	nest := func(a, b string) bool {
+		return strings.HasSuffix(","+a, ","+b) || strings.HasSuffix(","+b, ","+a) || noneMatchesAny && (a == "" || b == "")
+	}
+	return nest(a[0], b[0]) && nest(a[1], b[1])
 }
 
 // ID is an object's identity. As in a cluster, the API version is no part of it.
@@ -178,8 +200,7 @@ type Origin struct {
 
 	// FormerIDs are those that the object had before the host renamed or moved it.
 	FormerIDs []ID
-	// Affixes, the prefixes and suffixes of the name, are equal for the objects of one base.
-	Affixes string
+	Affixes   Affixes
 	// PendingHash says that the host will yet add a hash to the name.
 	PendingHash bool
 

@@ -1,6 +1,7 @@
 package krm
 
 import (
+	"cmp"
 	"strings"
 	"testing"
 
@@ -81,20 +82,38 @@ func TestIndexFindsRepeatsAfterSettlingNamespaces(t *testing.T) {
 	}
 }
 
-func TestResolvePrefersTheReferrersOwnBase(t *testing.T) {
-	renamed := func(prefix, name string) *Object {
-		o := object(t, "metadata: {name: "+prefix+name+", namespace: shop}")
-		o.Affixes, o.FormerIDs = prefix, []ID{{o.ID.GroupKind, "shop", name}}
+func TestResolvePicksAmongBasesAsKustomizeDoes(t *testing.T) {
+	// renamed takes the prefixes as kustomize records them, the outermost last.
+	renamed := func(prefixes, name string) *Object {
+		final := name
+		for prefix := range strings.SplitSeq(prefixes, ",") {
+			final = prefix + final
+		}
+		o := object(t, "metadata: {name: "+final+", namespace: shop}")
+		o.Affixes, o.FormerIDs = Affixes{prefixes}, []ID{{o.ID.GroupKind, "shop", name}}
 		return o
 	}
-	plain, fromA, fromB := object(t, "metadata: {name: web, namespace: shop}"), renamed("a-", "web"), renamed("b-", "web")
-	index := NewIndex([]*Object{plain, fromA, fromB}, new(Findings))
-	web := ID{schema.GroupKind{Kind: "Service"}, "shop", "web"}
+	index := NewIndex([]*Object{
+		renamed("", "web"), renamed("b-", "web"), renamed("a-", "web"), renamed("a-", "a-web"),
+		renamed("a-,top-", "db"), renamed("b-,top-", "db"),
+	}, new(Findings))
 
-	assert.Same(t, fromB, index.Resolve(renamed("b-", "site"), web))
-	assert.Same(t, plain, index.Resolve(object(t, "metadata: {name: site}"), web))
-	web.Namespace = "other"
-	assert.Nil(t, index.Resolve(plain, web))
+	for _, c := range []struct{ referrer, namespace, name, want string }{
+		{"b-", "shop", "web", "b-web"},
+		{"", "shop", "web", "web"},
+		{"x-,a-", "shop", "web", "a-web"},
+		{"c-", "shop", "web", "web"},
+		{"a-", "shop", "a-web", "a-a-web"},
+		{"", "shop", "b-web", "b-web"},
+		{"c-", "shop", "db", ""},
+		{"b-", "other", "web", ""},
+	} {
+		found, err := index.Resolve(renamed(c.referrer, "site"), ID{schema.GroupKind{Kind: "Service"}, c.namespace, c.name})
+		require.NoError(t, err, c)
+		assert.Equal(t, c.want, cmp.Or(found, new(Object)).ID.Name, c)
+	}
+	_, err := index.Resolve(renamed("top-", "site"), ID{schema.GroupKind{Kind: "Service"}, "shop", "db"})
+	assert.ErrorContains(t, err, `both Service shop/top-a-db and Service shop/top-b-db from "db"`)
 }
 
 func TestANoteNeverFailsARun(t *testing.T) {

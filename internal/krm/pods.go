@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"path"
 	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -21,20 +20,20 @@ var (
 // The fields that name a Secret or a ConfigMap in a container, in a volume, and in the rest of a pod spec.
 var (
 	containerFields = []Reference{
-		{Path: "env/valueFrom/secretKeyRef/name", Kind: SecretKind.Kind},
-		{Path: "envFrom/secretRef/name", Kind: SecretKind.Kind},
-		{Path: "env/valueFrom/configMapKeyRef/name", Kind: ConfigMapKind.Kind},
-		{Path: "envFrom/configMapRef/name", Kind: ConfigMapKind.Kind},
+		{Path: "env/valueFrom/secretKeyRef/name", GroupKind: SecretKind},
+		{Path: "envFrom/secretRef/name", GroupKind: SecretKind},
+		{Path: "env/valueFrom/configMapKeyRef/name", GroupKind: ConfigMapKind},
+		{Path: "envFrom/configMapRef/name", GroupKind: ConfigMapKind},
 	}
 	volumeFields = []Reference{
-		{Path: "secret/secretName", Kind: SecretKind.Kind},
-		{Path: "projected/sources/secret/name", Kind: SecretKind.Kind},
-		{Path: "csi/nodePublishSecretRef/name", Kind: SecretKind.Kind},
-		{Path: "configMap/name", Kind: ConfigMapKind.Kind},
-		{Path: "projected/sources/configMap/name", Kind: ConfigMapKind.Kind},
+		{Path: "secret/secretName", GroupKind: SecretKind},
+		{Path: "projected/sources/secret/name", GroupKind: SecretKind},
+		{Path: "csi/nodePublishSecretRef/name", GroupKind: SecretKind},
+		{Path: "configMap/name", GroupKind: ConfigMapKind},
+		{Path: "projected/sources/configMap/name", GroupKind: ConfigMapKind},
 	}
 	podFields = slices.Concat(
-		[]Reference{{Path: "imagePullSecrets/name", Kind: SecretKind.Kind}},
+		[]Reference{{Path: "imagePullSecrets/name", GroupKind: SecretKind}},
 		under("volumes/", volumeFields), under("initContainers/", containerFields), under("containers/", containerFields))
 )
 
@@ -42,7 +41,7 @@ var (
 func PodFields(prefix string) []Reference { return under(prefix, podFields) }
 
 func under(prefix string, fields []Reference) []Reference {
-	return Map(fields, func(f Reference) Reference { return Reference{Path: prefix + f.Path, Kind: f.Kind} })
+	return Map(fields, func(f Reference) Reference { return Reference{Path: prefix + f.Path, GroupKind: f.GroupKind} })
 }
 
 // PodSpec is the spec of a pod or of a pod template.
@@ -98,12 +97,12 @@ func (p PodSpec) Uses() []Use { return p.usesIn(p.node, podFields) }
 // Containers returns the init containers, and then the others.
 func (p PodSpec) Containers() (containers []Container) {
 	volumes := map[string][]Use{}
-	for _, volume := range nodesAt(p.node, "volumes") {
+	for _, volume := range yamltree.Select(p.node, "volumes") {
 		volumes[yamltree.Text(volume, "name")] = p.usesIn(volume, volumeFields)
 	}
 	for _, n := range p.containers() {
 		uses := p.usesIn(n, containerFields)
-		for _, mount := range nodesAt(n, "volumeMounts/name") {
+		for _, mount := range yamltree.Select(n, "volumeMounts/name") {
 			uses = append(uses, volumes[mount.Value]...)
 		}
 		containers = append(containers, Container{yamltree.Text(n, "name"), yamltree.Text(n, "image"), uses})
@@ -119,30 +118,13 @@ func (p PodSpec) containers() []*yamltree.Node {
 func (p PodSpec) usesIn(n *yamltree.Node, fields []Reference) (uses []Use) {
 	for _, f := range fields {
 		holderPath, nameField := path.Split(f.Path)
-		for _, holder := range nodesAt(n, holderPath) {
+		for _, holder := range yamltree.Select(n, holderPath) {
 			name := yamltree.Get(holder, nameField)
-			id := ID{GroupKind: schema.GroupKind{Kind: f.Kind}, Namespace: p.namespace, Name: yamltree.Text(name)}
+			id := ID{GroupKind: f.GroupKind, Namespace: p.namespace, Name: yamltree.Text(name)}
 			if id.Name != "" {
 				uses = append(uses, Use{id, name, yamltree.Text(holder, "key")})
 			}
 		}
 	}
 	return uses
-}
-
-// nodesAt follows a path in kustomize's notation, which goes through every item of a list.
-func nodesAt(n *yamltree.Node, keys string) (found []*yamltree.Node) {
-	switch {
-	case n == nil:
-		return nil
-	case yamltree.IsList(n):
-		for _, item := range n.Content {
-			found = append(found, nodesAt(item, keys)...)
-		}
-		return found
-	case keys == "":
-		return []*yamltree.Node{n}
-	}
-	key, rest, _ := strings.Cut(keys, "/")
-	return nodesAt(yamltree.Get(n, key), rest)
 }

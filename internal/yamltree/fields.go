@@ -59,6 +59,23 @@ func cutPart(path string) (part, rest string) {
 	return path, ""
 }
 
+// Select follows a path in kustomize's notation, which goes through every item of a list.
+func Select(n *Node, keys string) (found []*Node) {
+	switch {
+	case n == nil:
+		return nil
+	case IsList(n):
+		for _, item := range n.Content {
+			found = append(found, Select(item, keys)...)
+		}
+		return found
+	case keys == "":
+		return []*Node{n}
+	}
+	key, rest, _ := strings.Cut(keys, "/")
+	return Select(Get(n, key), rest)
+}
+
 // ChildPath names a mapping's entry, in brackets if its key is not one word.
 func ChildPath(parent *field.Path, key string) *field.Path {
 	if key == "" || strings.ContainsAny(key, "./[ ") {

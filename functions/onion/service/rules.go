@@ -198,10 +198,9 @@ func readBackend(r torpod.Reader, spec v1alpha2.Backend, path *field.Path) backe
 }
 
 func resolveBackend(r torpod.Reader, spec *v1alpha2.ServiceBackend, path *field.Path) backend {
-	id := krm.ID{Namespace: cmp.Or(spec.Namespace, r.Parent.ID.Namespace), Name: spec.Name}
-	id.Kind = "Service"
+	id := krm.ID{GroupKind: serviceKind, Namespace: cmp.Or(spec.Namespace, r.Parent.ID.Namespace), Name: spec.Name}
 	b := backend{port: spec.Port.Number}
-	found := r.Run.Index.Resolve(r.Parent, id)
+	found := r.Resolve(path.Child("name"), id)
 	switch {
 	case found != nil:
 		id, b.spec = found.ID, r.ServiceSpec(found)

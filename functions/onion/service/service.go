@@ -24,6 +24,7 @@ var (
 	extraConfigPath = specPath.Child("extraConfig")
 	annotationsPath = field.NewPath("metadata", "annotations")
 	overlapPath     = annotationsPath.Key(api.OverlapAnnotation)
+	serviceKind     = corev1.SchemeGroupVersion.WithKind("Service").GroupKind()
 )
 
 var refusedOptions = torpod.Refusals{
@@ -35,7 +36,7 @@ var refusedOptions = torpod.Refusals{
 // References lists the fields of an OnionService that name other objects.
 func References() []krm.Reference {
 	return append(torpod.References("spec/template/spec/", "spec/privateKeySecret/name", "spec/authorizedClients/name"),
-		krm.Reference{Path: "spec/rules/backend/service/name", Kind: "Service"})
+		krm.Reference{Path: "spec/rules/backend/service/name", GroupKind: serviceKind})
 }
 
 // Service is an OnionService, with what it names looked up.

@@ -57,7 +57,7 @@ func (p *Tor) readInclude(file *corev1.ConfigMapKeySelector, path *field.Path) s
 		p.Report.Errorf(path.Child("key"), `an entry's name is required, of letters, digits, "-", "_" and "."`)
 		return ""
 	}
-	found := p.Run.Index.Resolve(p.Parent, krm.ID{GroupKind: krm.ConfigMapKind, Namespace: p.Namespace, Name: file.Name})
+	found := p.Resolve(path.Child("name"), krm.ID{GroupKind: krm.ConfigMapKind, Namespace: p.Namespace, Name: file.Name})
 	if found == nil || found.ID.Namespace != p.Namespace {
 		return ""
 	}

@@ -23,7 +23,7 @@ var specPath = field.NewPath("spec")
 // References lists the fields of a Tor that name other objects.
 func References() []krm.Reference {
 	return append(torpod.References("spec/template/spec/", "spec/control/secretRef/name"),
-		krm.Reference{Path: "spec/configMapKeyRef/name", Kind: "ConfigMap"})
+		krm.Reference{Path: "spec/configMapKeyRef/name", GroupKind: krm.ConfigMapKind})
 }
 
 // Tor is the resource, with what it names looked up.

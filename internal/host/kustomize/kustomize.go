@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -100,13 +101,17 @@ func (f *buildFS) run(kinds krm.Kinds) (texts []builtText, err error) {
 		return nil, err
 	}
 	resources := built.Resources()
-	if err := followReferences(resources, kinds); err != nil {
-		return nil, err
-	}
-	return parallel.TryMap(resources, func(res *resource.Resource) (builtText, error) {
+	objects := parallel.Map(resources, func(res *resource.Resource) *krm.Object {
+		o := krm.FromTree(res.YNode(), "")
+		o.Origin = f.unstamp(res)
+		return o
+	})
+	followReferences(objects, kinds, f.reader.Findings)
+	texts, errs := make([]builtText, len(objects)), make([]error, len(objects))
+	parallel.Each(runtime.GOMAXPROCS(0), resources, func(i int, res *resource.Resource) {
 		if takeAnnotation(res, keptLocalConfig) != "" {
-			if !kinds.Has(kindOf(res.CurId())) {
-				return builtText{}, nil
+			if !kinds.Has(objects[i].ID.GroupKind) {
+				return
 			}
 			mark := yamltree.NewString("true")
 			res.SetYNode(yamltree.With(res.YNode(), mark, "metadata", "annotations", host.LocalConfigAnnotation))
@@ -114,10 +119,10 @@ func (f *buildFS) run(kinds krm.Kinds) (texts []builtText, err error) {
 		for _, key := range historyAnnotations {
 			takeAnnotation(res, key)
 		}
-		origin := f.unstamp(res)
-		text, err := res.AsYAML()
-		return builtText{text, origin}, err
+		texts[i].origin = objects[i].Origin
+		texts[i].text, errs[i] = res.AsYAML()
 	})
+	return texts, cmp.Or(errs...)
 }
 
 // safeLogLines are what kustomize logs about vars, up to where it would quote a value.

@@ -11,8 +11,6 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	settings "github.com/precast-krm/precast/api/settings/v1alpha1"
 	"github.com/precast-krm/precast/internal/krm"
@@ -259,38 +257,5 @@ func TestANullClientListOutlastsPatches(t *testing.T) {
 		documents, _ := new(yamltree.Parser).Parse([]byte(output))
 		require.Len(t, documents, 1)
 		assert.NotNil(t, yamltree.Get(documents[0].Tree, "spec", "authorizedClients"), list)
-	}
-}
-
-func TestAParentsNamesFollowOnce(t *testing.T) {
-	const path = "spec/authorizedClients/name"
-	kinds := krm.Kinds{{
-		GroupKind:  schema.GroupKind{Group: "tor.k8s.torproject.org", Kind: "OnionService"},
-		References: []krm.Reference{{Path: path, Kind: "Secret"}, {Path: path, Kind: "ConfigMap"}},
-	}}
-	named := func(kind, metadata string) string {
-		return "---\n{apiVersion: v1, kind: " + kind + ", metadata: {" + metadata + "}}\n"
-	}
-	// The second name is what the first becomes, so following twice would show.
-	objects := onion + "  authorizedClients: [{name: a}, {name: x-a}, {name: local}, {name: far}, {name: absent}]\n" +
-		named("Secret", "name: a") + named("Secret", "name: x-a") + named("Secret", "name: far, namespace: other") +
-		named("ConfigMap", "name: local, annotations: {config.kubernetes.io/local-config: 'true'}")
-	for _, taught := range []string{"", "configurations: [names.yaml]"} {
-		top := write(t, files{
-			"kustomization.yaml": "resources: [all.yaml]\nnamePrefix: x-\n" + taught,
-			"all.yaml":           objects,
-			"names.yaml":         "nameReference: [{kind: Secret, fieldSpecs: [{kind: OnionService, path: " + path + "}]}]",
-		})
-		reader := krm.Reader{Findings: new(krm.Findings)}
-		built := Build(top, repo.Root(repo.Real(top)), settings.Kustomize{}, kinds, &reader)
-		require.Len(t, built, 4)
-		var names []string
-		yamltree.Scalars(yamltree.Get(built[3].Tree(), "spec"), nil, func(_ *field.Path, name string) {
-			names = append(names, name)
-		})
-		assert.Equal(t, []string{"x-a", "x-x-a", "x-local", "far", "absent"}, names, taught)
-		for _, o := range built {
-			assert.Empty(t, o.Annotations)
-		}
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"sigs.k8s.io/kustomize/api/resource"
@@ -17,8 +16,6 @@ import (
 	"github.com/precast-krm/precast/internal/repo"
 	"github.com/precast-krm/precast/internal/yamltree"
 )
-
-const internalPrefix = "internal.config.kubernetes.io/"
 
 // Sent reports whether kustomize sent a function these items and config, which may be nil.
 func Sent(items []*krm.Object, config *krm.Object) bool {
@@ -64,25 +61,6 @@ func trace(o *krm.Object, byFile map[string]krm.ByName) {
 	if o.Written != nil {
 		o.File = o.Written.File
 	}
-}
-
-// ReadHistory takes from an object's annotations what kustomize has done to it so far.
-func ReadHistory(o *krm.Object) {
-	o.PendingHash = needsHash(o)
-	o.Affixes = o.Annotations[internalPrefix+"prefixes"] + " " + o.Annotations[internalPrefix+"suffixes"]
-	for _, name := range history(o, "previousNames") {
-		for _, namespace := range append(history(o, "previousNamespaces"), o.ID.Namespace) {
-			o.FormerIDs = append(o.FormerIDs, krm.ID{GroupKind: o.ID.GroupKind, Namespace: namespace, Name: name})
-		}
-	}
-}
-
-func needsHash(o *krm.Object) bool {
-	return o.Annotations[internalPrefix+"needsHashSuffix"] == "enabled"
-}
-
-func history(o *krm.Object, list string) []string {
-	return strings.FieldsFunc(o.Annotations[internalPrefix+list], func(r rune) bool { return r == ',' })
 }
 
 // writtenFiles reads the files of a kustomization, as the build has. What is

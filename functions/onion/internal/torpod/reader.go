@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/utils/ptr"
@@ -83,6 +84,13 @@ func (r Reader) ServiceSpec(o *krm.Object) *corev1.ServiceSpec {
 	return &service.Spec
 }
 
+// Resolve returns the object that the parent means by a name at path, or nil. kustomize may have renamed it.
+func (r Reader) Resolve(path *field.Path, ids ...krm.ID) *krm.Object {
+	found, err := r.Run.Index.Resolve(r.Parent, ids...)
+	r.Report.Check(path, err)
+	return found
+}
+
 // Secret returns the Secret or SealedSecret that now has a name, or nil.
 func (r Reader) Secret(name string) *seal.Secret {
 	return r.findSecret(name, func(ids ...krm.ID) *krm.Object {
@@ -90,9 +98,9 @@ func (r Reader) Secret(name string) *seal.Secret {
 	})
 }
 
-// ResolveSecret returns the one that the parent names in the reference at path, or nil. kustomize may have renamed it.
+// ResolveSecret returns the one that the parent names in the reference at path, or nil.
 func (r Reader) ResolveSecret(name string, path *field.Path) *seal.Secret {
-	found := r.findSecret(name, func(ids ...krm.ID) *krm.Object { return r.Run.Index.Resolve(r.Parent, ids...) })
+	found := r.findSecret(name, func(ids ...krm.ID) *krm.Object { return r.Resolve(path.Child("name"), ids...) })
 	if found != nil && found.ID.GroupKind == krm.SecretKind && found.Written != nil && r.Parent.Written != nil {
 		r.checkRenaming(found.Object, path.Child("name"))
 	}
@@ -189,14 +197,15 @@ func (r Reader) CheckRevocable(secret *seal.Secret, path *field.Path) {
 func References(pod string, secrets ...string) []krm.Reference {
 	all := krm.PodFields(pod)
 	for _, path := range secrets {
-		all = append(all, krm.Reference{Path: path, Kind: krm.SecretKind.Kind})
+		all = append(all, krm.Reference{Path: path, GroupKind: krm.SecretKind})
 	}
 	for _, reference := range all {
-		if reference.Kind == krm.SecretKind.Kind {
-			all = append(all, krm.Reference{Path: reference.Path, Group: seal.SealedKind.Group, Kind: seal.SealedKind.Kind})
+		if reference.GroupKind == krm.SecretKind {
+			all = append(all, krm.Reference{Path: reference.Path, GroupKind: seal.SealedKind})
 		}
 	}
-	return append(all, krm.Reference{Path: pod + "volumes/persistentVolumeClaim/claimName", Kind: "PersistentVolumeClaim"})
+	claim := schema.GroupKind{Kind: "PersistentVolumeClaim"}
+	return append(all, krm.Reference{Path: pod + "volumes/persistentVolumeClaim/claimName", GroupKind: claim})
 }
 
 // Key says where a key or a password is kept.
