@@ -49,7 +49,8 @@ the new side would fail. Without --exit-code, a difference exits 0.`,
 	}
 	options.addFlags(command)
 	cli.AddSealingFlags(command, &options.Options)
-	cli.AddFormatFlag(command, &options.format, "format", "write the changes", review.ChangeFormats...)
+	cli.AddFormatFlag(command, &options.format, "format", "write the changes",
+		review.Text, review.Summary, review.Markdown, review.JSON)
 	flags := command.Flags()
 	flags.StringVar(&options.base, "base", "", "compare each PATH (default: this folder) with the merge base of `REF`")
 	flags.BoolVar(&options.exitCode, "exit-code", false, "exit 3 if there is a difference")

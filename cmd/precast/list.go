@@ -46,7 +46,7 @@ reads no parameter. Every row names its environment.
 		RunE: func(command *cobra.Command, args []string) error { return options.run(command, args[0], args[1:]) },
 	}
 	options.addFlags(command)
-	cli.AddFormatFlag(command, &options.format, "format", "write the list", review.ListFormats...)
+	cli.AddFormatFlag(command, &options.format, "format", "write the list", review.Table, review.JSON)
 	return command
 }
 

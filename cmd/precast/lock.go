@@ -79,17 +79,13 @@ func runLock(command *cobra.Command, renders []ssm.RenderReads, plan ssm.LockOpt
 	var changes strings.Builder
 	var writeErr error
 	for _, file := range files {
-		lines := strings.Join(file.Changes(), "\n  ")
-		if lines == "" {
-			continue
-		}
-		if !check {
+		lines := file.Changes()
+		if lines != nil && writeErr == nil && !check {
 			writeErr = file.Write()
 		}
-		if writeErr != nil {
-			break
+		if lines != nil && writeErr == nil {
+			fmt.Fprintf(&changes, "%s:\n  %s\n", file.Path, strings.Join(lines, "\n  "))
 		}
-		fmt.Fprintf(&changes, "%s:\n  %s\n", file.Path, lines)
 	}
 	_, err := io.WriteString(command.OutOrStdout(), changes.String())
 	if err == nil && check && changes.Len() > 0 {

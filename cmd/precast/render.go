@@ -91,7 +91,7 @@ type input struct {
 func (in *input) addFlags(command *cobra.Command) {
 	cli.AddInputFlags(command, &in.Options)
 	cli.AddFormatFlag(command, new(review.Format), "findings", "write errors, warnings and notes",
-		review.FindingFormats...)
+		review.Text, review.JSON, review.GitHub)
 	command.Flags().BoolVar(&in.all, "all", false,
 		"take every environment that precast.yaml lists, each with its own settings")
 }

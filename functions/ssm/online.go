@@ -33,13 +33,12 @@ func (r *run) fetchAndSeal(ctx context.Context, sources []*source) {
 	reported := outages{}
 	answered := slices.DeleteFunc(slices.Clone(sources), func(s *source) bool { return s.lacks(results, reported) })
 	sealer = r.withSeed(sealer, seed, reported)
-	parallel.Map(answered, func(s *source) (none struct{}) {
+	parallel.Each(parallel.Cores(), answered, func(_ int, s *source) {
 		if s.isSecret() {
 			r.seal(s, sealer, s.values(results))
 		} else {
 			s.fillConfigMap(results)
 		}
-		return none
 	})
 }
 

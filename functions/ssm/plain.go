@@ -163,9 +163,9 @@ const onlyInSecrets = "a reference works only in a Secret's data or stringData, 
 var describingGroups = []string{"apiextensions.k8s.io", "admissionregistration.k8s.io", "kpt.dev"}
 
 // checkStrayReferences reports the references that lie where nothing resolves them.
-func (r *run) checkStrayReferences(o *krm.Object) (none struct{}) {
+func (r *run) checkStrayReferences(_ int, o *krm.Object) {
 	if r.mayHoldAnyText(o) || !slices.ContainsFunc(ref.Words, o.MayContain) {
-		return none
+		return
 	}
 	report, isSecret := r.Findings.On(o), o.ID.GroupKind == krm.SecretKind
 	// The entries of such a Secret, or of such a ConfigMap, are checked when it is read.
@@ -187,7 +187,6 @@ func (r *run) checkStrayReferences(o *krm.Object) (none struct{}) {
 				"unresolved; move it to an entry of a Secret, %s", mereTextCure)
 		}
 	})
-	return none
 }
 
 // mayHoldAnyText is true of local config, such as the values that a replacement

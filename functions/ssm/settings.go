@@ -34,7 +34,7 @@ var (
 func (r *run) readSettings() {
 	cfg := r.cfg
 	r.aws = awsstore.New(cfg.SSM, cfg.Progress, cfg.Errorf)
-	r.scope = seal.DefaultScope(cfg, r.Findings)
+	r.scope = seal.DefaultScope(cfg)
 	if _, err := labels.Parse(cfg.SSM.LabelSelector); err != nil {
 		cfg.Errorf(selectorPath, "%q is not a label selector; write it as for kubectl -l, as in team=shop,tier!=test",
 			cfg.SSM.LabelSelector)

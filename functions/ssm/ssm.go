@@ -93,7 +93,7 @@ func (r *run) expand(ctx context.Context, parents []*krm.Object) (families []krm
 	sources := parallel.Map(parents, r.readSecret)
 	sources = append(sources, parallel.Map(r.Index.OfKind(krm.ConfigMapKind), r.readConfigMap)...)
 	sources = slices.DeleteFunc(sources, func(s *source) bool { return s == nil })
-	parallel.Map(r.Index.Objects(), r.checkStrayReferences)
+	parallel.Each(parallel.Cores(), r.Index.Objects(), r.checkStrayReferences)
 	r.checkRenamed(sources)
 	r.seals = slices.ContainsFunc(sources, (*source).isSecret)
 	sources = slices.DeleteFunc(sources, (*source).failed)

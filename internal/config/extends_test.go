@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/precast-krm/precast/internal/krm"
+	"github.com/precast-krm/precast/internal/repo"
 	"github.com/precast-krm/precast/internal/yamltree"
 )
 
@@ -92,7 +93,7 @@ func TestAnEmptyBaseIsRefused(t *testing.T) {
 	t.Chdir(t.TempDir())
 	require.NoError(t, os.WriteFile("base.yaml", []byte("# limits were here\n"), 0o600))
 	findings := new(krm.Findings)
-	withBases(extending("top.yaml", "base.yaml"), allowAnyPath, findings)
+	withBases(extending("top.yaml", "base.yaml"), repo.Anywhere, findings)
 	require.True(t, findings.Failed())
 	assert.Contains(t, findings.Sorted()[0].String(), "spec.extends: base.yaml is empty")
 }
@@ -102,7 +103,7 @@ func TestExtendsStartsFromTheRealFolder(t *testing.T) {
 	require.NoError(t, os.MkdirAll("envs/prod", 0o700))
 	require.NoError(t, os.Symlink("envs/prod", "current"))
 	require.NoError(t, os.WriteFile("base.yaml", []byte("{apiVersion: precast.dev/v1alpha1, kind: Precast}"), 0o600))
-	chain := withBases(extending("current/precast.yaml", "../../base.yaml"), allowAnyPath, new(krm.Findings))
+	chain := withBases(extending("current/precast.yaml", "../../base.yaml"), repo.Anywhere, new(krm.Findings))
 	assert.Equal(t, "base.yaml", chain[0].File)
 }
 

@@ -32,7 +32,7 @@ func Nearest(dir string, known repo.Root, findings *krm.Findings) string {
 		findings.AddFileError(misnamed, errors.New("settings are found only under the name "+FileName+"; rename this file"))
 	}
 	if path == "" {
-		if above := repo.Root("/").Nearest(dir, FileName); above != "" && root != known && root.IsAssumed() {
+		if above := repo.Anywhere.Nearest(dir, FileName); above != "" && root != known && root.IsAssumed() {
 			findings.AddFileError(above, errors.New("these settings lie above the working directory, and no .git shows "+
 				"that they belong to it; run precast from their folder, or name them with --config"))
 		}
@@ -116,8 +116,8 @@ func (l layers) set(path *field.Path) bool { return l.source(path) != nil }
 
 func (l layers) setCertificate() bool { return l.set(certificatePath) || l.set(CertificateFilePath) }
 
-// withBases returns a settings object after all those that it extends. confine checks their paths.
-func withBases(top *krm.Object, confine func(string) error, findings *krm.Findings) layers {
+// withBases returns a settings object after all those that it extends. They must lie under root.
+func withBases(top *krm.Object, root repo.Root, findings *krm.Findings) layers {
 	chain, files := layers{top}, []string{top.File}
 	for {
 		report, name := findings.On(chain[0]), yamltree.Text(chain[0].Tree(), "spec", "extends")
@@ -132,7 +132,7 @@ func withBases(top *krm.Object, confine func(string) error, findings *krm.Findin
 		if slices.ContainsFunc(files, isSame) {
 			report.Errorf(extendsPath, "these files extend each other in a cycle: %s; remove one extends",
 				strings.Join(append(files, path), " -> "))
-		} else if err := confine(path); err != nil {
+		} else if err := root.Check(path); err != nil {
 			report.Errorf(extendsPath, "%v", err)
 		} else if info, err := repo.Stat(path); err != nil || info.IsDir() {
 			report.Errorf(extendsPath, "there is no file %s; name a settings file, relative to this one", repo.Display(path))
@@ -159,8 +159,9 @@ func FromFunctionConfig(o *krm.Object, findings *krm.Findings) *krm.Object {
 	for key, value := range yamltree.Pairs(yamltree.Get(o.Tree(), "data")) {
 		keys, kind := splitKey(key.Value, reflect.TypeFor[settings.PrecastSpec]())
 		setting, err := parseSetting(value, kind)
-		findings.On(o).Check(field.NewPath("data").Key(key.Value), err)
-		tree = yamltree.With(tree, setting, append([]string{"spec"}, keys...)...)
+		if findings.On(o).Check(field.NewPath("data").Key(key.Value), err) {
+			tree = yamltree.With(tree, setting, append([]string{"spec"}, keys...)...)
+		}
 	}
 	return o.WithTree(tree)
 }

@@ -39,9 +39,9 @@ var (
 func Load(repository *krm.Object, flags Flags, env Host, findings *krm.Findings) *Config {
 	c := &Config{Host: env, AppNamespace: cmp.Or(env.HostNamespace, flags.Namespace), findings: findings}
 	if repository != nil {
-		confine := repo.Of(filepath.Dir(repository.File), c.Root).Check
-		chain := withBases(repository, confine, findings)
-		c.apply(chain, confine)
+		root := repo.Of(filepath.Dir(repository.File), c.Root)
+		chain := withBases(repository, root, findings)
+		c.apply(chain, root)
 		if !repository.Sets(environmentsPath) {
 			c.Environments = nil
 		}
@@ -53,7 +53,7 @@ func Load(repository *krm.Object, flags Flags, env Host, findings *krm.Findings)
 	}
 	withHost := flags
 	withHost.Namespace = cmp.Or(flags.Namespace, env.HostNamespace)
-	c.apply(layers{withHost.object()}, allowAnyPath)
+	c.apply(layers{withHost.object()}, repo.Anywhere)
 	if env.SharedFile != "" {
 		c.applyShared(env.SharedFile, flags, findings)
 	}
@@ -84,9 +84,6 @@ func CheckLoadRestrictor(value string) error {
 	return nil
 }
 
-// allowAnyPath skips the check that a path stays in the repository.
-func allowAnyPath(string) error { return nil }
-
 func (c *Config) applyShared(path string, flags Flags, findings *krm.Findings) {
 	top := ReadFile(path, findings)
 	if top == nil {
@@ -96,8 +93,8 @@ func (c *Config) applyShared(path string, flags Flags, findings *krm.Findings) {
 		}
 		return
 	}
-	c.shared = withBases(top, allowAnyPath, findings)
-	c.sharedVariables = c.apply(c.shared, allowAnyPath)
+	c.shared = withBases(top, repo.Anywhere, findings)
+	c.sharedVariables = c.apply(c.shared, repo.Anywhere)
 	flags.refuseOverridden(c, findings.On(nil))
 	if c.shared.set(namespacePath) {
 		c.AppNamespace = c.Namespace
@@ -124,7 +121,7 @@ func (c *Config) checkLimits(report *krm.Report) {
 
 // apply lays a file and its bases over the settings so far, and returns their own
 // variables. Their patches add up, and replace those of weaker sources.
-func (c *Config) apply(chain layers, confine func(string) error) (own map[string]string) {
+func (c *Config) apply(chain layers, root repo.Root) (own map[string]string) {
 	if chain.set(patchesPath) {
 		c.Patches, c.PatchSources = nil, nil
 	}
@@ -133,7 +130,7 @@ func (c *Config) apply(chain layers, confine func(string) error) (own map[string
 		report, variables, patches := c.findings.On(layer), c.Variables, c.Patches
 		c.Variables, c.Patches = nil, nil
 		c.decode(layer, report)
-		c.resolvePaths(layer, confine, report)
+		c.resolvePaths(layer, root, report)
 		for i := range c.Patches {
 			c.PatchSources = append(c.PatchSources, PatchSource{layer, patchesPath.Index(i)})
 		}
@@ -161,13 +158,13 @@ func (c *Config) decode(layer *krm.Object, report *krm.Report) {
 }
 
 // resolvePaths makes the paths that a layer sets relative to the working directory.
-func (c *Config) resolvePaths(layer *krm.Object, confine func(string) error, report *krm.Report) {
+func (c *Config) resolvePaths(layer *krm.Object, root repo.Root, report *krm.Report) {
 	resolve := func(path *field.Path, value *string) {
 		if *value == "" || !layer.Sets(path) {
 			return
 		}
 		*value = repo.Resolve(filepath.Dir(layer.File), *value)
-		if err := confine(*value); err != nil {
+		if err := root.Check(*value); err != nil {
 			report.Refuse(path, err)
 			*value = ""
 		}

@@ -73,10 +73,11 @@ func Inheritable(metadata map[string]string) map[string]string {
 	return inherited
 }
 
-// ForTemplate is [Inheritable] for an object that a controller makes from a template. Helm tells by an
-// annotation which file a post-renderer's output belongs to, and takes it off only the top of an object.
-func ForTemplate(annotations map[string]string) map[string]string {
-	inherited := Inheritable(annotations)
+// ForTemplate is [Inheritable] for an object that a controller makes from a template.
+func ForTemplate(metadata map[string]string) map[string]string {
+	inherited := Inheritable(metadata)
+	delete(inherited, instanceLabel) // Argo CD would take the object for a stray one of its app
+	// Helm tells by this which file a post-renderer's output belongs to, and takes it off only the top of an object.
 	delete(inherited, "postrenderer.helm.sh/postrender-filename")
 	return inherited
 }

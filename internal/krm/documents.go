@@ -3,6 +3,7 @@ package krm
 import (
 	"bytes"
 	"cmp"
+	"fmt"
 	"io"
 	"path/filepath"
 	"slices"
@@ -193,22 +194,15 @@ func (o *Object) ListItem() ([]byte, error) {
 // DrainTo writes objects as YAML documents. If one cannot be encoded, it writes nothing.
 // It empties the slice as it goes, so that a large run does not hold each object twice.
 func DrainTo(w io.Writer, objects []*Object) error {
-	var pieces [][]byte
-	separator := []byte("---\n")
-	for batch := range slices.Chunk(objects, 1000) {
-		texts, err := parallel.TryMap(batch, (*Object).YAML)
-		if err != nil {
-			return err
-		}
-		for _, text := range texts {
-			pieces = append(pieces, separator, text)
-		}
-		clear(batch)
+	texts, errs := make([][]byte, len(objects)), make([]error, len(objects))
+	parallel.Each(parallel.Cores(), objects, func(i int, o *Object) {
+		texts[i], errs[i] = o.YAML()
+		objects[i] = nil
+	})
+	separator, err := "", cmp.Or(errs...)
+	for i := 0; i < len(texts) && err == nil; i++ {
+		_, err = fmt.Fprintf(w, "%s%s", separator, texts[i])
+		separator = "---\n"
 	}
-	for i := 1; i < len(pieces); i++ { // nothing comes before the first document
-		if _, err := w.Write(pieces[i]); err != nil {
-			return err
-		}
-	}
-	return nil
+	return err
 }

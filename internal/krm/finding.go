@@ -10,23 +10,15 @@ import (
 	"github.com/precast-krm/precast/internal/yamltree"
 )
 
-// Severity has the values that a function's results use.
+// Severity says what a finding does to its run.
 type Severity string
 
 // An error fails the run, and under --strict so does a warning. A note never does.
 const (
 	Error   Severity = "error"
 	Warning Severity = "warning"
-	Note    Severity = "info"
+	Note    Severity = "note"
 )
-
-// String returns the word that people read.
-func (s Severity) String() string {
-	if s == Note {
-		return "note"
-	}
-	return string(s)
-}
 
 // Finding is one fault, or one piece of advice. All but Severity and Message may be empty.
 type Finding struct {
@@ -51,7 +43,7 @@ func (f Finding) String() string {
 	if len(f.Environments) > 0 {
 		where = "in " + Join(f.Environments)
 	}
-	parts := Map([]string{Position(f.File, f.Line), f.Severity.String(), where, f.subject(), f.Field}, Printable)
+	parts := Map([]string{Position(f.File, f.Line), string(f.Severity), where, f.subject(), f.Field}, Printable)
 	parts = slices.DeleteFunc(parts, func(part string) bool { return part == "" })
 	// A message may end in an example of several lines.
 	lines := Map(strings.Split(f.Message, "\n"), Printable)

@@ -8,6 +8,9 @@ import (
 	"sync/atomic"
 )
 
+// Cores returns how many goroutines can compute at once.
+func Cores() int { return runtime.GOMAXPROCS(0) }
+
 // Map returns f of each item, in the items' order.
 func Map[In, Out any](items []In, f func(In) Out) []Out {
 	results, _ := TryMap(items, func(item In) (Out, error) { return f(item), nil })
@@ -18,7 +21,7 @@ func Map[In, Out any](items []In, f func(In) Out) []Out {
 // that failed, whichever failed soonest, so that messages do not vary.
 func TryMap[In, Out any](items []In, f func(In) (Out, error)) ([]Out, error) {
 	results, errs := make([]Out, len(items)), make([]error, len(items))
-	Each(runtime.GOMAXPROCS(0), items, func(i int, item In) { results[i], errs[i] = f(item) })
+	Each(Cores(), items, func(i int, item In) { results[i], errs[i] = f(item) })
 	if err := cmp.Or(errs...); err != nil {
 		return nil, err
 	}

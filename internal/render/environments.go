@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -115,7 +114,7 @@ func Each[T any](all []Environment, progress io.Writer, run func(Environment) (T
 	const eraseLine = "\r\x1b[K"
 	defer fmt.Fprint(progress, eraseLine)
 	var done atomic.Int64
-	parallel.Each(runsPerCore*runtime.GOMAXPROCS(0), all, func(i int, e Environment) {
+	parallel.Each(runsPerCore*parallel.Cores(), all, func(i int, e Environment) {
 		results[i], findings[i] = run(e)
 		for j := range findings[i] {
 			findings[i][j].Environments = []string{e.Name}

@@ -17,6 +17,9 @@ import (
 // Root is the absolute path of a repository's top folder, without symlinks.
 type Root string
 
+// Anywhere is the root that holds every path.
+const Anywhere Root = "/"
+
 // Of returns the root for a folder: known, if a host named one and it holds the
 // folder, or else the nearest folder at or above it that has .git. Failing both,
 // it is the working directory or, outside that, dir itself.
@@ -25,7 +28,7 @@ func Of(dir string, known Root) Root {
 	if known != "" && known.Contains(dir) {
 		return known
 	}
-	for _, marker := range Root("/").Places(dir, ".git") {
+	for _, marker := range Anywhere.Places(dir, ".git") {
 		if root := Root(filepath.Dir(marker)); !root.IsAssumed() {
 			return root
 		}

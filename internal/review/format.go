@@ -21,7 +21,7 @@ import (
 // Format is a value of --format or --findings.
 type Format string
 
-// The formats. Each writer says which it has, with its default first.
+// The formats. Each writer takes some of them.
 const (
 	Text     Format = "text"
 	Summary  Format = "summary"
@@ -39,29 +39,18 @@ func WriteJSON(w io.Writer, value any, indent string) error {
 	return encoder.Encode(value)
 }
 
-// FindingFormats are the formats of [Finding].
-var FindingFormats = []Format{Text, JSON, GitHub}
-
-// WriteFinding writes one finding. As JSON and for GitHub, that is one line.
+// WriteFinding writes one finding: as text, or on one line as JSON or for GitHub.
 func WriteFinding(w io.Writer, format Format, finding krm.Finding) error {
 	text := finding.String()
 	switch format {
 	case JSON:
-		return WriteJSON(w, jsonFindingOf(finding), "")
+		return WriteJSON(w, finding, "")
 	case GitHub:
 		text = workflowCommand(finding)
 	}
 	_, err := fmt.Fprintln(w, text)
 	return err
 }
-
-// jsonFinding has the severity as people read it.
-type jsonFinding struct {
-	Severity string `json:"severity"`
-	krm.Finding
-}
-
-func jsonFindingOf(f krm.Finding) jsonFinding { return jsonFinding{f.Severity.String(), f} }
 
 // GitHub's runner reads a command from each line, and undoes these escapes.
 var (
@@ -83,9 +72,6 @@ func workflowCommand(finding krm.Finding) string {
 	}
 	return "::" + commandNames[finding.Severity] + " " + properties + "::" + escapeMessage(finding.String())
 }
-
-// ListFormats are the formats of [WriteList].
-var ListFormats = []Format{Table, JSON}
 
 // Lists has the columns of each list. A [krm.Row] fills all but the last, which has its object.
 var Lists = map[string][]string{
@@ -140,7 +126,7 @@ func ListSettings(cfg *config.Config, environment string) (entries []Entry) {
 	return entries
 }
 
-// WriteList writes the entries of one list.
+// WriteList writes the entries of one list, as a table or as JSON.
 func WriteList(w io.Writer, format Format, name string, entries []Entry) error {
 	if format == JSON {
 		return WriteJSON(w, append([]Entry{}, entries...), "  ")

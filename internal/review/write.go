@@ -11,9 +11,6 @@ import (
 	"github.com/precast-krm/precast/internal/krm"
 )
 
-// ChangeFormats are the formats of [Review.Write].
-var ChangeFormats = []Format{Text, Summary, Markdown, JSON}
-
 // Write writes how the sides differ.
 func (r Review) Write(w io.Writer, format Format) error {
 	var text string
@@ -33,11 +30,11 @@ func (r Review) Write(w io.Writer, format Format) error {
 
 func (r Review) writeJSON(w io.Writer) error {
 	out := struct {
-		Errors       []jsonFinding `json:"errors"`
+		Errors       []krm.Finding `json:"errors"`
 		Environments []Comparison  `json:"environments,omitempty"`
 		Counts       Counts        `json:"counts"`
 		Differences
-	}{Errors: krm.Map(r.Errors, jsonFindingOf), Differences: r.join(false)}
+	}{Errors: append([]krm.Finding{}, r.Errors...), Differences: r.join(false)}
 	for _, c := range r.Environments {
 		out.Counts.add(c.Changes)
 		if c.Name != "" {

@@ -61,8 +61,8 @@ func newItem(tree, written *yamltree.Node) *krm.Object {
 // result has the parts of one that precast fills. kyaml has this type too, in a
 // package that would add its templates and validators to every start.
 type result struct {
-	Message     string       `json:"message"`
-	Severity    krm.Severity `json:"severity"`
+	Message     string `json:"message"`
+	Severity    string `json:"severity"`
 	ResourceRef struct {
 		APIVersion string `json:"apiVersion"`
 		Kind       string `json:"kind"`
@@ -100,8 +100,10 @@ func WriteResourceList(w io.Writer, items []*krm.Object, findings []krm.Finding)
 	return err
 }
 
+var resultSeverities = map[krm.Severity]string{krm.Error: "error", krm.Warning: "warning", krm.Note: "info"}
+
 func resultOf(finding krm.Finding) *yamltree.Node {
-	r := &result{Message: finding.Message, Severity: finding.Severity}
+	r := &result{Message: finding.Message, Severity: resultSeverities[finding.Severity]}
 	r.Field.Path, r.File.Path = finding.Field, finding.File
 	if o := finding.Object; o != nil {
 		r.ResourceRef.APIVersion, r.ResourceRef.Kind = o.APIVersion, o.ID.Kind

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
-	"runtime"
 	"slices"
 	"sync/atomic"
 
@@ -50,7 +49,7 @@ func (p *Parser) Parse(text []byte) ([]Document, error) {
 func ParseEach[T any](p *Parser, text []byte, convert func(Document) T) ([]T, error) {
 	spans := split(text)
 	results, errs := make([][]T, len(spans)), make([]error, len(spans))
-	parallel.Each(runtime.GOMAXPROCS(0), spans, func(i int, s span) {
+	parallel.Each(parallel.Cores(), spans, func(i int, s span) {
 		errs[i] = p.parseSpan(s, func(d Document) { results[i] = append(results[i], convert(d)) })
 	})
 	return slices.Concat(results...), errors.Join(errs...)

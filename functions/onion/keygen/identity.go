@@ -94,7 +94,7 @@ func withEntries(id identity, s *corev1.Secret) krm.Child {
 
 func (r *run) writeSealed(ids []identity) {
 	sealer := seal.Load(r.cfg, r.findings)
-	scope := seal.DefaultScope(r.cfg, r.findings)
+	scope := seal.DefaultScope(r.cfg)
 	if r.cfg.Namespace == "" && scope != seal.ClusterWide {
 		r.report.Errorf(nil, "a key is sealed for one namespace; give it with --namespace")
 	}

@@ -5,13 +5,14 @@ import (
 	"log"
 	"os"
 	"regexp"
-	"runtime"
 	"slices"
 	"sync"
 	"sync/atomic"
 
 	"sigs.k8s.io/kustomize/api/resource"
 	"sigs.k8s.io/kustomize/kyaml/openapi"
+
+	"github.com/precast-krm/precast/internal/parallel"
 )
 
 // kustomize expects to be alone in its process. These let builds run at once.
@@ -20,7 +21,7 @@ var (
 	schemaLock   sync.RWMutex
 	schemaParsed atomic.Bool
 	// cores lets the first builds end early, so that their calls to AWS overlap with the later builds.
-	cores = make(chan struct{}, runtime.GOMAXPROCS(0))
+	cores = make(chan struct{}, parallel.Cores())
 
 	// setUp silences the log, which may quote values, and has kustomize leave the history on its results.
 	setUp = sync.OnceFunc(func() {

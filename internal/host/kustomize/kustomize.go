@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"path/filepath"
 	"regexp"
-	"runtime"
 	"slices"
 	"strings"
 
@@ -108,7 +107,7 @@ func (f *buildFS) run(kinds krm.Kinds) (texts []builtText, err error) {
 	})
 	followReferences(objects, kinds, f.reader.Findings)
 	texts, errs := make([]builtText, len(objects)), make([]error, len(objects))
-	parallel.Each(runtime.GOMAXPROCS(0), resources, func(i int, res *resource.Resource) {
+	parallel.Each(parallel.Cores(), resources, func(i int, res *resource.Resource) {
 		if takeAnnotation(res, keptLocalConfig) != "" {
 			if !kinds.Has(objects[i].ID.GroupKind) {
 				return

@@ -15,7 +15,6 @@ import (
 	"github.com/precast-krm/precast/api"
 	"github.com/precast-krm/precast/internal/config"
 	"github.com/precast-krm/precast/internal/host"
-	"github.com/precast-krm/precast/internal/krm"
 )
 
 // Kind is the kind of a [SealedSecret].
@@ -51,10 +50,6 @@ type Metadata struct {
 	Annotations map[string]string `json:"annotations,omitempty"`
 }
 
-// An Argo CD that tracks by this label would take the Secret for a stray object
-// of its application.
-const trackingLabel = "app.kubernetes.io/instance"
-
 // New returns a SealedSecret without entries, for [Sealer.Seal] to fill. It
 // takes the identity, labels, annotations, type and immutability of plain, and
 // never looks at its data.
@@ -63,8 +58,7 @@ func New(plain *corev1.Secret, scope Scope) *SealedSecret {
 	if address := plain.Annotations[api.OnionAddressAnnotation]; address != "" {
 		own[api.OnionAddressAnnotation] = address
 	}
-	labels, annotations := host.Inheritable(plain.Labels), map[string]string{}
-	delete(labels, trackingLabel)
+	labels, annotations := host.ForTemplate(plain.Labels), map[string]string{}
 	maps.Copy(annotations, host.ForTemplate(plain.Annotations))
 	for _, wide := range wideScopes {
 		delete(annotations, wide.Annotation())
@@ -108,13 +102,12 @@ var settingsPath = field.NewPath("spec", "sealing")
 
 // DefaultScope returns the scope that the settings give. If they give an
 // unknown one, it reports that and returns Strict.
-func DefaultScope(cfg *config.Config, findings *krm.Findings) Scope {
+func DefaultScope(cfg *config.Config) Scope {
 	scope := cmp.Or(Scope(cfg.Sealing.Scope), Strict)
 	if scope == Strict || slices.Contains(wideScopes, scope) {
 		return scope
 	}
-	path := settingsPath.Child("scope")
-	findings.On(cfg.Source(path)).Errorf(path, "unknown scope %q; use strict, namespace-wide or cluster-wide", scope)
+	cfg.Errorf(settingsPath.Child("scope"), "unknown scope %q; use strict, namespace-wide or cluster-wide", scope)
 	return Strict
 }
 
