@@ -21,7 +21,8 @@ func loadConfigMap(t *testing.T, data string) (cfg *Config, messages string) {
 }
 
 func TestAConfigMapsDottedKeysAreSettings(t *testing.T) {
-	cfg, messages := loadConfigMap(t, `{strict: "true", namespace: "123", ssm.allow: "[/a/]", egress.nodeSelector.a.b/c: d}`)
+	cfg, messages := loadConfigMap(t,
+		`{strict: "true", namespace: "123", ssm.allow: "[/a/]", egress.nodeSelector.a.b/c: d}`)
 	assert.Equal(t, "[]", messages)
 	assert.True(t, cfg.Strict)
 	assert.Equal(t, "123", cfg.Namespace)

@@ -96,7 +96,7 @@ func (x *Index) OfKind(kind schema.GroupKind) []*Object { return x.byKind[kind] 
 func (x *Index) Get(id ID) *Object { return x.byID[id] }
 
 // Resolve returns the object that a field of referrer means by one of ids, or nil. kustomize may have renamed or
-// moved that object, while the field has the old name. If several bases have such an object, this picks as kustomize does.
+// moved that object, while the field has the old name. Among several, this picks as kustomize does.
 func (x *Index) Resolve(referrer *Object, ids ...ID) (*Object, error) {
 	named := Map(ids, x.Get)
 	candidates := slices.Concat(append(Map(ids, func(id ID) []*Object { return x.byFormerID[id] }), named)...)

@@ -22,10 +22,10 @@ import (
 func parse(t *testing.T, documents ...string) []*krm.Object {
 	t.Helper()
 	text := []byte(strings.Join(documents, "---\n"))
-	objects, faults := yamltree.ParseEach(new(yamltree.Parser), text, func(d yamltree.Document) *krm.Object {
+	objects, err := yamltree.ParseEach(new(yamltree.Parser), text, func(d yamltree.Document) *krm.Object {
 		return krm.NewObject(d, "input.yaml")
 	})
-	require.Empty(t, faults)
+	require.NoError(t, err)
 	return objects
 }
 

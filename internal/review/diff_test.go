@@ -15,10 +15,10 @@ import (
 
 func parse(t *testing.T, text string) []*krm.Object {
 	t.Helper()
-	objects, faults := yamltree.ParseEach(new(yamltree.Parser), []byte(text), func(d yamltree.Document) *krm.Object {
+	objects, err := yamltree.ParseEach(new(yamltree.Parser), []byte(text), func(d yamltree.Document) *krm.Object {
 		return krm.NewObject(d, "input.yaml")
 	})
-	require.Empty(t, faults)
+	require.NoError(t, err)
 	return objects
 }
 

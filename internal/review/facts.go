@@ -135,7 +135,7 @@ func fieldFacts(child, patched krm.Child) (facts []krm.Fact) {
 // fields has the values that are not harmless, by path.
 type fields map[string]string
 
-// add tells a list's items apart by their names, which hold still when the parent adds one. Any other list is one value.
+// add tells a list's items apart by their names, which hold still when the parent adds one. Any other is one value.
 func (f fields) add(path *field.Path, n *yamltree.Node) {
 	items := yamltree.Items(n)
 	names := krm.Map(items, func(item *yamltree.Node) string { return yamltree.Text(item, "name") })

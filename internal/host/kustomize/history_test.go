@@ -39,7 +39,7 @@ func TestAParentsNamesFollowOnce(t *testing.T) {
 		top := write(t, files{
 			"kustomization.yaml": "resources: [all.yaml]\nnamePrefix: x-\n" + taught,
 			"all.yaml":           objects,
-			"names.yaml":         "nameReference: [{kind: Secret, fieldSpecs: [{kind: OnionService, path: " + clientsPath + "}]}]",
+			"names.yaml":         "nameReference: [{kind: Secret, fieldSpecs: [{path: " + clientsPath + "}]}]",
 		})
 		reader := krm.Reader{Findings: new(krm.Findings)}
 		built := Build(top, repo.Root(repo.Real(top)), settings.Kustomize{}, onionKinds, &reader)
