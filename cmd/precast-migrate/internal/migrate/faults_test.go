@@ -48,6 +48,10 @@ func (w *world) addManifest(text string) {
 	w.manifests[o.id()] = o
 }
 
+func (w *world) patchBilling(kind, operation string) {
+	w.settings["patches"] = "[{target: {kind: " + kind + ", name: billing}, patch: '[" + operation + "]'}]"
+}
+
 func (w *world) operate(id krm.ID) { w.operators.Operate(w.T, &w.live(id).Unstructured) }
 
 func (w *world) stored(k kind, id krm.ID) *object {
@@ -128,6 +132,28 @@ var servedChanges = map[string]func(w *world) (says string){
 			o.set(w.fields(twoRules), "spec")
 		})
 		return "the target of its port 81 changes from web:8080 to none"
+	},
+	"a gateway that admits anyone": func(w *world) string {
+		w.patchBilling("NetworkPolicy", "{op: add, path: /spec/ingress/-, value: {}}")
+		return "the set of pods that it admits changes from none to anyone"
+	},
+	"a policy that limits no client": func(w *world) string {
+		w.patchBilling("NetworkPolicy", "{op: replace, path: /spec/policyTypes, value: [Egress]}")
+		return "the traffic that its NetworkPolicy limits changes from Ingress to Egress"
+	},
+	"a gateway's host alias": func(w *world) string {
+		w.patchBilling("Deployment",
+			"{op: add, path: /spec/template/spec/hostAliases, value: [{ip: 192.0.2.1, hostnames: [billing.example.com]}]}")
+		return "its pods' alias for billing.example.com changes from none to 192.0.2.1"
+	},
+	"a backend's host alias": func(w *world) string {
+		w.write(site, "{template: {spec: {hostAliases: [{ip: 192.0.2.1, hostnames: [web]}]}}}")
+		return "OnionService shop/site: its pods' alias for web changes from none to 192.0.2.1"
+	},
+	"a Tor that is opened to the outside": func(w *world) string {
+		w.settings["patches"] = `[{target: {kind: Service, name: proxy-tor-svc},
+  patch: '[{op: add, path: /spec/type, value: LoadBalancer}]'}]`
+		return "the exposure of its Service proxy-tor-svc changes from ClusterIP to LoadBalancer"
 	},
 	"a patch": func(w *world) string {
 		w.settings["patches"] = `[{target: {kind: ConfigMap, name: site-tor-config},

@@ -41,6 +41,9 @@ var (
 	ipLabel        = &krm.Label{Topic: trafficChanges, Changed: "the IP of its Service {key}" + fromTo}
 	routeLabel     = krm.Setting(trafficChanges, "the target of its port {key}"+fromTo)
 	portsLabel     = krm.Setting(trafficChanges, "the list of its Service's ports"+fromTo)
+	exposureLabel  = krm.Setting(trafficChanges, "the exposure of its Service {key}"+fromTo)
+	aliasLabel     = krm.Setting(trafficChanges, "its pods' alias for {key}"+fromTo)
+	policyLabel    = krm.Setting(trafficChanges, "the traffic that its NetworkPolicy limits"+fromTo)
 	hijackLabel    = krm.Setting(trafficChanges, "the name that it hijacks"+fromTo)
 	peersLabel     = krm.Setting(trafficChanges, "the set of pods that it admits"+fromTo)
 	optionLabel    = krm.Setting(trafficChanges, "tor's {key}"+fromTo)
@@ -110,20 +113,27 @@ func (r *reader) add(label *krm.Label, key string, values ...string) {
 }
 
 func (r *reader) read(child *object) {
-	switch {
-	case r.family.kind != gatewayKind && child.is(deploymentKind):
-		r.readTor(child)
-	case r.family.kind != gatewayKind:
-	case child.is(deploymentKind):
-		r.readGateway(child)
-	case child.is(serviceKind):
-		r.readGatewayService(child)
-	case child.is(policyKind):
-		r.readPeers(child)
+	switch child.kind() {
+	case deploymentKind:
+		r.readPods(child)
+	case serviceKind:
+		r.readService(child)
+	case policyKind:
+		r.readPolicy(child)
 	}
-	r.add(ipLabel, child.GetName(), child.text("spec", "clusterIP"))
+}
+
+func (r *reader) readPods(deployment *object) {
+	if r.family.kind == gatewayKind {
+		r.readGateway(deployment)
+	} else {
+		r.readTor(deployment)
+	}
+	for _, alias := range deployment.items("spec", "template", "spec", "hostAliases") {
+		r.add(aliasLabel, join(alias.textsAt("hostnames")), alias.text("ip"))
+	}
 	var registries []string
-	for _, container := range containersOf(child) {
+	for _, container := range containersOf(deployment) {
 		host := strings.TrimSuffix(registryHost.FindString(container.text("image")), "/")
 		registries = append(registries, cmp.Or(host, "docker.io"))
 	}
@@ -161,8 +171,13 @@ func (r *reader) readGateway(deployment *object) {
 	}
 }
 
-func (r *reader) readGatewayService(service *object) {
-	r.add(portsLabel, "", portsOf(service)...)
+func (r *reader) readService(service *object) {
+	name, spec := service.GetName(), service.part("spec")
+	r.add(ipLabel, name, spec.text("clusterIP"))
+	r.add(exposureLabel, name, append(spec.textsAt("externalIPs"), cmp.Or(spec.text("type"), "ClusterIP"))...)
+	if r.family.kind == gatewayKind { // tor's ports are in its config.
+		r.add(portsLabel, "", portsOf(service)...)
+	}
 	label := service.label(api.HijackLabel)
 	// A render leaves the label to the status writer.
 	asked := label == "" && service.GetUID() == "" && r.get(r.family.id).field("spec", "hijackDns") == true
@@ -178,12 +193,16 @@ func portsOf(service *object) (ports []string) {
 	return ports
 }
 
-func (r *reader) readPeers(policy *object) {
+func (r *reader) readPolicy(policy *object) {
 	selector := func(peer *object, name string) string {
 		text := metav1.FormatLabelSelector(new(decode[metav1.LabelSelector](peer, name)))
 		return strings.Replace(text, "<none>", "any", 1)
 	}
+	r.add(policyLabel, "", policy.part("spec").textsAt("policyTypes")...)
 	for _, rule := range policy.items("spec", "ingress") {
+		if rule.items("from") == nil {
+			r.add(peersLabel, "", "anyone")
+		}
 		for _, peer := range rule.items("from") {
 			r.add(peersLabel, "", selector(peer, "podSelector")+" in the namespaces: "+selector(peer, "namespaceSelector"))
 		}
