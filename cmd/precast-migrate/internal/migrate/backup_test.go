@@ -128,6 +128,14 @@ func TestBackupRefusesTheWrongFolder(t *testing.T) {
 		require.ErrorContains(t, w.run(w.backup), "another cluster")
 		assert.NoFileExists(t, filepath.Join(w.BackupDir, ".gitignore"))
 	})
+	t.Run("a file", func(t *testing.T) {
+		w := newWorld(t)
+		require.NoError(t, os.WriteFile(w.BackupDir, nil, 0o600))
+		require.ErrorContains(t, w.run(w.backup), "not a directory")
+		info, err := os.Stat(w.BackupDir)
+		require.NoError(t, err)
+		assert.Equal(t, fs.FileMode(0o600), info.Mode())
+	})
 	t.Run("another cluster's", func(t *testing.T) {
 		w := newWorld(t)
 		w.must(w.backup)

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -44,22 +45,26 @@ func (m *Migration) Export(ctx context.Context, dir string) error {
 		_, err := fmt.Fprintf(m.Out, "# Keep this document apart, as %s.\n%s%s", config.FileName, settingsText, manifests)
 		return err
 	}
-	return cmp.Or(os.MkdirAll(dir, 0o755), m.writeFile(filepath.Join(dir, config.FileName), settingsText),
-		m.writeFile(filepath.Join(dir, "parents.yaml"), manifests))
+	var made repo.NewFiles
+	settingsPath, parentsPath := filepath.Join(dir, config.FileName), filepath.Join(dir, "parents.yaml")
+	err = errors.Join(writeOnce(&made, settingsPath, settingsText), writeOnce(&made, parentsPath, manifests))
+	if err != nil {
+		return errors.Join(err, made.Undo())
+	}
+	m.printf("Wrote %s and %s.", settingsPath, parentsPath)
+	return nil
 }
 
-// writeFile never replaces other contents, which may be the user's edits.
-func (m *Migration) writeFile(path string, text []byte) error {
+// writeOnce never replaces other contents, which may be the user's edits.
+func writeOnce(made *repo.NewFiles, path string, text []byte) error {
 	old, err := os.ReadFile(path)
 	if err != nil {
-		err = repo.WriteNew(path, text, 0o644)
-	} else if !bytes.Equal(old, text) {
-		err = fmt.Errorf("%s exists and differs; choose another folder, or move it away", path)
+		return made.Write(path, text)
 	}
-	if err == nil {
-		m.printf("Wrote %s.", path)
+	if !bytes.Equal(old, text) {
+		return fmt.Errorf("%s exists and differs; choose another folder, or move it away", path)
 	}
-	return err
+	return nil
 }
 
 func (s *survey) exported() (exported []*object) {

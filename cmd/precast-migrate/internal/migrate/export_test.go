@@ -123,3 +123,16 @@ func TestExportNeverOverwritesAnEdit(t *testing.T) {
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "precast.yaml"), append(text, "# mine\n"...), 0o644))
 	require.ErrorContains(t, w.run(export), "precast.yaml exists and differs")
 }
+
+func TestARefusedExportWritesNothing(t *testing.T) {
+	for _, taken := range []string{"precast.yaml", "parents.yaml"} {
+		w := newWorld(t)
+		dir := t.TempDir()
+		require.NoError(t, os.WriteFile(filepath.Join(dir, taken), []byte("# mine\n"), 0o644))
+		require.ErrorContains(t, w.run(func() error { return w.Export(t.Context(), dir) }), taken+" exists and differs")
+		entries, err := os.ReadDir(dir)
+		require.NoError(t, err)
+		assert.Len(t, entries, 1, taken)
+		assert.Empty(t, w.out.String())
+	}
+}

@@ -50,9 +50,9 @@ func (m *Migration) openBackup(ctx context.Context, mayStart bool) (*backup, err
 	}
 	// This tells one cluster from another, whatever its address.
 	identity, path := system.text("metadata", "uid"), filepath.Join(dir, identityFile)
-	entries, _ := os.ReadDir(dir) // A write says what is wrong with it.
+	entries, err := os.ReadDir(dir)
 	inUse := slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return !strings.HasPrefix(e.Name(), partPrefix) })
-	if mayStart && !inUse {
+	if mayStart && !inUse && (err == nil || errors.Is(err, fs.ErrNotExist)) {
 		if err := errors.Join(writeNew(path, identity+"\n"), os.Chmod(dir, 0o700)); err != nil {
 			return nil, err
 		}
