@@ -15,7 +15,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/yaml"
 
 	"github.com/precast-krm/precast/api"
@@ -257,22 +256,7 @@ func (s *survey) carryOver() settings.PrecastSpec {
 			s.note(other, "its settings are not carried over; those of "+deployments[0].String()+" are", "")
 		}
 	}
-	s.noteImages()
 	return spec
-}
-
-// noteImages is needed since tor-controller's images hold its agents, and so cannot be carried over.
-func (s *survey) noteImages() {
-	images := sets.New[string]()
-	for _, f := range s.families(torController) {
-		if s.scope.has(torController) && f.deployment() != nil && !isMarked(f.deployment()) {
-			images.Insert(f.deployment().textsAt("image")...)
-		}
-	}
-	if images.Len() > 0 {
-		s.note("precast.yaml", "tor's pods will run other images than "+join(sets.List(images)),
-			"If your nodes need a mirror, set onion.image. For a balanced service, build and set onion.balancerImage")
-	}
 }
 
 func (s *survey) egressSettings(p programSettings) settings.Egress {

@@ -395,8 +395,6 @@ func TestAMirrorIsNotDroppedInSilence(t *testing.T) {
 	w.must(w.plan)
 	assert.Contains(t, w.out.String(), "the registry of its images changes from example.com to containers.torproject.org")
 	assert.Len(t, regexp.MustCompile("set onion.image").FindAllString(w.out.String(), -1), 1)
-	w.export()
-	assert.Regexp(t, "example.com/tor-daemon-manager.*\n.*set onion.image", w.log.String())
 }
 
 func TestTheCureForARestartedOperatorWorks(t *testing.T) {
