@@ -151,7 +151,6 @@ func (s *survey) pinCure(f *family, address string) string {
 }
 
 func (s *survey) verifyAddress(f *family) {
-	const cure = "Restore the key that it served. `precast-migrate backup DIR` names its file"
 	place, mounts := mountedKey(f.deployment())
 	if !mounts {
 		return
@@ -159,14 +158,14 @@ func (s *survey) verifyAddress(f *family) {
 	key, err := place.read(s.live[place.secret])
 	switch {
 	case s.live[place.secret] == nil && s.isInManifests(place.secret): // Sealed Secrets has yet to make it.
-		s.block(reasonPending, f.id, err.Error(), cure)
+		s.block(reasonPending, f.id, err.Error(), keyCure)
 	case err != nil:
-		s.block("KeyUnusable", f.id, err.Error(), cure)
+		s.block("KeyUnusable", f.id, err.Error(), keyCure)
 	default:
 		saved := keyPlaceOf(cmp.Or(s.saved[f.id], newObject(f.kind, f.id))).address(s.saved)
 		pin := f.deployment().annotation(api.OnionAddressAnnotation)
 		if others := missingFrom([]string{"", string(key.Address())}, []string{saved, pin}); len(others) > 0 {
-			s.block("AddressChanged", f.id, fmt.Sprintf("its key is for %s, but it had %s", key.Address(), others[0]), cure)
+			s.block("AddressChanged", f.id, fmt.Sprintf("its key is for %s, but it had %s", key.Address(), others[0]), keyCure)
 		}
 	}
 }

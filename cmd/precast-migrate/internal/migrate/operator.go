@@ -81,7 +81,7 @@ const (
 // runsIn goes by what the operator's chart or manifests call its Deployment and its image.
 func (op *operator) runsIn(deployment *object) bool {
 	// A gateway inherits its parent's labels, and may have any name.
-	if deployment.annotation(api.OwnerAnnotation) != "" || deployment.label(api.GatewayLabel) != "" {
+	if isMarked(deployment) || deployment.label(api.GatewayLabel) != "" {
 		return false
 	}
 	return deployment.label(nameLabel) == op.name || deployment.GetName() == op.name+managerSuffix ||
@@ -106,10 +106,7 @@ func replicasOf(deployment *object) int64 { return deployment.number("spec", "re
 // usualReplicas returns the size of an operator that runs, or that is started again.
 func usualReplicas(deployment *object) int64 {
 	before, _ := strconv.ParseInt(deployment.annotation(stoppedAnnotation), 10, 32)
-	if replicas := replicasOf(deployment); replicas > 0 {
-		return replicas
-	}
-	return max(before, 1)
+	return cmp.Or(replicasOf(deployment), max(before, 1))
 }
 
 func scaleDown(deployment *object) {

@@ -54,7 +54,6 @@ func (m *Migration) Plan(ctx context.Context, asJSON bool) error {
 	if err != nil {
 		return err
 	}
-	s.findings = findings{[]finding{}, []finding{}} // The lists are empty, not null, in JSON.
 	p := plan{Cluster: m.Cluster, Operators: []operatorPlan{}, Parents: s.planFamilies()}
 	p.findings = s.findings
 	for _, op := range operators {
@@ -81,10 +80,14 @@ func (m *Migration) surveyAndRender(ctx context.Context) (*survey, error) {
 	}
 	mode := krm.Render
 	if !slices.ContainsFunc(s.families(s.operators()...), (*family).isOpenEnded) && !m.canReadParameters(ctx) {
-		mode, s.unread = krm.Describe, true
+		mode = krm.Describe
 	}
 	rendered, err := m.render(ctx, mode)
 	s.compare(rendered)
+	if mode == krm.Describe && slices.ContainsFunc(rendered.sorted(sealedKind), isMarked) {
+		s.note("AWS", "no parameter was read, so a deleted one would show only at the deploy",
+			"Run this with AWS credentials, and without ssm.offline")
+	}
 	return s, err
 }
 
@@ -144,10 +147,6 @@ func (s *survey) planFamilies() []parentPlan {
 	if s.scope.has(egressOperator) && s.live[sharedPolicy] != nil && s.rendered[sharedPolicy] == nil {
 		s.note(sharedPolicy, "it lets the gateways out, and came with the operator's manifests",
 			"Move it into your own. `precast-migrate export` prints it")
-	}
-	if s.unread && slices.ContainsFunc(s.rendered.sorted(sealedKind), isMarked) {
-		s.note("AWS", "no parameter was read, so a deleted one would show only at the deploy",
-			"Run this with AWS credentials, and without ssm.offline")
 	}
 	if slices.ContainsFunc(parents, func(parent parentPlan) bool { return parent.changesRegistry }) {
 		s.note("precast.yaml", "new pods pull from another registry, and an onion's old pod stops first",

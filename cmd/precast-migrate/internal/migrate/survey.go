@@ -23,8 +23,6 @@ type survey struct {
 	live, rendered, saved objects
 	// unserved are the kinds whose CRDs are not installed.
 	unserved map[kind]bool
-	// unread says that the render read no parameter.
-	unread bool
 
 	// deployments are those of each operator in the scope. tor-controller may have one in each of several namespaces.
 	deployments map[*operator][]*object
@@ -59,6 +57,7 @@ func newSurvey(live objects, scope Scope) *survey {
 	s := &survey{
 		live: live, scope: scope, deployments: map[*operator][]*object{}, helmRecords: map[*object][]*object{},
 		byParent: map[krm.ID]*family{}, parents: map[types.UID]*object{},
+		findings: findings{[]finding{}, []finding{}}, // The lists are empty, not null, in JSON.
 	}
 	for _, parent := range s.live.sorted(customKinds...) {
 		s.parents[parent.GetUID()] = parent
