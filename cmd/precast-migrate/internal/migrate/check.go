@@ -43,12 +43,6 @@ func (s *survey) checkOperator(op *operator) {
 	}
 }
 
-// startedAgain says who undid the stopping of an operator.
-func startedAgain(deployment *object) string {
-	return fmt.Sprintf("it was stopped, and %s (the field manager %q) has started it again",
-		cmp.Or(host.SyncedBy(deployment), "a deploy tool"), managerOf(deployment, "f:spec", "f:replicas"))
-}
-
 // checkDeployTools names what would undo a handover.
 func (s *survey) checkDeployTools() {
 	tools := sets.New[string]()

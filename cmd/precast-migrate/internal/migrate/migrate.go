@@ -22,7 +22,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
 
-	"github.com/precast-krm/precast/api"
 	"github.com/precast-krm/precast/internal/krm"
 	"github.com/precast-krm/precast/internal/render"
 )
@@ -67,6 +66,43 @@ func count(n int, noun string) string {
 		return "1 " + noun
 	}
 	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+// finding is a blocker or a note.
+type finding struct {
+	// Reason is a word for programs. Notes have none.
+	Reason  string `json:"reason,omitempty"`
+	Object  string `json:"object"`
+	Message string `json:"message"`
+	Cure    string `json:"cure,omitempty"`
+}
+
+// findings is what a command has to say about the cluster.
+type findings struct {
+	Notes    []finding `json:"notes"`
+	Blockers []finding `json:"blockers"`
+}
+
+func (f *findings) block(reason string, about any, message, cure string) {
+	f.Blockers = append(f.Blockers, finding{Reason: reason, Object: fmt.Sprint(about), Message: message, Cure: cure})
+}
+
+func (f *findings) note(about any, message, cure string) {
+	f.Notes = append(f.Notes, finding{Object: fmt.Sprint(about), Message: message, Cure: cure})
+}
+
+// write prints the blockers last, where they stay in sight.
+func (f *findings) write(w io.Writer) {
+	for i, found := range slices.Concat(f.Notes, f.Blockers) {
+		severity := "note"
+		if i >= len(f.Notes) {
+			severity = "blocker"
+		}
+		fmt.Fprintf(w, "%s: %s: %s\n", severity, found.Object, found.Message)
+		if found.Cure != "" {
+			fmt.Fprintf(w, "  %s.\n", found.Cure)
+		}
+	}
 }
 
 // refuse prints the findings, and returns [ErrBlocked] if one is a blocker.
@@ -211,22 +247,5 @@ func (m *Migration) awaitStopped(ctx context.Context, deployments []*object) err
 			}
 		}
 		return "", nil
-	})
-}
-
-// awaitReturn outlasts the operators' own readiness: they act only once they have their Lease.
-func (m *Migration) awaitReturn(ctx context.Context, ids []krm.ID) error {
-	return m.await(ctx, func() (string, error) {
-		list, err := m.Cluster.list(ctx, deploymentKind, "", metav1.ListOptions{})
-		live := objects{}
-		live.add(list...)
-		for _, id := range ids {
-			// egress-operator resets a gateway in place, and only its pods have this variable.
-			isOurs := live[id].label(api.GatewayLabel) != "" && !slices.Contains(live[id].textsAt("name"), "ENVOY_UID")
-			if live[id] == nil || isOurs || !isRolledOut(live[id]) {
-				return fmt.Sprintf("%s to be back", id), err
-			}
-		}
-		return "", err
 	})
 }

@@ -119,6 +119,12 @@ func scaleUp(deployment *object) {
 	deployment.remove("metadata", "annotations", stoppedAnnotation)
 }
 
+// startedAgain says who undid the stopping of an operator.
+func startedAgain(deployment *object) string {
+	return fmt.Sprintf("it was stopped, and %s (the field manager %q) has started it again",
+		cmp.Or(host.SyncedBy(deployment), "a deploy tool"), managerOf(deployment, "f:spec", "f:replicas"))
+}
+
 func (s *survey) operatorDeployments() (all []*object) {
 	for _, op := range s.operators() {
 		all = append(all, s.deployments[op]...)

@@ -239,3 +239,20 @@ func (r *rollback) restore(saved *object) {
 	create := func(ctx context.Context, c *Cluster) error { return c.create(ctx, saved) }
 	r.add(change{saved.id(), "restore from the backup", create})
 }
+
+// awaitReturn outlasts the operators' own readiness: they act only once they have their Lease.
+func (m *Migration) awaitReturn(ctx context.Context, ids []krm.ID) error {
+	return m.await(ctx, func() (string, error) {
+		list, err := m.Cluster.list(ctx, deploymentKind, "", metav1.ListOptions{})
+		live := objects{}
+		live.add(list...)
+		for _, id := range ids {
+			// egress-operator resets a gateway in place, and only its pods have this variable.
+			isOurs := live[id].label(api.GatewayLabel) != "" && !slices.Contains(live[id].textsAt("name"), "ENVOY_UID")
+			if live[id] == nil || isOurs || !isRolledOut(live[id]) {
+				return fmt.Sprintf("%s to be back", id), err
+			}
+		}
+		return "", err
+	})
+}

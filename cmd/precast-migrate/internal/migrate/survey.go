@@ -2,8 +2,6 @@ package migrate
 
 import (
 	"cmp"
-	"fmt"
-	"io"
 	"maps"
 	"slices"
 	"strings"
@@ -191,40 +189,3 @@ func (all objects) sealedFor(secret krm.ID) *object {
 
 // isMarked reports whether precast rendered an object.
 func isMarked(o *object) bool { return o.annotation(api.OwnerAnnotation) != "" }
-
-// finding is a blocker or a note.
-type finding struct {
-	// Reason is a word for programs. Notes have none.
-	Reason  string `json:"reason,omitempty"`
-	Object  string `json:"object"`
-	Message string `json:"message"`
-	Cure    string `json:"cure,omitempty"`
-}
-
-// findings is what a command has to say about the cluster.
-type findings struct {
-	Notes    []finding `json:"notes"`
-	Blockers []finding `json:"blockers"`
-}
-
-func (f *findings) block(reason string, about any, message, cure string) {
-	f.Blockers = append(f.Blockers, finding{Reason: reason, Object: fmt.Sprint(about), Message: message, Cure: cure})
-}
-
-func (f *findings) note(about any, message, cure string) {
-	f.Notes = append(f.Notes, finding{Object: fmt.Sprint(about), Message: message, Cure: cure})
-}
-
-// write prints the blockers last, where they stay in sight.
-func (f *findings) write(w io.Writer) {
-	for i, found := range slices.Concat(f.Notes, f.Blockers) {
-		severity := "note"
-		if i >= len(f.Notes) {
-			severity = "blocker"
-		}
-		fmt.Fprintf(w, "%s: %s: %s\n", severity, found.Object, found.Message)
-		if found.Cure != "" {
-			fmt.Fprintf(w, "  %s.\n", found.Cure)
-		}
-	}
-}
