@@ -66,17 +66,17 @@ type parameter struct {
 	entry     lock.Entry
 }
 
-func (l locking) parameter(request store.Request) parameter {
-	name, located := request.Name, l.located(request)
+func (a *asker) parameter(request store.Request) parameter {
+	name, located := request.Name, a.located(request)
 	p := parameter{
 		Store: name.Service(), Name: name.Canonical().Unversioned().String(), Directory: request.Directory,
 		Version: name.Selector(), Region: located.Region, Role: request.Role, Profile: request.Profile,
 		ownRegion: request.Region,
 	}
-	if !l.applies(request) {
+	if !a.isLocked(request) {
 		return p
 	}
-	entry, err := l.lock.Entry(located)
+	entry, err := a.lock.Entry(located)
 	if err != nil {
 		return p
 	}
@@ -166,7 +166,7 @@ func (r *run) addSeedFact() {
 	if r.seed == nil {
 		return
 	}
-	p := r.seedLocking().parameter(*r.seed)
+	p := r.seed.parameter(r.seed.reads[0].Request)
 	r.seedName = strings.TrimSuffix(p.Name+":"+p.Version, ":")
 	if stored := p.entry.Modified; !stored.IsZero() {
 		r.seedName += " of " + stored.Format(time.RFC3339Nano)
@@ -188,7 +188,7 @@ type sealedSecret struct {
 func (r *run) facts(s *source) (facts []krm.Fact) {
 	item := sealedSecret{Parameters: []parameter{}}
 	for _, equal := range krm.GroupBy(s.reads, func(r read) store.Request { return r.Request }) {
-		p := r.locking.parameter(equal[0].Request)
+		p := s.parameter(equal[0].Request)
 		p.Plain = !s.isSecret()
 		facts, item.Parameters = append(facts, p.facts()...), append(item.Parameters, p)
 	}
@@ -206,7 +206,7 @@ func (r *run) facts(s *source) (facts []krm.Fact) {
 
 func (r *run) secretRow(s *source, item sealedSecret) krm.Row {
 	item.File, item.Line = s.object.File, s.object.Line()
-	item.Key, item.Workloads = r.keyFingerprint(), r.users()[s.object.ID]
+	item.Key, item.Workloads = r.keyFingerprint(), slices.Compact(krm.Map(r.users()[s.object.ID], (*krm.Object).NamedID))
 	names := krm.Map(item.Parameters, func(p parameter) string {
 		name, version := p.cells()
 		return name + " (" + version + ")"
@@ -215,15 +215,4 @@ func (r *run) secretRow(s *source, item sealedSecret) krm.Row {
 	source, region := krm.Position(item.File, item.Line), krm.Join(sets.List(regions.Delete("")))
 	cells := []string{source, krm.Join(names), region, item.Key, krm.Join(item.Workloads)}
 	return krm.Row{List: "secrets", Cells: cells, Fields: item}
-}
-
-// findUsers returns the workloads that read each Secret.
-func (r *run) findUsers() map[krm.ID][]krm.ID {
-	users := map[krm.ID][]krm.ID{}
-	for _, o := range r.Output() {
-		for _, use := range r.uses(o) {
-			users[use.ID] = slices.Compact(append(users[use.ID], o.NamedID()))
-		}
-	}
-	return users
 }

@@ -15,8 +15,6 @@ import (
 	"github.com/precast-krm/precast/internal/krm"
 	"github.com/precast-krm/precast/internal/secret/ref"
 	"github.com/precast-krm/precast/internal/secret/seal"
-	"github.com/precast-krm/precast/internal/store"
-	"github.com/precast-krm/precast/internal/store/lock"
 	"github.com/precast-krm/precast/internal/yamltree"
 )
 
@@ -46,9 +44,9 @@ func (r *run) keepSealed(sources []*source) {
 }
 
 // recordRegion notes the settings' region if a value was read there for want of one of its own.
-func (s *source) recordRegion(region string) {
-	if region != "" && slices.ContainsFunc(s.reads, func(r read) bool { return r.Where().Region == "" }) {
-		s.sealed.Annotations[api.RegionAnnotation] = region
+func (s *source) recordRegion() {
+	if s.region != "" && slices.ContainsFunc(s.reads, func(r read) bool { return r.Where().Region == "" }) {
+		s.sealed.Annotations[api.RegionAnnotation] = s.region
 	}
 }
 
@@ -131,7 +129,7 @@ func (s *source) hash(sealer *seal.Sealer, sealed *seal.SealedSecret) string {
 			fields = append(fields, referenceFields(part.Reference)...)
 		}
 	}
-	fields = append(fields, slices.Concat(s.locked...)...)
+	fields = append(fields, s.lockFields()...)
 	return hashVersion + ":" + hex.EncodeToString(sealer.Hash(hashTag, fields...))
 }
 
@@ -189,11 +187,20 @@ func fieldsIf(isSet bool, fields ...string) []string {
 	return fields
 }
 
-// lockFields are what the source hash takes from an entry, so that an offline render notices a moved lock.
-func lockFields(request store.Request, entry lock.Entry) []string {
-	fields := []string{"locked", string(request.Name.Service()), request.Name.String(), entry.Identity()}
-	for _, member := range slices.Sorted(maps.Keys(entry.Members)) {
-		fields = append(fields, member, entry.Members[member].Identity())
+// lockFields are what the source hash takes from the lock, so that an offline render notices when that has moved.
+func (s *source) lockFields() []string {
+	var all [][]string
+	for _, read := range s.reads {
+		if !s.isLocked(read.Request) {
+			continue
+		}
+		entry, _ := s.lock.Entry(s.located(read.Request)) // checkLock reports the error
+		fields := []string{"locked", string(read.Name.Service()), read.Name.String(), entry.Identity()}
+		for _, member := range slices.Sorted(maps.Keys(entry.Members)) {
+			fields = append(fields, member, entry.Members[member].Identity())
+		}
+		all = append(all, fields)
 	}
-	return fields
+	slices.SortFunc(all, slices.Compare)
+	return slices.Concat(all...)
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -12,6 +11,7 @@ import (
 	"github.com/precast-krm/precast/internal/config"
 	"github.com/precast-krm/precast/internal/krm"
 	"github.com/precast-krm/precast/internal/parallel"
+	"github.com/precast-krm/precast/internal/secret/ref"
 	"github.com/precast-krm/precast/internal/secret/seal"
 	"github.com/precast-krm/precast/internal/store"
 	"github.com/precast-krm/precast/internal/store/awsstore"
@@ -19,8 +19,75 @@ import (
 	"github.com/precast-krm/precast/internal/store/lock"
 )
 
-// fetched holds the result of every request of a run.
+// fetched holds the result of each request.
 type fetched map[store.Request]store.Result
+
+// asker is an object that asks for parameters: a source, or the settings, which ask for the seed.
+type asker struct {
+	object *krm.Object
+	report *krm.Report
+	reads  []read
+	// region is for the reads that name none. If it is empty, the AWS environment decides.
+	region string
+	// lock is nil if the reads are sent as they are.
+	lock    *lock.Lock
+	results fetched
+}
+
+// read is a request, and the field that makes it.
+type read struct {
+	store.Request
+
+	path *field.Path
+	// reference is nil for aws-ssm's annotations and for the seed.
+	reference *ref.Reference
+}
+
+func (r *run) newAsker(o *krm.Object) asker {
+	return asker{object: o, report: r.Findings.On(o), region: r.cfg.SSM.Region, lock: r.lock}
+}
+
+// located returns a request with its region, if that is known without AWS. A lock's entries are keyed so.
+func (a *asker) located(request store.Request) store.Request {
+	request.Region = cmp.Or(request.Where().Region, a.region)
+	return request
+}
+
+func (a *asker) isLocked(request store.Request) bool { return a.lock != nil && lock.Applies(request) }
+
+// toFetch returns what is sent for a request.
+func (a *asker) toFetch(request store.Request) []store.Request {
+	if !a.isLocked(request) {
+		return []store.Request{request}
+	}
+	return a.lock.Reads(a.located(request))
+}
+
+// askers returns the sources, and the settings if the run needs the seed.
+func (r *run) askers(sources []*source) []*asker {
+	all := krm.Map(sources, func(s *source) *asker { return &s.asker })
+	if r.needsSeed() {
+		all = append(all, r.seed)
+	}
+	return all
+}
+
+// checkLock records the run's reads, and reports each that the lock does not answer, before anything is fetched.
+// A directory's members need no check against the allow lists: the lock takes only
+// those that lie under the path, and the path has passed.
+func (r *run) checkLock(sources []*source) {
+	for _, a := range r.askers(sources) {
+		isUnused := a == r.seed && r.cfg.SSM.Offline
+		for _, read := range a.reads {
+			request, isLocked := a.located(read.Request), a.isLocked(read.Request)
+			r.Reads = append(r.Reads, krm.Read{Request: request, By: a.object, Field: read.path, Locked: isLocked})
+			if isLocked && !isUnused {
+				_, err := a.lock.Entry(request)
+				r.RenderFindings.On(a.object).Check(read.path, err)
+			}
+		}
+	}
+}
 
 // fetchAndSeal fetches the sources' parameters and seals them.
 func (r *run) fetchAndSeal(ctx context.Context, sources []*source) {
@@ -29,15 +96,20 @@ func (r *run) fetchAndSeal(ctx context.Context, sources []*source) {
 	if from == nil {
 		return
 	}
-	results, seed := r.fetch(awsstore.WithSession(ctx), from, sources)
+	ctx = awsstore.WithSession(ctx)
+	for _, askers := range krm.GroupBy(r.askers(sources), func(a *asker) string { return a.region }) {
+		fetch(ctx, from, askers)
+	}
 	reported := outages{}
-	answered := slices.DeleteFunc(slices.Clone(sources), func(s *source) bool { return s.lacks(results, reported) })
-	sealer = r.withSeed(sealer, seed, reported)
+	answered := slices.DeleteFunc(slices.Clone(sources), func(s *source) bool { return s.lacks(reported) })
+	if r.needsSeed() {
+		sealer = r.withSeed(sealer, reported)
+	}
 	parallel.Each(parallel.Cores(), answered, func(_ int, s *source) {
 		if s.isSecret() {
-			r.seal(s, sealer, s.values(results))
+			r.seal(s, sealer)
 		} else {
-			s.fillConfigMap(results)
+			s.fillConfigMap()
 		}
 	})
 }
@@ -57,36 +129,28 @@ func parameterSource(cfg *config.Config, aws store.Source, findings *krm.Finding
 	return nil
 }
 
-// fetch returns the result of each of the sources' requests, and the seed's.
-func (r *run) fetch(ctx context.Context, from store.Source, sources []*source) (results fetched, seed store.Result) {
-	results = fetched{}
-	var reads []store.Request
-	for _, s := range sources {
-		for _, read := range s.reads {
-			if _, seen := results[read.Request]; !seen {
-				results[read.Request], reads = store.Result{}, append(reads, r.locking.reads(read.Request)...)
+// fetch gives their results to askers that have the same region.
+func fetch(ctx context.Context, from store.Source, askers []*asker) {
+	if aws, isAWS := from.(awsstore.AWS); isAWS {
+		aws.Region = askers[0].region
+		from = aws
+	}
+	var requests []store.Request
+	for _, a := range askers {
+		for _, read := range a.reads {
+			requests = append(requests, a.toFetch(read.Request)...)
+		}
+	}
+	found := from.Fetch(ctx, requests)
+	for _, a := range askers {
+		a.results = fetched{}
+		for _, read := range a.reads {
+			a.results[read.Request] = found[read.Request]
+			if a.isLocked(read.Request) {
+				a.results[read.Request] = a.lock.Result(a.located(read.Request), found)
 			}
 		}
 	}
-	var seedReads []store.Request
-	if r.needsSeed() {
-		seedReads = r.seedLocking().reads(*r.seed)
-	}
-	var found, foundSeed fetched
-	if aws, isAWS := from.(awsstore.AWS); isAWS && aws.Region != r.seedRegion() {
-		aws.Region = r.seedRegion()
-		found, foundSeed = from.Fetch(ctx, reads), aws.Fetch(ctx, seedReads)
-	} else {
-		found = from.Fetch(ctx, append(reads, seedReads...))
-		foundSeed = found
-	}
-	for request := range results {
-		results[request] = r.locking.result(request, found)
-	}
-	if r.needsSeed() {
-		seed = r.seedLocking().result(*r.seed, foundSeed)
-	}
-	return results, seed
 }
 
 // outages holds the failures of a whole source that have been reported.
@@ -101,27 +165,23 @@ func (reported outages) isNew(err error) bool {
 	return !isRepeated
 }
 
-// report adds a request's error, unless it is an outage that has been reported.
-func (reported outages) report(report *krm.Report, path *field.Path, err error) {
-	if _, isOutage := errors.AsType[store.SourceError](err); !isOutage {
-		report.Errorf(path, "%v", err)
-	} else if reported.isNew(err) {
-		report.Errorf(path, "%v; to see the output without AWS, use `precast render --preview`", err)
-	}
-}
-
-// lacks reports each request of the source that failed, and whether there is one.
-func (s *source) lacks(results fetched, reported outages) (lacks bool) {
-	for _, read := range s.reads {
-		err := results[read.Request].Err
+// lacks reports each read that failed, and whether there is one.
+func (a *asker) lacks(reported outages) (lacks bool) {
+	for _, read := range a.reads {
+		err := a.results[read.Request].Err
 		isMissing := errors.Is(err, store.ErrMissing)
-		if err == nil || isMissing && read.Optional {
+		switch {
+		case err == nil, isMissing && read.Optional:
 			continue
+		case !reported.isNew(err):
+		case errors.As(err, new(store.SourceError)):
+			a.report.Errorf(read.path, "%v; to see the output without AWS, use `precast render --preview`", err)
+		case isMissing && read.reference != nil && read.reference.SplitName:
+			a.report.Errorf(read.path, "%v; if the # is meant to pick a field of a parameter, "+
+				"add the option mode=singleparam", err)
+		default:
+			a.report.Errorf(read.path, "%v", err)
 		}
-		if isMissing && read.reference != nil && read.reference.SplitName {
-			err = fmt.Errorf("%w; if the # is meant to pick a field of a parameter, add the option mode=singleparam", err)
-		}
-		reported.report(s.report, read.path, err)
 		lacks = true
 	}
 	return lacks
@@ -130,15 +190,6 @@ func (s *source) lacks(results fetched, reported outages) (lacks bool) {
 const seedCure = "store 32 or more random bytes as a SecureString, and name that parameter in sealing.seed"
 
 func (r *run) needsSeed() bool { return r.seals && r.seed != nil }
-
-// seedRegion leaves it to the AWS environment if the settings' region is that of a repository under limits.
-// The repository could pick one in which it knows the seed.
-func (r *run) seedRegion() string {
-	if r.cfg.Limits != nil && !r.cfg.IsShared(regionPath) {
-		return ""
-	}
-	return r.cfg.SSM.Region
-}
 
 // loadSealer returns nil if there is nothing to seal, or an error. The sealer has no seed yet.
 func (r *run) loadSealer() *seal.Sealer {
@@ -155,99 +206,15 @@ func (r *run) loadSealer() *seal.Sealer {
 	return seal.Load(r.cfg, r.RenderFindings)
 }
 
-// withSeed returns nil if sealer is, or if a seed is set and cannot be had.
-func (r *run) withSeed(sealer *seal.Sealer, result store.Result, reported outages) *seal.Sealer {
-	if !r.needsSeed() {
-		return sealer
-	}
-	report := r.cfg.Report(config.SeedPath)
-	if result.Err != nil {
-		reported.report(report, config.SeedPath, result.Err)
-	}
-	if result.Err != nil || sealer == nil {
+// withSeed returns nil if sealer is, or if the seed cannot be had.
+func (r *run) withSeed(sealer *seal.Sealer, reported outages) *seal.Sealer {
+	if r.seed.lacks(reported) || sealer == nil {
 		return nil
 	}
-	sealer, err := sealer.WithSeed(result.Parameters[0].Value)
+	read := r.seed.reads[0]
+	sealer, err := sealer.WithSeed(r.seed.results[read.Request].Parameters[0].Value)
 	if err != nil {
-		report.Errorf(config.SeedPath, "%v; store what `openssl rand -base64 48` prints in %s", err, r.seed.Name)
+		r.seed.report.Errorf(read.path, "%v; store what `openssl rand -base64 48` prints in %s", err, read.Name)
 	}
 	return sealer
-}
-
-// readLock returns the lock that the settings name. It returns nil if they name none, or if there is an error.
-func readLock(cfg *config.Config, findings *krm.Findings) *lock.Lock {
-	if cfg.SSM.LockFile == "" {
-		return nil
-	}
-	l, err := lock.Read(cfg.SSM.LockFile)
-	findings.AddFileError(cfg.SSM.LockFile, err)
-	return l
-}
-
-// locking says which version a request reads.
-type locking struct {
-	// lock is nil if requests are read as they are.
-	lock *lock.Lock
-	// region is that of the settings.
-	region string
-}
-
-// seedLocking has no lock for the shared file's seed, whose version no repository may choose.
-func (r *run) seedLocking() locking {
-	if r.cfg.IsShared(config.SeedPath) {
-		return locking{region: r.seedRegion()}
-	}
-	return r.locking
-}
-
-// located returns a request with its region, if that is known without AWS. A lock's entries are keyed so.
-func (l locking) located(request store.Request) store.Request {
-	request.Region = cmp.Or(request.Where().Region, l.region)
-	return request
-}
-
-func (l locking) applies(request store.Request) bool { return l.lock != nil && lock.Applies(request) }
-
-// reads returns what to fetch for a request.
-func (l locking) reads(request store.Request) []store.Request {
-	if !l.applies(request) {
-		return []store.Request{request}
-	}
-	return l.lock.Reads(l.located(request))
-}
-
-// result returns a request's result, given those of its reads.
-func (l locking) result(request store.Request, found fetched) store.Result {
-	if !l.applies(request) {
-		return found[request]
-	}
-	return l.lock.Result(l.located(request), found)
-}
-
-// checkLock records the run's reads, and reports each that the lock does not answer, before anything is fetched.
-// A directory's members need no check against the allow lists: the lock takes only
-// those that lie under the path, and the path has passed.
-func (r *run) checkLock(sources []*source) {
-	for _, s := range sources {
-		for _, read := range s.reads {
-			if entry, isLocked := r.addRead(r.locking, read, s.object); isLocked {
-				s.locked = append(s.locked, lockFields(read.Request, entry))
-			}
-		}
-		slices.SortFunc(s.locked, slices.Compare)
-	}
-	if r.needsSeed() {
-		r.addRead(r.seedLocking(), read{Request: *r.seed, path: config.SeedPath}, r.cfg.Source(config.SeedPath))
-	}
-}
-
-func (r *run) addRead(l locking, read read, by *krm.Object) (entry lock.Entry, isLocked bool) {
-	request, isLocked := l.located(read.Request), l.applies(read.Request)
-	r.Reads = append(r.Reads, krm.Read{Request: request, By: by, Field: read.path, Locked: isLocked})
-	if !isLocked || read.path == config.SeedPath && r.cfg.SSM.Offline { // an offline render needs no seed
-		return entry, false
-	}
-	entry, err := l.lock.Entry(request)
-	r.RenderFindings.On(by).Check(read.path, err)
-	return entry, true
 }

@@ -71,17 +71,17 @@ func (r *run) allowInTheClear(request store.Request, namespace string) error {
 	switch {
 	case request.Name.IsSecret():
 		return errors.New("a secret of Secrets Manager is never written in the clear; use a parameter")
-	case r.seed != nil && reaches(request, r.seed.Name):
+	case r.reachesSeed(request):
 		return errors.New("the sealing seed is never written in the clear; name something else")
 	}
 	return r.plain.check(request, namespace)
 }
 
 // fillConfigMap looks at the types first, so that not even an error's cause tells of a SecureString's value.
-func (s *source) fillConfigMap(results fetched) {
+func (s *source) fillConfigMap() {
 	isSecret := func(p store.Parameter) bool { return p.Type != store.String && p.Type != store.StringList }
 	for _, read := range s.reads {
-		if slices.ContainsFunc(results[read.Request].Parameters, isSecret) {
+		if slices.ContainsFunc(s.results[read.Request].Parameters, isSecret) {
 			s.report.Errorf(read.path, "%s is not of the type String or StringList, and no other is written in the clear; "+
 				"move the reference to a Secret, or in a parameters file give the item its Type", read.Name.Describe())
 		}
@@ -89,7 +89,7 @@ func (s *source) fillConfigMap(results fetched) {
 	if s.failed() {
 		return
 	}
-	all := s.values(results)
+	all := s.values()
 	s.checkSize(all)
 	for _, e := range s.entries {
 		if text := all[e.key].Reveal(); !utf8.ValidString(text) || ref.NamesParameter(text) {
@@ -97,14 +97,14 @@ func (s *source) fillConfigMap(results fetched) {
 		}
 	}
 	if !s.failed() {
-		s.fill(s.keptFromFlux(results), all)
+		s.fill(s.keptFromFlux(), all)
 	}
 }
 
 // keptFromFlux switches Flux's substitution off if it would change a value, unless the ConfigMap itself needs it.
-func (s *source) keptFromFlux(results fetched) *krm.Object {
+func (s *source) keptFromFlux() *krm.Object {
 	i := slices.IndexFunc(s.reads, func(r read) bool {
-		value, _ := r.reference.Value(results[r.Request])
+		value, _ := r.reference.Value(s.results[r.Request])
 		return value != nil && substitutedPattern.MatchString(value.Reveal())
 	})
 	if i < 0 || host.SkipsSubstitution(s.object.Labels, s.object.Annotations) {

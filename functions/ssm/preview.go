@@ -44,7 +44,7 @@ func (r *run) previewSecret(s *source) {
 		s.sealed.Spec.EncryptedData[key] = placeholder
 	}
 	s.sealed.Labels = map[string]string{api.PreviewLabel: "true"}
-	s.recordRegion(r.cfg.SSM.Region)
+	s.recordRegion()
 	if fingerprint := r.keyFingerprint(); fingerprint != "" { // under Argo CD, the repository has no certificate
 		s.sealed.Annotations[api.KeyFingerprintAnnotation] = fingerprint
 	}
@@ -80,7 +80,7 @@ func (r *run) checkWithoutValues(sources []*source) {
 // whether those are all. A Secret that reads nothing gets every check of a render.
 func (r *run) checkKnownEntries(s *source) (known values, complete bool) {
 	if !s.written.NamesParameters {
-		known = s.values(nil)
+		known = s.values()
 		r.checkContent(s, known)
 		return known, true
 	}
@@ -88,8 +88,8 @@ func (r *run) checkKnownEntries(s *source) (known values, complete bool) {
 	for key := range s.written.Entries {
 		known[key] = anyValue
 	}
-	if s.lookup != nil && s.lookup.Directory && r.locking.applies(s.lookup.Request) {
-		members := krm.Map(r.locking.reads(s.lookup.Request), func(member store.Request) store.Parameter {
+	if s.lookup != nil && s.lookup.Directory && s.isLocked(s.lookup.Request) {
+		members := krm.Map(s.toFetch(s.lookup.Request), func(member store.Request) store.Parameter {
 			return store.Parameter{Path: member.Name.Path(), Value: anyValue}
 		})
 		maps.Copy(known, s.directoryValues(members))
@@ -118,7 +118,7 @@ func (r *run) describe(sources []*source) {
 		case s.isSecret():
 			r.sketchSecret(s)
 		default:
-			s.fill(s.object, s.shownValues(r.showReference))
+			s.fill(s.object, s.shownValues(s.maskedWith(r.Mask)))
 			if s.rolled != nil {
 				s.rolled.SetName(s.object.ID.Name + "-" + r.Mask(krm.UnknownSuffix, s.rolled.GetName()))
 			}
@@ -129,9 +129,9 @@ func (r *run) describe(sources []*source) {
 // sketchSecret shows what each entry is made of, so that the children differ where those of a render would.
 // The keys * and ** stand for entries whose keys only the parameters can tell.
 func (r *run) sketchSecret(s *source) {
-	shown := map[string]string{}
+	shown, showReference := map[string]string{}, s.maskedWith(r.Mask)
 	for _, e := range s.entries {
-		shown[e.key] = e.show(r.showReference, func(text string) string { return r.Mask(krm.UnknownLiteral, text) })
+		shown[e.key] = e.show(showReference, func(text string) string { return r.Mask(krm.UnknownLiteral, text) })
 	}
 	keyStyle := map[string]string{pathKeys: ", by path", envKeys: ", named for the environment"}[s.keyStyle]
 	if l := s.lookup; l != nil {
@@ -143,10 +143,10 @@ func (r *run) sketchSecret(s *source) {
 		case seal.Directory:
 			key, text = "*", text+" (an entry for each parameter below"+keyStyle+")"
 		}
-		shown[key] = text + r.showValue(l.Request)
+		shown[key] = text + s.showValue(l.Request, r.Mask)
 	}
 	for _, from := range s.from {
-		line := r.showReference(from) + " (an entry for each key" + keyStyle + ")"
+		line := showReference(from) + " (an entry for each key" + keyStyle + ")"
 		shown["**"] = strings.TrimPrefix(shown["**"]+"\n"+line, "\n")
 	}
 	role, _ := s.readEither(seal.RoleAnnotation, seal.LegacyRoleAnnotation)
@@ -189,17 +189,19 @@ func (e entry) show(showReference func(*ref.Reference) string, showLiteral func(
 
 func (s *source) withVariables(r *ref.Reference) string { return s.variables.Show(r.Text) }
 
-// showReference leaves the variables as they are written, so that it reads the same in every environment.
-func (r *run) showReference(reference *ref.Reference) string {
-	text := reference.Text
-	if reference.Default != nil {
-		text = strings.Replace(text, ref.HiddenDefault, "default="+r.Mask(krm.UnknownLiteral, reference.Default.Reveal()), 1)
+// maskedWith shows a reference with its variables as they are written, so that it reads the same in every environment.
+func (s *source) maskedWith(mask krm.Mask) func(*ref.Reference) string {
+	return func(r *ref.Reference) string {
+		text := r.Text
+		if r.Default != nil {
+			text = strings.Replace(text, ref.HiddenDefault, "default="+mask(krm.UnknownLiteral, r.Default.Reveal()), 1)
+		}
+		return text + s.showValue(r.Request, mask)
 	}
-	return text + r.showValue(reference.Request)
 }
 
 // showValue differs when the settings, the lock or an annotation make a request read something else.
-func (r *run) showValue(request store.Request) string {
-	p := r.locking.parameter(request)
-	return r.Mask(krm.UnknownValue, fmt.Sprintf("%s %s %s %v", p.phrase(p.Name), p.Region, p.Version, p.entry))
+func (s *source) showValue(request store.Request, mask krm.Mask) string {
+	p := s.parameter(request)
+	return mask(krm.UnknownValue, fmt.Sprintf("%s %s %s %v", p.phrase(p.Name), p.Region, p.Version, p.entry))
 }

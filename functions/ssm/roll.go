@@ -119,25 +119,24 @@ func originalOf(o *krm.Object) (krm.ID, bool) {
 	return id, mayRoll && hasName && suffixPattern.MatchString(suffix)
 }
 
-// findReaders tells each source that rolls which objects have pods that use it.
+// findReaders tells each source that rolls which objects are to get its copy.
 func (r *run) findReaders(sources []*source) {
-	rolling := map[krm.ID]*source{}
 	for _, s := range sources {
 		if s.rolls {
-			rolling[s.object.ID] = s
+			s.readers = slices.DeleteFunc(slices.Clone(r.users()[s.object.ID]), (*krm.Object).RunsOnce)
 		}
 	}
-	if len(rolling) == 0 {
-		return
-	}
-	output := r.Output()
+}
+
+// findUsers returns the objects whose pods use each Secret and ConfigMap, once for each use.
+func (r *run) findUsers() map[krm.ID][]*krm.Object {
+	users, output := map[krm.ID][]*krm.Object{}, r.Output()
 	for i, uses := range parallel.Map(output, r.uses) {
 		for _, use := range uses {
-			if s := rolling[use.ID]; s != nil && !output[i].RunsOnce() {
-				s.readers = append(s.readers, output[i])
-			}
+			users[use.ID] = append(users[use.ID], output[i])
 		}
 	}
+	return users
 }
 
 // uses returns what an object's pods read, by its final identity. A parent's pods are in its children.

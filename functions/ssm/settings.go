@@ -17,6 +17,7 @@ import (
 	"github.com/precast-krm/precast/internal/secret/seal"
 	"github.com/precast-krm/precast/internal/store"
 	"github.com/precast-krm/precast/internal/store/awsstore"
+	"github.com/precast-krm/precast/internal/store/lock"
 )
 
 var (
@@ -43,8 +44,11 @@ func (r *run) readSettings() {
 	if value := cfg.Sealing.PlainSecrets; value != "" && !slices.Contains(choices, value) {
 		cfg.Errorf(plainSecretsPath, "unknown value %q; %s", value, suggestOneOf(value, choices))
 	}
-	r.seed = readSeedName(cfg)
-	r.limits = readLimits(cfg, r.seed)
+	r.lock = readLock(cfg, r.Findings)
+	r.readSeed()
+	if cfg.Limits != nil {
+		r.readLimits()
+	}
 	if len(cfg.SSM.Plain) > 0 {
 		r.plain = readOwnAllowList(cfg, cfg.SSM.Plain, plainPath, store.CheckPrefix)
 		if cfg.Limits != nil && !cfg.IsShared(plainPath) {
@@ -57,8 +61,18 @@ func (r *run) readSettings() {
 	}
 }
 
-// readSeedName returns nil if no seed is set, or if there is an error.
-func readSeedName(cfg *config.Config) *store.Request {
+// readLock returns the lock that the settings name. It returns nil if they name none, or if there is an error.
+func readLock(cfg *config.Config, findings *krm.Findings) *lock.Lock {
+	if cfg.SSM.LockFile == "" {
+		return nil
+	}
+	l, err := lock.Read(cfg.SSM.LockFile)
+	findings.AddFileError(cfg.SSM.LockFile, err)
+	return l
+}
+
+func (r *run) readSeed() {
+	cfg := r.cfg
 	name, err := ref.Variables(cfg.VariablesFor(config.SeedPath)).Name(cfg.Sealing.Seed)
 	switch {
 	case cfg.Sealing.Seed == "":
@@ -67,64 +81,57 @@ func readSeedName(cfg *config.Config) *store.Request {
 	case err != nil:
 		cfg.Errorf(config.SeedPath, "this names the parameter that holds the seed, and %v", err)
 	default:
-		return &store.Request{Name: name}
+		r.seed = new(r.newAsker(cfg.Source(config.SeedPath)))
+		r.seed.reads = []read{{Request: store.Request{Name: name}, path: config.SeedPath}}
+		if cfg.IsShared(config.SeedPath) {
+			r.seed.lock = nil // no repository may choose its version
+		}
+		if cfg.Limits != nil && !cfg.IsShared(regionPath) {
+			r.seed.region = "" // a repository could pick one in which it knows the seed
+		}
 	}
-	return nil
 }
 
-// limits confine one app of a shared renderer. What they do not list is refused.
-type limits struct {
-	// namespace is empty if the app has none, and then nothing is allowed without anyNamespace.
-	namespace string
-	names     map[store.Service]*allowList
-	roles     []string
-	seed      *store.Request
-}
-
-func readLimits(cfg *config.Config, seed *store.Request) *limits {
-	if cfg.Limits == nil {
-		return nil
-	}
+// readLimits reads what confines one app of a shared renderer. What the limits do not list is refused.
+func (r *run) readLimits() {
+	cfg := r.cfg
 	if cfg.SSM.ParametersFile != "" && !cfg.IsShared(parametersFilePath) && cfg.Source(parametersFilePath).File != "" {
 		cfg.Errorf(parametersFilePath, "under limits, a repository cannot put a file in place of AWS, "+
 			"as it would choose the seed; remove this, and pass --parameters where you test")
 	}
-	l := &limits{seed: seed, names: map[store.Service]*allowList{
+	r.limits = map[store.Service]*allowList{
 		store.ParameterStore: readAllowList(cfg, cfg.Limits.Parameters, limitsPath.Child("parameters"), store.CheckPrefix),
 		store.SecretsManager: readAllowList(cfg, cfg.Limits.Secrets, limitsPath.Child("secrets"), store.CheckSecretPrefix),
-	}}
+	}
 	if len(validation.IsDNS1123Label(cfg.AppNamespace)) == 0 {
-		l.namespace = cfg.AppNamespace
+		r.appNamespace = cfg.AppNamespace
 	}
 	for i, role := range cfg.Limits.Roles {
 		cfg.Report(rolesPath).Check(rolesPath.Index(i), store.CheckRole(inNamespace(role, "any")))
-		l.roles = append(l.roles, inNamespace(role, l.namespace))
 	}
-	return l
 }
 
 // checkReads reports all that the settings do not let a source do. Each request has the name that will be sent.
 func (r *run) checkReads(s *source) {
-	l := r.limits
-	isConfined := l != nil && !r.cfg.Limits.AnyNamespace
+	isConfined := r.limits != nil && !r.cfg.Limits.AnyNamespace
 	switch {
 	case r.cfg.StrayPath != "":
 		s.report.Errorf(nil, "%s lies outside every environment, so this would skip their locks and certificates; "+
 			"render an environment, or choose its settings with --config", r.cfg.StrayPath)
 		return
-	case l == nil && r.cfg.UnderArgoCD && !r.cfg.SSM.Offline:
+	case r.limits == nil && r.cfg.UnderArgoCD && !r.cfg.SSM.Offline:
 		s.report.Errorf(nil, "Argo CD reads as one AWS identity for every app, so nothing is read until limits say "+
 			"what may be; set them in the file that PRECAST_CONFIG names, as in "+
 			`limits: {parameters: ["/{namespace}/"]}, or for one team `+
 			`limits: {parameters: ["/"], secrets: ["*"], anyNamespace: true}`)
 		return
-	case isConfined && l.namespace == "":
+	case isConfined && r.appNamespace == "":
 		s.report.Errorf(nil, "this renderer's limits need the app's namespace; "+
 			"give the Application a destination namespace, or pass --namespace")
 		return
-	case isConfined && s.object.ID.Namespace != l.namespace:
+	case isConfined && s.object.ID.Namespace != r.appNamespace:
 		s.report.Errorf(namespacePath,
-			"this renderer's limits let this app seal only for the namespace %s; move the Secret there", l.namespace)
+			"this renderer's limits let this app seal only for the namespace %s; move the Secret there", r.appNamespace)
 	}
 	if isConfined && s.isSecret() && s.sealed.Scope() == seal.ClusterWide {
 		s.report.Errorf(annotationsPath.Key(seal.ClusterWide.Annotation()),
@@ -132,26 +139,27 @@ func (r *run) checkReads(s *source) {
 	}
 	for _, read := range s.reads {
 		own := r.allow[read.Name.Service()]
-		s.report.Check(read.path, cmp.Or(l.check(read.Request), own.check(read.Request, s.object.ID.Namespace)))
+		s.report.Check(read.path, cmp.Or(r.checkLimits(read.Request), own.check(read.Request, s.object.ID.Namespace)))
 		if read.ExternalID != "" && read.Role == "" {
 			s.report.Errorf(read.path, "external_id is for assuming a role; add role_arn, or remove it")
 		}
 	}
 }
 
-// check allows all if there are no limits.
-func (l *limits) check(request store.Request) error {
-	if l == nil {
+// checkLimits allows all if there are none.
+func (r *run) checkLimits(request store.Request) error {
+	if r.limits == nil {
 		return nil
 	}
-	if err := l.names[request.Name.Service()].check(request, l.namespace); err != nil {
+	if err := r.limits[request.Name.Service()].check(request, r.appNamespace); err != nil {
 		return fmt.Errorf("this renderer's %w", err)
 	}
+	isItsRole := func(role string) bool { return inNamespace(role, r.appNamespace) == request.Role }
 	switch {
-	case l.seed != nil && reaches(request, l.seed.Name):
+	case r.reachesSeed(request):
 		return errors.New("this renderer's limits keep the sealing seed out of Secrets, and this would read it; " +
 			"name something else")
-	case request.Role != "" && !slices.Contains(l.roles, request.Role):
+	case request.Role != "" && !slices.ContainsFunc(r.cfg.Limits.Roles, isItsRole):
 		return fmt.Errorf("this renderer's limits do not allow the role %s; remove it, or have it added to limits.roles",
 			request.Role)
 	case request.Profile != "":
@@ -160,8 +168,12 @@ func (l *limits) check(request store.Request) error {
 	return nil
 }
 
-// reaches looks at paths alone, so no version, region or account gets around it.
-func reaches(request store.Request, name store.Name) bool {
+// reachesSeed looks at paths alone, so no version, region or account gets around it.
+func (r *run) reachesSeed(request store.Request) bool {
+	if r.seed == nil {
+		return false
+	}
+	name := r.seed.reads[0].Name
 	if request.Name.IsSecret() {
 		secret, forwarded := name.Forwarded()
 		// An ARN has more characters after the name.

@@ -19,21 +19,16 @@ import (
 	"github.com/precast-krm/precast/internal/secret/ref"
 	"github.com/precast-krm/precast/internal/secret/seal"
 	"github.com/precast-krm/precast/internal/secret/splice"
-	"github.com/precast-krm/precast/internal/store"
 )
 
 // source is a Secret that is to be sealed, or a ConfigMap that names parameters.
 type source struct {
-	object *krm.Object
-	report *krm.Report
+	asker
+
 	// variables include {namespace}.
 	variables ref.Variables
 	// entries are those of data and stringData, in the input's order.
 	entries []entry
-	// reads has all that the entries and the annotations ask for.
-	reads []read
-	// locked has the source hash's fields for each entry of the lock that it reads.
-	locked [][]string
 
 	// rolls says that pods are to get a copy whose name changes with the values. readers are the
 	// objects that have such pods, and rolled is the copy. It is nil without readers, or without values.
@@ -67,15 +62,6 @@ type entry struct {
 	text splice.Text
 }
 
-// read is a request, and the field that makes it.
-type read struct {
-	store.Request
-
-	path *field.Path
-	// reference is nil for aws-ssm's annotations.
-	reference *ref.Reference
-}
-
 // manifest is a Secret whose data may hold references in place of base64.
 type manifest struct {
 	corev1.Secret `json:",inline"`
@@ -84,7 +70,7 @@ type manifest struct {
 }
 
 func (r *run) newSource(o *krm.Object) *source {
-	return &source{object: o, report: r.Findings.On(o), variables: ref.Variables(r.cfg.Variables).In(o.ID.Namespace)}
+	return &source{asker: r.newAsker(o), variables: ref.Variables(r.cfg.Variables).In(o.ID.Namespace)}
 }
 
 // readSecret returns nil for a Secret that is not precast's to expand.

@@ -14,6 +14,7 @@ import (
 	"github.com/precast-krm/precast/internal/secret/seal"
 	"github.com/precast-krm/precast/internal/store"
 	"github.com/precast-krm/precast/internal/store/awsstore"
+	"github.com/precast-krm/precast/internal/store/lock"
 )
 
 // New returns the function.
@@ -49,14 +50,16 @@ func New(cfg *config.Config) krm.Function {
 type run struct {
 	*krm.Run
 
-	cfg     *config.Config
-	reader  seal.Reader
-	locking locking
-	scope   seal.Scope
-	aws     awsstore.AWS
-	// seed and limits are nil unless they are set.
-	seed   *store.Request
-	limits *limits
+	cfg    *config.Config
+	reader seal.Reader
+	scope  seal.Scope
+	aws    awsstore.AWS
+	// lock, seed and limits are nil unless they are set.
+	lock   *lock.Lock
+	seed   *asker
+	limits map[store.Service]*allowList
+	// appNamespace is empty if the app has none, and then the limits allow nothing without anyNamespace.
+	appNamespace string
 	// plain is nil unless a ConfigMap may have some parameters in the clear.
 	plain *allowList
 	// allow has the repository's own list for each service, or nil.
@@ -71,15 +74,14 @@ type run struct {
 
 	// seedName has the seed's version, and tells it from any other.
 	seedName string
-	// These do their work once, and only for a review.
-	users          func() map[krm.ID][]krm.ID
+	// These do their work once, and only if it is needed.
+	users          func() map[krm.ID][]*krm.Object
 	keyFingerprint func() string
 }
 
 func newRun(cfg *config.Config, shared *krm.Run) *run {
 	r := &run{Run: shared, cfg: cfg, reader: seal.NewReader(cfg)}
 	r.readSettings()
-	r.locking = locking{readLock(cfg, shared.Findings), cfg.SSM.Region}
 	r.users = sync.OnceValue(r.findUsers)
 	r.keyFingerprint = sync.OnceValue(func() string {
 		fingerprint, _ := seal.KeyFingerprint(cfg) // a review needs no certificate
@@ -98,7 +100,6 @@ func (r *run) expand(ctx context.Context, parents []*krm.Object) (families []krm
 	r.seals = slices.ContainsFunc(sources, (*source).isSecret)
 	sources = slices.DeleteFunc(sources, (*source).failed)
 	r.checkLock(sources)
-	sources = slices.DeleteFunc(sources, (*source).failed)
 	r.addSeedFact()
 	r.findReaders(sources)
 	switch {

@@ -18,14 +18,14 @@ type values = map[string]secret.Value
 
 // values returns the source's entries, given that no request failed.
 // As with aws-ssm, what annotations yield replaces a literal of the same key.
-func (s *source) values(results fetched) values {
-	all := s.annotationValues(results)
+func (s *source) values() values {
+	all := s.annotationValues()
 	for _, e := range s.entries {
 		_, taken := all[e.key]
 		if taken && len(e.text.References()) > 0 {
 			s.report.Errorf(e.path, "the Secret's annotations yield this key too; rename it")
 		}
-		if value, present := s.entryValue(e, results); present && !taken {
+		if value, present := s.entryValue(e); present && !taken {
 			all[e.key] = value
 		}
 	}
@@ -33,10 +33,10 @@ func (s *source) values(results fetched) values {
 }
 
 // entryValue reports false if the entry has an error, or is left out because something optional is missing.
-func (s *source) entryValue(e entry, results fetched) (secret.Value, bool) {
+func (s *source) entryValue(e entry) (secret.Value, bool) {
 	found, references := map[*ref.Reference]secret.Value{}, e.text.References()
 	for _, r := range references {
-		value, err := r.Value(results[r.Request])
+		value, err := r.Value(s.results[r.Request])
 		if s.report.Check(e.path, err) && value != nil {
 			found[r] = *value
 		}
@@ -49,21 +49,21 @@ func (s *source) entryValue(e entry, results fetched) (secret.Value, bool) {
 }
 
 // annotationValues returns the entries that aws-ssm's annotations yield, and one for each key of each mapping.
-func (s *source) annotationValues(results fetched) values {
+func (s *source) annotationValues() values {
 	all, origins := values{}, map[string]string{}
 	switch {
 	case s.lookup == nil:
 	case s.lookup.Directory:
-		all = s.directoryValues(results[s.lookup.Request].Parameters)
+		all = s.directoryValues(s.results[s.lookup.Request].Parameters)
 	case s.lookup.kind == seal.StringList:
 		var err error
-		all, err = listValues(results[s.lookup.Request].Parameters[0])
+		all, err = listValues(s.results[s.lookup.Request].Parameters[0])
 		s.report.Check(s.lookup.path, err)
 	default:
-		all[s.lookup.kind] = results[s.lookup.Request].Parameters[0].Value
+		all[s.lookup.kind] = s.results[s.lookup.Request].Parameters[0].Value
 	}
 	for _, r := range s.from {
-		fields, err := r.Fields(results[r.Request])
+		fields, err := r.Fields(s.results[r.Request])
 		s.report.Check(entriesFromPath, err)
 		for _, f := range fields {
 			key, origin := r.Prefix+f.Key.Reveal(), fmt.Sprintf("key %d of %s", f.Position, r.Request.Name.Describe())
@@ -134,14 +134,15 @@ func listValues(list store.Parameter) (values, error) {
 }
 
 // seal only checks the values if there is no sealer.
-func (r *run) seal(s *source, sealer *seal.Sealer, all values) {
+func (r *run) seal(s *source, sealer *seal.Sealer) {
+	all := s.values()
 	if !s.failed() {
 		r.checkContent(s, all)
 	}
 	if s.failed() || sealer == nil {
 		return
 	}
-	s.recordRegion(r.cfg.SSM.Region)
+	s.recordRegion()
 	children := []*seal.SealedSecret{s.sealed}
 	if id := s.object.ID; len(s.readers) > 0 {
 		children = append(children, s.copySecret(id.Name+"-"+sealer.Suffix(id.Namespace, id.Name, all)))
