@@ -95,7 +95,7 @@ func TestSSMSpellingsAgainstMoto(t *testing.T) {
 	assert.Equal(t, 1, missing.ExitCode)
 	assert.Empty(t, missing.Stdout)
 	assert.Contains(t, missing.Stderr,
-		"Secret shop/gone: stringData[k]: parameter /spellings/key exists in eu-west-1, but has no version or label 9")
+		"Secret shop/gone: stringData[k]: parameter /spellings/key does not exist in eu-west-1 with the version or label 9")
 }
 
 func TestSSMCallCountsAgainstMoto(t *testing.T) {

@@ -149,7 +149,7 @@ var (
 	// ErrMissing is the cause if the parameter or secret itself does not exist. It is the only
 	// failure that a default may stand in for.
 	ErrMissing = errors.New("no such parameter")
-	// ErrNoVersion is the cause if it exists, but not with the version or label that was asked for.
+	// ErrNoVersion is the cause if nothing has the version or label that was asked for. The name may be missing too.
 	ErrNoVersion = errors.New("no such version")
 	// ErrRotated says that Secrets Manager has itself replaced the password in a locked version.
 	ErrRotated = errors.New("the secret was rotated")

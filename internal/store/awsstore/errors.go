@@ -65,7 +65,8 @@ func (c *client) notFound(name store.Name) error {
 }
 
 func (c *client) noVersion(name store.Name) error {
-	return store.Errorf(store.ErrNoVersion, "%s exists in %s, but has no version or label %s; name one that it has",
+	return store.Errorf(store.ErrNoVersion, "%s does not exist in %s with the version or label %s; "+
+		"check that, the name, the region and the account",
 		name.Unversioned().Describe(), c.Region, cmp.Or(name.Selector(), store.CurrentStage))
 }
 

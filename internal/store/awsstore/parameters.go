@@ -1,9 +1,7 @@
 package awsstore
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -47,27 +45,9 @@ func batches(jobs []*job) (all [][]*job) {
 	return all
 }
 
-// readParameters does a batch. Parameter Store answers alike for a missing parameter and
-// for a missing version or label, so where that is in doubt it asks again, for the bare names.
-func (c *client) readParameters(ctx context.Context, batch []*job) {
-	c.readBatch(ctx, batch)
-	var doubtful, bare []*job
-	for _, j := range batch {
-		if j.name.Selector() != "" && errors.Is(j.Err, store.ErrMissing) {
-			doubtful, bare = append(doubtful, j), append(bare, &job{query: query{name: j.name.Unversioned()}})
-		}
-	}
-	if bare != nil {
-		c.readBatch(ctx, bare)
-	}
-	for i, j := range doubtful {
-		j.Err = cmp.Or(bare[i].Err, c.noVersion(j.name))
-	}
-}
-
-// readBatch reads parameters in one call. One bad name, or a policy without
+// readParameters reads a batch in one call. One bad name, or a policy without
 // ssm:GetParameters, fails the whole call, and then each name gets a call of its own.
-func (c *client) readBatch(ctx context.Context, batch []*job) {
+func (c *client) readParameters(ctx context.Context, batch []*job) {
 	together, batchErr := c.getParameters(ctx, batch)
 	for _, j := range batch {
 		found, err := together, batchErr
@@ -86,6 +66,8 @@ func (c *client) readBatch(ctx context.Context, batch []*job) {
 			j.Err = c.explain(ctx, err, operation{j.name.Describe(), "ssm:GetParameters (or ssm:GetParameter)", "kms:Decrypt"})
 		case exists:
 			j.Parameters = []store.Parameter{parameter}
+		case j.name.Selector() != "": // Parameter Store answers alike for a missing parameter and a missing version
+			j.Err = c.noVersion(j.name)
 		default:
 			j.Err = c.notFound(j.name)
 		}

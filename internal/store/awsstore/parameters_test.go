@@ -45,7 +45,8 @@ func TestEverySpellingFindsItsOwnValue(t *testing.T) {
 	assert.Equal(t,
 		[]string{
 			"third", "first", "second", "third", "first",
-			"error: parameter /key exists in eu-west-1, but has no version or label 4; name one that it has",
+			"error: parameter /key does not exist in eu-west-1 with the version or label 4; " +
+				"check that, the name, the region and the account",
 		},
 		fetch(t, awsstore.AWS{}, "key", "key:1", "key:live", arn, arn+":1", "key:4"))
 }
@@ -320,7 +321,7 @@ func TestAPathIsReadUnderEitherPolicy(t *testing.T) {
 	}
 }
 
-func TestOnlyAParameterThatDoesNotExistIsMissing(t *testing.T) {
+func TestOnlyABareNameThatDoesNotExistIsMissing(t *testing.T) {
 	for _, action := range []string{"GetParameters", "GetParameter"} {
 		server := paramstest.Start(t)
 		server.Put("/key", "v")
@@ -333,7 +334,7 @@ func TestOnlyAParameterThatDoesNotExistIsMissing(t *testing.T) {
 			kind, _, _ := strings.Cut(answer, ":")
 			kinds = append(kinds, kind)
 		}
-		assert.Equal(t, []string{"missing", "missing", "missing", "error", "error", "error"}, kinds, action)
+		assert.Equal(t, []string{"missing", "error", "error", "error", "error", "error"}, kinds, action)
 	}
 }
 

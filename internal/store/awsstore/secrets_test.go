@@ -80,7 +80,7 @@ func TestFailuresOfOneSecret(t *testing.T) {
 		for text, want := range map[string]string{
 			"gone":                 "^missing: secret gone does not exist in eu-west-1",
 			"gone stage=x":         "^missing: secret gone does not exist",
-			"key stage=AWSPENDING": "^error: secret key exists in eu-west-1, but has no version or label AWSPENDING",
+			"key stage=AWSPENDING": "^error: secret key does not exist in eu-west-1 with the version or label AWSPENDING",
 			"moved":                "^error: secret moved: that version no longer has that stage",
 			"reworded":             "^error: ",
 			"deleted":              "^error: secret deleted cannot be read .* scheduled for deletion",

@@ -114,11 +114,8 @@ func (l *Lock) Result(request store.Request, fetched map[store.Request]store.Res
 func (l *Lock) check(name store.Name, pin Pin, result store.Result) error {
 	cure := fmt.Sprintf("`precast lock --update --only %s`", name.Canonical())
 	switch {
-	case errors.Is(result.Err, store.ErrMissing):
+	case errors.Is(result.Err, store.ErrMissing), errors.Is(result.Err, store.ErrNoVersion):
 		return fmt.Errorf("%s; it is locked in %s, so if it is gone for good, run %s", result.Err.Error(), l.Path, cure)
-	case errors.Is(result.Err, store.ErrNoVersion):
-		return fmt.Errorf("%s is locked to version %s in %s, which AWS no longer keeps; move to the newest with %s",
-			name.Describe(), pin.Version, l.Path, cure)
 	case errors.Is(result.Err, store.ErrRotated):
 		return fmt.Errorf("%s is rotated by Secrets Manager, so the password that is locked in %s "+
 			"has been replaced; move to the newest with %s", name.Describe(), l.Path, cure)

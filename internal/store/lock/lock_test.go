@@ -192,7 +192,7 @@ func TestNoDefaultStandsInForALockedValue(t *testing.T) {
 	server.Delete("/key")
 	server.Delete("key")
 	for _, answer := range read(t, l, texts...) {
-		assert.Regexp(t, "^error: .*key does not exist in eu-west-1; .* it is locked in precast.lock", answer)
+		assert.Regexp(t, "^error: .*key does not exist in eu-west-1.* it is locked in precast.lock", answer)
 	}
 }
 
@@ -220,7 +220,7 @@ func TestAVersionThatAWSNoLongerKeeps(t *testing.T) {
 	server.Delete("key")
 	server.PutSecret("key", "new")
 	for _, answer := range read(t, l, "key", "secret key") {
-		assert.Regexp(t, "^error: .*AWS no longer keeps; .* `precast lock --update --only /?key`", answer)
+		assert.Regexp(t, "^error: .* with the version or label .* locked in .* `precast lock --update --only /?key`", answer)
 	}
 }
 
