@@ -182,21 +182,19 @@ func (it item) key() (key store.Request, valid bool) {
 	switch {
 	case it.Store == store.SecretsManager:
 		key.Name, err = store.ParseSecretName(it.Name)
-		valid = true
 		if err == nil && it.Label != "" {
 			key.Name, err = key.Name.AtStage(it.Label)
 		}
-	case it.Store == store.ParameterStore && strings.HasSuffix(it.Name, "/"):
+	case strings.HasSuffix(it.Name, "/"):
 		key.Name, err = store.ParsePath(it.Name)
-		key.Directory, valid = true, it.Label == ""
-	case it.Store == store.ParameterStore:
-		key.Name, err = store.ParseName(it.Name)
-		valid = key.Name.Selector() == "" && (it.Label == "" || store.IsLabel(it.Label))
-		key.Name = key.Name.At(it.Label)
+		key.Directory = true
+	default:
+		key.Name, err = store.ParseName(strings.TrimSuffix(it.Name+":"+it.Label, ":"))
 	}
+	valid = err == nil && key.Name.Service() == it.Store && key.Name.Label() == it.Label && Applies(key)
 	key.Access = store.Access{Region: it.Region, Profile: it.Profile, Role: it.Role}
 	// Text that could pass for something else stays out of messages and pull requests.
-	return keyOf(key), valid && err == nil &&
+	return keyOf(key), valid &&
 		(it.Region == "" || store.CheckRegion(it.Region) == nil) &&
 		(it.Role == "" || store.CheckRole(it.Role) == nil) &&
 		(it.Profile == "" || store.CheckProfile(it.Profile) == nil)

@@ -92,9 +92,7 @@ func (m Moves) apply(old, newest map[string]Pin) map[string]Pin {
 func (l *Lock) Prune(requests []store.Request) {
 	used := map[store.Request]bool{}
 	for _, request := range requests {
-		if Applies(request) {
-			used[keyOf(request)] = true
-		}
+		used[keyOf(request)] = true
 	}
 	maps.DeleteFunc(l.entries, func(key store.Request, _ Entry) bool { return !used[key] })
 }
