@@ -2,7 +2,6 @@ package ssm
 
 import (
 	"cmp"
-	"encoding/json"
 	"maps"
 	"regexp"
 	"slices"
@@ -17,9 +16,6 @@ import (
 // DefaultIdentity is the one that the AWS environment gives. The others are named
 // "profile NAME", or by the ARN of a role.
 const DefaultIdentity = "default"
-
-// maxPolicySize is IAM's limit on a managed policy, in characters without white space.
-const maxPolicySize = 6144
 
 // Policy is an identity-based policy, in IAM's own JSON.
 type Policy struct {
@@ -61,15 +57,8 @@ func Policies(renders []RenderReads, wanted PolicyOptions) (map[string]Policy, [
 		statement := Statement{Effect: "Allow", Action: to.action, Resource: sets.List(sets.New(g.resources[to]...))}
 		policies[to.identity] = Policy{"2012-10-17", append(policies[to.identity].Statement, statement)}
 	}
-	report := findings.On(nil)
 	if len(policies) == 0 && !findings.Failed() {
-		report.Notef(nil, "nothing is read from AWS, so no policy is needed")
-	}
-	for identity, policy := range policies {
-		if text, _ := json.Marshal(policy); len(text) > maxPolicySize {
-			report.Notef(nil, "the policy for %s has %d characters, and a managed policy at most %d; "+
-				"split it, or put PATH/* in place of the names under one path", identity, len(text), maxPolicySize)
-		}
+		findings.On(nil).Notef(nil, "nothing is read from AWS, so no policy is needed")
 	}
 	return policies, findings.Sorted()
 }
