@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"sigs.k8s.io/yaml"
 
+	"github.com/precast-krm/precast/internal/testing/oniontest"
 	"github.com/precast-krm/precast/internal/testing/rendertest"
 )
 
@@ -90,11 +91,11 @@ func renderRecording(t *testing.T, dir, input string, refusals []refusal) record
 	r := recordedKind{dir: dir, name: filepath.Base(dir)}
 	for _, refused := range refusals {
 		if refused.recording == r.name {
-			assert.Contains(t, rendertest.Render(t, input, withBalancer).Messages, refused.message)
+			assert.Contains(t, rendertest.Render(t, input, oniontest.WithBalancer).Messages, refused.message)
 			input = regexp.MustCompile(refused.from).ReplaceAllString(input, refused.to)
 		}
 	}
-	result := rendertest.Render(t, input, withBalancer)
+	result := rendertest.Render(t, input, oniontest.WithBalancer)
 	require.False(t, result.Failed, result.Messages)
 	r.ours, r.theirs = children(t, result.Output, input), children(t, readText(t, dir, "recorded.yaml"), input)
 	return r
@@ -174,7 +175,7 @@ func pinAsRecorded(input, name string, recorded objects) string {
 	second := recorded["OnionService "+name+"-tor-obb-2"]["status.hostname"]
 	pins := "precast.dev/backend-addresses: '" + first + "," + second + "'"
 	if first == second {
-		pins = backendPins(backendKeys...)
+		pins = oniontest.BackendPins(oniontest.BackendKeys...)
 	}
 	if front := recorded["OnionBalancedService "+name]["status.hostname"]; front != "" {
 		pins += ", precast.dev/onion-address: " + front

@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/precast-krm/precast/internal/render"
+	"github.com/precast-krm/precast/internal/testing/oniontest"
 	"github.com/precast-krm/precast/internal/testing/rendertest"
 )
 
@@ -17,15 +18,15 @@ const generatedKey = "secretGenerator: [{name: site-tor-secret, namespace: web, 
 
 func TestNamesFollowKustomize(t *testing.T) {
 	t.Parallel()
-	result := build(t, "namePrefix: a-\nnameSuffix: -z\n"+generatedKey,
-		site(markPrivate, oneRule, "privateKeySecret: {name: site-tor-secret}",
+	result := oniontest.Build(t, "namePrefix: a-\nnameSuffix: -z\n"+generatedKey,
+		oniontest.Site(oniontest.MarkPrivate, oniontest.OneRule, "privateKeySecret: {name: site-tor-secret}",
 			"authorizedClients: [{name: alice, key: k}, {name: bob, key: k}]",
-			podTemplate("volumes: [{name: mine, secret: {secretName: alice}}]")),
-		secret("alice", "", "stringData: {k: "+clientKey+"}"),
-		sealedSecret("bob", `sealedsecrets.bitnami.com/namespace-wide: "true"`, "encryptedData: {k: AgA=}"))
+			oniontest.PodTemplate("volumes: [{name: mine, secret: {secretName: alice}}]")),
+		oniontest.Secret("alice", "", "stringData: {k: "+oniontest.ClientKey+"}"),
+		oniontest.SealedSecret("bob", `sealedsecrets.bitnami.com/namespace-wide: "true"`, "encryptedData: {k: AgA=}"))
 	require.Empty(t, result.Messages)
 
-	entries := mountedEntries(rendertest.Get[appsv1.Deployment](t, result, "Deployment",
+	entries := oniontest.MountedEntries(rendertest.Get[appsv1.Deployment](t, result, "Deployment",
 		"a-site-z-tor-daemon").Spec.Template.Spec)
 	assert.Regexp(t, `^a-site-tor-secret-z-\w{10}/privateKeyFile$`, entries[0])
 	assert.Equal(t, []string{"a-alice-z/k", "a-bob-z/k", "a-alice-z/*"}, entries[1:])
@@ -35,10 +36,11 @@ func TestNamesFollowKustomize(t *testing.T) {
 
 func TestDefaultKeyFollowsAPrefix(t *testing.T) {
 	t.Parallel()
-	result := build(t, "namePrefix: a-\n", site(markPublic, oneRule), secret(keyName, "", keyData))
+	result := oniontest.Build(t, "namePrefix: a-\n", oniontest.Site(oniontest.MarkPublic, oniontest.OneRule),
+		oniontest.Secret(keyName, "", oniontest.KeyData))
 	require.Empty(t, result.Messages)
 	pod := rendertest.Get[appsv1.Deployment](t, result, "Deployment", "a-site-tor-daemon").Spec.Template.Spec
-	assert.Equal(t, []string{"a-site-tor-secret/privateKeyFile"}, mountedEntries(pod))
+	assert.Equal(t, []string{"a-site-tor-secret/privateKeyFile"}, oniontest.MountedEntries(pod))
 }
 
 func TestAPatchDoesNotHideThatTheLastClientIsGone(t *testing.T) {
@@ -47,51 +49,57 @@ func TestAPatchDoesNotHideThatTheLastClientIsGone(t *testing.T) {
 		return "patches: [{target: {kind: OnionService}, patch: '{apiVersion: v1, kind: Any, metadata: {name: any}, spec: {" +
 			spec + "}}'}]"
 	}
-	blank := site(pin, oneRule, "authorizedClients:", "# - name: alice")
-	assertOnly(t, build(t, patch("serviceMonitor: true"), blank), "error", "the list is empty")
-	assert.Empty(t, build(t, patch("serviceMonitor: true"), site(pin+public, oneRule)).Messages)
+	blank := oniontest.Site(oniontest.Pin, oniontest.OneRule, "authorizedClients:", "# - name: alice")
+	oniontest.AssertOnly(t, oniontest.Build(t, patch("serviceMonitor: true"), blank), "error", "the list is empty")
+	assert.Empty(t, oniontest.Build(t, patch("serviceMonitor: true"),
+		oniontest.Site(oniontest.Pin+oniontest.Public, oniontest.OneRule)).Messages)
 }
 
 func TestAnotherBasesKeyIsNotMounted(t *testing.T) {
 	t.Parallel()
-	service := site(markPublic, oneRule, "privateKeySecret: {name: key}")
+	service := oniontest.Site(oniontest.MarkPublic, oniontest.OneRule, "privateKeySecret: {name: key}")
 	dir := rendertest.Write(t,
 		rendertest.File{Path: "both/kustomization.yaml", Text: "resources: [../a, ../b]"},
 		rendertest.File{Path: "taught/kustomization.yaml", Text: "resources: [../both]\nconfigurations: [names.yaml]"},
 		rendertest.File{Path: "taught/names.yaml", Text: "nameReference: " +
 			"[{kind: Secret, fieldSpecs: [{kind: OnionService, path: spec/privateKeySecret/name}]}]"},
 		rendertest.File{Path: "a/kustomization.yaml", Text: "namePrefix: a-\nresources: [all.yaml]"},
-		rendertest.File{Path: "a/all.yaml", Text: secret("key", "", keyData)},
+		rendertest.File{Path: "a/all.yaml", Text: oniontest.Secret("key", "", oniontest.KeyData)},
 		rendertest.File{Path: "b/kustomization.yaml", Text: "namePrefix: b-\nresources: [all.yaml]"},
-		rendertest.File{Path: "b/all.yaml", Text: stream(backend, service, sealedSecret("key", otherPin, sealedKey))})
+		rendertest.File{
+			Path: "b/all.yaml",
+			Text: oniontest.Stream(oniontest.Backend, service, oniontest.SealedSecret("key", oniontest.OtherPin, sealedKey)),
+		})
 	result := rendertest.RunIn(t, dir, render.Options{Paths: []string{dir + "/both"}})
 	assert.Contains(t, result.Output, "  privateKeySecret:\n    name: b-key\n")
 
 	// A configuration of the user's has kustomize follow one kind alone.
 	result = rendertest.RunIn(t, dir, render.Options{Paths: []string{dir + "/taught"}})
-	assertOnly(t, result, "error", `kustomize takes "key" for the Secret a-key, not for SealedSecret web/b-key`)
+	oniontest.AssertOnly(t, result, "error", `kustomize takes "key" for the Secret a-key, not for SealedSecret web/b-key`)
 
 	// So it does if the service's own base has no prefix.
 	require.NoError(t, os.WriteFile(dir+"/b/kustomization.yaml", []byte("resources: [all.yaml]"), 0o666))
 	result = rendertest.RunIn(t, dir, render.Options{Paths: []string{dir + "/taught"}})
-	assertOnly(t, result, "error", `kustomize takes "key" for the Secret a-key, not for SealedSecret web/key`)
+	oniontest.AssertOnly(t, result, "error", `kustomize takes "key" for the Secret a-key, not for SealedSecret web/key`)
 }
 
 func TestAListThatAPatchRemovesIsMissedEvenWithoutAPin(t *testing.T) {
 	t.Parallel()
 	const remove = "patches: [{target: {kind: OnionService}, patch: '- {op: remove, path: /spec/authorizedClients}'}]"
-	result := build(t, remove, site("", oneRule, listsAlice), secret(keyName, "", keyData))
-	assertOnly(t, result, "error", "add this annotation: "+markPublic)
+	result := oniontest.Build(t, remove, oniontest.Site("", oniontest.OneRule, oniontest.ListsAlice),
+		oniontest.Secret(keyName, "", oniontest.KeyData))
+	oniontest.AssertOnly(t, result, "error", "add this annotation: "+oniontest.MarkPublic)
 }
 
 func TestADefaultKeyWithASuffixMustBeNamed(t *testing.T) {
 	t.Parallel()
-	service := site(pin+public, oneRule)
+	service := oniontest.Site(oniontest.Pin+oniontest.Public, oniontest.OneRule)
 	for name, result := range map[string]rendertest.Result{
-		"a suffix":            build(t, "nameSuffix: -production\n", service, secret(keyName, "", keyData)),
-		"a hash":              build(t, generatedKey, service),
-		"a suffix and a hash": build(t, "namePrefix: a-\nnameSuffix: -z\n"+generatedKey, service),
+		"a suffix": oniontest.Build(t, "nameSuffix: -production\n", service,
+			oniontest.Secret(keyName, "", oniontest.KeyData)),
+		"a hash":              oniontest.Build(t, generatedKey, service),
+		"a suffix and a hash": oniontest.Build(t, "namePrefix: a-\nnameSuffix: -z\n"+generatedKey, service),
 	} {
-		t.Run(name, func(t *testing.T) { assertOnly(t, result, "error", "set this field to site-tor-secret") })
+		t.Run(name, func(t *testing.T) { oniontest.AssertOnly(t, result, "error", "set this field to site-tor-secret") })
 	}
 }

@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+
+	"github.com/precast-krm/precast/internal/testing/oniontest"
 )
 
 func TestExtraConfigIsVerbatimAndLast(t *testing.T) {
@@ -16,14 +18,15 @@ func TestExtraConfigIsVerbatimAndLast(t *testing.T) {
 		"ContactInfo a \\\nHiddenServiceDir is part of the value\n",
 		"HiddenServiceDirGroupReadable 0\nUseBridges 0\n",
 	} {
-		torrc := configOf(t, renderSpec(t, extraConfig(text)))["torrc"]
+		torrc := oniontest.ConfigOf(t, oniontest.RenderSpec(t, oniontest.ExtraConfig(text)))["torrc"]
 		assert.True(t, strings.HasSuffix(torrc, "\nHiddenServicePort 80 web:8080\n"+text), torrc)
 	}
 }
 
 func TestExtraConfigReplacesDefaults(t *testing.T) {
 	t.Parallel()
-	torrc := configOf(t, renderSpec(t, extraConfig("socksport 9050\nMetricsPortPolicy accept 10.0.0.0/8")))["torrc"]
+	torrc := oniontest.ConfigOf(t, oniontest.RenderSpec(t,
+		oniontest.ExtraConfig("socksport 9050\nMetricsPortPolicy accept 10.0.0.0/8")))["torrc"]
 	assert.NotContains(t, torrc, "SocksPort 0")
 	assert.NotContains(t, torrc, "127.0.0.1")
 	assert.Contains(t, torrc, "MetricsPort 0.0.0.0:9035\n")
@@ -46,46 +49,50 @@ func TestRefusedExtraConfig(t *testing.T) {
 	} {
 		t.Run(message,
 			func(t *testing.T) {
-				assertOnly(t, renderWeb(t, site(pin+public, oneRule, extraConfig(text))), "error", message)
+				oniontest.AssertOnly(t, oniontest.RenderWeb(t,
+					oniontest.Site(oniontest.Pin+oniontest.Public, oniontest.OneRule, oniontest.ExtraConfig(text))), "error", message)
 			})
 	}
 }
 
 func TestTorrcMustFitAConfigMap(t *testing.T) {
 	t.Parallel()
-	comment := func(size int) string { return extraConfig("#" + strings.Repeat("x", size)) }
+	comment := func(size int) string { return oniontest.ExtraConfig("#" + strings.Repeat("x", size)) }
 	used := 0
-	for _, text := range configOf(t, renderSpec(t, comment(0))) {
+	for _, text := range oniontest.ConfigOf(t, oniontest.RenderSpec(t, comment(0))) {
 		used += len(text)
 	}
-	renderSpec(t, comment(1<<20-used))
-	result := renderWeb(t, site(pin+public, oneRule, comment(1<<20-used+1)))
-	assertOnly(t, result, "error", "would not fit a ConfigMap (1 MiB)")
+	oniontest.RenderSpec(t, comment(1<<20-used))
+	result := oniontest.RenderWeb(t,
+		oniontest.Site(oniontest.Pin+oniontest.Public, oniontest.OneRule, comment(1<<20-used+1)))
+	oniontest.AssertOnly(t, result, "error", "would not fit a ConfigMap (1 MiB)")
 }
 
 func TestEveryChangeToTorRollsThePod(t *testing.T) {
 	t.Parallel()
-	before := deploymentOf(t, renderSpec(t)).Spec.Template
+	before := oniontest.DeploymentOf(t, oniontest.RenderSpec(t)).Spec.Template
 	for _, spec := range []string{
-		extraConfig("HiddenServiceMaxStreams 1"), "serviceMonitor: true",
-		"masterOnionAddress: " + string(otherKey.Address()),
+		oniontest.ExtraConfig("HiddenServiceMaxStreams 1"), "serviceMonitor: true",
+		"masterOnionAddress: " + string(oniontest.OtherKey.Address()),
 	} {
-		assert.NotEqual(t, before, deploymentOf(t, renderWeb(t, site(pin+public, oneRule, spec))).Spec.Template, spec)
+		assert.NotEqual(t, before, oniontest.DeploymentOf(t,
+			oniontest.RenderWeb(t, oniontest.Site(oniontest.Pin+oniontest.Public, oniontest.OneRule, spec))).Spec.Template, spec)
 	}
-	assert.NotEqual(t, before, deploymentOf(t, renderWeb(t, site(pin, oneRule, listsAlice))).Spec.Template)
+	assert.NotEqual(t, before, oniontest.DeploymentOf(t,
+		oniontest.RenderWeb(t, oniontest.Site(oniontest.Pin, oniontest.OneRule, oniontest.ListsAlice))).Spec.Template)
 }
 
 func TestMetricsAnswerOtherPodsOnlyOnRequest(t *testing.T) {
 	t.Parallel()
 	const own = "MetricsPortPolicy accept 10.1.0.0/16"
 	for spec, want := range map[string]string{
-		"version: 3":           "MetricsPortPolicy accept 127.0.0.1",
-		"serviceMonitor: true": "MetricsPortPolicy accept 0.0.0.0/0",
-		extraConfig(own):       own,
-		extraConfig(own) + "\n  serviceMonitor: true": own,
+		"version: 3":               "MetricsPortPolicy accept 127.0.0.1",
+		"serviceMonitor: true":     "MetricsPortPolicy accept 0.0.0.0/0",
+		oniontest.ExtraConfig(own): own,
+		oniontest.ExtraConfig(own) + "\n  serviceMonitor: true": own,
 	} {
-		result := renderSpec(t, spec)
-		policies := regexp.MustCompile("MetricsPortPolicy.*").FindAllString(configOf(t, result)["torrc"], -1)
+		result := oniontest.RenderSpec(t, spec)
+		policies := regexp.MustCompile("MetricsPortPolicy.*").FindAllString(oniontest.ConfigOf(t, result)["torrc"], -1)
 		assert.Equal(t, []string{want}, policies)
 		assert.NotNil(t, result.Find("Service", "site-tor-metrics-svc"))
 	}
@@ -94,7 +101,7 @@ func TestMetricsAnswerOtherPodsOnlyOnRequest(t *testing.T) {
 func TestScriptsHoldNothingThatFluxWouldSubstitute(t *testing.T) {
 	t.Parallel()
 	for name, last := range map[string]string{"start.sh": "exec ", "backends.sh": "esac"} {
-		script := configOf(t, renderSpec(t))[name]
+		script := oniontest.ConfigOf(t, oniontest.RenderSpec(t))[name]
 		assert.Contains(t, script, last)
 		assert.NotContains(t, script, "${")
 		assert.NotContains(t, script, "$$")
@@ -105,15 +112,15 @@ func TestQueuesGetHalfOfTheMemoryLimit(t *testing.T) {
 	t.Parallel()
 	limit := func(memory string) string { return "resources: {limits: {memory: " + memory + "}}" }
 	for spec, want := range map[string][]string{
-		"version: 3":                                {"MaxMemInQueues 256 MB"},
-		"template: {" + limit("1Gi") + "}":          {"MaxMemInQueues 512 MB"},
-		"template: {" + limit("1Ti") + "}":          {"MaxMemInQueues 8192 MB"},
-		torTemplate(limit("200M")):                  {"MaxMemInQueues 95 MB"},
-		podTemplate(limit("2Gi")):                   {"MaxMemInQueues 1024 MB"},
-		"template: {resources: {limits: {cpu: 1}}}": nil,
-		extraConfig("maxmeminqueues 1 GB"):          {"maxmeminqueues 1 GB"},
+		"version: 3":                                 {"MaxMemInQueues 256 MB"},
+		"template: {" + limit("1Gi") + "}":           {"MaxMemInQueues 512 MB"},
+		"template: {" + limit("1Ti") + "}":           {"MaxMemInQueues 8192 MB"},
+		oniontest.TorTemplate(limit("200M")):         {"MaxMemInQueues 95 MB"},
+		oniontest.PodTemplate(limit("2Gi")):          {"MaxMemInQueues 1024 MB"},
+		"template: {resources: {limits: {cpu: 1}}}":  nil,
+		oniontest.ExtraConfig("maxmeminqueues 1 GB"): {"maxmeminqueues 1 GB"},
 	} {
-		torrc := configOf(t, renderSpec(t, spec))["torrc"]
+		torrc := oniontest.ConfigOf(t, oniontest.RenderSpec(t, spec))["torrc"]
 		assert.Equal(t, want, regexp.MustCompile(`(?i)MaxMemInQueues.*`).FindAllString(torrc, -1), spec)
 	}
 }

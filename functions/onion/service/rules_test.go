@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/precast-krm/precast/api"
+	"github.com/precast-krm/precast/internal/testing/oniontest"
 	"github.com/precast-krm/precast/internal/testing/rendertest"
 )
 
@@ -29,7 +30,7 @@ func otherService(name, namespace, spec string) string {
 
 func TestBackends(t *testing.T) {
 	t.Parallel()
-	others := stream(
+	others := oniontest.Stream(
 		otherService("web", "dev", "ports: [{name: http, port: 81}]"),
 		otherService("unix", "web", "ports: [{port: 82}]"),
 		otherService("pods", "web", "clusterIP: None, selector: {app: a}"),
@@ -45,14 +46,14 @@ func TestBackends(t *testing.T) {
 		"name: outside, port: {number: 3}":              {"outside:3", "outside:3", ""},
 	} {
 		t.Run(service, func(t *testing.T) {
-			result := renderWeb(t, site(pin+public, ruleTo(service)), others)
+			result := oniontest.RenderWeb(t, oniontest.Site(oniontest.Pin+oniontest.Public, ruleTo(service)), others)
 			if want.warning == "" {
 				assert.Empty(t, result.Messages)
 			} else {
-				assertOnly(t, result, "warning", want.warning)
+				oniontest.AssertOnly(t, result, "warning", want.warning)
 			}
-			assert.Contains(t, configOf(t, result)["torrc"], "\nHiddenServicePort 80 "+want.target+"\n")
-			assert.Equal(t, want.listed, deploymentOf(t, result).Annotations[api.BackendsAnnotation])
+			assert.Contains(t, oniontest.ConfigOf(t, result)["torrc"], "\nHiddenServicePort 80 "+want.target+"\n")
+			assert.Equal(t, want.listed, oniontest.DeploymentOf(t, result).Annotations[api.BackendsAnnotation])
 		})
 	}
 }
@@ -64,24 +65,25 @@ func TestEachHostIsLookedUpOnceUnlessTheTemplateGivesItsAddress(t *testing.T) {
 		rules = append(rules,
 			fmt.Sprintf("{port: {number: %d}, backend: {service: {name: %s, port: {number: %[1]d}}}}", i+1, service))
 	}
-	input := stream(
-		site(pin+public, "rules: ["+strings.Join(rules, ", ")+"]",
-			podTemplate("hostAliases: [{ip: '::1', hostnames: [sidecar]}]")),
+	input := oniontest.Stream(
+		oniontest.Site(oniontest.Pin+oniontest.Public, "rules: ["+strings.Join(rules, ", ")+"]",
+			oniontest.PodTemplate("hostAliases: [{ip: '::1', hostnames: [sidecar]}]")),
 		otherService("outside", "web", "type: ExternalName, externalName: example.com"))
 	result := rendertest.Render(t, input, "strict: false")
-	assert.Equal(t, "web\nweb.dev.svc\noutside ExternalName\n", configOf(t, result)["backends"])
+	assert.Equal(t, "web\nweb.dev.svc\noutside ExternalName\n", oniontest.ConfigOf(t, result)["backends"])
 }
 
 func TestUnnamedRulesGetFreeNames(t *testing.T) {
 	t.Parallel()
-	result := renderWeb(t, site(pin+public, rulesOn("number: 80", "number: 443", "number: 81, name: port-80")))
+	result := oniontest.RenderWeb(t,
+		oniontest.Site(oniontest.Pin+oniontest.Public, rulesOn("number: 80", "number: 443", "number: 81, name: port-80")))
 	require.Empty(t, result.Messages)
 	var names []string
 	for _, port := range rendertest.Get[corev1.Service](t, result, "Service", "site-tor-svc").Spec.Ports {
 		names = append(names, port.Name)
 	}
 	assert.Equal(t, []string{"port-80-2", "port-443", "port-80"}, names)
-	assert.Equal(t, "web:8080", deploymentOf(t, result).Annotations[api.BackendsAnnotation])
+	assert.Equal(t, "web:8080", oniontest.DeploymentOf(t, result).Annotations[api.BackendsAnnotation])
 }
 
 func TestBadRules(t *testing.T) {
@@ -104,7 +106,10 @@ func TestBadRules(t *testing.T) {
 		{ruleTo(`name: "web:1\nHiddenServiceDir /x", port: {number: 80}`), "is not a Service's name"},
 		{ruleTo(`name: web, namespace: "a b", port: {number: 80}`), `"a b" cannot name a namespace`},
 	} {
-		t.Run(c.rules, func(t *testing.T) { assertOnly(t, renderWeb(t, site(pin+public, c.rules)), "error", c.message) })
+		t.Run(c.rules, func(t *testing.T) {
+			oniontest.AssertOnly(t, oniontest.RenderWeb(t, oniontest.Site(oniontest.Pin+oniontest.Public, c.rules)), "error",
+				c.message)
+		})
 	}
 }
 
@@ -125,8 +130,9 @@ func TestAHeadlessBackendGetsAServiceWithAClusterIP(t *testing.T) {
 		"ports: [{name: http, port: 80, targetPort: web}, {name: peers, port: 7000}]"
 	for namespace, domain := range map[string]string{"web": "", "other": ".other.svc"} {
 		to := "backend: {service: {name: admin, namespace: " + namespace + ", port: {name: http}}}"
-		result := renderWeb(t, otherService("admin", namespace, spec),
-			site(pin+public, "rules: [{port: {number: 80}, "+to+"}, {port: {number: 81}, "+to+"}]"))
+		result := oniontest.RenderWeb(t, otherService("admin", namespace, spec),
+			oniontest.Site(oniontest.Pin+oniontest.Public,
+				"rules: [{port: {number: 80}, "+to+"}, {port: {number: 81}, "+to+"}]"))
 		require.Empty(t, result.Messages)
 		services := standIns(t, result)
 		require.Len(t, services, 1)
@@ -137,8 +143,8 @@ func TestAHeadlessBackendGetsAServiceWithAClusterIP(t *testing.T) {
 		assert.Equal(t, map[string]string{"app": "admin"}, standIn.Spec.Selector)
 		require.Len(t, standIn.Spec.Ports, 1)
 		assert.Equal(t, "web", standIn.Spec.Ports[0].TargetPort.String())
-		assert.Contains(t, configOf(t, result)["torrc"], "\nHiddenServicePort 81 "+standIn.Name+domain+":80\n")
-		assert.Equal(t, standIn.Name+domain+"\n", configOf(t, result)["backends"])
+		assert.Contains(t, oniontest.ConfigOf(t, result)["torrc"], "\nHiddenServicePort 81 "+standIn.Name+domain+":80\n")
+		assert.Equal(t, standIn.Name+domain+"\n", oniontest.ConfigOf(t, result)["backends"])
 		assert.Equal(t, result.Output, rendertest.Render(t, result.Output, "strict: true").Output)
 	}
 }
@@ -146,18 +152,19 @@ func TestAHeadlessBackendGetsAServiceWithAClusterIP(t *testing.T) {
 func TestAnotherHeadlessBackendGetsAnotherService(t *testing.T) {
 	t.Parallel()
 	standInFor := func(name string, spec ...string) []*corev1.Service {
-		input := site(pin+public, append(spec, ruleTo("name: "+name+", port: {number: 80}"))...)
-		return standIns(t, renderWeb(t, input, otherService(name, "web", "clusterIPs: [None], selector: {app: a}")))
+		input := oniontest.Site(oniontest.Pin+oniontest.Public, append(spec, ruleTo("name: "+name+", port: {number: 80}"))...)
+		return standIns(t, oniontest.RenderWeb(t, input, otherService(name, "web", "clusterIPs: [None], selector: {app: a}")))
 	}
 	blog, admin := standInFor("blog")[0], standInFor("admin")[0]
 	assert.NotEqual(t, blog.Name, admin.Name)
 	assert.Equal(t, "80", blog.Spec.Ports[0].TargetPort.String())
-	assert.Empty(t, standInFor("blog", podTemplate("hostAliases: [{ip: '::1', hostnames: [blog]}]")))
+	assert.Empty(t, standInFor("blog", oniontest.PodTemplate("hostAliases: [{ip: '::1', hostnames: [blog]}]")))
 }
 
 func TestAHeadlessBackendNeedsASelector(t *testing.T) {
 	t.Parallel()
-	result := renderWeb(t, site(pin+public, ruleTo("name: pods, port: {number: 80}")),
+	result := oniontest.RenderWeb(t,
+		oniontest.Site(oniontest.Pin+oniontest.Public, ruleTo("name: pods, port: {number: 80}")),
 		otherService("pods", "web", "clusterIP: None"))
-	assertOnly(t, result, "error", "Service web/pods is headless and has no selector")
+	oniontest.AssertOnly(t, result, "error", "Service web/pods is headless and has no selector")
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/precast-krm/precast/internal/testing/oniontest"
 	"github.com/precast-krm/precast/internal/testing/rendertest"
 )
 
@@ -33,7 +34,7 @@ func TestTorsTorrc(t *testing.T) {
 		`{config: 'Nickname \', configMapKeyRef: [{name: a, key: b}]}`: socks +
 			"Nickname \\\n\n%include /etc/precast/includes\n",
 	} {
-		result := renderWeb(t, siteTor(spec))
+		result := oniontest.RenderWeb(t, oniontest.SiteTor(spec))
 		require.False(t, result.Failed, result.Messages)
 		assert.Equal(t, "DataDirectory /var/lib/tor/data\nLog notice stdout\n"+want, withoutTuning(t, result), spec)
 	}
@@ -42,7 +43,7 @@ func TestTorsTorrc(t *testing.T) {
 // withoutTuning returns the torrc without the line that follows from the memory limit.
 func withoutTuning(t *testing.T, result rendertest.Result) (torrc string) {
 	t.Helper()
-	for line := range strings.Lines(configOf(t, result)["torrc"]) {
+	for line := range strings.Lines(oniontest.ConfigOf(t, result)["torrc"]) {
 		if !strings.HasPrefix(line, "MaxMemInQueues ") {
 			torrc += line
 		}
@@ -52,20 +53,20 @@ func withoutTuning(t *testing.T, result rendertest.Result) (torrc string) {
 
 func TestAnOpenProxyIsANoteEvenWhenStrict(t *testing.T) {
 	t.Parallel()
-	result := rendertest.Render(t, siteTor(), withBalancer+"\nstrict: true")
-	assertOnly(t, result, "note", "spec.client.socks: every pod in the cluster may use this proxy")
+	result := rendertest.Render(t, oniontest.SiteTor(), oniontest.WithBalancer+"\nstrict: true")
+	oniontest.AssertOnly(t, result, "note", "spec.client.socks: every pod in the cluster may use this proxy")
 	assert.False(t, result.Failed)
 	for _, spec := range []string{
 		"client: {socks: {policy: ['accept *']}}", "client: {socks: {address: [127.0.0.1]}}", "config: SocksPolicy reject *",
 	} {
-		assert.Empty(t, renderWeb(t, siteTor(spec)).Messages, spec)
+		assert.Empty(t, oniontest.RenderWeb(t, oniontest.SiteTor(spec)).Messages, spec)
 	}
 }
 
 func TestTorsPortsReachItsServices(t *testing.T) {
 	t.Parallel()
-	result := renderWeb(t,
-		siteTor("client: {dns: {enable: true}}", "metrics: {enable: true, port: 9100}", "replicas: 0"))
+	result := oniontest.RenderWeb(t,
+		oniontest.SiteTor("client: {dns: {enable: true}}", "metrics: {enable: true, port: 9100}", "replicas: 0"))
 	ports := func(name string) (described []string) {
 		for _, port := range rendertest.Get[corev1.Service](t, result, "Service", name).Spec.Ports {
 			described = append(described, fmt.Sprintf("%s %d>%s/%s", port.Name, port.Port, &port.TargetPort, port.Protocol))
@@ -75,10 +76,10 @@ func TestTorsPortsReachItsServices(t *testing.T) {
 	assert.Equal(t, []string{"metrics 9100>9100/TCP", "dns 53>53/UDP"}, ports("site-tor-svc"))
 	assert.Equal(t, []string{"metrics 9035>9100/TCP"}, ports("site-tor-metrics-svc"))
 	assert.Equal(t, []corev1.Sysctl{{Name: "net.ipv4.ip_unprivileged_port_start", Value: "53"}},
-		podOf(t, result).SecurityContext.Sysctls)
-	assert.Equal(t, new(int32(0)), deploymentOf(t, result).Spec.Replicas)
+		oniontest.PodOf(t, result).SecurityContext.Sysctls)
+	assert.Equal(t, new(int32(0)), oniontest.DeploymentOf(t, result).Spec.Replicas)
 
-	result = renderWeb(t, siteTor("client: {socks: {enable: false}}"))
+	result = oniontest.RenderWeb(t, oniontest.SiteTor("client: {socks: {enable: false}}"))
 	assert.Nil(t, result.Find("Service", "site-tor-svc"), "a Service needs a port")
-	assert.Nil(t, deploymentOf(t, result).Spec.Replicas, "an autoscaler may own the number")
+	assert.Nil(t, oniontest.DeploymentOf(t, result).Spec.Replicas, "an autoscaler may own the number")
 }

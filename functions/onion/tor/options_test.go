@@ -8,6 +8,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	"github.com/precast-krm/precast/internal/testing/oniontest"
 	"github.com/precast-krm/precast/internal/testing/rendertest"
 )
 
@@ -28,7 +29,7 @@ func inEachPlace(t *testing.T, name, value string, spec ...string) map[string]re
 		"a file":        {including, file("data: {a: " + strconv.Quote(line) + "}")},
 		"a binary file": {including, file("binaryData: {a: " + base64.StdEncoding.EncodeToString([]byte(line)) + "}")},
 	} {
-		results[place] = renderWeb(t, append(input[1:], siteTor(append(spec, input[0])...))...)
+		results[place] = oniontest.RenderWeb(t, append(input[1:], oniontest.SiteTor(append(spec, input[0])...))...)
 	}
 	return results
 }
@@ -40,9 +41,9 @@ func TestAnOptionIsRefusedWhereverItIsSet(t *testing.T) {
 		"User": "User needs tor to start as root", "HashedControlPassword": "would let anyone",
 		"HiddenServiceAuthorizeClient": "would serve everyone",
 	} {
-		for place, result := range inEachPlace(t, name, "hunter2", closedSocks) {
+		for place, result := range inEachPlace(t, name, "hunter2", oniontest.ClosedSocks) {
 			t.Run(name+" in "+place, func(t *testing.T) {
-				assertOnly(t, result, "error", message)
+				oniontest.AssertOnly(t, result, "error", message)
 				assert.NotContains(t, result.Messages, "hunter2")
 			})
 		}
@@ -55,13 +56,14 @@ func TestAnOptionCountsWhereverItIsSet(t *testing.T) {
 		assert.Empty(t, result.Messages, place)
 	}
 	for place, result := range inEachPlace(t, "SocksPort", "unix:/run/tor/socks", "client: {socks: {enable: false}}") {
-		assert.NotContains(t, configOf(t, result)["torrc"], "SocksPort 0", place)
+		assert.NotContains(t, oniontest.ConfigOf(t, result)["torrc"], "SocksPort 0", place)
 	}
 }
 
 func TestAnArgumentNeedsItsValue(t *testing.T) {
 	t.Parallel()
-	assertOnly(t, renderWeb(t, siteTor(closedSocks, "extraArgs: [--StrictNodes 1]")), "error", "[0]: this has no value")
+	oniontest.AssertOnly(t, oniontest.RenderWeb(t,
+		oniontest.SiteTor(oniontest.ClosedSocks, "extraArgs: [--StrictNodes 1]")), "error", "[0]: this has no value")
 }
 
 func TestAnOnionsKeyMustOutliveThePod(t *testing.T) {
@@ -76,16 +78,17 @@ func TestAnOnionsKeyMustOutliveThePod(t *testing.T) {
 		"/var/lib/tor/site": false, "/run/tor/site": false, "/keys/tmp/site": false, "/keys/../site": false,
 		"/keystore": false, "/bare/site": false, "/ephemeral/site": false, "keys/site": false,
 	} {
-		for place, result := range inEachPlace(t, "HiddenServiceDir", dir, closedSocks, template) {
+		for place, result := range inEachPlace(t, "HiddenServiceDir", dir, oniontest.ClosedSocks, template) {
 			if lasts {
 				assert.Empty(t, result.Messages, "%s in %s", dir, place)
 			} else {
-				assertOnly(t, result, "error", "write an OnionService")
+				oniontest.AssertOnly(t, result, "error", "write an OnionService")
 			}
 		}
 	}
 	const state = "template: {spec: {volumes: [{name: tor-data, persistentVolumeClaim: {claimName: state}}]}}"
-	assert.Empty(t, renderWeb(t, siteTor(closedSocks, state, "config: HiddenServiceDir /var/lib/tor/site")).Messages)
+	assert.Empty(t, oniontest.RenderWeb(t,
+		oniontest.SiteTor(oniontest.ClosedSocks, state, "config: HiddenServiceDir /var/lib/tor/site")).Messages)
 }
 
 func TestMetricsThatGiveAwayAnOnionAnswerOtherPodsOnlyOnRequest(t *testing.T) {
@@ -96,8 +99,9 @@ func TestMetricsThatGiveAwayAnOnionAnswerOtherPodsOnlyOnRequest(t *testing.T) {
 		"metrics: {enable: true}\n  serviceMonitor: true":      "accept *",
 		"metrics: {enable: true, policy: [accept 10.0.0.0/8]}": "accept 10.0.0.0/8,reject *",
 	} {
-		for place, result := range inEachPlace(t, "HiddenServiceDir", "/var/lib/tor/site", closedSocks, state, metrics) {
-			assert.Contains(t, configOf(t, result)["torrc"], "\nMetricsPortPolicy "+want+"\n", place)
+		for place, result := range inEachPlace(t, "HiddenServiceDir", "/var/lib/tor/site", oniontest.ClosedSocks, state,
+			metrics) {
+			assert.Contains(t, oniontest.ConfigOf(t, result)["torrc"], "\nMetricsPortPolicy "+want+"\n", place)
 		}
 	}
 }

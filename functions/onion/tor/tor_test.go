@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 	appsv1 "k8s.io/api/apps/v1"
 
+	"github.com/precast-krm/precast/internal/testing/oniontest"
 	"github.com/precast-krm/precast/internal/testing/rendertest"
 	"github.com/precast-krm/precast/internal/testing/sealtest"
 )
@@ -50,7 +51,7 @@ func TestTorErrors(t *testing.T) {
 		"configMapKeyRef: [{name: a, key: ../b}]":                  "spec.configMapKeyRef[0].key",
 		"template: {spec: {containers: [{name: tor, args: [x]}]}}": "spec.template.spec.containers[0].args",
 	} {
-		result := renderWeb(t, siteTor(spec))
+		result := oniontest.RenderWeb(t, oniontest.SiteTor(spec))
 		assert.Equal(t, 1, strings.Count(result.Messages, ": error: "), "%s\n%s", spec, result.Messages)
 		assert.Contains(t, result.Messages, message)
 		assert.NotContains(t, result.Messages, "hunter2")
@@ -60,64 +61,73 @@ func TestTorErrors(t *testing.T) {
 func TestTorsNameLimitDependsOnMetrics(t *testing.T) {
 	t.Parallel()
 	const metrics = "metrics: {enable: true}"
-	assert.Empty(t, renderWeb(t, torNamed(strings.Repeat("a", 55), closedSocks)).Messages)
-	assertOnly(t, renderWeb(t, torNamed(strings.Repeat("a", 56), closedSocks)), "error", "use at most 55")
-	assertOnly(t, renderWeb(t, torNamed(strings.Repeat("a", 48), closedSocks, metrics)), "error", "use at most 47")
+	assert.Empty(t, oniontest.RenderWeb(t, oniontest.TorNamed(strings.Repeat("a", 55), oniontest.ClosedSocks)).Messages)
+	oniontest.AssertOnly(t, oniontest.RenderWeb(t, oniontest.TorNamed(strings.Repeat("a", 56), oniontest.ClosedSocks)),
+		"error", "use at most 55")
+	oniontest.AssertOnly(t, oniontest.RenderWeb(t,
+		oniontest.TorNamed(strings.Repeat("a", 48), oniontest.ClosedSocks, metrics)), "error", "use at most 47")
 }
 
 func TestAChangedTorrcReplacesTorsPod(t *testing.T) {
 	t.Parallel()
-	before := deploymentOf(t, renderWeb(t, siteTor())).Spec.Template
-	for _, spec := range []string{closedSocks, "config: StrictNodes 1", "extraArgs: [--StrictNodes, '1']"} {
-		assert.NotEqual(t, before, deploymentOf(t, renderWeb(t, siteTor(spec))).Spec.Template, spec)
+	before := oniontest.DeploymentOf(t, oniontest.RenderWeb(t, oniontest.SiteTor())).Spec.Template
+	for _, spec := range []string{oniontest.ClosedSocks, "config: StrictNodes 1", "extraArgs: [--StrictNodes, '1']"} {
+		assert.NotEqual(t, before, oniontest.DeploymentOf(t, oniontest.RenderWeb(t, oniontest.SiteTor(spec))).Spec.Template,
+			spec)
 	}
 }
 
 func TestOnlyOneTorAtATimeUsesAClaim(t *testing.T) {
 	t.Parallel()
 	const state = "template: {spec: {volumes: [{name: tor-data, persistentVolumeClaim: {claimName: state}}]}}"
-	strategy := deploymentOf(t, renderWeb(t, siteTor(state))).Spec.Strategy
+	strategy := oniontest.DeploymentOf(t, oniontest.RenderWeb(t, oniontest.SiteTor(state))).Spec.Strategy
 	assert.Equal(t, "0", strategy.RollingUpdate.MaxSurge.String())
-	assertOnly(t, renderWeb(t, siteTor(closedSocks, state, "replicas: 2")), "error", "only one tor")
-	assertOnly(t, renderWeb(t, shop(shopPins, 2, "    "+state)), "error", "spec.template.spec.template.spec.volumes")
+	oniontest.AssertOnly(t, oniontest.RenderWeb(t, oniontest.SiteTor(oniontest.ClosedSocks, state, "replicas: 2")),
+		"error", "only one tor")
+	oniontest.AssertOnly(t, oniontest.RenderWeb(t, oniontest.Shop(oniontest.ShopPins, 2, "    "+state)), "error",
+		"spec.template.spec.template.spec.volumes")
 }
 
 func TestControlPasswords(t *testing.T) {
 	t.Parallel()
 	control := func(refs string) string {
-		return siteTor(closedSocks, "control: {enable: true, secretRef: ["+refs+"]}")
+		return oniontest.SiteTor(oniontest.ClosedSocks, "control: {enable: true, secretRef: ["+refs+"]}")
 	}
-	passwords := secret("pw", "", `stringData: {a: hunter2, empty: "\n"}`)
+	passwords := oniontest.Secret("pw", "", `stringData: {a: hunter2, empty: "\n"}`)
 
-	result := renderWeb(t, control("{name: pw, key: absent, optional: true}, {name: pw, key: a}"), passwords)
+	result := oniontest.RenderWeb(t, control("{name: pw, key: absent, optional: true}, {name: pw, key: a}"), passwords)
 	require.Empty(t, result.Messages)
-	assert.Equal(t, []string{"pw/absent", "pw/a"}, mountedEntries(podOf(t, result)))
-	assert.Equal(t, []string{"start", "1"}, podOf(t, result).Containers[0].Args)
+	assert.Equal(t, []string{"pw/absent", "pw/a"}, oniontest.MountedEntries(oniontest.PodOf(t, result)))
+	assert.Equal(t, []string{"start", "1"}, oniontest.PodOf(t, result).Containers[0].Args)
 	assert.Equal(t, 1, strings.Count(result.Output, "hunter2"), "only the user's own Secret has it")
 	assert.NotContains(t, result.Output, "16:")
 
-	result = renderWeb(t, control(""), secret("site-tor-secret", "", "stringData: {control: a, other: b}"))
+	result = oniontest.RenderWeb(t, control(""),
+		oniontest.Secret("site-tor-secret", "", "stringData: {control: a, other: b}"))
 	require.Empty(t, result.Messages)
-	assert.Equal(t, []string{"site-tor-secret/control"}, mountedEntries(podOf(t, result)))
+	assert.Equal(t, []string{"site-tor-secret/control"}, oniontest.MountedEntries(oniontest.PodOf(t, result)))
 
-	assert.Empty(t, renderWeb(t, control("")).Messages, "the start script insists on it")
-	assertOnly(t, renderWeb(t, control(""), secret("site-tor-secret", "", keyData)), "error", "has no entry control")
-	assertOnly(t, renderWeb(t, control("{name: pw, key: absent}"), passwords), "error", "has no entry absent")
-	assertOnly(t, renderWeb(t, control("{name: pw, key: a}"), passwords+"immutable: true\n"), "error", "is immutable")
-	assertOnly(t, renderWeb(t, control("{name: pw, key: empty}"), passwords), "error", "is empty")
+	assert.Empty(t, oniontest.RenderWeb(t, control("")).Messages, "the start script insists on it")
+	oniontest.AssertOnly(t, oniontest.RenderWeb(t, control(""),
+		oniontest.Secret("site-tor-secret", "", oniontest.KeyData)), "error", "has no entry control")
+	oniontest.AssertOnly(t, oniontest.RenderWeb(t, control("{name: pw, key: absent}"), passwords), "error",
+		"has no entry absent")
+	oniontest.AssertOnly(t, oniontest.RenderWeb(t, control("{name: pw, key: a}"), passwords+"immutable: true\n"), "error",
+		"is immutable")
+	oniontest.AssertOnly(t, oniontest.RenderWeb(t, control("{name: pw, key: empty}"), passwords), "error", "is empty")
 }
 
 func TestAControlPasswordMayComeFromParameterStore(t *testing.T) {
 	t.Parallel()
 	result := rendertest.Render(t,
-		stream(siteTor(closedSocks, "control: {enable: true}"),
-			secret("site-tor-secret", "", "stringData: {control: ref+awsssm://tor/control}")),
-		withBalancer+"\nssm: {parametersFile: parameters.yaml}\nsealing: {certificateFile: cert.pem}",
+		oniontest.Stream(oniontest.SiteTor(oniontest.ClosedSocks, "control: {enable: true}"),
+			oniontest.Secret("site-tor-secret", "", "stringData: {control: ref+awsssm://tor/control}")),
+		oniontest.WithBalancer+"\nssm: {parametersFile: parameters.yaml}\nsealing: {certificateFile: cert.pem}",
 		rendertest.File{Path: "parameters.yaml", Text: "[{Name: /tor/control, Value: hunter2}]"},
 		rendertest.File{Path: "cert.pem", Text: sealtest.Shared().Certificate})
 	require.False(t, result.Failed, result.Messages)
 	assert.NotNil(t, result.Find("SealedSecret", "site-tor-secret"))
-	assert.Equal(t, []string{"site-tor-secret/control"}, mountedEntries(podOf(t, result)))
+	assert.Equal(t, []string{"site-tor-secret/control"}, oniontest.MountedEntries(oniontest.PodOf(t, result)))
 	assert.NotContains(t, result.Output+result.Messages, "hunter2")
 }
 
@@ -125,18 +135,18 @@ func TestAnIncludedFileMustExistUnlessItIsOptional(t *testing.T) {
 	t.Parallel()
 	const parts = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: parts, namespace: web}\ndata: {a: StrictNodes 1}\n"
 	including := func(refs string) rendertest.Result {
-		return renderWeb(t, siteTor(closedSocks, "configMapKeyRef: ["+refs+"]"), parts)
+		return oniontest.RenderWeb(t, oniontest.SiteTor(oniontest.ClosedSocks, "configMapKeyRef: ["+refs+"]"), parts)
 	}
 	assert.Empty(t, including("{name: parts, key: a}, {name: parts, key: b, optional: true}").Messages)
-	assertOnly(t, including("{name: parts, key: b}"), "error", "has no entry b")
+	oniontest.AssertOnly(t, including("{name: parts, key: b}"), "error", "has no entry b")
 }
 
 func TestTorsNamesFollowKustomize(t *testing.T) {
 	t.Parallel()
-	result := build(t, `nameSuffix: -z
+	result := oniontest.Build(t, `nameSuffix: -z
 secretGenerator: [{name: pw, namespace: web, literals: [k=v]}]
 configMapGenerator: [{name: parts, namespace: web, literals: [k=StrictNodes 1]}]`,
-		siteTor(closedSocks, "control: {enable: true, secretRef: [{name: pw, key: k}]}",
+		oniontest.SiteTor(oniontest.ClosedSocks, "control: {enable: true, secretRef: [{name: pw, key: k}]}",
 			"configMapKeyRef: [{name: parts, key: k}]", "template: {spec: {imagePullSecrets: [{name: pw}]}}"))
 	require.Empty(t, result.Messages)
 	pod := rendertest.Get[appsv1.Deployment](t, result, "Deployment", "site-z-tor-daemon").Spec.Template.Spec
