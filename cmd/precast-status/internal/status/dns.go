@@ -90,11 +90,7 @@ func rewriteRule(service *corev1.Service, clusterDomain string) string {
 	return api.RewriteRule(outsideName(service), service.Name, service.Namespace, clusterDomain)
 }
 
-// rulesReconciler keeps the entry of rewrite rules. Like every controller it
-// starts only after the cache has synced, so it never writes a partial list.
-type rulesReconciler struct{ cluster }
-
-func (c rulesReconciler) register(ctx context.Context, mgr manager.Manager) error {
+func (c cluster) registerRules(ctx context.Context, mgr manager.Manager) error {
 	if !c.options.writesRules() {
 		return nil
 	}
@@ -112,10 +108,12 @@ func (c rulesReconciler) register(ctx context.Context, mgr manager.Manager) erro
 		WithOptions(controllerOptions()).
 		Watches(&corev1.Service{}, toEntry).
 		Watches(&corev1.ConfigMap{}, toEntry).
-		Complete(c)
+		Complete(reconcile.Func(c.reconcileRules))
 }
 
-func (c rulesReconciler) Reconcile(ctx context.Context, _ reconcile.Request) (reconcile.Result, error) {
+// reconcileRules keeps the entry of rewrite rules. Like every controller it
+// starts only after the cache has synced, so it never writes a partial list.
+func (c cluster) reconcileRules(ctx context.Context, _ reconcile.Request) (reconcile.Result, error) {
 	time.Sleep(500 * time.Millisecond) // to gather a burst of changes into one write
 	var all corev1.ServiceList
 	listErr := c.client.List(ctx, &all, client.InNamespace(c.options.GatewayNamespace), client.UnsafeDisableDeepCopy)

@@ -11,14 +11,34 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client/fake"
 
 	"github.com/precast-krm/precast/api"
 	egressv1 "github.com/precast-krm/precast/api/egress/v1"
+	onionv1alpha2 "github.com/precast-krm/precast/api/onion/v1alpha2"
 )
 
 const pinned = "pinned.onion"
 
 var nginx = types.NamespacedName{Namespace: "web", Name: "nginx"}
+
+// onion is an OnionService, with the Services that it forwards to.
+type onion struct {
+	daemon
+	backends map[types.NamespacedName]*corev1.Service
+}
+
+func (o onion) status(t *testing.T) *onionv1alpha2.OnionServiceStatus {
+	t.Helper()
+	cache := fake.NewClientBuilder()
+	for key, service := range o.backends {
+		service.Namespace, service.Name = key.Namespace, key.Name
+		cache.WithObjects(service.DeepCopy())
+	}
+	status, err := cluster{client: cache.Build()}.onionStatus(t.Context(), o.daemon)
+	require.NoError(t, err)
+	return status.(*onionv1alpha2.OnionServiceStatus)
+}
 
 func readyOnion() onion {
 	deployment := &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{

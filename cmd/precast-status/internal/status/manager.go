@@ -79,7 +79,7 @@ func (c cluster) setUp(ctx context.Context, mgr manager.Manager) error {
 	return errors.Join(
 		informers.IndexField(ctx, &appsv1.Deployment{}, byBackend, backendKeys),
 		informers.IndexField(ctx, &corev1.Service{}, byClaimedName, claimKeys),
-		rulesReconciler{c}.register(ctx, mgr),
+		c.registerRules(ctx, mgr),
 		mgr.AddHealthzCheck("ping", healthz.Ping),
 		mgr.AddReadyzCheck("cache", hasSynced),
 	)
@@ -148,14 +148,12 @@ func badFlag(flag, value string, faults func(string) []string) error {
 }
 
 func isConfigMapReference(value string) []string {
-	if value == "" {
-		return nil
+	namespace, name, _ := strings.Cut(value, "/")
+	faults := append(validation.IsDNS1123Label(namespace), validation.IsDNS1123Subdomain(name)...)
+	if value != "" && len(faults) > 0 {
+		return []string{"must be a ConfigMap's NAMESPACE/NAME, or empty to write no rules"}
 	}
-	namespace, name, found := strings.Cut(value, "/")
-	if !found {
-		return []string{"must be NAMESPACE/NAME, or empty to write no rules"}
-	}
-	return append(validation.IsDNS1123Label(namespace), validation.IsDNS1123Subdomain(name)...)
+	return nil
 }
 
 func isRulesKey(value string) []string {

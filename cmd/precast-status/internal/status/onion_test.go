@@ -91,7 +91,7 @@ func TestOnionVerdict(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			o := readyOnion()
 			test.change(&o)
-			assertVerdict(t, test.want, o.status().Conditions)
+			assertVerdict(t, test.want, o.status(t).Conditions)
 
 			if o.deployment != nil {
 				_, _ = trim(o.deployment)
@@ -99,14 +99,14 @@ func TestOnionVerdict(t *testing.T) {
 			for _, service := range o.backends {
 				_, _ = trim(service)
 			}
-			assertVerdict(t, test.want, o.status().Conditions)
+			assertVerdict(t, test.want, o.status(t).Conditions)
 		})
 	}
 }
 
 func TestOnionHostname(t *testing.T) {
 	o := readyOnion()
-	step := func() string { o.parent.Status = *o.status(); return o.parent.Status.Hostname }
+	step := func() string { o.parent.Status = *o.status(t); return o.parent.Status.Hostname }
 	deployment, annotations := o.deployment, o.deployment.Annotations
 
 	o.parent.Status.Hostname = "operators.onion"
@@ -129,16 +129,16 @@ func TestOnionHostname(t *testing.T) {
 
 func TestOnionTargetClusterIP(t *testing.T) {
 	o := readyOnion()
-	assert.Equal(t, "10.96.0.7", o.status().TargetClusterIP)
+	assert.Equal(t, "10.96.0.7", o.status(t).TargetClusterIP)
 	o.service = nil
-	assert.Equal(t, "0.0.0.0", o.status().TargetClusterIP)
+	assert.Equal(t, "0.0.0.0", o.status(t).TargetClusterIP)
 }
 
 func TestSettledStatusStaysTheSame(t *testing.T) {
 	o := readyOnion()
-	o.parent.Status = *o.status()
+	o.parent.Status = *o.status(t)
 	for i := range o.parent.Status.Conditions {
 		o.parent.Status.Conditions[i].LastTransitionTime = metav1.NewTime(time.Unix(1, 0))
 	}
-	assert.Equal(t, &o.parent.Status, o.status())
+	assert.Equal(t, &o.parent.Status, o.status(t))
 }

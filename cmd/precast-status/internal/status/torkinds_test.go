@@ -4,8 +4,12 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client/fake"
 
 	"github.com/precast-krm/precast/api"
 	onionv1alpha2 "github.com/precast-krm/precast/api/onion/v1alpha2"
@@ -21,23 +25,48 @@ func TestTorStatus(t *testing.T) {
 		{}:                      {progressing, "PodsNotReady", ""},
 		scaledToZero:            {healthy, "Ready", "no pod is wanted"},
 	} {
-		assertVerdict(t, want, p.statusAfter(torVerdict(p, deployment)).Conditions)
+		assertVerdict(t, want, p.statusAfter(torVerdict(daemon{parent: p, deployment: deployment})).Conditions)
 	}
 }
 
 // backendAfter returns an OnionService with the status that the onion controller gives it.
-func backendAfter(change func(*onion)) *parent {
+func backendAfter(t *testing.T, change func(*onion)) *parent {
+	t.Helper()
 	o := readyOnion()
 	change(&o)
-	o.parent.Status = *o.status()
+	o.parent.Status = *o.status(t)
 	return o.parent
 }
 
+// shopStatus returns the status of the balanced service web/shop. A backend that is missing is nil.
+func shopStatus(t *testing.T, front daemon, backends ...*parent) *onionv1alpha2.OnionBalancedServiceStatus {
+	t.Helper()
+	front.parent = &parent{ObjectMeta: metav1.ObjectMeta{Namespace: "web", Name: "shop", Generation: 3}}
+	front.parent.Spec.Backends = int32(len(backends))
+	cache := fake.NewClientBuilder()
+	for i, backend := range backends {
+		if backend == nil {
+			continue
+		}
+		fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(backend)
+		require.NoError(t, err)
+		object := &unstructured.Unstructured{Object: fields}
+		object.SetGroupVersionKind(onionServiceKind)
+		object.SetName(api.BackendName("shop", i+1))
+		object.SetLabels(map[string]string{api.ManagedByLabel: api.ManagedBy})
+		object.SetAnnotations(map[string]string{api.OwnerAnnotation: api.Owner(onionv1alpha2.BalancedKind, "shop")})
+		cache.WithObjects(object)
+	}
+	status, err := cluster{client: cache.Build()}.balancedStatus(t.Context(), front)
+	require.NoError(t, err)
+	return status.(*onionv1alpha2.OnionBalancedServiceStatus)
+}
+
 func TestBalancedStatus(t *testing.T) {
-	ready := backendAfter(func(*onion) {})
-	down := backendAfter(func(o *onion) { o.deployment.Status.ReadyReplicas = 0 })
-	rolling := backendAfter(func(o *onion) { setProgress(o.deployment, "True", "ReplicaSetUpdated") })
-	stuck := backendAfter(func(o *onion) { setProgress(o.deployment, "False", "ProgressDeadlineExceeded") })
+	ready := backendAfter(t, func(*onion) {})
+	down := backendAfter(t, func(o *onion) { o.deployment.Status.ReadyReplicas = 0 })
+	rolling := backendAfter(t, func(o *onion) { setProgress(o.deployment, "True", "ReplicaSetUpdated") })
+	stuck := backendAfter(t, func(o *onion) { setProgress(o.deployment, "False", "ProgressDeadlineExceeded") })
 	edited := new(*ready)
 	edited.Generation++
 	front, startingFront := readyOnion().deployment, readyOnion().deployment
@@ -59,9 +88,7 @@ func TestBalancedStatus(t *testing.T) {
 		"the worst counts":   {front, down, stuck, 1, verdict{stalled, "RollingOut", "shop-tor-obb-2: "}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			p := &parent{ObjectMeta: metav1.ObjectMeta{Name: "shop", Generation: 3}}
-			backends := []*parent{test.first, test.second}
-			status := balanced{daemon{parent: p, deployment: test.front}, backends}.status()
+			status := shopStatus(t, daemon{deployment: test.front}, test.first, test.second)
 			assertVerdict(t, test.want, status.Conditions)
 			assert.Equal(t, test.serving, status.ReadyBackends)
 		})
@@ -71,9 +98,8 @@ func TestBalancedStatus(t *testing.T) {
 func TestBalancedStatusListsOnlyItsOwnBackends(t *testing.T) {
 	o := readyOnion()
 	o.deployment.Annotations[api.OnionAddressAnnotation] = "front.onion"
-	p := &parent{ObjectMeta: metav1.ObjectMeta{Name: "shop"}}
 
-	status := balanced{daemon{p, o.deployment, o.service}, []*parent{backendAfter(func(*onion) {})}}.status()
+	status := shopStatus(t, o.daemon, backendAfter(t, func(*onion) {}))
 	assert.Equal(t, "front.onion", status.Hostname)
 	assert.Equal(t, "10.96.0.7", status.TargetClusterIP)
 	assert.Equal(t, map[string]onionv1alpha2.BackendStatus{

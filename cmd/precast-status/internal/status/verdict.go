@@ -59,6 +59,13 @@ func childMissing(kind, name string) verdict {
 	return newVerdict(progressing, reasonChildMissing, "%s %s is missing; apply all of precast's output", kind, name)
 }
 
+func (v verdict) orWorse(other verdict) verdict {
+	if other.health > v.health {
+		return other
+	}
+	return v
+}
+
 func (v verdict) set(conditions *[]metav1.Condition, conditionType string, holds bool, generation int64) {
 	status := metav1.ConditionFalse
 	if holds {
