@@ -9,7 +9,9 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/precast-krm/precast/internal/krm"
 	"github.com/precast-krm/precast/internal/render"
+	"github.com/precast-krm/precast/internal/source"
 	"github.com/precast-krm/precast/internal/testing/oniontest"
 	"github.com/precast-krm/precast/internal/testing/rendertest"
 )
@@ -81,6 +83,28 @@ func TestAnotherBasesKeyIsNotMounted(t *testing.T) {
 	require.NoError(t, os.WriteFile(dir+"/b/kustomization.yaml", []byte("resources: [all.yaml]"), 0o666))
 	result = rendertest.RunIn(t, dir, render.Options{Paths: []string{dir + "/taught"}})
 	oniontest.AssertOnly(t, result, "error", `kustomize takes "key" for the Secret a-key, not for SealedSecret web/key`)
+}
+
+// A transformer cannot tell where the objects of a remote base, a chart or a generator were written.
+func TestAServiceOrKeyOfUnknownOriginRenders(t *testing.T) {
+	const sent = "kustomize.config.k8s.io/id: any"
+	service := oniontest.Site(sent+oniontest.Public, oniontest.OneRule, "privateKeySecret: {name: key}")
+	key := oniontest.Secret("key", sent, oniontest.KeyData)
+	for unknown, onDisk := range map[string]string{"the key": service, "the service": key, "both": oniontest.Backend} {
+		t.Run(unknown, func(t *testing.T) {
+			t.Chdir(rendertest.Write(t,
+				rendertest.File{Path: "kustomization.yaml", Text: "resources: [known.yaml]"},
+				rendertest.File{Path: "known.yaml", Text: onDisk}))
+			reader := krm.Reader{Findings: new(krm.Findings)}
+			items := reader.Parse([]byte(oniontest.Stream(service, key, oniontest.Backend)), "", krm.RefuseOther)
+
+			result := rendertest.Result{Result: render.Transform(t.Context(), &source.ResourceList{Items: items}, nil)}
+			require.Equal(t, onDisk == service, items[0].Written != nil)
+			require.Equal(t, onDisk == key, items[1].Written != nil)
+			assert.Empty(t, result.Findings)
+			assert.NotNil(t, result.Find("Deployment", "site-tor-daemon"))
+		})
+	}
 }
 
 func TestAListThatAPatchRemovesIsMissedEvenWithoutAPin(t *testing.T) {
