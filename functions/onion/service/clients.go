@@ -104,17 +104,8 @@ func (s *Service) readClient(client v1alpha2.SecretReference, path *field.Path) 
 			"the cluster", client.Name)
 		return client
 	}
-	key := s.FirstEntry(found, client.ClientEntries(), path)
-	// Skip the check if a parameter could override this entry.
-	if key.Known && !found.Open {
-		if err := checkClientKey([]byte(key.Text.Reveal())); err != nil {
-			s.Report.Errorf(path, "the entry %s of %s%s %v", key.Key, found.ID, found.SeeLocation(), err)
-		}
-	}
-	for _, entry := range client.ClientEntries() {
-		s.Run.ValueChecks.Add(found.ID, krm.ValueCheck{Key: entry, Check: checkClientKey})
-	}
-	s.CheckRevocable(found, path)
+	s.RequireEntry(found, path, client.ClientEntries()...)
+	s.CheckCredential(found, path, checkClientKey, client.ClientEntries()...)
 	return v1alpha2.SecretReference{Name: found.ID.Name, Key: client.Key}
 }
 

@@ -2,7 +2,6 @@ package service
 
 import (
 	"cmp"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -59,16 +58,7 @@ func findKey(r torpod.Reader, name string) *seal.Secret {
 	if name != "" {
 		return r.ResolveSecret(name, keyPath)
 	}
-	// The default follows from the service's final name. A Secret that was once called so belongs to another service.
-	found := r.Secret(r.Parent.ID.Name + api.OnionKeySecretSuffix)
-	written := cmp.Or(r.Parent.Written, r.Parent).ID.Name
-	prefix, _, _ := strings.Cut(r.Parent.ID.Name, written)
-	// An identity is not mounted on a guess.
-	if renamed := r.SuffixedSecret(prefix + written + api.OnionKeySecretSuffix); found == nil && renamed != nil {
-		r.Report.Errorf(keyPath.Child("name"), "the default key does not follow kustomize's renaming to %s; "+
-			"set this field to %s, and it will", renamed.ID, renamed.Written.ID.Name)
-	}
-	return found
+	return r.DefaultSecret(keyPath)
 }
 
 func (id *Identity) readOwnPin() {
@@ -99,7 +89,8 @@ func (id *Identity) readSecretsPin(secret *seal.Secret) {
 
 func (id *Identity) readKeyFile(secret *seal.Secret) {
 	r := id.reader
-	file := r.FirstEntry(secret, []string{id.Key.Key}, keyPath)
+	r.RequireEntry(secret, keyPath, id.Key.Key)
+	file := secret.Entries[id.Key.Key]
 	key, err := onionkey.Parse([]byte(file.Text.Reveal()))
 	switch {
 	case !file.Known:

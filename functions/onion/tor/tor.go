@@ -3,6 +3,7 @@ package tor
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 	"strconv"
 	"strings"
@@ -116,7 +117,7 @@ func (p *Tor) readPasswords() {
 	if len(control.SecretRef) == 0 {
 		password := corev1.SecretKeySelector{Key: "control"} // where tor-controller put the one that it made
 		password.Name = p.Name + api.OnionKeySecretSuffix
-		p.addPassword(password, p.Secret(password.Name), path)
+		p.addPassword(password, p.DefaultSecret(path.Child("secretRef").Index(0)), path)
 	}
 	for i, password := range control.SecretRef {
 		at := path.Child("secretRef").Index(i)
@@ -131,16 +132,19 @@ func (p *Tor) readPasswords() {
 func (p *Tor) addPassword(password corev1.SecretKeySelector, found *seal.Secret, path *field.Path) {
 	if found != nil {
 		password.Name = found.ID.Name
-		p.CheckRevocable(found, path)
 		if !ptr.Deref(password.Optional, false) {
-			p.FirstEntry(found, []string{password.Key}, path)
+			p.RequireEntry(found, path, password.Key)
 		}
-		if entry := found.Entries[password.Key]; entry.Known && strings.Trim(entry.Text.Reveal(), "\n") == "" {
-			p.Report.Errorf(path, "the entry %s of %s%s is empty, so anyone could control tor; put a password there",
-				password.Key, found.ID, found.SeeLocation())
-		}
+		p.CheckCredential(found, path, checkPassword, password.Key)
 	}
 	p.passwords = append(p.passwords, password)
+}
+
+func checkPassword(text []byte) error {
+	if strings.Trim(string(text), "\n") == "" {
+		return errors.New("is empty, so anyone could control tor; put a password there")
+	}
+	return nil
 }
 
 // startTor gives the start script each password in a file that is named after its place in the list.

@@ -117,14 +117,41 @@ func TestControlPasswords(t *testing.T) {
 	oniontest.AssertOnly(t, oniontest.RenderWeb(t, control("{name: pw, key: empty}"), passwords), "error", "is empty")
 }
 
-func TestAControlPasswordMayComeFromParameterStore(t *testing.T) {
-	t.Parallel()
-	result := rendertest.Render(t,
+// renderFetchedPassword renders a Tor whose password is in a parameter. value is YAML.
+func renderFetchedPassword(t *testing.T, value string) rendertest.Result {
+	t.Helper()
+	return rendertest.Render(t,
 		oniontest.Stream(oniontest.SiteTor(oniontest.ClosedSocks, "control: {enable: true}"),
 			oniontest.Secret("site-tor-secret", "", "stringData: {control: ref+awsssm://tor/control}")),
-		oniontest.WithBalancer+"\nssm: {parametersFile: parameters.yaml}\nsealing: {certificateFile: cert.pem}",
-		rendertest.File{Path: "parameters.yaml", Text: "[{Name: /tor/control, Value: hunter2}]"},
+		"ssm: {parametersFile: parameters.yaml}\nsealing: {certificateFile: cert.pem}",
+		rendertest.File{Path: "parameters.yaml", Text: "[{Name: /tor/control, Value: " + value + "}]"},
 		rendertest.File{Path: "cert.pem", Text: sealtest.Shared().Certificate})
+}
+
+func TestAFetchedPasswordMustNotBeEmpty(t *testing.T) {
+	t.Parallel()
+	result := renderFetchedPassword(t, `"\n"`)
+	assert.True(t, result.Failed)
+	assert.Contains(t, result.Messages, "the entry control is empty")
+}
+
+func TestADefaultPasswordWithASuffixMustBeNamed(t *testing.T) {
+	t.Parallel()
+	password := oniontest.Secret("site-tor-secret", "", "stringData: {control: a}")
+	byDefault := oniontest.SiteTor(oniontest.ClosedSocks, "control: {enable: true}")
+	assert.Empty(t, oniontest.Build(t, "namePrefix: a-\n", byDefault, password).Messages)
+
+	result := oniontest.Build(t, "nameSuffix: -z\n", byDefault, password)
+	oniontest.AssertOnly(t, result, "error", "spec.control.secretRef[0].name: the default Secret does not follow")
+
+	named := oniontest.SiteTor(oniontest.ClosedSocks,
+		"control: {enable: true, secretRef: [{name: site-tor-secret, key: control}]}")
+	assert.Empty(t, oniontest.Build(t, "nameSuffix: -z\n", named, password).Messages)
+}
+
+func TestAControlPasswordMayComeFromParameterStore(t *testing.T) {
+	t.Parallel()
+	result := renderFetchedPassword(t, "hunter2")
 	require.False(t, result.Failed, result.Messages)
 	assert.NotNil(t, result.Find("SealedSecret", "site-tor-secret"))
 	assert.Equal(t, []string{"site-tor-secret/control"}, oniontest.MountedEntries(oniontest.PodOf(t, result)))

@@ -33,7 +33,8 @@ type Reader struct {
 	secrets seal.Reader
 	// serviceSpecs holds a *corev1.ServiceSpec for each *krm.Object, since many rules may name one Service.
 	serviceSpecs *sync.Map
-	suffixed     func() map[krm.ID]*krm.Object
+	// suffixed holds the Secrets that kustomize gave a suffix or a hash, by their names without it.
+	suffixed func() map[krm.ID]*krm.Object
 }
 
 // NewReader returns a reader that has no parent yet.
@@ -41,9 +42,8 @@ func NewReader(run *krm.Run, cfg *config.Config) Reader {
 	suffixed := sync.OnceValue(func() map[krm.ID]*krm.Object {
 		secrets := map[krm.ID]*krm.Object{}
 		for _, o := range slices.Concat(run.Index.OfKind(krm.SecretKind), run.Index.OfKind(seal.SealedKind)) {
-			written := cmp.Or(o.Written, o).ID.Name
-			if prefix, suffix, _ := strings.Cut(o.ID.Name, written); suffix != "" {
-				secrets[krm.ID{Namespace: o.ID.Namespace, Name: prefix + written}] = o
+			if name, suffix := cutSuffix(o); suffix != "" {
+				secrets[krm.ID{Namespace: o.ID.Namespace, Name: name}] = o
 			}
 		}
 		return secrets
@@ -91,11 +91,29 @@ func (r Reader) Resolve(path *field.Path, ids ...krm.ID) *krm.Object {
 	return found
 }
 
-// Secret returns the Secret or SealedSecret that now has a name, or nil.
-func (r Reader) Secret(name string) *seal.Secret {
-	return r.findSecret(name, func(ids ...krm.ID) *krm.Object {
-		return cmp.Or(r.Run.Index.Get(ids[0]), r.Run.Index.Get(ids[len(ids)-1]))
-	})
+// DefaultSecret returns NAME-tor-secret, or nil if it is not in the input. path is the reference that would replace it.
+func (r Reader) DefaultSecret(path *field.Path) *seal.Secret {
+	// It follows from the parent's final name. A Secret that was once called so belongs to another parent.
+	found := r.secret(r.Parent.ID.Name + api.OnionKeySecretSuffix)
+	name, _ := cutSuffix(r.Parent)
+	renamed := r.suffixed()[krm.ID{Namespace: r.Parent.ID.Namespace, Name: name + api.OnionKeySecretSuffix}]
+	if found == nil && renamed != nil { // nothing is mounted on a guess
+		r.Report.Errorf(path.Child("name"), "the default Secret does not follow kustomize's renaming to %s; "+
+			"set this field to %s, and it will", renamed.ID, renamed.Written.ID.Name)
+	}
+	return found
+}
+
+// cutSuffix splits an object's name before the suffixes and the hash that kustomize has added.
+func cutSuffix(o *krm.Object) (name, suffix string) {
+	written := cmp.Or(o.Written, o).ID.Name
+	prefix, suffix, _ := strings.Cut(o.ID.Name, written)
+	return prefix + written, suffix
+}
+
+// secret returns the Secret or SealedSecret that now has a name, or nil.
+func (r Reader) secret(name string) *seal.Secret {
+	return r.findSecret(name, func(ids ...krm.ID) *krm.Object { return cmp.Or(krm.Map(ids, r.Run.Index.Get)...) })
 }
 
 // ResolveSecret returns the one that the parent names in the reference at path, or nil.
@@ -124,11 +142,6 @@ func (r Reader) checkRenaming(taken *krm.Object, path *field.Path) {
 	}
 }
 
-// SuffixedSecret returns the one that would have a name if kustomize had not added a suffix or a hash, or nil.
-func (r Reader) SuffixedSecret(name string) *krm.Object {
-	return r.suffixed()[krm.ID{Namespace: r.Parent.ID.Namespace, Name: name}]
-}
-
 func (r Reader) findSecret(name string, lookup func(...krm.ID) *krm.Object) *seal.Secret {
 	plain := krm.ID{GroupKind: krm.SecretKind, Namespace: r.Parent.ID.Namespace, Name: name}
 	sealed := krm.ID{GroupKind: seal.SealedKind, Namespace: r.Parent.ID.Namespace, Name: name}
@@ -144,20 +157,36 @@ func (r Reader) findSecret(name string, lookup func(...krm.ID) *krm.Object) *sea
 	return found
 }
 
-// FirstEntry returns the first of the named entries that a Secret has, and
-// reports an error if it can have none of them.
-func (r Reader) FirstEntry(secret *seal.Secret, names []string, path *field.Path) seal.Entry {
+// RequireEntry reports a Secret that can have none of the named entries.
+func (r Reader) RequireEntry(secret *seal.Secret, path *field.Path, names ...string) {
+	if firstEntry(secret, names).Key == "" && !secret.Open {
+		has := cmp.Or(strings.Join(slices.Sorted(maps.Keys(secret.Entries)), ", "), "none")
+		r.Report.Errorf(path, `%s%s has no entry %s (it has %s); add it, or name another in the field "key"`,
+			secret.ID, secret.SeeLocation(), strings.Join(names, " or "), has)
+	}
+}
+
+func firstEntry(secret *seal.Secret, names []string) seal.Entry {
 	for _, name := range names {
 		if found, ok := secret.Entries[name]; ok {
 			return found
 		}
 	}
-	if !secret.Open {
-		has := cmp.Or(strings.Join(slices.Sorted(maps.Keys(secret.Entries)), ", "), "none")
-		r.Report.Errorf(path, `%s%s has no entry %s (it has %s); add it, or name another in the field "key"`,
-			secret.ID, secret.SeeLocation(), strings.Join(names, " or "), has)
-	}
 	return seal.Entry{}
+}
+
+// CheckCredential checks a client's key or a password, which is the first of the named entries that a Secret has.
+// A value that is not in the input is checked once it is fetched.
+func (r Reader) CheckCredential(secret *seal.Secret, path *field.Path, check func([]byte) error, names ...string) {
+	if entry := firstEntry(secret, names); entry.Known && !secret.Open { // or a parameter could override it
+		if err := check([]byte(entry.Text.Reveal())); err != nil {
+			r.Report.Errorf(path, "the entry %s of %s%s %v", entry.Key, secret.ID, secret.SeeLocation(), err)
+		}
+	}
+	for _, name := range names {
+		r.Run.ValueChecks.Add(secret.ID, krm.ValueCheck{Key: name, Check: check})
+	}
+	r.checkRevocable(secret, path)
 }
 
 // CheckSecretReference reports whether a reference is well formed, and adds an error if not.
@@ -174,9 +203,9 @@ func (r Reader) CheckSecretReference(ref v1alpha2.SecretReference, path *field.P
 	return validName && validKey
 }
 
-// CheckRevocable refuses a Secret whose credential could not be replaced. A node reads
+// checkRevocable refuses a Secret whose credential could not be replaced. A node reads
 // an immutable Secret once, and may give even a new pod what it read then.
-func (r Reader) CheckRevocable(secret *seal.Secret, path *field.Path) {
+func (r Reader) checkRevocable(secret *seal.Secret, path *field.Path) {
 	var fields struct {
 		Immutable bool      `json:"immutable"`
 		Spec      seal.Spec `json:"spec"`
@@ -223,7 +252,7 @@ type Key struct {
 func (r Reader) Key(reference v1alpha2.SecretReference, entries ...string) Key {
 	key := Key{Secret: reference.Name, Entry: reference.Key}
 	key.id = krm.ID{GroupKind: krm.SecretKind, Namespace: r.Parent.ID.Namespace, Name: reference.Name}
-	found := r.Secret(reference.Name)
+	found := r.secret(reference.Name)
 	if found == nil {
 		return key
 	}
