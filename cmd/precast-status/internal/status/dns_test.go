@@ -127,26 +127,25 @@ func TestReadyFollowsWhatDNSAnswers(t *testing.T) {
 			since := &g.parent.Status.Conditions[j].LastTransitionTime
 			since.Time = since.Add(-step.after)
 		}
-		g.answer = lookUp(t.Context(), step.resolver, outsideName(g.service))
-		assert.Equal(t, step.want.health == progressing, g.recheckAfter() == recheckSoon, i)
-		g.parent.Status.Conditions = g.status().Conditions
+		g.options.Resolver = step.resolver
+		g.parent.Status.Conditions = g.status(g.checkAnswer(t.Context())).Conditions
 		t.Run(strconv.Itoa(i), func(t *testing.T) { assertVerdict(t, step.want, g.parent.Status.Conditions) })
 	}
 }
 
 func TestAnOutageVouchesOnlyForTheSameNameAndAddress(t *testing.T) {
 	g := readyGateway()
-	g.answer = &answer{addresses: []string{"10.96.0.8"}}
-	g.parent.Status.Conditions = g.status().Conditions
+	g.options.Resolver = fixedResolver{addresses: []string{"10.96.0.8"}}
+	g.parent.Status.Conditions = g.status(g.checkAnswer(t.Context())).Conditions
 
-	g.answer, g.deployment.Status.ReadyReplicas = nil, 0
-	g.parent.Status.Conditions = g.status().Conditions
-	g.answer, g.deployment.Status.ReadyReplicas = &answer{isOutage: true}, 1
-	assertVerdict(t, verdict{healthy, "Ready", ""}, g.status().Conditions)
+	g.deployment.Status.ReadyReplicas = 0
+	g.parent.Status.Conditions = g.status(verdict{}).Conditions
+	g.options.Resolver, g.deployment.Status.ReadyReplicas = fixedResolver{err: &net.DNSError{IsTimeout: true}}, 1
+	assertVerdict(t, verdict{healthy, "Ready", ""}, g.status(g.checkAnswer(t.Context())).Conditions)
 
 	g.service.Spec.ClusterIP = "10.96.0.9"
-	assertVerdict(t, verdict{progressing, "HijackNotServed", ""}, g.status().Conditions)
+	assertVerdict(t, verdict{progressing, "HijackNotServed", ""}, g.status(g.checkAnswer(t.Context())).Conditions)
 
-	g.answer, g.parent.Spec.HijackDNS = nil, false
-	assert.Nil(t, meta.FindStatusCondition(g.status().Conditions, "Hijacked"))
+	g.parent.Spec.HijackDNS = false
+	assert.Nil(t, meta.FindStatusCondition(g.status(verdict{}).Conditions, "Hijacked"))
 }

@@ -43,10 +43,13 @@ func (c cluster) assessGateway(ctx context.Context, p *parent) (any, time.Durati
 		}
 	}
 	if c.options.Resolver == nil || !p.Spec.HijackDNS || g.checkSetUp() != (verdict{}) {
-		return g.status(), 0, err
+		return g.status(verdict{}), 0, err
 	}
-	g.answer = lookUp(ctx, c.options.Resolver, outsideName(g.service))
-	return g.status(), g.recheckAfter(), nil
+	served := g.checkAnswer(ctx)
+	if served.health == progressing {
+		return g.status(served), recheckSoon, nil
+	}
+	return g.status(served), recheckSeldom, nil
 }
 
 func (c cluster) observeGateway(ctx context.Context, p *parent) (gateway, error) {
@@ -89,7 +92,6 @@ type gateway struct {
 	service    *corev1.Service
 	winner     *corev1.Service // the oldest claim on the Service's outside name
 	rules      string          // the CoreDNS entry as it is now
-	answer     *answer         // nil unless the outside name was looked up
 }
 
 func (g gateway) readyReplicas() int32 {
@@ -107,8 +109,8 @@ func (g gateway) needsLabel() bool {
 	return g.service != nil && (g.hijack() != g.nextHijack() || len(g.service.ManagedFields) == 0)
 }
 
-func (g gateway) status() *egressv1.ExternalServiceStatus {
-	served := g.checkAnswer()
+// status takes the verdict on what DNS answers, which is zero if it was not asked.
+func (g gateway) status(served verdict) *egressv1.ExternalServiceStatus {
 	ready := cmp.Or(g.checkSetUp(), served, newVerdict(healthy, reasonReady, "the gateway is ready"))
 	status := &egressv1.ExternalServiceStatus{ReadyReplicas: g.readyReplicas(), Status: g.parent.statusAfter(ready)}
 	g.recordAnswer(&status.Conditions, served)

@@ -75,18 +75,18 @@ func TestGatewayVerdict(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			g := readyGateway()
 			test.change(&g)
-			assertVerdict(t, test.want, g.status().Conditions)
+			assertVerdict(t, test.want, g.status(verdict{}).Conditions)
 
 			if g.service != nil {
 				_, _ = trim(g.service)
 			}
-			assertVerdict(t, test.want, g.status().Conditions)
+			assertVerdict(t, test.want, g.status(verdict{}).Conditions)
 		})
 	}
 }
 
 func TestGatewayStatusReportsTheChildren(t *testing.T) {
-	status := readyGateway().status()
+	status := readyGateway().status(verdict{})
 	assert.Equal(t, "10.96.0.8", status.ClusterIP)
 	assert.EqualValues(t, 2, status.ReadyReplicas)
 	assert.Equal(t, "true", status.HijackDNS)
