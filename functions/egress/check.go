@@ -47,8 +47,6 @@ func (g *gateway) check() {
 func (g *gateway) checkName() {
 	path := field.NewPath("metadata", "name")
 	switch {
-	case g.name == "":
-		g.report.Errorf(path, "is missing; name the gateway")
 	case len(g.name) > maxNameLength:
 		g.report.Errorf(path, "has %d characters, too many for the label %sNAME; use at most %d",
 			len(g.name), api.AllowedLabelPrefix, maxNameLength)
@@ -68,14 +66,11 @@ func (g *gateway) checkPorts() {
 		if port.Protocol != corev1.ProtocolTCP && port.Protocol != corev1.ProtocolUDP {
 			g.report.Errorf(path.Child("protocol"), "the gateway cannot proxy %s; use TCP or UDP", port.Protocol)
 		}
-		first, repeated := firstAt[port]
-		switch {
-		case port.Port < 1 || port.Port > math.MaxUint16:
-			g.report.Errorf(path.Child("port"), "is missing or out of range; use a number from 1 to 65535")
-		case repeated:
-			g.report.Errorf(path, "%s port %d repeats %s; remove one", port.Protocol, port.Port, portsPath.Index(first))
-		default:
+		g.report.CheckPort(path.Child("port"), port.Port)
+		if first, repeated := firstAt[port]; !repeated {
 			firstAt[port] = i
+		} else if port.Port != 0 {
+			g.report.Errorf(path, "%s port %d repeats %s; remove one", port.Protocol, port.Port, portsPath.Index(first))
 		}
 	}
 }

@@ -43,8 +43,8 @@ func TestSpecFindings(t *testing.T) {
 		{"dnsName: 192.0.2.1\nhijackDns: true", "error: spec.hijackDns: cannot work"},
 
 		{`ports: []`, "error: spec.ports: there are no ports"},
-		{`ports: [{protocol: TCP}]`, "error: spec.ports[0].port: is missing or out of range"},
-		{`ports: [{port: 65536}]`, "error: spec.ports[0].port: is missing or out of range"},
+		{`ports: [{protocol: TCP}]`, "error: spec.ports[0].port: a port from 1 to 65535 is required"},
+		{`ports: [{port: 65536}]`, "error: spec.ports[0].port: a port from 1 to 65535 is required"},
 		{`ports: [{port: 1}, {port: 65535}]`, ""},
 		{`ports: [{port: 53}, {port: 53, protocol: UDP}]`, ""},
 		{`ports: [{port: 53}, {port: 53, protocol: TCP}]`, "error: spec.ports[1]: TCP port 53 repeats spec.ports[0]"},
