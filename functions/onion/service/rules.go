@@ -87,6 +87,31 @@ func (routes Routes) Ports() (ports []corev1.ServicePort) {
 	return ports
 }
 
+// backendsAnnotation returns the value of api.BackendsAnnotation.
+func (s *Service) backendsAnnotation() string {
+	var names []string
+	for _, alike := range krm.GroupBy(s.routes, route.dialled) {
+		names = append(names, alike[0].target.String())
+	}
+	return strings.Join(names, ",")
+}
+
+// backendsFile lists the hosts that backends.sh looks up.
+func (s *Service) backendsFile() string {
+	var file strings.Builder
+	for _, alike := range krm.GroupBy(s.routes, func(r route) string { return r.target.host() }) {
+		b := alike[0].target
+		switch {
+		case s.isAliased(b):
+		case b.isExternal():
+			fmt.Fprintln(&file, b.host(), corev1.ServiceTypeExternalName)
+		default:
+			fmt.Fprintln(&file, b.host())
+		}
+	}
+	return file.String()
+}
+
 // isAliased reports whether the template gives a backend an address. That is left to tor, which reads /etc/hosts.
 func (s *Service) isAliased(b backend) bool {
 	return aliasOf(b.host(), s.Spec.Template.Spec.HostAliases) != ""

@@ -4,7 +4,6 @@ package service
 
 import (
 	_ "embed"
-	"fmt"
 	"strconv"
 	"strings"
 
@@ -187,29 +186,4 @@ func (s *Service) applyOverlap(pod *torpod.Pod) {
 	torpod.CheckOptions(s.Report, extraConfigPath, s.Spec.ExtraConfig, torpod.Refusals{
 		"HiddenServiceNumIntroductionPoints": "is precast's to set, and the front publishes two for each backend; remove it",
 	})
-}
-
-// backendsAnnotation returns the value of api.BackendsAnnotation.
-func (s *Service) backendsAnnotation() string {
-	var names []string
-	for _, alike := range krm.GroupBy(s.routes, route.dialled) {
-		names = append(names, alike[0].target.String())
-	}
-	return strings.Join(names, ",")
-}
-
-// backendsFile lists the hosts that backends.sh looks up.
-func (s *Service) backendsFile() string {
-	var file strings.Builder
-	for _, alike := range krm.GroupBy(s.routes, func(r route) string { return r.target.host() }) {
-		b := alike[0].target
-		switch {
-		case s.isAliased(b):
-		case b.isExternal():
-			fmt.Fprintln(&file, b.host(), corev1.ServiceTypeExternalName)
-		default:
-			fmt.Fprintln(&file, b.host())
-		}
-	}
-	return file.String()
 }
