@@ -175,7 +175,7 @@ func leavesOut(list []render.Environment, name string) bool {
 
 func (d *differ) inBase(options render.Options) render.Options {
 	options.Paths = []string{options.Paths[0]}
-	for _, file := range []*string{&options.Paths[0], &options.ConfigFile, &options.Flags.Certificate} {
+	for _, file := range []*string{&options.Paths[0], &options.ConfigFile, &options.Flags.Sealing.CertificateFile} {
 		if *file != "" {
 			*file = d.base.Path(*file)
 		}

@@ -46,7 +46,7 @@ which keygen adds to the .gitignore beside it.`,
 		"read settings from `FILE` (default: the precast.yaml nearest to the output)")
 	cli.AddVariablesFlag(command, &options.Flags)
 	flags.StringVarP(&options.Flags.Namespace, "namespace", "n", "", "namespace `NS` of the OnionService")
-	flags.StringVar(&options.Flags.Certificate, "certificate", "",
+	flags.StringVar(&options.Flags.Sealing.CertificateFile, "certificate", "",
 		"seal with the Sealed Secrets controller's public certificate in `FILE`")
 	flags.StringVar(&options.Import, "import", "",
 		"take the key from tor's hs_ed25519_secret_key `FILE`, or from standard input if it is -")

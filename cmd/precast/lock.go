@@ -52,7 +52,7 @@ own nearest precast.yaml.`,
 	}
 	options.addFlags(command)
 	flags := command.Flags()
-	flags.StringVar(&options.Flags.Parameters, "parameters", "", "read versions from `FILE`, not from AWS")
+	flags.StringVar(&options.Flags.SSM.ParametersFile, "parameters", "", "read versions from `FILE`, not from AWS")
 	flags.BoolVar(&update, "update", false, "move each entry to the newest version")
 	flags.StringArrayVar(&plan.Moves.Under, "only", nil, "move only the entries under `PREFIX`; may be repeated")
 	flags.BoolVar(&plan.Prune, "prune", false, "drop the entries that none of the paths uses")

@@ -48,8 +48,8 @@ func AddVariablesFlag(command *cobra.Command, flags *config.Flags) {
 // AddSealingFlags adds the flags of a command that reads parameters and seals them.
 func AddSealingFlags(command *cobra.Command, options *render.Options) {
 	flags := command.Flags()
-	flags.StringVar(&options.Flags.Parameters, "parameters", "", "read parameters from `FILE`, not from AWS")
-	flags.StringVar(&options.Flags.Certificate, "certificate", "",
+	flags.StringVar(&options.Flags.SSM.ParametersFile, "parameters", "", "read parameters from `FILE`, not from AWS")
+	flags.StringVar(&options.Flags.Sealing.CertificateFile, "certificate", "",
 		"seal with the Sealed Secrets controller's public certificate in `FILE`")
 }
 

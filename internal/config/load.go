@@ -177,27 +177,12 @@ func (c *Config) resolvePaths(layer *krm.Object, root repo.Root, report *krm.Rep
 	}
 }
 
-// Flags are the settings that the command line can give. Empty ones are not set.
-type Flags struct {
-	Namespace   string
-	Parameters  string
-	Certificate string
-	Strict      bool
-	Variables   map[string]string
-	Kustomize   settings.Kustomize
-}
+// Flags are the settings that the command line gives. Empty ones are not set.
+type Flags settings.PrecastSpec
 
 // object returns the flags as a layer of settings.
 func (f Flags) object() *krm.Object {
-	layer := &settings.Precast{Spec: settings.PrecastSpec{
-		Namespace: f.Namespace,
-		Strict:    f.Strict,
-		Variables: f.Variables,
-		Kustomize: f.Kustomize,
-		SSM:       settings.SSM{ParametersFile: f.Parameters},
-		Sealing:   settings.Sealing{CertificateFile: f.Certificate},
-	}}
-	o := krm.FromTree(yamltree.FromStruct(layer), "")
+	o := krm.FromTree(yamltree.FromStruct(&settings.Precast{Spec: settings.PrecastSpec(f)}), "")
 	o.ID.Kind = "command line"
 	return o
 }
@@ -208,8 +193,8 @@ func (f Flags) refuseOverridden(c *Config, report *krm.Report) {
 	otherFile := func(flag, setting string) bool { return flag != "" && repo.Real(flag) != repo.Real(setting) }
 	overridden := map[string]bool{
 		"--namespace":       differs(f.Namespace, c.Namespace),
-		"--parameters":      otherFile(f.Parameters, c.SSM.ParametersFile),
-		"--certificate":     otherFile(f.Certificate, c.Sealing.CertificateFile),
+		"--parameters":      otherFile(f.SSM.ParametersFile, c.SSM.ParametersFile),
+		"--certificate":     otherFile(f.Sealing.CertificateFile, c.Sealing.CertificateFile),
 		"--strict":          f.Strict && !c.Strict,
 		"--enable-helm":     f.Kustomize.EnableHelm && !c.Kustomize.EnableHelm,
 		"--load-restrictor": differs(f.Kustomize.LoadRestrictor, c.Kustomize.LoadRestrictor),

@@ -73,7 +73,7 @@ func TestALayerReplacesSingleFieldsAndWholeMaps(t *testing.T) {
 
 func TestPathsAreRelativeToTheirFile(t *testing.T) {
 	cfg, messages := load(t, specs{app: "sealing: {certificateFile: ../cert.pem}, patches: [{path: p.yaml}]"},
-		Flags{Parameters: "values.yaml"}, Host{})
+		Flags{SSM: settings.SSM{ParametersFile: "values.yaml"}}, Host{})
 	assert.Empty(t, messages)
 	assert.Subset(t, cfg.Files(), []string{"cert.pem", "app/p.yaml", "values.yaml", app})
 }

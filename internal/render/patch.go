@@ -68,13 +68,13 @@ func (s *patchSet) applyOne(p *patch, child krm.Child, names []string, protected
 		return child
 	}
 	p.used.Store(true)
-	report := s.findings.On(p.source)
+	report := s.findings.On(p.Layer)
 	defer kustomize.ShareSchema()()
 	tree := target.Tree()
 	yamltree.Walk(tree, quoteString)
 	results, err := p.filter(target).Filter([]*yaml.RNode{yaml.NewRNode(tree)})
 	if err != nil {
-		report.Errorf(p.path, "cannot be applied to %s: %v", target.ID, err)
+		report.Errorf(p.Path, "cannot be applied to %s: %v", target.ID, err)
 		return child
 	}
 	if len(results) == 0 || results[0].IsNilOrEmpty() {
@@ -83,10 +83,10 @@ func (s *patchSet) applyOne(p *patch, child krm.Child, names []string, protected
 	// Decoding finds a misspelt field here, and not in the cluster.
 	patched := reflect.New(reflect.TypeOf(child).Elem()).Interface().(krm.Child)
 	for _, problem := range yamltree.Decode(results[0].YNode(), patched) {
-		report.Errorf(p.path, "in %s, it sets %s: %s", target.ID, problem.Path, problem.Message)
+		report.Errorf(p.Path, "in %s, it sets %s: %s", target.ID, problem.Path, problem.Message)
 	}
 	if changed := changedProtectedField(target, krm.FromChild(patched), protected); changed != "" && !report.Failed() {
-		report.Errorf(p.path, "in %s, it changes %s, which a patch must leave alone; "+
+		report.Errorf(p.Path, "in %s, it changes %s, which a patch must leave alone; "+
 			"change the parent or the settings instead", target.ID, changed)
 	}
 	if report.Failed() {
@@ -116,14 +116,14 @@ func (s *patchSet) ReportUnused(input []*krm.Object, kinds krm.Kinds) {
 		}
 	}
 	for _, p := range s.patches {
-		report := s.findings.On(p.source)
+		report := s.findings.On(p.Layer)
 		yieldsItsKind := func(parent krm.Kind) bool { return slices.ContainsFunc(parent.Children, p.kind.MatchString) }
 		switch {
 		case p.used.Load():
 		case slices.ContainsFunc(kinds, yieldsItsKind):
-			report.Notef(p.path, "this patch matches no child here; unless it is for other apps, correct its target")
+			report.Notef(p.Path, "this patch matches no child here; unless it is for other apps, correct its target")
 		default:
-			report.Errorf(p.path, "precast makes no object of this patch's kind, and patches nothing else; "+
+			report.Errorf(p.Path, "precast makes no object of this patch's kind, and patches nothing else; "+
 				"correct the kind, or move the patch to a kustomization")
 		}
 	}

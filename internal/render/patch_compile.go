@@ -26,9 +26,7 @@ import (
 
 // patch is one document of an entry in the settings' patches.
 type patch struct {
-	// source is the object that lists the patch, and path its place there.
-	source *krm.Object
-	path   *field.Path
+	config.PatchSource
 	// tree is a strategic-merge patch, or the list of a JSON patch.
 	tree *yamltree.Node
 	used atomic.Bool
@@ -47,7 +45,7 @@ func compilePatches(cfg *config.Config, findings *krm.Findings) *patchSet {
 	for i, source := range cfg.PatchSources {
 		report := findings.On(source.Layer)
 		for _, document := range parsePatch(cfg.Patches[i], &parser, source.Path, report) {
-			p := &patch{source: source.Layer, path: source.Path, tree: document.Tree}
+			p := &patch{PatchSource: source, tree: document.Tree}
 			if p.compile(cfg.Patches[i].Target, report) {
 				set.byPrefix[p.namePrefix] = append(set.byPrefix[p.namePrefix], len(set.patches))
 				set.patches = append(set.patches, p)
@@ -86,7 +84,7 @@ func (p *patch) compile(target *settings.Target, report *krm.Report) bool {
 	id := krm.FromTree(p.tree, "").ID
 	switch {
 	case target == nil && (id.Kind == "" || id.Name == ""):
-		report.Errorf(p.path, "nothing says which children to patch; add a target, "+
+		report.Errorf(p.Path, "nothing says which children to patch; add a target, "+
 			"or give a strategic-merge patch a kind and a metadata.name")
 		return false
 	case target == nil:
@@ -95,7 +93,7 @@ func (p *patch) compile(target *settings.Target, report *krm.Report) bool {
 			Namespace: regexp.QuoteMeta(id.Namespace), Name: regexp.QuoteMeta(id.Name),
 		}
 	case !yamltree.IsNested(p.tree):
-		report.Errorf(p.path, "this is neither a strategic-merge patch nor a JSON patch; "+
+		report.Errorf(p.Path, "this is neither a strategic-merge patch nor a JSON patch; "+
 			"write a mapping or a list of operations")
 		return false
 	}
@@ -106,7 +104,7 @@ func (p *patch) compile(target *settings.Target, report *krm.Report) bool {
 	}})
 	p.byLabel, labelErr = labels.Parse(target.LabelSelector)
 	p.byAnnotation, annotationErr = labels.Parse(target.AnnotationSelector)
-	if !report.Check(p.path.Child("target"), errors.Join(identityErr, labelErr, annotationErr)) {
+	if !report.Check(p.Path.Child("target"), errors.Join(identityErr, labelErr, annotationErr)) {
 		return false
 	}
 	if name, err := regexp.Compile(target.Name); err == nil {

@@ -47,8 +47,7 @@ func Paths(ctx context.Context, options Options) Result {
 	m := newMerger(cfg, findings)
 	m.Mode, m.Mask = max(m.Mode, options.Mode), options.Mask
 	reader := source.Reader{
-		Reader: krm.Reader{Findings: findings}, Stdin: options.Stdin, Skip: append(cfg.Files(), options.OutputDir),
-		Root: cfg.Root, UnderArgoCD: cfg.UnderArgoCD, Kinds: m.Kinds, Kustomize: cfg.Kustomize,
+		Reader: krm.Reader{Findings: findings}, Stdin: options.Stdin, Config: cfg, Output: options.OutputDir, Kinds: m.Kinds,
 	}
 	var input []*krm.Object
 	for _, path := range options.Paths {

@@ -11,7 +11,7 @@ import (
 	"slices"
 	"strings"
 
-	settings "github.com/precast-krm/precast/api/settings/v1alpha1"
+	"github.com/precast-krm/precast/internal/config"
 	"github.com/precast-krm/precast/internal/host/argocd"
 	"github.com/precast-krm/precast/internal/host/kustomize"
 	"github.com/precast-krm/precast/internal/krm"
@@ -28,15 +28,10 @@ const Stdin = "-"
 type Reader struct {
 	krm.Reader
 
-	Stdin io.Reader
-	// Skip lists files and folders that are no input even if they lie in a
-	// folder that is, such as the output.
-	Skip []string
-	// Root is the repository's root, if a host says where that is.
-	Root repo.Root
-	// UnderArgoCD says that the output is synced, and what it leaves out is pruned.
-	UnderArgoCD bool
-	Kustomize   settings.Kustomize
+	Stdin  io.Reader
+	Config *config.Config
+	// Output is no input even if it lies in a folder that is. Nor are the files of Config.
+	Output string
 	// Kinds say which fields must follow the objects that kustomize renames.
 	Kinds krm.Kinds
 
@@ -96,7 +91,7 @@ func (r *Reader) read(path string) []*krm.Object {
 
 func (r *Reader) build(dir string) []*krm.Object {
 	r.builds++
-	objects := kustomize.Build(dir, repo.Of(dir, r.Root), r.Kustomize, r.Kinds, &r.Reader)
+	objects := kustomize.Build(dir, repo.Of(dir, r.Config.Root), r.Config.Kustomize, r.Kinds, &r.Reader)
 	for _, o := range objects {
 		o.BuiltBy = dir
 	}
@@ -121,9 +116,11 @@ type walk struct {
 
 func (r *Reader) readFolder(dir string) []*krm.Object {
 	realDir := repo.Real(dir)
-	w := walk{Reader: r, top: dir, realTop: repo.Root(realDir), root: repo.Of(dir, r.Root), barred: map[string]bool{}}
-	for _, path := range slices.DeleteFunc(slices.Clone(r.Skip), func(path string) bool { return path == "" }) {
-		w.barred[repo.Real(path)] = true
+	w := walk{Reader: r, top: dir, realTop: repo.Root(realDir), root: repo.Of(dir, r.Config.Root), barred: map[string]bool{}}
+	for _, path := range append(r.Config.Files(), r.Output) {
+		if path != "" {
+			w.barred[repo.Real(path)] = true
+		}
 	}
 	w.writesIntoTop = w.barred[realDir]
 	w.enter(dir, realDir)
@@ -152,7 +149,7 @@ func (w *walk) enter(dir, realDir string) {
 		w.barred[realDir] = true
 		for _, entry := range entries {
 			path := filepath.Join(dir, entry.Name())
-			if dir == w.top && w.UnderArgoCD {
+			if dir == w.top && w.Config.UnderArgoCD {
 				w.reportLeftOut(path)
 			}
 			if !strings.HasPrefix(entry.Name(), ".") {
@@ -188,7 +185,7 @@ func (w *walk) visit(path, realPath string, mode fs.FileMode) {
 func (w *walk) readFile(path string) []*krm.Object {
 	text, err := w.Parser.ReadFile(path)
 	w.Findings.AddFileError(path, err)
-	if w.isOutput(path, text) || w.UnderArgoCD && hasSkipMarker(text) {
+	if w.isOutput(path, text) || w.Config.UnderArgoCD && hasSkipMarker(text) {
 		return nil
 	}
 	return w.Parse(text, path, krm.SkipOther)
