@@ -10,17 +10,10 @@ import (
 
 	"github.com/precast-krm/precast/api"
 	"github.com/precast-krm/precast/internal/host"
+	"github.com/precast-krm/precast/internal/host/kpt"
 	"github.com/precast-krm/precast/internal/krm"
 	"github.com/precast-krm/precast/internal/parallel"
 )
-
-// keeper is a program that keeps the result in place of the input, as kpt does.
-type keeper interface {
-	// Place says where the children are to be kept.
-	Place(families []krm.Family)
-	// Abandoned reports whether a child, whose parent is not in the input, must go.
-	Abandoned(child *krm.Object, parent krm.ID) bool
-}
 
 // merger merges the families of one run.
 type merger struct {
@@ -28,8 +21,8 @@ type merger struct {
 	// Expanding are the kinds to expand. What belongs to any other is left alone.
 	Expanding krm.Kinds
 	Patches   *patchSet
-	// Host is nil if the result goes to a cluster.
-	Host keeper
+	// Host keeps the result in place of the input. It is nil if the result goes to a cluster.
+	Host *kpt.Package
 	// Families are those of the run, if it is in [krm.Describe] mode.
 	Families []krm.Family
 

@@ -111,7 +111,7 @@ func withAssumedNamespace(o *krm.Object) *krm.Object {
 // the result's objects are the list's own items.
 func Transform(ctx context.Context, list *source.ResourceList, names []string) Result {
 	findings := new(krm.Findings)
-	var keeps keeper = kpt.Files{Findings: findings}
+	keeps := &kpt.Package{Findings: findings}
 	fromKustomize := kustomize.Sent(list.Items, list.Config)
 	if fromKustomize {
 		kustomize.Trace(list.Items, list.Config, findings)

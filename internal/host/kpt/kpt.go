@@ -15,12 +15,14 @@ import (
 	"github.com/precast-krm/precast/internal/repo"
 )
 
-// Package is the kpt package that a function was run on.
+// Package keeps each parent's children in a file beside it. With only Findings, it serves a host
+// that says which file an item is in, but not where those files are.
 type Package struct {
-	Files
+	Findings *krm.Findings
 
-	dir   string
-	items []*krm.Object
+	dir string
+	// shown holds the items, if selectors picked them.
+	shown krm.ByName
 	// written holds the objects of each file that has been read.
 	written map[string]krm.ByName
 }
@@ -28,7 +30,10 @@ type Package struct {
 // NewPackage fills in the origins of items and config, which may be nil. kpt runs a
 // function in the caller's folder, and only `fn render` says where the package is.
 func NewPackage(items []*krm.Object, config *krm.Object, findings *krm.Findings) *Package {
-	p := &Package{Files: Files{findings}, items: items, written: map[string]krm.ByName{}}
+	p := &Package{Findings: findings, written: map[string]krm.ByName{}}
+	if len(items) > 0 && items[0].Annotations[selectionAnnotation] != "" {
+		p.shown = krm.NewByName(items)
+	}
 	all := items
 	if config != nil {
 		all = append([]*krm.Object{config}, items...)
@@ -45,7 +50,7 @@ func NewPackage(items []*krm.Object, config *krm.Object, findings *krm.Findings)
 		o.Written = p.find(o)
 	}
 	if config != nil {
-		config.File = p.settingsFile(config)
+		config.File = p.settingsFile(config, items)
 	}
 	return p
 }
@@ -64,9 +69,9 @@ func (p *Package) find(o *krm.Object) *krm.Object {
 
 // settingsFile returns the file that paths in a function's config are relative
 // to, in a form that can be opened, or "" for the working directory.
-func (p *Package) settingsFile(config *krm.Object) string {
+func (p *Package) settingsFile(config *krm.Object, items []*krm.Object) string {
 	file := p.fileOf(config)
-	for _, o := range p.items {
+	for _, o := range items {
 		// `fn eval` does not say where its --fn-config is, but sends it as an item too.
 		if file == "" && o.ID == config.ID && o.Written != nil {
 			file = o.File
@@ -78,21 +83,14 @@ func (p *Package) settingsFile(config *krm.Object) string {
 	return repo.Display(filepath.Join(p.dir, cmp.Or(file, "Kptfile")))
 }
 
-// Place also finds children whose earlier versions the function's selectors hide: kpt
+// refuseHidden finds children whose earlier versions the function's selectors hide: kpt
 // would keep both. In a container there is no file to tell by.
-func (p *Package) Place(families []krm.Family) {
-	p.Files.Place(families)
-	if len(p.items) == 0 || p.items[0].Annotations[selectionAnnotation] == "" {
-		return
-	}
-	shown := krm.NewByName(p.items)
-	for _, family := range families {
-		for _, child := range krm.Map(family.Children, krm.FromChild) {
-			earlier := p.find(child)
-			if earlier != nil && earlier.ID == child.ID && shown[child.ID] == nil {
-				p.Findings.AddFileError(earlier.File, errors.New("the function's selectors hide children in this file, "+
-					"so each would be there twice; remove the selectors, or select by a label of the parent"))
-			}
+func (p *Package) refuseHidden(children []krm.Child) {
+	for _, child := range krm.Map(children, krm.FromChild) {
+		earlier := p.find(child)
+		if earlier != nil && earlier.ID == child.ID && p.shown[child.ID] == nil {
+			p.Findings.AddFileError(earlier.File, errors.New("the function's selectors hide children in this file, "+
+				"so each would be there twice; remove the selectors, or select by a label of the parent"))
 		}
 	}
 }
@@ -127,28 +125,25 @@ func Index(o *krm.Object) int {
 	return index
 }
 
-// Files keeps each parent's children in a file beside it.
-type Files struct{ Findings *krm.Findings }
-
-// childrenFile names that file. Rendered packages store this name, and pruning relies on it.
+// childrenFile names the file of a parent's children. Rendered packages store this name, and pruning relies on it.
 func childrenFile(parent krm.ID) string {
 	return krm.FileSafe(strings.ToLower(parent.Kind)) + "_" + krm.FileSafe(parent.Name) + ".precast.yaml"
 }
 
 // Abandoned reports whether a child's parent, which is not in the input, has been
 // removed from the package.
-func (f Files) Abandoned(child *krm.Object, parent krm.ID) bool {
+func (p *Package) Abandoned(child *krm.Object, parent krm.ID) bool {
 	inOwnFile := path.Base(Path(child)) == childrenFile(parent)
 	if !inOwnFile || child.Annotations[selectionAnnotation] == "" {
 		return inOwnFile
 	}
-	f.Findings.Add(krm.Finding{Severity: krm.Warning, File: child.File, Message: fmt.Sprintf(
+	p.Findings.Add(krm.Finding{Severity: krm.Warning, File: child.File, Message: fmt.Sprintf(
 		"%s is gone, or the function's selectors hide it, so its children stay; delete this file if it is gone", parent)})
 	return false
 }
 
 // Place tells the host which file each child goes in, if it says which file the parent is in.
-func (Files) Place(families []krm.Family) {
+func (p *Package) Place(families []krm.Family) {
 	type file struct{ pkg, path string }
 	// Parents of one name in several namespaces share a file.
 	lengths := map[file]int{}
@@ -166,6 +161,9 @@ func (Files) Place(families []krm.Family) {
 			if beside.pkg != "" {
 				annotations[packagePathAnnotation] = beside.pkg
 			}
+		}
+		if p.shown != nil {
+			p.refuseHidden(family.Children)
 		}
 	}
 }

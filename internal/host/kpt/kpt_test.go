@@ -54,7 +54,7 @@ func TestChildrenAreNumberedInAFileBesideTheirParent(t *testing.T) {
 	}
 	family := krm.Family{Parent: item("Widget", "site", "blog", "web/site.yaml"), Children: []krm.Child{child(), child()}}
 
-	Files{}.Place([]krm.Family{family})
+	new(Package).Place([]krm.Family{family})
 
 	for i, placed := range family.Children {
 		assert.Equal(t, "web/widget_site.precast.yaml", Path(krm.FromChild(placed)))
@@ -63,7 +63,7 @@ func TestChildrenAreNumberedInAFileBesideTheirParent(t *testing.T) {
 }
 
 func TestOnlyAChildInPrecastsOwnFileIsAbandoned(t *testing.T) {
-	files := Files{new(krm.Findings)}
+	files := &Package{Findings: new(krm.Findings)}
 	child := item("Service", "site", "blog", "widget_site.precast.yaml")
 	assert.True(t, files.Abandoned(child, site))
 	assert.False(t, files.Abandoned(item("Service", "site", "blog", "rendered.yaml"), site))
