@@ -42,7 +42,7 @@ func FileIn(dir string) string {
 // it would leave out as local config.
 func Build(dir string, root repo.Root, options settings.Kustomize, kinds krm.Kinds, reader *krm.Reader) []*krm.Object {
 	var f *buildFS
-	var texts []builtText
+	var objects []*krm.Object
 	var err error
 	for wants := besideOthers; f == nil || f.wants > f.has; wants = f.wants {
 		f = &buildFS{
@@ -50,7 +50,7 @@ func Build(dir string, root repo.Root, options settings.Kustomize, kinds krm.Kin
 			reader: reader, options: options, root: root, dir: dir, top: repo.Real(dir),
 			kustomizations: map[string]string{}, resources: map[string]int{}, patches: map[string]int{},
 		}
-		f.hold(func() { texts, err = f.run(kinds) })
+		f.hold(func() { objects, err = f.run(kinds) })
 	}
 	top := FileIn(dir)
 	for _, line := range safeLogLines.FindAllString(f.logged.String(), -1) {
@@ -64,29 +64,18 @@ func Build(dir string, root repo.Root, options settings.Kustomize, kinds krm.Kin
 		}
 		f.addFinding(krm.Error, file, 0, buildMessage(err))
 	}
-	return slices.Concat(parallel.Map(texts, func(built builtText) []*krm.Object {
-		objects := reader.Parse(built.text, cmp.Or(built.origin.File, top), krm.RefuseOther)
-		for _, o := range objects {
-			o.Written = built.origin.Written
-		}
-		return objects
-	})...)
+	return objects
 }
 
 func (f *buildFS) addFinding(severity krm.Severity, file string, line int, message string) {
 	f.reader.Findings.Add(krm.Finding{Severity: severity, File: file, Line: line, Message: "kustomize: " + message})
 }
 
-type builtText struct {
-	text   []byte
-	origin krm.Origin
-}
-
 // run returns the results of the build, without what precast added.
-func (f *buildFS) run(kinds krm.Kinds) (texts []builtText, err error) {
+func (f *buildFS) run(kinds krm.Kinds) (_ []*krm.Object, err error) {
 	defer func() {
 		if failure := recover(); failure != nil { // as kustomize does on a schema that it cannot parse
-			texts, err = nil, fmt.Errorf("%v", failure)
+			err = fmt.Errorf("%v", failure)
 		}
 	}()
 	options := krusty.MakeDefaultOptions()
@@ -106,7 +95,7 @@ func (f *buildFS) run(kinds krm.Kinds) (texts []builtText, err error) {
 		return o
 	})
 	followReferences(objects, kinds, f.reader.Findings)
-	texts, errs := make([]builtText, len(objects)), make([]error, len(objects))
+	read, errs, top := make([][]*krm.Object, len(objects)), make([]error, len(objects)), FileIn(f.dir)
 	parallel.Each(parallel.Cores(), resources, func(i int, res *resource.Resource) {
 		if takeAnnotation(res, keptLocalConfig) != "" {
 			if !kinds.Has(objects[i].ID.GroupKind) {
@@ -118,10 +107,13 @@ func (f *buildFS) run(kinds krm.Kinds) (texts []builtText, err error) {
 		for _, key := range historyAnnotations {
 			takeAnnotation(res, key)
 		}
-		texts[i].origin = objects[i].Origin
-		texts[i].text, errs[i] = res.AsYAML()
+		text, err := res.AsYAML()
+		read[i], errs[i] = f.reader.Parse(text, cmp.Or(objects[i].File, top), krm.RefuseOther), err
+		for _, o := range read[i] {
+			o.Written = objects[i].Written
+		}
 	})
-	return texts, cmp.Or(errs...)
+	return slices.Concat(read...), cmp.Or(errs...)
 }
 
 // safeLogLines are what kustomize logs about vars, up to where it would quote a value.
