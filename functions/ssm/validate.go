@@ -56,7 +56,7 @@ func (s *source) checkMetadata(scope seal.Scope) {
 // Once it is sealed, a failure would show only in the log of the controller or of a pod.
 func (r *run) checkContent(s *source, all values) {
 	s.checkSize(all)
-	checks := r.ValueChecks.Of(s.object.ID)
+	checks := slices.Clone(r.ValueChecks[s.object.ID])
 	// The Secret's own pin counts too, since its onion service may be rendered elsewhere.
 	if address, err := onionkey.ParseAddress(s.object.Annotations[api.OnionAddressAnnotation]); err == nil {
 		checks = append(checks, krm.ValueCheck{Key: onionkey.KeyFileEntry, Check: address.CheckKey})

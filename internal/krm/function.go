@@ -101,8 +101,9 @@ type Run struct {
 	// InPlace says that a host may keep the output in place of the input.
 	InPlace bool
 
-	// ValueChecks are for the kind that fetches Secrets' values to run.
-	ValueChecks ValueChecks
+	// ValueChecks, by Secret, are those that earlier kinds have added, for the kind that fetches the values to run.
+	ValueChecks map[ID][]ValueCheck
+	mutex       sync.Mutex
 	// Output returns what the run would put out if it ended now, so with the children of earlier kinds.
 	Output func() []*Object
 	// Reads are what the run reads from the stores, or would.
@@ -157,25 +158,9 @@ type ValueCheck struct {
 	Check func(value []byte) error
 }
 
-// ValueChecks holds the checks of one run. The zero value is ready to use, from any number of goroutines.
-type ValueChecks struct {
-	mutex    sync.Mutex
-	bySecret map[ID][]ValueCheck
-}
-
-// Add adds a check of an entry of a Secret.
-func (c *ValueChecks) Add(secret ID, check ValueCheck) {
-	c.mutex.Lock()
-	defer c.mutex.Unlock()
-	if c.bySecret == nil {
-		c.bySecret = map[ID][]ValueCheck{}
-	}
-	c.bySecret[secret] = append(c.bySecret[secret], check)
-}
-
-// Of returns the checks of a Secret.
-func (c *ValueChecks) Of(secret ID) []ValueCheck {
-	c.mutex.Lock()
-	defer c.mutex.Unlock()
-	return slices.Clone(c.bySecret[secret])
+// AddValueCheck adds a check of an entry of a Secret, from any goroutine.
+func (r *Run) AddValueCheck(secret ID, check ValueCheck) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	r.ValueChecks[secret] = append(r.ValueChecks[secret], check)
 }

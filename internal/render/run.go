@@ -44,7 +44,7 @@ type Result struct {
 
 // newMerger takes the findings of loading cfg.
 func newMerger(cfg *config.Config, findings *krm.Findings) *merger {
-	run := &krm.Run{Findings: findings, Kinds: kindsOf(cfg)}
+	run := &krm.Run{Findings: findings, Kinds: kindsOf(cfg), ValueChecks: map[krm.ID][]krm.ValueCheck{}}
 	if findings.Failed() {
 		// Broken settings may have lost their limits, so nothing may be fetched.
 		run.Mode = krm.Describe

@@ -104,7 +104,7 @@ func (id *Identity) readKeyFile(secret *seal.Secret) {
 		id.Address = key.Address()
 	}
 	if !r.Report.Failed() {
-		r.Run.ValueChecks.Add(secret.ID, krm.ValueCheck{Key: id.Key.Key, Check: id.Address.CheckKey})
+		r.Run.AddValueCheck(secret.ID, krm.ValueCheck{Key: id.Key.Key, Check: id.Address.CheckKey})
 	}
 }
 

@@ -184,7 +184,7 @@ func (r Reader) CheckCredential(secret *seal.Secret, path *field.Path, check fun
 		}
 	}
 	for _, name := range names {
-		r.Run.ValueChecks.Add(secret.ID, krm.ValueCheck{Key: name, Check: check})
+		r.Run.AddValueCheck(secret.ID, krm.ValueCheck{Key: name, Check: check})
 	}
 	r.checkRevocable(secret, path)
 }
