@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strconv"
 
+	"sigs.k8s.io/kustomize/kyaml/yaml"
+
 	"github.com/precast-krm/precast/internal/host/kpt"
 	"github.com/precast-krm/precast/internal/krm"
 	"github.com/precast-krm/precast/internal/parallel"
@@ -61,15 +63,10 @@ func newItem(tree, written *yamltree.Node) *krm.Object {
 // result has the parts of one that precast fills. kyaml has this type too, in a
 // package that would add its templates and validators to every start.
 type result struct {
-	Message     string `json:"message"`
-	Severity    string `json:"severity"`
-	ResourceRef struct {
-		APIVersion string `json:"apiVersion"`
-		Kind       string `json:"kind"`
-		Name       string `json:"name"`
-		Namespace  string `json:"namespace,omitempty"`
-	} `json:"resourceRef,omitzero"`
-	Field struct {
+	Message     string                  `json:"message"`
+	Severity    string                  `json:"severity"`
+	ResourceRef yaml.ResourceIdentifier `json:"resourceRef,omitzero"`
+	Field       struct {
 		Path string `json:"path"`
 	} `json:"field,omitzero"`
 	File struct {

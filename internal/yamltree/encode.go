@@ -84,7 +84,7 @@ func FromStruct(pointer any) *Node {
 func FromJSON(value any) *Node {
 	switch value := value.(type) {
 	case nil:
-		return newScalar(nullTag, "null")
+		return newPlain("null")
 	case string:
 		return NewString(strings.ToValidUTF8(value, "\ufffd"))
 	case map[string]any:
@@ -95,12 +95,10 @@ func FromJSON(value any) *Node {
 			items[i] = FromJSON(item)
 		}
 		return NewList(items...)
-	case bool:
-		return newScalar(boolTag, strconv.FormatBool(value))
 	case float64:
-		return newNumber(strconv.FormatFloat(value, 'f', -1, 64))
+		return newPlain(strconv.FormatFloat(value, 'f', -1, 64))
 	}
-	return newNumber(fmt.Sprint(value))
+	return newPlain(fmt.Sprint(value))
 }
 
 func fromObject(fields map[string]any) *Node {
@@ -179,20 +177,16 @@ func tagOf(n *Node) string {
 	return stringTag
 }
 
-func newScalar(tag, text string) *Node {
-	return &Node{Kind: yaml.ScalarNode, Tag: tag, Value: text}
-}
-
-// newNumber lets YAML say whether text is an integer, as one may be too long for that.
-func newNumber(text string) *Node {
-	n := newScalar("", text)
+// newPlain lets YAML say what a scalar without quotes is. A number may be too long for an integer.
+func newPlain(text string) *Node {
+	n := &Node{Kind: yaml.ScalarNode, Value: text}
 	n.Tag = n.ShortTag()
 	return n
 }
 
 // NewString returns a scalar that every YAML reader takes for that string.
 func NewString(text string) *Node {
-	n := newScalar(stringTag, text)
+	n := &Node{Kind: yaml.ScalarNode, Tag: stringTag, Value: text}
 	switch {
 	case strings.Contains(text, "\n"):
 		n.Style = yaml.LiteralStyle
