@@ -20,16 +20,23 @@ import (
 	"github.com/precast-krm/precast/internal/source"
 )
 
-type diffOptions struct {
+// differ renders the sides of a review.
+type differ struct {
 	input
 
-	base     string
+	revision string
 	format   review.Format
 	exitCode bool
+
+	masker review.Masker
+	// base has the files of revision. It is nil if two paths are compared.
+	base *repo.Snapshot
+	// listedBefore and listedNow are the environments that the settings list, under --all.
+	listedBefore, listedNow []render.Environment
 }
 
 func newDiffCommand() *cobra.Command {
-	var options diffOptions
+	var d differ
 	command := &cobra.Command{
 		Use:   "diff {OLD NEW | --base REF [--all | PATH...]}",
 		Short: "Show what a change does to the output, without AWS access",
@@ -44,23 +51,23 @@ the new side would fail. Without --exit-code, a difference exits 0.`,
 		Example: `  precast diff --all --base main --format summary
   precast diff --all --base origin/main --format markdown > comment.md
   precast diff envs/staging envs/prod`,
-		Args: options.checkUsage,
-		RunE: options.run,
+		Args: d.checkUsage,
+		RunE: d.run,
 	}
-	options.addFlags(command)
-	cli.AddSealingFlags(command, &options.Options)
-	cli.AddFormatFlag(command, &options.format, "format", "write the changes",
+	d.addFlags(command)
+	cli.AddSealingFlags(command, &d.Options)
+	cli.AddFormatFlag(command, &d.format, "format", "write the changes",
 		review.Text, review.Summary, review.Markdown, review.JSON)
 	flags := command.Flags()
-	flags.StringVar(&options.base, "base", "", "compare each PATH (default: this folder) with the merge base of `REF`")
-	flags.BoolVar(&options.exitCode, "exit-code", false, "exit 3 if there is a difference")
+	flags.StringVar(&d.revision, "base", "", "compare each PATH (default: this folder) with the merge base of `REF`")
+	flags.BoolVar(&d.exitCode, "exit-code", false, "exit 3 if there is a difference")
 	return command
 }
 
-func (o *diffOptions) checkUsage(command *cobra.Command, paths []string) error {
+func (d *differ) checkUsage(command *cobra.Command, paths []string) error {
 	hasBase := command.Flag("base").Changed
 	switch {
-	case o.all && (!hasBase || len(paths) > 0):
+	case d.all && (!hasBase || len(paths) > 0):
 		return errors.New("--all compares every environment with a revision; give --base REF, and no path")
 	case !hasBase && len(paths) != 2:
 		return errors.New("diff takes two paths, OLD and NEW, or else --base REF")
@@ -70,22 +77,21 @@ func (o *diffOptions) checkUsage(command *cobra.Command, paths []string) error {
 	return nil
 }
 
-func (o *diffOptions) run(command *cobra.Command, paths []string) error {
-	d := &differ{masker: new(review.Masker), revision: o.base}
-	o.Paths, o.Stdin, o.Mode, o.Mask = paths, command.InOrStdin(), krm.Describe, d.masker.Mask
+func (d *differ) run(command *cobra.Command, paths []string) error {
+	d.Paths, d.Stdin, d.Mode, d.Mask = paths, command.InOrStdin(), krm.Describe, d.masker.Mask
 	var result review.Review
 	var findings []krm.Finding
 	if command.Flag("base").Changed {
-		result.Environments, findings = d.withBase(command.Context(), o.Options, o.all)
+		result.Environments, findings = d.withBase(command.Context())
 	} else {
-		result.Environments, findings = d.twoPaths(command.Context(), o.Options)
+		result.Environments, findings = d.twoPaths(command.Context())
 	}
 	failure := cli.PrintFindings(command, findings)
 	result.Errors, result.ChangesFirst = errorsAmong(findings), d.masker.TwoEnvironments
 	// An error with a line is more likely the change's own than one about the whole run.
 	slices.SortStableFunc(result.Errors, func(a, b krm.Finding) int { return min(b.Line, 1) - min(a.Line, 1) })
-	err := writeOutput(command, func(w io.Writer) error { return result.Write(w, o.format) })
-	if err == nil && failure == nil && o.exitCode && result.Differs() {
+	err := writeOutput(command, func(w io.Writer) error { return result.Write(w, d.format) })
+	if err == nil && failure == nil && d.exitCode && result.Differs() {
 		return cli.ErrFound
 	}
 	return cmp.Or(failure, err)
@@ -102,19 +108,9 @@ func asFindings(err error) []krm.Finding {
 	return []krm.Finding{{Severity: krm.Error, Message: err.Error()}}
 }
 
-// differ renders the sides of a review.
-type differ struct {
-	masker *review.Masker
-	// base has the files of revision. It is nil if two paths are compared.
-	base     *repo.Snapshot
-	revision string
-	// listedBefore and listedNow are the environments that the settings list, under --all.
-	listedBefore, listedNow []render.Environment
-}
-
-func (d *differ) twoPaths(ctx context.Context, options render.Options) ([]review.Comparison, []krm.Finding) {
-	before, after := options, options
-	before.Paths, after.Paths = options.Paths[:1], options.Paths[1:]
+func (d *differ) twoPaths(ctx context.Context) ([]review.Comparison, []krm.Finding) {
+	before, after := d.Options, d.Options
+	before.Paths, after.Paths = d.Paths[:1], d.Paths[1:]
 	if isAbsent(before) {
 		return nil, []krm.Finding{{Severity: krm.Error, File: before.Paths[0], Message: "does not exist; check the path"}}
 	}
@@ -129,19 +125,19 @@ func (d *differ) twoPaths(ctx context.Context, options render.Options) ([]review
 	return []review.Comparison{comparison}, findings
 }
 
-func (d *differ) withBase(ctx context.Context, options render.Options, all bool) ([]review.Comparison, []krm.Finding) {
-	if len(options.Paths) == 0 {
-		options.Paths = []string{"."}
+func (d *differ) withBase(ctx context.Context) ([]review.Comparison, []krm.Finding) {
+	if len(d.Paths) == 0 {
+		d.Paths = []string{"."}
 	}
 	var err error
-	d.base, err = repo.MergeBase(ctx, source.Dir(options.Paths[0]), d.revision)
+	d.base, err = repo.MergeBase(ctx, source.Dir(d.Paths[0]), d.revision)
 	if err != nil {
 		return nil, asFindings(err)
 	}
-	environments, findings := eachPath(options), []krm.Finding(nil)
-	if all {
-		d.listedNow, findings = render.Environments(options)
-		d.listedBefore, _ = render.Environments(d.inBase(options)) // its faults are not the change's
+	environments, findings := eachPath(d.Options), []krm.Finding(nil)
+	if d.all {
+		d.listedNow, findings = render.Environments(d.Options)
+		d.listedBefore, _ = render.Environments(d.inBase(d.Options)) // its faults are not the change's
 		remains := func(e render.Environment) bool { return !leavesOut(d.listedNow, e.Name) }
 		environments = slices.Concat(d.listedNow, slices.DeleteFunc(slices.Clone(d.listedBefore), remains))
 	}
@@ -194,24 +190,21 @@ func (d *differ) compare(
 ) (review.Comparison, []krm.Finding) {
 	isNew := isAbsent(before) || leavesOut(d.listedBefore, e.Name)
 	wasInBase := d.base != nil && !isNew
-	var result render.Result
-	current := review.Side{Fault: review.Absent}
+	current := render.Result{Side: review.Side{Fault: review.Absent}}
 	if !wasInBase || !isAbsent(e.Options) && !leavesOut(d.listedNow, e.Name) {
-		result = describeAsRender(ctx, e.Options)
-		current = sideOf(result)
+		current = describeAsRender(ctx, e.Options)
 	}
-	// A missing certificate or lock entry leaves the objects, so it hides no change from the reviewer.
-	isBroken := result.Failed && len(result.Objects) == 0
-	isUntouched := wasInBase && current.Fault == "" && d.base.Unchanged(result.Looked)
-	comparison, findings := review.Comparison{Status: review.Untouched}, result.Findings
-	if !isBroken && !isUntouched {
+	isUntouched := wasInBase && current.Fault == "" && d.base.Unchanged(current.Looked)
+	comparison, findings := review.Comparison{Status: review.Untouched}, current.Findings
+	// A missing certificate or lock entry does not break the side, so it hides no change from the reviewer.
+	if current.Fault != review.Broken && !isUntouched {
 		old, notes := d.describeOldSide(ctx, before, isNew)
 		var err error
-		comparison, err = review.Compare(old, current, d.masker)
+		comparison, err = review.Compare(old, current.Side, &d.masker)
 		findings = slices.Concat(notes, findings, asFindings(err))
 	}
 	comparison.Name = e.Name
-	if result.Failed {
+	if current.Failed {
 		comparison.Status = review.Failed
 	}
 	return comparison, findings
@@ -228,26 +221,18 @@ func describeAsRender(ctx context.Context, options render.Options) render.Result
 	return result
 }
 
-func sideOf(result render.Result) review.Side {
-	return review.Side{Objects: result.Objects, Families: result.Families, Facts: result.Facts, Config: result.Config}
-}
-
 // describeOldSide turns the side's errors into notes and drops its warnings, since neither is the change's fault.
 func (d *differ) describeOldSide(ctx context.Context, old render.Options, absent bool) (review.Side, []krm.Finding) {
 	old.Flags.Strict = false
 	result := render.Paths(ctx, old)
-	side := sideOf(result)
 	if absent {
-		return review.Side{Facts: side.Facts, Config: side.Config, Fault: review.Absent}, nil
-	}
-	if result.Failed && len(result.Objects) == 0 {
-		side.Fault = review.Broken
+		return review.Side{Facts: result.Facts, Config: result.Config, Fault: review.Absent}, nil
 	}
 	nameFiles := strings.NewReplacer()
 	if d.base != nil {
 		nameFiles = strings.NewReplacer(repo.Display(d.base.Dir)+"/", d.revision+":", d.base.Dir+"/", d.revision+":")
 	}
-	return side, krm.Map(errorsAmong(result.Findings), func(finding krm.Finding) krm.Finding {
+	return result.Side, krm.Map(errorsAmong(result.Findings), func(finding krm.Finding) krm.Finding {
 		// The note has no file of its own, as the line would be that of another version.
 		return krm.Finding{Severity: krm.Note, Message: "on the old side: " + nameFiles.Replace(finding.String())}
 	})

@@ -15,15 +15,10 @@ import (
 	"github.com/precast-krm/precast/internal/review"
 )
 
-type listOptions struct {
-	input
-
-	format review.Format
-}
-
 func newListCommand() *cobra.Command {
 	names := slices.Sorted(maps.Keys(review.Lists))
-	var options listOptions
+	var options input
+	var format review.Format
 	command := &cobra.Command{
 		Use:   "list " + strings.Join(names, "|") + " [--all | PATH... | -]",
 		Short: "List what each environment reads, serves and reaches, without AWS access",
@@ -43,16 +38,18 @@ reads no parameter. Every row names its environment.
 			}
 			return nil
 		},
-		RunE: func(command *cobra.Command, args []string) error { return options.run(command, args[0], args[1:]) },
+		RunE: func(command *cobra.Command, args []string) error {
+			return options.list(command, args[0], args[1:], format)
+		},
 	}
 	options.addFlags(command)
-	cli.AddFormatFlag(command, &options.format, "format", "write the list", review.Table, review.JSON)
+	cli.AddFormatFlag(command, &format, "format", "write the list", review.Table, review.JSON)
 	return command
 }
 
-func (o *listOptions) run(command *cobra.Command, list string, paths []string) error {
-	o.Mode = krm.Describe
-	environments, err := o.environments(command, paths, render.Apart)
+func (in *input) list(command *cobra.Command, list string, paths []string, format review.Format) error {
+	in.Mode = krm.Describe
+	environments, err := in.environments(command, paths, render.Apart)
 	if err != nil {
 		return err
 	}
@@ -63,13 +60,13 @@ func (o *listOptions) run(command *cobra.Command, list string, paths []string) e
 			return review.ListSettings(cfg, e.Name), findings.Sorted()
 		}
 		result := render.Paths(command.Context(), e.Options)
-		return sideOf(result).List(list, e.Name), result.Findings
+		return result.List(list, e.Name), result.Findings
 	}
 	entries, findings := render.Each(environments, cli.Progress(), entriesOf)
 	if err := cli.PrintFindings(command, findings); err != nil {
 		return err
 	}
 	return writeOutput(command, func(w io.Writer) error {
-		return review.WriteList(w, o.format, list, slices.Concat(entries...))
+		return review.WriteList(w, format, list, slices.Concat(entries...))
 	})
 }

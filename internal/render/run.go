@@ -22,22 +22,19 @@ import (
 	"github.com/precast-krm/precast/internal/host/kustomize"
 	"github.com/precast-krm/precast/internal/krm"
 	"github.com/precast-krm/precast/internal/parallel"
+	"github.com/precast-krm/precast/internal/review"
 	"github.com/precast-krm/precast/internal/source"
 )
 
 // Result is the outcome of a run.
 type Result struct {
-	// Objects is empty if the run failed, unless it did so only by [Options.AsRender].
-	Objects  []*krm.Object
+	// Side is [review.Broken] if the run failed, unless it did so only by [Options.AsRender].
+	review.Side
+
 	Findings []krm.Finding
 	Failed   bool
-	// Config and Facts, which are the run's own, are set even if it failed.
-	Config *config.Config
-	Facts  []krm.Fact
 	// Reads are what the run read from the stores, or would have.
 	Reads []krm.Read
-	// Families has each parent with its facts, in [krm.Describe] mode.
-	Families []krm.Family
 	// Looked holds each path that the result of [Paths] depends on, even one at which there was nothing.
 	Looked []string
 }
@@ -81,8 +78,11 @@ func expand(ctx context.Context, m *merger, cfg *config.Config, input []*krm.Obj
 	if cfg.Strict {
 		m.Findings.PromoteWarnings()
 	}
-	result := Result{Findings: m.Findings.Sorted(), Failed: m.Findings.Failed(), Config: cfg, Facts: m.Facts}
-	if !result.Failed || described {
+	result := Result{Findings: m.Findings.Sorted(), Failed: m.Findings.Failed()}
+	result.Config, result.Facts = cfg, m.Facts
+	if result.Failed && !described {
+		result.Fault = review.Broken
+	} else {
 		result.Objects, result.Families, result.Reads = objects, m.Families, m.Reads
 	}
 	return result

@@ -44,7 +44,7 @@ func (s state) render(t *testing.T, masker *review.Masker) review.Side {
 	paths := []string{rendertest.Write(t, files...) + "/app"}
 	result := rendertest.Run(t, render.Options{Paths: paths, Mode: krm.Describe, Mask: masker.Mask})
 	require.False(t, result.Failed, result.Messages)
-	return review.Side{Objects: result.Objects, Families: result.Families, Facts: result.Facts, Config: result.Config}
+	return result.Side
 }
 
 func compare(t *testing.T, before, after state) review.Comparison {

@@ -15,11 +15,11 @@ import (
 	"github.com/precast-krm/precast/internal/secret/seal"
 )
 
-// Side is one render, made in [krm.Describe] mode.
+// Side is one render. To be compared or listed, it must be made in [krm.Describe] mode.
 type Side struct {
 	Objects  []*krm.Object
 	Families []krm.Family
-	// Facts are those that belong to no parent.
+	// Facts are those that belong to no parent. They and Config are set even if the side is broken.
 	Facts  []krm.Fact
 	Config *config.Config
 	// Fault is empty if the side rendered.
