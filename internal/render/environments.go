@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync/atomic"
+	"sync"
 
 	"github.com/precast-krm/precast/functions/ssm"
 	"github.com/precast-krm/precast/internal/config"
@@ -113,13 +113,17 @@ func Each[T any](all []Environment, progress io.Writer, run func(Environment) (T
 	progress = cmp.Or(progress, io.Discard)
 	const eraseLine = "\r\x1b[K"
 	defer fmt.Fprint(progress, eraseLine)
-	var done atomic.Int64
+	var mutex sync.Mutex
+	var done int
 	parallel.Each(runsPerCore*parallel.Cores(), all, func(i int, e Environment) {
 		results[i], findings[i] = run(e)
 		for j := range findings[i] {
 			findings[i][j].Environments = []string{e.Name}
 		}
-		fmt.Fprintf(progress, eraseLine+"%d of %d environments done", done.Add(1), len(all))
+		mutex.Lock()
+		defer mutex.Unlock()
+		done++
+		fmt.Fprintf(progress, eraseLine+"%d of %d environments done", done, len(all))
 	})
 	return results, krm.JoinShared(slices.Concat(findings...))
 }
