@@ -61,12 +61,18 @@ func refuseEmpty(command *cobra.Command, args []string) (err error) {
 		return errors.New("an argument is empty; give it a value")
 	}
 	command.Flags().Visit(func(flag *pflag.Flag) {
-		if strings.HasPrefix(flag.Value.Type(), "string") && strings.Trim(flag.Value.String(), "[] ") == "" {
+		values := []string{flag.Value.String()}
+		if list, isList := flag.Value.(pflag.SliceValue); isList {
+			values = list.GetSlice()
+		}
+		if strings.HasPrefix(flag.Value.Type(), "string") && (len(values) == 0 || slices.ContainsFunc(values, isBlank)) {
 			err = fmt.Errorf("--%s is empty; give it a value, or leave it out", flag.Name)
 		}
 	})
 	return err
 }
+
+func isBlank(value string) bool { return strings.TrimSpace(value) == "" }
 
 // Progress returns standard error if that is a terminal, and otherwise nil.
 func Progress() io.Writer {
