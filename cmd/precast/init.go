@@ -29,8 +29,8 @@ under envs/ for each. --certificate and --seed then apply to those that are name
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
 			options.Dir, options.Stdin = filepath.Clean(strings.Join(args, "")), command.InOrStdin()
-			result := scaffold.Run(command.Context(), options)
-			return cmp.Or(cli.PrintFindings(command, result.Findings), printLines(command, result.Steps...))
+			steps, findings := scaffold.Run(command.Context(), options)
+			return cmp.Or(cli.PrintFindings(command, findings), printLines(command, steps...))
 		},
 	}
 	flags := command.Flags()

@@ -38,12 +38,6 @@ type Options struct {
 	Region string
 }
 
-// Result says what was done and what to run next, unless there is an error among its Findings.
-type Result struct {
-	Steps    []string
-	Findings []krm.Finding
-}
-
 type run struct {
 	Options
 
@@ -58,8 +52,8 @@ type run struct {
 	targets []*config.Config
 }
 
-// Run sets a repository up. After an error, the files are as they were.
-func Run(ctx context.Context, options Options) Result {
+// Run sets a repository up, and says what was done and what to run next. After an error, the files are as they were.
+func Run(ctx context.Context, options Options) (steps []string, _ []krm.Finding) {
 	findings := new(krm.Findings)
 	r := &run{Options: options, findings: findings, report: findings.On(nil)}
 	// Seeds come last, since they are not taken back.
@@ -71,14 +65,14 @@ func Run(ctx context.Context, options Options) Result {
 			if err := r.created.Undo(); err != nil {
 				r.report.Errorf(nil, "%v; remove it yourself", err)
 			}
-			return Result{Findings: findings.Sorted()}
+			return nil, findings.Sorted()
 		}
 	}
 	next := r.next()
 	if r.Dir != "." {
 		next = "cd " + quote(r.Dir) + " && " + next
 	}
-	return Result{append(r.steps, "", "Next, run:", "  "+next), findings.Sorted()}
+	return append(r.steps, "", "Next, run:", "  "+next), findings.Sorted()
 }
 
 func (r *run) checkOptions() {

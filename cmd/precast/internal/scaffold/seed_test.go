@@ -21,18 +21,19 @@ func options(t *testing.T) Options {
 
 func TestEachEnvironmentGetsASeedOfItsOwnOnce(t *testing.T) {
 	server, options := paramstest.Start(t), options(t)
-	result := Run(t.Context(), options)
-	require.Empty(t, result.Findings)
+	steps, findings := Run(t.Context(), options)
+	require.Empty(t, findings)
 	kind, dev := server.Get("/precast/dev/seed")
 	_, prod := server.Get("/precast/prod/seed")
 	assert.Equal(t, "SecureString", kind)
 	assert.GreaterOrEqual(t, len(dev), 32)
 	assert.NotEqual(t, dev, prod)
 	assert.Equal(t, "eu-north-1", server.Calls()[0].Region)
-	assert.Contains(t, result.Steps, "Created the seed /precast/prod/seed")
-	assert.NotContains(t, fmt.Sprint(result), dev)
+	assert.Contains(t, steps, "Created the seed /precast/prod/seed")
+	assert.NotContains(t, fmt.Sprint(steps), dev)
 
-	assert.Contains(t, Run(t.Context(), options).Steps, "Kept the seed /precast/dev/seed")
+	steps, _ = Run(t.Context(), options)
+	assert.Contains(t, steps, "Kept the seed /precast/dev/seed")
 	_, again := server.Get("/precast/dev/seed")
 	assert.Equal(t, dev, again)
 }
@@ -40,7 +41,8 @@ func TestEachEnvironmentGetsASeedOfItsOwnOnce(t *testing.T) {
 func TestAParameterThatCannotBeASeedIsRefusedAndKept(t *testing.T) {
 	server, options := paramstest.Start(t), options(t)
 	server.Put("/precast/dev/seed", "hunter2")
-	messages := fmt.Sprint(Run(t.Context(), options).Findings)
+	_, findings := Run(t.Context(), options)
+	messages := fmt.Sprint(findings)
 	assert.Contains(t, messages, "/precast/dev/seed exists, and is too short for a seed")
 	assert.NotContains(t, messages, "hunter2")
 	_, value := server.Get("/precast/dev/seed")
@@ -50,13 +52,15 @@ func TestAParameterThatCannotBeASeedIsRefusedAndKept(t *testing.T) {
 func TestADenialLeavesNoFile(t *testing.T) {
 	server, options := paramstest.Start(t), options(t)
 	server.Refuse = func(paramstest.Call) *paramstest.Error { return paramstest.Denied }
-	assert.Contains(t, fmt.Sprint(Run(t.Context(), options).Findings), "ssm:PutParameter")
+	_, findings := Run(t.Context(), options)
+	assert.Contains(t, fmt.Sprint(findings), "ssm:PutParameter")
 	assert.NoDirExists(t, options.Dir)
 }
 
 func TestWithoutTheFlagAWSIsNotCalled(t *testing.T) {
 	server, options := paramstest.Start(t), options(t)
 	options.Seed = ""
-	require.Empty(t, Run(t.Context(), options).Findings)
+	_, findings := Run(t.Context(), options)
+	require.Empty(t, findings)
 	assert.Empty(t, server.Calls())
 }
