@@ -22,15 +22,8 @@ func newKeygenCommand() *cobra.Command {
 SealedSecret NAME-tor-secret, annotated with its address. Run it once for a
 service: a new key is a new address. It never overwrites a file or a parameter.
 
-With --ssm, the recommended way, the key goes into Parameter Store, where it
-outlives the cluster, and the Secret only refers to it.
-
-With --backends, NAME is an OnionBalancedService, and keygen also makes a key for
-each backend. To add backends later, give the first new one's number with --from.
-
-With --client, keygen makes a key for the client NAME of a private service. It
-writes a Secret with the public key. The private key goes into a file of its own,
-which keygen adds to the .gitignore beside it.`,
+Prefer --ssm, since the key then outlives the cluster. A client's private key
+goes into a file of its own, which keygen adds to the .gitignore beside it.`,
 		Example: `  precast keygen site -n web --ssm /web/site/onion-key -o site-key.yaml
   precast keygen site -n web --certificate cert.pem -o site-key.yaml
   precast keygen site -n web --import /var/lib/tor/site/hs_ed25519_secret_key -o site-key.yaml
@@ -53,9 +46,9 @@ which keygen adds to the .gitignore beside it.`,
 	flags.StringVar(&options.Parameter, "ssm", "",
 		"store the key in the new SecureString `PARAMETER`, and write a Secret that refers to it")
 	flags.BoolVar(&options.Plain, "plain", false, "write the key in an unsealed Secret")
-	flags.IntVar(&options.Backends, "backends", 0, "make the keys of an OnionBalancedService with `N` backends")
-	flags.IntVar(&options.FirstBackend, "from", 0, "with --backends: make only the keys of backend `NUMBER` and up")
-	flags.BoolVar(&options.Client, "client", false, "make a client's key")
+	flags.IntVar(&options.Backends, "backends", 0, "make the keys of the OnionBalancedService NAME, with `N` backends")
+	flags.IntVar(&options.FirstBackend, "from", 0, "with --backends: add only the keys of backend `NUMBER` and up")
+	flags.BoolVar(&options.Client, "client", false, "make a key for the client NAME of a private service")
 	flags.StringVar(&options.Address, "address", "",
 		"with --client: the service's `ADDRESS`, for the private key's file")
 	flags.StringVar(&options.PrivateFile, "private-file", "",

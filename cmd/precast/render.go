@@ -41,12 +41,7 @@ precast builds itself and expands afterwards. - is standard input. With no PATH,
 render reads the current folder, or standard input if that is a pipe or a file.
 
 With --all, it writes each environment into the folder that its setting output
-names, from anywhere in the repository.
-
-With --preview, it needs no AWS access, and prints placeholders for all that
-values decide. That output is for reading and for policy checks, not for a cluster.
-
-One run reports every problem. If there is an error, nothing is written.`,
+names. One run reports every problem. If there is an error, nothing is written.`,
 		Example: `  precast render examples/quickstart
   precast render overlays/prod --output rendered/prod
   precast render overlays/prod --preview
@@ -65,7 +60,7 @@ One run reports every problem. If there is an error, nothing is written.`,
 	flags.BoolVar(&options.folder.Force, "force", false,
 		"replace a folder that was rendered from other paths, or empty it")
 	flags.BoolVar(&options.check, "check", false, "change nothing, and exit 3 if the folder is stale")
-	flags.BoolVar(&options.preview, "preview", false, "read no parameter, and print placeholders for ciphertext")
+	flags.BoolVar(&options.preview, "preview", false, "need no AWS access, and print placeholders: not for a cluster")
 	return command
 }
 
