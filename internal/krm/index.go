@@ -215,7 +215,8 @@ type FieldInParent func(child ID, field string) string
 // DeriveChild returns a child that is to be expanded in turn. With field, a finding
 // about the child is reported on o, where the user can mend it, and only once for all children.
 func (o *Object) DeriveChild(child *Object, field FieldInParent) *Object {
-	derived := o.Derive(child.Tree())
+	derived := FromTree(child.Tree(), "")
+	derived.Origin = o.Origin
 	if field != nil {
 		derived.Parent, derived.FieldInParent, derived.Written = o, field, nil
 	}

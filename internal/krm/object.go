@@ -159,17 +159,10 @@ func (o *Object) WithNamespace() *Object {
 	return o.with(o.ID.Namespace, "metadata", "namespace")
 }
 
-// Derive returns an object that is made from this one, and so has its origin.
-func (o *Object) Derive(tree *yamltree.Node) *Object {
-	derived := FromTree(tree, "")
-	derived.Origin = o.Origin
-	return derived
-}
-
 // WithTree returns the same object with other fields.
 func (o *Object) WithTree(tree *yamltree.Node) *Object {
-	edited := o.Derive(tree)
-	edited.ID = o.ID
+	edited := FromTree(tree, "")
+	edited.Origin, edited.ID = o.Origin, o.ID
 	return edited
 }
 
