@@ -115,8 +115,8 @@ type walk struct {
 }
 
 func (r *Reader) readFolder(dir string) []*krm.Object {
-	realDir := repo.Real(dir)
-	w := walk{Reader: r, top: dir, realTop: repo.Root(realDir), root: repo.Of(dir, r.Config.Root), barred: map[string]bool{}}
+	realDir, root := repo.Real(dir), repo.Of(dir, r.Config.Root)
+	w := walk{Reader: r, top: dir, realTop: repo.Root(realDir), root: root, barred: map[string]bool{}}
 	for _, path := range append(r.Config.Files(), r.Output) {
 		if path != "" {
 			w.barred[repo.Real(path)] = true
