@@ -2,10 +2,7 @@ package krm
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"encoding/json"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -13,7 +10,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/precast-krm/precast/internal/host"
-	"github.com/precast-krm/precast/internal/yamltree"
 )
 
 // Index is the input, for functions to look things up in.
@@ -130,141 +126,4 @@ func (a Affixes) nestWith(b Affixes, noneMatchesAny bool) bool {
 		return strings.HasSuffix(","+a, ","+b) || strings.HasSuffix(","+b, ","+a) || noneMatchesAny && (a == "" || b == "")
 	}
 	return nest(a[0], b[0]) && nest(a[1], b[1])
-}
-
-// ID is an object's identity. As in a cluster, the API version is no part of it.
-type ID struct {
-	schema.GroupKind
-	Namespace, Name string
-}
-
-// String returns the ID as messages show it: "Service web/nginx".
-func (id ID) String() string {
-	switch {
-	case id.Name == "":
-		return id.Kind
-	case id.Namespace == "":
-		return id.Kind + " " + id.Name
-	}
-	return id.Kind + " " + id.Namespace + "/" + id.Name
-}
-
-// MarshalJSON returns the ID as programs read it.
-func (id ID) MarshalJSON() ([]byte, error) {
-	return json.Marshal(struct {
-		Group     string `json:"group,omitempty"`
-		Kind      string `json:"kind"`
-		Namespace string `json:"namespace,omitempty"`
-		Name      string `json:"name"`
-	}{id.Group, id.Kind, id.Namespace, id.Name})
-}
-
-// Compare orders IDs by namespace, kind and name.
-func (id ID) Compare(other ID) int {
-	return cmp.Or(cmp.Compare(id.Namespace, other.Namespace), cmp.Compare(id.Kind, other.Kind),
-		cmp.Compare(id.Group, other.Group), cmp.Compare(id.Name, other.Name))
-}
-
-// generatedHash ends the name of what kustomize generates.
-var generatedHash = regexp.MustCompile(`-[2456789bcdfghkmt]{10}$`)
-
-// WithoutHash returns the name of a Secret or ConfigMap with a star in place of a generator's hash.
-func WithoutHash(name string) string { return generatedHash.ReplaceAllLiteralString(name, "-*") }
-
-// FileSafe returns a part of an ID in a form that is safe within a file's name,
-// and distinct from any other's even where letter case does not count.
-func FileSafe(part string) string {
-	const maxLength = 100
-	var safe strings.Builder
-	for i, c := range []byte(part) {
-		if 'a' <= c && c <= 'z' || '0' <= c && c <= '9' || i > 0 && (c == '-' || c == '.') {
-			safe.WriteByte(c)
-		} else {
-			fmt.Fprintf(&safe, "%%%02x", c)
-		}
-	}
-	if safe.Len() <= maxLength {
-		return safe.String()
-	}
-	return fmt.Sprintf("%.80s~%.8x", safe.String(), sha256.Sum256([]byte(part)))
-}
-
-// Origin is where an object came from. A host fills it in, and functions only read it.
-type Origin struct {
-	// File is the user's file, if that is known.
-	File string
-	// BuiltBy is the folder of the kustomization that precast built it from, if any.
-	BuiltBy string
-	// Written is the object as the user wrote it, or nil. It is never a guess.
-	Written *Object
-
-	// FormerIDs are those that the object had before the host renamed or moved it.
-	FormerIDs []ID
-	Affixes   Affixes
-	// PendingHash says that the host will yet add a hash to the name.
-	PendingHash bool
-
-	// Parent and FieldInParent are set by [Object.DeriveChild].
-	Parent        *Object
-	FieldInParent FieldInParent
-}
-
-// FieldInParent returns the field of a parent that a field of its child was made from.
-type FieldInParent func(child ID, field string) string
-
-// DeriveChild returns a child that is to be expanded in turn. With field, a finding
-// about the child is reported on o, where the user can mend it, and only once for all children.
-func (o *Object) DeriveChild(child *Object, field FieldInParent) *Object {
-	derived := FromTree(child.Tree(), "")
-	derived.Origin = o.Origin
-	if field != nil {
-		derived.Parent, derived.FieldInParent, derived.Written = o, field, nil
-	}
-	return derived
-}
-
-// ByName finds objects by the kind and name that they were written with.
-type ByName map[ID][]*Object
-
-// NewByName indexes objects.
-func NewByName(objects []*Object) ByName {
-	n := ByName{}
-	for _, o := range objects {
-		anywhere := ID{GroupKind: o.ID.GroupKind, Name: o.ID.Name, Namespace: "*"}
-		n[o.ID], n[anywhere] = append(n[o.ID], o), append(n[anywhere], o)
-	}
-	return n
-}
-
-// Only returns the one object that has id or, failing that, the one that has it
-// in another namespace. It returns nil if there is none, or several.
-func (n ByName) Only(id ID) *Object {
-	if n[id] == nil {
-		id.Namespace = "*"
-	}
-	if found := slices.Compact(slices.Clone(n[id])); len(found) == 1 {
-		return found[0]
-	}
-	return nil
-}
-
-// SeeLocation returns " (see FILE:LINE)", for a message that points to a second
-// object, or "" if its file is not known.
-func (o *Object) SeeLocation() string {
-	if at := Position(o.File, o.Line()); at != "" {
-		return " (see " + at + ")"
-	}
-	return ""
-}
-
-// Line returns where in its file the user wrote the object, or 0.
-func (o Origin) Line() int { return o.line("", nil) }
-
-// line returns where in its file the user wrote a field, or 0.
-func (o Origin) line(path string, finder yamltree.Finder) int {
-	if o.Written == nil {
-		return 0
-	}
-	line, _ := finder.Find(o.Written.Tree(), path)
-	return line
 }
