@@ -59,8 +59,11 @@ func TestTheWalkThrough(t *testing.T) {
 	password := *stored.Parameter.Value
 	assert.NotContains(t, output, password)
 	used := c.Kubectl(t, "get", "-n", "shop", "deployment/shop", "-o", "jsonpath={..secretRef.name}")
-	requireEntries(t, c, "shop", used,
-		map[string]string{"URL": "postgres://" + url.UserPassword("shop", password).String() + "@db/shop"})
+	// The password is random, so only a parser can tell whether it is spelt right.
+	address, err := url.Parse(string(harness.Unsealed(t, c, "shop", used).Data["URL"]))
+	require.NoError(t, err)
+	assert.Equal(t, &url.URL{Scheme: "postgres", User: url.UserPassword("shop", password), Host: "db", Path: "/shop"},
+		address)
 	assert.ElementsMatch(t, []string{"database", used},
 		strings.Fields(c.Kubectl(t, "get", "-n", "shop", "sealedsecrets", "-o", "jsonpath={.items[*].metadata.name}")))
 }
