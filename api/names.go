@@ -23,6 +23,9 @@ const (
 // and its children together.
 func Owner(kind, name string) string { return kind + "/" + name }
 
+// PatchedConfigAnnotation is on the pods of a family whose ConfigMap a patch changes, and holds a hash of the result.
+const PatchedConfigAnnotation = "precast.dev/patched-config-hash"
+
 // StatusWriterServiceAccount is what an OnionService's RoleBinding names.
 const StatusWriterServiceAccount = "precast-status"
 

@@ -161,8 +161,6 @@ func changedProtectedField(before, after *krm.Object, more [][]string) string {
 	return ""
 }
 
-const patchedConfigAnnotation = "precast.dev/patched-config-hash"
-
 // rollOnPatchedConfig makes a family's pods roll when a patch changes its
 // ConfigMap. The hash that the function put on them is of the unpatched one.
 func rollOnPatchedConfig(before, after []krm.Child) {
@@ -173,7 +171,7 @@ func rollOnPatchedConfig(before, after []krm.Child) {
 	for _, child := range after {
 		if deployment, ok := child.(*appsv1.Deployment); ok {
 			pods := &deployment.Spec.Template
-			pods.Annotations = labels.Merge(labels.Set{patchedConfigAnnotation: hash}, pods.Annotations)
+			pods.Annotations = labels.Merge(labels.Set{api.PatchedConfigAnnotation: hash}, pods.Annotations)
 		}
 	}
 }

@@ -2,6 +2,7 @@ package migrate
 
 import (
 	"encoding/base64"
+	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -48,8 +49,8 @@ func (w *world) addManifest(text string) {
 	w.manifests[o.id()] = o
 }
 
-func (w *world) patchBilling(kind, operation string) {
-	w.settings["patches"] = "[{target: {kind: " + kind + ", name: billing}, patch: '[" + operation + "]'}]"
+func (w *world) patch(kind, name, operation string) {
+	w.settings["patches"] = "[{target: {kind: " + kind + ", name: " + name + "}, patch: '[" + operation + "]'}]"
 }
 
 func (w *world) operate(id krm.ID) { w.operators.Operate(w.T, &w.live(id).Unstructured) }
@@ -134,15 +135,15 @@ var servedChanges = map[string]func(w *world) (says string){
 		return "the target of its port 81 changes from web:8080 to none"
 	},
 	"a gateway that admits anyone": func(w *world) string {
-		w.patchBilling("NetworkPolicy", "{op: add, path: /spec/ingress/-, value: {}}")
+		w.patch("NetworkPolicy", "billing", "{op: add, path: /spec/ingress/-, value: {}}")
 		return "the set of pods that it admits changes from none to anyone"
 	},
 	"a policy that limits no client": func(w *world) string {
-		w.patchBilling("NetworkPolicy", "{op: replace, path: /spec/policyTypes, value: [Egress]}")
+		w.patch("NetworkPolicy", "billing", "{op: replace, path: /spec/policyTypes, value: [Egress]}")
 		return "the traffic that its NetworkPolicy limits changes from Ingress to Egress"
 	},
 	"a gateway's host alias": func(w *world) string {
-		w.patchBilling("Deployment",
+		w.patch("Deployment", "billing",
 			"{op: add, path: /spec/template/spec/hostAliases, value: [{ip: 192.0.2.1, hostnames: [billing.example.com]}]}")
 		return "its pods' alias for billing.example.com changes from none to 192.0.2.1"
 	},
@@ -151,13 +152,11 @@ var servedChanges = map[string]func(w *world) (says string){
 		return "OnionService shop/site: its pods' alias for web changes from none to 192.0.2.1"
 	},
 	"a Tor that is opened to the outside": func(w *world) string {
-		w.settings["patches"] = `[{target: {kind: Service, name: proxy-tor-svc},
-  patch: '[{op: add, path: /spec/type, value: LoadBalancer}]'}]`
+		w.patch("Service", "proxy-tor-svc", "{op: add, path: /spec/type, value: LoadBalancer}")
 		return "the exposure of its Service proxy-tor-svc changes from ClusterIP to LoadBalancer"
 	},
 	"a patch": func(w *world) string {
-		w.settings["patches"] = `[{target: {kind: ConfigMap, name: site-tor-config},
-  patch: '[{op: replace, path: /data/torrc, value: "HiddenServicePort 80 db:5432"}]'}]`
+		w.patch("ConfigMap", "site-tor-config", `{op: replace, path: /data/torrc, value: "HiddenServicePort 80 db:5432"}`)
 		return "the target of its port 80 changes from web:8080 to db:5432"
 	},
 }
@@ -223,12 +222,73 @@ func TestRollbackRefusesWhatTheOperatorWouldRunWrongly(t *testing.T) {
 	}
 }
 
-func TestRollbackRefusesToOpenAGatewayToEveryNamespace(t *testing.T) {
-	t.Parallel()
-	w := newMovedWorld(t)
-	w.manifests[billing].annotate(api.AllowedNamespacesAnnotation, "shop")
-	w.deployAll()
-	w.blocked(w.rollback, "ExternalService billing: egress-operator would admit pods from every namespace")
+func TestRollbackRefusesToLoseWhatOnlyPrecastDoes(t *testing.T) {
+	const alias = "{op: add, path: /spec/template/spec/hostAliases, value: [{ip: 192.0.2.1, hostnames: [web]}]}"
+	patch := func(kind, name, operation string) func(*world) {
+		return func(w *world) { w.patch(kind, name, operation) }
+	}
+	for says, cause := range map[string]func(*world){
+		"in (shop) to egress.monzo.com/allowed-billing=true in the namespaces: any": func(w *world) {
+			w.manifests[billing].annotate(api.AllowedNamespacesAnnotation, "shop")
+		},
+		"in the namespaces: team=a to egress.monzo.com/allowed-billing=true in the namespaces: any": patch("NetworkPolicy",
+			"billing", "{op: add, path: /spec/ingress/0/from/0/namespaceSelector/matchLabels, value: {team: a}}"),
+		"its pods' nodeSelector changes from pool=edge to none": func(w *world) {
+			w.settings["egress"] = "{nodeSelector: {pool: edge}}"
+		},
+		"its pods' tolerations changes from edge= to none": func(w *world) {
+			w.settings["egress"] = "{tolerations: [{key: edge, operator: Exists}]}"
+		},
+		"billing changes from NodePort to ClusterIP": patch("Service", "billing",
+			"{op: add, path: /spec/type, value: NodePort}"),
+		"ports changes from 443/TCP, 9901/TCP to 443/TCP": patch("Service", "billing",
+			"{op: add, path: /spec/ports/-, value: {name: stats, port: 9901}}"),
+		"billing: its pods' alias for web changes from 192.0.2.1 to none": patch("Deployment", "billing", alias),
+		"site: its pods' alias for web changes from 192.0.2.1 to none":    patch("Deployment", "site-tor-daemon", alias),
+		"store: its pods' alias for web changes from 192.0.2.1 to none":   patch("Deployment", "store-tor-daemon", alias),
+		"egress-operator would drop what a patch does to its config": patch("ConfigMap", "billing",
+			"{op: replace, path: /data/envoy.yaml, value: other}"),
+		"tor-controller would drop what a patch does to its config": patch("ConfigMap", "proxy-tor-config",
+			"{op: replace, path: /data/torrc, value: ExitNodes 192.0.2.1}"),
+	} {
+		t.Run(says, func(t *testing.T) {
+			t.Parallel()
+			w := newMovedWorld(t)
+			cause(w)
+			w.deployAll()
+			w.blocked(w.rollback, says)
+			w.acceptAsTold()
+			w.must(w.rollback)
+		})
+	}
+}
+
+func TestRollbackTakesWhatTheOperatorDoesToo(t *testing.T) {
+	for _, afterCleanup := range []bool{false, true} {
+		t.Run(fmt.Sprint("after a cleanup: ", afterCleanup), func(t *testing.T) {
+			t.Parallel()
+			w := newMovedWorld(t)
+			w.add(`{apiVersion: v1, kind: ConfigMap, metadata: {name: pool, namespace: egress-operator-system},
+  data: {NODE_SELECTOR_KEY: pool, NODE_SELECTOR_VALUE: edge, TAINT_TOLERATION_KEY: only, TAINT_TOLERATION_VALUE: us}}`)
+			w.edit(egressDeployment, func(o *object) {
+				for _, container := range containersOf(o) {
+					container.set([]any{w.fields("{configMapRef: {name: pool}}")}, "envFrom")
+				}
+			})
+			w.must(w.backup)
+			if afterCleanup {
+				w.must(w.cleanup)
+			}
+			w.blocked(w.rollback, "its pods' nodeSelector changes from none to pool=edge")
+
+			w.settings["egress"] = "{nodeSelector: {pool: edge}, tolerations: [{key: only, value: us}]}"
+			const aliases = "{spec: {hostAliases: [{ip: 192.0.2.1, hostnames: [web]}]}}"
+			w.write(site, "{template: "+aliases+"}")
+			w.write(store, "{balancerTemplate: "+aliases+"}")
+			w.deployAll()
+			w.must(w.rollback)
+		})
+	}
 }
 
 func TestRollbackEndsWhenTheWorkloadsAreBack(t *testing.T) {

@@ -8,6 +8,9 @@ import (
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+
 	"github.com/precast-krm/precast/api"
 	"github.com/precast-krm/precast/internal/onionkey"
 )
@@ -15,7 +18,7 @@ import (
 // checkOperatorCanServe is the plan of the way back. It requires that the operator
 // can run a parent's spec, and that it would then serve what is served now.
 func (r *rollback) checkOperatorCanServe(f *family) {
-	const cure = "Change the resource so that the operator does the same with it, and deploy that first"
+	const cure = "Change the manifests and their settings so that the operator would serve the same, and deploy that first"
 	id := deploymentKind.id(f.id.Namespace, f.id.Name+api.OnionDeploymentSuffix)
 	if f.kind == gatewayKind {
 		id = deploymentKind.id(api.DefaultGatewayNamespace, f.id.Name)
@@ -41,8 +44,12 @@ var socksPolicyLine = regexp.MustCompile(`(?m)^SocksPolicy .*$`)
 
 // operatorsChildren returns what the operator will make, as far as it serves other than the live children.
 func (r *rollback) operatorsChildren(f *family, deployment *object) objects {
-	made := objects{deployment.id(): deployment.clone()}
-	made[deployment.id()].remove("metadata", "annotations", api.OwnerAnnotation)
+	made := objects{deployment.id(): deployment}
+	for _, child := range f.children {
+		if isMarked(child) {
+			made.add(r.withoutPrecasts(f, child.clone()))
+		}
+	}
 	if config := firstOf(configMapKind, f.children); isMarked(deployment) && config != nil && f.operator == torController {
 		rules := f.parent.part("spec", "client", "socks").textsAt("policy")
 		torrc := socksPolicyLine.ReplaceAllLiteralString(config.text("data", "torrc"), "")
@@ -64,6 +71,41 @@ func (r *rollback) operatorsChildren(f *family, deployment *object) objects {
 		made.add(admitted)
 	}
 	return made
+}
+
+// operatorsPolicy is egress-operator's NetworkPolicy for a gateway, but for its ports.
+const operatorsPolicy = `{policyTypes: [Ingress],
+  ingress: [{from: [{namespaceSelector: {}, podSelector: {matchLabels: {%q: "true"}}}]}]}`
+
+// withoutPrecasts takes from a child what only precast's annotations, settings and patches gave it.
+// tor-controller leaves a Service as it is.
+func (r *rollback) withoutPrecasts(f *family, child *object) *object {
+	child.remove("metadata", "annotations", api.OwnerAnnotation)
+	switch {
+	case child.is(deploymentKind):
+		child.set(r.operatorsPod(f, child), "spec", "template", "spec")
+	case child.is(serviceKind) && f.kind == gatewayKind:
+		child.remove("spec", "type")
+		child.remove("spec", "externalIPs")
+		child.set(f.parent.field("spec", "ports"), "spec", "ports")
+	case child.is(policyKind):
+		child.set(parseObject(fmt.Appendf(nil, operatorsPolicy, api.AllowedLabelPrefix+f.id.Name)).mapping(), "spec")
+	}
+	return child
+}
+
+func (r *rollback) operatorsPod(f *family, deployment *object) map[string]any {
+	pod, template := decode[corev1.PodSpec](deployment, "spec", "template", "spec"), "template"
+	switch f.kind {
+	case balancedKind:
+		template = "balancerTemplate"
+	case gatewayKind:
+		installed := firstOf(deploymentKind, slices.Concat(r.deployments[f.operator], r.backup.in(f.operator.name)))
+		pod.NodeSelector, pod.Tolerations = r.settingsOf(f.operator, installed).placement()
+	}
+	pod.HostAliases = decode[corev1.PodSpec](f.parent, "spec", template, "spec").HostAliases
+	fields, _ := runtime.DefaultUnstructuredConverter.ToUnstructured(&pod) // It came from such fields.
+	return fields
 }
 
 // faultsOf returns what in a spec the operator would ignore or fail on. Each continues a sentence after its name.
@@ -97,7 +139,8 @@ func (r *rollback) faultsOf(f *family) (faults []string) {
 		add(len(spec.part("client", name).textsAt("flags")) > 1,
 			"would have tor ignore spec.client."+name+".flags, as there are several")
 	}
-	add(f.parent.annotation(api.AllowedNamespacesAnnotation) != "", "would admit pods from every namespace")
+	add(f.deployment().part("spec", "template").annotation(api.PatchedConfigAnnotation) != "",
+		"would drop what a patch does to its config")
 	add(spec.field("replicas") == int64(0), "takes spec.replicas: 0 for 1")
 	add(f.kind == balancedKind && keyPlaceOf(f.parent).entry != onionkey.KeyFileEntry, "ignores spec.privateKeySecret.key")
 	add(len(spec.textsAt("ipOverride")) > 0 && slices.Contains(spec.textsAt("protocol"), "UDP"),

@@ -28,7 +28,9 @@ func (s *survey) settingsOf(op *operator, deployment *object) programSettings {
 	})
 	container := decode[corev1.Container](containers[max(i, 0)])
 	p := programSettings{env: map[string]string{}, args: slices.Concat(container.Command, container.Args)}
-	configMap := func(name string) *object { return s.live[configMapKind.id(deployment.GetNamespace(), name)] }
+	configMap := func(name string) *object {
+		return view{s.live, s.saved}.get(configMapKind.id(deployment.GetNamespace(), name))
+	}
 	for _, source := range container.EnvFrom {
 		if source.SecretRef != nil {
 			p.secrets = append(p.secrets, source.SecretRef.Name)
@@ -112,18 +114,24 @@ func (s *survey) egressSettings(p programSettings) settings.Egress {
 			"Set egress.image if you cannot pull the default")
 		e.Image = ""
 	}
-	key, hasKey := p.env["TAINT_TOLERATION_KEY"]
-	if value, hasValue := p.env["TAINT_TOLERATION_VALUE"]; hasKey && hasValue {
-		e.Tolerations = []corev1.Toleration{{Key: key, Value: value, Effect: corev1.TaintEffectNoSchedule}}
-	}
-	key, hasKey = p.env["NODE_SELECTOR_KEY"]
-	if value, hasValue := p.env["NODE_SELECTOR_VALUE"]; hasKey && hasValue {
-		e.NodeSelector = map[string]string{key: value}
-	}
+	e.NodeSelector, e.Tolerations = p.placement()
 	if p.env["ENABLE_POD_TOPOLOGY_SPREAD"] == "true" {
 		e.TopologySpread = settings.TopologySpread{Zone: p.spread("ZONE"), Hostname: p.spread("HOSTNAME")}
 	}
 	return e
+}
+
+// placement returns where egress-operator puts a gateway's pods.
+func (p programSettings) placement() (nodeSelector map[string]string, tolerations []corev1.Toleration) {
+	key, hasKey := p.env["NODE_SELECTOR_KEY"]
+	if value, hasValue := p.env["NODE_SELECTOR_VALUE"]; hasKey && hasValue {
+		nodeSelector = map[string]string{key: value}
+	}
+	key, hasKey = p.env["TAINT_TOLERATION_KEY"]
+	if value, hasValue := p.env["TAINT_TOLERATION_VALUE"]; hasKey && hasValue {
+		tolerations = []corev1.Toleration{{Key: key, Value: value, Effect: corev1.TaintEffectNoSchedule}}
+	}
+	return nodeSelector, tolerations
 }
 
 func (p programSettings) spread(over string) *settings.Spread {
