@@ -63,12 +63,13 @@ linters:
             - {pkg: github.com/precast-krm/precast/functions, desc: only render knows them}
             - {pkg: github.com/precast-krm/precast/internal/cli, desc: a higher layer}
             - {pkg: github.com/precast-krm/precast/internal/render, desc: a higher layer}
-        cluster-clients:
+        not-in-precast:
           files: ["**/{api,functions,internal,kptfn,cmd/precast}/**", "!**/cmd/precast-*/**", "!**/testing/**", "!$test"]
           deny:
             - {pkg: k8s.io/client-go, desc: a render never talks to a cluster}
             - {pkg: sigs.k8s.io/controller-runtime, desc: a render never talks to a cluster}
             - {pkg: github.com/precast-krm/precast/internal/testing, desc: it is for tests}
+            - {pkg: github.com/envoyproxy, desc: its types would slow every start}
     forbidigo:
       forbid:
         - {pattern: '^os\.(Getenv|LookupEnv|Environ)$', msg: only render and the hosts read the environment}
