@@ -169,7 +169,7 @@ func TestABalancedServiceServesThroughEveryChange(t *testing.T) {
 	keys, address := plainKeys(t, namespace, "shop", "--backends", "2")
 	apply := func(line string) {
 		n.Apply(t, render(t, torKindsSettings, keys, shop(namespace, join, line), whoAsksApp(namespace),
-			fmt.Sprintf(visitorsTor, namespace, join), passwordSecret(namespace, "password")))
+			passwordSecret(namespace, "password"), fmt.Sprintf(visitorsTor, namespace, join)))
 	}
 	backends := func() []corev1.Pod {
 		return append(n.pods(t, namespace, map[string]string{"controller": "shop-tor-obb-1"}),

@@ -86,6 +86,7 @@ func (n *node) logPods(t *testing.T, namespace string) {
 	var text strings.Builder
 	for _, command := range []string{
 		"get pods -o wide", "get events --field-selector type=Warning",
+		"logs --all-containers --prefix --ignore-errors --tail 15 --selector !none --previous",
 		"logs --all-containers --prefix --ignore-errors --tail 15 --selector !none",
 	} {
 		result := n.KubectlCommand(append(strings.Fields(command), "-n", namespace)...).Run(t)

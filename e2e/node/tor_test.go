@@ -65,8 +65,9 @@ func TestATorIsAProxyWithAControlPort(t *testing.T) {
 	importImage(t, "curl:local", newRoot(t, "curl"), "{}")
 	key, address := plainKeys(t, namespace, "site")
 	const password = "--first $PATH *"
-	n.Apply(t, render(t, torKindsSettings, fmt.Sprintf(proxyAndSite, namespace, torNetwork(t).Join), key,
-		passwordSecret(namespace, password+"\n"), webApp(namespace, "web", "hello"),
+	// The password comes first. A tor that starts as it arrives is restarted in the middle of the test.
+	n.Apply(t, render(t, torKindsSettings, passwordSecret(namespace, password+"\n"),
+		fmt.Sprintf(proxyAndSite, namespace, torNetwork(t).Join), key, webApp(namespace, "web", "hello"),
 		strings.Replace(busybox(namespace, "app", "sleep inf", nil), "busybox:local", "curl:local", 1)))
 	n.waitUntilReady(t, namespace, "tor/proxy")
 	n.waitUntilReady(t, namespace, "onionservice/site")
