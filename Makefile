@@ -4,6 +4,8 @@ export CGO_ENABLED := 0
 TOOLS := $(CURDIR)/.tools
 GOLANGCI_LINT_VERSION := v2.15.0
 GOLANGCI_LINT := $(TOOLS)/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
+VALS_VERSION := v0.46.1
+VALS := $(TOOLS)/vals-$(VALS_VERSION)/vals
 
 .PHONY: build
 build: ## Build the programs into bin/.
@@ -62,8 +64,8 @@ fuzz: ## Run each fuzz target for FUZZTIME.
 	done
 
 .PHONY: bench
-bench: build ## Measure precast against kyaml, kustomize and kubeseal; needs Linux.
-	PATH='$(CURDIR)/bin:$(TOOLS)/bin':"$$PATH" go test ./internal/testing/bench -timeout 1h -run '^$$' -bench '$(or $(RUN),.)' -benchtime $(or $(ROUNDS),3)x
+bench: build $(VALS) ## Measure precast against kyaml, kustomize, vals and kubeseal; needs Linux.
+	PATH='$(CURDIR)/bin:$(TOOLS)/bin:$(dir $(VALS))':"$$PATH" go test ./internal/testing/bench -timeout 1h -run '^$$' -bench '$(or $(RUN),.)' -benchtime $(or $(ROUNDS),3)x
 
 .PHONY: bench-status
 bench-status: ## Measure the status writer against a real API server; needs what e2e needs.
@@ -121,3 +123,6 @@ help: ## List these targets.
 
 $(GOLANGCI_LINT):
 	GOBIN=$(@D) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)
+
+$(VALS):
+	GOBIN=$(@D) go install github.com/helmfile/vals/cmd/vals@$(VALS_VERSION)

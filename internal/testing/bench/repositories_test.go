@@ -73,14 +73,19 @@ func BenchmarkEnvironments(b *testing.B) {
 	}
 	kustomize := inTurn("kustomize build $env")
 	piped, each := inTurn("kustomize build $env | precast render - --config precast.yaml"), inTurn("precast render $env")
+	vals := inTurn("kustomize build $env | vals eval -f -")
 	all, diff := render(b, "--all"), newProgram(b, os.DevNull, "precast", "diff", "--all", "--base", "HEAD")
 	// AWS counts its quota over a second, whichever process calls.
 	pause := newProgram(b, os.DevNull, "sleep", "1")
-	alternate(b, 1, kustomize, piped, pause, each, pause, all, diff)
+	alternate(b, 1, kustomize, vals, pause, piped, pause, each, pause, all, diff)
+	resolved, err := os.ReadFile(vals.stdout)
+	require.NoError(b, err)
+	require.Contains(b, string(resolved), repository.Parameters["/prod-us/app-0/password"])
 	b.ReportMetric(kustomize.seconds(), "s-kustomize")
 	b.ReportMetric(piped.seconds()/kustomize.seconds(), "x-piped")
 	b.ReportMetric(each.seconds()/kustomize.seconds(), "x-render-each")
 	b.ReportMetric(all.seconds()/kustomize.seconds(), "x-render-all")
+	b.ReportMetric(vals.seconds()/all.seconds(), "x-faster-than-vals")
 	b.ReportMetric(diff.seconds()/all.seconds(), "x-diff-of-render-all")
 }
 
