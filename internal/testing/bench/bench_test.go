@@ -48,6 +48,7 @@ func BenchmarkDiff(b *testing.B) {
 	diff, precast := newProgram(b, os.DevNull, "precast", "diff", before, after), render(b, after)
 	alternate(b, 1, diff, precast)
 	reportAgainst(b, diff, precast, "x-render")
+	b.ReportMetric(float64(diff.peakMemory)/1e6, "MB")
 }
 
 func BenchmarkPassingThrough(b *testing.B) {
