@@ -239,6 +239,11 @@ func TestRollbackRefusesToLoseWhatOnlyPrecastDoes(t *testing.T) {
 		"its pods' tolerations changes from edge= to none": func(w *world) {
 			w.settings["egress"] = "{tolerations: [{key: edge, operator: Exists}]}"
 		},
+		"would make a NetworkPolicy for it": func(w *world) {
+			w.settings["patches"] = "[{patch: '{apiVersion: networking.k8s.io/v1, kind: NetworkPolicy, " +
+				"metadata: {name: billing}, $patch: delete}'}]"
+			w.delete(policyKind.id(api.DefaultGatewayNamespace, "billing"))
+		},
 		"billing changes from NodePort to ClusterIP": patch("Service", "billing",
 			"{op: add, path: /spec/type, value: NodePort}"),
 		"ports changes from 443/TCP, 9901/TCP to 443/TCP": patch("Service", "billing",

@@ -141,6 +141,8 @@ func (r *rollback) faultsOf(f *family) (faults []string) {
 	}
 	add(f.deployment().part("spec", "template").annotation(api.PatchedConfigAnnotation) != "",
 		"would drop what a patch does to its config")
+	add(f.kind == gatewayKind && firstOf(policyKind, f.children) == nil,
+		"would make a NetworkPolicy for it, which admits only labelled pods")
 	add(spec.field("replicas") == int64(0), "takes spec.replicas: 0 for 1")
 	add(f.kind == balancedKind && keyPlaceOf(f.parent).entry != onionkey.KeyFileEntry, "ignores spec.privateKeySecret.key")
 	add(len(spec.textsAt("ipOverride")) > 0 && slices.Contains(spec.textsAt("protocol"), "UDP"),
