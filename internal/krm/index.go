@@ -92,15 +92,19 @@ func (x *Index) OfKind(kind schema.GroupKind) []*Object { return x.byKind[kind] 
 func (x *Index) Get(id ID) *Object { return x.byID[id] }
 
 // Resolve returns the object that a field of referrer means by one of ids, or nil. kustomize may have renamed or
-// moved that object, while the field has the old name. Among several, this picks as kustomize does.
+// moved that object, while the field has the old name. One that was written under that name beside the referrer
+// comes first. Among the others, this picks as kustomize does.
 func (x *Index) Resolve(referrer *Object, ids ...ID) (*Object, error) {
 	named := Map(ids, x.Get)
 	candidates := slices.Concat(append(Map(ids, func(id ID) []*Object { return x.byFormerID[id] }), named)...)
 	candidates = slices.DeleteFunc(candidates, func(o *Object) bool {
 		return o == nil || o.ID.Namespace != ids[0].Namespace && o.ID.Namespace != referrer.ID.Namespace
 	})
-	if i := slices.IndexFunc(candidates, func(o *Object) bool { return o.Affixes == referrer.Affixes }); i >= 0 {
-		return candidates[i], nil
+	isElsewhere := func(o *Object) bool {
+		return o.Affixes != referrer.Affixes || o.FormerIDs != nil && o.FormerIDs[0].Name != ids[0].Name
+	}
+	if beside := slices.DeleteFunc(slices.Clone(candidates), isElsewhere); len(beside) > 0 {
+		candidates = beside
 	}
 	isRival := func(o *Object) bool { return o.ID.Name != candidates[0].ID.Name }
 	for _, noneMatchesAny := range []bool{true, false} {
@@ -111,7 +115,7 @@ func (x *Index) Resolve(referrer *Object, ids ...ID) (*Object, error) {
 		}
 	}
 	if i := slices.IndexFunc(candidates, isRival); i >= 0 {
-		return nil, fmt.Errorf("kustomize has renamed both %s and %s from %q; write the final name of one",
+		return nil, fmt.Errorf("both %s and %s have had the name %q in this build; write one that only one of them has had",
 			candidates[0].ID, candidates[i].ID, ids[0].Name)
 	}
 	return cmp.Or(append(candidates, named...)...), nil

@@ -113,7 +113,7 @@ func TestResolvePicksAmongBasesAsKustomizeDoes(t *testing.T) {
 		assert.Equal(t, c.want, cmp.Or(found, new(Object)).ID.Name, c)
 	}
 	_, err := index.Resolve(renamed("top-", "site"), ID{schema.GroupKind{Kind: "Service"}, "shop", "db"})
-	assert.ErrorContains(t, err, `both Service shop/top-a-db and Service shop/top-b-db from "db"`)
+	assert.ErrorContains(t, err, `both Service shop/top-a-db and Service shop/top-b-db have had the name "db"`)
 }
 
 func TestANoteNeverFailsARun(t *testing.T) {

@@ -18,7 +18,10 @@ import (
 	"github.com/precast-krm/precast/internal/yamltree"
 )
 
-const clientsPath = "spec/authorizedClients/name"
+const (
+	clientsPath = "spec/authorizedClients/name"
+	keySecret   = "apiVersion: v1\nkind: Secret\nmetadata: {name: key}\n"
+)
 
 var onionKinds = krm.Kinds{{
 	GroupKind: schema.GroupKind{Group: "tor.k8s.torproject.org", Kind: "OnionService"},
@@ -60,7 +63,7 @@ func nestedBases(random *rand.Rand, dir string, depth int, texts files) {
 	var resources []string
 	texts[dir+"/own.yaml"] = ""
 	if random.IntN(2) == 0 {
-		texts[dir+"/own.yaml"] = "apiVersion: v1\nkind: Secret\nmetadata: {name: key}\n"
+		texts[dir+"/own.yaml"] = keySecret
 	}
 	for _, base := range []string{"left", "right"}[:min(depth, random.IntN(4), 2)] {
 		nestedBases(random, dir+"/"+base, depth-1, texts)
@@ -110,6 +113,37 @@ func TestANameThatTwoBasesHaveIsAnError(t *testing.T) {
 	reader := krm.Reader{Findings: new(krm.Findings)}
 	Build(top, repo.Root(repo.Real(top)), settings.Kustomize{}, onionKinds, &reader)
 	assert.Regexp(t, `onion.yaml:5: error: OnionService default/prod-wiki: spec.authorizedClients.name: `+
-		`kustomize has renamed both Secret default/prod-a-key and Secret default/prod-b-key from "key"`,
+		`both Secret default/prod-a-key and Secret default/prod-b-key have had the name "key"`,
 		fmt.Sprint(reader.Findings.Sorted()))
+}
+
+func TestANameThatPatchesChangeInTwoOverlaysIsAnError(t *testing.T) {
+	const overlay = `{resources: [../base], patches: [
+  {target: {kind: Secret}, patch: '[{op: replace, path: /metadata/name, value: key-%[1]s}]'},
+  {target: {kind: OnionService}, patch: '[{op: replace, path: /metadata/name, value: wiki-%[1]s}]'}]}`
+	top := write(t, files{
+		"kustomization.yaml":      "resources: [a, b]",
+		"base/kustomization.yaml": "resources: [all.yaml]",
+		"base/all.yaml":           onion + "  authorizedClients: [{name: key}]\n---\n" + keySecret,
+		"a/kustomization.yaml":    fmt.Sprintf(overlay, "a"),
+		"b/kustomization.yaml":    fmt.Sprintf(overlay, "b"),
+	})
+	reader := krm.Reader{Findings: new(krm.Findings)}
+	Build(top, repo.Root(repo.Real(top)), settings.Kustomize{}, onionKinds, &reader)
+	assert.Contains(t, fmt.Sprint(reader.Findings.Sorted()), "error: OnionService default/wiki-b: "+
+		"spec.authorizedClients.name: both Secret default/key-a and Secret default/key-b have had")
+}
+
+// kustomize itself overlooks an object that it has never renamed.
+func TestTheObjectBesideAParentOutranksOneOfABase(t *testing.T) {
+	top := write(t, files{
+		"kustomization.yaml":   "resources: [a, all.yaml]",
+		"all.yaml":             keySecret + "---\n" + onion + "  authorizedClients: [{name: key}]\n",
+		"a/kustomization.yaml": "{namePrefix: a-, resources: [key.yaml]}",
+		"a/key.yaml":           keySecret,
+	})
+	reader := krm.Reader{Findings: new(krm.Findings)}
+	built := Build(top, repo.Root(repo.Real(top)), settings.Kustomize{}, onionKinds, &reader)
+	require.Empty(t, reader.Findings.Sorted())
+	assert.Equal(t, "key", yamltree.Select(built[2].Tree(), clientsPath)[0].Value)
 }
