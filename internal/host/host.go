@@ -74,12 +74,13 @@ func Inheritable(metadata map[string]string) map[string]string {
 }
 
 // ForTemplate is [Inheritable] for an object that a controller makes from a template.
-func ForTemplate(metadata map[string]string) map[string]string {
-	inherited := Inheritable(metadata)
-	delete(inherited, instanceLabel) // Argo CD would take the object for a stray one of its app
+// What it leaves goes into the source hash, which is a stored format.
+func ForTemplate(o metav1.Object) (labels, annotations map[string]string) {
+	labels, annotations = Inheritable(o.GetLabels()), Inheritable(o.GetAnnotations())
+	delete(labels, instanceLabel) // Argo CD would take the object for a stray one of its app
 	// Helm tells by this which file a post-renderer's output belongs to, and takes it off only the top of an object.
-	delete(inherited, "postrenderer.helm.sh/postrender-filename")
-	return inherited
+	delete(annotations, "postrenderer.helm.sh/postrender-filename")
+	return labels, annotations
 }
 
 // IsHelmHook reports whether an object with these annotations is a hook of Helm's.

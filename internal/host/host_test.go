@@ -16,8 +16,16 @@ func TestOnlyTheUsersOwnMetadataIsInherited(t *testing.T) {
 	}
 	assert.Equal(t, map[string]string{"team": "shop", helmFile: "templates/a.yaml", SyncWaveAnnotation: "1"},
 		Inheritable(parent))
-	assert.Equal(t, map[string]string{"team": "shop", SyncWaveAnnotation: "1"}, ForTemplate(parent))
 	assert.Len(t, parent, 7, "the parent's own map must stay as it is")
+}
+
+// A stored source hash covers the result, so no key may move from one list to the other.
+func TestWhatATemplateKeeps(t *testing.T) {
+	const helmFile = "postrenderer.helm.sh/postrender-filename"
+	both := map[string]string{"team": "shop", helmFile: "a.yaml", instanceLabel: "app", "precast.dev/roll": "true"}
+	labels, annotations := ForTemplate(&metav1.ObjectMeta{Labels: both, Annotations: both})
+	assert.Equal(t, map[string]string{"team": "shop", helmFile: "a.yaml"}, labels)
+	assert.Equal(t, map[string]string{"team": "shop", instanceLabel: "app"}, annotations)
 }
 
 func TestPruningIsStoppedAndAllowedAgainBesideOtherOptions(t *testing.T) {

@@ -58,8 +58,9 @@ func New(plain *corev1.Secret, scope Scope) *SealedSecret {
 	if address := plain.Annotations[api.OnionAddressAnnotation]; address != "" {
 		own[api.OnionAddressAnnotation] = address
 	}
-	labels, annotations := host.ForTemplate(plain.Labels), map[string]string{}
-	maps.Copy(annotations, host.ForTemplate(plain.Annotations))
+	labels, inherited := host.ForTemplate(plain)
+	annotations := map[string]string{}
+	maps.Copy(annotations, inherited)
 	for _, wide := range wideScopes {
 		delete(annotations, wide.Annotation())
 	}
