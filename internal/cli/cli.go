@@ -57,7 +57,7 @@ func Run(root *cobra.Command) {
 // refuseEmpty catches a shell variable that was not set. It must not turn an import
 // into a new key, a path into this folder, or one cluster into the current one.
 func refuseEmpty(command *cobra.Command, args []string) (err error) {
-	if slices.Contains(args, "") {
+	if slices.Contains(args, "") && command.Name() != cobra.ShellCompRequestCmd {
 		return errors.New("an argument is empty; give it a value")
 	}
 	command.Flags().Visit(func(flag *pflag.Flag) {
