@@ -119,8 +119,8 @@ func TestANameThatTwoBasesHaveIsAnError(t *testing.T) {
 
 func TestANameThatPatchesChangeInTwoOverlaysIsAnError(t *testing.T) {
 	const overlay = `{resources: [../base], patches: [
-  {target: {kind: Secret}, patch: '[{op: replace, path: /metadata/name, value: key-%[1]s}]'},
-  {target: {kind: OnionService}, patch: '[{op: replace, path: /metadata/name, value: wiki-%[1]s}]'}]}`
+  {target: {kind: Secret}, patch: '- {op: replace, path: /metadata/name, value: key-%[1]s}'},
+  {target: {kind: OnionService}, patch: '- {op: replace, path: /metadata/name, value: wiki-%[1]s}'}]}`
 	top := write(t, files{
 		"kustomization.yaml":      "resources: [a, b]",
 		"base/kustomization.yaml": "resources: [all.yaml]",
