@@ -63,6 +63,14 @@ func (a *asker) toFetch(request store.Request) []store.Request {
 	return a.lock.Reads(a.located(request))
 }
 
+// resultOf returns a request's result, given those of what was sent for it.
+func (a *asker) resultOf(request store.Request, found fetched) store.Result {
+	if !a.isLocked(request) {
+		return found[request]
+	}
+	return a.lock.Result(a.located(request), found)
+}
+
 // askers returns the sources, and the settings if the run needs the seed.
 func (r *run) askers(sources []*source) []*asker {
 	all := krm.Map(sources, func(s *source) *asker { return &s.asker })
@@ -129,26 +137,30 @@ func parameterSource(cfg *config.Config, aws store.Source, findings *krm.Finding
 	return nil
 }
 
-// fetch gives their results to askers that have the same region.
+// fetch gives their results to askers that have the same region. Many may share one large locked
+// directory, so each request is worked out once for each lock.
 func fetch(ctx context.Context, from store.Source, askers []*asker) {
 	if aws, isAWS := from.(awsstore.AWS); isAWS {
 		aws.Region = askers[0].region
 		from = aws
 	}
+	byLock := krm.GroupBy(askers, func(a *asker) *lock.Lock { return a.lock })
 	var requests []store.Request
-	for _, a := range askers {
-		for _, read := range a.reads {
-			requests = append(requests, a.toFetch(read.Request)...)
+	for _, alike := range byLock {
+		results := fetched{}
+		for _, a := range alike {
+			a.results = results
+			for _, read := range a.reads {
+				if _, seen := results[read.Request]; !seen {
+					results[read.Request], requests = store.Result{}, append(requests, a.toFetch(read.Request)...)
+				}
+			}
 		}
 	}
 	found := from.Fetch(ctx, requests)
-	for _, a := range askers {
-		a.results = fetched{}
-		for _, read := range a.reads {
-			a.results[read.Request] = found[read.Request]
-			if a.isLocked(read.Request) {
-				a.results[read.Request] = a.lock.Result(a.located(read.Request), found)
-			}
+	for _, alike := range byLock {
+		for request := range alike[0].results {
+			alike[0].results[request] = alike[0].resultOf(request, found)
 		}
 	}
 }
