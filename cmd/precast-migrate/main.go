@@ -69,14 +69,7 @@ func (p *program) run(step func(context.Context) error) func(*cobra.Command, []s
 		}
 		p.Cluster.DryRun, p.Out, p.Log = p.dryRun, command.OutOrStdout(), command.ErrOrStderr()
 		if !p.yes {
-			p.Confirm = func(question string) error {
-				command.PrintErr(question, " [y/N] ")
-				answer, _ := bufio.NewReader(command.InOrStdin()).ReadString('\n') // No answer is no.
-				if !slices.Contains([]string{"y", "yes"}, strings.ToLower(strings.TrimSpace(answer))) {
-					return errors.New("nothing was changed; answer yes, or pass --yes")
-				}
-				return nil
-			}
+			p.Confirm = func(question string) error { return confirm(command, question) }
 		}
 		command.PrintErrln("Cluster:", p.Cluster)
 		err = step(command.Context())
@@ -113,4 +106,13 @@ func (p *program) addTimeoutFlag(command *cobra.Command) {
 func addRequiredFlag(command *cobra.Command, value *string, name, usage string) {
 	command.Flags().StringVar(value, name, "", usage+" (required)")
 	cobra.CheckErr(command.MarkFlagRequired(name))
+}
+
+func confirm(command *cobra.Command, question string) error {
+	command.PrintErr(question, " [y/N] ")
+	answer, _ := bufio.NewReader(command.InOrStdin()).ReadString('\n') // No answer is no.
+	if !slices.Contains([]string{"y", "yes"}, strings.ToLower(strings.TrimSpace(answer))) {
+		return errors.New("nothing was changed; answer yes, or pass --yes")
+	}
+	return nil
 }

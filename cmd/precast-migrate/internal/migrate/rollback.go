@@ -25,6 +25,8 @@ type rollback struct {
 	touched         sets.Set[krm.ID]
 	// awaited are the Deployments of the operators, and those that they make.
 	awaited []krm.ID
+	// gateways has the settings with which egress-operator will run, once it is to return.
+	gateways programSettings
 }
 
 // Rollback gives everything back to the operators, and starts them. Keys stay detached from their parents.
@@ -103,6 +105,9 @@ func (r *rollback) uninstallStatusWriter() {
 }
 
 func (r *rollback) returnTo(op *operator) {
+	if op == egressOperator {
+		r.gateways = r.settingsOf(op, firstOf(deploymentKind, slices.Concat(r.deployments[op], r.backup.in(op.name))))
+	}
 	before := len(r.returns)
 	r.restoreCRDs(op.parents)
 	if op == awsSSM {

@@ -57,20 +57,24 @@ func (r *rollback) operatorsChildren(f *family, deployment *object) objects {
 		made[config.id()].set(torrc+"\nSocksPolicy "+strings.Join(rules, ","), "data", "torfile")
 	}
 	if f.kind == onionKind && (isMarked(deployment) || r.admitted(f) == nil) {
-		// tor-controller skips a client that it cannot find, and completes only a default entry.
-		admitted := newObject(secretKind, f.admittedID())
-		for i, client := range listedClients(f.parent) {
-			entry, line := client.find(view{r.live})
-			if entry == onionkey.ClientPublicEntry && len(client.entries) > 1 {
-				line = append([]byte(clientPrefix), line...)
-			}
-			if client.id != f.admittedID() { // The old copy is deleted first.
-				admitted.set(base64.StdEncoding.EncodeToString(line), "data", fmt.Sprintf("client-%d.auth", i))
-			}
-		}
-		made.add(admitted)
+		made.add(r.copyClients(f))
 	}
 	return made
+}
+
+// copyClients does as tor-controller does. It skips a client that it cannot find, and completes only a default entry.
+func (r *rollback) copyClients(f *family) *object {
+	admitted := newObject(secretKind, f.admittedID())
+	for i, client := range listedClients(f.parent) {
+		entry, line := client.find(view{r.live})
+		if entry == onionkey.ClientPublicEntry && len(client.entries) > 1 {
+			line = append([]byte(clientPrefix), line...)
+		}
+		if client.id != f.admittedID() { // The old copy is deleted first.
+			admitted.set(base64.StdEncoding.EncodeToString(line), "data", fmt.Sprintf("client-%d.auth", i))
+		}
+	}
+	return admitted
 }
 
 // operatorsPolicy is egress-operator's NetworkPolicy for a gateway, but for its ports.
@@ -100,8 +104,7 @@ func (r *rollback) operatorsPod(f *family, deployment *object) map[string]any {
 	case balancedKind:
 		template = "balancerTemplate"
 	case gatewayKind:
-		installed := firstOf(deploymentKind, slices.Concat(r.deployments[f.operator], r.backup.in(f.operator.name)))
-		pod.NodeSelector, pod.Tolerations = r.settingsOf(f.operator, installed).placement()
+		pod.NodeSelector, pod.Tolerations = r.gateways.placement()
 	}
 	pod.HostAliases = decode[corev1.PodSpec](f.parent, "spec", template, "spec").HostAliases
 	fields, _ := runtime.DefaultUnstructuredConverter.ToUnstructured(&pod) // It came from such fields.

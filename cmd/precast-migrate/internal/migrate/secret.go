@@ -98,18 +98,21 @@ func (s *survey) verifySecret(sealed *object) {
 	case synced.text("status") != "True" || live == nil:
 		s.block(reasonPending, sealed, "it is not synced", "See its status, and the Sealed Secrets controller's log")
 	default:
-		saved := s.saved[live.id()]
-		if lost := missingFrom(live.keys("data"), saved.keys("data")); len(lost) > 0 {
-			s.block("EntryLost", live, "it has lost the entry "+join(lost),
-				"Add the entry to the manifests. Its value is in the backup's folder "+secretsFolder)
-		}
-		changed := slices.DeleteFunc(live.keys("data"), func(key string) bool {
-			return saved.entry(key) == nil || saved.text("data", key) == live.text("data", key)
-		})
-		if len(changed) > 0 {
-			s.note(live, "the entry "+join(changed)+" has another value than in the backup",
-				"That is right if the parameter has changed, or if aws-ssm did not decrypt it")
-		}
+		s.verifyEntries(live, s.saved[live.id()])
+	}
+}
+
+func (s *survey) verifyEntries(live, saved *object) {
+	if lost := missingFrom(live.keys("data"), saved.keys("data")); len(lost) > 0 {
+		s.block("EntryLost", live, "it has lost the entry "+join(lost),
+			"Add the entry to the manifests. Its value is in the backup's folder "+secretsFolder)
+	}
+	changed := slices.DeleteFunc(live.keys("data"), func(key string) bool {
+		return saved.entry(key) == nil || saved.text("data", key) == live.text("data", key)
+	})
+	if len(changed) > 0 {
+		s.note(live, "the entry "+join(changed)+" has another value than in the backup",
+			"That is right if the parameter has changed, or if aws-ssm did not decrypt it")
 	}
 }
 

@@ -123,15 +123,19 @@ func (s *survey) egressSettings(p programSettings) settings.Egress {
 
 // placement returns where egress-operator puts a gateway's pods.
 func (p programSettings) placement() (nodeSelector map[string]string, tolerations []corev1.Toleration) {
-	key, hasKey := p.env["NODE_SELECTOR_KEY"]
-	if value, hasValue := p.env["NODE_SELECTOR_VALUE"]; hasKey && hasValue {
+	if key, value, set := p.pair("NODE_SELECTOR"); set {
 		nodeSelector = map[string]string{key: value}
 	}
-	key, hasKey = p.env["TAINT_TOLERATION_KEY"]
-	if value, hasValue := p.env["TAINT_TOLERATION_VALUE"]; hasKey && hasValue {
+	if key, value, set := p.pair("TAINT_TOLERATION"); set {
 		tolerations = []corev1.Toleration{{Key: key, Value: value, Effect: corev1.TaintEffectNoSchedule}}
 	}
 	return nodeSelector, tolerations
+}
+
+func (p programSettings) pair(prefix string) (key, value string, set bool) {
+	key, hasKey := p.env[prefix+"_KEY"]
+	value, hasValue := p.env[prefix+"_VALUE"]
+	return key, value, hasKey && hasValue
 }
 
 func (p programSettings) spread(over string) *settings.Spread {
