@@ -215,3 +215,10 @@ func (g gateway) recordAnswer(conditions *[]metav1.Condition, v verdict) {
 		meta.RemoveStatusCondition(conditions, conditionHijacked)
 	}
 }
+
+func recheckAfter(served verdict) time.Duration {
+	if served.health == progressing {
+		return recheckSoon
+	}
+	return recheckSeldom
+}

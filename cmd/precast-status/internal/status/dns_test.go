@@ -128,7 +128,9 @@ func TestReadyFollowsWhatDNSAnswers(t *testing.T) {
 			since.Time = since.Add(-step.after)
 		}
 		g.options.Resolver = step.resolver
-		g.parent.Status.Conditions = g.status(g.checkAnswer(t.Context())).Conditions
+		served := g.checkAnswer(t.Context())
+		assert.Equal(t, step.want.health == progressing, recheckAfter(served) == recheckSoon, i)
+		g.parent.Status.Conditions = g.status(served).Conditions
 		t.Run(strconv.Itoa(i), func(t *testing.T) { assertVerdict(t, step.want, g.parent.Status.Conditions) })
 	}
 }

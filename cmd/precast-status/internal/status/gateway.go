@@ -46,10 +46,7 @@ func (c cluster) assessGateway(ctx context.Context, p *parent) (any, time.Durati
 		return g.status(verdict{}), 0, err
 	}
 	served := g.checkAnswer(ctx)
-	if served.health == progressing {
-		return g.status(served), recheckSoon, nil
-	}
-	return g.status(served), recheckSeldom, nil
+	return g.status(served), recheckAfter(served), nil
 }
 
 func (c cluster) observeGateway(ctx context.Context, p *parent) (gateway, error) {
