@@ -52,6 +52,9 @@ func ParseEach[T any](p *Parser, text []byte, convert func(Document) T) ([]T, er
 	parallel.Each(parallel.Cores(), spans, func(i int, s span) {
 		errs[i] = p.parseSpan(s, func(d Document) { results[i] = append(results[i], convert(d)) })
 	})
+	// Once a limit on the whole input is reached, every later document has that fault.
+	errs = slices.DeleteFunc(errs, func(err error) bool { return err == nil })
+	errs = slices.CompactFunc(errs, func(a, b error) bool { return a.Error() == b.Error() })
 	return slices.Concat(results...), errors.Join(errs...)
 }
 

@@ -138,7 +138,7 @@ func TestAliasesShareOneLimit(t *testing.T) {
 	}
 	mustParse(t, bomb)
 	faults := faultsOf(new(Parser), []byte(strings.Repeat(bomb+"---\n", 10)))
-	require.NotEmpty(t, faults)
+	require.Len(t, faults, 1)
 	assert.Contains(t, faults[0].Message, "aliases expand to more than the limit of 32 MiB")
 }
 
