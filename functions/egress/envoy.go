@@ -3,6 +3,7 @@ package egress
 import (
 	_ "embed"
 	"strings"
+	"sync"
 	"text/template"
 
 	corev1 "k8s.io/api/core/v1"
@@ -56,7 +57,7 @@ func (g *gateway) writeConfig() {
 	}
 	var err error
 	if len(g.Ports)*(minPortSize+minEndpointSize*len(g.overrides)) <= corev1.MaxSecretSize {
-		g.config, err = include(configFile, b)
+		g.config, err = execute(envoyTemplate(), b)
 	}
 	if err != nil {
 		panic("egress: " + err.Error()) // the template takes all that check has let through
@@ -67,16 +68,14 @@ func (g *gateway) writeConfig() {
 	}
 }
 
-var (
-	//go:embed envoy.yaml.tmpl
-	envoySource string
-	// The tests hold what this writes to Envoy's own schema, whose Go types would slow the start of every run.
-	envoyTemplate = template.New(configFile)
-)
+//go:embed envoy.yaml.tmpl
+var envoySource string
 
-func init() {
-	template.Must(envoyTemplate.Funcs(template.FuncMap{
-		"include": include,
+// The tests hold what this writes to Envoy's own schema, whose Go types would slow the start of every run.
+var envoyTemplate = sync.OnceValue(func() *template.Template {
+	t := template.New(configFile)
+	return template.Must(t.Funcs(template.FuncMap{
+		"include": func(name string, data any) (string, error) { return execute(t.Lookup(name), data) },
 		"indent":  func(n int, text string) string { return strings.ReplaceAll(text, "\n", "\n"+strings.Repeat(" ", n)) },
 		"socket":  func(host string, port egressv1.Port) socket { return socket{host, port.Port, port.Protocol} },
 		"quote": func(text string) (string, error) {
@@ -84,10 +83,10 @@ func init() {
 			return strings.TrimSpace(string(quoted)), err
 		},
 	}).Parse(envoySource))
-}
+})
 
-func include(name string, data any) (string, error) {
+func execute(t *template.Template, data any) (string, error) {
 	var text strings.Builder
-	err := envoyTemplate.ExecuteTemplate(&text, name, data)
+	err := t.Execute(&text, data)
 	return text.String(), err
 }
