@@ -80,12 +80,16 @@ func runLock(command *cobra.Command, renders []ssm.RenderReads, plan ssm.LockOpt
 	var writeErr error
 	for _, file := range files {
 		lines := file.Changes()
-		if lines != nil && writeErr == nil && !check {
+		if lines == nil {
+			continue
+		}
+		if !check {
 			writeErr = file.Write()
 		}
-		if lines != nil && writeErr == nil {
-			fmt.Fprintf(&changes, "%s:\n  %s\n", file.Path, strings.Join(lines, "\n  "))
+		if writeErr != nil {
+			break
 		}
+		fmt.Fprintf(&changes, "%s:\n  %s\n", file.Path, strings.Join(lines, "\n  "))
 	}
 	_, err := io.WriteString(command.OutOrStdout(), changes.String())
 	if err == nil && check && changes.Len() > 0 {

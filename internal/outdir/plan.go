@@ -217,7 +217,7 @@ func (f Folder) layOut() (files []file, err error) {
 		return files, nil
 	}
 	// The list need not be in order for a deploy: kustomize puts Namespaces before what lies in them.
-	resources := yamltree.NewList(parallel.Map(slices.Sorted(maps.Keys(owners)), yamltree.NewString)...)
+	resources := yamltree.NewList(krm.Map(slices.Sorted(maps.Keys(owners)), yamltree.NewString)...)
 	list, err := yamltree.Marshal(yamltree.With(nil, resources, "resources"))
 	const name, head = "kustomization.yaml", "apiVersion: kustomize.config.k8s.io/v1beta1\nkind: Kustomization\n"
 	return append(files, file{name, slices.Concat(header(name), []byte(head), list)}), err

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"math/rand/v2"
+	"path/filepath"
 	"slices"
 	"testing"
 
@@ -30,6 +31,12 @@ var onionKinds = krm.Kinds{{
 	},
 }}
 
+func buildOnions(top, dir string) ([]*krm.Object, []krm.Finding) {
+	reader := krm.Reader{Findings: new(krm.Findings)}
+	built := Build(filepath.Join(top, dir), repo.Root(repo.Real(top)), settings.Kustomize{}, onionKinds, &reader)
+	return built, reader.Findings.Sorted()
+}
+
 func TestAParentsNamesFollowOnce(t *testing.T) {
 	named := func(kind, metadata string) string {
 		return "---\n{apiVersion: v1, kind: " + kind + ", metadata: {" + metadata + "}}\n"
@@ -44,8 +51,7 @@ func TestAParentsNamesFollowOnce(t *testing.T) {
 			"all.yaml":           objects,
 			"names.yaml":         "nameReference: [{kind: Secret, fieldSpecs: [{path: " + clientsPath + "}]}]",
 		})
-		reader := krm.Reader{Findings: new(krm.Findings)}
-		built := Build(top, repo.Root(repo.Real(top)), settings.Kustomize{}, onionKinds, &reader)
+		built, _ := buildOnions(top, ".")
 		require.Len(t, built, 4)
 		var names []string
 		yamltree.Scalars(yamltree.Get(built[3].Tree(), "spec"), nil, func(_ *field.Path, name string) {
@@ -85,8 +91,7 @@ func TestAParentGetsTheSecretThatKustomizeGivesAPodBesideIt(t *testing.T) {
 		texts[own[random.IntN(len(own))]] += readers
 		top := write(t, texts)
 
-		reader := krm.Reader{Findings: new(krm.Findings)}
-		built := Build(top+"/top", repo.Root(repo.Real(top)), settings.Kustomize{}, onionKinds, &reader)
+		built, findings := buildOnions(top, "top")
 		names := map[string]string{}
 		for _, o := range built {
 			for _, name := range append(yamltree.Select(o.Tree(), clientsPath),
@@ -95,7 +100,7 @@ func TestAParentGetsTheSecretThatKustomizeGivesAPodBesideIt(t *testing.T) {
 			}
 		}
 		if built != nil { // kustomize refuses two Secrets of one name, and a name that is ambiguous
-			require.Empty(t, reader.Findings.Sorted(), texts)
+			require.Empty(t, findings, texts)
 			require.Equal(t, names["Pod"], names["OnionService"], texts)
 			compared[names["Pod"]]++
 		}
@@ -110,11 +115,10 @@ func TestANameThatTwoBasesHaveIsAnError(t *testing.T) {
 		"a/kustomization.yaml": "{namePrefix: a-, secretGenerator: [{name: key, options: {disableNameSuffixHash: true}}]}",
 		"b/kustomization.yaml": "{namePrefix: b-, secretGenerator: [{name: key, options: {disableNameSuffixHash: true}}]}",
 	})
-	reader := krm.Reader{Findings: new(krm.Findings)}
-	Build(top, repo.Root(repo.Real(top)), settings.Kustomize{}, onionKinds, &reader)
+	_, findings := buildOnions(top, ".")
 	assert.Regexp(t, `onion.yaml:5: error: OnionService default/prod-wiki: spec.authorizedClients.name: `+
 		`both Secret default/prod-a-key and Secret default/prod-b-key have had the name "key"`,
-		fmt.Sprint(reader.Findings.Sorted()))
+		fmt.Sprint(findings))
 }
 
 func TestANameThatPatchesChangeInTwoOverlaysIsAnError(t *testing.T) {
@@ -128,9 +132,8 @@ func TestANameThatPatchesChangeInTwoOverlaysIsAnError(t *testing.T) {
 		"a/kustomization.yaml":    fmt.Sprintf(overlay, "a"),
 		"b/kustomization.yaml":    fmt.Sprintf(overlay, "b"),
 	})
-	reader := krm.Reader{Findings: new(krm.Findings)}
-	Build(top, repo.Root(repo.Real(top)), settings.Kustomize{}, onionKinds, &reader)
-	assert.Contains(t, fmt.Sprint(reader.Findings.Sorted()), "error: OnionService default/wiki-b: "+
+	_, findings := buildOnions(top, ".")
+	assert.Contains(t, fmt.Sprint(findings), "error: OnionService default/wiki-b: "+
 		"spec.authorizedClients.name: both Secret default/key-a and Secret default/key-b have had")
 }
 
@@ -142,8 +145,7 @@ func TestTheObjectBesideAParentOutranksOneOfABase(t *testing.T) {
 		"a/kustomization.yaml": "{namePrefix: a-, resources: [key.yaml]}",
 		"a/key.yaml":           keySecret,
 	})
-	reader := krm.Reader{Findings: new(krm.Findings)}
-	built := Build(top, repo.Root(repo.Real(top)), settings.Kustomize{}, onionKinds, &reader)
-	require.Empty(t, reader.Findings.Sorted())
+	built, findings := buildOnions(top, ".")
+	require.Empty(t, findings)
 	assert.Equal(t, "key", yamltree.Select(built[2].Tree(), clientsPath)[0].Value)
 }
